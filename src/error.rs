@@ -1,0 +1,56 @@
+//! The one error type of the compiler.
+
+/// The result of a compiler call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a pipeline did not compile. Each variant says whose fault it is.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The module breaks a rule of SPIR-V or Vulkan.
+    #[error("invalid SPIR-V at word {word}: {reason}")]
+    Invalid {
+        /// The offset of the offending instruction, in words.
+        word: usize,
+        /// The rule that it breaks.
+        reason: String,
+    },
+    /// The entry point, specialization, layout or options do not fit the module.
+    #[error("invalid pipeline: {0}")]
+    Pipeline(String),
+    /// The module is valid, but uses something that the compiler or the target lacks.
+    #[error("{feature} is not supported")]
+    Unsupported {
+        /// What is missing, and on which target if not on all.
+        feature: String,
+    },
+    /// The module is past a documented limit.
+    #[error("{what} exceeds the limit of {limit}")]
+    Limit {
+        /// What is too large.
+        what: String,
+        /// The largest value allowed.
+        limit: u64,
+    },
+    /// The operating system or a Vulkan device refused a request.
+    #[error("{0}")]
+    System(String),
+    /// The compiler went wrong.
+    #[error("compiler bug in `{pass}`: {report}")]
+    Internal {
+        /// The step that noticed.
+        pass: &'static str,
+        /// What it found.
+        report: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn unsupported(feature: impl Into<String>) -> Self {
+        Self::Unsupported { feature: feature.into() }
+    }
+
+    pub(crate) fn internal(pass: &'static str, report: impl std::fmt::Display) -> Self {
+        Self::Internal { pass, report: report.to_string() }
+    }
+}

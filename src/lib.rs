@@ -1,0 +1,17 @@
+//! A SPIR-V to LLVM compiler for Vulkan compute pipelines.
+//!
+//! One reader and one lowering pipeline feed every back end. Describe a pipeline with
+//! [`ComputePipeline`], and [`compile`] gives its code, [`Reflection`] and [`Statistics`].
+
+pub mod abi;
+mod error;
+#[doc(hidden)]
+pub mod ir;
+mod lower;
+mod pipeline;
+mod reader;
+mod target;
+
+pub use error::{Error, Result};
+pub use pipeline::*;
+pub use target::{Target, amdgpu, cpu, nvptx};

@@ -1,0 +1,5 @@
+//! The target-neutral passes.
+
+use crate::pipeline::passes::Pass;
+
+pub const LOWERING: &[Pass] = &[];

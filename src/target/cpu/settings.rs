@@ -1,0 +1,80 @@
+//! Which CPU to compile for.
+
+use serde::Serialize;
+
+/// The smallest subgroup size that a pipeline may require.
+pub const MIN_SUBGROUP_SIZE: u32 = 4;
+/// The largest subgroup size that a pipeline may require.
+pub const MAX_SUBGROUP_SIZE: u32 = 32;
+
+/// A level of x86-64 vector instructions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub enum Isa {
+    /// x86-64-v2: 128-bit vectors.
+    Sse42,
+    /// x86-64-v3: 256-bit vectors, FMA and F16C.
+    Avx2,
+    /// x86-64-v4: 512-bit vectors and mask registers.
+    Avx512,
+}
+
+impl Isa {
+    /// Every level, lowest first.
+    pub const ALL: [Self; 3] = [Self::Sse42, Self::Avx2, Self::Avx512];
+
+    /// The highest level that this machine runs.
+    pub fn host() -> Self {
+        macro_rules! has {
+            ($($feature:tt),*) => { $(std::arch::is_x86_feature_detected!($feature))&&* };
+        }
+        if !has!("avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "movbe") {
+            Self::Sse42
+        } else if has!("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl") {
+            Self::Avx512
+        } else {
+            Self::Avx2
+        }
+    }
+
+    /// The 32-bit lanes of one register, which is also the default subgroup size.
+    pub fn lanes(self) -> u32 {
+        match self {
+            Self::Sse42 => 4,
+            Self::Avx2 => 8,
+            Self::Avx512 => 16,
+        }
+    }
+
+    /// The name that tools take: `sse4.2`, `avx2` or `avx512`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sse42 => "sse4.2",
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+        }
+    }
+}
+
+impl std::str::FromStr for Isa {
+    type Err = crate::Error;
+
+    fn from_str(name: &str) -> crate::Result<Self> {
+        Self::ALL.into_iter().find(|isa| isa.name() == name).ok_or_else(|| {
+            crate::Error::Pipeline(format!("`{name}` is not sse4.2, avx2 or avx512"))
+        })
+    }
+}
+
+/// Which CPU to compile for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Settings {
+    /// The instructions to use.
+    pub isa: Isa,
+}
+
+impl Settings {
+    /// The best code for this machine.
+    pub fn host() -> Self {
+        Self { isa: Isa::host() }
+    }
+}
