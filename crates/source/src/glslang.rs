@@ -1,0 +1,112 @@
+//! GLSL and HLSL through glslang.
+
+use crate::program::Program;
+use crate::text::quote_line;
+use crate::{Environment, Error, Language, Options, Result, Shader};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The older name of the program, which every version installs.
+const GLSLANG: Program = Program { name: "glslangValidator", package: "glslang-tools" };
+
+/// What glslang calls text that has no file.
+const STDIN: &str = "stdin";
+
+#[derive(Clone, Copy)]
+pub enum Input<'a> {
+    Text(&'a str),
+    /// glslang opens the file itself, so that includes and line tables start from its name.
+    File(&'a Path, &'a str),
+}
+
+pub fn compile(language: Language, input: Input<'_>, options: &Options) -> Result<Shader> {
+    let folder = tempfile::tempdir().map_err(Error::io("make a temporary folder"))?;
+    let (module, depfile) = (folder.path().join("module"), folder.path().join("depfile"));
+    let (name, text) = match input {
+        Input::Text(text) => (PathBuf::from(STDIN), text),
+        // A name must not be taken for an option.
+        Input::File(path, text) if path.to_string_lossy().starts_with('-') => {
+            (Path::new(".").join(path), text)
+        }
+        Input::File(path, text) => (path.to_owned(), text),
+    };
+    let outcome = GLSLANG.run(text.as_bytes(), |command| {
+        match input {
+            Input::Text(_) => command.arg("--stdin"),
+            Input::File(..) => command.arg(&name),
+        };
+        command.arg("-o").arg(&module).arg("--depfile").arg(&depfile);
+        add_options(command, language, options);
+    });
+    match outcome {
+        Err(Error::Rejected(report)) => return Err(Error::Rejected(explain(&report, &name, text))),
+        other => other?,
+    };
+    let mut includes = prerequisites(&String::from_utf8_lossy(&crate::read(&depfile)?));
+    includes.retain(|path| *path != name);
+    Ok(Shader { spirv: crate::read(&module)?, includes })
+}
+
+fn add_options(command: &mut Command, language: Language, options: &Options) {
+    command.args(["-V", "-S", "comp"]);
+    for name in options.environment.unwrap_or(Environment::SPIRV_1_6).glslang_names() {
+        command.args(["--target-env", &name]);
+    }
+    if language == Language::Hlsl {
+        command.args(["-D", "-e", options.entry_point.as_deref().unwrap_or("main")]);
+    } else {
+        command.arg("-P#extension GL_GOOGLE_include_directive : enable\n");
+    }
+    command.args(options.debug_info.then_some("-g"));
+    command.args(options.include_dirs.iter().map(|folder| format!("-I{}", folder.display())));
+    command.args(options.defines.iter().flat_map(|define| ["--define-macro", define]));
+}
+
+/// Keeps the errors of glslang's report, and quotes the source line of each.
+fn explain(report: &str, name: &Path, text: &str) -> String {
+    const SUMMARIES: [&str; 3] = ["compilation terminated", "No code generated", "not generated"];
+    let errors = report
+        .lines()
+        .filter(|line| Path::new(line) != name && !line.starts_with("WARNING") && !line.is_empty())
+        .filter(|line| !SUMMARIES.iter().any(|summary| line.contains(summary)))
+        .map(|line| explain_error(line.trim_start_matches("ERROR: ").trim_end(), name, text));
+    let explained = errors.collect::<Vec<_>>().join("\n");
+    if explained.is_empty() { report.to_owned() } else { explained }
+}
+
+fn explain_error(error: &str, name: &Path, text: &str) -> String {
+    let located = error.split_once(": ").and_then(|(place, message)| {
+        let (file, number) = place.rsplit_once(':')?;
+        Some((Path::new(file), number.parse().ok()?, message))
+    });
+    let Some((file, number, message)) = located else { return error.to_owned() };
+    let mut report;
+    if file == name {
+        report = format!("line {number}: {message}");
+        quote_line(&mut report, text, number);
+    } else {
+        report = error.to_owned();
+        quote_line(&mut report, &crate::read_text(file).unwrap_or_default(), number);
+    }
+    report
+}
+
+/// The files after the colon of a Make rule, in which glslang escapes with `\` and `$`.
+fn prerequisites(rule: &str) -> Vec<PathBuf> {
+    let mut words = vec![String::new()];
+    let mut characters = rule.trim_end().chars();
+    while let Some(character) = characters.next() {
+        let literal = match character {
+            ' ' => {
+                words.push(String::new());
+                None
+            }
+            '\\' | '$' => characters.next(),
+            other => Some(other),
+        };
+        if let Some(word) = words.last_mut() {
+            word.extend(literal);
+        }
+    }
+    words.into_iter().skip(1).filter(|word| !word.is_empty()).map(PathBuf::from).collect()
+}

@@ -1,0 +1,54 @@
+//! Finding and running one Khronos program.
+
+use crate::{Error, Result};
+use std::env;
+use std::io::{Seek, Write};
+use std::path::PathBuf;
+use std::process::Command;
+
+/// A program, and the Debian package to name when it is missing.
+#[derive(Clone, Copy)]
+pub struct Program {
+    pub name: &'static str,
+    pub package: &'static str,
+}
+
+impl Program {
+    /// Runs the program on `input` and gives its standard output.
+    pub fn run(self, input: &[u8], arguments: impl FnOnce(&mut Command)) -> Result<Vec<u8>> {
+        let mut command = Command::new(self.find()?);
+        arguments(&mut command);
+        log::debug!("running {command:?}");
+        let output = file_holding(input)
+            .and_then(|file| command.stdin(file).output())
+            .map_err(Error::io(format_args!("run {}", self.name)))?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let report = [output.stdout, output.stderr].concat();
+        Err(Error::Rejected(
+            match (String::from_utf8_lossy(&report).trim(), output.status.code()) {
+                ("", _) | (_, None) => format!("{} failed with {}", self.name, output.status),
+                (report, Some(_)) => report.to_owned(),
+            },
+        ))
+    }
+
+    fn find(self) -> Result<PathBuf> {
+        let chosen = env::var_os("LLPC_KHRONOS_DIR").map(PathBuf::from);
+        let own = env::current_exe().ok().map(|program| program.with_file_name("../khronos/bin"));
+        let path = env::var_os("PATH").unwrap_or_default();
+        (chosen.into_iter().chain(own).chain(env::split_paths(&path)))
+            .map(|folder| folder.join(self.name))
+            .find(|program| program.is_absolute() && program.is_file())
+            .ok_or(Error::MissingProgram { program: self.name, package: self.package })
+    }
+}
+
+/// Unlike a pipe, a file cannot fill up while the program is still writing its own output.
+fn file_holding(bytes: &[u8]) -> std::io::Result<std::fs::File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(bytes)?;
+    file.rewind()?;
+    Ok(file)
+}
