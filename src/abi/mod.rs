@@ -2,6 +2,16 @@
 //!
 //! AMD code takes the hardware's own descriptors instead.
 
+mod format;
+mod image;
+mod sampler;
+
+pub use format::{Channel, Numeric, TexelFormat};
+pub use image::{
+    Block, IMAGE_ALIGNMENT, ImageDescriptor, ImageLayout, MAX_IMAGE_BYTES, ViewDescriptor,
+};
+pub use sampler::SamplerDescriptor;
+
 use crate::ResourceKind;
 use bytemuck::{Pod, Zeroable};
 
@@ -24,6 +34,6 @@ pub struct BufferDescriptor {
 }
 
 /// The bytes from one descriptor of an array to the next.
-pub fn descriptor_stride(_kind: ResourceKind) -> usize {
-    size_of::<BufferDescriptor>()
+pub fn descriptor_stride(kind: ResourceKind) -> usize {
+    if kind.is_buffer() { size_of::<BufferDescriptor>() } else { size_of::<ImageDescriptor>() }
 }
