@@ -1,0 +1,123 @@
+//! Where dispatches run. An [`Executor`] takes resources in, runs kernels and gives resources back.
+
+pub mod vulkan;
+
+use crate::script::{Dispatch, Pipeline, Requirements, Resource, SubgroupSize};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
+
+/// Runs jobs in one place. It lives for many scripts.
+pub trait Executor {
+    /// Runs every dispatch in order, each seeing the writes of those before it, and leaves the
+    /// results in [`Job::resources`]. An [`Unsupported`] error skips the script; any other fails it.
+    fn run(&mut self, job: &mut Job<'_>) -> Result<()>;
+}
+
+/// The device lacks what a script needs.
+#[derive(Debug, thiserror::Error)]
+#[error("needs {0}")]
+pub struct Unsupported(pub String);
+
+/// Dispatches between which the host does nothing.
+#[derive(Debug)]
+pub struct Job<'a> {
+    /// What the device must offer.
+    pub requirements: &'a Requirements,
+    /// The buffers and images that descriptors refer to.
+    pub resources: &'a mut [Resource],
+    /// The kernels that the dispatches use.
+    pub kernels: Vec<Kernel<'a>>,
+    /// What to run. [`Dispatch::pipeline`] is an index into `kernels`.
+    pub dispatches: Vec<Dispatch>,
+}
+
+/// A pipeline whose shader is SPIR-V.
+#[derive(Debug)]
+pub struct Kernel<'a> {
+    /// The module.
+    pub spirv: &'a [u8],
+    /// The entry point, specialization and bindings.
+    pub pipeline: &'a Pipeline,
+    /// The push constants, padded to whole words.
+    pub push_constants: Vec<u8>,
+    /// Whether out-of-range accesses must be harmless.
+    pub robust: bool,
+}
+
+impl<'a> Kernel<'a> {
+    /// The subgroup size that the script requires of a device that has the sizes `offered`.
+    pub fn subgroup_size(&self, offered: RangeInclusive<u32>) -> Result<Option<u32>> {
+        Ok(match self.pipeline.subgroup_size {
+            None => None,
+            Some(SubgroupSize::Smallest) => Some(*offered.start()),
+            Some(SubgroupSize::Largest) => Some(*offered.end()),
+            Some(SubgroupSize::Exactly(size)) if offered.contains(&size) => Some(size),
+            Some(SubgroupSize::Exactly(size)) => {
+                return Err(Unsupported(format!("subgroups of {size}")).into());
+            }
+        })
+    }
+
+    /// What to give [`llpc::compile`], for a target that has the subgroup sizes `offered`.
+    pub fn describe(
+        &self,
+        target: llpc::Target,
+        offered: RangeInclusive<u32>,
+    ) -> Result<llpc::ComputePipeline<'a>> {
+        let mut description = llpc::ComputePipeline::new(self.spirv, target);
+        description.entry_point = Some(&self.pipeline.entry_point);
+        description.specialization =
+            self.pipeline.specialization.iter().map(|value| (value.id, value.bits)).collect();
+        description.options.robust_buffer_access = self.robust;
+        description.options.robust_image_access = self.robust;
+        description.options.subgroup_size = self.subgroup_size(offered)?;
+        Ok(description)
+    }
+}
+
+/// Whose code runs, and where.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Place {
+    /// Our code on our CPU driver
+    Cpu,
+    /// Our PTX on an NVIDIA GPU
+    Nvidia,
+    /// Our AMD code on the RDNA3 interpreter
+    AmdEmulator,
+    /// Our lowered IR, written back as SPIR-V, on any Vulkan device
+    Spirv,
+    /// The original SPIR-V through a Vulkan device's own compiler
+    Vendor,
+}
+
+/// How to set up an executor.
+#[derive(Debug, Clone, Default, clap::Args, Serialize, Deserialize)]
+pub struct Settings {
+    /// The Vulkan device: its number in `llpc-run devices`, or a part of its name
+    #[arg(long)]
+    pub device: Option<String>,
+    /// The subgroup (wave) size for pipelines that do not require one
+    #[arg(long, value_name = "N")]
+    pub subgroup_size: Option<u32>,
+}
+
+impl Place {
+    /// Opens the executor.
+    pub fn open(self, settings: &Settings) -> Result<Box<dyn Executor>> {
+        match self {
+            Self::Vendor => {
+                let adapter = vulkan::Adapter::installed(settings.device.as_deref(), None)?;
+                Ok(Box::new(vulkan::Vulkan::new(adapter)))
+            }
+            Self::Cpu => anyhow::bail!("not built yet"),
+
+            Self::Nvidia => anyhow::bail!("not built yet"),
+
+            Self::AmdEmulator => anyhow::bail!("not built yet"),
+
+            Self::Spirv => anyhow::bail!("not built yet"),
+        }
+    }
+}

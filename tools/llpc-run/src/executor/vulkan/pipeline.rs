@@ -1,0 +1,238 @@
+//! Turns a kernel into a Vulkan pipeline with its descriptor sets.
+
+use super::Scope;
+use super::resources::Resources;
+use crate::executor::{Kernel, Unsupported};
+use crate::script::{Binding, Descriptor};
+use anyhow::{Context, Result, ensure};
+use ash::vk::{self, DescriptorType as Kind};
+use std::ffi::CString;
+
+const STAGE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
+
+/// A pipeline with all that a dispatch binds.
+pub struct BoundPipeline<'s> {
+    device: &'s ash::Device,
+    raw: vk::Pipeline,
+    layout: vk::PipelineLayout,
+    sets: Vec<vk::DescriptorSet>,
+    dynamic_offsets: Vec<u32>,
+    push_constants: &'s [u8],
+}
+
+impl<'s> BoundPipeline<'s> {
+    pub fn new(
+        scope: &'s Scope<'s>,
+        kernel: &'s Kernel<'s>,
+        resources: &Resources<'_>,
+    ) -> Result<Self> {
+        let mut bindings: Vec<_> = kernel.pipeline.bindings.iter().collect();
+        // Dynamic offsets go in this order.
+        bindings.sort_by_key(|binding| (binding.set, binding.binding));
+        let set_layouts = set_layouts(scope, &bindings)?;
+        let layout = pipeline_layout(scope, &set_layouts, kernel.push_constants.len())?;
+        let sets = allocate_sets(scope, &set_layouts, &bindings)?;
+        for binding in &bindings {
+            for (element, descriptor) in (0..).zip(&binding.descriptors) {
+                let slot = vk::WriteDescriptorSet::default()
+                    .dst_set(sets[binding.set as usize])
+                    .dst_binding(binding.binding)
+                    .dst_array_element(element)
+                    .descriptor_type(binding.kind);
+                write_descriptor(scope, slot, descriptor, resources)?;
+            }
+        }
+        let dynamic_offsets = (bindings.iter().filter(|binding| binding.is_dynamic()))
+            .flat_map(|binding| binding.descriptors.iter().map(|view| view.dynamic_offset))
+            .collect();
+        Ok(Self {
+            device: &scope.device.raw,
+            raw: create_pipeline(scope, kernel, layout)?,
+            layout,
+            sets,
+            dynamic_offsets,
+            push_constants: &kernel.push_constants,
+        })
+    }
+
+    pub fn dispatch(&self, commands: vk::CommandBuffer, [x, y, z]: [u32; 3]) {
+        let Self { device, layout, sets, dynamic_offsets, push_constants, .. } = self;
+        let point = vk::PipelineBindPoint::COMPUTE;
+        // SAFETY: `commands` is recording, and the layout was made for these sets and constants.
+        unsafe {
+            device.cmd_bind_pipeline(commands, point, self.raw);
+            if !sets.is_empty() {
+                device.cmd_bind_descriptor_sets(commands, point, *layout, 0, sets, dynamic_offsets);
+            }
+            if !push_constants.is_empty() {
+                device.cmd_push_constants(commands, *layout, STAGE, 0, push_constants);
+            }
+            device.cmd_dispatch(commands, x, y, z);
+        }
+    }
+}
+
+fn set_layouts(scope: &Scope<'_>, bindings: &[&Binding]) -> Result<Vec<vk::DescriptorSetLayout>> {
+    let count = bindings.last().map_or(0, |binding| binding.set.saturating_add(1));
+    let limit = scope.device.adapter.properties.limits.max_bound_descriptor_sets;
+    ensure!(count <= limit, Unsupported(format!("{count} descriptor sets")));
+    let create = |set| {
+        let slots: Vec<_> = (bindings.iter().filter(|binding| binding.set == set))
+            .map(|binding| {
+                vk::DescriptorSetLayoutBinding::default()
+                    .binding(binding.binding)
+                    .descriptor_type(binding.kind)
+                    .descriptor_count(binding.descriptors.len() as u32)
+                    .stage_flags(STAGE)
+            })
+            .collect();
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&slots);
+        // SAFETY: `info` borrows all that it points to, and the layout is new.
+        unsafe {
+            let layout = scope.device.raw.create_descriptor_set_layout(&info, None);
+            Ok(scope.own(layout, ash::Device::destroy_descriptor_set_layout)?)
+        }
+    };
+    (0..count).map(create).collect()
+}
+
+fn pipeline_layout(
+    scope: &Scope<'_>,
+    sets: &[vk::DescriptorSetLayout],
+    push_bytes: usize,
+) -> Result<vk::PipelineLayout> {
+    let limit = scope.device.adapter.properties.limits.max_push_constants_size as usize;
+    ensure!(push_bytes <= limit, Unsupported(format!("{push_bytes} bytes of push constants")));
+    let range = vk::PushConstantRange::default().stage_flags(STAGE).size(push_bytes as u32);
+    let range = (push_bytes > 0).then_some(range);
+    let info = vk::PipelineLayoutCreateInfo::default()
+        .set_layouts(sets)
+        .push_constant_ranges(range.as_slice());
+    // SAFETY: `info` borrows all that it points to, and the layout is new.
+    unsafe {
+        let layout = scope.device.raw.create_pipeline_layout(&info, None);
+        Ok(scope.own(layout, ash::Device::destroy_pipeline_layout)?)
+    }
+}
+
+fn allocate_sets(
+    scope: &Scope<'_>,
+    layouts: &[vk::DescriptorSetLayout],
+    bindings: &[&Binding],
+) -> Result<Vec<vk::DescriptorSet>> {
+    if layouts.is_empty() {
+        return Ok(Vec::new());
+    }
+    let sizes: Vec<_> = (bindings.iter())
+        .map(|binding| vk::DescriptorPoolSize {
+            ty: binding.kind,
+            descriptor_count: binding.descriptors.len() as u32,
+        })
+        .collect();
+    let info = vk::DescriptorPoolCreateInfo::default().max_sets(layouts.len() as u32);
+    let device = &scope.device.raw;
+    // SAFETY: the pool is new, and has room for exactly these sets.
+    unsafe {
+        let pool = device.create_descriptor_pool(&info.pool_sizes(&sizes), None);
+        let pool = scope.own(pool, ash::Device::destroy_descriptor_pool)?;
+        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool);
+        Ok(device.allocate_descriptor_sets(&info.set_layouts(layouts))?)
+    }
+}
+
+fn write_descriptor(
+    scope: &Scope<'_>,
+    slot: vk::WriteDescriptorSet<'_>,
+    descriptor: &Descriptor,
+    resources: &Resources<'_>,
+) -> Result<()> {
+    let device = &scope.device.raw;
+    let resource = descriptor.resource.map(|index| resources.get(index));
+    let buffer = [vk::DescriptorBufferInfo {
+        buffer: resource.map(|bound| bound.buffer.raw).unwrap_or_default(),
+        offset: descriptor.range.start as u64 - u64::from(descriptor.dynamic_offset),
+        range: descriptor.range.len() as u64,
+    }];
+    let (texels, image);
+    // SAFETY: the parser has checked the range, and that the resource suits the descriptor's type.
+    unsafe {
+        let write = match slot.descriptor_type {
+            Kind::UNIFORM_TEXEL_BUFFER | Kind::STORAGE_TEXEL_BUFFER => {
+                let info = vk::BufferViewCreateInfo::default()
+                    .buffer(buffer[0].buffer)
+                    .format(resource.map(|bound| bound.format).unwrap_or_default())
+                    .offset(buffer[0].offset)
+                    .range(buffer[0].range);
+                let view = device.create_buffer_view(&info, None);
+                texels = [scope.own(view, ash::Device::destroy_buffer_view)?];
+                slot.texel_buffer_view(&texels)
+            }
+            Kind::SAMPLER
+            | Kind::COMBINED_IMAGE_SAMPLER
+            | Kind::SAMPLED_IMAGE
+            | Kind::STORAGE_IMAGE => {
+                let sampler = descriptor.sampler.map(|info| {
+                    scope.own(device.create_sampler(&info, None), ash::Device::destroy_sampler)
+                });
+                let view = resource.and_then(|bound| Some(bound.image.as_ref()?.view));
+                image = [vk::DescriptorImageInfo {
+                    sampler: sampler.transpose()?.unwrap_or_default(),
+                    image_view: view.unwrap_or_default(),
+                    image_layout: vk::ImageLayout::GENERAL,
+                }];
+                slot.image_info(&image)
+            }
+            _ => slot.buffer_info(&buffer),
+        };
+        device.update_descriptor_sets(&[write], &[]);
+    }
+    Ok(())
+}
+
+fn create_pipeline(
+    scope: &Scope<'_>,
+    kernel: &Kernel<'_>,
+    layout: vk::PipelineLayout,
+) -> Result<vk::Pipeline> {
+    let device = &scope.device.raw;
+    let words: Vec<u32> = bytemuck::pod_collect_to_vec(kernel.spirv);
+    let info = vk::ShaderModuleCreateInfo::default().code(&words);
+    // SAFETY: `info` borrows all that it points to, and the module is new.
+    let module = unsafe {
+        scope.own(device.create_shader_module(&info, None), ash::Device::destroy_shader_module)?
+    };
+
+    let constants = &kernel.pipeline.specialization;
+    let data: Vec<u8> = constants.iter().flat_map(|value| value.bits.to_le_bytes()).collect();
+    let entries: Vec<_> = ((0..).step_by(size_of::<u64>()).zip(constants))
+        .map(|(offset, value)| vk::SpecializationMapEntry {
+            constant_id: value.id,
+            offset,
+            size: value.size,
+        })
+        .collect();
+    let specialization = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
+    let name = CString::new(kernel.pipeline.entry_point.as_str())?;
+    let mut stage = vk::PipelineShaderStageCreateInfo::default()
+        .stage(STAGE)
+        .module(module)
+        .name(&name)
+        .specialization_info(&specialization);
+    if kernel.pipeline.full_subgroups {
+        stage.flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+    }
+    let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+    if let Some(size) = kernel.subgroup_size(scope.device.adapter.subgroup_sizes.clone())? {
+        required.required_subgroup_size = size;
+        stage = stage.push_next(&mut required);
+    }
+
+    let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
+    // SAFETY: `info` borrows all that it points to, and the pipeline is new.
+    let pipeline = unsafe {
+        let created = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+        let created = created.map(|pipelines| pipelines[0]).map_err(|(_, error)| error);
+        scope.own(created, ash::Device::destroy_pipeline)
+    };
+    pipeline.with_context(|| format!("the driver refused pipeline `{}`", kernel.pipeline.name))
+}

@@ -1,0 +1,229 @@
+//! The types of a script's values, and how they lie in memory.
+
+use ash::vk;
+use half::f16;
+use std::fmt;
+
+/// A value as a script writes it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Number {
+    /// An integer, wide enough for both `int64` and `uint64`.
+    Integer(i128),
+    /// A float.
+    Float(f64),
+}
+
+impl Number {
+    /// Reads a decimal or hexadecimal integer, or a float.
+    pub fn parse(text: &str) -> Option<Self> {
+        let integer = match text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")) {
+            Some(digits) => u64::from_str_radix(digits, 16).map(i128::from),
+            None => text.parse(),
+        };
+        integer.map(Self::Integer).or_else(|_| text.parse().map(Self::Float)).ok()
+    }
+
+    /// The nearest float.
+    pub fn as_f64(self) -> f64 {
+        match self {
+            Self::Integer(value) => value as f64,
+            Self::Float(value) => value,
+        }
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Integer(value) => write!(out, "{value}"),
+            // A single-precision value reads better without the digits that widening added.
+            Self::Float(value) if f64::from(value as f32) == value => {
+                write!(out, "{:?}", value as f32)
+            }
+            Self::Float(value) => write!(out, "{value:?}"),
+        }
+    }
+}
+
+/// The type of one component, with its size in bytes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scalar {
+    /// A signed integer.
+    Signed(usize),
+    /// An unsigned integer.
+    Unsigned(usize),
+    /// A float.
+    Float(usize),
+}
+
+impl Scalar {
+    /// Reads a name such as `uint8`, `int64_t` or `double`.
+    pub fn parse(name: &str) -> Option<Self> {
+        let name = name.strip_suffix("_t").unwrap_or(name);
+        let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        let size = match &name[stem.len()..] {
+            "8" => 1,
+            "16" => 2,
+            "32" | "" => 4,
+            "64" => 8,
+            _ => return None,
+        };
+        match stem {
+            "int" => Some(Self::Signed(size)),
+            "uint" => Some(Self::Unsigned(size)),
+            "float" if size > 1 => Some(Self::Float(size)),
+            _ => (name == "double").then_some(Self::Float(8)),
+        }
+    }
+
+    /// The size in bytes.
+    pub fn size(self) -> usize {
+        let (Self::Signed(size) | Self::Unsigned(size) | Self::Float(size)) = self;
+        size
+    }
+
+    /// The bits of `number`, or `None` if this type cannot hold it. An integer may be written
+    /// with either sign, as `-1` or `0xffffffff`.
+    pub fn encode(self, number: Number) -> Option<u64> {
+        let integer = match (self, number) {
+            (Self::Float(2), _) => return Some(f16::from_f64(number.as_f64()).to_bits().into()),
+            (Self::Float(4), _) => return Some((number.as_f64() as f32).to_bits().into()),
+            (Self::Float(_), _) => return Some(number.as_f64().to_bits()),
+            (_, Number::Integer(value)) => value,
+            (_, Number::Float(value)) => (value.fract() == 0.0).then_some(value as i128)?,
+        };
+        let limit = 1_i128 << (8 * self.size());
+        (-limit / 2..limit).contains(&integer).then_some((integer & (limit - 1)) as u64)
+    }
+
+    /// The value that has these bits.
+    pub fn decode(self, bits: u64) -> Number {
+        match self {
+            Self::Float(2) => Number::Float(f16::from_bits(bits as u16).into()),
+            Self::Float(4) => Number::Float(f32::from_bits(bits as u32).into()),
+            Self::Float(_) => Number::Float(f64::from_bits(bits)),
+            Self::Unsigned(_) => Number::Integer(bits.into()),
+            Self::Signed(size) => {
+                let unused = 64 - 8 * size;
+                Number::Integer((((bits << unused) as i64) >> unused).into())
+            }
+        }
+    }
+
+    /// The value at `offset`, or `None` past the end.
+    pub fn read(self, bytes: &[u8], offset: usize) -> Option<Number> {
+        let mut bits = [0; 8];
+        bits[..self.size()].copy_from_slice(bytes.get(offset..)?.get(..self.size())?);
+        Some(self.decode(u64::from_le_bytes(bits)))
+    }
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Signed(size) => write!(out, "int{}", 8 * size),
+            Self::Unsigned(size) => write!(out, "uint{}", 8 * size),
+            Self::Float(2) => write!(out, "float16"),
+            Self::Float(4) => write!(out, "float"),
+            Self::Float(_) => write!(out, "double"),
+        }
+    }
+}
+
+/// A scalar, vector, matrix or texel, repeated through a resource.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct DataType {
+    /// The type of each component.
+    pub scalar: Scalar,
+    /// Components in a vector or in a matrix's column.
+    pub rows: usize,
+    /// Columns of a matrix, else 1.
+    pub columns: usize,
+    /// Bytes from one vector or column to the next.
+    pub stride: usize,
+    /// The format of such a texel, or `UNDEFINED`.
+    pub format: vk::Format,
+}
+
+/// Every format of Vulkan 1.0 that is neither compressed nor for depth, by its name.
+fn format_named(name: &str) -> Option<vk::Format> {
+    (1..vk::Format::D16_UNORM.as_raw())
+        .map(vk::Format::from_raw)
+        .find(|format| format!("{format:?}") == name)
+}
+
+impl DataType {
+    /// A matrix, vector or scalar in the std430 layout.
+    pub fn new(scalar: Scalar, columns: usize, rows: usize) -> Self {
+        let stride = scalar.size() * rows.next_power_of_two();
+        let channels: String =
+            "RGBA".chars().take(rows).map(|name| format!("{name}{}", 8 * scalar.size())).collect();
+        let class = match scalar {
+            Scalar::Signed(_) => "SINT",
+            Scalar::Unsigned(_) => "UINT",
+            Scalar::Float(_) => "SFLOAT",
+        };
+        let format = format_named(&format!("{channels}_{class}"))
+            .filter(|_| columns == 1 && rows != 3)
+            .unwrap_or_default();
+        Self { scalar, rows, columns, stride, format }
+    }
+
+    /// The texels of a format such as `R8G8B8A8_UNORM`. A packed texel is one integer.
+    pub fn of_format(name: &str) -> Option<Self> {
+        let format = format_named(name)?;
+        let (channels, class) = name.split_once('_')?;
+        let mut widths = channels.split(char::is_alphabetic).filter_map(|bits| bits.parse().ok());
+        let (scalar, rows) = match class.split_once("_PACK") {
+            Some((_, bits)) => (Scalar::Unsigned(bits.parse::<usize>().ok()? / 8), 1),
+            None => {
+                let bits: usize = widths.next()?;
+                let scalar = match class {
+                    "SFLOAT" => Scalar::Float,
+                    "SINT" | "SNORM" | "SSCALED" => Scalar::Signed,
+                    _ => Scalar::Unsigned,
+                };
+                (scalar(bits / 8), 1 + widths.count())
+            }
+        };
+        Some(Self { scalar, rows, columns: 1, stride: scalar.size() * rows, format })
+    }
+
+    /// The same with each vector or column on a 16-byte boundary, as in a std140 array.
+    pub fn padded(self) -> Self {
+        Self { stride: self.stride.next_multiple_of(16), ..self }
+    }
+
+    /// The bytes of one element, with its padding.
+    pub fn size(self) -> usize {
+        self.stride * self.columns
+    }
+
+    /// The components of one element.
+    pub fn components(self) -> usize {
+        self.rows * self.columns
+    }
+
+    /// Where component number `index` lies, counting through all elements.
+    pub fn offset(self, index: usize) -> usize {
+        index / self.rows * self.stride + index % self.rows * self.scalar.size()
+    }
+
+    /// Every component in `bytes`, with its offset.
+    pub fn read(self, bytes: &[u8]) -> impl Iterator<Item = (usize, Number)> {
+        (0..).map_while(move |index| {
+            let offset = self.offset(index);
+            Some((offset, self.scalar.read(bytes, offset)?))
+        })
+    }
+
+    /// Lays out components that are given as bits.
+    pub fn pack(self, components: impl ExactSizeIterator<Item = u64>) -> Vec<u8> {
+        let mut bytes = vec![0; components.len().div_ceil(self.rows) * self.stride];
+        let size = self.scalar.size();
+        for (index, bits) in components.enumerate() {
+            bytes[self.offset(index)..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
+        }
+        bytes
+    }
+}
