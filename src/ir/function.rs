@@ -1,0 +1,193 @@
+//! Functions and their blocks.
+
+use super::{Builder, Module, Opcode, Type, Value};
+use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage};
+use smallvec::SmallVec;
+use std::iter::successors;
+
+handle! {
+    /// A defined or declared function.
+    Function(LLVMValueRef)
+}
+
+handle! {
+    /// A basic block.
+    Block(LLVMBasicBlockRef)
+}
+
+impl<'c> Function<'c> {
+    pub fn value(self) -> Value<'c> {
+        Value::wrap(self.0)
+    }
+
+    pub fn name(self) -> &'c str {
+        self.value().name()
+    }
+
+    pub fn module(self) -> Module<'c> {
+        Module::wrap(llvm!(LLVMGetGlobalParent(self.0)))
+    }
+
+    pub fn ty(self) -> Type<'c> {
+        Type::wrap(llvm!(LLVMGlobalGetValueType(self.0)))
+    }
+
+    pub fn parameters(self) -> Vec<Value<'c>> {
+        (0..llvm!(LLVMCountParams(self.0)))
+            .map(|i| Value::wrap(llvm!(LLVMGetParam(self.0, i))))
+            .collect()
+    }
+
+    /// The first block; `None` for a declaration.
+    pub fn entry(self) -> Option<Block<'c>> {
+        Block::nullable(llvm!(LLVMGetFirstBasicBlock(self.0)))
+    }
+
+    pub fn blocks(self) -> Vec<Block<'c>> {
+        successors(self.entry(), |block| Block::nullable(llvm!(LLVMGetNextBasicBlock(block.0))))
+            .collect()
+    }
+
+    /// Every instruction, collected so that the caller may erase as it goes.
+    pub fn instructions(self) -> Vec<Value<'c>> {
+        self.blocks().into_iter().flat_map(Block::instructions).collect()
+    }
+
+    pub fn append_block(self) -> Block<'c> {
+        let context = self.module().context();
+        Block::wrap(llvm!(LLVMAppendBasicBlockInContext(context, self.0, c"".as_ptr())))
+    }
+
+    /// Moves all blocks of `other` to the end of this function.
+    pub fn take_blocks(self, other: Self) {
+        for block in other.blocks() {
+            llvm!(LLVMRemoveBasicBlockFromParent(block.0));
+            llvm!(LLVMAppendExistingBasicBlock(self.0, block.0));
+        }
+    }
+
+    pub fn set_internal(self) {
+        llvm!(LLVMSetLinkage(self.0, LLVMLinkage::LLVMInternalLinkage));
+    }
+
+    /// Sets the calling convention, by its number in LLVM's `CallingConv.h`.
+    pub fn set_calling_convention(self, convention: u32) {
+        llvm!(LLVMSetFunctionCallConv(self.0, convention));
+    }
+
+    /// Adds one of LLVM's own attributes. `value` is 0 for those that take none.
+    pub fn add_attribute(self, name: &str, value: u64) {
+        self.add_attribute_at(LLVMAttributeFunctionIndex, name, value);
+    }
+
+    pub fn add_parameter_attribute(self, parameter: u32, name: &str, value: u64) {
+        self.add_attribute_at(parameter + 1, name, value);
+    }
+
+    fn add_attribute_at(self, index: u32, name: &str, value: u64) {
+        let kind = llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
+        debug_assert_ne!(kind, 0, "LLVM has no attribute `{name}`");
+        let attribute = llvm!(LLVMCreateEnumAttribute(self.module().context(), kind, value));
+        llvm!(LLVMAddAttributeAtIndex(self.0, index, attribute));
+    }
+
+    /// Adds an attribute of the form `"key"="value"`.
+    pub fn add_string_attribute(self, key: &str, value: &str) {
+        let attribute = llvm!(LLVMCreateStringAttribute(
+            self.module().context(),
+            key.as_ptr().cast(),
+            key.len() as u32,
+            value.as_ptr().cast(),
+            value.len() as u32,
+        ));
+        llvm!(LLVMAddAttributeAtIndex(self.0, LLVMAttributeFunctionIndex, attribute));
+    }
+
+    /// Takes over the debug information of `other`, whose instructions this function replaces.
+    #[allow(unsafe_code, reason = "the LLVM boundary")]
+    pub fn take_subprogram(self, other: Self) {
+        use inkwell::llvm_sys::debuginfo::{LLVMGetSubprogram, LLVMSetSubprogram};
+        // SAFETY: both are functions of a live context, and a null subprogram means none.
+        unsafe {
+            LLVMSetSubprogram(self.0, LLVMGetSubprogram(other.0));
+            LLVMSetSubprogram(other.0, std::ptr::null_mut());
+        }
+    }
+
+    /// Removes a function that has no uses left.
+    pub fn erase(self) {
+        llvm!(LLVMDeleteFunction(self.0));
+    }
+}
+
+impl<'c> Block<'c> {
+    pub fn function(self) -> Function<'c> {
+        Function::wrap(llvm!(LLVMGetBasicBlockParent(self.0)))
+    }
+
+    pub fn value(self) -> Value<'c> {
+        Value::wrap(llvm!(LLVMBasicBlockAsValue(self.0)))
+    }
+
+    pub fn first(self) -> Option<Value<'c>> {
+        Value::nullable(llvm!(LLVMGetFirstInstruction(self.0)))
+    }
+
+    /// Walks the instructions. Collect them first if any is to be erased.
+    pub fn instructions(self) -> impl Iterator<Item = Value<'c>> + use<'c> {
+        successors(self.first(), |instruction| instruction.next())
+    }
+
+    pub fn phis(self) -> Vec<Value<'c>> {
+        self.instructions().take_while(|instruction| instruction.is(Opcode::Phi)).collect()
+    }
+
+    pub fn terminator(self) -> Option<Value<'c>> {
+        Value::nullable(llvm!(LLVMGetBasicBlockTerminator(self.0)))
+    }
+
+    pub fn successors(self) -> SmallVec<[Self; 2]> {
+        self.terminator().map(Value::successors).unwrap_or_default()
+    }
+
+    /// The source of each edge into this block.
+    pub fn predecessors(self) -> Vec<Self> {
+        self.value().users().into_iter().filter_map(Value::block).collect()
+    }
+
+    /// Adds an empty block right after this one.
+    pub fn append_after(self) -> Self {
+        let block = self.function().append_block();
+        block.move_after(self);
+        block
+    }
+
+    pub fn move_after(self, other: Self) {
+        llvm!(LLVMMoveBasicBlockAfter(self.0, other.0));
+    }
+
+    /// Moves all that stands before `instruction` to a new block, which takes this block's
+    /// predecessors and is returned without a terminator. Successors' phis stay right.
+    pub fn split_before(self, instruction: Value<'c>) -> Self {
+        let head = self.function().append_block();
+        llvm!(LLVMMoveBasicBlockBefore(head.0, self.0));
+        // Edge by edge: replacing all uses of a block would also rewrite its successors' phis.
+        for branch in self.value().users() {
+            for (index, target) in branch.successors().into_iter().enumerate() {
+                if target == self {
+                    branch.set_successor(index as u32, head);
+                }
+            }
+        }
+        let builder = Builder::at_end(head);
+        while let Some(first) = self.first().filter(|&first| first != instruction) {
+            builder.insert(first.detach());
+        }
+        head
+    }
+
+    /// Removes a block that has no uses left.
+    pub fn erase(self) {
+        llvm!(LLVMDeleteBasicBlock(self.0));
+    }
+}

@@ -1,0 +1,254 @@
+//! Reading and changing instructions.
+#![allow(unsafe_code, reason = "the LLVM boundary")]
+
+use super::value::is_a;
+use super::{
+    AtomicOp, Block, FastMath, FloatPredicate, Function, IntPredicate, Metadata, Opcode, Ordering,
+    Type, Value,
+};
+use inkwell::llvm_sys::debuginfo;
+use smallvec::SmallVec;
+
+impl<'c> Value<'c> {
+    pub fn is_instruction(self) -> bool {
+        is_a!(LLVMIsAInstruction, self)
+    }
+
+    /// The opcode of an instruction or of a constant expression.
+    pub fn opcode(self) -> Option<Opcode> {
+        if self.is_instruction() {
+            return Opcode::from_raw(llvm!(LLVMGetInstructionOpcode(self.0)));
+        }
+        is_a!(LLVMIsAConstantExpr, self)
+            .then(|| Opcode::from_raw(llvm!(LLVMGetConstOpcode(self.0))))?
+    }
+
+    pub fn is(self, opcode: Opcode) -> bool {
+        self.opcode() == Some(opcode)
+    }
+
+    /// The block of an instruction.
+    pub fn block(self) -> Option<Block<'c>> {
+        self.is_instruction().then(|| Block::nullable(llvm!(LLVMGetInstructionParent(self.0))))?
+    }
+
+    pub fn next(self) -> Option<Self> {
+        Self::nullable(llvm!(LLVMGetNextInstruction(self.0)))
+    }
+
+    pub fn previous(self) -> Option<Self> {
+        Self::nullable(llvm!(LLVMGetPreviousInstruction(self.0)))
+    }
+
+    pub fn operand(self, index: u32) -> Self {
+        Self::wrap(llvm!(LLVMGetOperand(self.0, index)))
+    }
+
+    /// The operands, without the callee of a call.
+    pub fn operands(self) -> SmallVec<[Self; 6]> {
+        let count = llvm!(LLVMGetNumOperands(self.0)) - i32::from(self.is(Opcode::Call));
+        (0..count as u32).map(|index| self.operand(index)).collect()
+    }
+
+    pub fn set_operand(self, index: u32, value: Self) {
+        llvm!(LLVMSetOperand(self.0, index, value.0));
+    }
+
+    /// Gives the uses of this instruction to `new`, and erases it.
+    pub fn replace_with(self, new: Self) {
+        if self.is_used() {
+            self.replace_uses(new);
+        }
+        self.erase();
+    }
+
+    /// Takes the instruction out of its block, for [`Builder::insert`](super::Builder::insert).
+    pub fn detach(self) -> Self {
+        llvm!(LLVMInstructionRemoveFromParent(self.0));
+        self
+    }
+
+    /// A copy that is in no block, for [`Builder::insert`](super::Builder::insert).
+    pub fn duplicate(self) -> Self {
+        Self::wrap(llvm!(LLVMInstructionClone(self.0)))
+    }
+
+    /// The function that a direct call calls.
+    pub fn callee(self) -> Option<Function<'c>> {
+        let called = self.is(Opcode::Call).then(|| llvm!(LLVMGetCalledValue(self.0)))?;
+        Function::nullable(llvm!(LLVMIsAFunction(called)))
+    }
+
+    /// For a call of `llvm.fabs.f32`, `fabs`: the name without its prefix and type suffixes.
+    pub fn intrinsic(self) -> Option<&'c str> {
+        self.callee()?.name().strip_prefix("llvm.").map(without_type_suffixes)
+    }
+
+    pub fn int_predicate(self) -> IntPredicate {
+        IntPredicate::from(llvm!(LLVMGetICmpPredicate(self.0)))
+    }
+
+    pub fn float_predicate(self) -> FloatPredicate {
+        FloatPredicate::from(llvm!(LLVMGetFCmpPredicate(self.0)))
+    }
+
+    pub fn atomic_op(self) -> Option<AtomicOp> {
+        AtomicOp::from_raw(llvm!(LLVMGetAtomicRMWBinOp(self.0)))
+    }
+
+    fn takes_fast_math(self) -> bool {
+        self.is_instruction() && llvm!(LLVMCanValueUseFastMathFlags(self.0)) != 0
+    }
+
+    pub fn fast_math(self) -> FastMath {
+        let bits = if self.takes_fast_math() { llvm!(LLVMGetFastMathFlags(self.0)) } else { 0 };
+        FastMath::from_bits_truncate(bits)
+    }
+
+    /// Adds flags, if this is an instruction that takes them.
+    pub fn with_fast_math(self, flags: FastMath) -> Self {
+        if !flags.is_empty() && self.takes_fast_math() {
+            llvm!(LLVMSetFastMathFlags(self.0, flags.bits()));
+        }
+        self
+    }
+
+    /// Whether it is an `or` of values with no bit in common, and so an addition.
+    pub fn is_disjoint_or(self) -> bool {
+        self.is_instruction() && self.is(Opcode::Or) && llvm!(LLVMGetIsDisjoint(self.0)) != 0
+    }
+
+    /// Whether a load, store or atomic is volatile.
+    pub fn is_volatile(self) -> bool {
+        llvm!(LLVMGetVolatile(self.0)) != 0
+    }
+
+    pub fn set_volatile(self, volatile: bool) -> Self {
+        llvm!(LLVMSetVolatile(self.0, volatile.into()));
+        self
+    }
+
+    /// Sets the ordering of a load, store or `atomicrmw`.
+    pub fn set_ordering(self, ordering: Ordering) -> Self {
+        llvm!(LLVMSetOrdering(self.0, ordering.into()));
+        self
+    }
+
+    /// Sets the scope of an atomic instruction, by the target's name for it.
+    pub fn set_sync_scope(self, scope: &str) -> Self {
+        let context = llvm!(LLVMGetValueContext(self.0));
+        let id = llvm!(LLVMGetSyncScopeID(context, scope.as_ptr().cast(), scope.len()));
+        llvm!(LLVMSetAtomicSyncScopeID(self.0, id));
+        self
+    }
+
+    /// The address of a load, store or atomic instruction.
+    pub fn address(self) -> Option<Self> {
+        match self.opcode()? {
+            Opcode::Load | Opcode::AtomicRmw | Opcode::CmpXchg => Some(self.operand(0)),
+            Opcode::Store => Some(self.operand(1)),
+            _ => None,
+        }
+    }
+
+    /// The type that a `getelementptr` steps over.
+    pub fn gep_source_type(self) -> Type<'c> {
+        Type::wrap(llvm!(LLVMGetGEPSourceElementType(self.0)))
+    }
+
+    /// The first index of an `extractvalue` or `insertvalue`.
+    pub fn member_index(self) -> u32 {
+        let indices = llvm!(LLVMGetIndices(self.0));
+        // SAFETY: both instructions have at least one index.
+        unsafe { *indices }
+    }
+
+    /// The mask of a `shufflevector`; `None` for an undefined lane.
+    pub fn shuffle_mask(self) -> Vec<Option<u32>> {
+        (0..llvm!(LLVMGetNumMaskElements(self.0)))
+            .map(|lane| u32::try_from(llvm!(LLVMGetMaskValue(self.0, lane))).ok())
+            .collect()
+    }
+
+    /// The values of a phi, each with the block that it comes from.
+    pub fn incoming(self) -> Vec<(Self, Block<'c>)> {
+        (0..llvm!(LLVMCountIncoming(self.0)))
+            .map(|i| (self.operand(i), Block::wrap(llvm!(LLVMGetIncomingBlock(self.0, i)))))
+            .collect()
+    }
+
+    pub fn add_incoming(self, value: Self, from: Block<'c>) {
+        llvm!(LLVMAddIncoming(self.0, Self::array(&[value]), Block::array(&[from]), 1));
+    }
+
+    /// The targets of a terminator. A conditional branch lists true first, a switch its default.
+    pub fn successors(self) -> SmallVec<[Block<'c>; 2]> {
+        (0..llvm!(LLVMGetNumSuccessors(self.0)))
+            .map(|index| Block::wrap(llvm!(LLVMGetSuccessor(self.0, index))))
+            .collect()
+    }
+
+    pub fn set_successor(self, index: u32, block: Block<'c>) {
+        llvm!(LLVMSetSuccessor(self.0, index, block.0));
+    }
+
+    /// What a conditional branch or a switch tests.
+    pub fn condition(self) -> Option<Self> {
+        match self.opcode()? {
+            Opcode::Br if llvm!(LLVMIsConditional(self.0)) != 0 => {
+                Some(Self::wrap(llvm!(LLVMGetCondition(self.0))))
+            }
+            Opcode::Switch => Some(self.operand(0)),
+            _ => None,
+        }
+    }
+
+    /// The cases of a switch, without the default.
+    pub fn cases(self) -> Vec<(Self, Block<'c>)> {
+        let value = |index| Self::wrap(llvm!(LLVMGetSwitchCaseValue(self.0, index as u32)));
+        let targets = self.successors().into_iter().enumerate().skip(1);
+        targets.map(|(index, block)| (value(index), block)).collect()
+    }
+
+    fn metadata_kind(self, name: &str) -> u32 {
+        let context = llvm!(LLVMGetValueContext(self.0));
+        llvm!(LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32))
+    }
+
+    pub fn metadata(self, kind: &str) -> Option<Metadata<'c>> {
+        let node = Self::nullable(llvm!(LLVMGetMetadata(self.0, self.metadata_kind(kind))))?;
+        Some(node.as_metadata())
+    }
+
+    /// Attaches `node` to an instruction, as in `!invariant.load !{}`.
+    pub fn set_metadata(self, kind: &str, node: Metadata<'c>) -> Self {
+        let node = llvm!(LLVMMetadataAsValue(llvm!(LLVMGetValueContext(self.0)), node.0));
+        llvm!(LLVMSetMetadata(self.0, self.metadata_kind(kind), node));
+        self
+    }
+
+    pub fn as_metadata(self) -> Metadata<'c> {
+        Metadata::wrap(llvm!(LLVMValueAsMetadata(self.0)))
+    }
+
+    /// The source line of an instruction, if the module has line tables.
+    pub fn line(self) -> Option<u32> {
+        Some(llvm!(LLVMGetDebugLocLine(self.0))).filter(|&line| line != 0)
+    }
+
+    /// The `DILocation` of an instruction.
+    pub fn location(self) -> Option<Metadata<'c>> {
+        // SAFETY: the handle is an instruction of a live context.
+        Metadata::nullable(unsafe { debuginfo::LLVMInstructionGetDebugLoc(self.0) })
+    }
+}
+
+/// Drops the trailing parts of an overloaded name, such as `.v4f32.p1`.
+pub(super) fn without_type_suffixes(mut name: &str) -> &str {
+    let is_type =
+        |part: &str| matches!(part.as_bytes(), [b'i' | b'f' | b'v' | b'p', b'0'..=b'9', ..]);
+    while let Some((front, _)) = name.rsplit_once('.').filter(|(_, last)| is_type(last)) {
+        name = front;
+    }
+    name
+}

@@ -1,0 +1,120 @@
+//! LLVM's code generators.
+
+use super::Module;
+use inkwell::targets::{
+    CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
+};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::ffi::CStr;
+use std::rc::Rc;
+use std::sync::Once;
+
+pub use inkwell::OptimizationLevel as CodegenLevel;
+pub use inkwell::targets::FileType as OutputKind;
+
+/// LLVM's options hold for the whole process, and so for every target.
+const OPTIONS: &[&CStr] = &[];
+
+pub(super) fn set_options() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        let arguments: Vec<_> = [c"llpc"].iter().chain(OPTIONS).map(|text| text.as_ptr()).collect();
+        // SAFETY: the strings are static and NUL-terminated, and `ONCE` keeps other threads out of
+        // LLVM until the options are set.
+        #[allow(unsafe_code, reason = "the LLVM boundary")]
+        unsafe {
+            inkwell::llvm_sys::support::LLVMParseCommandLineOptions(
+                arguments.len() as i32,
+                arguments.as_ptr(),
+                c"".as_ptr(),
+            );
+        }
+    });
+}
+
+/// A family of machines that LLVM generates code for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Architecture {
+    Amdgpu,
+    Nvptx,
+    X86,
+}
+
+impl Architecture {
+    fn triple(self) -> TargetTriple {
+        TargetTriple::create(match self {
+            Self::Amdgpu => "amdgcn--amdpal",
+            Self::Nvptx => "nvptx64-nvidia-cuda",
+            Self::X86 => "x86_64-unknown-linux-gnu",
+        })
+    }
+}
+
+/// Registers every back end at once: LLVM's registry must not change while a thread reads it.
+fn register_targets() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        let config = InitializationConfig::default();
+        Target::initialize_amd_gpu(&config);
+        Target::initialize_nvptx(&config);
+        Target::initialize_x86(&config);
+    });
+}
+
+/// A code generator for one processor.
+pub struct Machine(TargetMachine);
+
+type MachineKey = (Architecture, String, String, u32);
+
+thread_local! {
+    /// A machine is slow to make and not thread-safe, so each thread keeps its own.
+    static MACHINES: RefCell<FxHashMap<MachineKey, Rc<Machine>>> = RefCell::default();
+}
+
+impl Machine {
+    /// This thread's machine for a processor and a feature list such as `+avx2,+fma`.
+    pub fn get(
+        architecture: Architecture,
+        processor: &str,
+        features: &str,
+        level: CodegenLevel,
+    ) -> crate::Result<Rc<Self>> {
+        let key = (architecture, processor.to_owned(), features.to_owned(), level as u32);
+        if let Some(machine) = MACHINES.with_borrow(|machines| machines.get(&key).cloned()) {
+            return Ok(machine);
+        }
+        set_options();
+        register_targets();
+        let triple = architecture.triple();
+        let (relocation, model) = (RelocMode::PIC, CodeModel::Default);
+        let machine = Target::from_triple(&triple)
+            .ok()
+            .and_then(|t| {
+                t.create_target_machine(&triple, processor, features, level, relocation, model)
+            })
+            .ok_or_else(|| crate::Error::unsupported(format!("the processor {processor}")))?;
+        let machine = Rc::new(Self(machine));
+        MACHINES.with_borrow_mut(|machines| machines.insert(key, machine.clone()));
+        Ok(machine)
+    }
+
+    pub(super) fn raw(&self) -> inkwell::llvm_sys::target_machine::LLVMTargetMachineRef {
+        self.0.as_mut_ptr()
+    }
+
+    /// Gives `module` this machine's triple and data layout.
+    pub fn adopt(&self, module: &Module<'_>) {
+        module.with_inkwell(|module| {
+            module.set_triple(&self.0.get_triple());
+            module.set_data_layout(&self.0.get_target_data().get_data_layout());
+        });
+    }
+
+    /// Generates code. The module is of no further use afterwards.
+    pub fn emit(&self, module: &Module<'_>, kind: OutputKind) -> Result<Vec<u8>, String> {
+        let buffer = module.with_inkwell(|module| self.0.write_to_memory_buffer(module, kind));
+        super::module::take_errors()?;
+        buffer.map(|buffer| buffer.as_slice().to_vec()).map_err(|report| report.to_string())
+    }
+}

@@ -1,0 +1,194 @@
+//! Types, and the constants of each.
+
+use super::{Space, Value, text};
+use inkwell::llvm_sys::LLVMTypeKind::{self, *};
+use std::fmt;
+
+handle! {
+    /// An LLVM type. [`Module`](super::Module) has the basic ones.
+    Type(LLVMTypeRef)
+}
+
+impl<'c> Type<'c> {
+    fn kind(self) -> LLVMTypeKind {
+        llvm!(LLVMGetTypeKind(self.0))
+    }
+
+    pub fn is_void(self) -> bool {
+        self.kind() == LLVMVoidTypeKind
+    }
+
+    /// Whether it is a scalar integer, `i1` included.
+    pub fn is_int(self) -> bool {
+        self.kind() == LLVMIntegerTypeKind
+    }
+
+    /// Whether it is `i1`.
+    pub fn is_bool(self) -> bool {
+        self.is_int() && self.bits() == 1
+    }
+
+    /// Whether it is a scalar float.
+    pub fn is_float(self) -> bool {
+        matches!(self.kind(), LLVMHalfTypeKind | LLVMFloatTypeKind | LLVMDoubleTypeKind)
+    }
+
+    pub fn is_pointer(self) -> bool {
+        self.kind() == LLVMPointerTypeKind
+    }
+
+    pub fn is_vector(self) -> bool {
+        self.kind() == LLVMVectorTypeKind
+    }
+
+    pub fn is_array(self) -> bool {
+        self.kind() == LLVMArrayTypeKind
+    }
+
+    pub fn is_struct(self) -> bool {
+        self.kind() == LLVMStructTypeKind
+    }
+
+    /// The width of a number or of a whole vector of numbers, and 0 for any other type.
+    pub fn bits(self) -> u32 {
+        match self.kind() {
+            LLVMIntegerTypeKind => llvm!(LLVMGetIntTypeWidth(self.0)),
+            LLVMHalfTypeKind => 16,
+            LLVMFloatTypeKind => 32,
+            LLVMDoubleTypeKind => 64,
+            LLVMVectorTypeKind => self.lanes() * self.scalar().bits(),
+            _ => 0,
+        }
+    }
+
+    /// [`bits`](Self::bits) in whole bytes.
+    pub fn bytes(self) -> u32 {
+        self.bits().div_ceil(8)
+    }
+
+    /// The length of a vector, and 1 for any other type.
+    pub fn lanes(self) -> u32 {
+        if self.is_vector() { llvm!(LLVMGetVectorSize(self.0)) } else { 1 }
+    }
+
+    /// The element of a vector, or the type itself.
+    pub fn scalar(self) -> Self {
+        if self.is_vector() { Self::wrap(llvm!(LLVMGetElementType(self.0))) } else { self }
+    }
+
+    /// The address space of a pointer.
+    pub fn space(self) -> Option<Space> {
+        self.is_pointer().then(|| Space(llvm!(LLVMGetPointerAddressSpace(self.0))))
+    }
+
+    /// The element and the length of an array.
+    pub fn as_array(self) -> Option<(Self, u64)> {
+        self.is_array().then(|| {
+            (Self::wrap(llvm!(LLVMGetElementType(self.0))), llvm!(LLVMGetArrayLength2(self.0)))
+        })
+    }
+
+    /// The members of a struct, and none for any other type.
+    pub fn members(self) -> Vec<Self> {
+        let count = if self.is_struct() { llvm!(LLVMCountStructElementTypes(self.0)) } else { 0 };
+        (0..count).map(|i| Self::wrap(llvm!(LLVMStructGetTypeAtIndex(self.0, i)))).collect()
+    }
+
+    /// A vector of this scalar.
+    pub fn vector(self, lanes: u32) -> Self {
+        Self::wrap(llvm!(LLVMVectorType(self.0, lanes)))
+    }
+
+    pub fn array_of(self, length: u64) -> Self {
+        Self::wrap(llvm!(LLVMArrayType2(self.0, length)))
+    }
+
+    /// `scalar`, as a vector of the same length if this is one.
+    pub fn with_scalar(self, scalar: Self) -> Self {
+        if self.is_vector() { scalar.vector(self.lanes()) } else { scalar }
+    }
+
+    /// Integers of `bits`, in this type's shape.
+    pub fn with_int(self, bits: u32) -> Self {
+        let context = llvm!(LLVMGetTypeContext(self.0));
+        self.with_scalar(Self::wrap(llvm!(LLVMIntTypeInContext(context, bits))))
+    }
+
+    /// The integer type of the same shape and width.
+    pub fn as_int(self) -> Self {
+        self.with_int(self.scalar().bits())
+    }
+
+    /// The type of a function that returns this.
+    pub fn function(self, parameters: &[Self], variadic: bool) -> Self {
+        let count = parameters.len() as u32;
+        Self::wrap(llvm!(LLVMFunctionType(self.0, Self::array(parameters), count, variadic.into())))
+    }
+
+    /// The suffix of an overloaded name, as in `v4f32`.
+    pub fn mangled(self) -> String {
+        match self.space() {
+            Some(space) => format!("p{}", space.0),
+            None if self.is_vector() => format!("v{}{}", self.lanes(), self.scalar().mangled()),
+            None => format!("{}{}", if self.is_float() { 'f' } else { 'i' }, self.bits()),
+        }
+    }
+
+    fn splat(self, scalar: Value<'c>) -> Value<'c> {
+        match self.is_vector() {
+            true => Value::const_vector(&vec![scalar; self.lanes() as usize]),
+            false => scalar,
+        }
+    }
+
+    /// The low bits of `value`, in each lane of an integer type.
+    pub fn int(self, value: u64) -> Value<'c> {
+        let scalar = self.scalar();
+        let value = value & (u64::MAX >> 64u32.saturating_sub(scalar.bits()));
+        self.splat(Value::wrap(llvm!(LLVMConstInt(scalar.0, value, 0))))
+    }
+
+    /// `value`, rounded, in each lane of a float type.
+    pub fn float(self, value: f64) -> Value<'c> {
+        self.splat(Value::wrap(llvm!(LLVMConstReal(self.scalar().0, value))))
+    }
+
+    /// The number with these bits, in each lane.
+    pub fn with_bits(self, bits: u64) -> Value<'c> {
+        Value::wrap(llvm!(LLVMConstBitCast(self.as_int().int(bits).0, self.0)))
+    }
+
+    pub fn zero(self) -> Value<'c> {
+        Value::wrap(llvm!(LLVMConstNull(self.0)))
+    }
+
+    pub fn ones(self) -> Value<'c> {
+        Value::wrap(llvm!(LLVMConstAllOnes(self.0)))
+    }
+
+    pub fn undef(self) -> Value<'c> {
+        Value::wrap(llvm!(LLVMGetUndef(self.0)))
+    }
+
+    pub fn poison(self) -> Value<'c> {
+        Value::wrap(llvm!(LLVMGetPoison(self.0)))
+    }
+
+    /// A constant of this struct, array or vector type.
+    pub fn aggregate(self, parts: &[Value<'c>]) -> Value<'c> {
+        let (array, count) = (Value::array(parts), parts.len());
+        match self.as_array() {
+            Some((element, _)) => {
+                Value::wrap(llvm!(LLVMConstArray2(element.0, array, count as u64)))
+            }
+            None if self.is_vector() => Value::const_vector(parts),
+            None => Value::wrap(llvm!(LLVMConstNamedStruct(self.0, array, count as u32))),
+        }
+    }
+}
+
+impl fmt::Debug for Type<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&text::owned(llvm!(LLVMPrintTypeToString(self.0))))
+    }
+}
