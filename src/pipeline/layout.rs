@@ -1,6 +1,8 @@
 //! Where an AMD driver puts a pipeline's descriptors and push constants.
 
+use super::{Reflection, Resource, ResourceKind};
 use serde::Serialize;
+use std::collections::BTreeMap;
 
 /// The root user data of a pipeline, as a tree of nodes.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -63,4 +65,103 @@ pub enum NodeKind {
     CombinedImageSampler,
     /// Whichever of these the shader declares.
     Mutable,
+}
+
+impl NodeKind {
+    /// Dwords from one array element to the next, unless the node gives a stride.
+    pub fn stride(self) -> u32 {
+        match self {
+            Self::InlineBuffer => 0,
+            Self::CompactBuffer => 2,
+            Self::Buffer | Self::TexelBuffer | Self::Sampler => 4,
+            Self::Image | Self::Mutable => 8,
+            Self::CombinedImageSampler => 12,
+        }
+    }
+
+    /// The node that holds descriptors of `kind` and nothing else.
+    pub fn of(kind: ResourceKind) -> Self {
+        use ResourceKind::*;
+        match kind {
+            UniformBuffer | StorageBuffer => Self::Buffer,
+            Sampler => Self::Sampler,
+            SampledImage | StorageImage => Self::Image,
+            CombinedImageSampler => Self::CombinedImageSampler,
+            UniformTexelBuffer | StorageTexelBuffer => Self::TexelBuffer,
+        }
+    }
+
+    /// Dwords that the automatic layout sets aside for each element.
+    fn automatic_size(self) -> u32 {
+        if self == Self::TexelBuffer { Self::Image.stride() } else { self.stride() }
+    }
+
+    /// The node for two variables that share a binding.
+    fn merge(self, other: Self) -> Self {
+        let is_combinable =
+            |kind| matches!(kind, Self::Image | Self::Sampler | Self::CombinedImageSampler);
+        match self == other {
+            true => self,
+            false if is_combinable(self) && is_combinable(other) => Self::CombinedImageSampler,
+            false => Self::Mutable,
+        }
+    }
+}
+
+impl ResourceLayout {
+    /// The elements that the automatic layout sets aside for a runtime array of descriptors.
+    pub const RUNTIME_ARRAY_LENGTH: u32 = 16;
+
+    /// The layout that a pipeline gets when it gives none, as amdllpc's `-auto-layout-desc`.
+    ///
+    /// The root holds one table for each set in use, in ascending order, and then the push
+    /// constants. A table holds its bindings in declaration order.
+    pub fn automatic(reflection: &Reflection) -> Self {
+        let mut sets = BTreeMap::<u32, Vec<&Resource>>::new();
+        for resource in &reflection.resources {
+            sets.entry(resource.set).or_default().push(resource);
+        }
+        let tables = sets.values().map(|resources| (1, NodeContent::Table(table(resources))));
+        let push_constants = reflection.push_constants.iter().filter(|block| block.size > 0);
+        let push_constants =
+            push_constants.map(|block| (block.size.div_ceil(4), NodeContent::PushConstants));
+        Self { root: pack(tables.chain(push_constants)) }
+    }
+
+    /// The length of the root in dwords.
+    pub fn root_size(&self) -> u32 {
+        self.root.iter().map(|node| node.offset.saturating_add(node.size)).max().unwrap_or(0)
+    }
+}
+
+/// The nodes for the resources of one set.
+fn table(resources: &[&Resource]) -> Vec<LayoutNode> {
+    let mut order = Vec::new();
+    let mut bindings = BTreeMap::new();
+    for resource in resources {
+        let kind = NodeKind::of(resource.kind);
+        let (merged_kind, count) = bindings.entry(resource.binding).or_insert_with(|| {
+            order.push((resource.set, resource.binding));
+            (kind, 0)
+        });
+        *merged_kind = merged_kind.merge(kind);
+        *count = resource.count.unwrap_or(ResourceLayout::RUNTIME_ARRAY_LENGTH).max(*count);
+    }
+    pack(order.into_iter().map(|(set, binding)| {
+        let (kind, count) = bindings[&binding];
+        let content =
+            NodeContent::Binding { set, binding, kind, stride: 0, immutable_samplers: Vec::new() };
+        (count.saturating_mul(kind.automatic_size()), content)
+    }))
+}
+
+/// Places contents of the given sizes one after another.
+fn pack(contents: impl Iterator<Item = (u32, NodeContent)>) -> Vec<LayoutNode> {
+    let mut end = 0u32;
+    let place = |(size, content)| {
+        let offset = end;
+        end = end.saturating_add(size);
+        LayoutNode { offset, size, content }
+    };
+    contents.map(place).collect()
 }

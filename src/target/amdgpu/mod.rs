@@ -1,10 +1,14 @@
 //! The AMD back end.
 
+mod gpu;
+
+pub use gpu::Gpu;
+
 /// Which AMD GPU to compile for, and how.
 #[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Settings {
-    /// The processor's name, such as `gfx1100`.
-    pub gpu: String,
+    /// The processor.
+    pub gpu: Gpu,
     /// The hardware wave size, 32 or 64. `None` chooses as amdllpc does.
     pub wave_size: Option<u32>,
     /// Lets a workgroup span both compute units of a workgroup processor.
@@ -21,6 +25,9 @@ pub struct Settings {
     pub include_ir: bool,
 }
 
-pub(crate) fn generate(_unit: &mut crate::pipeline::passes::Unit<'_>, _: &Settings) -> crate::Result<Vec<u8>> {
+pub(crate) fn generate(
+    _unit: &mut crate::pipeline::passes::Unit<'_>,
+    _: &Settings,
+) -> crate::Result<Vec<u8>> {
     Err(crate::Error::unsupported("the amdgpu target"))
 }

@@ -1,0 +1,115 @@
+//! The AMD GPUs that we compile for, and how they differ.
+
+use crate::{Error, Result};
+use std::fmt;
+use std::str::FromStr;
+
+/// An AMD GPU that runs Vulkan, from gfx9 to gfx12.
+///
+/// It parses from a name or from amdllpc's `major.minor.stepping`, where missing parts are 0:
+///
+/// ```
+/// use llpc::amdgpu::Gpu;
+///
+/// assert_eq!("11.0".parse::<Gpu>()?, "gfx1100".parse()?);
+/// assert_eq!("9.0.c".parse::<Gpu>()?.to_string(), "gfx90c");
+/// assert!("gfx123".parse::<Gpu>().is_err());
+/// # Ok::<(), llpc::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+pub struct Gpu(u16);
+
+/// Each GPU's name, read as a hexadecimal number.
+const KNOWN: &[u16] = &[
+    0x900, 0x902, 0x904, 0x906, 0x909, 0x90c, 0x1010, 0x1011, 0x1012, 0x1013, 0x1030, 0x1031,
+    0x1032, 0x1033, 0x1034, 0x1035, 0x1036, 0x1100, 0x1101, 0x1102, 0x1103, 0x1150, 0x1151, 0x1152,
+    0x1153, 0x1200, 0x1201,
+];
+
+/// A family of GPUs with one instruction set.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Generation {
+    Gfx9,
+    Gfx10_1,
+    Gfx10_3,
+    Gfx11,
+    Gfx12,
+}
+
+impl Gpu {
+    /// Every GPU that we compile for, oldest first.
+    pub fn all() -> impl Iterator<Item = Self> {
+        KNOWN.iter().copied().map(Self)
+    }
+
+    pub(super) fn generation(self) -> Generation {
+        match self.0 {
+            ..0x1000 => Generation::Gfx9,
+            0x1000..0x1030 => Generation::Gfx10_1,
+            0x1030..0x1100 => Generation::Gfx10_3,
+            0x1100..0x1200 => Generation::Gfx11,
+            0x1200.. => Generation::Gfx12,
+        }
+    }
+
+    /// Whether waves of 32 start wrongly unless all 16 user SGPRs are filled.
+    pub(super) fn has_user_sgpr_bug(self) -> bool {
+        matches!(self.0, 0x1100 | 0x1102)
+    }
+
+    /// The vector registers that the waves of one SIMD unit share, and the step in which a wave
+    /// gets them.
+    pub(super) fn vector_register_file(self, wave_size: u32) -> (u32, u32) {
+        let (total, granule) = match self.generation() {
+            Generation::Gfx9 => (512, 8),
+            Generation::Gfx10_1 => (1024, 8),
+            _ if matches!(self.0, 0x1100 | 0x1101 | 0x1151 | 0x1200..) => (1536, 24),
+            _ => (1024, 16),
+        };
+        (total * 32 / wave_size, granule * 32 / wave_size)
+    }
+
+    /// The most waves that one SIMD unit holds.
+    pub(super) fn max_waves(self) -> u32 {
+        match self.generation() {
+            Generation::Gfx9 => 10,
+            Generation::Gfx10_1 => 20,
+            _ => 16,
+        }
+    }
+
+    /// The scalar registers that a wave can address.
+    pub(super) fn max_sgprs(self) -> u32 {
+        if self.generation() == Generation::Gfx9 { 102 } else { 106 }
+    }
+}
+
+/// amdllpc's default, gfx1010.
+impl Default for Gpu {
+    fn default() -> Self {
+        Self(0x1010)
+    }
+}
+
+impl fmt::Display for Gpu {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "gfx{:x}", self.0)
+    }
+}
+
+impl FromStr for Gpu {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.to_ascii_lowercase();
+        let is_named = |gpu: &Self| {
+            let version = format!("{:x}.{:x}.{:x}", gpu.0 >> 8, gpu.0 >> 4 & 15, gpu.0 & 15);
+            let omitted = version.strip_prefix(&text);
+            gpu.to_string() == text || matches!(omitted, Some("" | ".0" | ".0.0"))
+        };
+        Self::all().find(is_named).ok_or_else(|| {
+            let known: Vec<_> = Self::all().map(|gpu| gpu.to_string()).collect();
+            Error::Pipeline(format!("unknown AMD GPU `{text}`; choose from {}", known.join(", ")))
+        })
+    }
+}
