@@ -63,9 +63,11 @@ calls! {
         BufferLoadInvariant = "buffer.load.invariant",
         BufferRange = "buffer.range",
         DescriptorLoad = "descriptor.load",
+        ImageQuery = "image.query",
     }
     Reads {
         BufferLoad = "buffer.load",
+        ImageRead = "image.read",
     }
     Writes {
         BufferLoadCoherent = "buffer.load.coherent",
@@ -73,6 +75,7 @@ calls! {
         BufferStoreCoherent = "buffer.store.coherent",
         BufferAtomic = "buffer.atomic",
         BufferCompareExchange = "buffer.compare.exchange",
+        ImageAccess = "image.access",
         Clock = "clock",
         Printf = "printf",
     }
@@ -115,6 +118,11 @@ impl Call {
         self.loads_buffer()
             || self.stores_buffer()
             || matches!(self, Self::BufferAtomic | Self::BufferCompareExchange)
+    }
+
+    /// Whether [`ImageCall`](super::ImageCall) describes it.
+    pub fn is_image(self) -> bool {
+        matches!(self, Self::ImageQuery | Self::ImageRead | Self::ImageAccess)
     }
 
     pub fn loads_buffer(self) -> bool {
@@ -183,7 +191,7 @@ impl<'c> Module<'c> {
 impl<'c> Builder<'c> {
     /// Makes `call`. Its name is overloaded on the result, or else on the last argument.
     pub fn llpc(&self, call: Call, result: Type<'c>, arguments: &[Value<'c>]) -> Value<'c> {
-        let variadic = call == Call::Printf;
+        let variadic = call == Call::Printf || call.is_image();
         let fixed = if variadic { &arguments[..1] } else { arguments };
         let overload =
             if result.is_void() { fixed.last().map(|last| last.ty()) } else { Some(result) };

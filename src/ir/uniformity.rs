@@ -209,13 +209,14 @@ fn is_per_invocation(instruction: Value<'_>) -> bool {
                     | Call::Lane
                     | Call::BufferAtomic
                     | Call::BufferCompareExchange
+                    | Call::ImageAccess
                     | Call::Shuffle
                     | Call::ShuffleXor
                     | Call::Reduce
                     | Call::ScanInclusive
                     | Call::ScanExclusive
             ),
-            // Image calls and a target's own intrinsics: nothing is known about them.
+            // A target's own intrinsics: nothing is known about them.
             None => instruction
                 .intrinsic()
                 .is_none_or(|name| name.starts_with("amdgcn.") || name.starts_with("nvvm.")),
