@@ -50,6 +50,8 @@ pub struct Options {
     pub robust_image_access: bool,
     /// The subgroup size that the shader must see. `None` is the target's default.
     pub subgroup_size: Option<u32>,
+    /// Replaces the workgroup size that the module declares.
+    pub workgroup_size: Option<[u32; 3]>,
     /// How much compile time to spend on faster code.
     pub optimization: Optimization,
     /// The form of [`Compiled::code`](crate::Compiled::code).

@@ -1,6 +1,7 @@
 //! What to compile, and the three steps that compile it: read, lower, generate code.
 
 mod description;
+mod dump;
 mod layout;
 mod output;
 pub(crate) mod passes;

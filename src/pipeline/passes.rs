@@ -118,7 +118,8 @@ impl<'c> Unit<'c> {
             Emit::Assembly => OutputKind::Assembly,
             Emit::Binary => binary,
         };
-        let machine = self.machine.clone().ok_or_else(|| Error::internal("codegen", "no machine"))?;
+        let machine =
+            self.machine.clone().ok_or_else(|| Error::internal("codegen", "no machine"))?;
         self.timed("codegen", |unit| machine.emit(&unit.module, kind))
             .map_err(|report| Error::internal("codegen", report))
     }

@@ -1,0 +1,80 @@
+//! Runs the jobs on a pool of threads, going on after a failure.
+
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::flags::Flags;
+use crate::job::Context;
+use crate::plan::Plan;
+use crate::report;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+#[derive(PartialEq)]
+enum Outcome {
+    Compiled,
+    Failed,
+    /// A batch passes over graphics shaders, which folders often hold beside compute ones.
+    Skipped,
+}
+
+/// Gives whether something compiled and nothing failed.
+pub fn run(flags: &Flags, plan: &Plan, console: &Console) -> bool {
+    let next = AtomicUsize::new(0);
+    let work = || -> Vec<Outcome> {
+        let jobs = std::iter::from_fn(|| plan.jobs.get(next.fetch_add(1, Ordering::Relaxed)));
+        jobs.map(|job| run_one(&Context { job, plan, flags, console })).collect()
+    };
+    let outcomes = thread::scope(|scope| {
+        let others: Vec<_> = (1..threads(flags, plan)).map(|_| scope.spawn(work)).collect();
+        let mut outcomes = work();
+        for other in others {
+            outcomes.extend(other.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        }
+        outcomes
+    });
+    let [compiled, failed, skipped] = [Outcome::Compiled, Outcome::Failed, Outcome::Skipped]
+        .map(|kind| outcomes.iter().filter(|outcome| **outcome == kind).count());
+    if plan.is_batch {
+        console.summary(&format!("{compiled} compiled, {failed} failed, {skipped} skipped\n"));
+    }
+    compiled > 0 && failed == 0
+}
+
+fn threads(flags: &Flags, plan: &Plan) -> usize {
+    // Text on standard output stays in the order of the inputs.
+    let in_order = flags.verbose || flags.writes_to_stdout();
+    let wanted = match flags.rare.num_threads {
+        _ if in_order => 1,
+        None if !plan.is_batch => 1,
+        None | Some(0) => thread::available_parallelism().map_or(1, usize::from),
+        Some(count) => count,
+    };
+    wanted.min(plan.jobs.len())
+}
+
+fn run_one(context: &Context<'_>) -> Outcome {
+    let Context { job, plan, flags, console } = context;
+    let result = catch_unwind(AssertUnwindSafe(|| context.run()))
+        .unwrap_or_else(|_| Err(Failure::Internal("compiler bug: a panic".into())));
+    console.advance();
+    if flags.json {
+        console.report(&report::json(job, flags, &result));
+    }
+    match result {
+        Ok(compiled) => {
+            if let Some(compiled) = compiled.filter(|_| !flags.json) {
+                console.report(&report::tables(job, flags, &compiled));
+            }
+            Outcome::Compiled
+        }
+        Err(failure @ Failure::NotCompute(_)) if plan.is_batch => {
+            console.note(&format!("{}: skipped: {failure}", job.input.path.display()));
+            Outcome::Skipped
+        }
+        Err(failure) => {
+            console.job_failure(&job.input.path, &failure);
+            Outcome::Failed
+        }
+    }
+}

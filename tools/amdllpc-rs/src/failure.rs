@@ -1,0 +1,77 @@
+//! What can go wrong, sorted as amdllpc's result codes sort it.
+
+use std::fmt::Display;
+use std::path::Path;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    /// The command line is wrong.
+    #[error("{0}")]
+    Usage(String),
+    /// The shader or pipeline is wrong.
+    #[error("{0}")]
+    Invalid(String),
+    /// The text of a `.pipe` file is wrong.
+    #[error("{0}")]
+    PipeSyntax(String),
+    /// The input is for a graphics or ray tracing stage.
+    #[error("{0}: only compute shaders are supported")]
+    NotCompute(String),
+    /// The shader needs something that the compiler or the target lacks.
+    #[error("{0}")]
+    Unsupported(String),
+    /// A file or program is not to be had.
+    #[error("{0}")]
+    Unavailable(String),
+    /// The compiler went wrong.
+    #[error("{0}")]
+    Internal(String),
+}
+
+impl Failure {
+    pub fn cannot(action: &str, path: &Path, cause: impl Display) -> Self {
+        Self::Unavailable(format!("cannot {action} {}: {cause}", path.display()))
+    }
+
+    /// What amdllpc prints between `ERROR: ` and the message.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Usage(_) => "",
+            Self::Invalid(_) | Self::PipeSyntax(_) => "Result::ErrorInvalidShader: ",
+            Self::NotCompute(_) | Self::Unsupported(_) => "Result::Unsupported: ",
+            Self::Unavailable(_) => "Result::ErrorUnavailable: ",
+            Self::Internal(_) => "Result::ErrorUnknown: ",
+        }
+    }
+}
+
+impl From<llpc::Error> for Failure {
+    fn from(error: llpc::Error) -> Self {
+        use llpc::Error;
+        match error {
+            Error::Invalid { .. } | Error::Pipeline(_) => Self::Invalid(error.to_string()),
+            Error::Unsupported { .. } | Error::Limit { .. } => Self::Unsupported(error.to_string()),
+            Error::System(_) => Self::Unavailable(error.to_string()),
+            _ => Self::Internal(error.to_string()),
+        }
+    }
+}
+
+impl From<llpc_source::Error> for Failure {
+    fn from(error: llpc_source::Error) -> Self {
+        use llpc_source::Error;
+        match error {
+            Error::MissingProgram { .. } | Error::Io { .. } => Self::Unavailable(error.to_string()),
+            _ => Self::Invalid(error.to_string()),
+        }
+    }
+}
+
+impl From<amdllpc_rs::pipe::Error> for Failure {
+    fn from(error: amdllpc_rs::pipe::Error) -> Self {
+        match error {
+            amdllpc_rs::pipe::Error::NotCompute(_) => Self::NotCompute(error.to_string()),
+            _ => Self::PipeSyntax(error.to_string()),
+        }
+    }
+}

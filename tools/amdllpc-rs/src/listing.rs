@@ -1,0 +1,87 @@
+//! Source lines beside what came from them: in assembly, and under errors.
+
+use crate::flags::TargetName;
+use crate::module::Module;
+use spirv::Op;
+use std::collections::HashMap;
+use std::path::Path;
+
+/// Puts the source line, as a comment, before each `.loc` directive that moves to a new one.
+pub fn with_source_lines(assembly: &str, module: &Module, target: TargetName) -> String {
+    let comment = match target {
+        TargetName::Amdgpu | TargetName::Spirv => ";",
+        TargetName::Nvptx => "//",
+        TargetName::Cpu => "#",
+    };
+    let sources = module.sources();
+    let files: HashMap<_, _> = assembly.lines().filter_map(|line| file(line, &sources)).collect();
+    let mut listing = String::new();
+    let mut shown = None;
+    for line in assembly.lines() {
+        if let Some((file, number)) = location(line).filter(|&place| shown != Some(place))
+            && let Some(text) = files.get(&file).and_then(|lines| lines.get(number - 1))
+        {
+            listing.push_str(&format!("{comment} {number:>4} | {}\n", printable(text)));
+            shown = Some((file, number));
+        }
+        listing.push_str(line);
+        listing.push('\n');
+    }
+    listing
+}
+
+/// For `.file INDEX ["FOLDER"] "NAME"`, the index and the lines of that source.
+fn file<'a>(line: &str, sources: &'a HashMap<String, String>) -> Option<(usize, Vec<&'a str>)> {
+    let (index, names) = line.trim_start().strip_prefix(".file")?.split_once('"')?;
+    let name = Path::new(names.rsplit('"').nth(1).unwrap_or(names.trim_end_matches('"')));
+    let named =
+        sources.iter().filter(|(path, _)| name.ends_with(path) || Path::new(path).ends_with(name));
+    // The assembler escapes unusual names. With one source there is no doubt.
+    let (_, text) = named.max().or(sources.iter().next().filter(|_| sources.len() == 1))?;
+    Some((index.trim().parse().ok()?, text.lines().collect()))
+}
+
+/// For `.loc FILE LINE ...`, the file's index and the line, which is not 0.
+fn location(line: &str) -> Option<(usize, usize)> {
+    let mut numbers = line.trim_start().strip_prefix(".loc")?.split_whitespace().map(str::parse);
+    Some((numbers.next()?.ok()?, numbers.next()?.ok().filter(|&number| number != 0)?))
+}
+
+/// A control character could end the comment, and PTX must be ASCII.
+fn printable(text: &str) -> String {
+    text.trim().replace('\t', " ").replace(|it: char| it != ' ' && !it.is_ascii_graphic(), "?")
+}
+
+/// Quotes what stands at `word`: the line of assembly text, else the instruction, after the
+/// source line that the module gives for it.
+pub fn quote(spirv: &[u8], assembly: Option<&str>, word: usize) -> String {
+    let module = Module::new(spirv);
+    let instruction = assembly
+        .and_then(|text| assembly_line(&module, text, word))
+        .or_else(|| Some(format!("      | {}", llpc_source::disassemble_at(spirv, word).ok()??)));
+    source_line(&module, word)
+        .into_iter()
+        .chain(instruction)
+        .map(|line| format!("\n{line}"))
+        .collect()
+}
+
+fn source_line(module: &Module, word: usize) -> Option<String> {
+    let earlier = module.instructions().take_while(|it| it.word < word);
+    let mark = earlier.filter(|it| matches!(it.op, Some(Op::Line | Op::NoLine | Op::FunctionEnd)));
+    let &[file, number, _] = mark.last()?.operands else { return None };
+    let sources = module.sources();
+    let text = sources.get(module.strings(Op::String).get(&file)?)?;
+    Some(format!("{number:>5} | {}", text.lines().nth((number as usize).checked_sub(1)?)?))
+}
+
+/// Takes instruction N to be on the Nth line that has an opcode, if the opcodes agree.
+fn assembly_line(module: &Module, text: &str, word: usize) -> Option<String> {
+    let (index, wanted) = module.instructions().enumerate().find(|(_, it)| it.word == word)?;
+    let mut lines = text.lines().zip(1..).filter_map(|(line, number)| {
+        let mut tokens = line.split(';').next()?.split_whitespace().take(3);
+        Some((tokens.find_map(|token| token.strip_prefix("Op"))?, line, number))
+    });
+    let (opcode, line, number): (_, _, usize) = lines.nth(index)?;
+    (opcode == format!("{:?}", wanted.op?)).then(|| format!("{number:>5} | {}", line.trim()))
+}

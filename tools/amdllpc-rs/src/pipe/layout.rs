@@ -1,0 +1,174 @@
+//! `userDataNode[i].*` and `descriptorRangeValue[i].*`: the resource layout.
+
+use super::Result;
+use super::syntax::{Entry, Line};
+use llpc::{LayoutNode, NodeContent, NodeKind, ResourceLayout};
+use std::collections::BTreeMap;
+
+/// Drivers nest tables one deep. The limit bounds recursion.
+const MAX_TABLE_DEPTH: u32 = 8;
+const COMPUTE_VISIBILITY: u32 = 128;
+
+/// The nodes of one section. Maps, since a file may give any index in any order.
+#[derive(Default)]
+pub struct Mapping<'a> {
+    root: Nodes<'a>,
+    samplers: Nodes<'a>,
+}
+
+type Nodes<'a> = BTreeMap<u32, Node<'a>>;
+
+/// Immutable samplers by set and binding.
+type Samplers = BTreeMap<(u32, u32), Vec<[u32; 4]>>;
+
+/// The fields of a `userDataNode` and of a `descriptorRangeValue`, which shares most of them.
+#[derive(Default)]
+struct Fields<'a> {
+    kind: Option<Kind>,
+    offset: u32,
+    size: u32,
+    set: u32,
+    binding: u32,
+    stride: u32,
+    visibility: u32,
+    array_size: u32,
+    data: Vec<u32>,
+    children: Nodes<'a>,
+}
+
+struct Node<'a> {
+    first_line: Line<'a>,
+    fields: Fields<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Table,
+    PushConstants,
+    Binding(NodeKind),
+    YCbCr,
+    Unread,
+}
+
+impl<'a> Mapping<'a> {
+    /// Takes the entry if its key is known.
+    pub fn read(&mut self, entry: &Entry<'a>) -> Result<bool> {
+        if let Some((index, field)) = entry.element_of("userDataNode")? {
+            read_field(&mut self.root, index, &field, 0)
+        } else if let Some((index, field)) = entry.element_of("descriptorRangeValue")? {
+            read_field(&mut self.samplers, index, &field, 0)
+        } else {
+            Ok(false)
+        }
+    }
+
+    /// Gives the layout, if there are nodes. `shared` says that some may be for other stages.
+    pub fn finish(&self, shared: bool, notes: &mut Vec<String>) -> Result<Option<ResourceLayout>> {
+        // Files from before mesh shaders number the stages differently: none has the compute bit.
+        let has_bit = |node: &Node<'_>| node.fields.visibility & COMPUTE_VISIBILITY != 0;
+        let filters = shared && self.root.values().any(has_bit);
+        let is_hidden = |node: &Node<'_>| filters && node.fields.visibility != 0 && !has_bit(node);
+
+        let ranges = self.samplers.values().filter(|range| !is_hidden(range));
+        let mut samplers = ranges.map(Node::samplers).collect::<Result<Samplers>>()?;
+        let mut root = Vec::new();
+        for node in self.root.values() {
+            root.push(match is_hidden(node) {
+                true => node.holding(NodeContent::Reserved),
+                false => node.build(&mut samplers, notes)?,
+            });
+        }
+        Ok((!root.is_empty()).then_some(ResourceLayout { root }))
+    }
+}
+
+fn read_field<'a>(
+    nodes: &mut Nodes<'a>,
+    index: u32,
+    field: &Entry<'a>,
+    depth: u32,
+) -> Result<bool> {
+    let blank = || Node { first_line: field.line, fields: Fields::default() };
+    let node = &mut nodes.entry(index).or_insert_with(blank).fields;
+    if let Some((index, inner)) = field.element_of("next")? {
+        if depth == MAX_TABLE_DEPTH {
+            return Err(field.error(format!("tables nest more than {MAX_TABLE_DEPTH} deep")));
+        }
+        return read_field(&mut node.children, index, &inner, depth + 1);
+    }
+    match field.key {
+        "type" => node.kind = Some(kind(field)?),
+        "offsetInDwords" => node.offset = field.number()?,
+        "sizeInDwords" => node.size = field.number()?,
+        "set" => node.set = field.number()?,
+        "binding" => node.binding = field.number()?,
+        "strideInDwords" => node.stride = field.number()?,
+        "visibility" => node.visibility = field.number()?,
+        "arraySize" => node.array_size = field.number()?,
+        "uintData" | "intData" => node.data.extend(field.integers(32)?.iter().map(|&x| x as u32)),
+        "indirectUserDataCount" => {}
+        _ => return Ok(false),
+    }
+    Ok(true)
+}
+
+fn kind(field: &Entry<'_>) -> Result<Kind> {
+    Ok(Kind::Binding(match field.value {
+        "DescriptorTableVaPtr" => return Ok(Kind::Table),
+        "PushConst" => return Ok(Kind::PushConstants),
+        "DescriptorYCbCrSampler" => return Ok(Kind::YCbCr),
+        "IndirectUserDataVaPtr" | "StreamOutTableVaPtr" | "DescriptorFmask" | "Unknown" => {
+            return Ok(Kind::Unread);
+        }
+        "DescriptorBuffer" | "DescriptorConstBuffer" | "DescriptorAtomicCounter" => {
+            NodeKind::Buffer
+        }
+        "DescriptorBufferCompact" | "DescriptorConstBufferCompact" => NodeKind::CompactBuffer,
+        "InlineBuffer" => NodeKind::InlineBuffer,
+        "DescriptorResource" | "DescriptorImage" => NodeKind::Image,
+        "DescriptorTexelBuffer" | "DescriptorConstTexelBuffer" => NodeKind::TexelBuffer,
+        "DescriptorSampler" => NodeKind::Sampler,
+        "DescriptorCombinedTexture" => NodeKind::CombinedImageSampler,
+        "DescriptorMutable" => NodeKind::Mutable,
+        other => return Err(field.error(format!("`{other}` is not a node type"))),
+    }))
+}
+
+impl Node<'_> {
+    fn holding(&self, content: NodeContent) -> LayoutNode {
+        LayoutNode { offset: self.fields.offset, size: self.fields.size, content }
+    }
+
+    fn build(&self, samplers: &mut Samplers, notes: &mut Vec<String>) -> Result<LayoutNode> {
+        let Fields { kind, set, binding, stride, ref children, .. } = self.fields;
+        let kind = kind.ok_or_else(|| self.first_line.error("the node has no `type`"))?;
+        Ok(self.holding(match kind {
+            Kind::Table => {
+                let children = children.values().map(|child| child.build(samplers, notes));
+                NodeContent::Table(children.collect::<Result<_>>()?)
+            }
+            Kind::PushConstants => NodeContent::PushConstants,
+            Kind::Binding(kind) => {
+                let samples = matches!(kind, NodeKind::Sampler | NodeKind::CombinedImageSampler);
+                let own = samples.then(|| samplers.remove(&(set, binding))).flatten();
+                let immutable_samplers = own.unwrap_or_default();
+                NodeContent::Binding { set, binding, kind, stride, immutable_samplers }
+            }
+            Kind::YCbCr => {
+                let place = format!("set {set}, binding {binding}");
+                notes.push(format!("YCbCr conversion is not supported: {place} is left out"));
+                NodeContent::Reserved
+            }
+            Kind::Unread => NodeContent::Reserved,
+        }))
+    }
+
+    fn samplers(&self) -> Result<((u32, u32), Vec<[u32; 4]>)> {
+        let Fields { set, binding, array_size, ref data, .. } = self.fields;
+        let samplers = data.as_chunks().0.get(..array_size as usize).ok_or_else(|| {
+            let reason = format!("{} dwords are too few for {array_size} samplers", data.len());
+            self.first_line.error(reason)
+        })?;
+        Ok(((set, binding), samplers.to_vec()))
+    }
+}

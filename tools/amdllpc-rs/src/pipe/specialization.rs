@@ -1,0 +1,69 @@
+//! `specConst.*`: map entries that index one blob of data, as in `VkSpecializationInfo`.
+
+use super::Result;
+use super::syntax::{Entry, Line};
+use half::f16;
+use llpc::Specialization;
+use std::collections::BTreeMap;
+
+#[derive(Default)]
+pub struct Constants<'a> {
+    entries: BTreeMap<u32, MapEntry<'a>>,
+    data: Vec<u8>,
+}
+
+struct MapEntry<'a> {
+    line: Line<'a>,
+    id: u32,
+    offset: u32,
+    size: u32,
+}
+
+impl<'a> Constants<'a> {
+    /// Takes the entry if its key is known.
+    pub fn read(&mut self, entry: &Entry<'a>) -> Result<bool> {
+        let Some((index, field)) = entry.element_of("specConst.mapEntry")? else {
+            return self.read_data(entry);
+        };
+        let blank = MapEntry { line: entry.line, id: 0, offset: 0, size: 0 };
+        let map_entry = self.entries.entry(index).or_insert(blank);
+        match field.key {
+            "constantID" => map_entry.id = field.number()?,
+            "offset" => map_entry.offset = field.number()?,
+            "size" => map_entry.size = field.number()?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn read_data(&mut self, entry: &Entry<'a>) -> Result<bool> {
+        let floats = |bits: fn(&str) -> Option<u64>| {
+            entry.list("a number", |item| bits(item).or_else(|| bits(item.strip_suffix('f')?)))
+        };
+        let (size, values) = match entry.key.strip_prefix("specConst.") {
+            Some("uintData" | "intData") => (4, entry.integers(32)?),
+            Some("uint64Data" | "int64Data") => (8, entry.integers(64)?),
+            Some("float16Data") => (2, floats(|x| Some(x.parse::<f16>().ok()?.to_bits().into()))?),
+            Some("floatData") => (4, floats(|x| Some(x.parse::<f32>().ok()?.to_bits().into()))?),
+            Some("doubleData") => (8, floats(|x| Some(x.parse::<f64>().ok()?.to_bits()))?),
+            _ => return Ok(false),
+        };
+        self.data.extend(values.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(size)));
+        Ok(true)
+    }
+
+    pub fn finish(&self) -> Result<Specialization> {
+        self.entries.values().map(|entry| Ok((entry.id, self.value(entry)?))).collect()
+    }
+
+    fn value(&self, entry: &MapEntry<'_>) -> Result<u64> {
+        let (offset, size) = (entry.offset as usize, entry.size as usize);
+        if ![1, 2, 4, 8].contains(&size) {
+            return Err(entry.line.error(format!("the entry's size is {size}, not 1, 2, 4 or 8")));
+        }
+        let bytes = self.data.get(offset..offset + size).ok_or_else(|| {
+            entry.line.error(format!("the entry lies past the {} bytes of data", self.data.len()))
+        })?;
+        Ok(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+    }
+}
