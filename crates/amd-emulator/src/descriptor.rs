@@ -1,0 +1,256 @@
+//! The buffer and image descriptors of gfx11, as a driver writes them and the hardware reads them.
+
+use crate::Format;
+use crate::error::{Fault, Result};
+
+/// The first bit and the width of a field.
+type Field = (u32, u32);
+
+const SELECTS: Field = (96, 12);
+const BUFFER_ADDRESS: Field = (0, 48);
+const BUFFER_STRIDE: Field = (48, 14);
+const BUFFER_SWIZZLE: Field = (62, 2);
+const BUFFER_RECORDS: Field = (64, 32);
+const BUFFER_FORMAT: Field = (108, 6);
+const BUFFER_ADD_LANE: Field = (119, 1);
+const BUFFER_BOUNDS: Field = (124, 2);
+const BUFFER_TYPE: Field = (126, 2);
+const IMAGE_ADDRESS: Field = (0, 40);
+const IMAGE_FORMAT: Field = (52, 8);
+const IMAGE_WIDTH: Field = (62, 14);
+const IMAGE_HEIGHT: Field = (78, 14);
+const IMAGE_LAST_LEVEL: Field = (112, 4);
+const IMAGE_TYPE: Field = (124, 4);
+
+const FORMAT_32_UINT: u32 = 20;
+const BOUNDS_STRUCTURED: u64 = 0;
+const BOUNDS_INDEX: u64 = 1;
+const BOUNDS_NONE: u64 = 2;
+const BOUNDS_RAW: u64 = 3;
+/// The select of the first channel. 0 and 1 select those constants.
+const SELECT_X: u32 = 4;
+
+#[derive(Clone, Copy)]
+struct Bits(u128);
+
+impl Bits {
+    fn from_dwords(dwords: &[u32]) -> Self {
+        Self(dwords.iter().rev().fold(0, |bits, &dword| bits << 32 | u128::from(dword)))
+    }
+
+    fn pack(fields: &[(Field, u64)]) -> [u32; 4] {
+        let bits: u128 = fields.iter().map(|&((first, _), value)| u128::from(value) << first).sum();
+        std::array::from_fn(|index| (bits >> (32 * index)) as u32)
+    }
+
+    fn get(self, (first, width): Field) -> u64 {
+        (self.0 >> first) as u64 & ((1 << width) - 1)
+    }
+
+    fn texels(self, format: Field) -> Result<Texels> {
+        let format = Format::from_number(self.get(format) as u32);
+        let selects = [0, 3, 6, 9].map(|shift| self.get(SELECTS) as u32 >> shift & 7);
+        Ok(Texels { format: format.ok_or(Fault::Descriptor("unknown format"))?, selects })
+    }
+}
+
+/// A format, and which of its channels each component of a texel is.
+#[derive(Debug, Clone, Copy)]
+pub struct Texels {
+    pub(crate) format: Format,
+    selects: [u32; 4],
+}
+
+impl Texels {
+    /// Channels in the order red, green, blue, alpha. Absent ones read as 0, or 1 for alpha.
+    pub fn rgba(format: Format) -> Self {
+        let absent = |channel: usize| u32::from(channel == 3);
+        let selects = std::array::from_fn(|channel| match channel < format.widths.len() {
+            true => SELECT_X + channel as u32,
+            false => absent(channel),
+        });
+        Self { format, selects }
+    }
+
+    /// The same with red and blue exchanged.
+    pub fn bgra(format: Format) -> Self {
+        let mut texels = Self::rgba(format);
+        texels.selects.swap(0, 2);
+        texels
+    }
+
+    fn packed_selects(self) -> u64 {
+        self.selects.iter().rev().fold(0, |bits, &select| bits << 3 | u64::from(select))
+    }
+
+    /// The components of a texel. One that is out of bounds has zero in every channel.
+    pub(crate) fn read(self, texel: Option<&mut [u8]>) -> [u32; 4] {
+        let channels = texel.map_or([0; 4], |texel| self.format.unpack(texel));
+        self.selects.map(|select| match select.checked_sub(SELECT_X) {
+            Some(channel) => channels[channel as usize],
+            None => self.format.one() * (select & 1),
+        })
+    }
+
+    pub(crate) fn write(self, components: [u32; 4], texel: &mut [u8]) {
+        let channels = [0, 1, 2, 3].map(|channel| {
+            let component = self.selects.iter().position(|&select| select == SELECT_X + channel);
+            component.map_or(0, |component| components[component])
+        });
+        self.format.pack(channels, texel);
+    }
+}
+
+/// The descriptor of a uniform or storage buffer. Drivers round the size up to whole dwords.
+pub fn buffer(address: u64, bytes: u32) -> [u32; 4] {
+    Bits::pack(&[
+        (BUFFER_ADDRESS, address),
+        (BUFFER_RECORDS, bytes.next_multiple_of(4).into()),
+        (SELECTS, 0o7654),
+        (BUFFER_FORMAT, FORMAT_32_UINT.into()),
+        (BUFFER_BOUNDS, BOUNDS_RAW),
+    ])
+}
+
+/// The descriptor of a texel buffer of `count` texels.
+pub fn texel_buffer(address: u64, count: u32, texels: Texels) -> [u32; 4] {
+    Bits::pack(&[
+        (BUFFER_ADDRESS, address),
+        (BUFFER_STRIDE, texels.format.bytes() as u64),
+        (BUFFER_RECORDS, count.into()),
+        (SELECTS, texels.packed_selects()),
+        (BUFFER_FORMAT, texels.format.number.into()),
+        (BUFFER_BOUNDS, BOUNDS_INDEX),
+    ])
+}
+
+/// A buffer descriptor, as an instruction reads it.
+#[derive(Clone, Copy)]
+pub(crate) struct Buffer(Bits);
+
+impl Buffer {
+    pub fn new(dwords: [u32; 4]) -> Result<Self> {
+        let bits = Bits::from_dwords(&dwords);
+        if [BUFFER_SWIZZLE, BUFFER_ADD_LANE, BUFFER_TYPE].iter().any(|&field| bits.get(field) != 0)
+        {
+            return Err(Fault::Descriptor("not a linear buffer"));
+        }
+        Ok(Self(bits))
+    }
+
+    /// The address of `bytes` bytes at `offset` in record `index`, if they are in bounds.
+    pub fn locate(self, index: u64, offset: u64, bytes: usize) -> Option<u64> {
+        let (records, stride) = (self.0.get(BUFFER_RECORDS), self.0.get(BUFFER_STRIDE));
+        let end = offset + bytes as u64;
+        let inside = match self.0.get(BUFFER_BOUNDS) {
+            BOUNDS_STRUCTURED => index < records && end <= stride,
+            BOUNDS_INDEX => index < records,
+            BOUNDS_NONE => records != 0,
+            _ => end <= records,
+        };
+        inside.then(|| self.0.get(BUFFER_ADDRESS) + index * stride + offset)
+    }
+
+    /// The address of a dword for a scalar load, which has no bounds modes.
+    pub fn locate_scalar(self, offset: u64) -> Option<u64> {
+        let size = self.0.get(BUFFER_RECORDS) * self.0.get(BUFFER_STRIDE).max(1);
+        (offset < size).then(|| (self.0.get(BUFFER_ADDRESS) & !3) + offset)
+    }
+
+    /// `None` for the null descriptor.
+    pub fn texels(self) -> Result<Option<Texels>> {
+        (self.0.get(BUFFER_FORMAT) != 0).then(|| self.0.texels(BUFFER_FORMAT)).transpose()
+    }
+}
+
+/// The kind of an image, numbered as in the descriptor.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names are Vulkan's view types")]
+pub enum ImageKind {
+    D1 = 8,
+    D2,
+    D3,
+    Cube,
+    D1Array,
+    D2Array,
+    D2Multisample,
+    D2MultisampleArray,
+}
+
+/// An image without tiling: levels, slices, rows, texels and samples, each packed in the former.
+#[derive(Debug, Clone, Copy)]
+pub struct Image {
+    /// The first byte, a multiple of 256.
+    pub address: u64,
+    /// Its dimensions.
+    pub kind: ImageKind,
+    /// Its format.
+    pub texels: Texels,
+    /// The width, the height, and the depth or the number of layers.
+    pub extent: [u32; 3],
+    /// The number of mip levels.
+    pub levels: u32,
+    /// Samples in each texel.
+    pub samples: u32,
+}
+
+impl Image {
+    /// The image's descriptor.
+    pub fn descriptor(&self) -> [u32; 8] {
+        let last_level = if self.samples > 1 { self.samples.ilog2() } else { self.levels - 1 };
+        let [a, b, c, d] = Bits::pack(&[
+            (IMAGE_ADDRESS, self.address >> 8),
+            (IMAGE_FORMAT, self.texels.format.number.into()),
+            (IMAGE_WIDTH, (self.extent[0] - 1).into()),
+            (IMAGE_HEIGHT, (self.extent[1] - 1).into()),
+            (SELECTS, self.texels.packed_selects()),
+            (IMAGE_LAST_LEVEL, last_level.into()),
+            (IMAGE_TYPE, self.kind as u64),
+        ]);
+        [a, b, c, d, self.extent[2] - 1, 0, 0, 0]
+    }
+
+    /// `None` for the null descriptor.
+    pub(crate) fn from_descriptor(dwords: [u32; 8]) -> Result<Option<Self>> {
+        use ImageKind::*;
+        if dwords == [0; 8] {
+            return Ok(None);
+        }
+        let bits = Bits::from_dwords(&dwords[..4]);
+        let kinds = [D1, D2, D3, Cube, D1Array, D2Array, D2Multisample, D2MultisampleArray];
+        let kind = kinds.into_iter().find(|&kind| kind as u64 == bits.get(IMAGE_TYPE));
+        let kind = kind.ok_or(Fault::Descriptor("not an image"))?;
+        let last_level = bits.get(IMAGE_LAST_LEVEL) as u32;
+        let multisampled = matches!(kind, D2Multisample | D2MultisampleArray);
+        let last =
+            [bits.get(IMAGE_WIDTH) as u32, bits.get(IMAGE_HEIGHT) as u32, dwords[4] & 0x1fff];
+        Ok(Some(Self {
+            address: bits.get(IMAGE_ADDRESS) << 8,
+            kind,
+            texels: bits.texels(IMAGE_FORMAT)?,
+            extent: last.map(|last| last + 1),
+            levels: if multisampled { 1 } else { last_level + 1 },
+            samples: if multisampled { 1 << last_level } else { 1 },
+        }))
+    }
+
+    pub(crate) fn level_extent(&self, level: u32) -> [u32; 3] {
+        let [width, height, depth] = self.extent.map(|size| (size >> level).max(1));
+        [width, height, if self.kind == ImageKind::D3 { depth } else { self.extent[2] }]
+    }
+
+    /// The address of a sample, if it is in bounds.
+    pub(crate) fn locate(&self, position: [u32; 3], sample: u32, level: u32) -> Option<u64> {
+        if level >= self.levels || sample >= self.samples {
+            return None;
+        }
+        let volume = |level| self.level_extent(level).map(u64::from).iter().product::<u64>();
+        let mut axes = position.into_iter().zip(self.level_extent(level)).rev();
+        let within = axes.try_fold(0, |index, (coordinate, size)| {
+            (coordinate < size).then(|| index * u64::from(size) + u64::from(coordinate))
+        })?;
+        let texel = (0..level).map(volume).sum::<u64>() + within;
+        let index = texel * u64::from(self.samples) + u64::from(sample);
+        Some(self.address + index * self.texels.format.bytes() as u64)
+    }
+}

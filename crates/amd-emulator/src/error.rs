@@ -1,0 +1,51 @@
+//! What can go wrong.
+
+/// Why a shader could not be loaded or did not finish.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The ELF or its metadata breaks the ABI.
+    #[error("cannot load the shader: {0}")]
+    Load(String),
+    /// An instruction failed.
+    #[error("at code offset {offset:#x}, `{instruction}`: {fault}")]
+    Execution {
+        /// Bytes from the entry point.
+        offset: u64,
+        /// The instruction's assembly text.
+        instruction: String,
+        /// What happened.
+        fault: Fault,
+    },
+    /// A workgroup ran past [`Setup::instruction_limit`](crate::Setup::instruction_limit).
+    #[error("a workgroup was still running after {0} instructions")]
+    Runaway(u64),
+}
+
+/// Why an instruction failed.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    /// The opcode, an operand or a modifier has no meaning here.
+    #[error("unknown instruction")]
+    Unknown,
+    /// The instruction goes through a sampler.
+    #[error("filtered sampling is not emulated")]
+    Sampling,
+    /// The instruction names a register that the wave was not given.
+    #[error("v{0} is beyond the allocated registers")]
+    Register(usize),
+    /// The instruction touches bytes outside every allocation.
+    #[error("stray access of {bytes} bytes at {address:#x} in {space}")]
+    Stray {
+        /// `memory`, `LDS` or `scratch`.
+        space: &'static str,
+        /// The first byte.
+        address: u64,
+        /// The size of the access.
+        bytes: usize,
+    },
+    /// A descriptor has a field that the instruction cannot use.
+    #[error("bad descriptor: {0}")]
+    Descriptor(&'static str),
+}
+
+pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;

@@ -1,0 +1,139 @@
+//! The hardware's texel formats.
+
+use crate::float::{Rounding, Unrounded, widen};
+use Numeric::*;
+
+/// How the bits of a channel are read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names are Vulkan's numeric formats")]
+pub enum Numeric {
+    Unorm,
+    Snorm,
+    Uscaled,
+    Sscaled,
+    Uint,
+    Sint,
+    Float,
+}
+
+const FIXED: &[Numeric] = &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint];
+const ALL: &[Numeric] = &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Float];
+const WIDE: &[Numeric] = &[Uint, Sint, Float];
+
+/// Channel widths from the lowest bit up, in the order of the format numbers, which start at 1.
+const LAYOUTS: &[(&[u32], &[Numeric])] = &[
+    (&[8], FIXED),
+    (&[16], ALL),
+    (&[8, 8], FIXED),
+    (&[32], WIDE),
+    (&[16, 16], ALL),
+    (&[11, 11, 10], &[Float]),
+    (&[10, 11, 11], &[Float]),
+    (&[2, 10, 10, 10], &[Unorm, Snorm, Uint, Sint]),
+    (&[10, 10, 10, 2], FIXED),
+    (&[8, 8, 8, 8], FIXED),
+    (&[32, 32], WIDE),
+    (&[16, 16, 16, 16], ALL),
+    (&[32, 32, 32], WIDE),
+    (&[32, 32, 32, 32], WIDE),
+];
+
+/// A texel format of gfx11.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Format {
+    pub(crate) number: u32,
+    pub(crate) widths: &'static [u32],
+    numeric: Numeric,
+}
+
+impl Format {
+    /// The format with channels of these widths, lowest first, if the hardware has one.
+    pub fn new(widths: &[u32], numeric: Numeric) -> Option<Self> {
+        Self::all().find(|format| format.widths == widths && format.numeric == numeric)
+    }
+
+    /// The size of a texel.
+    pub fn bytes(self) -> usize {
+        self.widths.iter().sum::<u32>() as usize / 8
+    }
+
+    pub(crate) fn from_number(number: u32) -> Option<Self> {
+        Self::all().find(|format| format.number == number)
+    }
+
+    fn all() -> impl Iterator<Item = Self> {
+        let pairs = LAYOUTS
+            .iter()
+            .flat_map(|&(widths, kinds)| kinds.iter().map(move |&kind| (widths, kind)));
+        pairs.zip(1..).map(|((widths, numeric), number)| Self { number, widths, numeric })
+    }
+
+    /// The register value of 1 in this format.
+    pub(crate) fn one(self) -> u32 {
+        if matches!(self.numeric, Uint | Sint) { 1 } else { 1_f32.to_bits() }
+    }
+
+    /// A texel's channels as register values.
+    pub(crate) fn unpack(self, texel: &[u8]) -> [u32; 4] {
+        let mut bits = texel.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
+        let mut channels = [0; 4];
+        for (channel, &width) in channels.iter_mut().zip(self.widths) {
+            *channel = self.decode(bits as u32 & ones(width), width);
+            bits >>= width;
+        }
+        channels
+    }
+
+    pub(crate) fn pack(self, channels: [u32; 4], texel: &mut [u8]) {
+        let fields = channels.into_iter().zip(self.widths).rev();
+        let bits = fields.fold(0, |bits, (channel, &width)| {
+            bits << width | u128::from(self.encode(channel, width) & ones(width))
+        });
+        texel.copy_from_slice(&bits.to_le_bytes()[..texel.len()]);
+    }
+
+    fn decode(self, field: u32, width: u32) -> u32 {
+        let signed = ((field << (32 - width)) as i32) >> (32 - width);
+        let value = match self.numeric {
+            Uint => return field,
+            Sint => return signed as u32,
+            Float if width == 32 => return field,
+            Float => widen((field << small_float_shift(width)).into(), 16) as f32,
+            Unorm => field as f32 / ones(width) as f32,
+            Snorm => (signed as f32 / ones(width - 1) as f32).max(-1.0),
+            Uscaled => field as f32,
+            Sscaled => signed as f32,
+        };
+        value.to_bits()
+    }
+
+    fn encode(self, channel: u32, width: u32) -> u32 {
+        let value = widen(channel.into(), 32);
+        let (unsigned_max, signed_max) = (ones(width), ones(width - 1) as i32);
+        let saturate = |signed: i32| signed.clamp(-signed_max - 1, signed_max) as u32;
+        let half = |value: f64| Unrounded::from(value).round(16, Rounding::NearestEven) as u32;
+        match self.numeric {
+            Uint => channel.min(unsigned_max),
+            Sint => saturate(channel as i32),
+            Float if width == 32 => channel,
+            Float if width == 16 => half(value),
+            Float if value < 0.0 => 0,
+            Float => half(value) >> small_float_shift(width),
+            Unorm => (value.clamp(0.0, 1.0) * f64::from(unsigned_max)).round_ties_even() as u32,
+            Snorm => {
+                saturate((value.clamp(-1.0, 1.0) * f64::from(signed_max)).round_ties_even() as i32)
+            }
+            Uscaled => (value as u32).min(unsigned_max),
+            Sscaled => saturate(value as i32),
+        }
+    }
+}
+
+fn ones(width: u32) -> u32 {
+    u32::MAX >> (32 - width)
+}
+
+/// The 10- and 11-bit floats are halves without the sign and the last mantissa bits.
+fn small_float_shift(width: u32) -> u32 {
+    15_u32.saturating_sub(width)
+}

@@ -1,0 +1,171 @@
+//! Image loads, stores, atomics and queries, and the formatted accesses of texel buffers.
+
+use super::Action;
+use super::operation::Type;
+use super::transfer::{Location, atomic, each_lane, registers};
+use crate::descriptor::{Image, ImageKind, Texels};
+use crate::error::{Fault, Result};
+use crate::syntax::{Operand, Place, Text};
+use crate::wave::{Wave, lanes};
+
+/// Where a lane's texel is, and its format.
+pub struct Texel {
+    pub texels: Texels,
+    pub location: Location,
+}
+
+/// Finds a lane's texel. `None` stands for the null descriptor.
+pub trait Find: Fn(&Wave, usize) -> Result<Option<Texel>> + 'static {}
+impl<F: Fn(&Wave, usize) -> Result<Option<Texel>> + 'static> Find for F {}
+
+/// What an address register means, as an index into [`Address::values`].
+#[derive(Clone, Copy)]
+enum Role {
+    X,
+    Y,
+    Slice,
+    Sample,
+    Level,
+}
+
+struct Address {
+    descriptor: usize,
+    registers: Vec<(usize, Role)>,
+}
+
+impl Address {
+    fn parse(text: &Text<'_>, roles: &[Role]) -> Result<Self> {
+        let mut operands = text.operands.iter().skip(1).copied();
+        let vectors: Vec<_> =
+            operands.clone().filter(|operand| matches!(operand.place, Place::Vector(_))).collect();
+        let descriptor = operands.nth(vectors.len()).ok_or(Fault::Unknown)?.scalar()?;
+        Ok(Self {
+            descriptor,
+            registers: registers(&vectors)?.into_iter().zip(roles.iter().copied()).collect(),
+        })
+    }
+
+    fn image(&self, wave: &Wave) -> Result<Option<Image>> {
+        Image::from_descriptor(wave.descriptor(self.descriptor))
+    }
+
+    fn values(&self, wave: &Wave, lane: usize) -> [u32; 5] {
+        let mut values = [0; 5];
+        self.registers
+            .iter()
+            .for_each(|&(register, role)| values[role as usize] = wave.vgprs[register][lane]);
+        values
+    }
+
+    fn texel(&self, wave: &Wave, lane: usize) -> Result<Option<Texel>> {
+        let [x, y, slice, sample, level] = self.values(wave, lane);
+        Ok(self.image(wave)?.map(|image| {
+            let address = image.locate([x, y, slice], sample, level);
+            Texel {
+                texels: image.texels,
+                location: address.map_or(Location::OutOfBounds, Location::Memory),
+            }
+        }))
+    }
+}
+
+fn coordinates(text: &Text<'_>) -> Result<&'static [Role]> {
+    use Role::*;
+    Ok(match text.modifier("dim").and_then(|dim| dim.strip_prefix("SQ_RSRC_IMG_")) {
+        Some("1D") => &[X],
+        Some("1D_ARRAY") => &[X, Slice],
+        Some("2D") => &[X, Y],
+        Some("3D" | "CUBE" | "2D_ARRAY") => &[X, Y, Slice],
+        Some("2D_MSAA") => &[X, Y, Sample],
+        Some("2D_MSAA_ARRAY") => &[X, Y, Slice, Sample],
+        _ => return Err(Fault::Unknown),
+    })
+}
+
+pub fn decode(name: &str, text: &Text<'_>) -> Result<Action> {
+    if name.starts_with("sample") || name.starts_with("gather4") {
+        return Err(Fault::Sampling);
+    }
+    let (data, components) = (text.operand(0)?, text.number("dmask").unwrap_or(0) as u64);
+    if name == "get_resinfo" {
+        return query(data, components, Address::parse(text, &[Role::Level])?);
+    }
+    let level: &[Role] = if name.ends_with("_mip") { &[Role::Level] } else { &[] };
+    let address = Address::parse(text, &[coordinates(text)?, level].concat())?;
+    let find = move |wave: &Wave, lane| address.texel(wave, lane);
+    match name {
+        "load" | "load_mip" => load(data, components, find),
+        "store" | "store_mip" => store(data, components, find),
+        _ => {
+            let stem = name.strip_prefix("atomic_").ok_or(Fault::Unknown)?;
+            let width = 32 * components.count_ones() / if stem == "cmpswap" { 2 } else { 1 };
+            let kind = match stem {
+                _ if width != 32 && width != 64 => return Err(Fault::Unknown),
+                "smin" | "smax" => (&stem[1..], Type::Signed(width)),
+                _ => (stem.trim_start_matches('u'), Type::Unsigned(width)),
+            };
+            atomic(
+                kind,
+                &[data],
+                text.has("glc").then_some(data),
+                move |wave: &Wave, lane, _, _| {
+                    Ok(find(wave, lane)?.map_or(Location::OutOfBounds, |texel| texel.location))
+                },
+            )
+        }
+    }
+}
+
+/// Writes the components whose bits are set to consecutive registers.
+fn deliver(wave: &mut Wave, first: usize, lane: usize, components: u64, values: [u32; 4]) {
+    for (register, component) in (first..).zip(lanes(components)) {
+        wave.vgprs[register][lane] = values[component];
+    }
+}
+
+pub fn load(destination: Operand, components: u64, find: impl Find) -> Result<Action> {
+    let first = destination.vector()?;
+    each_lane(move |machine, lane| {
+        let values = match find(machine.wave, lane)? {
+            Some(Texel { texels, location }) => {
+                texels.read(machine.bytes(location, lane, texels.format.bytes())?)
+            }
+            None => [0; 4],
+        };
+        deliver(machine.wave, first, lane, components, values);
+        Ok(())
+    })
+}
+
+pub fn store(data: Operand, components: u64, find: impl Find) -> Result<Action> {
+    let first = data.vector()?;
+    each_lane(move |machine, lane| {
+        let mut values = [0; 4];
+        for (register, component) in (first..).zip(lanes(components)) {
+            values[component] = machine.wave.vgprs[register][lane];
+        }
+        if let Some(Texel { texels, location }) = find(machine.wave, lane)?
+            && let Some(texel) = machine.bytes(location, lane, texels.format.bytes())?
+        {
+            texels.write(values, texel);
+        }
+        Ok(())
+    })
+}
+
+fn query(destination: Operand, components: u64, address: Address) -> Result<Action> {
+    let first = destination.vector()?;
+    each_lane(move |machine, lane| {
+        let level = address.values(machine.wave, lane)[Role::Level as usize];
+        let values = address.image(machine.wave)?.map_or([0; 4], |image| {
+            let [width, height, slices] =
+                if level < image.levels { image.level_extent(level) } else { [0; 3] };
+            match image.kind {
+                ImageKind::D1Array => [width, slices, slices, image.levels],
+                _ => [width, height, slices, image.levels],
+            }
+        });
+        deliver(machine.wave, first, lane, components, values);
+        Ok(())
+    })
+}

@@ -1,0 +1,76 @@
+//! The instruction set. Decoding turns an instruction's text into a closure that executes it.
+//!
+//! Mnemonics are regular: `v_mad_u64_u32` is the function `mad` with a result and a source type.
+//! So [`functions`] gives each function once, for all widths, and the scalar, vector, packed and
+//! atomic forms differ only in where their operands are.
+
+mod control;
+mod cross_lane;
+mod functions;
+mod image;
+mod memory;
+mod operation;
+mod scalar;
+mod transfer;
+mod vector;
+
+use crate::Memory;
+use crate::error::{Fault, Result};
+use crate::syntax::{Place, Text};
+use crate::wave::Wave;
+
+/// All that an instruction can touch.
+pub struct Machine<'m> {
+    pub wave: &'m mut Wave,
+    pub memory: &'m mut Memory,
+    pub lds: &'m mut [u8],
+}
+
+pub type Action = Box<dyn Fn(&mut Machine<'_>) -> Result<()>>;
+
+/// Waits, hints and cache control. Memory is coherent here and every instruction completes at
+/// once, so they do nothing.
+const IDLE: &str = "s_waitcnt s_waitcnt_vscnt s_waitcnt_depctr s_waitcnt_lgkmcnt s_waitcnt_vmcnt \
+    s_delay_alu s_clause s_nop s_sleep s_setprio s_set_inst_prefetch_distance s_dcache_inv \
+    s_gl1_inv buffer_gl0_inv buffer_gl1_inv v_nop";
+
+/// Decodes `line` for a wave of `vgprs` registers. `immediate` is the low end of its encoding.
+pub fn decode(line: &str, immediate: u16, vgprs: usize) -> Result<Action> {
+    if IDLE.split(' ').any(|idle| line.split(' ').next() == Some(idle)) {
+        return on_wave(|_| {});
+    }
+    let parts = line.split("::").map(|part| Text::parse(part, immediate));
+    let parts = parts.collect::<Result<Vec<_>>>()?;
+    for operand in parts.iter().flat_map(|text| &text.operands) {
+        if let Place::Vector(first) = operand.place
+            && first + operand.dwords > vgprs
+        {
+            return Err(Fault::Register(first + operand.dwords - 1));
+        }
+    }
+    let text = &parts[0];
+    let (unit, name) = text.name.split_once('_').ok_or(Fault::Unknown)?;
+    let special = match unit {
+        "s" => control::decode(name, text)?,
+        _ => cross_lane::decode(text)?,
+    };
+    match (special, unit) {
+        (Some(action), _) => Ok(action),
+        (_, "s") if name.contains("load_") => memory::scalar_load(name, text),
+        (_, "s") => scalar::decode(name, text),
+        (_, "v") => vector::decode(&parts),
+        (_, "ds") => memory::lds(name, text),
+        (_, "buffer") => memory::buffer(name, text),
+        (_, "global" | "scratch") => memory::flat(unit, name, text),
+        (_, "image") => image::decode(name, text),
+        _ => Err(Fault::Unknown),
+    }
+}
+
+/// An action that touches only registers, and cannot fail.
+fn on_wave(action: impl Fn(&mut Wave) + 'static) -> Result<Action> {
+    Ok(Box::new(move |machine| {
+        action(machine.wave);
+        Ok(())
+    }))
+}

@@ -1,0 +1,69 @@
+//! The GPU's address space: separate allocations, with unmapped gaps that catch stray accesses.
+
+use crate::error::{Fault, Result};
+use std::collections::BTreeMap;
+
+const ADDRESS_MASK: u64 = (1 << 48) - 1;
+const GAP: u64 = 1 << 16;
+
+/// Where an allocation goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Heap {
+    /// Buffers and images, whose addresses need all 48 bits.
+    Data,
+    /// Code and tables. They share their upper address bits, so 32-bit pointers reach them.
+    Tables,
+}
+
+impl Heap {
+    fn addresses(self) -> std::ops::Range<u64> {
+        match self {
+            Self::Data => 0x12_ffff_0000..0x8000_0000_0000,
+            Self::Tables => 0x8000_8000_0000..0x8001_0000_0000,
+        }
+    }
+}
+
+/// Device memory.
+#[derive(Debug, Default)]
+pub struct Memory {
+    allocations: BTreeMap<u64, Vec<u8>>,
+}
+
+impl Memory {
+    /// Maps `bytes` and returns their address, a multiple of 64 KiB.
+    pub fn allocate(&mut self, heap: Heap, bytes: Vec<u8>) -> u64 {
+        let address = match self.allocations.range(heap.addresses()).next_back() {
+            Some((base, last)) => (base + last.len() as u64 + GAP).next_multiple_of(GAP),
+            None => heap.addresses().start,
+        };
+        self.allocations.insert(address, bytes);
+        address
+    }
+
+    /// Maps a table of dwords, and returns its address. A scalar load is rounded up to as many as
+    /// 16 dwords, so the table is padded for that.
+    pub fn allocate_table(&mut self, dwords: &[u32]) -> u64 {
+        let padded = dwords.iter().chain(&[crate::wave::GARBAGE; 15]);
+        self.allocate(Heap::Tables, padded.flat_map(|dword| dword.to_le_bytes()).collect())
+    }
+
+    /// The `length` bytes at `address`, which must lie within one allocation.
+    pub fn bytes(&mut self, address: u64, length: usize) -> Result<&mut [u8]> {
+        let address = address & ADDRESS_MASK;
+        let below = self.allocations.range_mut(..=address).next_back();
+        below
+            .and_then(|(base, bytes)| bytes.get_mut((address - base) as usize..)?.get_mut(..length))
+            .ok_or(Fault::Stray { space: "memory", address, bytes: length })
+    }
+}
+
+/// Up to eight little-endian bytes as a number.
+pub(crate) fn load(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
+}
+
+/// Fills up to eight bytes with the low end of `value`.
+pub(crate) fn store(bytes: &mut [u8], value: u64) {
+    bytes.copy_from_slice(&value.to_le_bytes()[..bytes.len()]);
+}
