@@ -1,7 +1,18 @@
 //! The regression runner.
 //!
-//! A [`script`] is parsed into one model, whichever language it is written in. Its dispatches go
-//! to an [`executor`], which only moves resources in, runs kernels and moves resources out.
+//! A [`script`] is parsed into one model, whichever language it is written in, and then
+//! [`play`]ed. Its dispatches go to an [`executor`], which only moves resources in, runs kernels
+//! and moves resources out. The commands do all that in [`worker`] processes.
 
+mod bare;
+pub mod compare;
 pub mod executor;
+mod expect;
+mod files;
+pub mod pack;
+pub mod play;
+mod pool;
 pub mod script;
+pub mod shaders;
+pub mod suite;
+pub mod worker;

@@ -92,6 +92,12 @@ pub enum Place {
     Vendor,
 }
 
+impl std::fmt::Display for Place {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(clap::ValueEnum::to_possible_value(self).ok_or(std::fmt::Error)?.get_name())
+    }
+}
+
 /// How to set up an executor.
 #[derive(Debug, Clone, Default, clap::Args, Serialize, Deserialize)]
 pub struct Settings {

@@ -2,7 +2,9 @@
 
 use ash::vk;
 use half::f16;
+use std::collections::HashMap;
 use std::fmt;
+use std::sync::LazyLock;
 
 /// A value as a script writes it.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -46,7 +48,7 @@ impl fmt::Display for Number {
 }
 
 /// The type of one component, with its size in bytes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Scalar {
     /// A signed integer.
     Signed(usize),
@@ -146,11 +148,10 @@ pub struct DataType {
 }
 
 /// Every format of Vulkan 1.0 that is neither compressed nor for depth, by its name.
-fn format_named(name: &str) -> Option<vk::Format> {
-    (1..vk::Format::D16_UNORM.as_raw())
-        .map(vk::Format::from_raw)
-        .find(|format| format!("{format:?}") == name)
-}
+static FORMATS: LazyLock<HashMap<String, vk::Format>> = LazyLock::new(|| {
+    let formats = (1..vk::Format::D16_UNORM.as_raw()).map(vk::Format::from_raw);
+    formats.map(|format| (format!("{format:?}"), format)).collect()
+});
 
 impl DataType {
     /// A matrix, vector or scalar in the std430 layout.
@@ -163,15 +164,26 @@ impl DataType {
             Scalar::Unsigned(_) => "UINT",
             Scalar::Float(_) => "SFLOAT",
         };
-        let format = format_named(&format!("{channels}_{class}"))
+        let format = (FORMATS.get(&format!("{channels}_{class}")).copied())
             .filter(|_| columns == 1 && rows != 3)
             .unwrap_or_default();
         Self { scalar, rows, columns, stride, format }
     }
 
+    /// The type with a shape such as `vec3`, `mat2` or `mat4x2`.
+    pub fn of_shape(shape: &str, scalar: Scalar) -> Option<Self> {
+        let length = |text: &str| text.parse().ok().filter(|length| (2..=4).contains(length));
+        if let Some(rows) = shape.strip_prefix("vec") {
+            return Some(Self::new(scalar, 1, length(rows)?));
+        }
+        let lengths = shape.strip_prefix("mat")?;
+        let (columns, rows) = lengths.split_once('x').unwrap_or((lengths, lengths));
+        Some(Self::new(scalar, length(columns)?, length(rows)?))
+    }
+
     /// The texels of a format such as `R8G8B8A8_UNORM`. A packed texel is one integer.
     pub fn of_format(name: &str) -> Option<Self> {
-        let format = format_named(name)?;
+        let format = *FORMATS.get(name)?;
         let (channels, class) = name.split_once('_')?;
         let mut widths = channels.split(char::is_alphabetic).filter_map(|bits| bits.parse().ok());
         let (scalar, rows) = match class.split_once("_PACK") {

@@ -3,12 +3,47 @@
 //! Names are resolved and values are laid out as bytes while parsing, so every index and range in
 //! a [`Script`] is valid.
 
+mod amber;
 mod data;
+mod lines;
+mod vkscript;
 
 pub use data::{DataType, Number, Scalar};
 
 use ash::vk;
+use lines::Lines;
 use std::ops::Range;
+
+/// The most memory that a script may ask for, beyond the values that it lists.
+const MAX_BYTES: usize = 256 << 20;
+
+/// What is wrong with a script, and where.
+#[derive(Debug, thiserror::Error)]
+#[error("line {line}: {reason}")]
+pub struct ParseError {
+    /// The line, from 1.
+    pub line: usize,
+    /// The fault.
+    pub reason: String,
+}
+
+/// Parses AmberScript if the text starts with `#!amber`, and VkScript otherwise.
+pub fn parse(text: &str) -> Result<Script, ParseError> {
+    let text = text.trim_start_matches('\u{feff}');
+    if text.trim_start().starts_with("#!amber") { amber::parse(text) } else { vkscript::parse(text) }
+}
+
+/// The memory that a script has asked for so far.
+#[derive(Default)]
+struct Budget(usize);
+
+impl Budget {
+    fn spend(&mut self, lines: &Lines<'_>, bytes: usize) -> lines::Result<()> {
+        self.0 = self.0.saturating_add(bytes);
+        let reason = format_args!("the script needs more than {} MiB", MAX_BYTES >> 20);
+        lines.require(self.0 <= MAX_BYTES, reason)
+    }
+}
 
 /// A parsed script. Its parts refer to each other by index.
 #[derive(Debug, Clone, Default)]
@@ -35,6 +70,11 @@ pub struct Requirements {
 }
 
 impl Requirements {
+    /// Scripts put the name of a structure before a feature's, but the feature's is enough.
+    fn add_feature(&mut self, name: &str) {
+        self.features.extend(name.rsplit('.').next().map(String::from));
+    }
+
     /// Whether out-of-range accesses must be harmless.
     pub fn robust(&self) -> bool {
         self.features.iter().any(|feature| feature.starts_with("robust"))
@@ -113,6 +153,18 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
+    /// Adds a binding, in place of any other with its numbers.
+    pub fn bind(&mut self, new: Binding) {
+        self.bindings.retain(|old| (old.set, old.binding) != (new.set, new.binding));
+        self.bindings.push(new);
+    }
+
+    /// Roughly the bytes that a copy takes.
+    fn footprint(&self) -> usize {
+        let descriptors = self.bindings.iter().map(|binding| size_of_val(&binding.descriptors[..]));
+        descriptors.sum::<usize>() + size_of_val(&self.specialization[..]) + self.entry_point.len()
+    }
+
     /// What is bound at `set` and `binding`.
     pub fn binding(&self, set: u32, binding: u32) -> Option<&Binding> {
         self.bindings.iter().find(|bound| (bound.set, bound.binding) == (set, binding))
@@ -198,6 +250,13 @@ pub enum Command {
     },
     /// Checks a resource.
     Expect(Expectation),
+    /// Runs other commands several times.
+    Repeat {
+        /// How often.
+        times: u32,
+        /// The commands.
+        body: Vec<Command>,
+    },
 }
 
 /// One run of a pipeline.
@@ -251,6 +310,20 @@ pub enum Check {
     CloseTo(usize, f64),
 }
 
+impl Check {
+    /// Takes the rest of the line as expected values, each rounded to the type that holds it.
+    fn parse_values(
+        lines: &mut Lines<'_>,
+        offset: usize,
+        data_type: DataType,
+        relation: Relation,
+    ) -> lines::Result<Self> {
+        let scalar = data_type.scalar;
+        let values = lines.values(scalar)?.into_iter().map(|bits| scalar.decode(bits)).collect();
+        Ok(Self::Values { offset, data_type, relation, values })
+    }
+}
+
 /// How an actual value must relate to an expected one.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Relation {
@@ -275,4 +348,32 @@ pub enum Tolerance {
     Absolute(f64),
     /// By this percentage of the expected value.
     Percent(f64),
+}
+
+impl std::str::FromStr for Tolerance {
+    type Err = std::num::ParseFloatError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.strip_suffix('%') {
+            Some(percentage) => percentage.parse().map(Self::Percent),
+            None => text.parse().map(Self::Absolute),
+        }
+    }
+}
+
+impl Tolerance {
+    /// Whether `actual` is close enough. Any NaN matches any other.
+    pub fn admits(self, actual: Number, expected: Number) -> bool {
+        let distance = match (actual, expected) {
+            (Number::Integer(actual), Number::Integer(expected)) => actual.abs_diff(expected) as f64,
+            _ => (actual.as_f64() - expected.as_f64()).abs(),
+        };
+        let limit = match self {
+            Self::Absolute(limit) => limit,
+            Self::Percent(percentage) => percentage / 100.0 * expected.as_f64().abs(),
+        };
+        actual == expected
+            || (distance.is_finite() && distance <= limit)
+            || (actual.as_f64().is_nan() && expected.as_f64().is_nan())
+    }
 }

@@ -1,0 +1,139 @@
+//! Checks a script's expectations. A failure names the buffer, the index and both values.
+
+use crate::script::{Check, DataType, Expectation, Number, Relation, Resource, Scalar, Tolerance};
+use anyhow::{Context, Result, bail, ensure};
+use std::cmp::Ordering;
+use std::ops::Range;
+
+/// Amber's tolerance where a script states none. Integers must be equal.
+const FLOAT_TOLERANCE: Tolerance = Tolerance::Percent(1e-6);
+
+/// Checks one expectation against the script's resources.
+pub fn check(expectation: &Expectation, resources: &[Resource]) -> Result<()> {
+    let resource = &resources[expectation.resource];
+    match &expectation.check {
+        Check::Values { offset, data_type, relation, values } => {
+            let offsets = (0..).map(|index| offset + data_type.offset(index));
+            compare(resource, *data_type, relation, offsets.zip(values.iter().copied()))
+        }
+        Check::SameAs(other) => same_bytes(resource, &resources[*other]),
+        Check::CloseTo(other, limit) => close(resource, &resources[*other], *limit),
+        Check::Colour { x, y, colour, tolerances } => rectangle(resource, x, y, colour, tolerances),
+    }
+    .with_context(|| format!("line {}", expectation.line))
+}
+
+/// Checks that the values of `resource` relate to those `expected` at each offset.
+pub fn compare(
+    resource: &Resource,
+    data_type: DataType,
+    relation: &Relation,
+    expected: impl Iterator<Item = (usize, Number)>,
+) -> Result<()> {
+    let Resource { name, bytes, .. } = resource;
+    let (mut first, mut wrong, mut total) = (None, 0, 0);
+    for (offset, expected) in expected {
+        let Some(actual) = data_type.scalar.read(bytes, offset) else {
+            bail!("byte {offset} is past the end of `{name}`, which has {}", bytes.len());
+        };
+        if !holds(relation, total % data_type.rows, actual, expected) {
+            first.get_or_insert((offset, expected, actual));
+            wrong += 1;
+        }
+        total += 1;
+    }
+    let Some((offset, expected, actual)) = first else { return Ok(()) };
+    let (index, relation) = (offset / data_type.scalar.size(), describe(relation));
+    bail!(
+        "{name}[{index}] (byte {offset}): expected {relation}{expected}, actual {actual} \
+         ({wrong} of {total} values differ)"
+    )
+}
+
+fn holds(relation: &Relation, component: usize, actual: Number, expected: Number) -> bool {
+    let order = match (actual, expected) {
+        (Number::Integer(actual), Number::Integer(expected)) => Some(actual.cmp(&expected)),
+        _ => actual.as_f64().partial_cmp(&expected.as_f64()),
+    };
+    match relation {
+        Relation::Equal(tolerances) => match (tolerances.get(component).or(tolerances.last()), actual) {
+            (Some(tolerance), _) => tolerance.admits(actual, expected),
+            (None, Number::Float(_)) => FLOAT_TOLERANCE.admits(actual, expected),
+            (None, Number::Integer(_)) => actual == expected,
+        },
+        Relation::NotEqual => order != Some(Ordering::Equal),
+        Relation::Less => order.is_some_and(Ordering::is_lt),
+        Relation::LessOrEqual => order.is_some_and(Ordering::is_le),
+        Relation::Greater => order.is_some_and(Ordering::is_gt),
+        Relation::GreaterOrEqual => order.is_some_and(Ordering::is_ge),
+    }
+}
+
+fn describe(relation: &Relation) -> &'static str {
+    match relation {
+        Relation::Equal(_) => "",
+        Relation::NotEqual => "anything but ",
+        Relation::Less => "less than ",
+        Relation::LessOrEqual => "at most ",
+        Relation::Greater => "more than ",
+        Relation::GreaterOrEqual => "at least ",
+    }
+}
+
+fn same_bytes(resource: &Resource, other: &Resource) -> Result<()> {
+    if resource.bytes == other.bytes {
+        return Ok(());
+    }
+    let exact = Relation::Equal(vec![Tolerance::Absolute(0.0)]);
+    // Equal values may differ in their bits, or in the padding between them.
+    for data_type in [resource.data_type, DataType::new(Scalar::Unsigned(1), 1, 1)] {
+        compare(resource, data_type, &exact, data_type.read(&other.bytes))?;
+    }
+    Ok(())
+}
+
+fn close(resource: &Resource, other: &Resource, limit: f64) -> Result<()> {
+    let pairs = resource.data_type.read(&resource.bytes).zip(other.data_type.read(&other.bytes));
+    let squares: Vec<_> = pairs.map(|((_, a), (_, b))| (a.as_f64() - b.as_f64()).powi(2)).collect();
+    let error = (squares.iter().sum::<f64>() / squares.len().max(1) as f64).sqrt();
+    let (name, other) = (&resource.name, &other.name);
+    ensure!(
+        error <= limit,
+        "`{name}` against `{other}`: expected a root mean square error of at most {limit}, \
+         actual {error:.6}"
+    );
+    Ok(())
+}
+
+fn rectangle(
+    resource: &Resource,
+    columns: &Range<u32>,
+    rows: &Range<u32>,
+    colour: &[Number],
+    tolerances: &[Tolerance],
+) -> Result<()> {
+    let Resource { name, data_type, bytes, image } = resource;
+    let extent = image.with_context(|| format!("`{name}` is not an image"))?.extent;
+    ensure!(columns.end <= extent.width && rows.end <= extent.height, "`{name}` is too small");
+    let format = format!("{:?}", data_type.format);
+    let scale = match data_type.scalar {
+        Scalar::Float(_) => 255.0,
+        Scalar::Unsigned(2) if format.ends_with("UNORM") => 255.0 / 65535.0,
+        _ => 1.0,
+    };
+    for (y, x) in rows.clone().flat_map(|y| columns.clone().map(move |x| (y, x))) {
+        let texel = (y as usize * extent.width as usize + x as usize) * data_type.size();
+        let channels = data_type.read(&bytes[texel..][..data_type.size()]);
+        for (letter, (_, actual)) in format.chars().filter(char::is_ascii_alphabetic).zip(channels) {
+            let channel = "RGBA".find(letter).unwrap_or_default();
+            let Some(&expected) = colour.get(channel) else { continue };
+            let actual = actual.as_f64() * scale;
+            let tolerance = tolerances.get(channel).or(tolerances.last());
+            ensure!(
+                tolerance.unwrap_or(&Tolerance::Absolute(0.5)).admits(Number::Float(actual), expected),
+                "{name}[{x}, {y}].{letter}: expected {expected}, actual {actual}"
+            );
+        }
+    }
+    Ok(())
+}

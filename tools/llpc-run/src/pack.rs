@@ -1,0 +1,71 @@
+//! Packs the runner and a suite for a machine that has a Vulkan driver and nothing else.
+//!
+//! The shaders are compiled here into a cache that the packed runner finds beside itself.
+
+use crate::shaders::{PACKED_CACHE, ShaderOptions};
+use crate::suite::{self, Entry, MANIFEST};
+use crate::{files, script};
+use anyhow::{Context, Result, ensure};
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::process::Command;
+
+/// The folder that the archive unpacks to.
+const ROOT: &str = "llpc-suite";
+
+/// Pack this program and a suite into an archive for a machine with no toolchain
+#[derive(Debug, clap::Args)]
+pub struct Pack {
+    /// Scripts, and folders of them
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+    /// The archive. Its suffix chooses the compression
+    #[arg(short, long, value_name = "FILE", default_value = "llpc-suite.tar.gz")]
+    output: PathBuf,
+    #[command(flatten)]
+    shaders: ShaderOptions,
+}
+
+impl Pack {
+    /// Writes the archive.
+    pub fn run(&self) -> Result<()> {
+        let name = self.output.file_name().unwrap_or_default();
+        ensure!(name.to_string_lossy().contains(".tar"), "name the archive *.tar, *.tar.gz or so");
+        let entries = suite::find(&self.paths, &self.shaders)?;
+        let stage = tempfile::tempdir()?;
+        let root = stage.path().join(ROOT);
+        let mut manifest = String::from("path\tspirv_env\n");
+        for entry in &entries {
+            let path = add(entry, &root).with_context(|| entry.path.display().to_string())?;
+            if let Some(environment) = &entry.shaders.spirv_env {
+                manifest += &format!("{}\t{environment}\n", path.display());
+            }
+        }
+        files::write_whole(&root.join("suite").join(MANIFEST), manifest)?;
+        fs::copy(std::env::current_exe()?, root.join("llpc-run"))?;
+
+        let archive = stage.path().join(name);
+        let mut tar = Command::new("tar");
+        tar.arg("-caf").arg(&archive).arg("-C").arg(stage.path()).arg(ROOT);
+        ensure!(tar.status().context("cannot run tar")?.success(), "tar failed");
+        files::create_whole(&self.output, |draft| Ok(fs::copy(&archive, draft).map(drop)?))?;
+        println!("Packed {} scripts into {}. Unpack it, then:", entries.len(), self.output.display());
+        println!("  {ROOT}/llpc-run --on spirv {ROOT}/suite");
+        Ok(())
+    }
+}
+
+/// Adds a script and its compiled shaders, and gives its path within the suite.
+fn add(entry: &Entry, root: &Path) -> Result<PathBuf> {
+    let text = llpc_source::read_text(&entry.path)?;
+    let options = ShaderOptions { spirv_cache: Some(root.join(PACKED_CACHE)), ..entry.shaders.clone() };
+    for shader in &script::parse(&text)?.shaders {
+        options.compile(shader)?;
+    }
+    let names = entry.path.components().filter(|part| matches!(part, Component::Normal(_)));
+    let inner: PathBuf = names.collect();
+    let copy = root.join("suite").join(&inner);
+    ensure!(!copy.exists(), "another script has the same path in the archive");
+    files::write_whole(&copy, text)?;
+    Ok(inner)
+}
