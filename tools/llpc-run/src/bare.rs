@@ -67,7 +67,8 @@ impl BareShader {
         let mut script = Script::default();
         script.requirements.features.push("robustBufferAccess2".into());
         let (name, text) = (reflection.entry_point, encode_hex(&spirv));
-        let mut pipeline = Pipeline { name: name.clone(), entry_point: name.clone(), ..Default::default() };
+        let mut pipeline =
+            Pipeline { name: name.clone(), entry_point: name.clone(), ..Default::default() };
         script.shaders.push(Shader { name, language: Language::Hex, environment: None, text });
         let mut random = fastrand::Rng::with_seed(self.inputs.seed);
         for variable in &reflection.resources {

@@ -79,7 +79,12 @@ impl Compare {
         agree
     }
 
-    fn differences(&self, scalar: Scalar, left: &[u8], right: &[u8]) -> Vec<(usize, Number, Number)> {
+    fn differences(
+        &self,
+        scalar: Scalar,
+        left: &[u8],
+        right: &[u8],
+    ) -> Vec<(usize, Number, Number)> {
         let close = |left, right| match scalar {
             Scalar::Float(_) => self.tolerance.iter().any(|limit| limit.admits(right, left)),
             _ => left == right,

@@ -56,11 +56,13 @@ fn holds(relation: &Relation, component: usize, actual: Number, expected: Number
         _ => actual.as_f64().partial_cmp(&expected.as_f64()),
     };
     match relation {
-        Relation::Equal(tolerances) => match (tolerances.get(component).or(tolerances.last()), actual) {
-            (Some(tolerance), _) => tolerance.admits(actual, expected),
-            (None, Number::Float(_)) => FLOAT_TOLERANCE.admits(actual, expected),
-            (None, Number::Integer(_)) => actual == expected,
-        },
+        Relation::Equal(tolerances) => {
+            match (tolerances.get(component).or(tolerances.last()), actual) {
+                (Some(tolerance), _) => tolerance.admits(actual, expected),
+                (None, Number::Float(_)) => FLOAT_TOLERANCE.admits(actual, expected),
+                (None, Number::Integer(_)) => actual == expected,
+            }
+        }
         Relation::NotEqual => order != Some(Ordering::Equal),
         Relation::Less => order.is_some_and(Ordering::is_lt),
         Relation::LessOrEqual => order.is_some_and(Ordering::is_le),
@@ -124,13 +126,16 @@ fn rectangle(
     for (y, x) in rows.clone().flat_map(|y| columns.clone().map(move |x| (y, x))) {
         let texel = (y as usize * extent.width as usize + x as usize) * data_type.size();
         let channels = data_type.read(&bytes[texel..][..data_type.size()]);
-        for (letter, (_, actual)) in format.chars().filter(char::is_ascii_alphabetic).zip(channels) {
+        for (letter, (_, actual)) in format.chars().filter(char::is_ascii_alphabetic).zip(channels)
+        {
             let channel = "RGBA".find(letter).unwrap_or_default();
             let Some(&expected) = colour.get(channel) else { continue };
             let actual = actual.as_f64() * scale;
             let tolerance = tolerances.get(channel).or(tolerances.last());
             ensure!(
-                tolerance.unwrap_or(&Tolerance::Absolute(0.5)).admits(Number::Float(actual), expected),
+                tolerance
+                    .unwrap_or(&Tolerance::Absolute(0.5))
+                    .admits(Number::Float(actual), expected),
                 "{name}[{x}, {y}].{letter}: expected {expected}, actual {actual}"
             );
         }

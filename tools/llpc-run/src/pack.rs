@@ -49,7 +49,11 @@ impl Pack {
         tar.arg("-caf").arg(&archive).arg("-C").arg(stage.path()).arg(ROOT);
         ensure!(tar.status().context("cannot run tar")?.success(), "tar failed");
         files::create_whole(&self.output, |draft| Ok(fs::copy(&archive, draft).map(drop)?))?;
-        println!("Packed {} scripts into {}. Unpack it, then:", entries.len(), self.output.display());
+        println!(
+            "Packed {} scripts into {}. Unpack it, then:",
+            entries.len(),
+            self.output.display()
+        );
         println!("  {ROOT}/llpc-run --on spirv {ROOT}/suite");
         Ok(())
     }
@@ -58,7 +62,8 @@ impl Pack {
 /// Adds a script and its compiled shaders, and gives its path within the suite.
 fn add(entry: &Entry, root: &Path) -> Result<PathBuf> {
     let text = llpc_source::read_text(&entry.path)?;
-    let options = ShaderOptions { spirv_cache: Some(root.join(PACKED_CACHE)), ..entry.shaders.clone() };
+    let options =
+        ShaderOptions { spirv_cache: Some(root.join(PACKED_CACHE)), ..entry.shaders.clone() };
     for shader in &script::parse(&text)?.shaders {
         options.compile(shader)?;
     }

@@ -2,7 +2,7 @@
 
 use crate::executor::{Executor, Job, Kernel};
 use crate::expect;
-use crate::script::{Command, Dispatch, Resource, Script, SubgroupSize};
+use crate::script::{Command, Dispatch, Pipeline, Resource, Script, SubgroupSize};
 use crate::shaders::ShaderOptions;
 use anyhow::{Context, Result};
 
@@ -60,9 +60,12 @@ impl Player<'_> {
             }
             match command {
                 Command::Run(dispatch) => self.waiting.push(*dispatch),
-                Command::Repeat { times, body } => (0..*times).try_for_each(|_| self.perform(body))?,
+                Command::Repeat { times, body } => {
+                    (0..*times).try_for_each(|_| self.perform(body))?
+                }
                 Command::Write { resource, offset, bytes } => {
-                    self.resources[*resource].bytes[*offset..][..bytes.len()].copy_from_slice(bytes);
+                    self.resources[*resource].bytes[*offset..][..bytes.len()]
+                        .copy_from_slice(bytes);
                 }
                 Command::Copy { from, to } => {
                     self.resources[*to].bytes = self.resources[*from].bytes.clone();
@@ -88,9 +91,7 @@ impl Player<'_> {
     }
 
     fn is_bound(&self, resource: usize) -> bool {
-        (self.script.pipelines.iter().flat_map(|pipeline| &pipeline.bindings))
-            .flat_map(|binding| &binding.descriptors)
-            .any(|descriptor| descriptor.resource == Some(resource))
+        self.script.pipelines.iter().flat_map(Pipeline::resources).any(|bound| bound == resource)
     }
 
     /// Runs the waiting dispatches.
@@ -108,7 +109,8 @@ impl Player<'_> {
         let requirements = &self.script.requirements;
         let kernel = |&index: &usize| {
             let pipeline = &self.script.pipelines[index];
-            let constants = pipeline.push_constants.map(|index| self.resources[index].bytes.clone());
+            let constants =
+                pipeline.push_constants.map(|index| self.resources[index].bytes.clone());
             let mut push_constants = constants.unwrap_or_default();
             push_constants.resize(push_constants.len().next_multiple_of(4), 0);
             let spirv = &self.modules[pipeline.shader];

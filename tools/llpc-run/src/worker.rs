@@ -190,7 +190,8 @@ impl Process {
             .stderr(log.as_file().try_clone()?)
             .spawn()
             .context("cannot start a worker")?;
-        let mut process = Self { child, channel: Channel(BufReader::new(ours)), output: log.reopen()? };
+        let mut process =
+            Self { child, channel: Channel(BufReader::new(ours)), output: log.reopen()? };
         let opened = process.ask::<Result<(), String>>(station).and_then(|opened| opened);
         opened.map_err(|reason| anyhow!("{reason}\n{}", process.take_output()))?;
         process.channel.0.get_ref().set_read_timeout(Some(station.timeout))?;
@@ -260,7 +261,9 @@ fn attempt(task: Task, executor: &mut dyn Executor, settings: &Settings) -> Resu
     let resources = play(script, executor, &options)?.into_iter();
     // Vulkan cannot read a multisampled image back.
     let buffers = resources
-        .filter(|resource| task.keep_buffers && resource.image.is_none_or(|image| image.samples == 1))
+        .filter(|resource| {
+            task.keep_buffers && resource.image.is_none_or(|image| image.samples == 1)
+        })
         .map(|Resource { name, data_type, bytes, .. }| (name, data_type.scalar, bytes));
     Ok(Outcome { buffers: buffers.collect(), ..Outcome::default() })
 }

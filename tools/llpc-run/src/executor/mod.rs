@@ -39,13 +39,19 @@ pub struct Kernel<'a> {
     pub spirv: &'a [u8],
     /// The entry point, specialization and bindings.
     pub pipeline: &'a Pipeline,
-    /// The push constants, padded to whole words.
+    /// The script's push constants, padded to whole words. See [`Self::pushed_bytes`].
     pub push_constants: Vec<u8>,
     /// Whether out-of-range accesses must be harmless.
     pub robust: bool,
 }
 
 impl<'a> Kernel<'a> {
+    /// All that is pushed: the address of each of [`Pipeline::addresses`], then the constants.
+    pub fn pushed_bytes(&self, address_of: impl FnMut(usize) -> u64) -> Vec<u8> {
+        let addresses = self.pipeline.addresses.iter().copied().map(address_of);
+        addresses.flat_map(u64::to_le_bytes).chain(self.push_constants.iter().copied()).collect()
+    }
+
     /// The subgroup size that the script requires of a device that has the sizes `offered`.
     pub fn subgroup_size(&self, offered: RangeInclusive<u32>) -> Result<Option<u32>> {
         Ok(match self.pipeline.subgroup_size {

@@ -47,6 +47,12 @@ impl fmt::Display for Number {
     }
 }
 
+/// Amber cuts a `float16` short instead of rounding it, and scripts' expected values count on that.
+fn half_toward_zero(value: f32) -> u16 {
+    let nearest = f16::from_f32(value);
+    nearest.to_bits() - u16::from(nearest.to_f32().abs() > value.abs())
+}
+
 /// The type of one component, with its size in bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Scalar {
@@ -88,7 +94,7 @@ impl Scalar {
     /// with either sign, as `-1` or `0xffffffff`.
     pub fn encode(self, number: Number) -> Option<u64> {
         let integer = match (self, number) {
-            (Self::Float(2), _) => return Some(f16::from_f64(number.as_f64()).to_bits().into()),
+            (Self::Float(2), _) => return Some(half_toward_zero(number.as_f64() as f32).into()),
             (Self::Float(4), _) => return Some((number.as_f64() as f32).to_bits().into()),
             (Self::Float(_), _) => return Some(number.as_f64().to_bits()),
             (_, Number::Integer(value)) => value,

@@ -30,7 +30,11 @@ pub struct ParseError {
 /// Parses AmberScript if the text starts with `#!amber`, and VkScript otherwise.
 pub fn parse(text: &str) -> Result<Script, ParseError> {
     let text = text.trim_start_matches('\u{feff}');
-    if text.trim_start().starts_with("#!amber") { amber::parse(text) } else { vkscript::parse(text) }
+    if text.trim_start().starts_with("#!amber") {
+        amber::parse(text)
+    } else {
+        vkscript::parse(text)
+    }
 }
 
 /// The memory that a script has asked for so far.
@@ -150,6 +154,8 @@ pub struct Pipeline {
     pub bindings: Vec<Binding>,
     /// The resource whose bytes are the push constants.
     pub push_constants: Option<usize>,
+    /// Buffers whose 64-bit device addresses go before those bytes.
+    pub addresses: Vec<usize>,
 }
 
 impl Pipeline {
@@ -159,10 +165,17 @@ impl Pipeline {
         self.bindings.push(new);
     }
 
+    /// Every resource that the shader can reach, perhaps more than once.
+    pub fn resources(&self) -> impl Iterator<Item = usize> {
+        let descriptors = self.bindings.iter().flat_map(|binding| &binding.descriptors);
+        descriptors.filter_map(|view| view.resource).chain(self.addresses.iter().copied())
+    }
+
     /// Roughly the bytes that a copy takes.
     fn footprint(&self) -> usize {
         let descriptors = self.bindings.iter().map(|binding| size_of_val(&binding.descriptors[..]));
-        descriptors.sum::<usize>() + size_of_val(&self.specialization[..]) + self.entry_point.len()
+        let lists = size_of_val(&self.specialization[..]) + size_of_val(&self.addresses[..]);
+        descriptors.sum::<usize>() + lists + self.entry_point.len()
     }
 
     /// What is bound at `set` and `binding`.
@@ -311,14 +324,17 @@ pub enum Check {
 }
 
 impl Check {
-    /// Takes the rest of the line as expected values, each rounded to the type that holds it.
+    /// Takes the rest of the line as expected values, in at least single precision as Amber has them.
     fn parse_values(
         lines: &mut Lines<'_>,
         offset: usize,
         data_type: DataType,
         relation: Relation,
     ) -> lines::Result<Self> {
-        let scalar = data_type.scalar;
+        let scalar = match data_type.scalar {
+            Scalar::Float(size) => Scalar::Float(size.max(4)),
+            integer => integer,
+        };
         let values = lines.values(scalar)?.into_iter().map(|bits| scalar.decode(bits)).collect();
         Ok(Self::Values { offset, data_type, relation, values })
     }
@@ -365,7 +381,9 @@ impl Tolerance {
     /// Whether `actual` is close enough. Any NaN matches any other.
     pub fn admits(self, actual: Number, expected: Number) -> bool {
         let distance = match (actual, expected) {
-            (Number::Integer(actual), Number::Integer(expected)) => actual.abs_diff(expected) as f64,
+            (Number::Integer(actual), Number::Integer(expected)) => {
+                actual.abs_diff(expected) as f64
+            }
             _ => (actual.as_f64() - expected.as_f64()).abs(),
         };
         let limit = match self {

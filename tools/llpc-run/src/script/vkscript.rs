@@ -51,7 +51,11 @@ pub fn parse(text: &str) -> Result<Script> {
     let mut parser = Parser {
         lines: Lines::new(text),
         script: Script::default(),
-        pipeline: Pipeline { name: "compute".into(), entry_point: "main".into(), ..Pipeline::default() },
+        pipeline: Pipeline {
+            name: "compute".into(),
+            entry_point: "main".into(),
+            ..Pipeline::default()
+        },
         tolerances: Vec::new(),
         budget: Budget::default(),
     };
@@ -67,7 +71,8 @@ pub fn parse(text: &str) -> Result<Script> {
     let Script { pipelines, resources, .. } = &mut parser.script;
     for binding in pipelines.iter_mut().flat_map(|pipeline| &mut pipeline.bindings) {
         for descriptor in &mut binding.descriptors {
-            descriptor.range.end = descriptor.resource.map_or(0, |index| resources[index].bytes.len());
+            descriptor.range.end =
+                descriptor.resource.map_or(0, |index| resources[index].bytes.len());
         }
     }
     Ok(parser.script)
@@ -88,7 +93,12 @@ impl Parser<'_> {
         };
         self.lines.require(self.script.shaders.is_empty(), "there is already a compute shader")?;
         let text = self.lines.text_before(is_header)?;
-        self.script.shaders.push(Shader { name: "compute".into(), language, environment: None, text });
+        self.script.shaders.push(Shader {
+            name: "compute".into(),
+            language,
+            environment: None,
+            text,
+        });
         Ok(header)
     }
 
@@ -117,9 +127,11 @@ impl Parser<'_> {
     }
 
     fn dispatch(&mut self) -> Result<()> {
-        self.lines.require(!self.script.shaders.is_empty(), "no compute shader comes before this")?;
+        self.lines
+            .require(!self.script.shaders.is_empty(), "no compute shader comes before this")?;
         self.budget.spend(&self.lines, self.pipeline.footprint())?;
-        let dispatch = Dispatch { pipeline: self.script.pipelines.len(), groups: self.lines.groups()? };
+        let dispatch =
+            Dispatch { pipeline: self.script.pipelines.len(), groups: self.lines.groups()? };
         self.script.pipelines.push(self.pipeline.clone());
         self.script.commands.push(Command::Run(dispatch));
         Ok(())
@@ -205,15 +217,18 @@ impl Parser<'_> {
             return self.lines.error(format_args!("there is no buffer at {set}:{binding}"));
         };
         let offset = self.lines.count()? as usize;
-        let relation = self.lines.choice(&[
-            ("==", &Relation::Equal(Vec::new())),
-            ("~=", &Relation::Equal(self.tolerances.clone())),
-            ("!=", &Relation::NotEqual),
-            ("<", &Relation::Less),
-            ("<=", &Relation::LessOrEqual),
-            (">", &Relation::Greater),
-            (">=", &Relation::GreaterOrEqual),
-        ])?.clone();
+        let relation = self
+            .lines
+            .choice(&[
+                ("==", &Relation::Equal(Vec::new())),
+                ("~=", &Relation::Equal(self.tolerances.clone())),
+                ("!=", &Relation::NotEqual),
+                ("<", &Relation::Less),
+                ("<=", &Relation::LessOrEqual),
+                (">", &Relation::Greater),
+                (">=", &Relation::GreaterOrEqual),
+            ])?
+            .clone();
         let check = Check::parse_values(&mut self.lines, offset, data_type, relation)?;
         let line = self.lines.number;
         self.script.commands.push(Command::Expect(Expectation { line, resource, check }));

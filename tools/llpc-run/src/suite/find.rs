@@ -64,7 +64,8 @@ impl Manifests {
 
     /// A table without the two columns is about something else.
     fn add(&mut self, folder: &Path, table: &str) -> Option<()> {
-        let mut rows = table.lines().map(|line| line.split('\t').map(str::trim).collect::<Vec<_>>());
+        let mut rows =
+            table.lines().map(|line| line.split('\t').map(str::trim).collect::<Vec<_>>());
         let header = rows.next()?;
         let column = |name| header.iter().position(|title| *title == name);
         let (path, environment) = (column("path")?, column("spirv_env")?);

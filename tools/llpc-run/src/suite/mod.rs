@@ -68,7 +68,8 @@ impl Suite {
             let mut worker = Worker::new(self.station.at(self.on));
             move |index: usize| {
                 let Entry { path, shaders } = entries[index].clone();
-                let task = Task { source: Source::File(path.clone()), shaders, keep_buffers: false };
+                let task =
+                    Task { source: Source::File(path.clone()), shaders, keep_buffers: false };
                 Ok((path, worker.run(&task)?))
             }
         };

@@ -17,20 +17,21 @@ pub struct BoundPipeline<'s> {
     layout: vk::PipelineLayout,
     sets: Vec<vk::DescriptorSet>,
     dynamic_offsets: Vec<u32>,
-    push_constants: &'s [u8],
+    push_constants: Vec<u8>,
 }
 
 impl<'s> BoundPipeline<'s> {
     pub fn new(
         scope: &'s Scope<'s>,
-        kernel: &'s Kernel<'s>,
+        kernel: &Kernel<'_>,
         resources: &Resources<'_>,
     ) -> Result<Self> {
         let mut bindings: Vec<_> = kernel.pipeline.bindings.iter().collect();
         // Dynamic offsets go in this order.
         bindings.sort_by_key(|binding| (binding.set, binding.binding));
         let set_layouts = set_layouts(scope, &bindings)?;
-        let layout = pipeline_layout(scope, &set_layouts, kernel.push_constants.len())?;
+        let push_constants = kernel.pushed_bytes(|index| resources.get(index).buffer.address);
+        let layout = pipeline_layout(scope, &set_layouts, push_constants.len())?;
         let sets = allocate_sets(scope, &set_layouts, &bindings)?;
         for binding in &bindings {
             for (element, descriptor) in (0..).zip(&binding.descriptors) {
@@ -51,7 +52,7 @@ impl<'s> BoundPipeline<'s> {
             layout,
             sets,
             dynamic_offsets,
-            push_constants: &kernel.push_constants,
+            push_constants,
         })
     }
 

@@ -37,7 +37,9 @@ pub struct Image {
 
 impl<'s> Resources<'s> {
     pub fn new(scope: &'s Scope<'s>, job: &Job<'_>) -> Result<Self> {
-        let mut usages = BTreeMap::<usize, vk::ImageUsageFlags>::new();
+        let reached = job.kernels.iter().flat_map(|kernel| kernel.pipeline.resources());
+        let mut usages: BTreeMap<_, _> =
+            reached.map(|index| (index, vk::ImageUsageFlags::empty())).collect();
         for binding in job.kernels.iter().flat_map(|kernel| &kernel.pipeline.bindings) {
             for resource in binding.descriptors.iter().filter_map(|view| view.resource) {
                 *usages.entry(resource).or_default() |= match binding.kind {

@@ -10,11 +10,13 @@ use std::marker::PhantomData;
 /// The `ash::Device` method that destroys a `T`.
 pub type Destroy<T> = unsafe fn(&ash::Device, T, Option<&vk::AllocationCallbacks<'_>>);
 
+type Destructor = Box<dyn FnOnce(&ash::Device)>;
+
 /// Destroys what it owns when it is dropped, newest first.
 pub struct Scope<'d> {
     /// The device.
     pub device: &'d Device,
-    destructors: RefCell<Vec<Box<dyn FnOnce() + 'd>>>,
+    destructors: RefCell<Vec<Destructor>>,
 }
 
 /// A mapped buffer that serves every use.
@@ -44,14 +46,14 @@ impl<'d> Scope<'d> {
     ///
     /// # Safety
     /// It must belong to this device, and nothing else may destroy it.
-    pub unsafe fn own<T: Copy + 'd>(
+    pub unsafe fn own<T: Copy + 'static>(
         &self,
         object: VkResult<T>,
         destroy: Destroy<T>,
     ) -> VkResult<T> {
-        let (device, object) = (&self.device.raw, object?);
+        let object = object?;
         // SAFETY: by the caller's promise, and `submit` has waited for every use.
-        let destructor = move || unsafe { destroy(device, object, None) };
+        let destructor = move |device: &ash::Device| unsafe { destroy(device, object, None) };
         self.destructors.borrow_mut().push(Box::new(destructor));
         Ok(object)
     }
@@ -153,6 +155,6 @@ impl<'d> Scope<'d> {
 
 impl Drop for Scope<'_> {
     fn drop(&mut self) {
-        self.destructors.take().into_iter().rev().for_each(|destroy| destroy());
+        self.destructors.take().into_iter().rev().for_each(|destroy| destroy(&self.device.raw));
     }
 }

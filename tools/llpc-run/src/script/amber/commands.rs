@@ -57,14 +57,17 @@ impl Parser<'_> {
             return self.colour_check(first);
         }
         let relation = match self.tolerances()? {
-            none if none.is_empty() => self.lines.choice(&[
-                ("EQ", &Relation::Equal(none)),
-                ("NE", &Relation::NotEqual),
-                ("LT", &Relation::Less),
-                ("LE", &Relation::LessOrEqual),
-                ("GT", &Relation::Greater),
-                ("GE", &Relation::GreaterOrEqual),
-            ])?.clone(),
+            none if none.is_empty() => self
+                .lines
+                .choice(&[
+                    ("EQ", &Relation::Equal(none)),
+                    ("NE", &Relation::NotEqual),
+                    ("LT", &Relation::Less),
+                    ("LE", &Relation::LessOrEqual),
+                    ("GT", &Relation::Greater),
+                    ("GE", &Relation::GreaterOrEqual),
+                ])?
+                .clone(),
             tolerances => self.lines.keyword("EQ").map(|()| Relation::Equal(tolerances))?,
         };
         let data_type = self.script.resources[resource].data_type;

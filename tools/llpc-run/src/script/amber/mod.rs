@@ -91,7 +91,8 @@ impl Parser<'_> {
             "PIPELINE" => self.pipeline()?,
             "DERIVE_PIPELINE" => self.derived_pipeline()?,
             _ => {
-                let command = if keyword == "REPEAT" { self.repeat() } else { self.command(keyword) };
+                let command =
+                    if keyword == "REPEAT" { self.repeat() } else { self.command(keyword) };
                 self.script.commands.push(command?);
             }
         }

@@ -59,7 +59,8 @@ impl Parser<'_> {
             self.compute_stage()?;
         }
         let lines = &mut self.lines;
-        pipeline.entry_point = if lines.accept("ENTRY_POINT") { lines.name()? } else { "main" }.into();
+        pipeline.entry_point =
+            if lines.accept("ENTRY_POINT") { lines.name()? } else { "main" }.into();
         pipeline.specialization.clear();
         while lines.accept("SPECIALIZE") {
             let id = lines.count()?;
@@ -113,6 +114,11 @@ impl Parser<'_> {
             Some(Kind::SAMPLER)
         } else {
             self.lines.keyword("AS")?;
+            // Our own addition to the language, which has no other way to supply an address.
+            if self.lines.accept("device_address") {
+                pipeline.addresses.extend(descriptors.iter().filter_map(|view| view.resource));
+                return Ok(());
+            }
             self.lines.choice(USES)?
         };
         let Some(kind) = kind else {

@@ -69,7 +69,11 @@ impl Parser<'_> {
             Some((data_type_named(element.unwrap_or(name))?, element.is_some()))
         })?;
         let std140 = !self.lines.accept("STD430") && self.lines.accept("STD140");
-        Ok(if std140 && (is_array || data_type.columns > 1) { data_type.padded() } else { data_type })
+        Ok(if std140 && (is_array || data_type.columns > 1) {
+            data_type.padded()
+        } else {
+            data_type
+        })
     }
 
     fn image_shape(&mut self, dimensions: vk::ImageType) -> Result<ImageShape> {
@@ -104,7 +108,8 @@ impl Parser<'_> {
             }
             _ => self.listed_data(data_type)?,
         };
-        let fits = elements.is_none_or(|count| count.checked_mul(data_type.size()) == Some(bytes.len()));
+        let fits =
+            elements.is_none_or(|count| count.checked_mul(data_type.size()) == Some(bytes.len()));
         self.lines.require(fits, format_args!("the data of `{name}` does not match its size"))?;
         self.script.resources.push(Resource { name, data_type, bytes, image });
         Ok(())
