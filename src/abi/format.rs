@@ -2,6 +2,7 @@
 
 use ash::vk::Format;
 use bytemuck::{Pod, Zeroable};
+use spirv::ImageFormat;
 
 /// How the bits of a channel stand for a number.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -61,40 +62,48 @@ struct Family {
     /// The channels from the lowest bit up, with `x` for padding.
     order: &'static str,
     widths: &'static [u8],
-    members: &'static [(Format, Numeric)],
+    members: &'static [Member],
 }
 
+type Member = (Format, Numeric, &'static [ImageFormat]);
+
 macro_rules! families {
-    ($($order:literal $widths:tt: $($format:ident $numeric:ident),+;)+) => {
+    ($($order:literal $widths:tt: $($format:ident $numeric:ident $(as $name:ident)?),+;)+) => {
         &[$(Family {
             order: $order,
             widths: &$widths,
-            members: &[$((Format::$format, Numeric::$numeric)),+],
+            members: &[$((Format::$format, Numeric::$numeric, &[$(ImageFormat::$name)?])),+],
         }),+]
     };
 }
 
+/// Each format has its numeric class, and the name that SPIR-V has for it, if any.
 const FAMILIES: &[Family] = families! {
-    "r" [8]: R8_UNORM Unorm, R8_SNORM Snorm, R8_UINT Uint, R8_SINT Sint, R8_SRGB Srgb;
+    "r" [8]: R8_UNORM Unorm as R8, R8_SNORM Snorm as R8Snorm, R8_UINT Uint as R8ui,
+        R8_SINT Sint as R8i, R8_SRGB Srgb;
     "a" [8]: A8_UNORM_KHR Unorm;
-    "rg" [8, 8]: R8G8_UNORM Unorm, R8G8_SNORM Snorm, R8G8_UINT Uint, R8G8_SINT Sint, R8G8_SRGB Srgb;
-    "rgba" [8, 8, 8, 8]: R8G8B8A8_UNORM Unorm, R8G8B8A8_SNORM Snorm, R8G8B8A8_UINT Uint,
-        R8G8B8A8_SINT Sint, R8G8B8A8_SRGB Srgb, A8B8G8R8_UNORM_PACK32 Unorm,
-        A8B8G8R8_SNORM_PACK32 Snorm, A8B8G8R8_UINT_PACK32 Uint, A8B8G8R8_SINT_PACK32 Sint,
-        A8B8G8R8_SRGB_PACK32 Srgb;
+    "rg" [8, 8]: R8G8_UNORM Unorm as Rg8, R8G8_SNORM Snorm as Rg8Snorm, R8G8_UINT Uint as Rg8ui,
+        R8G8_SINT Sint as Rg8i, R8G8_SRGB Srgb;
+    "rgba" [8, 8, 8, 8]: R8G8B8A8_UNORM Unorm as Rgba8, R8G8B8A8_SNORM Snorm as Rgba8Snorm,
+        R8G8B8A8_UINT Uint as Rgba8ui, R8G8B8A8_SINT Sint as Rgba8i, R8G8B8A8_SRGB Srgb,
+        A8B8G8R8_UNORM_PACK32 Unorm, A8B8G8R8_SNORM_PACK32 Snorm, A8B8G8R8_UINT_PACK32 Uint,
+        A8B8G8R8_SINT_PACK32 Sint, A8B8G8R8_SRGB_PACK32 Srgb;
     "bgra" [8, 8, 8, 8]: B8G8R8A8_UNORM Unorm, B8G8R8A8_SNORM Snorm, B8G8R8A8_UINT Uint,
         B8G8R8A8_SINT Sint, B8G8R8A8_SRGB Srgb;
-    "r" [16]: R16_UNORM Unorm, R16_SNORM Snorm, R16_UINT Uint, R16_SINT Sint,
-        R16_SFLOAT SmallFloat, D16_UNORM Unorm;
-    "rg" [16, 16]: R16G16_UNORM Unorm, R16G16_SNORM Snorm, R16G16_UINT Uint, R16G16_SINT Sint,
-        R16G16_SFLOAT SmallFloat;
-    "rgba" [16, 16, 16, 16]: R16G16B16A16_UNORM Unorm, R16G16B16A16_SNORM Snorm,
-        R16G16B16A16_UINT Uint, R16G16B16A16_SINT Sint, R16G16B16A16_SFLOAT SmallFloat;
-    "r" [32]: R32_UINT Uint, R32_SINT Sint, R32_SFLOAT Float, D32_SFLOAT Float;
-    "rg" [32, 32]: R32G32_UINT Uint, R32G32_SINT Sint, R32G32_SFLOAT Float;
-    "rgba" [32, 32, 32, 32]: R32G32B32A32_UINT Uint, R32G32B32A32_SINT Sint,
-        R32G32B32A32_SFLOAT Float;
-    "r" [64]: R64_UINT Uint, R64_SINT Sint;
+    "r" [16]: R16_UNORM Unorm as R16, R16_SNORM Snorm as R16Snorm, R16_UINT Uint as R16ui,
+        R16_SINT Sint as R16i, R16_SFLOAT SmallFloat as R16f, D16_UNORM Unorm;
+    "rg" [16, 16]: R16G16_UNORM Unorm as Rg16, R16G16_SNORM Snorm as Rg16Snorm,
+        R16G16_UINT Uint as Rg16ui, R16G16_SINT Sint as Rg16i, R16G16_SFLOAT SmallFloat as Rg16f;
+    "rgba" [16, 16, 16, 16]: R16G16B16A16_UNORM Unorm as Rgba16,
+        R16G16B16A16_SNORM Snorm as Rgba16Snorm, R16G16B16A16_UINT Uint as Rgba16ui,
+        R16G16B16A16_SINT Sint as Rgba16i, R16G16B16A16_SFLOAT SmallFloat as Rgba16f;
+    "r" [32]: R32_UINT Uint as R32ui, R32_SINT Sint as R32i, R32_SFLOAT Float as R32f,
+        D32_SFLOAT Float;
+    "rg" [32, 32]: R32G32_UINT Uint as Rg32ui, R32G32_SINT Sint as Rg32i,
+        R32G32_SFLOAT Float as Rg32f;
+    "rgba" [32, 32, 32, 32]: R32G32B32A32_UINT Uint as Rgba32ui, R32G32B32A32_SINT Sint as Rgba32i,
+        R32G32B32A32_SFLOAT Float as Rgba32f;
+    "r" [64]: R64_UINT Uint as R64ui, R64_SINT Sint as R64i;
     "abgr" [4, 4, 4, 4]: R4G4B4A4_UNORM_PACK16 Unorm;
     "argb" [4, 4, 4, 4]: B4G4R4A4_UNORM_PACK16 Unorm;
     "bgra" [4, 4, 4, 4]: A4R4G4B4_UNORM_PACK16 Unorm;
@@ -105,9 +114,10 @@ const FAMILIES: &[Family] = families! {
     "argb" [1, 5, 5, 5]: B5G5R5A1_UNORM_PACK16 Unorm;
     "bgra" [5, 5, 5, 1]: A1R5G5B5_UNORM_PACK16 Unorm;
     "rgba" [5, 5, 5, 1]: A1B5G5R5_UNORM_PACK16_KHR Unorm;
-    "rgba" [10, 10, 10, 2]: A2B10G10R10_UNORM_PACK32 Unorm, A2B10G10R10_UINT_PACK32 Uint;
+    "rgba" [10, 10, 10, 2]: A2B10G10R10_UNORM_PACK32 Unorm as Rgb10A2,
+        A2B10G10R10_UINT_PACK32 Uint as Rgb10a2ui;
     "bgra" [10, 10, 10, 2]: A2R10G10B10_UNORM_PACK32 Unorm, A2R10G10B10_UINT_PACK32 Uint;
-    "rgb" [11, 11, 10]: B10G11R11_UFLOAT_PACK32 SmallFloat;
+    "rgb" [11, 11, 10]: B10G11R11_UFLOAT_PACK32 SmallFloat as R11fG11fB10f;
     "rgbx" [9, 9, 9, 5]: E5B9G9R9_UFLOAT_PACK32 SharedExponent;
     "xr" [6, 10]: R10X6_UNORM_PACK16 Unorm;
     "xrxg" [6, 10, 6, 10]: R10X6G10X6_UNORM_2PACK16 Unorm;
@@ -119,10 +129,18 @@ const FAMILIES: &[Family] = families! {
 impl TexelFormat {
     /// The layout of `format`, if compiled code can read it.
     pub fn of(format: Format) -> Option<Self> {
-        FAMILIES.iter().find_map(|family| {
-            let &(_, numeric) = family.members.iter().find(|member| member.0 == format)?;
-            Some(family.layout(numeric))
-        })
+        Self::find(|member| member.0 == format)
+    }
+
+    /// The layout of a format that a shader names.
+    pub(crate) fn of_shader(format: ImageFormat) -> Option<Self> {
+        Self::find(|member| member.2.contains(&format))
+    }
+
+    fn find(wanted: impl Fn(&&Member) -> bool) -> Option<Self> {
+        FAMILIES
+            .iter()
+            .find_map(|family| Some(family.layout(family.members.iter().find(&wanted)?.1)))
     }
 
     /// Every format that [`TexelFormat::of`] knows.

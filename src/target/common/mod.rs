@@ -1,1 +1,2 @@
 //! What several back ends share, written once.
+pub mod image;
