@@ -322,6 +322,30 @@ impl<'c> Builder<'c> {
         Value::wrap(llvm!(LLVMBuildCall2(self.raw, ty.0, callee.0, array, count, UNNAMED)))
     }
 
+    /// Runs assembly text, which LLVM neither moves nor removes.
+    pub fn inline_assembly(
+        &self,
+        text: &str,
+        constraints: &str,
+        result: Type<'c>,
+        arguments: &[Value<'c>],
+    ) -> Value<'c> {
+        let ty = result.function(&arguments.iter().map(|a| a.ty()).collect::<Vec<_>>(), false);
+        let (has_side_effects, aligns_stack, can_throw) = (1, 0, 0);
+        let assembly = llvm!(LLVMGetInlineAsm(
+            ty.0,
+            text.as_ptr().cast(),
+            text.len(),
+            constraints.as_ptr().cast(),
+            constraints.len(),
+            has_side_effects,
+            aligns_stack,
+            inkwell::llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT,
+            can_throw,
+        ));
+        self.call_indirect(ty, Value::wrap(assembly), arguments)
+    }
+
     /// Calls `llvm.{name}`, declared for the given overloaded types.
     pub fn call_intrinsic(
         &self,

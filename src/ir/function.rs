@@ -84,6 +84,14 @@ impl<'c> Function<'c> {
         self.add_attribute_at(parameter + 1, name, value);
     }
 
+    /// Promises that an `i32` parameter is below `bound`, which is not 0.
+    pub fn set_parameter_bound(self, parameter: u32, bound: u32) {
+        let kind = llvm!(LLVMGetEnumAttributeKindForName(c"range".as_ptr(), "range".len()));
+        let (context, bound) = (self.module().context(), u64::from(bound));
+        let range = llvm!(LLVMCreateConstantRangeAttribute(context, kind, 32, &0, &bound));
+        llvm!(LLVMAddAttributeAtIndex(self.0, parameter + 1, range));
+    }
+
     fn add_attribute_at(self, index: u32, name: &str, value: u64) {
         let kind = llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
         debug_assert_ne!(kind, 0, "LLVM has no attribute `{name}`");

@@ -1,8 +1,33 @@
-//! The AMD back end.
+//! The AMD back end: a PAL compute ELF for gfx9 to gfx12. See `docs/amdgpu.md`.
+//!
+//! The module is optimised while its `llpc.*` calls still say what they mean. Then each call
+//! becomes AMDGPU intrinsics, which take what the hardware hands a wave from [`inputs::Inputs`].
+//! Only then is it known which user data the shader reads, so the entry point and its metadata
+//! come last, both from one [`inputs::Signature`].
 
+mod atomic;
+mod buffer;
+mod builtin;
+mod calls;
+mod descriptor;
+mod entry;
 mod gpu;
+mod image;
+mod inputs;
+mod limits;
+mod metadata;
+mod sample;
+mod statistics;
+mod subgroup;
 
 pub use gpu::Gpu;
+
+use crate::ir::{Architecture, CodegenLevel, Machine, OutputKind};
+use crate::pipeline::passes::{Pass, Unit};
+use crate::{Denormals, Emit, Error, Optimization, Reflection, ResourceLayout, Result};
+use gpu::Generation;
+use std::borrow::Cow;
+use std::rc::Rc;
 
 /// Which AMD GPU to compile for, and how.
 #[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
@@ -25,9 +50,87 @@ pub struct Settings {
     pub include_ir: bool,
 }
 
-pub(crate) fn generate(
-    _unit: &mut crate::pipeline::passes::Unit<'_>,
-    _: &Settings,
-) -> crate::Result<Vec<u8>> {
-    Err(crate::Error::unsupported("the amdgpu target"))
+/// Unrolling comes before the calls are lowered, so that indices into private arrays, push
+/// constants and descriptor arrays become constants.
+const OPTIMIZE: Pass = Pass::llvm(
+    "optimize",
+    "function(loop-mssa(loop-rotate,licm),loop(indvars,loop-unroll-full),sroa,early-cse,\
+     instcombine<no-verify-fixpoint>,simplifycfg),globaldce",
+);
+
+const CLEAN_UP: Pass = Pass::llvm("clean-up", "function(early-cse)");
+
+pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u8>> {
+    let plan = Plan::new(unit, settings)?;
+    let options = &unit.pipeline.options;
+    unit.retarget(plan.machine()?);
+    if options.optimization == Optimization::Full {
+        unit.run(&[OPTIMIZE])?;
+    }
+    limits::check(unit, &plan)?;
+    unit.step("lower-calls", |unit| {
+        let inputs = calls::lower(unit, &plan)?;
+        entry::build(unit, &plan, inputs)
+    })?;
+    unit.run(&[CLEAN_UP])?;
+    if settings.include_ir {
+        entry::embed_ir(unit.module);
+    }
+    let code = unit.emit(OutputKind::Object)?;
+    unit.statistics.subgroup_size = plan.wave_size;
+    if options.emit == Emit::Binary {
+        unit.statistics = statistics::read(&code, &plan, unit.reflection.invocations())?;
+    }
+    Ok(code)
+}
+
+/// The settings, with every open choice made.
+struct Plan<'a> {
+    settings: &'a Settings,
+    generation: Generation,
+    wave_size: u32,
+    keeps_f32_denormals: bool,
+    layout: Cow<'a, ResourceLayout>,
+}
+
+impl<'a> Plan<'a> {
+    fn new<'c: 'a>(unit: &Unit<'c>, settings: &'a Settings) -> Result<Self> {
+        let (pipeline, reflection) = (unit.pipeline, &unit.reflection);
+        let controls = reflection.float_controls[1];
+        let denormals = controls.denormals.or(settings.f32_denormals);
+        let automatic = || Cow::Owned(ResourceLayout::automatic(reflection));
+        Ok(Self {
+            settings,
+            generation: settings.gpu.generation(),
+            wave_size: wave_size(settings, pipeline.options.subgroup_size, reflection)?,
+            keeps_f32_denormals: controls.round_toward_zero
+                || denormals == Some(Denormals::Preserve),
+            layout: pipeline.layout.as_ref().map_or_else(automatic, Cow::Borrowed),
+        })
+    }
+
+    fn machine(&self) -> Result<Rc<Machine>> {
+        let mut features = format!("+wavefrontsize{}", self.wave_size);
+        if !self.settings.wgp_mode {
+            features += ",+cumode";
+        }
+        if self.generation == Generation::Gfx10_3 {
+            features += ",+enable-flat-scratch";
+        }
+        let processor = self.settings.gpu.to_string();
+        Machine::get(Architecture::Amdgpu, &processor, &features, CodegenLevel::Less)
+    }
+}
+
+/// The wave is the subgroup, so a required subgroup size wins if the shader can see it.
+fn wave_size(settings: &Settings, required: Option<u32>, reflection: &Reflection) -> Result<u32> {
+    let (gpu, is_visible) = (settings.gpu, reflection.uses_subgroups);
+    let has_wave32 = gpu.generation() > Generation::Gfx9;
+    let prefers_wave32 = gpu.generation() == Generation::Gfx10_1 || reflection.invocations() <= 32;
+    match required.filter(|_| is_visible).or(settings.wave_size).or(required) {
+        None if has_wave32 && prefers_wave32 && !is_visible => Ok(32),
+        None | Some(64) => Ok(64),
+        Some(32) if has_wave32 => Ok(32),
+        Some(size) => Err(Error::unsupported(format!("a wave size of {size} on {gpu}"))),
+    }
 }

@@ -1,2 +1,3 @@
 //! What several back ends share, written once.
+pub mod dwords;
 pub mod image;

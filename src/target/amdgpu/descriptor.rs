@@ -1,0 +1,180 @@
+//! Finds the hardware descriptor of a resource in the layout, and reads or makes it.
+
+use super::Generation;
+use super::calls::{Lowering, malformed};
+use super::inputs::Input;
+use crate::ir::{Builder, Handle, Opcode, Value};
+use crate::{Error, LayoutNode, NodeContent, NodeKind, Resource, ResourceLayout, Result};
+use rustc_hash::FxHashMap;
+
+/// The dwords of descriptors that are read at the start and held in SGPRs from then on. Loads there
+/// merge and overlap each other, but many more would spill.
+const HELD_DWORDS: u32 = 48;
+
+/// Which descriptor of a binding is wanted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Part {
+    /// That of a buffer or a texel buffer.
+    Buffer,
+    Image,
+    Sampler,
+}
+
+impl Part {
+    fn dwords(self) -> u32 {
+        if self == Self::Image { 8 } else { 4 }
+    }
+
+    fn is_in(self, kind: NodeKind) -> bool {
+        match kind {
+            NodeKind::Mutable => true,
+            NodeKind::CombinedImageSampler => self != Self::Buffer,
+            NodeKind::Image => self == Self::Image,
+            NodeKind::Sampler => self == Self::Sampler,
+            _ => self == Self::Buffer,
+        }
+    }
+}
+
+/// The descriptors that the prologue has read, by set, binding, element and part.
+#[derive(Default)]
+pub struct Descriptors<'c> {
+    held: FxHashMap<(u32, u32, u64, Part), Value<'c>>,
+    dwords: u32,
+}
+
+/// Where the descriptors of a binding lie.
+struct Place<'a> {
+    /// The root dword that points to their table, unless they lie in the root.
+    table: Option<u32>,
+    /// The first dword of the wanted part of element 0.
+    start: u32,
+    size: u32,
+    stride: u32,
+    kind: NodeKind,
+    immutable_samplers: &'a [[u32; 4]],
+}
+
+impl<'a> Place<'a> {
+    /// Takes the first node of the binding that can hold `part`, or else the first of any kind.
+    fn find(layout: &'a ResourceLayout, resource: &Resource, part: Part) -> Result<Self> {
+        let nodes = layout.root.iter().flat_map(|node| match &node.content {
+            NodeContent::Table(children) => {
+                children.iter().map(|child| (Some(node.offset), child)).collect()
+            }
+            _ => vec![(None, node)],
+        });
+        let places = nodes.filter_map(|(table, node)| Self::of(table, node, resource, part));
+        places.min_by_key(|place| !part.is_in(place.kind)).ok_or_else(|| {
+            let Resource { set, binding, name, .. } = resource;
+            Error::Pipeline(format!("the layout has no set {set}, binding {binding} for `{name}`"))
+        })
+    }
+
+    fn of(table: Option<u32>, node: &'a LayoutNode, wanted: &Resource, part: Part) -> Option<Self> {
+        let NodeContent::Binding { set, binding, kind, stride, ref immutable_samplers } =
+            node.content
+        else {
+            return None;
+        };
+        let is_combined = kind == NodeKind::CombinedImageSampler
+            || NodeKind::of(wanted.kind) == NodeKind::CombinedImageSampler
+                && kind == NodeKind::Mutable;
+        let skipped = if is_combined && part == Part::Sampler { Part::Image.dwords() } else { 0 };
+        ((set, binding) == (wanted.set, wanted.binding)).then(|| Self {
+            table,
+            start: node.offset.saturating_add(skipped),
+            size: node.size,
+            stride: if stride == 0 { kind.stride() } else { stride },
+            kind,
+            immutable_samplers,
+        })
+    }
+}
+
+impl<'c> Lowering<'_, 'c> {
+    /// A descriptor as a vector of dwords. If it differs between lanes, LLVM loops over its values.
+    pub fn descriptor(&mut self, handle: Handle<'c>, part: Part) -> Result<Value<'c>> {
+        let index = handle.resource.as_u64().ok_or_else(|| malformed("variable resource"))?;
+        let resource = &self.reflection.resources[index as usize];
+        let key = handle.element.as_u64().map(|at| (resource.set, resource.binding, at, part));
+        if let Some(&held) = key.and_then(|key| self.descriptors.held.get(&key)) {
+            return Ok(held);
+        }
+        let place = Place::find(&self.plan.layout, resource, part)?;
+        let is_in_range = |element| element * u64::from(place.stride) < u64::from(place.size);
+        let has_room = self.descriptors.dwords + part.dwords() <= HELD_DWORDS;
+        let Some(key) = key.filter(|key| has_room && is_in_range(key.2)) else {
+            return Ok(self.make_descriptor(self.b, &place, handle.element, part));
+        };
+        let prologue = self.inputs.prologue();
+        let descriptor = self.make_descriptor(&prologue, &place, handle.element, part);
+        self.descriptors.held.insert(key, descriptor);
+        self.descriptors.dwords += part.dwords();
+        Ok(descriptor)
+    }
+
+    fn make_descriptor(
+        &mut self,
+        b: &Builder<'c>,
+        place: &Place<'_>,
+        element: Value<'c>,
+        part: Part,
+    ) -> Value<'c> {
+        match (part, place.kind, place.immutable_samplers) {
+            (Part::Sampler, _, [first, others @ ..]) => {
+                let constant = |dwords: &[u32; 4]| b.vector(&dwords.map(|dword| b.u32(dword)));
+                (1..).zip(others).fold(constant(first), |chosen, (index, sampler)| {
+                    b.select(b.equal(element, b.u32(index)), constant(sampler), chosen)
+                })
+            }
+            (Part::Buffer, NodeKind::CompactBuffer, _) => {
+                let address = self.read_dwords(b, place, element, 2);
+                self.raw_buffer(b, address, u32::MAX)
+            }
+            (Part::Buffer, NodeKind::InlineBuffer, _) => {
+                let address = b.ptr_to_int(self.address_of(b, place), b.i64());
+                let address = b.bitcast(address, b.i32().vector(2));
+                self.raw_buffer(b, address, place.size.saturating_mul(4))
+            }
+            _ => self.read_dwords(b, place, element, part.dwords()),
+        }
+    }
+
+    fn read_dwords(
+        &mut self,
+        b: &Builder<'c>,
+        place: &Place<'_>,
+        element: Value<'c>,
+        count: u32,
+    ) -> Value<'c> {
+        let within = element.as_u64().map(|element| element * u64::from(place.stride));
+        if let (None, Some(within)) = (place.table, within.filter(|&at| at < place.size.into())) {
+            let first = place.start.saturating_add(within as u32);
+            let read = |i| self.inputs.read(b, Input::Root(first.saturating_add(i)));
+            return b.vector(&(0..count).map(read).collect::<Vec<_>>());
+        }
+        let bytes = b.with_constant(Opcode::Mul, element, u64::from(place.stride) * 4);
+        let address = b.offset(self.address_of(b, place), b.zext(bytes, b.i64()));
+        b.load_invariant(b.i32().vector(count), address, 4)
+    }
+
+    fn address_of(&mut self, b: &Builder<'c>, place: &Place<'_>) -> Value<'c> {
+        let Some(table) = place.table else { return self.inputs.root_address(b, place.start) };
+        let table = self.inputs.read(b, Input::Root(table));
+        b.offset(self.inputs.table_address(b, table), b.u64(u64::from(place.start) * 4))
+    }
+
+    /// The descriptor of `bytes` bytes at an address of two dwords.
+    fn raw_buffer(&self, b: &Builder<'c>, address: Value<'c>, bytes: u32) -> Value<'c> {
+        // An identity swizzle, a 32-bit format, and a range that counts bytes.
+        let format = match self.plan.generation {
+            Generation::Gfx9 => 0x0002_7fac,
+            Generation::Gfx10_1 | Generation::Gfx10_3 => 0x2101_4fac,
+            Generation::Gfx11 => 0x2001_4fac,
+            Generation::Gfx12 => 0x2201_4fac,
+        };
+        let high_without_stride = b.and(b.lane(address, 1), b.u32(0xffff));
+        b.vector(&[b.lane(address, 0), high_without_stride, b.u32(bytes), b.u32(format)])
+    }
+}

@@ -1,0 +1,169 @@
+//! Images and texel buffers, without a sampler. The descriptor holds the format and the extent, so
+//! the hardware converts texels and checks coordinates.
+
+use super::Generation;
+use super::atomic::Location;
+use super::calls::{Lowering, malformed};
+use super::descriptor::Part;
+use crate::Result;
+use crate::ir::{Dimension, ImageCall, ImageOp, ImageShape, Type, Value};
+
+/// The mask of all four channels.
+pub const RGBA: u32 = 0b1111;
+
+/// A texel of an image or of a texel buffer.
+struct Texel<'c> {
+    /// LLVM's name for the image's dimensionality; `None` for a texel buffer.
+    dimension: Option<&'static str>,
+    /// The coordinates, with the sample or the level last.
+    position: Vec<Value<'c>>,
+    has_level: bool,
+    descriptor: Value<'c>,
+}
+
+impl<'c> Lowering<'_, 'c> {
+    pub fn image(&mut self, image: &ImageCall<'c>, call: Value<'c>) -> Result<Value<'c>> {
+        let is_buffer = image.shape.dimension == Dimension::Buffer;
+        let part = if is_buffer { Part::Buffer } else { Part::Image };
+        let (b, descriptor) = (self.b, self.descriptor(image.image, part)?);
+        let operands = &image.operands;
+        let value = || required(operands.value);
+        let texel = || self.texel(image, descriptor);
+        Ok(match image.op {
+            ImageOp::Sample | ImageOp::Gather(_) => self.sample(image, descriptor, call.ty())?,
+            ImageOp::Load => self.load_texel(&texel()?, call.ty(), image.coherent),
+            ImageOp::Store => self.store_texel(&texel()?, value()?, image.coherent),
+            ImageOp::Atomic(op) => self.atomic(call, &self.location(&texel()?), op, value()?),
+            ImageOp::CompareExchange => {
+                self.location(&texel()?).compare_exchange(b, required(operands.expected)?, value()?)
+            }
+            ImageOp::Size if is_buffer => {
+                b.insert_element(call.ty().zero(), b.lane(descriptor, 2), b.u32(0))
+            }
+            ImageOp::Size => self.size(image.shape, descriptor, operands.lod.unwrap_or(b.u32(0))),
+            ImageOp::Levels => b.lane(self.query(image.shape, descriptor, b.u32(0)), 3),
+            ImageOp::Samples => self.samples(descriptor),
+        })
+    }
+
+    /// Whether a 1D image lies in memory as a 2D image of one row, and is addressed as one.
+    pub fn is_widened(&self, shape: ImageShape) -> bool {
+        shape.dimension == Dimension::One && self.plan.generation == Generation::Gfx9
+    }
+
+    pub fn dimension(&self, shape: ImageShape) -> &'static str {
+        let dimension = if self.is_widened(shape) { Dimension::Two } else { shape.dimension };
+        match (dimension, shape.arrayed, shape.multisampled) {
+            (Dimension::One | Dimension::Buffer, false, _) => "1d",
+            (Dimension::One | Dimension::Buffer, true, _) => "1darray",
+            (Dimension::Two, false, false) => "2d",
+            (Dimension::Two, true, false) => "2darray",
+            (Dimension::Two, false, true) => "2dmsaa",
+            (Dimension::Two, true, true) => "2darraymsaa",
+            (Dimension::Three, ..) => "3d",
+            (Dimension::Cube, ..) => "cube",
+        }
+    }
+
+    fn texel(&self, image: &ImageCall<'c>, descriptor: Value<'c>) -> Result<Texel<'c>> {
+        let (b, shape, operands) = (self.b, image.shape, &image.operands);
+        let is_image = shape.dimension != Dimension::Buffer;
+        let level = operands.lod.filter(|lod| is_image && !shape.multisampled && !lod.is_zero());
+        let mut position = b.lanes(required(operands.coordinates)?);
+        if self.is_widened(shape) {
+            position.insert(1, b.u32(0));
+        }
+        position.extend(shape.multisampled.then(|| operands.sample.unwrap_or(b.u32(0))).or(level));
+        let dimension = is_image.then(|| self.dimension(shape));
+        Ok(Texel { dimension, position, has_level: level.is_some(), descriptor })
+    }
+
+    /// The overloaded types and the arguments with which every intrinsic on a texel ends.
+    fn address(&self, texel: &Texel<'c>, policy: Value<'c>) -> (Vec<Type<'c>>, Vec<Value<'c>>) {
+        let (b, zero) = (self.b, self.b.u32(0));
+        match texel.dimension {
+            Some(_) => {
+                let arguments = [&texel.position[..], &[texel.descriptor, zero, policy]].concat();
+                (vec![b.i32(), texel.descriptor.ty()], arguments)
+            }
+            None => (Vec::new(), vec![texel.descriptor, texel.position[0], zero, zero, policy]),
+        }
+    }
+
+    /// Loads `data`, or stores it if it is a value.
+    fn transfer(
+        &self,
+        texel: &Texel<'c>,
+        ty: Type<'c>,
+        stored: Option<Value<'c>>,
+        policy: Value<'c>,
+    ) -> Value<'c> {
+        let verb = if stored.is_some() { "store" } else { "load" };
+        let level = if texel.has_level { ".mip" } else { "" };
+        let name = match texel.dimension {
+            Some(dimension) => format!("amdgcn.image.{verb}{level}.{dimension}"),
+            None => format!("amdgcn.struct.buffer.{verb}.format"),
+        };
+        let channels = texel.dimension.map(|_| self.b.u32((1 << ty.lanes()) - 1));
+        let (overloads, address) = self.address(texel, policy);
+        let arguments: Vec<_> = stored.into_iter().chain(channels).chain(address).collect();
+        self.b.call_intrinsic(&name, &[&[ty], &overloads[..]].concat(), &arguments)
+    }
+
+    /// A 64-bit texel has one channel, which the hardware sees as two.
+    fn load_texel(&self, texel: &Texel<'c>, ty: Type<'c>, is_coherent: bool) -> Value<'c> {
+        let (b, policy) = (self.b, self.begin_load(is_coherent));
+        let load = |channels| self.transfer(texel, b.f32().vector(channels), None, policy);
+        if ty.scalar().bits() == 64 {
+            return b.vector(&[b.bitcast(load(2), b.i64()), b.u64(0), b.u64(0), b.u64(1)]);
+        }
+        b.bitcast(load(4), ty)
+    }
+
+    fn store_texel(&self, texel: &Texel<'c>, value: Value<'c>, is_coherent: bool) -> Value<'c> {
+        let b = self.b;
+        let value = if value.ty().scalar().bits() == 64 { b.lane(value, 0) } else { value };
+        let channels = b.bitcast(value, b.f32().vector(value.ty().bits() / 32));
+        self.transfer(texel, channels.ty(), Some(channels), self.store_policy(is_coherent))
+    }
+
+    fn location(&self, texel: &Texel<'c>) -> Location<'c> {
+        let (overloads, address) = self.address(texel, self.store_policy(true));
+        let family = if texel.dimension.is_some() { "image" } else { "struct.buffer" };
+        let suffix = texel.dimension.map(|dimension| format!(".{dimension}")).unwrap_or_default();
+        Location { family, suffix, overloads, address }
+    }
+
+    /// The width, the height, the depth or the layers, and the levels.
+    fn query(&self, shape: ImageShape, descriptor: Value<'c>, level: Value<'c>) -> Value<'c> {
+        let b = self.b;
+        let name = format!("amdgcn.image.getresinfo.{}", self.dimension(shape));
+        let overloads = [b.f32().vector(4), b.i32(), descriptor.ty()];
+        let arguments = [b.u32(RGBA), level, descriptor, b.u32(0), b.u32(0)];
+        b.bitcast(b.call_intrinsic(&name, &overloads, &arguments), b.i32().vector(4))
+    }
+
+    fn size(&self, shape: ImageShape, descriptor: Value<'c>, level: Value<'c>) -> Value<'c> {
+        let (b, size) = (self.b, self.query(shape, descriptor, level));
+        match shape.dimension {
+            Dimension::Cube if shape.arrayed => {
+                b.insert_element(size, b.udiv(b.lane(size, 2), b.u32(6)), b.u32(2))
+            }
+            _ if self.is_widened(shape) => b.swizzle(size, [0, 2, 2, 3]),
+            _ => size,
+        }
+    }
+
+    /// A multisampled image keeps the logarithm of its sample count in place of its last level.
+    fn samples(&self, descriptor: Value<'c>) -> Value<'c> {
+        let (b, dword) = (self.b, self.b.lane(descriptor, 3));
+        let position = if self.is_at_least(Generation::Gfx12) { 15 } else { 16 };
+        let logarithm = b.and(b.lshr(dword, b.u32(position)), b.u32(0xf));
+        let one_unless_null = b.zext(b.is_nonzero(dword), b.i32());
+        b.shl(one_unless_null, logarithm)
+    }
+}
+
+pub fn required<T>(operand: Option<T>) -> Result<T> {
+    operand.ok_or_else(|| malformed("image call without an operand"))
+}

@@ -1,0 +1,54 @@
+//! Refuses what the hardware cannot hold, before LLVM would stop on it.
+
+use super::Plan;
+use crate::ir::{Space, Value};
+use crate::pipeline::passes::Unit;
+use crate::{Error, Result};
+
+const MAX_INVOCATIONS: u64 = 1024;
+pub const MAX_WORKGROUP_BYTES: u32 = 64 << 10;
+
+/// Before gfx12 a wave has just under 8 MiB of scratch. This leaves some of it for spills.
+const MAX_PRIVATE_BYTES_PER_WAVE: u64 = 15 << 19;
+
+/// With fewer registers, LLVM cannot hold the operands of the widest instructions.
+const MIN_REGISTERS: u32 = 32;
+
+pub fn check(unit: &Unit<'_>, plan: &Plan<'_>) -> Result<()> {
+    let bytes_in = |space, values: &[Value<'_>]| {
+        let variables = values.iter().filter(|value| value.ty().space() == Some(space));
+        let sizes = variables.filter_map(|variable| {
+            let size = unit.module.size_of(variable.allocated_type()?);
+            Some((u64::from(variable.alignment().max(1)), size))
+        });
+        let mut sizes: Vec<_> = sizes.collect();
+        sizes.sort_unstable_by(|a, b| b.cmp(a));
+        sizes.iter().fold(0u64, |end, &(alignment, size)| end.next_multiple_of(alignment) + size)
+    };
+    let locals: Vec<_> = unit.entry()?.entry().iter().flat_map(|b| b.instructions()).collect();
+    let invocations = unit.reflection.workgroup_size.iter();
+    let invocations = invocations.fold(1u64, |all, &size| all.saturating_mul(size.into()));
+    let private_limit = MAX_PRIVATE_BYTES_PER_WAVE / u64::from(plan.wave_size);
+    let workgroup_bytes = bytes_in(Space::WORKGROUP, &unit.module.globals());
+    let demands = [
+        ("invocations in a workgroup", invocations, MAX_INVOCATIONS),
+        ("bytes of workgroup memory", workgroup_bytes, MAX_WORKGROUP_BYTES.into()),
+        ("bytes of private memory", bytes_in(Space::PRIVATE, &locals), private_limit),
+    ];
+    if let Some((what, amount, limit)) = demands.into_iter().find(|(_, n, limit)| n > limit) {
+        let what = format!("on {}, the need for {amount} {what}", plan.settings.gpu);
+        return Err(Error::Limit { what, limit });
+    }
+    check_register_limits(plan)
+}
+
+fn check_register_limits(plan: &Plan<'_>) -> Result<()> {
+    let limits = [("VGPR", plan.settings.vgpr_limit), ("SGPR", plan.settings.sgpr_limit)];
+    for (kind, limit) in limits {
+        if let Some(limit @ 1..MIN_REGISTERS) = limit {
+            let reason = format!("the {kind} limit of {limit} is under {MIN_REGISTERS}");
+            return Err(Error::Pipeline(reason));
+        }
+    }
+    Ok(())
+}

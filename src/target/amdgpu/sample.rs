@@ -1,0 +1,130 @@
+//! Sampling and gathering.
+
+use super::calls::Lowering;
+use super::descriptor::Part;
+use super::image::{RGBA, required};
+use crate::Result;
+use crate::ir::{Builder, Dimension, FloatPredicate, ImageCall, ImageOp, Type, Value};
+
+/// Where to sample, as the hardware takes it.
+struct Position<'c> {
+    coordinates: Vec<Value<'c>>,
+    /// The change of each coordinate along x, and then along y.
+    gradients: Vec<Value<'c>>,
+}
+
+impl<'c> Lowering<'_, 'c> {
+    pub fn sample(
+        &mut self,
+        image: &ImageCall<'c>,
+        descriptor: Value<'c>,
+        ty: Type<'c>,
+    ) -> Result<Value<'c>> {
+        let (b, operands) = (self.b, &image.operands);
+        let sampler = self.descriptor(required(operands.sampler)?, Part::Sampler)?;
+        let Position { coordinates, gradients } = self.position(image)?;
+        let (level, level_argument) = match (operands.gradients, operands.min_lod, operands.lod) {
+            (Some(_), Some(min_lod), _) => ("d.cl", Some(min_lod)),
+            (Some(_), None, _) => ("d", None),
+            (None, _, Some(lod)) if !lod.is_zero() => ("l", Some(lod)),
+            (None, ..) => ("lz", None),
+        };
+        let (verb, channels) = match (image.op, operands.reference) {
+            (ImageOp::Gather(channel), None) => ("gather4", 1 << channel),
+            (ImageOp::Gather(_), Some(_)) => ("gather4.c", 1),
+            (_, None) => ("sample", RGBA),
+            (_, Some(_)) => ("sample.c", 1),
+        };
+        let offset = operands.offset.filter(|offset| !offset.is_zero());
+        let with_offset = if offset.is_some() { ".o" } else { "" };
+        let name =
+            format!("amdgcn.image.{verb}.{level}{with_offset}.{}", self.dimension(image.shape));
+
+        let mut overloads = vec![b.f32().vector(4), b.f32()];
+        overloads.extend(operands.gradients.map(|_| b.f32()));
+        overloads.extend([descriptor.ty(), sampler.ty()]);
+        let mut arguments = vec![b.u32(channels)];
+        arguments.extend(offset.map(|offset| pack_offset(b, offset)));
+        arguments.extend(operands.reference.into_iter().chain(gradients).chain(coordinates));
+        arguments.extend(level_argument);
+        arguments.extend([descriptor, sampler, b.flag(false), b.u32(0), b.u32(0)]);
+        Ok(b.bitcast(b.call_intrinsic(&name, &overloads, &arguments), ty))
+    }
+
+    fn position(&self, image: &ImageCall<'c>) -> Result<Position<'c>> {
+        let (b, shape, float) = (self.b, image.shape, self.b.f32());
+        let mut coordinates = b.lanes(required(image.operands.coordinates)?);
+        let layer = coordinates.split_off(shape.sampling_axes() as usize).pop();
+        // The hardware would truncate the layer.
+        let layer = layer.map(|layer| b.math("roundeven", &[layer]));
+        let mut gradients: Vec<_> =
+            image.operands.gradients.into_iter().flatten().map(|along| b.lanes(along)).collect();
+        if shape.dimension == Dimension::Cube {
+            return Ok(CubeFace::new(b, &coordinates).position(layer, &gradients));
+        }
+        if self.is_widened(shape) {
+            coordinates.push(float.float(0.5));
+            gradients.iter_mut().for_each(|along| along.push(float.zero()));
+        }
+        coordinates.extend(layer);
+        Ok(Position { coordinates, gradients: gradients.concat() })
+    }
+}
+
+/// Six bits for each axis, a byte apart.
+fn pack_offset<'c>(b: &Builder<'c>, offset: Value<'c>) -> Value<'c> {
+    let field = |(axis, lane): (u32, _)| b.shl(b.and(lane, b.u32(0x3f)), b.u32(axis * 8));
+    (0..).zip(b.lanes(offset)).map(field).fold(b.u32(0), |all, field| b.or(field, all))
+}
+
+/// The face of a cube that a direction points at.
+struct CubeFace<'a, 'c> {
+    b: &'a Builder<'c>,
+    /// 0 to 5, as a float.
+    number: Value<'c>,
+    /// Twice the direction's largest component, with its sign.
+    major: Value<'c>,
+    inverse_major: Value<'c>,
+    /// Where the direction meets the face, from -0.5 to 0.5.
+    point: [Value<'c>; 2],
+}
+
+impl<'a, 'c> CubeFace<'a, 'c> {
+    fn new(b: &'a Builder<'c>, direction: &[Value<'c>]) -> Self {
+        let ask = |name| b.call_intrinsic(name, &[], direction);
+        let major = ask("amdgcn.cubema");
+        let inverse_major = b.math("amdgcn.rcp", &[b.math("fabs", &[major])]);
+        let point = ["amdgcn.cubesc", "amdgcn.cubetc"].map(|name| b.fmul(ask(name), inverse_major));
+        Self { b, number: ask("amdgcn.cubeid"), major, inverse_major, point }
+    }
+
+    /// The hardware wants coordinates from 1 to 2, and cubes eight faces apart.
+    fn position(&self, layer: Option<Value<'c>>, gradients: &[Vec<Value<'c>>]) -> Position<'c> {
+        let (b, float) = (self.b, self.b.f32());
+        let [s, t] = self.point.map(|coordinate| b.fadd(coordinate, float.float(1.5)));
+        let face = layer.map_or(self.number, |layer| {
+            let layer = b.math("maxnum", &[layer, float.zero()]);
+            b.math("fmuladd", &[layer, float.float(8.0), self.number])
+        });
+        let gradients = gradients.iter().flat_map(|along| self.project(along)).collect();
+        Position { coordinates: vec![s, t, face], gradients }
+    }
+
+    /// How the point moves when the direction changes by `change`, by the quotient rule.
+    fn project(&self, change: &[Value<'c>]) -> [Value<'c>; 2] {
+        let (b, float) = (self.b, self.b.f32());
+        let (x, y, z) = (change[0], change[1], change[2]);
+        let is_below = |face| b.fcmp(FloatPredicate::OLT, self.number, float.float(face));
+        let by_axis =
+            |of_x, of_y, of_z| b.select(is_below(2.0), of_x, b.select(is_below(4.0), of_y, of_z));
+        let sign = b.math("copysign", &[float.float(1.0), self.major]);
+        let signed = |value| b.fmul(value, sign);
+        let across =
+            [by_axis(b.fneg(signed(z)), x, signed(x)), by_axis(b.fneg(y), signed(z), b.fneg(y))];
+        let outward = b.fmul(signed(by_axis(x, y, z)), float.float(2.0));
+        [0, 1].map(|axis| {
+            let change = b.fsub(across[axis], b.fmul(self.point[axis], outward));
+            b.fmul(change, self.inverse_major)
+        })
+    }
+}
