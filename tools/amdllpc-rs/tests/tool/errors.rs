@@ -1,0 +1,79 @@
+//! Bad shaders: exit code 1, a message that names the cause, and no output.
+
+use crate::{Folder, TWO_ENTRIES, assert_has};
+use std::path::Path;
+
+/// What the message must name for a file of `shaders/cases/invalid`, in lower case.
+fn cause(name: &str) -> &'static str {
+    let causes = [
+        ("without_stride", "arraystride"),
+        ("without_offset", "offset"),
+        ("forward_pointer", "forward"),
+        ("varptr", "variablepointers"),
+    ];
+    causes.into_iter().find(|(part, _)| name.contains(part)).expect("a known kind of fault").1
+}
+
+#[test]
+fn invalid_modules_are_refused_with_and_without_the_validator() {
+    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shaders/cases/invalid");
+    let cases: Vec<_> = std::fs::read_dir(cases).unwrap().map(|it| it.unwrap().path()).collect();
+    assert!(cases.len() >= 12);
+    for path in cases {
+        let folder = Folder::new();
+        folder.write("case.spvasm", std::fs::read(&path).unwrap());
+        for flags in ["", "-validate-spirv=false"] {
+            let message = folder.fails(&format!("{flags} case.spvasm")).to_lowercase();
+            assert_has(&message, "error: result::errorinvalidshader: case.spvasm: ");
+            assert_has(&message.replace(' ', ""), cause(path.file_name().unwrap().to_str().unwrap()));
+        }
+        assert_eq!(folder.list("."), ["case.spvasm", "scale.comp"]);
+    }
+}
+
+#[test]
+fn errors_show_the_line() {
+    let folder = Folder::new();
+    folder.write("a.comp", "#version 450\nvoid main() { oops = 1; }\n");
+    assert_has(&folder.fails("a.comp"), "2 | void main() { oops = 1; }");
+    folder.write("a.pipe", "; Comment\n[CsGlsl]\n#version 450\nvoid main() { oops = 1; }\n");
+    assert_has(&folder.fails("a.pipe"), "4 | void main() { oops = 1; }");
+    folder.write("b.pipe", "[CsInfo]\noptions.waveSize = wide\n");
+    assert_has(&folder.fails("b.pipe"), "2 | options.waveSize = wide");
+}
+
+#[test]
+fn errors_show_the_instruction() {
+    let folder = Folder::new();
+    let text = TWO_ENTRIES.replace("%a = OpLabel", "%a = OpLabel\n%sum = OpIAdd %void %a %a");
+    folder.write("a.spvasm", &text);
+    assert_has(&folder.fails("-validate-spirv=false a.spvasm"), "11 | %sum = OpIAdd %void %a %a");
+    folder.write("a.spv", llpc_source::assemble(&text).unwrap());
+    assert_has(&folder.fails("-validate-spirv=false a.spv"), "= OpIAdd %");
+}
+
+#[test]
+fn a_graphics_input_gets_one_message() {
+    let folder = Folder::new();
+    folder.write("a.frag", "#version 450\nvoid main() {}\n");
+    folder.write("a.pipe", "[VsGlsl]\n#version 450\nvoid main() {}\n");
+    let modes = ["OpExecutionMode %first LocalSize 1 1 1", "OpExecutionMode %second LocalSize 2 3 4"];
+    let vertex = modes.iter().fold(TWO_ENTRIES.to_owned(), |text, mode| text.replace(mode, ""));
+    folder.write("a.spvasm", vertex.replace("GLCompute", "Vertex"));
+    for inputs in ["a.frag", "a.pipe", "a.spvasm", "a.frag scale.comp"] {
+        let message = folder.fails(inputs);
+        assert_eq!(message.matches("ERROR").count(), 1);
+        assert_has(&message, "only compute shaders are supported");
+    }
+}
+
+#[test]
+fn files_that_are_no_shaders_are_named() {
+    let folder = Folder::new();
+    folder.write("empty.spv", "");
+    folder.write("a.txt", "");
+    assert_has(&folder.fails("empty.spv"), "empty.spv: invalid SPIR-V");
+    assert_has(&folder.fails("a.txt"), "Unknown file extension");
+    assert_has(&folder.fails("missing.comp"), "cannot read missing.comp");
+    assert_has(&folder.fails(""), "no input file");
+}
