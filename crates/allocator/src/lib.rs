@@ -54,7 +54,9 @@ unsafe extern "C" fn release(block: *mut c_void) {
     // process's `malloc`. Every process has a `free`, of this type.
     unsafe {
         if !block.is_null() && !mi::mi_cfree(block) {
-            HOST.get_or_init(|| std::mem::transmute::<*mut c_void, Free>(host_function(c"free")))(block);
+            HOST.get_or_init(|| std::mem::transmute::<*mut c_void, Free>(host_function(c"free")))(
+                block,
+            );
         }
     }
 }

@@ -39,7 +39,8 @@ fn radeon_gpu_analyzers_command_line_works() {
 
 #[test]
 fn tuning_flags_give_a_note() {
-    let run = Folder::new().succeeds("-enable-load-scalarizer=false -shader-cache-mode 1 scale.comp");
+    let run =
+        Folder::new().succeeds("-enable-load-scalarizer=false -shader-cache-mode 1 scale.comp");
     assert_has(&run.stderr, "note: -enable-load-scalarizer");
     assert_has(&run.stderr, "note: -shader-cache-mode");
 }
@@ -101,7 +102,10 @@ fn statistics_and_reflection_come_as_json_and_as_tables() {
 #[test]
 fn the_workgroup_size_can_be_overridden() {
     let flags = "--override-threadGroupSizeX=8 --override-threadGroupSizeY=4 scale.comp";
-    assert_eq!(Folder::new().json(flags)["reflection"]["workgroup_size"], serde_json::json!([8, 4, 1]));
+    assert_eq!(
+        Folder::new().json(flags)["reflection"]["workgroup_size"],
+        serde_json::json!([8, 4, 1])
+    );
 }
 
 #[test]

@@ -25,7 +25,10 @@ fn invalid_modules_are_refused_with_and_without_the_validator() {
         for flags in ["", "-validate-spirv=false"] {
             let message = folder.fails(&format!("{flags} case.spvasm")).to_lowercase();
             assert_has(&message, "error: result::errorinvalidshader: case.spvasm: ");
-            assert_has(&message.replace(' ', ""), cause(path.file_name().unwrap().to_str().unwrap()));
+            assert_has(
+                &message.replace(' ', ""),
+                cause(path.file_name().unwrap().to_str().unwrap()),
+            );
         }
         assert_eq!(folder.list("."), ["case.spvasm", "scale.comp"]);
     }
@@ -57,7 +60,8 @@ fn a_graphics_input_gets_one_message() {
     let folder = Folder::new();
     folder.write("a.frag", "#version 450\nvoid main() {}\n");
     folder.write("a.pipe", "[VsGlsl]\n#version 450\nvoid main() {}\n");
-    let modes = ["OpExecutionMode %first LocalSize 1 1 1", "OpExecutionMode %second LocalSize 2 3 4"];
+    let modes =
+        ["OpExecutionMode %first LocalSize 1 1 1", "OpExecutionMode %second LocalSize 2 3 4"];
     let vertex = modes.iter().fold(TWO_ENTRIES.to_owned(), |text, mode| text.replace(mode, ""));
     folder.write("a.spvasm", vertex.replace("GLCompute", "Vertex"));
     for inputs in ["a.frag", "a.pipe", "a.spvasm", "a.frag scale.comp"] {

@@ -74,7 +74,10 @@ fn files_from_windows_give_the_same_code() {
 fn a_pipe_file_names_its_shader_from_its_own_folder() {
     let folder = Folder::new();
     folder.write("pipes/src/two.spvasm", TWO_ENTRIES);
-    folder.write("pipes/a.pipe", "[CsSpvasmFile]\nfileName = src/two.spvasm\n[CsInfo]\nentryPoint = second");
+    folder.write(
+        "pipes/a.pipe",
+        "[CsSpvasmFile]\nfileName = src/two.spvasm\n[CsInfo]\nentryPoint = second",
+    );
     assert_eq!(folder.json("-MD pipes/a.pipe")["reflection"]["entry_point"], "second");
     assert_eq!(folder.text("a.elf.d"), "a.elf: pipes/a.pipe pipes/src/two.spvasm\n");
 }
