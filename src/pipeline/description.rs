@@ -1,7 +1,7 @@
 //! The input of a compilation.
 
 use super::ResourceLayout;
-use crate::Target;
+use crate::{Error, Result, Target};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -39,6 +39,17 @@ impl<'a> ComputePipeline<'a> {
 
 /// Specialization constants by `SpecId`, each as its little-endian bits, zero-extended.
 pub type Specialization = BTreeMap<u32, u64>;
+
+/// The bits that a `VkSpecializationMapEntry` picks from `data`, for a [`Specialization`].
+pub fn specialization_value(data: &[u8], offset: u32, size: usize) -> Result<u64> {
+    let bytes = data.get(offset as usize..).and_then(|rest| rest.get(..size));
+    let fault = match bytes {
+        _ if ![1, 2, 4, 8].contains(&size) => format!("has {size} bytes, not 1, 2, 4 or 8"),
+        Some(bytes) => return Ok(bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))),
+        None => format!("lies past the {} bytes of data", data.len()),
+    };
+    Err(Error::Pipeline(format!("the specialization constant at offset {offset} {fault}")))
+}
 
 /// Choices that apply to every target.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]

@@ -22,6 +22,7 @@ mod report;
 use console::Console;
 use failure::Failure;
 use flags::Flags;
+use llpc_allocator as _;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {

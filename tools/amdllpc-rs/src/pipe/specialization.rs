@@ -53,17 +53,10 @@ impl<'a> Constants<'a> {
     }
 
     pub fn finish(&self) -> Result<Specialization> {
-        self.entries.values().map(|entry| Ok((entry.id, self.value(entry)?))).collect()
-    }
-
-    fn value(&self, entry: &MapEntry<'_>) -> Result<u64> {
-        let (offset, size) = (entry.offset as usize, entry.size as usize);
-        if ![1, 2, 4, 8].contains(&size) {
-            return Err(entry.line.error(format!("the entry's size is {size}, not 1, 2, 4 or 8")));
-        }
-        let bytes = self.data.get(offset..offset + size).ok_or_else(|| {
-            entry.line.error(format!("the entry lies past the {} bytes of data", self.data.len()))
-        })?;
-        Ok(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+        let value = |entry: &MapEntry<'_>| {
+            let bits = llpc::specialization_value(&self.data, entry.offset, entry.size as usize);
+            Ok((entry.id, bits.map_err(|error| entry.line.error(error.to_string()))?))
+        };
+        self.entries.values().map(value).collect()
     }
 }
