@@ -8,6 +8,8 @@
 //!
 //! Only a final artifact opts in, with `use llpc_allocator as _;`. It must not give memory from
 //! `malloc` or `new` to a shared library to free. The other way round is fine, as `strdup` needs.
+//! A program must also be linked with `--exclude-libs,ALL`, or C++ libraries that it loads would
+//! bind to parts of our C++ library. rustc does the equivalent for a shared library by itself.
 
 #![allow(unsafe_code, reason = "this is the boundary with the C allocator")]
 
