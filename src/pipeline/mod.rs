@@ -1,5 +1,6 @@
 //! What to compile, and the three steps that compile it: read, lower, generate code.
 
+pub mod cache;
 mod description;
 mod dump;
 mod layout;

@@ -1,0 +1,292 @@
+//! The features on offer: one table serves both to report them and to check a device's request.
+
+use super::entry::entry_points;
+use super::ffi::{Link, Out, Unused, chain, find, slice};
+use crate::error::{Error, Result};
+use ash::vk::{self, Bool32, TaggedStructure};
+use std::ffi::c_void;
+
+entry_points! {
+    vkGetPhysicalDeviceFeatures(2) => get,
+    vkGetPhysicalDeviceFeatures2(2) => get2,
+}
+
+fn core() -> vk::PhysicalDeviceFeatures {
+    vk::PhysicalDeviceFeatures::default()
+        .robust_buffer_access(true)
+        .image_cube_array(true)
+        .pipeline_statistics_query(true)
+        .shader_image_gather_extended(true)
+        .shader_storage_image_extended_formats(true)
+        .shader_storage_image_multisample(true)
+        .shader_storage_image_read_without_format(true)
+        .shader_storage_image_write_without_format(true)
+        .shader_uniform_buffer_array_dynamic_indexing(true)
+        .shader_sampled_image_array_dynamic_indexing(true)
+        .shader_storage_buffer_array_dynamic_indexing(true)
+        .shader_storage_image_array_dynamic_indexing(true)
+        .shader_float64(true)
+        .shader_int64(true)
+        .shader_int16(true)
+        .inherited_queries(true)
+}
+
+/// Each row names the structures that share some fields: `+` for one on offer, `-` for one not.
+macro_rules! features {
+    ($($($structure:ident)|+ => $fields:tt)*) => {
+        unsafe fn report(link: Link) {
+            $($(if let Some(features) = link.get_mut::<vk::$structure<'_>>() {
+                features!(@report features $fields);
+            })+)*
+        }
+
+        /// The name of a feature that `link` asks for in vain.
+        #[allow(unused_variables, reason = "some rows refuse nothing")]
+        unsafe fn refused(link: Link) -> Option<&'static str> {
+            $($(if let Some(features) = link.get::<vk::$structure<'_>>() {
+                features!(@refuse features $fields);
+            })+)*
+            None
+        }
+    };
+    (@report $features:ident { $(+$offered:ident)* $(-$lacking:ident)* }) => {
+        $($features.$offered = vk::TRUE;)*
+        $($features.$lacking = vk::FALSE;)*
+    };
+    (@refuse $features:ident { $(+$offered:ident)* $(-$lacking:ident)* }) => {
+        $(if $features.$lacking != vk::FALSE {
+            return Some(stringify!($lacking));
+        })*
+    };
+}
+
+features! {
+    PhysicalDeviceVulkan11Features | PhysicalDevice16BitStorageFeatures => {
+        +storage_buffer16_bit_access +uniform_and_storage_buffer16_bit_access
+        +storage_push_constant16 -storage_input_output16
+    }
+    PhysicalDeviceVulkan11Features | PhysicalDeviceVariablePointersFeatures => {
+        +variable_pointers_storage_buffer +variable_pointers
+    }
+    PhysicalDeviceVulkan11Features | PhysicalDeviceMultiviewFeatures => {
+        -multiview -multiview_geometry_shader -multiview_tessellation_shader
+    }
+    PhysicalDeviceVulkan11Features | PhysicalDeviceProtectedMemoryFeatures => {
+        -protected_memory
+    }
+    PhysicalDeviceVulkan11Features | PhysicalDeviceSamplerYcbcrConversionFeatures => {
+        -sampler_ycbcr_conversion
+    }
+    PhysicalDeviceVulkan11Features | PhysicalDeviceShaderDrawParametersFeatures => {
+        -shader_draw_parameters
+    }
+    PhysicalDeviceVulkan12Features => {
+        +sampler_mirror_clamp_to_edge +descriptor_indexing +subgroup_broadcast_dynamic_id
+        -draw_indirect_count -sampler_filter_minmax -shader_output_viewport_index
+        -shader_output_layer
+    }
+    PhysicalDeviceVulkan12Features | PhysicalDevice8BitStorageFeatures => {
+        +storage_buffer8_bit_access +uniform_and_storage_buffer8_bit_access +storage_push_constant8
+    }
+    PhysicalDeviceVulkan12Features | PhysicalDeviceShaderAtomicInt64Features => {
+        +shader_buffer_int64_atomics +shader_shared_int64_atomics
+    }
+    PhysicalDeviceVulkan12Features | PhysicalDeviceShaderFloat16Int8Features => {
+        +shader_float16 +shader_int8
+    }
+    PhysicalDeviceVulkan12Features | PhysicalDeviceDescriptorIndexingFeatures => {
+        +shader_uniform_texel_buffer_array_dynamic_indexing
+        +shader_storage_texel_buffer_array_dynamic_indexing
+        +shader_uniform_buffer_array_non_uniform_indexing
+        +shader_sampled_image_array_non_uniform_indexing
+        +shader_storage_buffer_array_non_uniform_indexing
+        +shader_storage_image_array_non_uniform_indexing
+        +shader_uniform_texel_buffer_array_non_uniform_indexing
+        +shader_storage_texel_buffer_array_non_uniform_indexing
+        +descriptor_binding_uniform_buffer_update_after_bind
+        +descriptor_binding_sampled_image_update_after_bind
+        +descriptor_binding_storage_buffer_update_after_bind
+        +descriptor_binding_storage_image_update_after_bind
+        +descriptor_binding_uniform_texel_buffer_update_after_bind
+        +descriptor_binding_storage_texel_buffer_update_after_bind
+        +descriptor_binding_update_unused_while_pending +descriptor_binding_partially_bound
+        +descriptor_binding_variable_descriptor_count +runtime_descriptor_array
+        -shader_input_attachment_array_dynamic_indexing
+        -shader_input_attachment_array_non_uniform_indexing
+    }
+    PhysicalDeviceVulkan12Features | PhysicalDeviceScalarBlockLayoutFeatures => {
+        +scalar_block_layout
+    }
+    PhysicalDeviceVulkan12Features | PhysicalDeviceImagelessFramebufferFeatures => {
+        -imageless_framebuffer
+    }
+    PhysicalDeviceVulkan12Features | PhysicalDeviceUniformBufferStandardLayoutFeatures => {
+        +uniform_buffer_standard_layout
+    }
+    PhysicalDeviceVulkan12Features | PhysicalDeviceShaderSubgroupExtendedTypesFeatures => {
+        +shader_subgroup_extended_types
+    }
+    PhysicalDeviceVulkan12Features | PhysicalDeviceSeparateDepthStencilLayoutsFeatures => {
+        +separate_depth_stencil_layouts
+    }
+    PhysicalDeviceVulkan12Features | PhysicalDeviceHostQueryResetFeatures => {
+        +host_query_reset
+    }
+    PhysicalDeviceVulkan12Features | PhysicalDeviceTimelineSemaphoreFeatures => {
+        +timeline_semaphore
+    }
+    PhysicalDeviceVulkan12Features | PhysicalDeviceBufferDeviceAddressFeatures => {
+        +buffer_device_address -buffer_device_address_capture_replay
+        -buffer_device_address_multi_device
+    }
+    PhysicalDeviceVulkan12Features | PhysicalDeviceVulkanMemoryModelFeatures => {
+        +vulkan_memory_model +vulkan_memory_model_device_scope
+        +vulkan_memory_model_availability_visibility_chains
+    }
+    PhysicalDeviceVulkan13Features | PhysicalDeviceImageRobustnessFeatures => {
+        +robust_image_access
+    }
+    PhysicalDeviceVulkan13Features | PhysicalDeviceInlineUniformBlockFeatures => {
+        +inline_uniform_block +descriptor_binding_inline_uniform_block_update_after_bind
+    }
+    PhysicalDeviceVulkan13Features | PhysicalDevicePipelineCreationCacheControlFeatures => {
+        +pipeline_creation_cache_control
+    }
+    PhysicalDeviceVulkan13Features | PhysicalDevicePrivateDataFeatures => {
+        +private_data
+    }
+    PhysicalDeviceVulkan13Features | PhysicalDeviceShaderDemoteToHelperInvocationFeatures => {
+        -shader_demote_to_helper_invocation
+    }
+    PhysicalDeviceVulkan13Features | PhysicalDeviceShaderTerminateInvocationFeatures => {
+        -shader_terminate_invocation
+    }
+    PhysicalDeviceVulkan13Features | PhysicalDeviceSubgroupSizeControlFeatures => {
+        +subgroup_size_control +compute_full_subgroups
+    }
+    PhysicalDeviceVulkan13Features | PhysicalDeviceSynchronization2Features => {
+        +synchronization2
+    }
+    PhysicalDeviceVulkan13Features | PhysicalDeviceTextureCompressionASTCHDRFeatures => {
+        -texture_compression_astc_hdr
+    }
+    PhysicalDeviceVulkan13Features | PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures => {
+        +shader_zero_initialize_workgroup_memory
+    }
+    PhysicalDeviceVulkan13Features | PhysicalDeviceDynamicRenderingFeatures => {
+        -dynamic_rendering
+    }
+    PhysicalDeviceVulkan13Features | PhysicalDeviceShaderIntegerDotProductFeatures => {
+        +shader_integer_dot_product
+    }
+    PhysicalDeviceVulkan13Features | PhysicalDeviceMaintenance4Features => {
+        +maintenance4
+    }
+    PhysicalDevicePipelineExecutablePropertiesFeaturesKHR => {
+        +pipeline_executable_info
+    }
+    PhysicalDevicePipelineRobustnessFeaturesEXT => {
+        +pipeline_robustness
+    }
+    PhysicalDeviceRobustness2FeaturesEXT => {
+        +robust_buffer_access2 +robust_image_access2 +null_descriptor
+    }
+    PhysicalDeviceShaderAtomicFloatFeaturesEXT => {
+        +shader_buffer_float32_atomics +shader_buffer_float32_atomic_add
+        +shader_buffer_float64_atomics +shader_buffer_float64_atomic_add
+        +shader_shared_float32_atomics +shader_shared_float32_atomic_add
+        +shader_shared_float64_atomics +shader_shared_float64_atomic_add
+        +shader_image_float32_atomics +shader_image_float32_atomic_add -sparse_image_float32_atomics
+        -sparse_image_float32_atomic_add
+    }
+    PhysicalDeviceShaderAtomicFloat2FeaturesEXT => {
+        +shader_buffer_float16_atomics +shader_buffer_float16_atomic_add
+        +shader_buffer_float16_atomic_min_max +shader_buffer_float32_atomic_min_max
+        +shader_buffer_float64_atomic_min_max +shader_shared_float16_atomics
+        +shader_shared_float16_atomic_add +shader_shared_float16_atomic_min_max
+        +shader_shared_float32_atomic_min_max +shader_shared_float64_atomic_min_max
+        +shader_image_float32_atomic_min_max -sparse_image_float32_atomic_min_max
+    }
+    PhysicalDeviceShaderClockFeaturesKHR => {
+        +shader_subgroup_clock +shader_device_clock
+    }
+    PhysicalDeviceShaderExpectAssumeFeaturesKHR => {
+        +shader_expect_assume
+    }
+    PhysicalDeviceShaderFloatControls2FeaturesKHR => {
+        +shader_float_controls2
+    }
+    PhysicalDeviceShaderImageAtomicInt64FeaturesEXT => {
+        +shader_image_int64_atomics -sparse_image_int64_atomics
+    }
+    PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR => {
+        +shader_maximal_reconvergence
+    }
+    PhysicalDeviceShaderSubgroupRotateFeaturesKHR => {
+        +shader_subgroup_rotate +shader_subgroup_rotate_clustered
+    }
+    PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR => {
+        +shader_subgroup_uniform_control_flow
+    }
+    PhysicalDeviceTexelBufferAlignmentFeaturesEXT => {
+        +texel_buffer_alignment
+    }
+    PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR => {
+        +workgroup_memory_explicit_layout +workgroup_memory_explicit_layout_scalar_block_layout
+        +workgroup_memory_explicit_layout8_bit_access +workgroup_memory_explicit_layout16_bit_access
+    }
+}
+
+/// A structure of one feature that is newer than ash, by its `sType`.
+#[repr(C)]
+struct Newer<const TYPE: i32> {
+    s_type: vk::StructureType,
+    p_next: *mut c_void,
+    feature: Bool32,
+}
+
+// SAFETY: the registry gives each of the types below this layout.
+unsafe impl<const TYPE: i32> TaggedStructure for Newer<TYPE> {
+    const STRUCTURE_TYPE: vk::StructureType = vk::StructureType::from_raw(TYPE);
+}
+
+const MAINTENANCE_9: i32 = 1_000_584_000;
+const RELAXED_EXTENDED_INSTRUCTION: i32 = 1_000_558_000;
+const UNTYPED_POINTERS: i32 = 1_000_387_000;
+
+unsafe fn report_newer<const TYPE: i32>(link: Link) {
+    if let Some(features) = link.get_mut::<Newer<TYPE>>() {
+        features.feature = vk::TRUE;
+    }
+}
+
+fn get(_physical: Unused, out: Out<vk::PhysicalDeviceFeatures>) {
+    out.set(core());
+}
+
+unsafe fn get2(_physical: Unused, out: &mut vk::PhysicalDeviceFeatures2<'_>) {
+    out.features = core();
+    for link in chain(out.p_next) {
+        report(link);
+        report_newer::<MAINTENANCE_9>(link);
+        report_newer::<RELAXED_EXTENDED_INSTRUCTION>(link);
+        report_newer::<UNTYPED_POINTERS>(link);
+    }
+}
+
+/// The Vulkan 1.0 features that a device asks for, unless something it asks for is not on offer.
+pub unsafe fn requested(info: &vk::DeviceCreateInfo<'_>) -> Result<vk::PhysicalDeviceFeatures> {
+    let chained = find::<vk::PhysicalDeviceFeatures2<'_>>(info.p_next).map(|all| &all.features);
+    let requested = chained.or(info.p_enabled_features.as_ref()).copied().unwrap_or_default();
+    let switches = |features: &vk::PhysicalDeviceFeatures| {
+        let count = size_of_val(features) / size_of::<Bool32>();
+        slice(std::ptr::from_ref(features).cast::<Bool32>(), count).to_vec()
+    };
+    let mut pairs = switches(&requested).into_iter().zip(switches(&core()));
+    let core_refused = pairs.position(|(asked, offered)| asked > offered);
+    let name = core_refused.map(|index| format!("member {index} of VkPhysicalDeviceFeatures"));
+    match name.or_else(|| chain(info.p_next).find_map(|link| refused(link)).map(String::from)) {
+        Some(name) => Err(Error::new(vk::Result::ERROR_FEATURE_NOT_PRESENT, name)),
+        None => Ok(requested),
+    }
+}

@@ -1,0 +1,97 @@
+//! The C boundary: Vulkan's entry points, a file for each family of objects.
+//!
+//! An entry point is an ordinary function whose parameters have the layout of Vulkan's, in the
+//! richer types of [`ffi`]. Each file lists its own in a table, which wraps them to stop panics
+//! and to log errors.
+//!
+//! # Safety
+//! Every `unsafe fn` here has one contract: the application keeps Vulkan's valid usage rules, so
+//! that its pointers, counts and handles are good for the length of the call.
+#![allow(unsafe_code, unsafe_op_in_unsafe_fn, reason = "the Vulkan boundary; see `Safety` above")]
+
+mod command;
+mod descriptor;
+mod device;
+mod entry;
+mod extensions;
+mod features;
+mod ffi;
+mod graphics;
+mod image;
+mod instance;
+mod memory;
+mod pipeline;
+mod private_data;
+mod properties;
+mod query;
+mod sync;
+
+use ash::vk;
+use entry::{EntryPoint, entry_points};
+use rustc_hash::FxHashMap;
+use std::ffi::{CStr, c_char};
+use std::sync::LazyLock;
+
+/// The versions of the loader's interface that the driver speaks.
+const LOADER_INTERFACE: std::ops::RangeInclusive<u32> = 2..=5;
+
+const TABLES: &[fn() -> Vec<EntryPoint>] = &[
+    entry_points,
+    command::entry_points,
+    descriptor::entry_points,
+    device::entry_points,
+    features::entry_points,
+    graphics::entry_points,
+    image::entry_points,
+    instance::entry_points,
+    memory::entry_points,
+    pipeline::entry_points,
+    private_data::entry_points,
+    properties::entry_points,
+    query::entry_points,
+    sync::entry_points,
+];
+
+entry_points! {
+    vkGetInstanceProcAddr(2) => find,
+    vkGetDeviceProcAddr(2) => find,
+}
+
+/// Finds an entry point by its core name, or by the name it had in an extension.
+unsafe fn find(_owner: vk::Instance, name: *const c_char) -> vk::PFN_vkVoidFunction {
+    static BY_NAME: LazyLock<FxHashMap<&str, unsafe extern "system" fn()>> =
+        LazyLock::new(|| TABLES.iter().flat_map(|table| table()).collect());
+    let name = CStr::from_ptr(name).to_str().ok()?;
+    let promoted = || BY_NAME.get(name.strip_suffix("KHR").or(name.strip_suffix("EXT"))?);
+    BY_NAME.get(name).or_else(promoted).copied()
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn vk_icdNegotiateLoaderICDInterfaceVersion(version: &mut u32) -> vk::Result {
+    *version = (*version).min(*LOADER_INTERFACE.end());
+    match LOADER_INTERFACE.contains(version) {
+        true => vk::Result::SUCCESS,
+        false => vk::Result::ERROR_INCOMPATIBLE_DRIVER,
+    }
+}
+
+/// The driver's `vkGetInstanceProcAddr`, for the loader and for programs that link the driver in.
+///
+/// # Safety
+/// `name` must be a C string, and what is returned must be used as Vulkan says.
+#[unsafe(no_mangle)]
+pub unsafe extern "system" fn vk_icdGetInstanceProcAddr(
+    instance: vk::Instance,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    find(instance, name)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn vk_icdGetPhysicalDeviceProcAddr(
+    instance: vk::Instance,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    let is_physical = CStr::from_ptr(name).to_bytes().starts_with(b"vkGetPhysicalDevice");
+    find(instance, name).filter(|_| is_physical)
+}

@@ -1,0 +1,184 @@
+//! The bound state of a command buffer, and how a dispatch captures it.
+
+use super::{Command, Descriptors, Dispatch, Grid, Recording};
+use crate::descriptor::{DescriptorSet, SetLayout};
+use crate::device::LoaderData;
+use crate::error::{Error, Result};
+use crate::memory::READ_SLACK;
+use crate::pipeline::Pipeline;
+use crate::sync::lock;
+use ash::vk;
+use llpc::Resource;
+use llpc::abi::{BufferDescriptor, ImageDescriptor};
+use smallvec::SmallVec;
+use std::mem::take;
+use std::sync::{Arc, Mutex};
+
+pub const MAX_SETS: usize = 32;
+pub const MAX_PUSH_BYTES: usize = 256;
+
+#[derive(Default)]
+#[repr(C)]
+pub struct CommandBuffer {
+    loader: LoaderData,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    recorder: Recorder,
+    /// The code of the first command that failed. Vulkan reports it when recording ends.
+    failure: Option<vk::Result>,
+    finished: Option<Arc<Recording>>,
+}
+
+impl CommandBuffer {
+    pub fn reset(&self) {
+        let mut state = lock(&self.state);
+        let mut recording =
+            take(&mut *state).finished.and_then(Arc::into_inner).unwrap_or_default();
+        recording.commands.clear();
+        recording.resources.clear();
+        recording.data.clear();
+        state.recorder.recording = recording;
+    }
+
+    pub fn record(&self, action: impl FnOnce(&mut Recorder) -> Result) -> Result {
+        let mut state = lock(&self.state);
+        // If `action` panics, this failure stays.
+        let earlier = state.failure.replace(vk::Result::ERROR_UNKNOWN);
+        let result = action(&mut state.recorder);
+        state.failure = earlier.or(result.as_ref().err().map(|error| error.code));
+        result
+    }
+
+    pub fn push(&self, command: Command) {
+        lock(&self.state).recorder.recording.commands.push(command);
+    }
+
+    pub fn end(&self) -> Result {
+        let mut state = lock(&self.state);
+        if let Some(code) = state.failure {
+            return Err(Error::new(code, "a command could not be recorded"));
+        }
+        let mut recording = take(&mut state.recorder).recording;
+        recording.data.extend([0; READ_SLACK / size_of::<u64>()]);
+        state.finished = Some(Arc::new(recording));
+        Ok(())
+    }
+
+    pub fn recording(&self) -> Result<Arc<Recording>> {
+        let finished = lock(&self.state).finished.clone();
+        finished.ok_or_else(|| Error::usage("a command buffer has not been recorded to its end"))
+    }
+}
+
+struct BoundSet {
+    set: Arc<DescriptorSet>,
+    dynamic_offsets: SmallVec<[u32; 4]>,
+    is_pushed: bool,
+}
+
+#[derive(Default)]
+pub struct Recorder {
+    recording: Recording,
+    pipeline: Option<Arc<Pipeline>>,
+    sets: [Option<BoundSet>; MAX_SETS],
+    push_constants: [u64; MAX_PUSH_BYTES / size_of::<u64>()],
+}
+
+impl Recorder {
+    pub fn bind_pipeline(&mut self, pipeline: Arc<Pipeline>) {
+        self.pipeline = Some(pipeline);
+    }
+
+    /// Binds `set`, which takes its dynamic offsets from the front of `offsets`.
+    pub fn bind_set(
+        &mut self,
+        index: u32,
+        set: Arc<DescriptorSet>,
+        offsets: &mut &[u32],
+    ) -> Result {
+        let own = offsets.split_off(..set.layout.dynamic_count);
+        let dynamic_offsets = own.ok_or_else(|| Error::usage("too few dynamic offsets"))?.into();
+        self.sets[index as usize] = Some(BoundSet { set, dynamic_offsets, is_pushed: false });
+        Ok(())
+    }
+
+    /// The set that takes push descriptors. It keeps earlier ones while the layout is the same.
+    pub fn pushed_set(&mut self, index: u32, layout: &Arc<SetLayout>) -> Result<&DescriptorSet> {
+        let bound = &mut self.sets[index as usize];
+        let kept = bound.take().filter(|old| old.is_pushed && old.set.layout.matches(layout));
+        let set = match kept {
+            Some(old) => old.set,
+            None => Arc::new(DescriptorSet::new(layout.clone(), 0)?),
+        };
+        Ok(&bound.insert(BoundSet { set, dynamic_offsets: SmallVec::new(), is_pushed: true }).set)
+    }
+
+    pub fn push_constants(&mut self, offset: usize, bytes: &[u8]) {
+        let constants: &mut [u8] = bytemuck::cast_slice_mut(&mut self.push_constants);
+        constants[offset..][..bytes.len()].copy_from_slice(bytes);
+    }
+
+    pub fn execute(&mut self, secondary: Arc<Recording>) {
+        self.recording.commands.push(Command::Secondary(secondary));
+    }
+
+    pub fn dispatch(&mut self, grid: Grid) -> Result {
+        let pipeline = self.pipeline.clone().ok_or_else(|| Error::usage("no pipeline is bound"))?;
+        let resources = self.recording.resources.len();
+        for resource in &pipeline.reflection.resources {
+            let descriptors = self.capture(resource).unwrap_or_else(|| self.null(resource));
+            self.recording.resources.push(descriptors);
+        }
+        let push_constants = self.capture_push_constants(&pipeline);
+        let dispatch = Dispatch { pipeline, grid, resources, push_constants };
+        self.recording.commands.push(Command::Dispatch(dispatch));
+        Ok(())
+    }
+
+    fn capture_push_constants(&mut self, pipeline: &Pipeline) -> usize {
+        let data = &mut self.recording.data;
+        let bytes = pipeline.reflection.push_constants.as_ref().map_or(0, |block| block.size);
+        let words = self.push_constants.into_iter().chain(std::iter::repeat(0));
+        let start = data.len();
+        data.extend(words.take((bytes as usize).div_ceil(size_of::<u64>())));
+        start
+    }
+
+    /// Where the descriptors of `resource` will be, if descriptors of its kind are bound.
+    fn capture(&mut self, resource: &Resource) -> Option<Descriptors> {
+        let bound = self.sets.get(resource.set as usize)?.as_ref()?;
+        let slot = bound.set.layout.slot(resource.binding)?;
+        if slot.binding.holds_buffers() != resource.kind.is_buffer() {
+            return None;
+        }
+        if !bound.is_pushed && !slot.binding.is_dynamic() {
+            return Some(Descriptors::InSet(bound.set.address(slot)));
+        }
+        let data = &mut self.recording.data;
+        let start = data.len();
+        data.extend(bound.set.contents(slot));
+        if slot.binding.is_dynamic() {
+            let buffers: &mut [BufferDescriptor] = bytemuck::cast_slice_mut(&mut data[start..]);
+            for (buffer, &offset) in
+                buffers.iter_mut().zip(&bound.dynamic_offsets[slot.first_dynamic..])
+            {
+                buffer.address += if buffer.range == 0 { 0 } else { u64::from(offset) };
+            }
+        }
+        Some(Descriptors::Recorded(start))
+    }
+
+    /// Null descriptors for a resource that is not bound, which the shader may never reach.
+    fn null(&mut self, resource: &Resource) -> Descriptors {
+        let Resource { set, binding, kind, .. } = resource;
+        log::warn!("a dispatch has no {kind:?} at set {set}, binding {binding}");
+        let words =
+            resource.count.unwrap_or(1) as usize * size_of::<ImageDescriptor>() / size_of::<u64>();
+        let start = self.recording.data.len();
+        self.recording.data.resize(start + words, 0);
+        Descriptors::Recorded(start)
+    }
+}

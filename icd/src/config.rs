@@ -1,0 +1,66 @@
+//! What the environment and the machine decide. It is read once for each instance.
+
+use crate::error::{Error, Result};
+use ash::vk;
+use llpc::cache::DiskCache;
+use llpc::cpu::Isa;
+use std::env;
+use std::num::NonZero;
+use std::path::PathBuf;
+
+const DEFAULT_CACHE_MIB: u64 = 512;
+
+#[derive(Debug, Clone)]
+pub struct Config {
+    pub isa: Isa,
+    /// Whether to make the claims about graphics that some programs insist on.
+    pub compat: bool,
+    /// The threads that run a dispatch, the queue's own included.
+    pub threads: usize,
+    pub disk_cache: Option<DiskCache>,
+    /// Where to write each pipeline as input for the offline compiler.
+    pub dump_folder: Option<PathBuf>,
+}
+
+impl Config {
+    pub fn from_environment() -> Result<Self> {
+        let isa = variable("LLPC_CPU")?.unwrap_or_else(Isa::host);
+        if isa > Isa::host() {
+            return Err(refuse("LLPC_CPU", format!("this CPU lacks {}", isa.name())));
+        }
+        // The standard library's count respects both the affinity mask and the cgroup's quota.
+        let threads = variable("LLPC_THREADS")?.or(std::thread::available_parallelism().ok());
+        let threads = threads.map_or(1, NonZero::get);
+        let dump_folder = path("LLPC_PIPELINE_DUMP_DIR");
+        Ok(Self { isa, compat: compat(), threads, disk_cache: disk_cache()?, dump_folder })
+    }
+}
+
+/// Whether `LLPC_COMPAT` is on. The loader asks for extensions before there is an instance.
+pub fn compat() -> bool {
+    env::var_os("LLPC_COMPAT").is_some_and(|value| value == "1")
+}
+
+fn disk_cache() -> Result<Option<DiskCache>> {
+    if env::var_os("LLPC_SHADER_CACHE").is_some_and(|value| value == "0") {
+        return Ok(None);
+    }
+    let mib = variable("LLPC_SHADER_CACHE_MIB")?.unwrap_or(DEFAULT_CACHE_MIB);
+    let user_cache = || path("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+    let folder = path("LLPC_SHADER_CACHE_DIR").or_else(|| Some(user_cache()?.join("llpc-rs")));
+    Ok(folder.map(|folder| DiskCache::new(folder, mib.saturating_mul(1 << 20))))
+}
+
+fn path(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn variable<T: std::str::FromStr<Err: ToString>>(name: &str) -> Result<Option<T>> {
+    let value = env::var_os(name).filter(|value| !value.is_empty());
+    let parsed = value.map(|value| value.to_string_lossy().parse::<T>());
+    parsed.transpose().map_err(|error| refuse(name, error.to_string()))
+}
+
+fn refuse(name: &str, reason: String) -> Error {
+    Error::new(vk::Result::ERROR_INITIALIZATION_FAILED, format!("{name}: {reason}"))
+}

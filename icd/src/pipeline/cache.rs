@@ -1,0 +1,68 @@
+//! `VkPipelineCache`: sealed entries in memory, which the application may save and bring back.
+//!
+//! Its data is Vulkan's header, then each key with its entry. Entries are checked when they are
+//! used, so damaged data can only miss.
+
+use crate::device::{DEVICE_ID, VENDOR_ID};
+use crate::sync::lock;
+use ash::vk;
+use llpc::Compiled;
+use llpc::cache::Key;
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+const HEADER_BYTES: usize = size_of::<vk::PipelineCacheHeaderVersionOne>();
+
+/// The `pipelineCacheUUID`, which differs from build to build.
+pub fn cache_uuid() -> [u8; vk::UUID_SIZE] {
+    std::array::from_fn(|index| llpc::cache::build_id()[index])
+}
+
+fn header() -> Vec<u8> {
+    let version = vk::PipelineCacheHeaderVersion::ONE.as_raw() as u32;
+    let words = [HEADER_BYTES as u32, version, VENDOR_ID, DEVICE_ID];
+    words.into_iter().flat_map(u32::to_le_bytes).chain(cache_uuid()).collect()
+}
+
+pub struct PipelineCache(Mutex<BTreeMap<Key, Vec<u8>>>);
+
+impl PipelineCache {
+    /// A cache with the entries of `data` that can be read.
+    pub fn new(data: &[u8]) -> Self {
+        let mut entries = BTreeMap::new();
+        let mut rest = data.strip_prefix(header().as_slice()).unwrap_or_default();
+        while let Ok(((key, entry), after)) = postcard::take_from_bytes::<(Key, &[u8])>(rest) {
+            entries.insert(key, entry.to_vec());
+            rest = after;
+        }
+        Self(Mutex::new(entries))
+    }
+
+    pub fn load(&self, key: &Key) -> Option<Compiled> {
+        key.open(lock(&self.0).get(key)?)
+    }
+
+    pub fn store(&self, key: Key, compiled: &Compiled) {
+        let entry = key.seal(compiled);
+        lock(&self.0).insert(key, entry);
+    }
+
+    pub fn merge(&self, source: &Self) {
+        let entries = lock(&source.0).clone();
+        lock(&self.0).extend(entries);
+    }
+
+    /// As much data as fits `limit_bytes` in whole entries, and whether that is all of it.
+    pub fn data(&self, limit_bytes: usize) -> (Vec<u8>, bool) {
+        let entries = lock(&self.0);
+        let records = entries.iter().filter_map(|record| postcard::to_stdvec(&record).ok());
+        let mut data = Vec::new();
+        for record in std::iter::once(header()).chain(records) {
+            if data.len() + record.len() > limit_bytes {
+                return (data, false);
+            }
+            data.extend(record);
+        }
+        (data, true)
+    }
+}

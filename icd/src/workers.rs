@@ -1,0 +1,195 @@
+//! Sharing one command among the cores.
+//!
+//! A command is a range of like items, such as workgroups. The queue's thread always works on it
+//! itself, and calls for help only when what is left outweighs a wake-up. Threads then claim
+//! chunks in rising order, smaller toward the end so that they finish together. The queue waits
+//! for the items and not for the helpers, so one that wakes late delays nothing.
+
+use crate::sync::{Monitor, lock};
+use llpc::cpu::Scratch;
+use std::io;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::Instant;
+
+/// The work, in nanoseconds, that makes one more thread worth waking.
+const WORK_PER_THREAD: u64 = 25_000;
+
+/// The least work, in nanoseconds, that is worth claiming as a chunk.
+const WORK_PER_CHUNK: u64 = 4_000;
+
+/// Kernels keep their spilled vectors on the stack. Only what they touch is ever backed.
+const STACK_BYTES: usize = 64 << 20;
+
+/// Starts a thread that can run kernels.
+pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
+    thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(body)
+}
+
+/// The nanoseconds that one item of some kind of work last took.
+pub struct Cost(AtomicU64);
+
+impl Default for Cost {
+    /// Work that has never run is taken to be worth sharing.
+    fn default() -> Self {
+        Self(AtomicU64::new(WORK_PER_THREAD))
+    }
+}
+
+impl Cost {
+    fn of(&self, items: u64) -> u64 {
+        self.0.load(Relaxed).saturating_mul(items)
+    }
+
+    fn measure(&self, start: Instant, items: u64) {
+        if let Some(each) = (start.elapsed().as_nanos() as u64).checked_div(items) {
+            self.0.store(each.max(1), Relaxed);
+        }
+    }
+}
+
+/// Runs a range of a command's items.
+pub trait Work: Fn(Range<u64>, &mut Scratch) + Send + Sync + 'static {}
+
+impl<F: Fn(Range<u64>, &mut Scratch) + Send + Sync + 'static> Work for F {}
+
+struct Job<W: ?Sized = dyn Work> {
+    next: AtomicU64,
+    end: u64,
+    unfinished: AtomicU64,
+    least_chunk: u64,
+    /// A chunk is this fraction of the unclaimed items.
+    divisor: u64,
+    work: W,
+}
+
+impl Job {
+    fn claim(&self) -> Option<Range<u64>> {
+        let chunk_end = |start: u64| {
+            let left = self.end - start;
+            start + (left / self.divisor).max(self.least_chunk).min(left)
+        };
+        let advance = |start| (start < self.end).then(|| chunk_end(start));
+        let start = self.next.fetch_update(Relaxed, Relaxed, advance).ok()?;
+        Some(start..chunk_end(start))
+    }
+
+    /// Runs chunks until none is left, and returns how many items that was.
+    fn drain(&self, scratch: &mut Scratch) -> u64 {
+        let mut items = 0;
+        while let Some(chunk) = self.claim() {
+            items += chunk.end - chunk.start;
+            (self.work)(chunk, scratch);
+        }
+        self.unfinished.fetch_sub(items, SeqCst);
+        items
+    }
+
+    fn is_finished(&self) -> bool {
+        self.unfinished.load(SeqCst) == 0
+    }
+}
+
+/// Where the queue's thread posts jobs for the helpers.
+#[derive(Default)]
+struct Board {
+    job: Mutex<Option<Arc<Job>>>,
+    jobs_posted: AtomicU64,
+    closed: AtomicBool,
+    posted: Monitor,
+    finished: Monitor,
+}
+
+impl Board {
+    fn serve(&self) {
+        let mut scratch = Scratch::default();
+        while !self.closed.load(SeqCst) {
+            let seen = self.jobs_posted.load(SeqCst);
+            let job = lock(&self.job).clone();
+            if job.is_some_and(|job| job.drain(&mut scratch) > 0 && job.is_finished()) {
+                self.finished.notify();
+            }
+            self.posted.wait(|| self.jobs_posted.load(SeqCst) != seen || self.closed.load(SeqCst));
+        }
+    }
+}
+
+/// The calling thread and its helpers, which start when they are first needed.
+pub struct Workers {
+    threads: usize,
+    scratch: Scratch,
+    board: Arc<Board>,
+    helpers: Vec<JoinHandle<()>>,
+}
+
+impl Workers {
+    pub fn new(threads: usize) -> Self {
+        Self { threads, scratch: Scratch::default(), board: Arc::default(), helpers: Vec::new() }
+    }
+
+    /// Runs `work` on the items `0..count`. It is not called again once this has returned.
+    pub fn run(&mut self, count: u64, cost: &Cost, work: impl Work) {
+        if count == 0 {
+            return;
+        } else if count == 1 || self.threads == 1 {
+            return work(0..count, &mut self.scratch);
+        }
+        // The cost is only last time's, so work that looks small is checked on the way.
+        let (start, mut done) = (Instant::now(), 0);
+        while cost.of(count - done) < 2 * WORK_PER_THREAD {
+            let end = (done * 8).max(count.div_ceil(16)).min(count);
+            work(done..end, &mut self.scratch);
+            done = end;
+            cost.measure(start, done);
+            if done == count {
+                return;
+            }
+        }
+        self.share(done..count, cost, work);
+    }
+
+    fn share(&mut self, items: Range<u64>, cost: &Cost, work: impl Work) {
+        let count = items.end - items.start;
+        let threads = (cost.of(count) / WORK_PER_THREAD).min(count).min(self.threads as u64);
+        let job: Arc<Job> = Arc::new(Job {
+            next: AtomicU64::new(items.start),
+            end: items.end,
+            unfinished: AtomicU64::new(count),
+            least_chunk: WORK_PER_CHUNK.div_ceil(cost.of(1)).min(count.div_ceil(4 * threads)),
+            divisor: 4 * threads,
+            work,
+        });
+        *lock(&self.board.job) = Some(job.clone());
+        self.board.jobs_posted.fetch_add(1, SeqCst);
+        self.wake(threads as usize - 1);
+
+        let start = Instant::now();
+        cost.measure(start, job.drain(&mut self.scratch));
+        self.board.finished.wait(|| job.is_finished());
+        *lock(&self.board.job) = None;
+    }
+
+    fn wake(&mut self, helpers: usize) {
+        self.board.posted.notify_some(helpers);
+        while self.helpers.len() < helpers {
+            let board = self.board.clone();
+            match spawn("llpc-worker", move || board.serve()) {
+                Ok(helper) => self.helpers.push(helper),
+                Err(error) => {
+                    self.threads = self.helpers.len() + 1;
+                    return log::warn!("running on {} threads only: {error}", self.threads);
+                }
+            }
+        }
+    }
+}
+
+impl Drop for Workers {
+    fn drop(&mut self) {
+        self.board.closed.store(true, SeqCst);
+        self.board.posted.notify();
+        self.helpers.drain(..).for_each(|helper| drop(helper.join()));
+    }
+}
