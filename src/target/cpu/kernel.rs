@@ -1,7 +1,10 @@
 //! Compiled CPU code, loaded and ready to run.
 #![allow(unsafe_code, reason = "the JIT boundary")]
 
+use super::loader::Image;
 use crate::{Compiled, Error, Result};
+use bytemuck::{Pod, Zeroable};
+use memmap2::MmapMut;
 use std::ops::Range;
 
 /// The arguments of one dispatch.
@@ -19,24 +22,128 @@ pub struct Dispatch {
     pub base_group: [u32; 3],
 }
 
+/// The name of the generated function, of type [`Entry`].
+pub(super) const ENTRY_SYMBOL: &str = "llpc_run";
+/// The name of the generated constant that holds a [`ScratchLayout`].
+pub(super) const SCRATCH_SYMBOL: &str = "llpc_scratch";
+
+/// Runs the workgroups whose x is in `x_start..x_end`, which is not empty.
+type Entry = unsafe extern "C" fn(
+    dispatch: *const Dispatch,
+    printf_formats: *const Vec<String>,
+    workgroup: *mut u8,
+    private: *mut u8,
+    saved: *mut u8,
+    x_start: u32,
+    x_end: u32,
+    y: u32,
+    z: u32,
+);
+
+/// Where the three blocks of working memory begin in a [`Scratch`], and its whole size.
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct ScratchLayout {
+    pub workgroup: u64,
+    pub private: u64,
+    /// The values that subgroups keep across barriers.
+    pub saved: u64,
+    pub bytes: u64,
+}
+
 /// The working memory of one thread. It grows to fit, and serves any kernel.
 #[derive(Default)]
-pub struct Scratch {}
+pub struct Scratch(Option<MmapMut>);
+
+impl Scratch {
+    fn at_least(&mut self, bytes: usize) -> Result<*mut u8> {
+        let memory = match self.0.take().filter(|memory| memory.len() >= bytes) {
+            Some(memory) => memory,
+            None => MmapMut::map_anon(bytes.next_power_of_two())
+                .map_err(|error| Error::System(format!("no working memory for a shader: {error}")))?,
+        };
+        Ok(self.0.insert(memory).as_mut_ptr())
+    }
+}
 
 /// A pipeline's code in executable memory, which dropping it frees.
-pub struct Kernel {}
+pub struct Kernel {
+    _image: Image,
+    entry: Entry,
+    layout: ScratchLayout,
+    printf_formats: Vec<String>,
+}
 
 impl Kernel {
     /// Loads code that was compiled for [`Target::Cpu`](crate::Target::Cpu).
-    pub fn load(_compiled: &Compiled) -> Result<Self> {
-        Err(Error::unsupported("the cpu target"))
+    pub fn load(compiled: &Compiled) -> Result<Self> {
+        let image = Image::load(&compiled.code)?;
+        let layout = bytemuck::try_pod_read_unaligned(image.symbol(SCRATCH_SYMBOL)?)
+            .map_err(|error| Error::internal("load", error))?;
+        let code = image.symbol(ENTRY_SYMBOL)?.as_ptr();
+        // SAFETY: the vectoriser gives the function this signature, and the image outlives it.
+        let entry = unsafe { std::mem::transmute::<*const u8, Entry>(code) };
+        let printf_formats = compiled.reflection.printf_formats.clone();
+        Ok(Self { _image: image, entry, layout, printf_formats })
     }
 
     /// Runs the workgroups `groups` of a dispatch on this thread. They are numbered from 0 with
     /// x changing fastest. Other threads may run other ranges at the same time.
     ///
+    /// # Errors
+    /// If `scratch` cannot grow to what the kernel needs. Nothing has run then.
+    ///
     /// # Safety
     /// The pointers of `dispatch`, and the memory that its descriptors name, must be valid for all
     /// that the shader does, and this machine must have the instructions compiled for.
-    pub unsafe fn run(&self, _dispatch: &Dispatch, _groups: Range<u64>, _scratch: &mut Scratch) {}
+    pub unsafe fn run(&self, dispatch: &Dispatch, groups: Range<u64>, scratch: &mut Scratch) -> Result<()> {
+        let memory = scratch.at_least(self.layout.bytes as usize)?;
+        let at = |offset: u64| memory.wrapping_add(offset as usize);
+        let (workgroup, private, saved) = (at(self.layout.workgroup), at(self.layout.private), at(self.layout.saved));
+        let [width, height, _] = dispatch.group_count.map(|count| u64::from(count.max(1)));
+        let id = |axis: usize, index: u64| dispatch.base_group[axis].wrapping_add(index as u32);
+        let _mode = FloatMode::standard();
+        let mut next = groups.start;
+        while next < groups.end {
+            let (x, row) = (next % width, next / width);
+            let count = (width - x).min(groups.end - next);
+            let (x_start, x_end, y, z) = (id(0, x), id(0, x + count), id(1, row % height), id(2, row / height));
+            // SAFETY: the caller vouches for the dispatch, and the scratch has the layout's size.
+            unsafe { (self.entry)(dispatch, &self.printf_formats, workgroup, private, saved, x_start, x_end, y, z) };
+            next += count;
+        }
+        Ok(())
+    }
+}
+
+/// Keeps the host's choice of rounding, flushing and traps away from shaders while it lives.
+struct FloatMode {
+    saved: u32,
+}
+
+impl FloatMode {
+    /// Round to nearest, keep denormals, mask every exception.
+    const STANDARD: u32 = 0x1f80;
+    const STATUS_FLAGS: u32 = 0x3f;
+
+    fn standard() -> Option<Self> {
+        let mut saved = 0u32;
+        // SAFETY: the instruction writes four bytes to `saved`.
+        unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &mut saved, options(nostack)) };
+        (saved & !Self::STATUS_FLAGS != Self::STANDARD).then(|| {
+            Self::set(Self::STANDARD);
+            Self { saved }
+        })
+    }
+
+    fn set(mode: u32) {
+        // SAFETY: the mode is the one that Rust assumes, or the one that the caller came with.
+        unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &mode, options(nostack)) };
+    }
+}
+
+impl Drop for FloatMode {
+    fn drop(&mut self) {
+        Self::set(self.saved);
+    }
 }

@@ -1,11 +1,67 @@
-//! The CPU back end.
+//! The CPU back end: one vector lane for each invocation.
+//!
+//! [`prepare`] reduces the function to scalar numbers, [`analysis`] finds how each differs across
+//! lanes, and [`vectorize`] writes a new function that runs a range of workgroups. [`Kernel`] loads
+//! and calls the result. `docs/cpu.md` describes the method.
 
+mod analysis;
+mod elementwise;
 mod kernel;
+mod launch;
+mod loader;
+mod prepare;
+mod printf;
+mod runtime;
 mod settings;
+mod vectorize;
 
 pub use kernel::{Dispatch, Kernel, Scratch};
 pub use settings::{Isa, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE, Settings};
 
-pub(crate) fn generate(_unit: &mut crate::pipeline::passes::Unit<'_>, _: &Settings) -> crate::Result<Vec<u8>> {
-    Err(crate::Error::unsupported("the cpu target"))
+use crate::ir::{Architecture, CodegenLevel, Machine, OutputKind};
+use crate::pipeline::passes::{Pass, Unit};
+use crate::{Optimization, Result};
+use launch::Launch;
+
+/// The same at every optimisation level, since these passes may change how floats round.
+const OPTIMIZE: &[Pass] = &[Pass::llvm(
+    "optimize",
+    "function(instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),\
+     sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)",
+)];
+
+/// Gives each loop one entry, one latch and exits of its own, and each branch two ways.
+const CANONICALIZE: &[Pass] =
+    &[Pass::llvm("canonicalize", "function(early-cse,adce,lower-switch,loop-simplify,lcssa)")];
+
+/// InstCombine is left out on purpose: it would turn lane-wide masks into vectors of `i1`.
+const CLEAN_UP: &[Pass] =
+    &[Pass::llvm("clean-up", "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)")];
+
+pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u8>> {
+    let isa = settings.isa;
+    let launch = Launch::new(unit, isa)?;
+    let function = unit.entry()?;
+    unit.step("lower-built-ins", |_| Ok(prepare::builtins::run(function, launch)))?;
+    unit.run(OPTIMIZE)?;
+    let arenas = unit.step("scalarize", |_| {
+        let arenas = prepare::arenas::allocate(function)?;
+        prepare::scalarize::run(function, &arenas)?;
+        prepare::offsets::run(function);
+        prepare::math::run(function);
+        prepare::fuse::run(function, isa >= Isa::Avx2);
+        Ok(arenas)
+    })?;
+    unit.run(CANONICALIZE)?;
+    let level = match unit.pipeline.options.optimization {
+        Optimization::Quick => CodegenLevel::None,
+        Optimization::Full => CodegenLevel::Default,
+    };
+    let (processor, features) = isa.llvm_names();
+    unit.retarget(Machine::get(Architecture::X86, processor, features, level)?);
+    unit.step("vectorize", |unit| vectorize::run(unit, launch, &arenas, isa))?;
+    unit.run(CLEAN_UP)?;
+    let code = unit.emit(OutputKind::Object)?;
+    unit.statistics.code_bytes = loader::code_bytes(&code).unwrap_or(0);
+    Ok(code)
 }

@@ -45,6 +45,16 @@ impl Isa {
         }
     }
 
+    /// LLVM's processor and features. Without the tunings it would take gathers apart, and
+    /// 512-bit vectors in halves.
+    pub(super) fn llvm_names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Sse42 => ("x86-64-v2", ""),
+            Self::Avx2 => ("x86-64-v3", "+fast-gather"),
+            Self::Avx512 => ("x86-64-v4", "+fast-gather,-prefer-256-bit"),
+        }
+    }
+
     /// The name that tools take: `sse4.2`, `avx2` or `avx512`.
     pub fn name(self) -> &'static str {
         match self {

@@ -1,0 +1,8 @@
+//! Passes over the scalar function that leave the vectoriser few cases to handle.
+
+pub mod arenas;
+pub mod builtins;
+pub mod fuse;
+pub mod math;
+pub mod offsets;
+pub mod scalarize;

@@ -1,0 +1,79 @@
+//! Instructions that work on each lane alone.
+
+use super::Vectorizer;
+use super::simd::Spread;
+use crate::Result;
+use crate::ir::{Opcode, Value};
+use crate::target::cpu::elementwise;
+use smallvec::SmallVec;
+
+type Values<'c> = SmallVec<[Value<'c>; 3]>;
+
+impl<'c> Vectorizer<'_, 'c> {
+    pub(super) fn arithmetic(&mut self, instruction: Value<'c>) -> Result<Value<'c>> {
+        let b = self.simd;
+        let sources = instruction.operands();
+        let operands: SmallVec<[_; 3]> = sources.iter().map(|&source| self.operand(source)).collect();
+        if self.shapes.of(instruction).is_exact() {
+            let firsts: Values<'c> = operands.iter().map(|operand| operand.value).collect();
+            // The first lane may be inactive, and then its bits need not be disjoint.
+            return match instruction.is_disjoint_or() {
+                true => Ok(b.add(firsts[0], firsts[1])),
+                false => elementwise::build(b, instruction, &firsts, instruction.ty()),
+            };
+        }
+        if let Some(truths) = self.logic(instruction, &operands) {
+            return Ok(truths);
+        }
+        let vector = |(index, (source, operand)): (usize, (&Value<'c>, &Spread<'c>))| {
+            let is_choice = index == 0 && instruction.is(Opcode::Select) && operand.shape.is_uniform();
+            match source.ty().is_bool() {
+                _ if is_choice || elementwise::is_immediate(instruction, index) => operand.value,
+                true => b.condition(b.expand(operand)),
+                false => b.expand(operand),
+            }
+        };
+        let vectors: Values<'c> = sources.iter().zip(&operands).enumerate().map(vector).collect();
+        match instruction.opcode() {
+            Some(opcode @ (Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem)) if !vectors[1].is_constant() => {
+                Ok(self.divide(opcode, vectors[0], vectors[1]))
+            }
+            _ => Ok(b.keep(elementwise::build(b, instruction, &vectors, instruction.ty().vector(b.width))?)),
+        }
+    }
+
+    /// Operations among truths, which work in the form that truths are kept in.
+    fn logic(&self, instruction: Value<'c>, operands: &[Spread<'c>]) -> Option<Value<'c>> {
+        let b = self.simd;
+        let truths = |index: usize| b.expand(&operands[index]);
+        let is_constant = |index: u32, truth| instruction.operand(index).as_u64() == Some(truth);
+        Some(match instruction.opcode().filter(|_| instruction.ty().is_bool())? {
+            opcode @ (Opcode::And | Opcode::Or | Opcode::Xor) => b.binary(opcode, truths(0), truths(1)),
+            Opcode::Freeze => truths(0),
+            Opcode::Select if is_constant(2, 0) => b.and(truths(0), truths(1)),
+            Opcode::Select if is_constant(1, 1) => b.or(truths(0), truths(2)),
+            Opcode::Select => b.blend(Some(truths(0)), truths(1), truths(2)),
+            _ => return None,
+        })
+    }
+
+    /// x86 divides integers one at a time, and traps on what an inactive lane may hold.
+    /// A double holds the quotient of two 32-bit integers closely enough to truncate it exactly.
+    fn divide(&self, opcode: Opcode, dividend: Value<'c>, divisor: Value<'c>) -> Value<'c> {
+        let (b, ty) = (self.simd, dividend.ty());
+        let divisor = b.blend(self.storage.mask, divisor, ty.int(1));
+        if ty.scalar().bits() > 32 {
+            return b.binary(opcode, dividend, divisor);
+        }
+        let (to_float, to_int) = match opcode {
+            Opcode::SDiv | Opcode::SRem => (Opcode::SIToFP, Opcode::FPToSI),
+            _ => (Opcode::UIToFP, Opcode::FPToUI),
+        };
+        let float = |value| b.cast(to_float, value, ty.with_scalar(b.f64()));
+        let quotient = b.cast(to_int, b.fdiv(float(dividend), float(divisor)), ty);
+        match opcode {
+            Opcode::UDiv | Opcode::SDiv => quotient,
+            _ => b.sub(dividend, b.mul(quotient, divisor)),
+        }
+    }
+}

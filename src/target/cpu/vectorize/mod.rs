@@ -1,0 +1,175 @@
+//! Writes the function that runs a range of workgroups, a vector of invocations at a time.
+//!
+//! [`control`] walks the schedule and keeps the masks, [`storage`] carries values across barriers,
+//! and the other modules each translate one family of instructions.
+
+mod arithmetic;
+mod atomics;
+mod control;
+mod frame;
+mod memory;
+mod place;
+mod simd;
+mod storage;
+mod subgroup;
+mod transfer;
+
+use super::Isa;
+use super::analysis::access::Access;
+use super::analysis::rows::{self, Rows};
+use super::analysis::schedule::Schedule;
+use super::analysis::shapes::Shapes;
+use super::launch::Launch;
+use super::prepare::arenas::Arenas;
+use super::runtime::PRINTF_SYMBOL;
+use crate::ir::{Call, Cfg, Effects, FenceScope, Opcode, Ordering, Space, Uniformity, Value};
+use crate::pipeline::passes::Unit;
+use crate::{Error, Result};
+use control::Flow;
+use frame::Frame;
+use simd::Simd;
+use storage::Storage;
+
+/// The state of one translation.
+struct Vectorizer<'a, 'c> {
+    simd: &'a Simd<'c>,
+    cfg: &'a Cfg<'c>,
+    shapes: &'a Shapes<'c>,
+    schedule: &'a Schedule,
+    /// Only where barriers cut the code into segments.
+    workgroup: Option<Uniformity<'c>>,
+    frame: Frame<'a, 'c>,
+    storage: Storage<'a, 'c>,
+    flow: Flow,
+    rows: Rows<'c>,
+    remarks: Vec<String>,
+}
+
+/// Replaces the entry function, which must be prepared and in canonical form.
+pub fn run<'c>(unit: &mut Unit<'c>, launch: Launch, arenas: &Arenas<'c>, isa: Isa) -> Result<()> {
+    let scalar = unit.entry()?;
+    let cfg = Cfg::new(scalar);
+    if !cfg.is_reducible() {
+        return Err(Error::internal("vectorize", "the control flow is not reducible"));
+    }
+    let shapes = launch.choose_width(&cfg, isa, unit.reflection.uses_subgroups);
+    let schedule = Schedule::new(&cfg);
+    let is_cut = schedule.root.has_barrier && launch.invocations() > shapes.width;
+    let simd = Simd::new(unit.module, shapes.width, isa);
+    let robust = unit.pipeline.options.robust_buffer_access;
+    let frame = Frame::open(&simd, scalar, launch, arenas, &unit.reflection.resources, robust);
+    let mut vectorizer = Vectorizer {
+        simd: &simd,
+        cfg: &cfg,
+        shapes: &shapes,
+        schedule: &schedule,
+        workgroup: is_cut.then(|| Uniformity::of_workgroup(&cfg)),
+        storage: Storage::new(&simd, launch.invocations(), frame.live_invocations),
+        frame,
+        flow: Flow::new(&cfg),
+        rows: Rows::default(),
+        remarks: Vec::new(),
+    };
+    vectorizer.run_workgroup()?;
+    let Vectorizer { frame, storage, remarks, .. } = vectorizer;
+    let saved_bytes = storage.finish(frame.saved);
+    frame.close(saved_bytes, is_cut);
+
+    scalar.erase();
+    unit.module.functions().into_iter().filter(|f| f.entry().is_none() && !f.value().is_used()).for_each(|f| f.erase());
+    unit.remarks.extend(remarks);
+    unit.statistics.subgroup_size = shapes.width;
+    unit.statistics.workgroup_bytes = arenas.workgroup.bytes;
+    unit.statistics.private_bytes = arenas.private.bytes;
+    Ok(())
+}
+
+impl<'c> Vectorizer<'_, 'c> {
+    /// Translates a block but for its terminator. `ends_segment` says that a cut follows it anyway.
+    fn body(&mut self, block: usize, ends_segment: bool) -> Result<()> {
+        let source = self.cfg.blocks[block];
+        self.rows = rows::find(source, self.shapes, self.frame.robust);
+        self.read_phis(block);
+        for instruction in source.instructions().skip_while(|instruction| instruction.is(Opcode::Phi)) {
+            self.simd.set_location(instruction.location());
+            match instruction.opcode() {
+                Some(opcode) if opcode.is_terminator() || opcode == Opcode::IntToPtr => {}
+                _ if Call::of(instruction) == Some(Call::Barrier) => self.barrier(instruction, ends_segment),
+                _ => self.instruction(instruction)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn instruction(&mut self, instruction: Value<'c>) -> Result<()> {
+        let shared = self.is_shared(instruction);
+        if !shared {
+            self.storage.open_segment();
+        }
+        let result = match (Access::of(instruction), Call::of(instruction)) {
+            (Some(access), _) => self.access(instruction, &access),
+            (_, Some(call)) => self.call(call, instruction)?,
+            _ => Some(self.arithmetic(instruction)?),
+        };
+        if let Some(value) = result {
+            self.storage.define(instruction, value, shared);
+        }
+        Ok(())
+    }
+
+    /// Whether one copy of an instruction's result serves the whole workgroup.
+    fn is_shared(&self, instruction: Value<'c>) -> bool {
+        let is_ready = |operand: &Value<'c>| {
+            let operand = if operand.is(Opcode::IntToPtr) { operand.operand(0) } else { *operand };
+            self.storage.is_shared(operand)
+        };
+        self.runs_whole_workgroup()
+            && !instruction.ty().is_void()
+            && self.workgroup.as_ref().is_some_and(|analysis| analysis.is_uniform(instruction))
+            && self.shapes.of(instruction).is_uniform()
+            && instruction.operands().iter().all(is_ready)
+    }
+
+    fn call(&mut self, call: Call, instruction: Value<'c>) -> Result<Option<Value<'c>>> {
+        let b = self.simd;
+        let constant = || instruction.operand(0).as_u64().unwrap_or(0);
+        Ok(Some(match call {
+            Call::LocalIndex => self.storage.first_invocation(),
+            Call::WorkgroupId => self.frame.workgroup_id[constant() as usize],
+            Call::NumWorkgroups => self.frame.group_count(constant() as usize),
+            Call::Clock => b.call_intrinsic("readcyclecounter", &[], &[]),
+            Call::Opaque => self.operand(instruction.operand(0)).value,
+            Call::Printf => {
+                self.printf(instruction);
+                return Ok(None);
+            }
+            Call::Fence | Call::SubgroupBarrier => {
+                // One thread runs the whole workgroup, so only other workgroups need an order.
+                if call == Call::Fence && constant() == FenceScope::Device as u64 {
+                    b.fence(Ordering::AcquireRelease);
+                }
+                return Ok(None);
+            }
+            _ => self.subgroup(call, instruction)?,
+        }))
+    }
+
+    fn printf(&mut self, instruction: Value<'c>) {
+        let b = self.simd;
+        let operands = instruction.operands();
+        let vectors: Vec<_> = operands[1..].iter().map(|&value| b.natural(&self.operand(value))).collect();
+        let buffer = b.alloca(b.i64().array_of(vectors.len() as u64 + 1), 8);
+        let pointer = b.pointer(Space::FLAT);
+        let signature = || b.void().function(&[pointer, b.i32(), pointer, b.i32()], false);
+        let print = b.declare(PRINTF_SYMBOL, Effects::Synchronizes, signature);
+        b.for_each_active(self.storage.mask, &[], |lane, _| {
+            for (index, &vector) in (0..).zip(&vectors) {
+                let value = b.extract_element(vector, lane);
+                let wide = if value.ty().is_float() { b.resize_float(value, b.f64()) } else { b.zext(value, b.i64()) };
+                b.store(wide, b.offset(buffer, b.u64(8 * index)), 8);
+            }
+            b.call(print, &[self.frame.printf_formats, operands[0], buffer, b.u32(vectors.len() as u32)]);
+            Vec::new()
+        });
+    }
+}

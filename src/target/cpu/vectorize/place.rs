@@ -1,0 +1,180 @@
+//! The addresses that the lanes of one access go to.
+
+use super::simd::{Mask, Simd, Spread};
+use crate::ir::{IntPredicate, Opcode, Value};
+use crate::target::cpu::analysis::shape::{Pattern, Shape};
+use crate::target::cpu::prepare::arenas::Arena;
+
+/// What keeps an access inside its memory.
+#[derive(Clone)]
+pub enum Bounds<'c> {
+    /// Nothing: the shader must, and inactive lanes must not touch memory.
+    Trusted,
+    /// A check of these offsets against this range.
+    Checked { offsets: Spread<'c>, range: Spread<'c> },
+    /// The arena's margins. Inactive lanes may read, and write to offset 0.
+    Workgroup(Arena),
+    /// The same, where each word of an invocation lies between those of its neighbours.
+    Private(Arena),
+}
+
+/// `base + term + displacement` for each lane. A 32-bit sum wraps.
+#[derive(Clone)]
+pub struct Place<'a, 'c> {
+    simd: &'a Simd<'c>,
+    base: Value<'c>,
+    term: Spread<'c>,
+    displacement: i64,
+    bounds: Bounds<'c>,
+}
+
+/// The lanes lie at constant distances from the first, provided that `holds` is true for all.
+pub struct Regular<'c> {
+    pub first: Value<'c>,
+    pub pattern: Pattern,
+    pub holds: Mask<'c>,
+}
+
+impl<'a, 'c> Place<'a, 'c> {
+    /// Displacements and distances are added to the first lane's term in 64 bits. That equals the
+    /// wrapping sum of a valid offset as long as they are small, so large ones go into the term.
+    pub fn new(simd: &'a Simd<'c>, base: Value<'c>, mut term: Spread<'c>, mut displacement: i64, bounds: Bounds<'c>) -> Self {
+        let (lowest, highest) = match bounds {
+            Bounds::Workgroup(arena) | Bounds::Private(arena) => (-i64::from(arena.reach()), arena.reach().into()),
+            _ => (-256, 1 << 28),
+        };
+        let is_too_wide = |pattern: &Pattern| match bounds {
+            Bounds::Private(_) => !pattern.is_uniform(),
+            _ => pattern.span() > highest as u64,
+        };
+        if term.shape.pattern().is_some_and(is_too_wide) {
+            term = Spread::varying(simd.expand(&term));
+        }
+        let mut bounds = bounds;
+        if !(lowest..=highest).contains(&displacement) {
+            let moved = std::mem::take(&mut displacement) as u64;
+            term.value = simd.with_constant(Opcode::Add, term.value, moved);
+            if let Bounds::Checked { offsets, .. } = &mut bounds {
+                offsets.value = simd.with_constant(Opcode::Add, offsets.value, moved);
+            }
+        }
+        Self { simd, base, term, displacement, bounds }
+    }
+
+    /// The same place, so many bytes on.
+    pub fn moved(&self, bytes: u32) -> Self {
+        Self { displacement: self.displacement + i64::from(bytes), ..self.clone() }
+    }
+
+    pub fn is_arena(&self) -> bool {
+        matches!(self.bounds, Bounds::Workgroup(_) | Bounds::Private(_))
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.term.shape.is_exact()
+    }
+
+    /// The distances between the lanes' addresses, be they certain or likely.
+    pub fn pattern(&self) -> Option<Pattern> {
+        let pattern = self.term.shape.pattern()?;
+        Some(if let Bounds::Private(_) = self.bounds { Pattern::stride(self.simd.width, 4) } else { pattern.clone() })
+    }
+
+    pub fn regular(&self) -> Option<Regular<'c>> {
+        let (b, pattern) = (self.simd, self.pattern()?);
+        let first = b.lane(self.term.value, 0);
+        let holds = match &self.term.shape {
+            Shape::Likely(guess) => Some(b.keep(b.equal(self.term.value, b.follow(first, guess)))),
+            _ => None,
+        };
+        let (first, scale) = match self.bounds {
+            Bounds::Workgroup(arena) => (self.contained(first, arena), 1),
+            Bounds::Private(arena) => (self.contained(first, arena), b.width.into()),
+            _ => (b.sext(first, b.i64()), 1),
+        };
+        let start = b.offset(self.base, b.with_constant(Opcode::Mul, first, scale));
+        Some(Regular { first: b.offset(start, b.u64((self.displacement as u64).wrapping_mul(scale))), pattern, holds })
+    }
+
+    fn contained(&self, term: Value<'c>, arena: Arena) -> Value<'c> {
+        let b = self.simd;
+        b.sext(b.trunc(term, b.int(arena.offset_bits())), b.i64())
+    }
+
+    /// The pointer that all lanes have, if they have one. It is `outside` if the access is out of range.
+    pub fn single(&self, bytes: u32, outside: impl FnOnce() -> Value<'c>) -> Option<Value<'c>> {
+        self.pattern().filter(|pattern| pattern.is_uniform() && self.is_exact())?;
+        let (b, pointer) = (self.simd, self.regular()?.first);
+        Some(match &self.bounds {
+            Bounds::Checked { offsets, range } => {
+                b.select(self.is_within(offsets.value, self.limit(range, bytes)), pointer, outside())
+            }
+            _ => pointer,
+        })
+    }
+
+    /// The first offset at which `bytes` no longer fit.
+    fn limit(&self, range: &Spread<'c>, bytes: u32) -> Value<'c> {
+        self.simd.math("usub.sat", &[range.value, range.value.ty().int((bytes - 1).into())])
+    }
+
+    fn is_within(&self, term: Value<'c>, limit: Value<'c>) -> Value<'c> {
+        let b = self.simd;
+        b.icmp(IntPredicate::ULT, b.with_constant(Opcode::Add, term, self.displacement as u64), limit)
+    }
+
+    /// The lanes of `mask` for which `bytes` are in range.
+    pub fn admitted(&self, mask: Mask<'c>, bytes: u32) -> Mask<'c> {
+        let Bounds::Checked { offsets, range } = &self.bounds else { return mask };
+        let b = self.simd;
+        let limit = b.expand(&Spread { value: self.limit(range, bytes), shape: range.shape.clone() });
+        b.narrow(mask, Some(b.keep(self.is_within(b.expand(offsets), limit))))
+    }
+
+    pub fn base(&self) -> Value<'c> {
+        self.base
+    }
+
+    /// Each lane's distance from the base. It is not negative in lanes that may use it.
+    pub fn offsets(&self) -> Value<'c> {
+        let b = self.simd;
+        let offsets = b.with_constant(Opcode::Add, b.expand(&self.term), self.displacement as u64);
+        let within = |arena: Arena| b.with_constant(Opcode::And, offsets, (arena.reach() - 1).into());
+        match self.bounds {
+            Bounds::Workgroup(arena) => within(arena),
+            Bounds::Private(arena) => {
+                let word = b.with_constant(Opcode::Mul, within(arena), b.width.into());
+                b.add(word, b.per_lane(|lane| b.u32(4 * lane)))
+            }
+            _ => offsets,
+        }
+    }
+
+    /// The pointer for one of [`offsets`](Self::offsets).
+    pub fn pointer(&self, offset: Value<'c>) -> Value<'c> {
+        self.simd.offset(self.base, self.simd.zext(offset, self.simd.i64()))
+    }
+
+    /// Each lane's pointer. In an arena, lanes outside `mask` get one that is safe to write to.
+    pub fn pointers(&self, mask: Mask<'c>) -> Vec<Value<'c>> {
+        let b = self.simd;
+        match (self.is_exact() && mask.is_none()).then(|| self.regular()).flatten() {
+            Some(regular) => regular.pointers(b),
+            None => {
+                let offsets = self.offsets();
+                let offsets = b.blend(mask, offsets, offsets.ty().zero());
+                b.lanes(offsets).into_iter().map(|offset| self.pointer(offset)).collect()
+            }
+        }
+    }
+}
+
+impl<'c> Regular<'c> {
+    pub fn at(&self, b: &Simd<'c>, distance: i64) -> Value<'c> {
+        b.offset(self.first, b.u64(distance as u64))
+    }
+
+    pub fn pointers(&self, b: &Simd<'c>) -> Vec<Value<'c>> {
+        (0..b.width).map(|lane| self.at(b, self.pattern.at(lane))).collect()
+    }
+}

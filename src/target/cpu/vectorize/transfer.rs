@@ -1,0 +1,213 @@
+//! Moving vectors between registers and a [`Place`], by the cheapest means that its pattern allows.
+//!
+//! A transfer is one element for each lane, or a row of 2 or 4 words for each lane, which in
+//! registers is that many *columns*. The quick ways need every lane to be active and in range, so
+//! where that is not certain they are tested for, with a gather or scatter to fall back on.
+
+use super::place::{Place, Regular};
+use super::simd::{Mask, Simd};
+use crate::ir::{Opcode, Space, Type, Value};
+use crate::target::cpu::Isa;
+use crate::target::cpu::analysis::shape::Pattern;
+
+impl<'c> Simd<'c> {
+    fn has_masked_moves(&self, ty: Type<'c>) -> bool {
+        self.isa == Isa::Avx512 || (self.isa == Isa::Avx2 && ty.bytes() >= 4)
+    }
+
+    /// Whether two vector loads and a shuffle fetch elements that lie in `pattern`.
+    pub fn is_compact(&self, pattern: &Pattern, ty: Type<'c>) -> bool {
+        let size = u64::from(ty.bytes());
+        pattern.spacing().is_multiple_of(size) && pattern.span() < 2 * u64::from(self.width) * size
+    }
+
+    /// Calls a `masked.*` intrinsic, whose pointer is argument `pointer`.
+    fn masked(&self, name: &str, ty: Type<'c>, pointer: usize, arguments: &[Value<'c>]) -> Value<'c> {
+        self.call_intrinsic(name, &[ty, arguments[pointer].ty()], arguments)
+    }
+
+    pub fn load_columns(&self, place: &Place<'_, 'c>, ty: Type<'c>, count: u32, mask: Mask<'c>) -> Vec<Value<'c>> {
+        let needed = if place.is_arena() { None } else { place.admitted(mask, count * ty.bytes()) };
+        let gathers = || (0..count).map(|i| self.gather(&place.moved(4 * i), ty, mask)).collect();
+        let is_worthwhile = |pattern: &Pattern| place.is_exact() || self.is_compact(pattern, ty);
+        if count > 1 {
+            return self.if_else(self.all(needed), || self.load_rows(&place.pointers(None), count), gathers);
+        }
+        let Some(regular) = place.pattern().filter(is_worthwhile).and_then(|_| place.regular()) else {
+            return gathers();
+        };
+        let is_contiguous = regular.holds.is_none() && regular.pattern.has_stride(ty.bytes());
+        if let Some(needed) = needed.filter(|_| is_contiguous && self.has_masked_moves(ty)) {
+            let ty = ty.vector(self.width);
+            return vec![self.masked("masked.load", ty, 0, &[regular.first, self.condition(needed), ty.zero()])];
+        }
+        let is_regular = self.all(self.narrow(needed, self.holds_where_active(&regular, mask)));
+        self.if_else(is_regular, || vec![self.load_pattern(&regular, ty)], gathers)
+    }
+
+    /// Inactive lanes do not spoil a guess.
+    fn holds_where_active(&self, regular: &Regular<'c>, mask: Mask<'c>) -> Mask<'c> {
+        regular.holds.map(|holds| mask.map_or(holds, |mask| self.or(holds, self.not(mask))))
+    }
+
+    fn load_pattern(&self, regular: &Regular<'c>, ty: Type<'c>) -> Value<'c> {
+        let (pattern, size) = (&regular.pattern, i64::from(ty.bytes()));
+        if pattern.is_uniform() {
+            return self.splat(self.load(ty, regular.first, 1), self.width);
+        }
+        if !self.is_compact(pattern, ty) {
+            return self.vector(&regular.pointers(self).iter().map(|&at| self.load(ty, at, 1)).collect::<Vec<_>>());
+        }
+        // The two loads may overlap, so that neither reads beyond the lanes' own bytes.
+        let (low, high) = pattern.bounds();
+        let elements = (high - low) / size + 1;
+        let length = (1i64 << elements.ilog2()).min(self.width.into());
+        let load = |start| self.load(ty.vector(length as u32), regular.at(self, low + start * size), 1);
+        let index = |lane| (pattern.at(lane) - low) / size;
+        let pick = |lane| if index(lane) < length { index(lane) } else { index(lane) + 2 * length - elements } as u32;
+        let front = load(0);
+        let back = if elements == length { front.ty().poison() } else { load(elements - length) };
+        self.shuffle(front, back, (0..self.width).map(pick))
+    }
+
+    fn gather(&self, place: &Place<'_, 'c>, ty: Type<'c>, mask: Mask<'c>) -> Value<'c> {
+        let mask = if place.is_arena() { None } else { place.admitted(mask, ty.bytes()) };
+        let (offsets, active) = (place.offsets(), self.condition(self.mask_truths(mask)));
+        let gather = |ty: Type<'c>, offsets| {
+            let ty = ty.vector(self.width);
+            self.masked("masked.gather", ty, 0, &[self.offset(place.base(), offsets), active, ty.zero()])
+        };
+        if ty.bytes() >= 4 {
+            return gather(ty, offsets);
+        }
+        // x86 gathers only words. The aligned word around an element is on the same page.
+        let words = gather(self.i32(), self.with_constant(Opcode::And, offsets, !3));
+        let byte = self.with_constant(Opcode::And, self.trunc(offsets, words.ty()), 3);
+        let element = self.lshr(words, self.with_constant(Opcode::Shl, byte, 3));
+        self.bitcast(self.trunc(element, ty.as_int().vector(self.width)), ty.vector(self.width))
+    }
+
+    pub fn store_columns(&self, place: &Place<'_, 'c>, columns: &[Value<'c>], mask: Mask<'c>) {
+        let ty = columns[0].ty().scalar();
+        let needed = place.admitted(mask, columns.len() as u32 * ty.bytes());
+        let scatters = || {
+            (0..).zip(columns).for_each(|(i, &column)| self.scatter(&place.moved(4 * i), column, mask));
+            Vec::new()
+        };
+        let is_contiguous = |pattern: &Pattern| columns.len() == 1 && pattern.has_stride(ty.bytes());
+        if let Some(regular) = place.pattern().filter(is_contiguous).and_then(|_| place.regular()) {
+            let store = || self.store_contiguous(place, regular.first, columns[0], needed);
+            let holds = self.holds_where_active(&regular, mask);
+            self.if_else(self.all(holds), store, scatters);
+        } else if place.is_arena() && (columns.len() > 1 || self.isa != Isa::Avx512) {
+            self.store_rows(&place.pointers(mask), columns);
+        } else if columns.len() == 1 && self.isa == Isa::Avx512 && ty.bytes() >= 4 {
+            scatters();
+        } else {
+            self.if_else(self.all(needed), || self.store_rows(&place.pointers(None), columns), scatters);
+        }
+    }
+
+    fn store_contiguous(&self, place: &Place<'_, 'c>, start: Value<'c>, vector: Value<'c>, mask: Mask<'c>) -> Vec<Value<'c>> {
+        let ty = vector.ty();
+        let whole = |vector| {
+            self.store(vector, start, 1);
+            Vec::new()
+        };
+        let Some(truths) = mask else { return whole(vector) };
+        let partial = || {
+            match self.has_masked_moves(ty.scalar()) {
+                true => _ = self.masked("masked.store", ty, 1, &[vector, start, self.condition(truths)]),
+                false => self.scatter(place, vector, mask),
+            }
+            Vec::new()
+        };
+        match self.isa {
+            // No other thread uses an arena, and a later load can forward from a whole store.
+            _ if place.is_arena() => whole(self.blend(mask, vector, self.load(ty, start, 1))),
+            Isa::Avx512 => partial(),
+            // A masked store of AVX2 takes some forty micro-operations on AMD's cores.
+            _ => self.if_else(self.all(mask), || whole(vector), partial),
+        }
+    }
+
+    fn scatter(&self, place: &Place<'_, 'c>, vector: Value<'c>, mask: Mask<'c>) {
+        let ty = vector.ty();
+        let mask = place.admitted(mask, ty.scalar().bytes());
+        if self.isa == Isa::Avx512 && ty.scalar().bytes() >= 4 {
+            let pointers = self.offset(place.base(), place.offsets());
+            self.masked("masked.scatter", ty, 1, &[vector, pointers, self.condition(self.mask_truths(mask))]);
+        } else if place.is_arena() {
+            self.store_rows(&place.pointers(mask), &[vector]);
+        } else {
+            let offsets = place.offsets();
+            self.for_each_active(mask, &[], |lane, _| {
+                let pointer = place.pointer(self.extract_element(offsets, lane));
+                self.store(self.extract_element(vector, lane), pointer, 1);
+                Vec::new()
+            });
+        }
+    }
+
+    /// The lanes whose rows lie in register `register` of `count`, in order. x86 shuffles quickly
+    /// only within 128 bits, so each group of four lanes is transposed in its own 128 bits.
+    fn lanes_in_register(&self, register: u32, count: u32) -> impl Iterator<Item = usize> {
+        (0..self.width).filter(move |lane| lane % 4 / (4 / count) == register).map(|lane| lane as usize)
+    }
+
+    fn load_rows(&self, pointers: &[Value<'c>], count: u32) -> Vec<Value<'c>> {
+        let row = |lane: usize| self.load(self.f32().vector(count), pointers[lane], 1);
+        let register = |register| self.concatenate(self.lanes_in_register(register, count).map(row).collect());
+        let registers: Vec<_> = (0..count).map(register).collect();
+        let columns = match registers[..] {
+            [a, b] => vec![self.within_128(a, b, [0, 2, 4, 6]), self.within_128(a, b, [1, 3, 5, 7])],
+            _ => self.transpose(&registers),
+        };
+        columns.into_iter().map(|column| self.to_bits(column)).collect()
+    }
+
+    fn store_rows(&self, pointers: &[Value<'c>], columns: &[Value<'c>]) -> Vec<Value<'c>> {
+        let count = columns.len() as u32;
+        let floats = || columns.iter().map(|&column| self.bitcast(column, self.f32().vector(self.width)));
+        let registers = match columns {
+            [_] => columns.to_vec(),
+            [_, _] => self.interleave(&floats().collect::<Vec<_>>()).to_vec(),
+            _ => self.transpose(&floats().collect::<Vec<_>>()),
+        };
+        for (index, register) in (0..).zip(registers) {
+            for (row, lane) in (0..).zip(self.lanes_in_register(index, count)) {
+                let row = if count == 1 { self.lane(register, row) } else { self.swizzle(register, row * count..(row + 1) * count) };
+                self.store(row, pointers[lane], 1);
+            }
+        }
+        Vec::new()
+    }
+
+    fn concatenate(&self, mut parts: Vec<Value<'c>>) -> Value<'c> {
+        while parts.len() > 1 {
+            parts = parts.chunks(2).map(|pair| self.shuffle(pair[0], pair[1], 0..2 * pair[0].ty().lanes())).collect();
+        }
+        parts[0]
+    }
+
+    /// In each 128 bits, picks from the four words of `a` followed by the four of `b`.
+    fn within_128(&self, a: Value<'c>, b: Value<'c>, picks: [u32; 4]) -> Value<'c> {
+        let pick = |lane: u32| lane / 4 * 4 + picks[lane as usize % 4] % 4 + picks[lane as usize % 4] / 4 * self.width;
+        self.shuffle(a, b, (0..self.width).map(pick))
+    }
+
+    fn interleave(&self, pair: &[Value<'c>]) -> [Value<'c>; 2] {
+        [[0, 4, 1, 5], [2, 6, 3, 7]].map(|picks| self.within_128(pair[0], pair[1], picks))
+    }
+
+    fn transpose(&self, four: &[Value<'c>]) -> Vec<Value<'c>> {
+        let (front, back) = (self.interleave(&four[..2]), self.interleave(&four[2..]));
+        let halves = |(a, b)| [[0, 1, 4, 5], [2, 3, 6, 7]].map(|picks| self.within_128(a, b, picks));
+        front.into_iter().zip(back).flat_map(halves).collect()
+    }
+
+    /// The pointer that 64-bit offsets count from.
+    pub fn address_zero(&self) -> Value<'c> {
+        self.pointer(Space::FLAT).zero()
+    }
+}
