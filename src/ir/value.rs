@@ -140,6 +140,12 @@ impl<'c> Value<'c> {
         self
     }
 
+    /// Makes a global visible in the object file.
+    pub fn export_as(self, name: &str) {
+        self.set_name(name);
+        llvm!(LLVMSetLinkage(self.0, inkwell::llvm_sys::LLVMLinkage::LLVMExternalLinkage));
+    }
+
     /// Puts a global in a named section.
     pub fn set_section(self, name: &std::ffi::CStr) {
         llvm!(LLVMSetSection(self.0, name.as_ptr()));

@@ -59,8 +59,9 @@ impl Scratch {
     fn at_least(&mut self, bytes: usize) -> Result<*mut u8> {
         let memory = match self.0.take().filter(|memory| memory.len() >= bytes) {
             Some(memory) => memory,
-            None => MmapMut::map_anon(bytes.next_power_of_two())
-                .map_err(|error| Error::System(format!("no working memory for a shader: {error}")))?,
+            None => MmapMut::map_anon(bytes.next_power_of_two()).map_err(|error| {
+                Error::System(format!("no working memory for a shader: {error}"))
+            })?,
         };
         Ok(self.0.insert(memory).as_mut_ptr())
     }
@@ -96,10 +97,16 @@ impl Kernel {
     /// # Safety
     /// The pointers of `dispatch`, and the memory that its descriptors name, must be valid for all
     /// that the shader does, and this machine must have the instructions compiled for.
-    pub unsafe fn run(&self, dispatch: &Dispatch, groups: Range<u64>, scratch: &mut Scratch) -> Result<()> {
+    pub unsafe fn run(
+        &self,
+        dispatch: &Dispatch,
+        groups: Range<u64>,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
         let memory = scratch.at_least(self.layout.bytes as usize)?;
         let at = |offset: u64| memory.wrapping_add(offset as usize);
-        let (workgroup, private, saved) = (at(self.layout.workgroup), at(self.layout.private), at(self.layout.saved));
+        let (workgroup, private, saved) =
+            (at(self.layout.workgroup), at(self.layout.private), at(self.layout.saved));
         let [width, height, _] = dispatch.group_count.map(|count| u64::from(count.max(1)));
         let id = |axis: usize, index: u64| dispatch.base_group[axis].wrapping_add(index as u32);
         let _mode = FloatMode::standard();
@@ -107,9 +114,22 @@ impl Kernel {
         while next < groups.end {
             let (x, row) = (next % width, next / width);
             let count = (width - x).min(groups.end - next);
-            let (x_start, x_end, y, z) = (id(0, x), id(0, x + count), id(1, row % height), id(2, row / height));
+            let (x_start, x_end, y, z) =
+                (id(0, x), id(0, x + count), id(1, row % height), id(2, row / height));
             // SAFETY: the caller vouches for the dispatch, and the scratch has the layout's size.
-            unsafe { (self.entry)(dispatch, &self.printf_formats, workgroup, private, saved, x_start, x_end, y, z) };
+            unsafe {
+                (self.entry)(
+                    dispatch,
+                    &self.printf_formats,
+                    workgroup,
+                    private,
+                    saved,
+                    x_start,
+                    x_end,
+                    y,
+                    z,
+                )
+            };
             next += count;
         }
         Ok(())

@@ -22,11 +22,17 @@ impl Launch {
         let subgroup_size = unit.pipeline.options.subgroup_size.unwrap_or(isa.lanes());
         let sizes = MIN_SUBGROUP_SIZE..=MAX_SUBGROUP_SIZE;
         if !subgroup_size.is_power_of_two() || !sizes.contains(&subgroup_size) {
-            return Err(Error::unsupported(format!("a subgroup size of {subgroup_size} on the cpu target")));
+            return Err(Error::unsupported(format!(
+                "a subgroup size of {subgroup_size} on the cpu target"
+            )));
         }
         let cooperates = unit.reflection.uses_subgroups
             || Call::all_in(unit.entry()?).iter().any(|&(call, _)| call == Call::Barrier)
-            || unit.module.globals().iter().any(|global| global.ty().space() == Some(Space::WORKGROUP));
+            || unit
+                .module
+                .globals()
+                .iter()
+                .any(|global| global.ty().space() == Some(Space::WORKGROUP));
         let fitting = isa.lanes() / unit.reflection.invocations().max(1);
         let packed_groups = if cooperates { 1 } else { fitting.max(1) };
         Ok(Self { size: unit.reflection.workgroup_size, subgroup_size, packed_groups })
@@ -43,7 +49,9 @@ impl Launch {
         if uses_subgroups {
             return at(self.subgroup_size);
         }
-        if let Some(w) = std::env::var("W").ok().and_then(|w| w.parse().ok()) { return at(w); }
+        if let Some(w) = std::env::var("W").ok().and_then(|w| w.parse().ok()) {
+            return at(w);
+        }
         at(isa.lanes().min(self.invocations().next_power_of_two()).max(MIN_SUBGROUP_SIZE))
     }
 }

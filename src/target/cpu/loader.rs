@@ -6,10 +6,13 @@
 use super::runtime;
 use crate::{Error, Result};
 use memmap2::{Mmap, MmapMut};
-use object::elf::{R_X86_64_GOTPCREL, R_X86_64_GOTPCRELX, R_X86_64_PC32, R_X86_64_PLT32, SHF_ALLOC};
+use object::elf::{
+    R_X86_64_GOTPCREL, R_X86_64_GOTPCRELX, R_X86_64_PC32, R_X86_64_PLT32, SHF_ALLOC,
+};
 use object::read::elf::ElfFile64;
 use object::{
-    Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionFlags, SectionKind,
+    Object, ObjectSection, ObjectSymbol, RelocationFlags, RelocationTarget, SectionFlags,
+    SectionKind,
 };
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -51,7 +54,9 @@ impl Image {
     /// The bytes of an exported function or constant.
     pub fn symbol(&self, name: &str) -> Result<&[u8]> {
         let export = self.exports.iter().find(|(export, _)| export == name);
-        export.and_then(|(_, range)| self.memory.get(range.clone())).ok_or_else(|| damaged(format!("no `{name}`")))
+        export
+            .and_then(|(_, range)| self.memory.get(range.clone()))
+            .ok_or_else(|| damaged(format!("no `{name}`")))
     }
 }
 
@@ -73,7 +78,8 @@ impl Layout {
 
     fn place_sections(&mut self, file: &File<'_>) -> Result<()> {
         for section in file.sections() {
-            if matches!(section.flags(), SectionFlags::Elf { sh_flags } if sh_flags & u64::from(SHF_ALLOC) != 0) {
+            if matches!(section.flags(), SectionFlags::Elf { sh_flags } if sh_flags & u64::from(SHF_ALLOC) != 0)
+            {
                 let start = self.append(section.data().map_err(damaged)?, section.align() as usize);
                 self.sections.insert(section.index(), start);
             }
@@ -86,14 +92,20 @@ impl Layout {
         let mut exports = Vec::new();
         for symbol in file.symbols() {
             let name = symbol.name().map_err(damaged)?;
-            if let Some(section) = symbol.section_index().and_then(|index| self.sections.get(&index)) {
+            if let Some(section) =
+                symbol.section_index().and_then(|index| self.sections.get(&index))
+            {
                 let start = section.saturating_add(symbol.address() as usize);
                 self.symbols.insert(symbol.index(), start);
                 if symbol.is_global() {
-                    exports.push((name.to_owned(), start..start.saturating_add(symbol.size() as usize)));
+                    exports.push((
+                        name.to_owned(),
+                        start..start.saturating_add(symbol.size() as usize),
+                    ));
                 }
             } else if symbol.is_undefined() && !name.is_empty() {
-                let address = runtime::address_of(name).ok_or_else(|| damaged(format!("it calls `{name}`")))?;
+                let address = runtime::address_of(name)
+                    .ok_or_else(|| damaged(format!("it calls `{name}`")))?;
                 let start = self.append(&[JUMP, address.to_le_bytes()].concat(), 16);
                 self.symbols.insert(symbol.index(), start);
             }
@@ -118,7 +130,8 @@ impl Layout {
                     _ => return Err(unknown()),
                 };
                 let place = start.saturating_add(offset as usize);
-                let distance = (target as i64).wrapping_add(relocation.addend()).wrapping_sub(place as i64);
+                let distance =
+                    (target as i64).wrapping_add(relocation.addend()).wrapping_sub(place as i64);
                 let field = self.bytes.get_mut(place..).and_then(|rest| rest.first_chunk_mut());
                 *field.ok_or_else(unknown)? = (distance as i32).to_le_bytes();
             }

@@ -41,6 +41,7 @@ const CLEAN_UP: &[Pass] =
 pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u8>> {
     let isa = settings.isa;
     let launch = Launch::new(unit, isa)?;
+    unit.run(&[super::common::image::LOWER_IMAGES])?;
     let function = unit.entry()?;
     unit.step("lower-built-ins", |_| Ok(prepare::builtins::run(function, launch)))?;
     unit.run(OPTIMIZE)?;

@@ -31,7 +31,9 @@ fn fill<'a>(text: &'a str, arguments: &mut &[u64]) -> Option<(String, &'a str)> 
         _ => (1, rest),
     };
     let (is_long, conversion, rest) = match rest.as_bytes() {
-        [b'l', conversion, ..] | [conversion @ b'u', b'l', ..] => (true, *conversion, rest.get(2..)?),
+        [b'l', conversion, ..] | [conversion @ b'u', b'l', ..] => {
+            (true, *conversion, rest.get(2..)?)
+        }
         [conversion, ..] => (false, *conversion, rest.get(1..)?),
         [] => return None,
     };
@@ -57,7 +59,10 @@ mod tests {
     #[test]
     fn fills_scalars_and_vectors() {
         let floats = [1.5f64.to_bits(), (-2f64).to_bits()];
-        assert_eq!(format("%d%% of %lu, %04x", &[0xffff_ffff, 1 << 40, 255]), "-1% of 1099511627776, 00ff");
+        assert_eq!(
+            format("%d%% of %lu, %04x", &[0xffff_ffff, 1 << 40, 255]),
+            "-1% of 1099511627776, 00ff"
+        );
         assert_eq!(format("at (%1.2v2f) é", &floats), "at (1.50, -2.00) é");
     }
 

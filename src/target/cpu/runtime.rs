@@ -45,9 +45,15 @@ extern "C" fn double_to_half(value: f64) -> f32 {
 }
 
 /// Prints one invocation's message. Integers come zero-extended to 64 bits, and floats as doubles.
-unsafe extern "C" fn print(formats: *const Vec<String>, index: u32, arguments: *const u64, count: u32) {
+unsafe extern "C" fn print(
+    formats: *const Vec<String>,
+    index: u32,
+    arguments: *const u64,
+    count: u32,
+) {
     // SAFETY: `Kernel::run` passes its formats through, and the code has stored `count` arguments.
-    let (formats, arguments) = unsafe { (&*formats, std::slice::from_raw_parts(arguments, count as usize)) };
+    let (formats, arguments) =
+        unsafe { (&*formats, std::slice::from_raw_parts(arguments, count as usize)) };
     if let Some(format) = formats.get(index as usize) {
         let message = super::printf::format(format, arguments);
         // A closed standard output is no reason to fail a dispatch.

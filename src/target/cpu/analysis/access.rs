@@ -7,8 +7,14 @@ const COMPARE_EXCHANGE: &str = "llpc.cpu.compare.exchange";
 /// What an access's offset counts from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Memory<'c> {
-    Buffer { resource: u32, element: Value<'c> },
-    Descriptor { resource: u32, element: Value<'c> },
+    Buffer {
+        resource: u32,
+        element: Value<'c>,
+    },
+    Descriptor {
+        resource: u32,
+        element: Value<'c>,
+    },
     PushConstants,
     Constants,
     Workgroup,
@@ -73,7 +79,9 @@ fn is_compare_exchange(instruction: Value<'_>) -> bool {
 }
 
 fn pointer_of(instruction: Value<'_>) -> Option<Value<'_>> {
-    instruction.address().or_else(|| is_compare_exchange(instruction).then(|| instruction.operand(0)))
+    instruction
+        .address()
+        .or_else(|| is_compare_exchange(instruction).then(|| instruction.operand(0)))
 }
 
 impl<'c> Access<'c> {
@@ -111,8 +119,12 @@ impl<'c> Access<'c> {
         };
         let operation = match call {
             Call::BufferStore | Call::BufferStoreCoherent => Operation::Store(operand(4)),
-            Call::BufferAtomic => Operation::Atomic(AtomicOp::from_code(operand(4).as_u64()?)?, operand(5)),
-            Call::BufferCompareExchange => Operation::CompareExchange { expected: operand(4), new: operand(5) },
+            Call::BufferAtomic => {
+                Operation::Atomic(AtomicOp::from_code(operand(4).as_u64()?)?, operand(5))
+            }
+            Call::BufferCompareExchange => {
+                Operation::CompareExchange { expected: operand(4), new: operand(5) }
+            }
             _ => Operation::Load,
         };
         Some(Self {
@@ -144,14 +156,20 @@ impl<'c> Access<'c> {
         Some(Self { coherent, ..Self::new(instruction, memory, offset, operation) })
     }
 
-    fn new(instruction: Value<'c>, memory: Memory<'c>, offset: Value<'c>, operation: Operation<'c>) -> Self {
+    fn new(
+        instruction: Value<'c>,
+        memory: Memory<'c>,
+        offset: Value<'c>,
+        operation: Operation<'c>,
+    ) -> Self {
         let added = offset.is(Opcode::Add).then(|| offset.operand(1).as_i64()).flatten();
         let (term, displacement) = match (offset.as_i64(), added) {
             (Some(constant), _) => (offset.ty().zero(), constant),
             (_, Some(constant)) => (offset.operand(0), constant),
             _ => (offset, 0),
         };
-        let ty = if let Operation::Store(value) = operation { value.ty() } else { instruction.ty() };
+        let ty =
+            if let Operation::Store(value) = operation { value.ty() } else { instruction.ty() };
         let invariant = memory == Memory::Constants;
         Self { memory, term, displacement, ty, operation, coherent: false, invariant }
     }

@@ -48,7 +48,10 @@ pub fn find<'c>(block: Block<'c>, shapes: &Shapes<'c>, robust: bool) -> Rows<'c>
         }
     }
     let rows = closed.into_iter().chain(open).flat_map(|run| tile(run, shapes)).map(Rc::new);
-    rows.flat_map(|row| row.members.iter().map(|member| (member.0, row.clone())).collect::<Vec<_>>()).collect()
+    rows.flat_map(|row| {
+        row.members.iter().map(|member| (member.0, row.clone())).collect::<Vec<_>>()
+    })
+    .collect()
 }
 
 fn may_join_row<'c>(access: &Access<'c>, shapes: &Shapes<'c>, robust: bool) -> bool {
@@ -71,7 +74,8 @@ fn ends<'c>(run: &Run<'c>, access: &Access<'c>) -> bool {
         return false;
     }
     let end = |a: &Access<'c>| a.displacement + i64::from(a.ty.bytes());
-    let is_beside = |(_, a): &(_, Access<'c>)| end(a) <= access.displacement || end(access) <= a.displacement;
+    let is_beside =
+        |(_, a): &(_, Access<'c>)| end(a) <= access.displacement || end(access) <= a.displacement;
     match (first.is_load(), access.operation) {
         _ if access.coherent => true,
         (true, Operation::Load) => false,
@@ -89,19 +93,26 @@ fn tile<'c>(run: Run<'c>, shapes: &Shapes<'c>) -> Vec<Row<'c>> {
     order.sort_by_key(|&index| run[index].1.displacement);
     let (mut rest, mut rows) = (order.as_slice(), Vec::new());
     while !rest.is_empty() {
-        let count = lengths.clone().find_map(|bytes| count_tiling(rest.iter().map(|&i| &run[i].1), bytes));
+        let count =
+            lengths.clone().find_map(|bytes| count_tiling(rest.iter().map(|&i| &run[i].1), bytes));
         let members;
         (members, rest) = rest.split_at(count.unwrap_or(1));
         let leader = if run[0].1.is_load() { members.iter().min() } else { members.iter().max() };
         if let (Some(&leader), 2..) = (leader, members.len()) {
-            rows.push(Row { members: members.iter().map(|&i| run[i]).collect(), leader: run[leader].0 });
+            rows.push(Row {
+                members: members.iter().map(|&i| run[i]).collect(),
+                leader: run[leader].0,
+            });
         }
     }
     rows
 }
 
 /// How many of the first accesses fill exactly `bytes`, none of them across two words.
-fn count_tiling<'a, 'c: 'a>(sorted: impl Iterator<Item = &'a Access<'c>>, bytes: u32) -> Option<usize> {
+fn count_tiling<'a, 'c: 'a>(
+    sorted: impl Iterator<Item = &'a Access<'c>>,
+    bytes: u32,
+) -> Option<usize> {
     let (mut start, mut filled) = (None, 0u32);
     for (index, access) in sorted.enumerate() {
         let at = access.displacement - *start.get_or_insert(access.displacement);

@@ -107,18 +107,30 @@ impl Scheduler<'_, '_> {
         (sequence, targets)
     }
 
-    fn place_block(&mut self, block: usize, sequence: &mut Sequence) -> (Vec<usize>, BTreeSet<usize>) {
+    fn place_block(
+        &mut self,
+        block: usize,
+        sequence: &mut Sequence,
+    ) -> (Vec<usize>, BTreeSet<usize>) {
         let children = std::mem::take(&mut self.after_block[block]);
         let mut instructions = self.cfg.blocks[block].instructions();
         sequence.has_barrier |= instructions.any(|i| Call::of(i) == Some(Call::Barrier));
-        sequence.steps.extend([Step::Body(block), Step::Expect(children.clone()), Step::Leave(block)]);
+        sequence.steps.extend([
+            Step::Body(block),
+            Step::Expect(children.clone()),
+            Step::Leave(block),
+        ]);
         match self.cfg.successors[block].as_slice() {
             [] => (children, BTreeSet::from([RETURN])),
             targets => (children, targets.iter().copied().collect()),
         }
     }
 
-    fn place_loop(&mut self, header: usize, sequence: &mut Sequence) -> (Vec<usize>, BTreeSet<usize>) {
+    fn place_loop(
+        &mut self,
+        header: usize,
+        sequence: &mut Sequence,
+    ) -> (Vec<usize>, BTreeSet<usize>) {
         let children = std::mem::take(&mut self.after_loop[header]);
         let (body, mut targets) = self.sequence(header, true);
         targets.remove(&header);

@@ -45,7 +45,9 @@ impl Pattern {
     }
 
     pub fn has_stride(&self, stride: u32) -> bool {
-        self.0.as_ref().is_some_and(|all| (0..).zip(&**all).all(|(i, &at)| at == i * i64::from(stride)))
+        self.0
+            .as_ref()
+            .is_some_and(|all| (0..).zip(&**all).all(|(i, &at)| at == i * i64::from(stride)))
     }
 
     /// The lowest and the highest distance.
@@ -91,7 +93,11 @@ impl LowBits {
     }
 
     fn meet(self, other: Self) -> Self {
-        Self::new((self.value ^ other.value).trailing_zeros(), self.value, self.count.min(other.count))
+        Self::new(
+            (self.value ^ other.value).trailing_zeros(),
+            self.value,
+            self.count.min(other.count),
+        )
     }
 }
 
@@ -134,7 +140,8 @@ impl Shape {
     /// The lowest `bits` of a lane, if they are known.
     pub fn known_bits(&self, lane: u32, bits: u32) -> Option<u64> {
         let Self::Exact(pattern, low) = self else { return None };
-        (low.count >= bits).then(|| truncated(low.value.wrapping_add_signed(pattern.at(lane)), bits))
+        (low.count >= bits)
+            .then(|| truncated(low.value.wrapping_add_signed(pattern.at(lane)), bits))
     }
 
     fn low(&self) -> LowBits {
@@ -157,9 +164,11 @@ impl Shape {
     /// The shape of a value that is either of two, by a choice that all lanes make alike.
     pub fn meet(&self, other: &Self) -> Self {
         match (self.pattern(), other.pattern()) {
-            (Some(a), Some(b)) if a == b => {
-                Self::with(self.is_exact() && other.is_exact(), a.clone(), self.low().meet(other.low()))
-            }
+            (Some(a), Some(b)) if a == b => Self::with(
+                self.is_exact() && other.is_exact(),
+                a.clone(),
+                self.low().meet(other.low()),
+            ),
             // As in a clamp: the uniform value is for the edges, and the other is the usual one.
             (Some(a), Some(b)) if a.is_uniform() => Self::likely(b.clone()),
             (Some(a), Some(b)) if b.is_uniform() => Self::likely(a.clone()),
@@ -189,7 +198,8 @@ pub struct Rules {
 
 impl Rules {
     pub fn binary(self, opcode: Opcode, left: &Shape, right: &Shape) -> Shape {
-        let constant = |shape: &Shape| shape.known_bits(0, self.bits).filter(|_| shape.is_uniform());
+        let constant =
+            |shape: &Shape| shape.known_bits(0, self.bits).filter(|_| shape.is_uniform());
         let commutes = matches!(opcode, Opcode::Mul | Opcode::And | Opcode::Or | Opcode::Xor);
         let rule = match (constant(left), constant(right)) {
             _ if matches!(opcode, Opcode::Add | Opcode::Sub) => self.sum(opcode, left, right),
@@ -236,11 +246,14 @@ impl Rules {
                     Opcode::Or => (low.count, |a, b| a | b),
                     _ => (low.count, |a, b| a ^ b),
                 };
-                self.of_low_parts(shape, matches!(above, 0 | -1), count, |x| operation(x, signed as u64))
+                self.of_low_parts(shape, matches!(above, 0 | -1), count, |x| {
+                    operation(x, signed as u64)
+                })
             }
             Opcode::LShr | Opcode::AShr if is_shift => {
                 let is_known = low.count == self.bits;
-                let count = if is_known { self.bits } else { low.count.saturating_sub(constant as u32) };
+                let count =
+                    if is_known { self.bits } else { low.count.saturating_sub(constant as u32) };
                 self.of_low_parts(shape, false, count, |x| match (opcode, is_known) {
                     (Opcode::LShr, true) => x >> constant,
                     (_, true) => (sign_extended(x, self.bits) >> constant) as u64,
@@ -250,7 +263,9 @@ impl Rules {
             Opcode::UDiv if constant.is_power_of_two() => {
                 self.with_constant(Opcode::LShr, shape, constant.ilog2().into())
             }
-            Opcode::URem if constant.is_power_of_two() => self.with_constant(Opcode::And, shape, constant - 1),
+            Opcode::URem if constant.is_power_of_two() => {
+                self.with_constant(Opcode::And, shape, constant - 1)
+            }
             Opcode::UDiv | Opcode::URem if constant != 0 && low.count == self.bits => {
                 let divide = |x| if opcode == Opcode::UDiv { x / constant } else { x % constant };
                 self.of_low_parts(shape, false, self.bits, divide)
@@ -291,7 +306,8 @@ impl Rules {
     fn stays_in_known_bits(self, shape: &Shape) -> bool {
         let Shape::Exact(pattern, low) = shape else { return false };
         let (lowest, highest) = pattern.bounds();
-        let fits = |distance| low.value.checked_add_signed(distance).is_some_and(|x| x >> low.count == 0);
+        let fits =
+            |distance| low.value.checked_add_signed(distance).is_some_and(|x| x >> low.count == 0);
         low.count >= self.bits || (fits(lowest) && fits(highest))
     }
 
@@ -326,11 +342,16 @@ impl Rules {
         let (low, rules) = (shape.low(), Self { bits: to, ..self });
         let extend = |x| if signed { sign_extended(x, self.bits) as u64 } else { x };
         if let Some(first) = shape.known_bits(0, self.bits) {
-            let pattern = rules.pattern(|lane| extend(shape.known_bits(lane, self.bits).unwrap_or(0)));
+            let pattern =
+                rules.pattern(|lane| extend(shape.known_bits(lane, self.bits).unwrap_or(0)));
             return Shape::Exact(pattern, LowBits::new(to, extend(first), to));
         }
         let is_exact = shape.is_exact() && (to < self.bits || self.stays_in_known_bits(shape));
-        Shape::with(is_exact, rules.pattern(|lane| pattern.at(lane) as u64), LowBits::new(low.count, low.value, to))
+        Shape::with(
+            is_exact,
+            rules.pattern(|lane| pattern.at(lane) as u64),
+            LowBits::new(low.count, low.value, to),
+        )
     }
 
     /// Whether a comparison has the same outcome in all lanes.
@@ -342,7 +363,8 @@ impl Rules {
         }
         // The lanes lie in one aligned run, so a bound at the edge of such runs cannot split them.
         let (lowest, highest) = a.bounds();
-        let differing = low.value.wrapping_add_signed(lowest) ^ low.value.wrapping_add_signed(highest);
+        let differing =
+            low.value.wrapping_add_signed(lowest) ^ low.value.wrapping_add_signed(highest);
         let run_bits = 64 - differing.leading_zeros();
         let edge = match predicate {
             ULT | UGE | SLT | SGE => bound.value,

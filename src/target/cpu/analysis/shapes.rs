@@ -32,7 +32,9 @@ impl<'c> Shapes<'c> {
             }
             // Only an outermost loop is repeated, so that nesting does not multiply the rounds.
             block = match cfg.loops_around(block).last().map(|id| &cfg.loops[id].blocks) {
-                Some(blocks) if blocks.end == block + 1 && changed_at.contains(&true) => blocks.start,
+                Some(blocks) if blocks.end == block + 1 && changed_at.contains(&true) => {
+                    blocks.start
+                }
                 _ => block + 1,
             };
         }
@@ -42,7 +44,9 @@ impl<'c> Shapes<'c> {
     pub fn of(&self, value: Value<'c>) -> Shape {
         match self.shapes.get(&value) {
             Some(shape) => shape.clone(),
-            None => value.as_u64().map_or(Shape::UNIFORM, |known| Shape::constant(known, value.ty().bits())),
+            None => value
+                .as_u64()
+                .map_or(Shape::UNIFORM, |known| Shape::constant(known, value.ty().bits())),
         }
     }
 
@@ -74,8 +78,10 @@ impl<'c> Shapes<'c> {
 
     fn of_phi(&self, phi: Value<'c>, is_join: bool) -> Shape {
         let incoming = phi.operands().into_iter().chain([phi]);
-        let seen = incoming.filter(|value| !value.is_instruction() || self.shapes.contains_key(value));
-        let shape = seen.map(|value| self.of(value)).reduce(|a, b| a.meet(&b)).unwrap_or(Shape::UNIFORM);
+        let seen =
+            incoming.filter(|value| !value.is_instruction() || self.shapes.contains_key(value));
+        let shape =
+            seen.map(|value| self.of(value)).reduce(|a, b| a.meet(&b)).unwrap_or(Shape::UNIFORM);
         match shape.pattern() {
             Some(pattern) if is_join && pattern.is_uniform() => Shape::Varying,
             _ if is_join => shape.doubted(),
@@ -90,7 +96,8 @@ impl<'c> Shapes<'c> {
                 false => Shape::Varying,
             };
         }
-        let operands: SmallVec<[Shape; 3]> = instruction.operands().iter().map(|&v| self.of(v)).collect();
+        let operands: SmallVec<[Shape; 3]> =
+            instruction.operands().iter().map(|&v| self.of(v)).collect();
         let rule = match Call::of(instruction) {
             Some(call) => self.of_call(call, instruction, &operands),
             None => self.of_arithmetic(instruction, &operands),
@@ -112,12 +119,15 @@ impl<'c> Shapes<'c> {
     }
 
     fn of_arithmetic(&self, instruction: Value<'c>, operands: &[Shape]) -> Option<Shape> {
-        let has_patterns = |value: Value<'c>| value.ty().is_int() && (2..=64).contains(&value.ty().bits());
+        let has_patterns =
+            |value: Value<'c>| value.ty().is_int() && (2..=64).contains(&value.ty().bits());
         let input = *instruction.operands().last().filter(|&&last| has_patterns(last))?;
         let rules = Rules { width: self.width, bits: input.ty().bits() };
-        let opcode = if instruction.is_disjoint_or() { Opcode::Add } else { instruction.opcode()? };
+        let opcode =
+            if instruction.is_disjoint_or() { Opcode::Add } else { instruction.opcode()? };
         if opcode == Opcode::ICmp {
-            let alike = rules.compares_alike(instruction.int_predicate(), &operands[0], &operands[1]);
+            let alike =
+                rules.compares_alike(instruction.int_predicate(), &operands[0], &operands[1]);
             return alike.then_some(Shape::UNIFORM);
         }
         has_patterns(instruction).then_some(())?;
@@ -136,7 +146,9 @@ impl<'c> Shapes<'c> {
                 }
             }
             _ => match instruction.intrinsic()? {
-                "smin" | "smax" | "umin" | "umax" | "usub.sat" if !operands.iter().all(Shape::is_uniform) => {
+                "smin" | "smax" | "umin" | "umax" | "usub.sat"
+                    if !operands.iter().all(Shape::is_uniform) =>
+                {
                     operands[0].meet(&operands[1]).doubted()
                 }
                 _ => return None,

@@ -30,7 +30,11 @@ impl Arena {
 
     /// How far an access can stray from offset 0 in either direction.
     pub fn margin(self) -> u64 {
-        if self.bytes == 0 { 0 } else { (1 << (self.offset_bits() - 1)) + 3 * u64::from(self.reach()) }
+        if self.bytes == 0 {
+            0
+        } else {
+            (1 << (self.offset_bits() - 1)) + 3 * u64::from(self.reach())
+        }
     }
 }
 
@@ -56,7 +60,9 @@ pub fn allocate(function: Function<'_>) -> Result<Arenas<'_>> {
             _ => {
                 let offset = arenas.constants.len();
                 let bytes = variable.initializer().and_then(Value::as_bytes);
-                arenas.constants.extend(bytes.ok_or_else(|| Error::internal("arenas", "a typed table"))?);
+                arenas
+                    .constants
+                    .extend(bytes.ok_or_else(|| Error::internal("arenas", "a typed table"))?);
                 arenas.constants.resize(arenas.constants.len().next_multiple_of(8), 0);
                 offset as u32
             }

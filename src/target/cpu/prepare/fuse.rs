@@ -28,7 +28,11 @@ pub fn run(function: Function<'_>, has_fma: bool) {
 }
 
 fn multiply_add<'c>(b: &Builder<'c>, operands: [Value<'c>; 3], has_fma: bool) -> Value<'c> {
-    if has_fma { b.math("fma", &operands) } else { b.fadd(b.fmul(operands[0], operands[1]), operands[2]) }
+    if has_fma {
+        b.math("fma", &operands)
+    } else {
+        b.fadd(b.fmul(operands[0], operands[1]), operands[2])
+    }
 }
 
 /// The operands of the fused form of an addition or subtraction, if it has one.
@@ -42,7 +46,10 @@ fn fusable<'c>(b: &Builder<'c>, sum: Value<'c>) -> Option<[Value<'c>; 3]> {
         let value = sum.operand(side);
         value.is(Opcode::FMul) && may_fuse(value) && value.block() == sum.block()
     };
-    let side = [1, 0].into_iter().filter(is_product).min_by_key(|&side| !sum.operand(side).has_one_use())?;
+    let side = [1, 0]
+        .into_iter()
+        .filter(is_product)
+        .min_by_key(|&side| !sum.operand(side).has_one_use())?;
     let (product, addend) = (sum.operand(side), sum.operand(1 - side));
     let (left, right) = (product.operand(0), product.operand(1));
     Some(match (subtracts, side) {

@@ -19,7 +19,12 @@ pub fn run(function: Function<'_>) {
     }
 }
 
-fn multiply_add<'c>(b: &Builder<'c>, left: Value<'c>, right: Value<'c>, addend: Value<'c>) -> Value<'c> {
+fn multiply_add<'c>(
+    b: &Builder<'c>,
+    left: Value<'c>,
+    right: Value<'c>,
+    addend: Value<'c>,
+) -> Value<'c> {
     b.math("fmuladd", &[left, right, addend])
 }
 
@@ -44,7 +49,15 @@ const ROUNDER: f64 = (3 << 22) as f64;
 
 fn exp2<'c>(b: &Builder<'c>, x: Value<'c>) -> Value<'c> {
     // A minimax fit of 2^f on [-0.5, 0.5].
-    const FIT: [f64; 7] = [1.0, LN_2, 2.402264755e-01, 5.550362252e-02, 9.618526308e-03, 1.339016180e-03, 1.532115472e-04];
+    const FIT: [f64; 7] = [
+        1.0,
+        LN_2,
+        2.402264755e-01,
+        5.550362252e-02,
+        9.618526308e-03,
+        1.339016180e-03,
+        1.532115472e-04,
+    ];
     let float = |value| b.f32().float(value);
     // In this order of operands each is one instruction, and a NaN passes through.
     let x = when(b, (x, FloatPredicate::OGT, 129.0), float(129.0), x);
@@ -60,7 +73,17 @@ fn exp2<'c>(b: &Builder<'c>, x: Value<'c>) -> Value<'c> {
 
 fn log2<'c>(b: &Builder<'c>, x: Value<'c>) -> Value<'c> {
     // A minimax fit of log2(1 + f) / f for 1 + f in [sqrt(1/2), sqrt(2)].
-    const FIT: [f64; 9] = [LOG2_E, -7.213473993e-01, 4.809072469e-01, -3.606990837e-01, 2.879918196e-01, -2.390618826e-01, 2.152209065e-01, -2.064140608e-01, 1.260172242e-01];
+    const FIT: [f64; 9] = [
+        LOG2_E,
+        -7.213473993e-01,
+        4.809072469e-01,
+        -3.606990837e-01,
+        2.879918196e-01,
+        -2.390618826e-01,
+        2.152209065e-01,
+        -2.064140608e-01,
+        1.260172242e-01,
+    ];
     const DENORMAL_SCALE: i32 = 24;
     let float = |value| b.f32().float(value);
     let is_tiny = (x, FloatPredicate::OLT, f32::MIN_POSITIVE.into());
@@ -88,9 +111,11 @@ fn cos<'c>(b: &Builder<'c>, x: Value<'c>) -> Value<'c> {
 /// `sin(x + half_turns * pi)`.
 fn shifted_sine<'c>(b: &Builder<'c>, x: Value<'c>, half_turns: f64) -> Value<'c> {
     // A minimax fit of sin(r) / r in r^2, for r in [-pi/2, pi/2].
-    const FIT: [f64; 5] = [1.0, -1.666665955e-01, 8.333066244e-03, -1.980960276e-04, 2.605780307e-06];
+    const FIT: [f64; 5] =
+        [1.0, -1.666665955e-01, 8.333066244e-03, -1.980960276e-04, 2.605780307e-06];
     // Pi in pieces so short that their multiples are exact even without a fused multiply-add.
-    const PIECES: [f64; 3] = [3.140625, 0.000_967_502_593_994_140_6, PI - 3.140625 - 0.000_967_502_593_994_140_6];
+    const PIECES: [f64; 3] =
+        [3.140625, 0.000_967_502_593_994_140_6, PI - 3.140625 - 0.000_967_502_593_994_140_6];
     let float = |value| b.f32().float(value);
     let rounded = b.fadd(multiply_add(b, x, float(FRAC_1_PI), float(half_turns)), float(ROUNDER));
     let turns = b.fsub(b.fsub(rounded, float(ROUNDER)), float(half_turns));

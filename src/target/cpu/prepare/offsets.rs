@@ -56,7 +56,8 @@ impl<'c> Splitter<'c> {
             }
             Opcode::Mul | Opcode::Shl => {
                 let amount = value.operand(1).as_u64()?;
-                let factor = if opcode == Opcode::Mul { amount } else { 1u64.checked_shl(amount as u32)? };
+                let factor =
+                    if opcode == Opcode::Mul { amount } else { 1u64.checked_shl(amount as u32)? };
                 let left = self.split(value.operand(0));
                 (left.term, value.operand(1), left.constant.wrapping_mul(factor))
             }

@@ -100,7 +100,8 @@ impl<'c> Scalarizer<'_, 'c> {
             return Ok(smallvec![value]);
         }
         let count = if ty.is_struct() { ty.members().len() as u32 } else { ty.lanes() };
-        let elements = (0..count).map(|i| self.parts(value.element(i).ok_or_else(|| unexpected(value))?));
+        let elements =
+            (0..count).map(|i| self.parts(value.element(i).ok_or_else(|| unexpected(value))?));
         Ok(elements.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
@@ -108,7 +109,9 @@ impl<'c> Scalarizer<'_, 'c> {
         let (b, ty) = (&self.b, instruction.ty());
         let opcode = instruction.opcode().ok_or_else(|| unexpected(instruction))?;
         match opcode {
-            Opcode::Phi => return Ok(self.part_types(ty).iter().map(|&ty| b.phi(ty, &[])).collect()),
+            Opcode::Phi => {
+                return Ok(self.part_types(ty).iter().map(|&ty| b.phi(ty, &[])).collect());
+            }
             Opcode::Alloca => {
                 return Ok(smallvec![b.u32(*self.arenas.offsets.get(&instruction).unwrap_or(&0))]);
             }
@@ -140,14 +143,20 @@ impl<'c> Scalarizer<'_, 'c> {
             }
             _ => match (Call::of(instruction), instruction.intrinsic()) {
                 (Some(call), _) => self.call(call, instruction, &operands),
-                (_, Some(name)) if name.ends_with(".with.overflow") => self.overflow(name, &operands),
+                (_, Some(name)) if name.ends_with(".with.overflow") => {
+                    self.overflow(name, &operands)
+                }
                 _ => {
                     let lane = |lane: usize| {
                         let at = |parts: &Parts<'c>| parts[lane.min(parts.len() - 1)];
                         let operands: Parts<'c> = operands.iter().map(at).collect();
                         let value = elementwise::build(b, instruction, &operands, part)?;
                         let is_new = !operands.contains(&value);
-                        Ok(if is_new { value.with_fast_math(instruction.fast_math()) } else { value })
+                        Ok(if is_new {
+                            value.with_fast_math(instruction.fast_math())
+                        } else {
+                            value
+                        })
                     };
                     (0..self.part_types(ty).len()).map(lane).collect::<Result<_>>()?
                 }
@@ -159,7 +168,8 @@ impl<'c> Scalarizer<'_, 'c> {
         if let Some(index) = index.as_u64() {
             return *lanes.get(index as usize).unwrap_or(&lanes[0]);
         }
-        let choose = |old, (i, &new)| self.b.select(self.b.equal(index, index.ty().int(i)), new, old);
+        let choose =
+            |old, (i, &new)| self.b.select(self.b.equal(index, index.ty().int(i)), new, old);
         (1..).zip(&lanes[1..]).fold(lanes[0], choose)
     }
 
@@ -208,7 +218,9 @@ impl<'c> Scalarizer<'_, 'c> {
         let start = operands[usize::from(is_store)][0];
         let pointer = |offset| b.int_to_ptr(offset, pointer_type);
         let is_private = pointer_type.space() == Some(Space::PRIVATE);
-        let at = |lane: u64, ty: Type<'c>| b.with_constant(Opcode::Add, start, lane * u64::from(ty.bytes()));
+        let at = |lane: u64, ty: Type<'c>| {
+            b.with_constant(Opcode::Add, start, lane * u64::from(ty.bytes()))
+        };
         if access.is(Opcode::Load) {
             let load = |(lane, ty)| match is_private {
                 true => self.load_private(ty, at(lane, ty)),
@@ -221,7 +233,9 @@ impl<'c> Scalarizer<'_, 'c> {
                 let offset = at(lane, value.ty());
                 match is_private {
                     true => self.store_private(value, offset),
-                    false => _ = b.store(value, pointer(offset), 1).set_volatile(access.is_volatile()),
+                    false => {
+                        _ = b.store(value, pointer(offset), 1).set_volatile(access.is_volatile())
+                    }
                 }
             }
             return Ok(Parts::new());
@@ -310,11 +324,16 @@ impl<'c> Scalarizer<'_, 'c> {
             let overflowed = match (opcode, signed) {
                 (Opcode::Add, false) => b.icmp(IntPredicate::ULT, result, left),
                 (Opcode::Sub, false) => b.icmp(IntPredicate::ULT, left, right),
-                _ => b.icmp(IntPredicate::NE, b.binary(opcode, widen(left), widen(right)), widen(result)),
+                _ => b.icmp(
+                    IntPredicate::NE,
+                    b.binary(opcode, widen(left), widen(right)),
+                    widen(result),
+                ),
             };
             (result, overflowed)
         };
-        let (results, flags): (Parts<'c>, Parts<'c>) = operands[0].iter().zip(&operands[1]).map(lane).unzip();
+        let (results, flags): (Parts<'c>, Parts<'c>) =
+            operands[0].iter().zip(&operands[1]).map(lane).unzip();
         results.into_iter().chain(flags).collect()
     }
 }

@@ -13,7 +13,8 @@ impl<'c> Vectorizer<'_, 'c> {
     pub(super) fn arithmetic(&mut self, instruction: Value<'c>) -> Result<Value<'c>> {
         let b = self.simd;
         let sources = instruction.operands();
-        let operands: SmallVec<[_; 3]> = sources.iter().map(|&source| self.operand(source)).collect();
+        let operands: SmallVec<[_; 3]> =
+            sources.iter().map(|&source| self.operand(source)).collect();
         if self.shapes.of(instruction).is_exact() {
             let firsts: Values<'c> = operands.iter().map(|operand| operand.value).collect();
             // The first lane may be inactive, and then its bits need not be disjoint.
@@ -26,7 +27,8 @@ impl<'c> Vectorizer<'_, 'c> {
             return Ok(truths);
         }
         let vector = |(index, (source, operand)): (usize, (&Value<'c>, &Spread<'c>))| {
-            let is_choice = index == 0 && instruction.is(Opcode::Select) && operand.shape.is_uniform();
+            let is_choice =
+                index == 0 && instruction.is(Opcode::Select) && operand.shape.is_uniform();
             match source.ty().is_bool() {
                 _ if is_choice || elementwise::is_immediate(instruction, index) => operand.value,
                 true => b.condition(b.expand(operand)),
@@ -35,10 +37,17 @@ impl<'c> Vectorizer<'_, 'c> {
         };
         let vectors: Values<'c> = sources.iter().zip(&operands).enumerate().map(vector).collect();
         match instruction.opcode() {
-            Some(opcode @ (Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem)) if !vectors[1].is_constant() => {
+            Some(opcode @ (Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem))
+                if !vectors[1].is_constant() =>
+            {
                 Ok(self.divide(opcode, vectors[0], vectors[1]))
             }
-            _ => Ok(b.keep(elementwise::build(b, instruction, &vectors, instruction.ty().vector(b.width))?)),
+            _ => Ok(b.keep(elementwise::build(
+                b,
+                instruction,
+                &vectors,
+                instruction.ty().vector(b.width),
+            )?)),
         }
     }
 
@@ -48,7 +57,9 @@ impl<'c> Vectorizer<'_, 'c> {
         let truths = |index: usize| b.expand(&operands[index]);
         let is_constant = |index: u32, truth| instruction.operand(index).as_u64() == Some(truth);
         Some(match instruction.opcode().filter(|_| instruction.ty().is_bool())? {
-            opcode @ (Opcode::And | Opcode::Or | Opcode::Xor) => b.binary(opcode, truths(0), truths(1)),
+            opcode @ (Opcode::And | Opcode::Or | Opcode::Xor) => {
+                b.binary(opcode, truths(0), truths(1))
+            }
             Opcode::Freeze => truths(0),
             Opcode::Select if is_constant(2, 0) => b.and(truths(0), truths(1)),
             Opcode::Select if is_constant(1, 1) => b.or(truths(0), truths(2)),

@@ -33,7 +33,13 @@ fn apply<'c>(b: &Simd<'c>, op: AtomicOp, old: Value<'c>, operand: Value<'c>) -> 
 }
 
 /// Changes one value in memory, and gives the old one. Without an `op` it compares and exchanges.
-fn update<'c>(b: &Simd<'c>, op: Option<AtomicOp>, pointer: Value<'c>, operands: &[Value<'c>], locked: bool) -> Value<'c> {
+fn update<'c>(
+    b: &Simd<'c>,
+    op: Option<AtomicOp>,
+    pointer: Value<'c>,
+    operands: &[Value<'c>],
+    locked: bool,
+) -> Value<'c> {
     match op {
         Some(op) if locked => b.atomic(op, pointer, operands[0]),
         None if locked => b.extract_value(b.compare_exchange(pointer, operands[0], operands[1]), 0),
@@ -50,14 +56,20 @@ fn update<'c>(b: &Simd<'c>, op: Option<AtomicOp>, pointer: Value<'c>, operands: 
 }
 
 impl<'a, 'c> Vectorizer<'a, 'c> {
-    pub(super) fn atomic(&mut self, instruction: Value<'c>, access: &Access<'c>, place: &Place<'a, 'c>) -> Value<'c> {
+    pub(super) fn atomic(
+        &mut self,
+        instruction: Value<'c>,
+        access: &Access<'c>,
+        place: &Place<'a, 'c>,
+    ) -> Value<'c> {
         let (op, sources) = match access.operation {
             Operation::Atomic(op, operand) => (Some(op), vec![operand]),
             Operation::CompareExchange { expected, new } => (None, vec![expected, new]),
             Operation::Load | Operation::Store(_) => (None, Vec::new()),
         };
         let (b, mask, ty) = (self.simd, self.storage.mask, access.ty);
-        let operands: Vec<_> = sources.into_iter().map(|source| b.expand(&self.operand(source))).collect();
+        let operands: Vec<_> =
+            sources.into_iter().map(|source| b.expand(&self.operand(source))).collect();
         let locked = !place.is_arena();
 
         // Lanes with one address go as one. Float sums would give old values that no order gives.
@@ -65,21 +77,34 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         if let Some((op, combination)) = combinable.and_then(|op| Some((op, combination(op)?)))
             && let Some(pointer) = place.single(ty.bytes(), || self.frame.sink)
         {
-            let old = update(b, Some(op), pointer, &[b.reduce(combination, operands[0], mask)], locked);
-            return apply(b, op, b.splat(old, b.width), b.scan(combination, operands[0], mask, true));
+            let old =
+                update(b, Some(op), pointer, &[b.reduce(combination, operands[0], mask)], locked);
+            return apply(
+                b,
+                op,
+                b.splat(old, b.width),
+                b.scan(combination, operands[0], mask, true),
+            );
         }
         let update_lane = |pointer, lane| {
-            let own: Vec<_> = operands.iter().map(|&vector| b.extract_element(vector, lane)).collect();
+            let own: Vec<_> =
+                operands.iter().map(|&vector| b.extract_element(vector, lane)).collect();
             update(b, op, pointer, &own, locked)
         };
         if !locked {
-            let olds = (0..).zip(place.pointers(mask)).map(|(lane, pointer)| update_lane(pointer, b.u32(lane)));
+            let olds = (0..)
+                .zip(place.pointers(mask))
+                .map(|(lane, pointer)| update_lane(pointer, b.u32(lane)));
             return b.vector(&olds.collect::<Vec<_>>());
         }
         let offsets = place.offsets();
-        b.for_each_active(place.admitted(mask, ty.bytes()), &[ty.vector(b.width).zero()], |lane, olds| {
-            let old = update_lane(place.pointer(b.extract_element(offsets, lane)), lane);
-            vec![b.insert_element(olds[0], old, lane)]
-        })[0]
+        b.for_each_active(
+            place.admitted(mask, ty.bytes()),
+            &[ty.vector(b.width).zero()],
+            |lane, olds| {
+                let old = update_lane(place.pointer(b.extract_element(offsets, lane)), lane);
+                vec![b.insert_element(olds[0], old, lane)]
+            },
+        )[0]
     }
 }

@@ -26,7 +26,12 @@ pub struct Flow {
 impl Flow {
     pub fn new(cfg: &Cfg<'_>) -> Self {
         let count = cfg.blocks.len();
-        Self { reached: vec![None; count], repeated: vec![None; count], phis: vec![Vec::new(); count], nested: false }
+        Self {
+            reached: vec![None; count],
+            repeated: vec![None; count],
+            phis: vec![Vec::new(); count],
+            nested: false,
+        }
     }
 }
 
@@ -49,9 +54,11 @@ impl<'c> Vectorizer<'_, 'c> {
     /// Whether all of a workgroup reaches `block` or none of it does.
     fn is_reached_as_one(&self, block: usize) -> bool {
         let is_together = |divergence: &Divergence| {
-            divergence.parted_at[block].is_none() && !self.cfg.loops_around(block).any(|id| divergence.loops[id])
+            divergence.parted_at[block].is_none()
+                && !self.cfg.loops_around(block).any(|id| divergence.loops[id])
         };
-        let in_workgroup = self.workgroup.as_ref().is_some_and(|analysis| is_together(&analysis.divergence));
+        let in_workgroup =
+            self.workgroup.as_ref().is_some_and(|analysis| is_together(&analysis.divergence));
         in_workgroup && self.runs_whole_workgroup() && is_together(&self.shapes.divergence)
     }
 
@@ -109,7 +116,12 @@ impl<'c> Vectorizer<'_, 'c> {
     }
 
     /// Whether anything has arrived. A mask is also copied to `copy`.
-    fn any_arrivals(&mut self, arrivals: Variable, is_cut: bool, copy: Option<Variable>) -> Value<'c> {
+    fn any_arrivals(
+        &mut self,
+        arrivals: Variable,
+        is_cut: bool,
+        copy: Option<Variable>,
+    ) -> Value<'c> {
         let b = self.simd;
         if self.as_mask(arrivals).is_none() {
             return self.storage.read(arrivals);
@@ -139,10 +151,12 @@ impl<'c> Vectorizer<'_, 'c> {
             self.flow.reached[block] = Some(self.no_arrivals(is_mask, is_cut, as_one));
         }
         // Each subgroup counts through a loop by itself, unless barriers keep them in step.
-        let in_step = self.cfg.headed_by(block).is_none() || self.schedule.loops_over_barrier[block];
+        let in_step =
+            self.cfg.headed_by(block).is_none() || self.schedule.loops_over_barrier[block];
         for phi in self.cfg.blocks[block].phis() {
             let shape = self.shapes.of(phi);
-            let is_uniform = self.workgroup.as_ref().is_some_and(|analysis| analysis.is_uniform(phi));
+            let is_uniform =
+                self.workgroup.as_ref().is_some_and(|analysis| analysis.is_uniform(phi));
             let shared = as_one && in_step && is_uniform && shape.is_uniform();
             let variable = self.storage.variable(self.simd.kept_type(phi.ty(), &shape), shared);
             self.storage.forget(variable);
@@ -151,7 +165,9 @@ impl<'c> Vectorizer<'_, 'c> {
     }
 
     pub(super) fn read_phis(&mut self, block: usize) {
-        for (phi, &variable) in self.cfg.blocks[block].phis().into_iter().zip(&self.flow.phis[block]) {
+        for (phi, &variable) in
+            self.cfg.blocks[block].phis().into_iter().zip(&self.flow.phis[block])
+        {
             self.storage.define_phi(phi, variable);
         }
     }
@@ -178,7 +194,8 @@ impl<'c> Vectorizer<'_, 'c> {
 
     fn repeat(&mut self, header: usize, body: &Sequence) -> Result<()> {
         let (b, is_cut) = (self.simd, self.is_cut(body.has_barrier));
-        let diverges = self.cfg.headed_by(header).is_some_and(|id| self.shapes.divergence.loops[id]);
+        let diverges =
+            self.cfg.headed_by(header).is_some_and(|id| self.shapes.divergence.loops[id]);
         let is_masked = diverges || (is_cut && !self.is_reached_as_one(header));
         let lanes = is_masked.then(|| {
             let lanes = self.no_arrivals(true, is_cut, false);
@@ -202,7 +219,8 @@ impl<'c> Vectorizer<'_, 'c> {
 
     pub(super) fn barrier(&mut self, barrier: Value<'c>, ends_segment: bool) {
         let mut rest = std::iter::successors(barrier.next(), |instruction| instruction.next());
-        let is_needed = !ends_segment || rest.any(|next| Access::of(next).is_some_and(|a| communicates(&a)));
+        let is_needed =
+            !ends_segment || rest.any(|next| Access::of(next).is_some_and(|a| communicates(&a)));
         if !self.flow.nested && self.storage.has_communicated() && is_needed {
             self.storage.close_segment();
         }
@@ -211,7 +229,8 @@ impl<'c> Vectorizer<'_, 'c> {
     fn leave(&mut self, block: usize) {
         let Some(branch) = self.cfg.blocks[block].terminator() else { return };
         let targets = branch.successors();
-        let condition = branch.condition().filter(|_| targets[0] != targets[1]).map(|c| self.operand(c));
+        let condition =
+            branch.condition().filter(|_| targets[0] != targets[1]).map(|c| self.operand(c));
         // All edges read before any writes, since a phi may be the value of another.
         let mut writes = Vec::new();
         for &target in &self.cfg.successors[block] {
@@ -221,8 +240,13 @@ impl<'c> Vectorizer<'_, 'c> {
                 }
                 condition
             });
-            let arrivals = if target <= block { self.flow.repeated[target] } else { self.flow.reached[target] };
-            writes.extend(arrivals.map(|arrivals| (arrivals, self.arrive(arrivals, taken.as_ref()))));
+            let arrivals = if target <= block {
+                self.flow.repeated[target]
+            } else {
+                self.flow.reached[target]
+            };
+            writes
+                .extend(arrivals.map(|arrivals| (arrivals, self.arrive(arrivals, taken.as_ref()))));
             self.assign_phis(block, target, taken.as_ref(), &mut writes);
         }
         writes.into_iter().for_each(|(variable, value)| self.storage.write(variable, value));
@@ -253,10 +277,19 @@ impl<'c> Vectorizer<'_, 'c> {
         writes: &mut Vec<(Variable, Value<'c>)>,
     ) {
         let source = self.cfg.blocks[block];
-        for (phi, variable) in self.cfg.blocks[target].phis().into_iter().zip(self.flow.phis[target].clone()) {
-            let Some((incoming, _)) = phi.incoming().into_iter().find(|&(_, from)| from == source) else { continue };
+        for (phi, variable) in
+            self.cfg.blocks[target].phis().into_iter().zip(self.flow.phis[target].clone())
+        {
+            let Some((incoming, _)) = phi.incoming().into_iter().find(|&(_, from)| from == source)
+            else {
+                continue;
+            };
             let incoming = self.operand(incoming);
-            let mut value = if self.shapes.of(phi).is_exact() { incoming.value } else { self.simd.expand(&incoming) };
+            let mut value = if self.shapes.of(phi).is_exact() {
+                incoming.value
+            } else {
+                self.simd.expand(&incoming)
+            };
             if self.shapes.divergence.joins[target] {
                 let lanes = self.edge_mask(taken);
                 value = self.simd.blend(lanes, value, self.storage.read(variable));

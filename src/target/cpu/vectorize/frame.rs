@@ -128,11 +128,22 @@ impl<'a, 'c> Frame<'a, 'c> {
 
         let Arenas { workgroup, private, .. } = self.arenas;
         let width = u64::from(b.width);
-        let owners = if is_cut { u64::from(self.launch.invocations()).next_multiple_of(width) } else { width };
+        let owners = if is_cut {
+            u64::from(self.launch.invocations()).next_multiple_of(width)
+        } else {
+            width
+        };
         let private_margin = private.margin() * width;
         let private_start = 2 * workgroup.margin() + private_margin;
-        let saved = (private_start + owners * u64::from(private.bytes) + private_margin).next_multiple_of(64);
-        let layout = ScratchLayout { workgroup: workgroup.margin(), private: private_start, saved, bytes: saved + saved_bytes + 64 };
-        b.add_constant(b.bytes(bytemuck::bytes_of(&layout)), Space::FLAT, 8).export_as(SCRATCH_SYMBOL);
+        let saved = (private_start + owners * u64::from(private.bytes) + private_margin)
+            .next_multiple_of(64);
+        let layout = ScratchLayout {
+            workgroup: workgroup.margin(),
+            private: private_start,
+            saved,
+            bytes: saved + saved_bytes + 64,
+        };
+        b.add_constant(b.bytes(bytemuck::bytes_of(&layout)), Space::FLAT, 8)
+            .export_as(SCRATCH_SYMBOL);
     }
 }

@@ -12,7 +12,11 @@ use std::mem::offset_of;
 
 impl<'a, 'c> Vectorizer<'a, 'c> {
     /// Translates an access, and gives its result unless it has none or is part of a row.
-    pub(super) fn access(&mut self, instruction: Value<'c>, access: &Access<'c>) -> Option<Value<'c>> {
+    pub(super) fn access(
+        &mut self,
+        instruction: Value<'c>,
+        access: &Access<'c>,
+    ) -> Option<Value<'c>> {
         if communicates(access) {
             self.storage.communicate();
         }
@@ -47,7 +51,8 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             _ if !access.term.is_zero() => return None,
             Memory::PushConstants => self.frame.push_constants(),
             Memory::Descriptor { resource, element } if element.is_zero() => {
-                (self.frame.resources[resource as usize].count == Some(1)).then(|| self.frame.descriptors(resource))?
+                (self.frame.resources[resource as usize].count == Some(1))
+                    .then(|| self.frame.descriptors(resource))?
             }
             _ => return None,
         };
@@ -59,22 +64,32 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         let b = self.simd;
         let mut term = self.operand(access.term);
         let (base, bounds) = match access.memory {
-            Memory::Buffer { resource, element } => return self.buffer_place(access, resource, element, term),
+            Memory::Buffer { resource, element } => {
+                return self.buffer_place(access, resource, element, term);
+            }
             Memory::Descriptor { resource, element } => {
                 let element = self.operand(element);
                 let stride = descriptor_stride(self.frame.resources[resource as usize].kind) as u64;
                 term = match element.shape.is_uniform() {
                     true => Spread::uniform(b.with_constant(Opcode::Mul, element.value, stride)),
-                    false => Spread::varying(b.with_constant(Opcode::Mul, b.expand(&element), stride)),
+                    false => {
+                        Spread::varying(b.with_constant(Opcode::Mul, b.expand(&element), stride))
+                    }
                 };
                 (self.frame.descriptors(resource), Bounds::Trusted)
             }
             Memory::PushConstants => (self.frame.push_constants(), Bounds::Trusted),
             Memory::Constants => (self.frame.constants, Bounds::Trusted),
-            Memory::Workgroup => (self.frame.workgroup, Bounds::Workgroup(self.frame.arenas.workgroup)),
+            Memory::Workgroup => {
+                (self.frame.workgroup, Bounds::Workgroup(self.frame.arenas.workgroup))
+            }
             Memory::Private => {
                 let arena = self.frame.arenas.private;
-                let owner = if self.workgroup.is_some() { self.storage.first_invocation() } else { b.u32(0) };
+                let owner = if self.workgroup.is_some() {
+                    self.storage.first_invocation()
+                } else {
+                    b.u32(0)
+                };
                 let own = b.with_constant(Opcode::Mul, b.zext(owner, b.i64()), arena.bytes.into());
                 (b.offset(self.frame.private, own), Bounds::Private(arena))
             }
@@ -83,9 +98,20 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         Place::new(b, base, term, access.displacement, bounds)
     }
 
-    fn buffer_place(&mut self, access: &Access<'c>, resource: u32, element: Value<'c>, term: Spread<'c>) -> Place<'a, 'c> {
+    fn buffer_place(
+        &mut self,
+        access: &Access<'c>,
+        resource: u32,
+        element: Value<'c>,
+        term: Spread<'c>,
+    ) -> Place<'a, 'c> {
         let b = self.simd;
-        let address = self.descriptor_field(resource, element, b.i64(), offset_of!(BufferDescriptor, address));
+        let address = self.descriptor_field(
+            resource,
+            element,
+            b.i64(),
+            offset_of!(BufferDescriptor, address),
+        );
         let is_one_buffer = address.shape.is_uniform();
         let (mut offsets, mut displacement) = (term, access.displacement);
         if !is_one_buffer {
@@ -95,18 +121,35 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         let bounds = match self.frame.robust {
             false => Bounds::Trusted,
             true => {
-                let range = self.descriptor_field(resource, element, b.i32(), offset_of!(BufferDescriptor, range));
+                let range = self.descriptor_field(
+                    resource,
+                    element,
+                    b.i32(),
+                    offset_of!(BufferDescriptor, range),
+                );
                 Bounds::Checked { offsets: offsets.clone(), range }
             }
         };
         if is_one_buffer {
-            return Place::new(b, b.int_to_ptr(address.value, b.pointer(Space::FLAT)), offsets, displacement, bounds);
+            return Place::new(
+                b,
+                b.int_to_ptr(address.value, b.pointer(Space::FLAT)),
+                offsets,
+                displacement,
+                bounds,
+            );
         }
         let addresses = b.add(address.value, b.zext(offsets.value, address.value.ty()));
         Place::new(b, b.address_zero(), Spread::varying(addresses), 0, bounds)
     }
 
-    fn descriptor_field(&mut self, resource: u32, element: Value<'c>, ty: Type<'c>, offset: usize) -> Spread<'c> {
+    fn descriptor_field(
+        &mut self,
+        resource: u32,
+        element: Value<'c>,
+        ty: Type<'c>,
+        offset: usize,
+    ) -> Spread<'c> {
         let field = Access {
             memory: Memory::Descriptor { resource, element },
             term: self.simd.u32(0),
@@ -153,7 +196,8 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             let columns = b.load_columns(&place, b.i32(), count, mask);
             for (instruction, member) in &row.members {
                 let ((column, shift), ty) = (position(member), member.ty.vector(b.width));
-                let bits = b.trunc(b.with_constant(Opcode::LShr, columns[column], shift), ty.as_int());
+                let bits =
+                    b.trunc(b.with_constant(Opcode::LShr, columns[column], shift), ty.as_int());
                 self.storage.define(*instruction, b.bitcast(bits, ty), false);
             }
             return;
@@ -163,7 +207,11 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             let Operation::Store(source) = member.operation else { continue };
             let (column, shift) = position(member);
             let bits = b.zext(b.to_bits(b.expand(&self.operand(source))), words);
-            columns[column] = if shift == 0 { bits } else { b.or(columns[column], b.with_constant(Opcode::Shl, bits, shift)) };
+            columns[column] = if shift == 0 {
+                bits
+            } else {
+                b.or(columns[column], b.with_constant(Opcode::Shl, bits, shift))
+            };
         }
         b.store_columns(&place, &columns, mask);
     }
@@ -188,6 +236,8 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             Memory::Global => "a buffer address or an image".into(),
         };
         let line = instruction.line().map(|line| format!("line {line}: ")).unwrap_or_default();
-        self.remarks.push(format!("{line}{verb} {memory}: neighbouring invocations' addresses have no known pattern"));
+        self.remarks.push(format!(
+            "{line}{verb} {memory}: neighbouring invocations' addresses have no known pattern"
+        ));
     }
 }

@@ -76,7 +76,11 @@ pub fn run<'c>(unit: &mut Unit<'c>, launch: Launch, arenas: &Arenas<'c>, isa: Is
     frame.close(saved_bytes, is_cut);
 
     scalar.erase();
-    unit.module.functions().into_iter().filter(|f| f.entry().is_none() && !f.value().is_used()).for_each(|f| f.erase());
+    unit.module
+        .functions()
+        .into_iter()
+        .filter(|f| f.entry().is_none() && !f.value().is_used())
+        .for_each(|f| f.erase());
     unit.remarks.extend(remarks);
     unit.statistics.subgroup_size = shapes.width;
     unit.statistics.workgroup_bytes = arenas.workgroup.bytes;
@@ -90,11 +94,15 @@ impl<'c> Vectorizer<'_, 'c> {
         let source = self.cfg.blocks[block];
         self.rows = rows::find(source, self.shapes, self.frame.robust);
         self.read_phis(block);
-        for instruction in source.instructions().skip_while(|instruction| instruction.is(Opcode::Phi)) {
+        for instruction in
+            source.instructions().skip_while(|instruction| instruction.is(Opcode::Phi))
+        {
             self.simd.set_location(instruction.location());
             match instruction.opcode() {
                 Some(opcode) if opcode.is_terminator() || opcode == Opcode::IntToPtr => {}
-                _ if Call::of(instruction) == Some(Call::Barrier) => self.barrier(instruction, ends_segment),
+                _ if Call::of(instruction) == Some(Call::Barrier) => {
+                    self.barrier(instruction, ends_segment)
+                }
                 _ => self.instruction(instruction)?,
             }
         }
@@ -157,7 +165,8 @@ impl<'c> Vectorizer<'_, 'c> {
     fn printf(&mut self, instruction: Value<'c>) {
         let b = self.simd;
         let operands = instruction.operands();
-        let vectors: Vec<_> = operands[1..].iter().map(|&value| b.natural(&self.operand(value))).collect();
+        let vectors: Vec<_> =
+            operands[1..].iter().map(|&value| b.natural(&self.operand(value))).collect();
         let buffer = b.alloca(b.i64().array_of(vectors.len() as u64 + 1), 8);
         let pointer = b.pointer(Space::FLAT);
         let signature = || b.void().function(&[pointer, b.i32(), pointer, b.i32()], false);
@@ -165,10 +174,17 @@ impl<'c> Vectorizer<'_, 'c> {
         b.for_each_active(self.storage.mask, &[], |lane, _| {
             for (index, &vector) in (0..).zip(&vectors) {
                 let value = b.extract_element(vector, lane);
-                let wide = if value.ty().is_float() { b.resize_float(value, b.f64()) } else { b.zext(value, b.i64()) };
+                let wide = if value.ty().is_float() {
+                    b.resize_float(value, b.f64())
+                } else {
+                    b.zext(value, b.i64())
+                };
                 b.store(wide, b.offset(buffer, b.u64(8 * index)), 8);
             }
-            b.call(print, &[self.frame.printf_formats, operands[0], buffer, b.u32(vectors.len() as u32)]);
+            b.call(
+                print,
+                &[self.frame.printf_formats, operands[0], buffer, b.u32(vectors.len() as u32)],
+            );
             Vec::new()
         });
     }

@@ -38,9 +38,17 @@ pub struct Regular<'c> {
 impl<'a, 'c> Place<'a, 'c> {
     /// Displacements and distances are added to the first lane's term in 64 bits. That equals the
     /// wrapping sum of a valid offset as long as they are small, so large ones go into the term.
-    pub fn new(simd: &'a Simd<'c>, base: Value<'c>, mut term: Spread<'c>, mut displacement: i64, bounds: Bounds<'c>) -> Self {
+    pub fn new(
+        simd: &'a Simd<'c>,
+        base: Value<'c>,
+        mut term: Spread<'c>,
+        mut displacement: i64,
+        bounds: Bounds<'c>,
+    ) -> Self {
         let (lowest, highest) = match bounds {
-            Bounds::Workgroup(arena) | Bounds::Private(arena) => (-i64::from(arena.reach()), arena.reach().into()),
+            Bounds::Workgroup(arena) | Bounds::Private(arena) => {
+                (-i64::from(arena.reach()), arena.reach().into())
+            }
             _ => (-256, 1 << 28),
         };
         let is_too_wide = |pattern: &Pattern| match bounds {
@@ -77,7 +85,11 @@ impl<'a, 'c> Place<'a, 'c> {
     /// The distances between the lanes' addresses, be they certain or likely.
     pub fn pattern(&self) -> Option<Pattern> {
         let pattern = self.term.shape.pattern()?;
-        Some(if let Bounds::Private(_) = self.bounds { Pattern::stride(self.simd.width, 4) } else { pattern.clone() })
+        Some(if let Bounds::Private(_) = self.bounds {
+            Pattern::stride(self.simd.width, 4)
+        } else {
+            pattern.clone()
+        })
     }
 
     pub fn regular(&self) -> Option<Regular<'c>> {
@@ -93,7 +105,11 @@ impl<'a, 'c> Place<'a, 'c> {
             _ => (b.sext(first, b.i64()), 1),
         };
         let start = b.offset(self.base, b.with_constant(Opcode::Mul, first, scale));
-        Some(Regular { first: b.offset(start, b.u64((self.displacement as u64).wrapping_mul(scale))), pattern, holds })
+        Some(Regular {
+            first: b.offset(start, b.u64((self.displacement as u64).wrapping_mul(scale))),
+            pattern,
+            holds,
+        })
     }
 
     fn contained(&self, term: Value<'c>, arena: Arena) -> Value<'c> {
@@ -106,9 +122,11 @@ impl<'a, 'c> Place<'a, 'c> {
         self.pattern().filter(|pattern| pattern.is_uniform() && self.is_exact())?;
         let (b, pointer) = (self.simd, self.regular()?.first);
         Some(match &self.bounds {
-            Bounds::Checked { offsets, range } => {
-                b.select(self.is_within(offsets.value, self.limit(range, bytes)), pointer, outside())
-            }
+            Bounds::Checked { offsets, range } => b.select(
+                self.is_within(offsets.value, self.limit(range, bytes)),
+                pointer,
+                outside(),
+            ),
             _ => pointer,
         })
     }
@@ -120,14 +138,19 @@ impl<'a, 'c> Place<'a, 'c> {
 
     fn is_within(&self, term: Value<'c>, limit: Value<'c>) -> Value<'c> {
         let b = self.simd;
-        b.icmp(IntPredicate::ULT, b.with_constant(Opcode::Add, term, self.displacement as u64), limit)
+        b.icmp(
+            IntPredicate::ULT,
+            b.with_constant(Opcode::Add, term, self.displacement as u64),
+            limit,
+        )
     }
 
     /// The lanes of `mask` for which `bytes` are in range.
     pub fn admitted(&self, mask: Mask<'c>, bytes: u32) -> Mask<'c> {
         let Bounds::Checked { offsets, range } = &self.bounds else { return mask };
         let b = self.simd;
-        let limit = b.expand(&Spread { value: self.limit(range, bytes), shape: range.shape.clone() });
+        let limit =
+            b.expand(&Spread { value: self.limit(range, bytes), shape: range.shape.clone() });
         b.narrow(mask, Some(b.keep(self.is_within(b.expand(offsets), limit))))
     }
 
@@ -139,7 +162,8 @@ impl<'a, 'c> Place<'a, 'c> {
     pub fn offsets(&self) -> Value<'c> {
         let b = self.simd;
         let offsets = b.with_constant(Opcode::Add, b.expand(&self.term), self.displacement as u64);
-        let within = |arena: Arena| b.with_constant(Opcode::And, offsets, (arena.reach() - 1).into());
+        let within =
+            |arena: Arena| b.with_constant(Opcode::And, offsets, (arena.reach() - 1).into());
         match self.bounds {
             Bounds::Workgroup(arena) => within(arena),
             Bounds::Private(arena) => {

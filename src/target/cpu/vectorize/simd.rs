@@ -62,12 +62,20 @@ impl<'c> Simd<'c> {
 
     /// Turns a vector of `i1` into truths, and leaves any other value alone.
     pub fn keep(&self, value: Value<'c>) -> Value<'c> {
-        if value.ty() == self.bool().vector(self.width) { self.sext(value, self.truths()) } else { value }
+        if value.ty() == self.bool().vector(self.width) {
+            self.sext(value, self.truths())
+        } else {
+            value
+        }
     }
 
     /// Truths as a vector of `i1`.
     pub fn condition(&self, truths: Value<'c>) -> Value<'c> {
-        if truths.ty().scalar().is_bool() { truths } else { self.icmp(IntPredicate::SLT, truths, truths.ty().zero()) }
+        if truths.ty().scalar().is_bool() {
+            truths
+        } else {
+            self.icmp(IntPredicate::SLT, truths, truths.ty().zero())
+        }
     }
 
     /// The vector of a value, with truths for `i1`.
@@ -83,7 +91,11 @@ impl<'c> Simd<'c> {
 
     /// The vector of a value that is not known to be truths.
     pub fn natural(&self, spread: &Spread<'c>) -> Value<'c> {
-        if let Shape::Exact(pattern, _) = &spread.shape { self.follow(spread.value, pattern) } else { spread.value }
+        if let Shape::Exact(pattern, _) = &spread.shape {
+            self.follow(spread.value, pattern)
+        } else {
+            spread.value
+        }
     }
 
     /// The vector that starts with `first` and follows `pattern`.

@@ -26,7 +26,11 @@ struct Slot<'c> {
 enum Home<'c> {
     Shared(Value<'c>),
     /// Defined in `block` of `segment`, and not needed elsewhere so far.
-    Local { value: Value<'c>, segment: usize, block: Block<'c> },
+    Local {
+        value: Value<'c>,
+        segment: usize,
+        block: Block<'c>,
+    },
     /// In a variable, with the segment that has read it last and what it read.
     Saved(Variable, Option<(usize, Value<'c>)>),
 }
@@ -58,7 +62,17 @@ pub struct Storage<'a, 'c> {
 impl<'a, 'c> Storage<'a, 'c> {
     pub fn new(simd: &'a Simd<'c>, invocations: u32, live_invocations: Option<Value<'c>>) -> Self {
         let (homes, slots, firsts) = Default::default();
-        Self { simd, invocations, live_invocations, homes, slots, firsts, open: None, scope: None, mask: None }
+        Self {
+            simd,
+            invocations,
+            live_invocations,
+            homes,
+            slots,
+            firsts,
+            open: None,
+            scope: None,
+            mask: None,
+        }
     }
 
     pub fn first_invocation(&self) -> Value<'c> {
@@ -100,7 +114,9 @@ impl<'a, 'c> Storage<'a, 'c> {
             self.mask = Some(lanes);
             b.branch(b.any(lanes), preamble, latch);
         } else {
-            let is_live = |live| b.icmp(IntPredicate::SLT, b.lane_numbers(), b.splat(b.sub(live, first), b.width));
+            let is_live = |live| {
+                b.icmp(IntPredicate::SLT, b.lane_numbers(), b.splat(b.sub(live, first), b.width))
+            };
             self.mask = self.live_invocations.map(|live| b.keep(is_live(live)));
             b.jump(preamble);
         }
@@ -158,7 +174,11 @@ impl<'a, 'c> Storage<'a, 'c> {
         self.simd.store(slot.ty.undef(), slot.alloca, 1);
     }
 
-    fn use_slot(&mut self, variable: Variable, access: impl FnOnce(&Builder<'c>, &Slot<'c>) -> Value<'c>) -> Value<'c> {
+    fn use_slot(
+        &mut self,
+        variable: Variable,
+        access: impl FnOnce(&Builder<'c>, &Slot<'c>) -> Value<'c>,
+    ) -> Value<'c> {
         if self.slots[variable.0].shared {
             return access(self.simd, &self.slots[variable.0]);
         }
@@ -203,7 +223,10 @@ impl<'a, 'c> Storage<'a, 'c> {
         let variable = match home {
             Home::Shared(value) => return value,
             Home::Local { value, segment, .. } | Home::Saved(_, Some((segment, value)))
-                if segment == self.segment() || value.is_constant() => return value,
+                if segment == self.segment() || value.is_constant() =>
+            {
+                return value;
+            }
             Home::Local { value, segment, block } => {
                 let variable = self.variable(value.ty(), false);
                 let store = Self::before_end(block).store(value, self.slots[variable.0].alloca, 1);
@@ -234,7 +257,9 @@ impl<'a, 'c> Storage<'a, 'c> {
         let width = u64::from(self.simd.width);
         let subgroups = u64::from(self.invocations).div_ceil(width);
         let mut bytes = 0;
-        for slot in self.slots.iter().filter(|slot| slot.uses.iter().any(|used| used.1 != slot.uses[0].1)) {
+        for slot in
+            self.slots.iter().filter(|slot| slot.uses.iter().any(|used| used.1 != slot.uses[0].1))
+        {
             let size = u64::from(slot.ty.bytes().next_power_of_two());
             for &(access, segment) in &slot.uses {
                 b.move_before(access);

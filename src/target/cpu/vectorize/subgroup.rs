@@ -9,14 +9,18 @@ impl<'c> Vectorizer<'_, 'c> {
     pub(super) fn subgroup(&mut self, call: Call, instruction: Value<'c>) -> Result<Value<'c>> {
         let unexpected = || Error::internal("vectorize", format!("no rule for `{instruction:?}`"));
         let (b, mask) = (self.simd, self.storage.mask);
-        let operands: Vec<_> = instruction.operands().iter().map(|&source| self.operand(source)).collect();
+        let operands: Vec<_> =
+            instruction.operands().iter().map(|&source| self.operand(source)).collect();
         let value = operands.first().ok_or_else(unexpected)?;
-        let op = || instruction.operand(1).as_u64().and_then(ReduceOp::from_code).ok_or_else(unexpected);
+        let op =
+            || instruction.operand(1).as_u64().and_then(ReduceOp::from_code).ok_or_else(unexpected);
         let is_uniform = self.shapes.of(instruction).is_uniform();
         Ok(match call {
             Call::Ballot => b.zext(b.bits(b.narrow(mask, Some(b.expand(value)))), b.i64()),
             Call::BroadcastFirst => b.first_active(value, mask),
-            Call::Broadcast | Call::Shuffle if is_uniform => b.read_lane(b.expand(value), b.first_active(&operands[1], mask)),
+            Call::Broadcast | Call::Shuffle if is_uniform => {
+                b.read_lane(b.expand(value), b.first_active(&operands[1], mask))
+            }
             Call::Shuffle => b.permute(b.expand(value), &operands[1], |_, source| source),
             Call::ShuffleXor if operands[1].value.is_constant() && operands[1].shape.is_exact() => {
                 b.permute(b.expand(value), &operands[1], |lane, flipped| lane ^ flipped)
@@ -43,14 +47,22 @@ impl<'c> Simd<'c> {
     }
 
     /// Gives each lane the lane that `selector` names. If it is constant, `source` interprets it.
-    fn permute(&self, vector: Value<'c>, selector: &Spread<'c>, source: impl Fn(u32, u32) -> u32) -> Value<'c> {
-        let known = |lane| Some(source(lane, selector.shape.known_bits(lane, self.width.ilog2())? as u32));
+    fn permute(
+        &self,
+        vector: Value<'c>,
+        selector: &Spread<'c>,
+        source: impl Fn(u32, u32) -> u32,
+    ) -> Value<'c> {
+        let known =
+            |lane| Some(source(lane, selector.shape.known_bits(lane, self.width.ilog2())? as u32));
         if let Some(picks) = (0..self.width).map(known).collect::<Option<Vec<_>>>() {
             return self.swizzle(vector, picks);
         }
         // LLVM makes one variable permutation of this.
-        let sources = self.with_constant(Opcode::And, self.expand(selector), (self.width - 1).into());
-        let lanes = self.lanes(sources).into_iter().map(|source| self.extract_element(vector, source));
+        let sources =
+            self.with_constant(Opcode::And, self.expand(selector), (self.width - 1).into());
+        let lanes =
+            self.lanes(sources).into_iter().map(|source| self.extract_element(vector, source));
         self.vector(&lanes.collect::<Vec<_>>())
     }
 
@@ -58,23 +70,46 @@ impl<'c> Simd<'c> {
     pub fn reduce(&self, op: ReduceOp, vector: Value<'c>, mask: Mask<'c>) -> Value<'c> {
         let mut vector = self.blend(mask, vector, op.identity(vector.ty()));
         while let half @ 2.. = vector.ty().lanes() / 2 {
-            vector = op.combine(self, self.swizzle(vector, 0..half), self.swizzle(vector, half..2 * half));
+            vector = op.combine(
+                self,
+                self.swizzle(vector, 0..half),
+                self.swizzle(vector, half..2 * half),
+            );
         }
         op.combine(self, self.lane(vector, 0), self.lane(vector, 1))
     }
 
-    fn reduce_clusters(&self, op: ReduceOp, vector: Value<'c>, mask: Mask<'c>, cluster: u32) -> Value<'c> {
+    fn reduce_clusters(
+        &self,
+        op: ReduceOp,
+        vector: Value<'c>,
+        mask: Mask<'c>,
+        cluster: u32,
+    ) -> Value<'c> {
         let exchange = |vector, step: u32| {
-            op.combine(self, vector, self.swizzle(vector, (0..self.width).map(|lane| lane ^ (1 << step))))
+            op.combine(
+                self,
+                vector,
+                self.swizzle(vector, (0..self.width).map(|lane| lane ^ (1 << step))),
+            )
         };
         (0..cluster.ilog2()).fold(self.blend(mask, vector, op.identity(vector.ty())), exchange)
     }
 
-    pub fn scan(&self, op: ReduceOp, vector: Value<'c>, mask: Mask<'c>, exclusive: bool) -> Value<'c> {
+    pub fn scan(
+        &self,
+        op: ReduceOp,
+        vector: Value<'c>,
+        mask: Mask<'c>,
+        exclusive: bool,
+    ) -> Value<'c> {
         let identity = op.identity(vector.ty());
-        let shifted = |vector, by| self.shuffle(identity, vector, (0..self.width).map(|lane| self.width + lane - by));
+        let shifted = |vector, by| {
+            self.shuffle(identity, vector, (0..self.width).map(|lane| self.width + lane - by))
+        };
         let vector = self.blend(mask, vector, identity);
         let start = if exclusive { shifted(vector, 1) } else { vector };
-        (0..self.width.ilog2()).fold(start, |sums, step| op.combine(self, shifted(sums, 1 << step), sums))
+        (0..self.width.ilog2())
+            .fold(start, |sums, step| op.combine(self, shifted(sums, 1 << step), sums))
     }
 }

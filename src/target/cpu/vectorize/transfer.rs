@@ -22,24 +22,46 @@ impl<'c> Simd<'c> {
     }
 
     /// Calls a `masked.*` intrinsic, whose pointer is argument `pointer`.
-    fn masked(&self, name: &str, ty: Type<'c>, pointer: usize, arguments: &[Value<'c>]) -> Value<'c> {
+    fn masked(
+        &self,
+        name: &str,
+        ty: Type<'c>,
+        pointer: usize,
+        arguments: &[Value<'c>],
+    ) -> Value<'c> {
         self.call_intrinsic(name, &[ty, arguments[pointer].ty()], arguments)
     }
 
-    pub fn load_columns(&self, place: &Place<'_, 'c>, ty: Type<'c>, count: u32, mask: Mask<'c>) -> Vec<Value<'c>> {
+    pub fn load_columns(
+        &self,
+        place: &Place<'_, 'c>,
+        ty: Type<'c>,
+        count: u32,
+        mask: Mask<'c>,
+    ) -> Vec<Value<'c>> {
         let needed = if place.is_arena() { None } else { place.admitted(mask, count * ty.bytes()) };
         let gathers = || (0..count).map(|i| self.gather(&place.moved(4 * i), ty, mask)).collect();
         let is_worthwhile = |pattern: &Pattern| place.is_exact() || self.is_compact(pattern, ty);
         if count > 1 {
-            return self.if_else(self.all(needed), || self.load_rows(&place.pointers(None), count), gathers);
+            return self.if_else(
+                self.all(needed),
+                || self.load_rows(&place.pointers(None), count),
+                gathers,
+            );
         }
-        let Some(regular) = place.pattern().filter(is_worthwhile).and_then(|_| place.regular()) else {
+        let Some(regular) = place.pattern().filter(is_worthwhile).and_then(|_| place.regular())
+        else {
             return gathers();
         };
         let is_contiguous = regular.holds.is_none() && regular.pattern.has_stride(ty.bytes());
         if let Some(needed) = needed.filter(|_| is_contiguous && self.has_masked_moves(ty)) {
             let ty = ty.vector(self.width);
-            return vec![self.masked("masked.load", ty, 0, &[regular.first, self.condition(needed), ty.zero()])];
+            return vec![self.masked(
+                "masked.load",
+                ty,
+                0,
+                &[regular.first, self.condition(needed), ty.zero()],
+            )];
         }
         let is_regular = self.all(self.narrow(needed, self.holds_where_active(&regular, mask)));
         self.if_else(is_regular, || vec![self.load_pattern(&regular, ty)], gathers)
@@ -56,13 +78,16 @@ impl<'c> Simd<'c> {
             return self.splat(self.load(ty, regular.first, 1), self.width);
         }
         if !self.is_compact(pattern, ty) {
-            return self.vector(&regular.pointers(self).iter().map(|&at| self.load(ty, at, 1)).collect::<Vec<_>>());
+            return self.vector(
+                &regular.pointers(self).iter().map(|&at| self.load(ty, at, 1)).collect::<Vec<_>>(),
+            );
         }
         // The two loads may overlap, so that neither reads beyond the lanes' own bytes.
         let (low, high) = pattern.bounds();
         let elements = (high - low) / size + 1;
         let length = (1i64 << elements.ilog2()).min(self.width.into());
-        let load = |start| self.load(ty.vector(length as u32), regular.at(self, low + start * size), 1);
+        let load =
+            |start| self.load(ty.vector(length as u32), regular.at(self, low + start * size), 1);
         let index = |lane| (pattern.at(lane) - low) / size;
         let pick = |lane| if index(lane) < length { index(lane) } else { index(lane) + 2 * length - elements } as u32;
         let front = load(0);
@@ -75,7 +100,12 @@ impl<'c> Simd<'c> {
         let (offsets, active) = (place.offsets(), self.condition(self.mask_truths(mask)));
         let gather = |ty: Type<'c>, offsets| {
             let ty = ty.vector(self.width);
-            self.masked("masked.gather", ty, 0, &[self.offset(place.base(), offsets), active, ty.zero()])
+            self.masked(
+                "masked.gather",
+                ty,
+                0,
+                &[self.offset(place.base(), offsets), active, ty.zero()],
+            )
         };
         if ty.bytes() >= 4 {
             return gather(ty, offsets);
@@ -91,10 +121,13 @@ impl<'c> Simd<'c> {
         let ty = columns[0].ty().scalar();
         let needed = place.admitted(mask, columns.len() as u32 * ty.bytes());
         let scatters = || {
-            (0..).zip(columns).for_each(|(i, &column)| self.scatter(&place.moved(4 * i), column, mask));
+            (0..)
+                .zip(columns)
+                .for_each(|(i, &column)| self.scatter(&place.moved(4 * i), column, mask));
             Vec::new()
         };
-        let is_contiguous = |pattern: &Pattern| columns.len() == 1 && pattern.has_stride(ty.bytes());
+        let is_contiguous =
+            |pattern: &Pattern| columns.len() == 1 && pattern.has_stride(ty.bytes());
         if let Some(regular) = place.pattern().filter(is_contiguous).and_then(|_| place.regular()) {
             let store = || self.store_contiguous(place, regular.first, columns[0], needed);
             let holds = self.holds_where_active(&regular, mask);
@@ -104,11 +137,21 @@ impl<'c> Simd<'c> {
         } else if columns.len() == 1 && self.isa == Isa::Avx512 && ty.bytes() >= 4 {
             scatters();
         } else {
-            self.if_else(self.all(needed), || self.store_rows(&place.pointers(None), columns), scatters);
+            self.if_else(
+                self.all(needed),
+                || self.store_rows(&place.pointers(None), columns),
+                scatters,
+            );
         }
     }
 
-    fn store_contiguous(&self, place: &Place<'_, 'c>, start: Value<'c>, vector: Value<'c>, mask: Mask<'c>) -> Vec<Value<'c>> {
+    fn store_contiguous(
+        &self,
+        place: &Place<'_, 'c>,
+        start: Value<'c>,
+        vector: Value<'c>,
+        mask: Mask<'c>,
+    ) -> Vec<Value<'c>> {
         let ty = vector.ty();
         let whole = |vector| {
             self.store(vector, start, 1);
@@ -117,7 +160,9 @@ impl<'c> Simd<'c> {
         let Some(truths) = mask else { return whole(vector) };
         let partial = || {
             match self.has_masked_moves(ty.scalar()) {
-                true => _ = self.masked("masked.store", ty, 1, &[vector, start, self.condition(truths)]),
+                true => {
+                    _ = self.masked("masked.store", ty, 1, &[vector, start, self.condition(truths)])
+                }
                 false => self.scatter(place, vector, mask),
             }
             Vec::new()
@@ -136,7 +181,12 @@ impl<'c> Simd<'c> {
         let mask = place.admitted(mask, ty.scalar().bytes());
         if self.isa == Isa::Avx512 && ty.scalar().bytes() >= 4 {
             let pointers = self.offset(place.base(), place.offsets());
-            self.masked("masked.scatter", ty, 1, &[vector, pointers, self.condition(self.mask_truths(mask))]);
+            self.masked(
+                "masked.scatter",
+                ty,
+                1,
+                &[vector, pointers, self.condition(self.mask_truths(mask))],
+            );
         } else if place.is_arena() {
             self.store_rows(&place.pointers(mask), &[vector]);
         } else {
@@ -152,15 +202,20 @@ impl<'c> Simd<'c> {
     /// The lanes whose rows lie in register `register` of `count`, in order. x86 shuffles quickly
     /// only within 128 bits, so each group of four lanes is transposed in its own 128 bits.
     fn lanes_in_register(&self, register: u32, count: u32) -> impl Iterator<Item = usize> {
-        (0..self.width).filter(move |lane| lane % 4 / (4 / count) == register).map(|lane| lane as usize)
+        (0..self.width)
+            .filter(move |lane| lane % 4 / (4 / count) == register)
+            .map(|lane| lane as usize)
     }
 
     fn load_rows(&self, pointers: &[Value<'c>], count: u32) -> Vec<Value<'c>> {
         let row = |lane: usize| self.load(self.f32().vector(count), pointers[lane], 1);
-        let register = |register| self.concatenate(self.lanes_in_register(register, count).map(row).collect());
+        let register =
+            |register| self.concatenate(self.lanes_in_register(register, count).map(row).collect());
         let registers: Vec<_> = (0..count).map(register).collect();
         let columns = match registers[..] {
-            [a, b] => vec![self.within_128(a, b, [0, 2, 4, 6]), self.within_128(a, b, [1, 3, 5, 7])],
+            [a, b] => {
+                vec![self.within_128(a, b, [0, 2, 4, 6]), self.within_128(a, b, [1, 3, 5, 7])]
+            }
             _ => self.transpose(&registers),
         };
         columns.into_iter().map(|column| self.to_bits(column)).collect()
@@ -168,7 +223,8 @@ impl<'c> Simd<'c> {
 
     fn store_rows(&self, pointers: &[Value<'c>], columns: &[Value<'c>]) -> Vec<Value<'c>> {
         let count = columns.len() as u32;
-        let floats = || columns.iter().map(|&column| self.bitcast(column, self.f32().vector(self.width)));
+        let floats =
+            || columns.iter().map(|&column| self.bitcast(column, self.f32().vector(self.width)));
         let registers = match columns {
             [_] => columns.to_vec(),
             [_, _] => self.interleave(&floats().collect::<Vec<_>>()).to_vec(),
@@ -176,7 +232,11 @@ impl<'c> Simd<'c> {
         };
         for (index, register) in (0..).zip(registers) {
             for (row, lane) in (0..).zip(self.lanes_in_register(index, count)) {
-                let row = if count == 1 { self.lane(register, row) } else { self.swizzle(register, row * count..(row + 1) * count) };
+                let row = if count == 1 {
+                    self.lane(register, row)
+                } else {
+                    self.swizzle(register, row * count..(row + 1) * count)
+                };
                 self.store(row, pointers[lane], 1);
             }
         }
@@ -185,14 +245,19 @@ impl<'c> Simd<'c> {
 
     fn concatenate(&self, mut parts: Vec<Value<'c>>) -> Value<'c> {
         while parts.len() > 1 {
-            parts = parts.chunks(2).map(|pair| self.shuffle(pair[0], pair[1], 0..2 * pair[0].ty().lanes())).collect();
+            parts = parts
+                .chunks(2)
+                .map(|pair| self.shuffle(pair[0], pair[1], 0..2 * pair[0].ty().lanes()))
+                .collect();
         }
         parts[0]
     }
 
     /// In each 128 bits, picks from the four words of `a` followed by the four of `b`.
     fn within_128(&self, a: Value<'c>, b: Value<'c>, picks: [u32; 4]) -> Value<'c> {
-        let pick = |lane: u32| lane / 4 * 4 + picks[lane as usize % 4] % 4 + picks[lane as usize % 4] / 4 * self.width;
+        let pick = |lane: u32| {
+            lane / 4 * 4 + picks[lane as usize % 4] % 4 + picks[lane as usize % 4] / 4 * self.width
+        };
         self.shuffle(a, b, (0..self.width).map(pick))
     }
 
@@ -202,7 +267,8 @@ impl<'c> Simd<'c> {
 
     fn transpose(&self, four: &[Value<'c>]) -> Vec<Value<'c>> {
         let (front, back) = (self.interleave(&four[..2]), self.interleave(&four[2..]));
-        let halves = |(a, b)| [[0, 1, 4, 5], [2, 3, 6, 7]].map(|picks| self.within_128(a, b, picks));
+        let halves =
+            |(a, b)| [[0, 1, 4, 5], [2, 3, 6, 7]].map(|picks| self.within_128(a, b, picks));
         front.into_iter().zip(back).flat_map(halves).collect()
     }
 
