@@ -39,7 +39,7 @@ impl<T> Handle<T> {
         Self(Arc::as_ptr(object))
     }
 
-    pub fn address(self) -> usize {
+    pub fn id(self) -> usize {
         self.0.addr()
     }
 
@@ -129,7 +129,7 @@ pub unsafe fn free<T>(
     count: u32,
     members: *const Handle<T>,
 ) -> vk::Result {
-    slice(members, count).iter().for_each(|member| pool.remove(member.address()));
+    slice(members, count).iter().for_each(|member| pool.remove(member.id()));
     vk::Result::SUCCESS
 }
 

@@ -73,7 +73,7 @@ unsafe fn physical_device_groups(
     enumerate(&[Handle::borrowing(&instance.physical_device)], count, out, |group, only| {
         group.physical_device_count = 1;
         group.physical_devices.fill(vk::PhysicalDevice::null());
-        group.physical_devices[0] = vk::PhysicalDevice::from_raw(only.address() as u64);
+        group.physical_devices[0] = vk::PhysicalDevice::from_raw(only.id() as u64);
         group.subset_allocation = vk::FALSE;
     })
 }

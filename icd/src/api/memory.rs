@@ -169,7 +169,7 @@ unsafe fn bind_buffers(
 }
 
 unsafe fn buffer_address(_device: Unused, info: &vk::BufferDeviceAddressInfo<'_>) -> u64 {
-    Buffer::address(&info.buffer.object())
+    info.buffer.object().address()
 }
 
 fn no_capture_address(_device: Unused) -> u64 {

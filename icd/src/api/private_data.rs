@@ -33,16 +33,16 @@ pub fn forget(address: usize) {
 }
 
 unsafe fn destroy_slot(device: Unused, slot: Handle<Slot>) {
-    lock(&DATA).retain(|key, _| key.1 != slot.address());
+    lock(&DATA).retain(|key, _| key.1 != slot.id());
     destroy(device, slot);
 }
 
 fn set(_device: Unused, _type: Unused, object: usize, slot: Handle<Slot>, data: u64) -> vk::Result {
     IS_IN_USE.store(true, SeqCst);
-    lock(&DATA).insert((object, slot.address()), data);
+    lock(&DATA).insert((object, slot.id()), data);
     vk::Result::SUCCESS
 }
 
 fn get(_device: Unused, _type: Unused, object: usize, slot: Handle<Slot>, out: Out<u64>) {
-    out.set(lock(&DATA).get(&(object, slot.address())).copied().unwrap_or(0));
+    out.set(lock(&DATA).get(&(object, slot.id())).copied().unwrap_or(0));
 }
