@@ -377,3 +377,6 @@ impl Rules {
             && truncated(edge, run_bits) == 0
     }
 }
+
+#[cfg(test)]
+mod tests;
