@@ -1,19 +1,21 @@
-# Everything is built in the release profile alone, so that LLVM is linked once for each program.
+# The build and the tests share the release profile, so that everything is compiled only once.
 
 CARGO ?= cargo
 PREFIX ?= /usr/local
 BUILD := target/release
+CARGO_FLAGS := --release --workspace --target-dir target
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml | head -n 1)
 DIST := llpc-rs-$(VERSION)-x86_64-linux
 ROOT := $(DESTDIR)$(PREFIX)
+TOOLS := amdllpc-rs llpc-run
 
-# Where `sudo make install` and a shell without rustup's profile still find cargo.
+# rustup's cargo, for a shell that has not read its profile.
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: all setup run test lint install dist clean
+.PHONY: all setup run test test-installed lint install install-files dist clean
 
 all: setup
-	$(CARGO) build --release --workspace --locked --target-dir target
+	$(CARGO) build $(CARGO_FLAGS)
 
 setup:
 	@scripts/setup
@@ -24,19 +26,54 @@ run: all
 
 # Lavapipe is the Vulkan device that runs what the spirv target writes.
 test: all
-	@scripts/setup mesa-vulkan-drivers
-	$(CARGO) test --release --workspace --locked --target-dir target
+	@scripts/setup mesa-vulkan-drivers libvulkan-dev
+	$(CARGO) test $(CARGO_FLAGS) --no-fail-fast
+	$(MAKE) test-installed
+
+test-installed:
+	rm -rf target/installed
+	$(MAKE) --silent install-files DESTDIR=target/installed PREFIX=
+	scripts/check-installed target/installed
 
 lint: setup
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --release --workspace --all-targets --locked --target-dir target -- -D warnings
+	$(CARGO) clippy $(CARGO_FLAGS) --all-targets --locked -- -D warnings
+
+# Cargo's archive would give its user all of LLVM's symbols, and our private malloc. This one is a
+# single object in which only the C API is global.
+$(BUILD)/libllpc.a: $(BUILD)/libllpc_capi.a
+	scripts/seal-archive $< $@ $$(sed -n 's/^[^/]*\b\(llpc_[a-z_]*\)(.*/\1/p' crates/capi/include/llpc.h)
 
 install: all
-	install -D -t "$(ROOT)/bin" $(BUILD)/amdllpc-rs $(BUILD)/llpc-run
+	$(MAKE) install-files
 
-dist:
-	$(MAKE) install DESTDIR=target/dist/ PREFIX=$(DIST)
-	tar -C target/dist -caf target/$(DIST).tar.xz $(DIST)
+# The driver's manifest stays out of the loader's folders, where every graphics program would
+# find a device that cannot draw.
+install-files: $(BUILD)/libllpc.a
+	install -D -s -t "$(ROOT)/bin" $(addprefix $(BUILD)/,$(TOOLS))
+	install -D -s -m 644 -t "$(ROOT)/lib/llpc-rs" $(BUILD)/libllpc_icd.so
+	install -m 644 icd/llpc_icd.json "$(ROOT)/lib/llpc-rs"
+	install -s -m 644 $(BUILD)/libllpc_capi.so "$(ROOT)/lib/libllpc.so.0"
+	ln -sf libllpc.so.0 "$(ROOT)/lib/libllpc.so"
+	install -m 644 $(BUILD)/libllpc.a "$(ROOT)/lib"
+	install -D -m 644 -t "$(ROOT)/include" crates/capi/include/llpc.h
+	install -D -m 644 -t "$(ROOT)/share/doc/llpc-rs" $(wildcard *.md) LICENSE
+	install -D -m 644 -t "$(ROOT)/share/doc/llpc-rs/docs" docs/*.*
+	install -D -m 644 -t "$(ROOT)/share/llpc-rs" shaders/example.* crates/capi/examples/compile.c
+	cd "$(ROOT)" && mkdir -p lib/pkgconfig share/bash-completion/completions \
+		share/zsh/site-functions share/fish/vendor_completions.d
+	sed 's/@VERSION@/$(VERSION)/' crates/capi/llpc.pc.in > "$(ROOT)/lib/pkgconfig/llpc.pc"
+	set -e; for tool in $(TOOLS); do \
+		$(BUILD)/$$tool --completions bash > "$(ROOT)/share/bash-completion/completions/$$tool"; \
+		$(BUILD)/$$tool --completions zsh > "$(ROOT)/share/zsh/site-functions/_$$tool"; \
+		$(BUILD)/$$tool --completions fish > "$(ROOT)/share/fish/vendor_completions.d/$$tool.fish"; \
+	done
+
+dist: all
+	rm -rf target/dist
+	$(MAKE) install-files DESTDIR=target/dist/ PREFIX=$(DIST)
+	tar -C target/dist --owner=0 --group=0 -I 'xz -1 -T0' -cf target/$(DIST).tar.xz $(DIST)
+	@echo "Wrote target/$(DIST).tar.xz"
 
 clean:
 	$(CARGO) clean --target-dir target
