@@ -89,13 +89,15 @@ impl Drop for Queue {
 
 impl State {
     fn serve(&self, threads: usize) {
-        if catch_unwind(AssertUnwindSafe(|| self.take_steps(threads))).is_err() {
+        let served = catch_unwind(AssertUnwindSafe(|| self.take_steps(threads)));
+        if let Err(error) = served.unwrap_or_else(|_| Err(Error::usage("a command panicked"))) {
+            log::error!("the device is lost: {error}");
             self.lost.store(true, SeqCst);
             self.device.notify();
         }
     }
 
-    fn take_steps(&self, threads: usize) {
+    fn take_steps(&self, threads: usize) -> Result {
         let mut executor = Executor::new(Workers::new(threads), &self.device, &self.closed);
         let mut steps = Vec::new();
         while !self.closed.load(SeqCst) {
@@ -104,7 +106,7 @@ impl State {
             for step in steps.drain(..) {
                 match step {
                     Step::Wait(semaphore, value) => executor.wait(|| semaphore.value() >= value),
-                    Step::Run(recording) => executor.run(&recording),
+                    Step::Run(recording) => executor.run(&recording)?,
                     Step::Signal(semaphore, value) => semaphore.signal(value, &self.device),
                     Step::Fence(fence) => fence.flag.set(&self.device),
                 }
@@ -114,5 +116,6 @@ impl State {
             self.arrived
                 .wait(|| self.submitted.load(SeqCst) > submitted || self.closed.load(SeqCst));
         }
+        Ok(())
     }
 }

@@ -5,12 +5,13 @@
 //! chunks in rising order, smaller toward the end so that they finish together. The queue waits
 //! for the items and not for the helpers, so one that wakes late delays nothing.
 
+use crate::error::{Error, Result};
 use crate::sync::{Monitor, lock};
 use llpc::cpu::Scratch;
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::Instant;
 
@@ -51,9 +52,9 @@ impl Cost {
 }
 
 /// Runs a range of a command's items.
-pub trait Work: Fn(Range<u64>, &mut Scratch) + Send + Sync + 'static {}
+pub trait Work: Fn(Range<u64>, &mut Scratch) -> Result + Send + Sync + 'static {}
 
-impl<F: Fn(Range<u64>, &mut Scratch) + Send + Sync + 'static> Work for F {}
+impl<F: Fn(Range<u64>, &mut Scratch) -> Result + Send + Sync + 'static> Work for F {}
 
 struct Job<W: ?Sized = dyn Work> {
     next: AtomicU64,
@@ -62,6 +63,7 @@ struct Job<W: ?Sized = dyn Work> {
     least_chunk: u64,
     /// A chunk is this fraction of the unclaimed items.
     divisor: u64,
+    failure: OnceLock<Error>,
     work: W,
 }
 
@@ -81,7 +83,9 @@ impl Job {
         let mut items = 0;
         while let Some(chunk) = self.claim() {
             items += chunk.end - chunk.start;
-            (self.work)(chunk, scratch);
+            if let Err(error) = (self.work)(chunk, scratch) {
+                self.failure.get_or_init(|| error);
+            }
         }
         self.unfinished.fetch_sub(items, SeqCst);
         items
@@ -130,9 +134,9 @@ impl Workers {
     }
 
     /// Runs `work` on the items `0..count`. It is not called again once this has returned.
-    pub fn run(&mut self, count: u64, cost: &Cost, work: impl Work) {
+    pub fn run(&mut self, count: u64, cost: &Cost, work: impl Work) -> Result {
         if count == 0 {
-            return;
+            return Ok(());
         } else if count == 1 || self.threads == 1 {
             return work(0..count, &mut self.scratch);
         }
@@ -140,17 +144,17 @@ impl Workers {
         let (start, mut done) = (Instant::now(), 0);
         while cost.of(count - done) < 2 * WORK_PER_THREAD {
             let end = (done * 8).max(count.div_ceil(16)).min(count);
-            work(done..end, &mut self.scratch);
+            work(done..end, &mut self.scratch)?;
             done = end;
             cost.measure(start, done);
             if done == count {
-                return;
+                return Ok(());
             }
         }
-        self.share(done..count, cost, work);
+        self.share(done..count, cost, work)
     }
 
-    fn share(&mut self, items: Range<u64>, cost: &Cost, work: impl Work) {
+    fn share(&mut self, items: Range<u64>, cost: &Cost, work: impl Work) -> Result {
         let count = items.end - items.start;
         let threads = (cost.of(count) / WORK_PER_THREAD).min(count).min(self.threads as u64);
         let job: Arc<Job> = Arc::new(Job {
@@ -159,6 +163,7 @@ impl Workers {
             unfinished: AtomicU64::new(count),
             least_chunk: WORK_PER_CHUNK.div_ceil(cost.of(1)).min(count.div_ceil(4 * threads)),
             divisor: 4 * threads,
+            failure: OnceLock::new(),
             work,
         });
         *lock(&self.board.job) = Some(job.clone());
@@ -169,6 +174,7 @@ impl Workers {
         cost.measure(start, job.drain(&mut self.scratch));
         self.board.finished.wait(|| job.is_finished());
         *lock(&self.board.job) = None;
+        job.failure.get().cloned().map_or(Ok(()), Err)
     }
 
     fn wake(&mut self, helpers: usize) {

@@ -2,6 +2,7 @@
 #![allow(unsafe_code, reason = "calls compiled kernels")]
 
 use super::{Command, Descriptors, Dispatch, Grid, Recording};
+use crate::error::Result;
 use crate::memory::Region;
 use crate::pipeline::Pipeline;
 use crate::query;
@@ -39,23 +40,24 @@ impl<'a> Executor<'a> {
         self.monitor.wait(|| ready() || self.closed.load(SeqCst));
     }
 
-    pub fn run(&mut self, recording: &Recording) {
+    pub fn run(&mut self, recording: &Recording) -> Result {
         for command in &recording.commands {
             if self.closed.load(SeqCst) {
-                return;
+                break;
             }
-            self.run_command(command, recording);
+            self.run_command(command, recording)?;
         }
+        Ok(())
     }
 
-    fn run_command(&mut self, command: &Command, recording: &Recording) {
+    fn run_command(&mut self, command: &Command, recording: &Recording) -> Result {
         match command {
-            Command::Dispatch(dispatch) => self.dispatch(dispatch, recording),
+            Command::Dispatch(dispatch) => self.dispatch(dispatch, recording)?,
             &Command::Copy { from, into } => self.transfer(into, move |blocks| {
                 into.blocks(blocks, BLOCK_BYTES).copy_from(from.blocks(blocks, BLOCK_BYTES));
-            }),
+            })?,
             &Command::Fill { into, word } => {
-                self.transfer(into, move |blocks| into.blocks(blocks, BLOCK_BYTES).fill(word));
+                self.transfer(into, move |blocks| into.blocks(blocks, BLOCK_BYTES).fill(word))?;
             }
             Command::Transfer(transfer) => transfer(),
             Command::SetEvent(event) => event.set(self.monitor),
@@ -68,16 +70,24 @@ impl<'a> Executor<'a> {
                 pool.finish(*query, query::timestamp(), self.monitor)
             }
             Command::CopyQueries(pool, results) => _ = pool.write(results),
-            Command::Secondary(secondary) => self.run(secondary),
+            Command::Secondary(secondary) => self.run(secondary)?,
         }
+        Ok(())
     }
 
-    fn transfer(&mut self, into: Region, work: impl Fn(&Range<u64>) + Send + Sync + 'static) {
+    fn transfer(
+        &mut self,
+        into: Region,
+        work: impl Fn(&Range<u64>) + Send + Sync + 'static,
+    ) -> Result {
         let blocks = into.bytes().div_ceil(BLOCK_BYTES);
-        self.workers.run(blocks, &self.transfer_cost, move |blocks, _: &mut _| work(&blocks));
+        self.workers.run(blocks, &self.transfer_cost, move |blocks, _: &mut _| {
+            work(&blocks);
+            Ok(())
+        })
     }
 
-    fn dispatch(&mut self, dispatch: &Dispatch, recording: &Recording) {
+    fn dispatch(&mut self, dispatch: &Dispatch, recording: &Recording) -> Result {
         let pipeline = &dispatch.pipeline;
         let recorded = |index: usize| recording.data[index..].as_ptr().cast::<u8>();
         let resources = &recording.resources[dispatch.resources..];
@@ -96,9 +106,8 @@ impl<'a> Executor<'a> {
         let (resources, push_constants) = (self.table.as_ptr(), recorded(dispatch.push_constants));
         let arguments = cpu::Dispatch { resources, push_constants, group_count, base_group };
         let launch = Launch { pipeline: pipeline.clone(), arguments };
-        self.workers.run(groups, &pipeline.cost, move |groups, scratch: &mut _| {
-            launch.run(groups, scratch)
-        });
+        self.workers
+            .run(groups, &pipeline.cost, move |groups, scratch: &mut _| launch.run(groups, scratch))
     }
 }
 
@@ -128,9 +137,9 @@ unsafe impl Send for Launch {}
 unsafe impl Sync for Launch {}
 
 impl Launch {
-    fn run(&self, groups: Range<u64>, scratch: &mut Scratch) {
+    fn run(&self, groups: Range<u64>, scratch: &mut Scratch) -> Result {
         // SAFETY: the executor keeps the table and the recording alive, Vulkan has the application
         // keep the sets and their memory alive, and `Config` allows only the host's instructions.
-        unsafe { self.pipeline.kernel.run(&self.arguments, groups, scratch) }
+        Ok(unsafe { self.pipeline.kernel.run(&self.arguments, groups, scratch) }?)
     }
 }

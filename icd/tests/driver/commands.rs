@@ -1,0 +1,149 @@
+//! Dispatches, transfers, command buffers and queries.
+
+use crate::harness::{Gpu, STORAGE, binding, glsl, is_child, run_child};
+use ash::vk;
+
+#[test]
+fn every_workgroup_runs_once_however_the_work_is_shared() {
+    if !is_child() {
+        return ["1", "2", "7"]
+            .into_iter()
+            .for_each(|threads| drop(run_child(&[("LLPC_THREADS", threads)])));
+    }
+    let gpu = Gpu::new();
+    let (program, words) = (gpu.adder(), gpu.buffer(&[0; 400_000]));
+    let set = gpu.set(&program, &[&words]);
+    let counts = [100_000, 0, 1, 2, 3, 17, 1000, 99_999, 5, 40_000];
+    gpu.run(|commands| {
+        gpu.bind(commands, &program, set, &[1]);
+        counts.iter().for_each(|&count| unsafe { gpu.cmd_dispatch(commands, count, 1, 1) });
+    });
+    let runs = |word: u32| counts.iter().filter(|&&count| word / 4 < count).count() as u32;
+    assert!(words.read().into_iter().eq((0..400_000).map(runs)));
+}
+
+#[test]
+fn base_and_indirect_dispatches_see_their_grid() {
+    let gpu = Gpu::new();
+    let shader = glsl(
+        "
+        layout(binding = 0) buffer Cells { uint cells[2][2][3]; };
+        void main() {
+            uvec3 id = gl_WorkGroupID, count = gl_NumWorkGroups;
+            cells[id.z][id.y][id.x] += count.x * 100 + count.y * 10 + count.z;
+        }",
+    );
+    let program = gpu.program(&shader, &[binding(0, STORAGE, 1)]);
+    let (cells, grid) = (gpu.buffer(&[0; 12]), gpu.buffer(&[0; 4]));
+    gpu.run(|commands| unsafe {
+        gpu.bind(commands, &program, gpu.set(&program, &[&cells]), &[]);
+        gpu.cmd_dispatch_base(commands, 1, 1, 1, 2, 1, 1);
+        gpu.cmd_update_buffer(commands, grid.handle, 4, bytemuck::bytes_of(&[3u32, 2, 1]));
+        gpu.cmd_dispatch_indirect(commands, grid.handle, 4);
+    });
+    assert_eq!(cells.read(), [321, 321, 321, 321, 321, 321, 0, 0, 0, 0, 211, 211]);
+}
+
+#[test]
+fn large_copies_and_fills_touch_only_their_range() {
+    const WORDS: usize = 1 << 20;
+    let gpu = Gpu::new();
+    let ramp: Vec<u32> = (0..WORDS as u32).collect();
+    let (source, target) = (gpu.buffer(&ramp), gpu.buffer(&vec![1; WORDS]));
+    let region = vk::BufferCopy { src_offset: 12, dst_offset: 8, size: 4 * 500_001 };
+    gpu.run(|commands| unsafe {
+        gpu.cmd_fill_buffer(commands, target.handle, 4, vk::WHOLE_SIZE, 0x0102_0304);
+        gpu.cmd_copy_buffer(commands, source.handle, target.handle, &[region]);
+    });
+    let mut expected = vec![0x0102_0304; WORDS];
+    expected[0] = 1;
+    expected[2..500_003].copy_from_slice(&ramp[3..500_004]);
+    assert!(target.read() == expected);
+}
+
+#[test]
+fn command_buffers_nest_repeat_and_reset() {
+    let gpu = Gpu::new();
+    let (program, words) = (gpu.adder(), gpu.buffer(&[0; 4]));
+    let set = gpu.set(&program, &[&words]);
+    let add = |commands, amount| unsafe {
+        gpu.bind(commands, &program, set, &[amount]);
+        gpu.cmd_dispatch(commands, 1, 1, 1);
+    };
+    let secondary = gpu.record(|commands| add(commands, 1));
+    let primary = gpu.record(|commands| unsafe {
+        add(commands, 10);
+        gpu.cmd_execute_commands(commands, &[secondary, secondary]);
+        add(commands, 100);
+    });
+    (0..2).for_each(|_| gpu.finish(gpu.submit(primary)));
+    unsafe { gpu.begin_command_buffer(primary, &Default::default()) }.unwrap();
+    add(primary, 1000);
+    unsafe { gpu.end_command_buffer(primary) }.unwrap();
+    gpu.finish(gpu.submit(primary));
+    assert_eq!(words.read(), [1224; 4]);
+}
+
+#[test]
+fn queries_count_invocations_and_tell_what_is_available() {
+    let gpu = Gpu::new();
+    let (program, words, copied) = (gpu.adder(), gpu.buffer(&[0; 12]), gpu.buffer(&[9; 4]));
+    let pool = |kind| unsafe {
+        let info = vk::QueryPoolCreateInfo::default().query_type(kind).query_count(2);
+        let counted = vk::QueryPipelineStatisticFlags::COMPUTE_SHADER_INVOCATIONS;
+        gpu.create_query_pool(&info.pipeline_statistics(counted), None).unwrap()
+    };
+    let (times, counts) =
+        (pool(vk::QueryType::TIMESTAMP), pool(vk::QueryType::PIPELINE_STATISTICS));
+    gpu.run(|commands| unsafe {
+        gpu.bind(commands, &program, gpu.set(&program, &[&words]), &[1]);
+        gpu.cmd_write_timestamp2(commands, vk::PipelineStageFlags2::NONE, times, 0);
+        gpu.cmd_dispatch(commands, 1, 1, 1);
+        gpu.cmd_begin_query(commands, counts, 0, Default::default());
+        gpu.cmd_dispatch(commands, 3, 1, 1);
+        gpu.cmd_end_query(commands, counts, 0);
+        gpu.cmd_write_timestamp(commands, vk::PipelineStageFlags::BOTTOM_OF_PIPE, times, 1);
+        let flags = vk::QueryResultFlags::WITH_AVAILABILITY;
+        gpu.cmd_copy_query_pool_results(commands, counts, 0, 2, copied.handle, 0, 8, flags);
+    });
+    assert_eq!(copied.read(), [12, 1, 9, 0]);
+    let mut stamps = [0u64; 2];
+    unsafe {
+        gpu.get_query_pool_results(times, 0, &mut stamps, vk::QueryResultFlags::TYPE_64).unwrap();
+        assert!(stamps[0] < stamps[1]);
+        gpu.reset_query_pool(times, 1, 1);
+        let status =
+            gpu.get_query_pool_results(times, 0, &mut stamps, vk::QueryResultFlags::TYPE_64);
+        assert_eq!(status, Err(vk::Result::NOT_READY));
+    }
+}
+
+#[test]
+fn imported_host_memory_is_used_in_place() {
+    #[repr(align(4096))]
+    struct Page([u32; 1024]);
+    let gpu = Gpu::new();
+    let mut page = Box::new(Page([5; 1024]));
+    let mut import = vk::ImportMemoryHostPointerInfoEXT::default()
+        .handle_type(vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT)
+        .host_pointer(page.0.as_mut_ptr().cast());
+    let info = vk::MemoryAllocateInfo::default().allocation_size(4096).push_next(&mut import);
+    let words = gpu.buffer_in(unsafe { gpu.allocate_memory(&info, None) }.unwrap(), 1024);
+    let program = gpu.adder();
+    gpu.dispatch(&program, gpu.set(&program, &[&words]), &[2], 256);
+    assert_eq!(page.0, [7; 1024]);
+}
+
+#[test]
+fn exhausted_memory_and_a_dispatch_without_a_pipeline_are_errors() {
+    let gpu = Gpu::new();
+    for bytes in [1 << 50, u64::MAX] {
+        let info = vk::MemoryAllocateInfo::default().allocation_size(bytes);
+        assert_eq!(
+            unsafe { gpu.allocate_memory(&info, None) },
+            Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)
+        );
+    }
+    let recorded = gpu.try_record(|commands| unsafe { gpu.cmd_dispatch(commands, 1, 1, 1) });
+    assert_eq!(recorded, Err(vk::Result::ERROR_UNKNOWN));
+}

@@ -1,0 +1,122 @@
+//! The driver among others: under the standard loader, and with its environment variables.
+
+use crate::harness::{Gpu, instance, is_child, linked_driver, run_child};
+use ash::vk;
+use object::{Object, ObjectSymbol};
+use std::path::PathBuf;
+
+/// Cargo leaves the library that it built for a test beside that test.
+fn library() -> PathBuf {
+    std::env::current_exe().unwrap().with_file_name("libllpc_icd.so")
+}
+
+fn check_addition(gpu: &Gpu) {
+    let (program, words) = (gpu.adder(), gpu.buffer(&[1, 2, 3, 4]));
+    gpu.dispatch(&program, gpu.set(&program, &[&words]), &[10], 1);
+    assert_eq!(words.read(), [11, 12, 13, 14]);
+}
+
+#[test]
+fn the_standard_loader_runs_it_again_after_unloading_it() {
+    if is_child() {
+        let entry = unsafe { ash::Entry::load() }.expect("the Vulkan loader is installed");
+        let mut features =
+            vk::PhysicalDeviceVulkan12Features::default().buffer_device_address(true);
+        let info = vk::DeviceCreateInfo::default().push_next(&mut features);
+        return (0..2).for_each(|_| check_addition(&Gpu::with(&entry, info).unwrap()));
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let manifest = folder.path().join("llpc_icd.json");
+    std::fs::write(&manifest, include_str!("../../llpc_icd.json")).unwrap();
+    std::os::unix::fs::symlink(library(), folder.path().join("libllpc_icd.so")).unwrap();
+    run_child(&[("VK_DRIVER_FILES", manifest.to_str().unwrap())]);
+}
+
+#[test]
+fn only_the_entry_points_are_exported() {
+    let library = unsafe { memmap2::Mmap::map(&std::fs::File::open(library()).unwrap()) }.unwrap();
+    let library = object::File::parse(&*library).unwrap();
+    let defined = library.dynamic_symbols().filter(|symbol| !symbol.is_undefined());
+    let mut names: Vec<_> = defined.map(|symbol| symbol.name().unwrap()).collect();
+    names.sort_unstable();
+    assert_eq!(
+        names,
+        [
+            "vk_icdGetInstanceProcAddr",
+            "vk_icdGetPhysicalDeviceProcAddr",
+            "vk_icdNegotiateLoaderICDInterfaceVersion"
+        ]
+    );
+}
+
+#[test]
+fn graphics_is_claimed_only_on_request_and_never_works() {
+    if !is_child() {
+        let [plain, compat] = ["0", "1"].map(|value| run_child(&[("LLPC_COMPAT", value)]));
+        assert!(
+            plain.contains("claims: [false, false, false]")
+                && compat.contains("claims: [true, true, true]")
+        );
+        return assert!(compat.contains("vkCmdDraw: this driver has no graphics"));
+    }
+    let gpu = Gpu::new();
+    let mut driver = vk::PhysicalDeviceDriverProperties::default();
+    unsafe {
+        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
+        gpu.instance.get_physical_device_properties2(gpu.physical, &mut properties);
+        let family = gpu.instance.get_physical_device_queue_family_properties(gpu.physical)[0];
+        let has_surface = instance(&linked_driver(), &[ash::khr::surface::NAME]).is_ok();
+        let has_graphics = family.queue_flags.contains(vk::QueueFlags::GRAPHICS);
+        println!("claims: {:?}", [has_graphics, driver.conformance_version.major > 0, has_surface]);
+
+        let refused = Some(vk::Result::ERROR_FEATURE_NOT_PRESENT);
+        assert_eq!(gpu.create_render_pass(&Default::default(), None).err(), refused);
+        assert_eq!(gpu.try_record(|commands| gpu.cmd_draw(commands, 3, 1, 0, 0)).err(), refused);
+    }
+}
+
+#[test]
+fn the_instruction_set_can_be_lowered_and_a_wrong_name_is_refused() {
+    if !is_child() {
+        assert!(run_child(&[("LLPC_CPU", "sse4.2")]).contains("llpc-rs (sse4.2)"));
+        return assert!(run_child(&[("LLPC_CPU", "neon")]).contains("LLPC_CPU: "));
+    }
+    match Gpu::with(&linked_driver(), vk::DeviceCreateInfo::default()) {
+        Ok(gpu) => {
+            check_addition(&gpu);
+            let properties = unsafe { gpu.instance.get_physical_device_properties(gpu.physical) };
+            println!("{:?}", properties.device_name_as_c_str());
+        }
+        Err(code) => assert_eq!(code, vk::Result::ERROR_INITIALIZATION_FAILED),
+    }
+}
+
+#[test]
+fn what_is_not_on_offer_is_refused() {
+    let refusal = |info| Gpu::with(&linked_driver(), info).err();
+    let core = vk::PhysicalDeviceFeatures::default().geometry_shader(true);
+    let mut newer = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true);
+    let names = [ash::khr::ray_query::NAME.as_ptr()];
+    let info = vk::DeviceCreateInfo::default();
+    assert_eq!(refusal(info.enabled_features(&core)), Some(vk::Result::ERROR_FEATURE_NOT_PRESENT));
+    assert_eq!(refusal(info.push_next(&mut newer)), Some(vk::Result::ERROR_FEATURE_NOT_PRESENT));
+    assert_eq!(
+        refusal(info.enabled_extension_names(&names)),
+        Some(vk::Result::ERROR_EXTENSION_NOT_PRESENT)
+    );
+}
+
+#[test]
+fn private_data_starts_at_zero_even_at_a_reused_address() {
+    let gpu = Gpu::new();
+    unsafe {
+        let slot = gpu.create_private_data_slot(&Default::default(), None).unwrap();
+        for value in 1..4 {
+            let event = gpu.create_event(&Default::default(), None).unwrap();
+            assert_eq!(gpu.get_private_data(event, slot), 0);
+            gpu.set_private_data(event, slot, value).unwrap();
+            assert_eq!(gpu.get_private_data(event, slot), value);
+            gpu.destroy_event(event, None);
+        }
+    }
+}

@@ -1,0 +1,315 @@
+//! A device, and short ways to give it work. What a test creates lives until the process ends.
+
+use ash::vk;
+use std::ffi::CStr;
+use std::ops::Deref;
+use std::process::Command;
+use std::sync::Once;
+
+pub const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
+pub const STAGE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
+pub const STORAGE: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
+
+/// Adds a push constant and a specialization constant to each word, one for each invocation.
+pub const ADD: &str = "
+    layout(local_size_x = 4) in;
+    layout(constant_id = 0) const uint FIXED = 0;
+    layout(push_constant) uniform Push { uint pushed; };
+    layout(binding = 0) buffer Words { uint words[]; };
+    void main() { words[gl_GlobalInvocationID.x] += FIXED + pushed; }";
+
+const CHILD: &str = "LLPC_TEST_CHILD";
+
+pub fn glsl(body: &str) -> Vec<u8> {
+    llpc_source::glsl(&format!("#version 450\n{body}")).unwrap()
+}
+
+/// Runs the calling test again in a process of its own, and returns what that logged.
+pub fn run_child(variables: &[(&str, &str)]) -> String {
+    let test = std::thread::current().name().unwrap().to_owned();
+    let mut child = Command::new(std::env::current_exe().unwrap());
+    child.args([&test, "--exact", "--nocapture", "--include-ignored"]).env(CHILD, "1");
+    let output =
+        child.env("LLPC_SHADER_CACHE", "0").envs(variables.iter().copied()).output().unwrap();
+    let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success() && log.contains("1 passed"), "{log}");
+    log
+}
+
+pub fn is_child() -> bool {
+    std::env::var_os(CHILD).is_some()
+}
+
+/// The driver that is linked into this program.
+pub fn linked_driver() -> ash::Entry {
+    static NO_DISK_CACHE: Once = Once::new();
+    if !is_child() {
+        NO_DISK_CACHE.call_once(|| unsafe { std::env::set_var("LLPC_SHADER_CACHE", "0") });
+    }
+    let get_instance_proc_addr = llpc_icd::vk_icdGetInstanceProcAddr;
+    unsafe { ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr }) }
+}
+
+pub fn instance(entry: &ash::Entry, extensions: &[&CStr]) -> Result<ash::Instance, vk::Result> {
+    let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
+    let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+    let info = vk::InstanceCreateInfo::default().application_info(&application);
+    unsafe { entry.create_instance(&info.enabled_extension_names(&names), None) }
+}
+
+pub struct Gpu {
+    pub instance: ash::Instance,
+    pub physical: vk::PhysicalDevice,
+    pub queue: vk::Queue,
+    device: ash::Device,
+}
+
+impl Deref for Gpu {
+    type Target = ash::Device;
+
+    fn deref(&self) -> &ash::Device {
+        &self.device
+    }
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        unsafe {
+            self.device.destroy_device(None);
+            self.instance.destroy_instance(None);
+        }
+    }
+}
+
+pub struct Buffer {
+    pub handle: vk::Buffer,
+    pub address: u64,
+    words: usize,
+}
+
+impl Buffer {
+    pub fn read(&self) -> Vec<u32> {
+        unsafe { std::slice::from_raw_parts(self.address as *const u32, self.words) }.to_vec()
+    }
+
+    pub fn write(&self, words: &[u32]) {
+        assert!(words.len() <= self.words);
+        unsafe { (self.address as *mut u32).copy_from(words.as_ptr(), words.len()) }
+    }
+
+    pub fn info(&self) -> [vk::DescriptorBufferInfo; 1] {
+        [vk::DescriptorBufferInfo { buffer: self.handle, offset: 0, range: vk::WHOLE_SIZE }]
+    }
+}
+
+/// A pipeline with one descriptor set.
+#[derive(Clone, Copy)]
+pub struct Program {
+    pub set_layout: vk::DescriptorSetLayout,
+    pub layout: vk::PipelineLayout,
+    pub module: vk::ShaderModule,
+    pub pipeline: vk::Pipeline,
+}
+
+impl Program {
+    pub fn info(&self) -> vk::ComputePipelineCreateInfo<'static> {
+        let stage = vk::PipelineShaderStageCreateInfo::default().stage(STAGE).name(c"main");
+        vk::ComputePipelineCreateInfo::default()
+            .stage(stage.module(self.module))
+            .layout(self.layout)
+    }
+}
+
+pub fn binding(
+    number: u32,
+    kind: vk::DescriptorType,
+    count: u32,
+) -> vk::DescriptorSetLayoutBinding<'static> {
+    vk::DescriptorSetLayoutBinding::default()
+        .binding(number)
+        .descriptor_type(kind)
+        .descriptor_count(count)
+        .stage_flags(STAGE)
+}
+
+pub fn write(
+    set: vk::DescriptorSet,
+    binding: u32,
+    kind: vk::DescriptorType,
+) -> vk::WriteDescriptorSet<'static> {
+    vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding).descriptor_type(kind)
+}
+
+impl Gpu {
+    pub fn new() -> Self {
+        Self::with(&linked_driver(), vk::DeviceCreateInfo::default()).unwrap()
+    }
+
+    pub fn with(entry: &ash::Entry, info: vk::DeviceCreateInfo<'_>) -> Result<Self, vk::Result> {
+        let instance = instance(entry, &[])?;
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+        unsafe {
+            let physical = instance.enumerate_physical_devices()?[0];
+            let device =
+                instance.create_device(physical, &info.queue_create_infos(&queues), None)?;
+            Ok(Self { queue: device.get_device_queue(0, 0), instance, physical, device })
+        }
+    }
+
+    pub fn buffer(&self, words: &[u32]) -> Buffer {
+        let info = vk::MemoryAllocateInfo::default().allocation_size(size_of_val(words) as u64);
+        let buffer =
+            self.buffer_in(unsafe { self.allocate_memory(&info, None) }.unwrap(), words.len());
+        buffer.write(words);
+        buffer
+    }
+
+    pub fn buffer_in(&self, memory: vk::DeviceMemory, words: usize) -> Buffer {
+        unsafe {
+            let info = vk::BufferCreateInfo::default().size(4 * words as u64);
+            let handle = self.create_buffer(&info, None).unwrap();
+            self.bind_buffer_memory(handle, memory, 0).unwrap();
+            let mapped = self.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default()).unwrap();
+            let info = vk::BufferDeviceAddressInfo::default().buffer(handle);
+            assert_eq!(self.get_buffer_device_address(&info), mapped as u64);
+            Buffer { handle, address: mapped as u64, words }
+        }
+    }
+
+    pub fn module(&self, spirv: &[u8]) -> vk::ShaderModule {
+        let words: Vec<u32> = bytemuck::pod_collect_to_vec(spirv);
+        let info = vk::ShaderModuleCreateInfo::default().code(&words);
+        unsafe { self.create_shader_module(&info, None) }.unwrap()
+    }
+
+    pub fn program(
+        &self,
+        spirv: &[u8],
+        bindings: &[vk::DescriptorSetLayoutBinding<'_>],
+    ) -> Program {
+        self.program_with(spirv, vk::DescriptorSetLayoutCreateInfo::default().bindings(bindings))
+    }
+
+    pub fn program_with(
+        &self,
+        spirv: &[u8],
+        set: vk::DescriptorSetLayoutCreateInfo<'_>,
+    ) -> Program {
+        let mut program = self.uncompiled(spirv, set);
+        program.pipeline = self.pipeline(vk::PipelineCache::null(), program.info()).unwrap();
+        program
+    }
+
+    /// All of a program but its pipeline.
+    pub fn uncompiled(&self, spirv: &[u8], set: vk::DescriptorSetLayoutCreateInfo<'_>) -> Program {
+        let sets = [unsafe { self.create_descriptor_set_layout(&set, None) }.unwrap()];
+        let ranges = [vk::PushConstantRange { stage_flags: STAGE, offset: 0, size: 128 }];
+        let info = vk::PipelineLayoutCreateInfo::default()
+            .set_layouts(&sets)
+            .push_constant_ranges(&ranges);
+        let layout = unsafe { self.create_pipeline_layout(&info, None) }.unwrap();
+        Program {
+            set_layout: sets[0],
+            layout,
+            module: self.module(spirv),
+            pipeline: vk::Pipeline::null(),
+        }
+    }
+
+    pub fn pipeline(
+        &self,
+        cache: vk::PipelineCache,
+        info: vk::ComputePipelineCreateInfo<'_>,
+    ) -> Result<vk::Pipeline, vk::Result> {
+        let created = unsafe { self.create_compute_pipelines(cache, &[info], None) };
+        created.map(|pipelines| pipelines[0]).map_err(|(_, code)| code)
+    }
+
+    /// The program of [`ADD`].
+    pub fn adder(&self) -> Program {
+        self.program(&glsl(ADD), &[binding(0, STORAGE, 1)])
+    }
+
+    /// A set with one storage buffer at each of the first bindings.
+    pub fn set(&self, program: &Program, buffers: &[&Buffer]) -> vk::DescriptorSet {
+        unsafe {
+            let pool = self.create_descriptor_pool(&Default::default(), None).unwrap();
+            let layouts = [program.set_layout];
+            let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool);
+            let set = self.allocate_descriptor_sets(&info.set_layouts(&layouts)).unwrap()[0];
+            for (number, buffer) in (0..).zip(buffers) {
+                self.update_descriptor_sets(
+                    &[write(set, number, STORAGE).buffer_info(&buffer.info())],
+                    &[],
+                );
+            }
+            set
+        }
+    }
+
+    pub fn bind(
+        &self,
+        commands: vk::CommandBuffer,
+        program: &Program,
+        set: vk::DescriptorSet,
+        push: &[u32],
+    ) {
+        unsafe {
+            self.cmd_bind_pipeline(commands, COMPUTE, program.pipeline);
+            self.cmd_bind_descriptor_sets(commands, COMPUTE, program.layout, 0, &[set], &[]);
+            self.cmd_push_constants(commands, program.layout, STAGE, 0, bytemuck::cast_slice(push));
+        }
+    }
+
+    pub fn try_record(
+        &self,
+        record: impl FnOnce(vk::CommandBuffer),
+    ) -> Result<(vk::CommandPool, vk::CommandBuffer), vk::Result> {
+        unsafe {
+            let pool = self.create_command_pool(&Default::default(), None)?;
+            let info = vk::CommandBufferAllocateInfo::default().command_pool(pool);
+            let commands = self.allocate_command_buffers(&info.command_buffer_count(1))?[0];
+            self.begin_command_buffer(commands, &Default::default())?;
+            record(commands);
+            self.end_command_buffer(commands).map(|()| (pool, commands))
+        }
+    }
+
+    pub fn record(&self, record: impl FnOnce(vk::CommandBuffer)) -> vk::CommandBuffer {
+        self.try_record(record).unwrap().1
+    }
+
+    pub fn submit(&self, commands: vk::CommandBuffer) -> vk::Fence {
+        unsafe {
+            let fence = self.create_fence(&Default::default(), None).unwrap();
+            let commands = [commands];
+            self.queue_submit(
+                self.queue,
+                &[vk::SubmitInfo::default().command_buffers(&commands)],
+                fence,
+            )
+            .unwrap();
+            fence
+        }
+    }
+
+    pub fn finish(&self, fence: vk::Fence) {
+        unsafe {
+            self.wait_for_fences(&[fence], true, u64::MAX).unwrap();
+            self.destroy_fence(fence, None);
+        }
+    }
+
+    pub fn run(&self, record: impl FnOnce(vk::CommandBuffer)) {
+        let (pool, commands) = self.try_record(record).unwrap();
+        self.finish(self.submit(commands));
+        unsafe { self.destroy_command_pool(pool, None) }
+    }
+
+    pub fn dispatch(&self, program: &Program, set: vk::DescriptorSet, push: &[u32], groups: u32) {
+        self.run(|commands| unsafe {
+            self.bind(commands, program, set, push);
+            self.cmd_dispatch(commands, groups, 1, 1);
+        });
+    }
+}

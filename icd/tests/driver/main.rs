@@ -1,0 +1,15 @@
+//! The driver, through Vulkan, as an application sees it.
+#![allow(unsafe_code, reason = "the tests are a Vulkan application")]
+#![allow(
+    clippy::undocumented_unsafe_blocks,
+    reason = "each block keeps Vulkan's valid usage rules"
+)]
+
+mod caches;
+mod commands;
+mod descriptors;
+mod environment;
+mod harness;
+mod pipelines;
+mod pointers;
+mod synchronization;

@@ -1,0 +1,125 @@
+//! Creating pipelines: in batches, from many threads, without end, and from bad input.
+
+use crate::harness::{ADD, Gpu, Program, STORAGE, binding, glsl, is_child, run_child};
+use ash::vk;
+use std::sync::Mutex;
+
+const ONE_WORD: [vk::SpecializationMapEntry; 1] =
+    [vk::SpecializationMapEntry { constant_id: 0, offset: 0, size: 4 }];
+
+fn specialization(value: &u32) -> vk::SpecializationInfo<'_> {
+    vk::SpecializationInfo::default().map_entries(&ONE_WORD).data(bytemuck::bytes_of(value))
+}
+
+fn specialized<'a>(
+    program: &Program,
+    values: &'a vk::SpecializationInfo<'a>,
+) -> vk::ComputePipelineCreateInfo<'a> {
+    let info = program.info();
+    info.stage(info.stage.specialization_info(values))
+}
+
+#[test]
+fn a_bad_shader_fails_alone_in_its_batch_and_is_logged() {
+    if !is_child() {
+        return assert!(run_child(&[]).contains("vkCreateComputePipelines: invalid SPIR-V"));
+    }
+    let gpu = Gpu::new();
+    let (program, words) = (gpu.adder(), gpu.buffer(&[0; 4]));
+    let broken = Program { module: gpu.module(&glsl(ADD)[..200]), ..program };
+    let values = [1, 20, 300].each_ref().map(specialization);
+    let mut infos = values.each_ref().map(|values| specialized(&program, values)).to_vec();
+    infos.insert(1, broken.info());
+    let created = unsafe { gpu.create_compute_pipelines(vk::PipelineCache::null(), &infos, None) };
+    let (mut pipelines, code) = created.unwrap_err();
+    assert_eq!((code, pipelines.remove(1)), (vk::Result::ERROR_UNKNOWN, vk::Pipeline::null()));
+    for (pipeline, sum) in pipelines.into_iter().zip([1, 21, 321]) {
+        gpu.dispatch(&Program { pipeline, ..program }, gpu.set(&program, &[&words]), &[0], 1);
+        assert_eq!(words.read(), [sum; 4]);
+    }
+}
+
+#[test]
+fn a_required_subgroup_size_reaches_the_shader_and_the_statistics() {
+    let gpu = Gpu::new();
+    let executables = ash::khr::pipeline_executable_properties::Device::new(&gpu.instance, &gpu);
+    let shader = glsl(
+        "
+        #extension GL_KHR_shader_subgroup_arithmetic : require
+        layout(local_size_x = 64) in;
+        layout(binding = 0) buffer Out { uint size, sum; };
+        void main() { size = gl_SubgroupSize; sum = subgroupAdd(1); }",
+    );
+    let (program, out) = (gpu.program(&shader, &[binding(0, STORAGE, 1)]), gpu.buffer(&[0; 2]));
+    for size in [4, 8, 16, 32] {
+        let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
+            .required_subgroup_size(size);
+        let info = program.info().stage(program.info().stage.push_next(&mut required));
+        let pipeline = gpu.pipeline(vk::PipelineCache::null(), info).unwrap();
+        gpu.dispatch(&Program { pipeline, ..program }, gpu.set(&program, &[&out]), &[], 1);
+        assert_eq!(out.read(), [size; 2]);
+        let info = vk::PipelineInfoKHR::default().pipeline(pipeline);
+        let properties = unsafe { executables.get_pipeline_executable_properties(&info) }.unwrap();
+        assert_eq!(properties[0].subgroup_size, size);
+    }
+}
+
+/// Has each of `threads` threads create, run, check and destroy `count` different pipelines.
+fn churn(gpu: &Gpu, program: &Program, threads: u32, count: u32) {
+    let queue = Mutex::new(());
+    let work = |thread: u32| {
+        let words = gpu.buffer(&[0; 4]);
+        let set = gpu.set(program, &[&words]);
+        for value in thread * count..(thread + 1) * count {
+            let values = specialization(&value);
+            let pipeline =
+                gpu.pipeline(vk::PipelineCache::null(), specialized(program, &values)).unwrap();
+            words.write(&[0; 4]);
+            let turn = queue.lock();
+            gpu.dispatch(&Program { pipeline, ..*program }, set, &[5], 1);
+            drop(turn);
+            assert_eq!(words.read(), [value + 5; 4]);
+            unsafe { gpu.destroy_pipeline(pipeline, None) };
+        }
+    };
+    std::thread::scope(|scope| {
+        (0..threads).for_each(|thread| _ = scope.spawn(move || work(thread)))
+    });
+}
+
+fn resident_kib() -> u64 {
+    let statm = std::fs::read_to_string("/proc/self/statm").unwrap();
+    4 * statm.split(' ').nth(1).unwrap().parse::<u64>().unwrap()
+}
+
+/// Checks that `count` pipelines on each of `threads` threads leave no more than `slack_kib` behind.
+fn check_memory_is_flat(threads: u32, count: u32, slack_kib: u64) {
+    if !is_child() {
+        return print!("{}", run_child(&[]));
+    }
+    let gpu = Gpu::new();
+    let program = gpu.adder();
+    churn(&gpu, &program, threads, count / 5);
+    let before = resident_kib();
+    churn(&gpu, &program, threads, count);
+    let after = resident_kib();
+    println!("resident: {before} KiB, then {after} KiB");
+    assert!(after < before + slack_kib);
+}
+
+#[test]
+fn eight_threads_create_and_run_pipelines_at_once() {
+    let gpu = Gpu::new();
+    churn(&gpu, &gpu.adder(), 8, 6);
+}
+
+#[test]
+fn pipelines_leave_no_memory_behind() {
+    check_memory_is_flat(1, 100, 4 << 10);
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn ten_thousand_pipelines_on_eight_threads_leave_no_memory_behind() {
+    check_memory_is_flat(8, 1250, 16 << 10);
+}
