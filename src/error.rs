@@ -45,7 +45,34 @@ pub enum Error {
     },
 }
 
+/// An [`Error::Invalid`] with a formatted reason. The reader adds the place.
+macro_rules! invalid {
+    ($($reason:tt)*) => {
+        $crate::Error::Invalid { word: 0, reason: format!($($reason)*) }
+    };
+}
+
+/// Returns an [`Error::Invalid`] unless a condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($reason:tt)*) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::error::invalid!($($reason)*));
+        }
+    };
+}
+
+pub(crate) use {ensure, invalid};
+
 impl Error {
+    /// Places an [`Error::Invalid`] that has no place yet.
+    pub(crate) fn at_word(self, word: usize) -> Self {
+        match self {
+            Self::Invalid { word: 0, reason } => Self::Invalid { word, reason },
+            other => other,
+        }
+    }
+
     pub(crate) fn unsupported(feature: impl Into<String>) -> Self {
         Self::Unsupported { feature: feature.into() }
     }

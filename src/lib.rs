@@ -7,11 +7,13 @@ pub mod abi;
 mod error;
 #[doc(hidden)]
 pub mod ir;
+pub mod limits;
 mod lower;
 mod pipeline;
 mod reader;
 mod target;
 
 pub use error::{Error, Result};
+pub use lower::{lowering_passes, run_passes};
 pub use pipeline::*;
 pub use target::{Target, amdgpu, cpu, nvptx};

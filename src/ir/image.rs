@@ -153,6 +153,9 @@ pub struct ImageCall<'c> {
 }
 
 impl<'c> ImageCall<'c> {
+    /// The argument that holds the sampler's resource.
+    pub const SAMPLER_OPERAND: u32 = 5;
+
     /// Makes the call.
     pub fn build(&self, b: &Builder<'c>, result: Type<'c>) -> Value<'c> {
         let call = match self.op {

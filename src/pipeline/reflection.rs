@@ -44,6 +44,19 @@ pub struct Resource {
     pub count: Option<u32>,
     /// The layout of a buffer's block.
     pub block: Option<BlockLayout>,
+    /// What the shader says of its memory.
+    pub qualifiers: Qualifiers,
+}
+
+/// What a shader's decorations say of the memory behind a [`Resource`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Qualifiers {
+    /// It is `NonWritable`, or all of its members are.
+    pub read_only: bool,
+    /// It is `Coherent` or `Volatile`, or one of its members is.
+    pub coherent: bool,
+    /// It is `Aliased`: another resource may hold the same memory.
+    pub aliased: bool,
 }
 
 /// The kind of descriptor behind a [`Resource`].

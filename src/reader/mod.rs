@@ -1,5 +1,219 @@
 //! SPIR-V to LLVM IR.
+//!
+//! The reader indexes the module's words, finds what the entry point reaches, and translates only
+//! that: declarations in order, with specialization applied, and then each function in structured
+//! order. Constants fold as it goes, and a block that a folded branch cuts off is never built.
+//!
+//! Only scalars and vectors become LLVM values. Aggregates and pointers are [`Operand`]s of the
+//! reader's own, so one SPIR-V type has one translation, whatever memory it came from.
+//!
+//! It trusts nothing in the module. Every operand's type and dominance is checked before LLVM sees
+//! it, and [`crate::limits`] bounds the work.
 
-pub fn read(_unit: &mut crate::pipeline::passes::Unit<'_>) -> crate::Result<()> {
-    Err(crate::Error::unsupported("reading SPIR-V"))
+mod access;
+mod atomic;
+mod barrier;
+mod built_in;
+mod composite;
+mod constant;
+mod control;
+mod convert;
+mod decorations;
+mod elementary;
+mod extended;
+mod float;
+mod function;
+mod glsl;
+mod graph;
+mod image;
+mod index;
+mod integer;
+mod logical;
+pub mod marks;
+mod matrix;
+mod memory;
+mod modes;
+mod operand;
+mod pointer;
+mod position;
+mod rounding;
+mod subgroup;
+mod types;
+mod usage;
+mod variable;
+mod words;
+
+use crate::error::ensure;
+use crate::ir::{Builder, FastMath};
+use crate::pipeline::passes::Unit;
+use crate::{ComputePipeline, Error, Reflection, Result, limits};
+use bumpalo::Bump;
+use decorations::Flags;
+use graph::Dominance;
+use index::Index;
+use operand::{Data, Operand};
+use rustc_hash::FxHashMap;
+use spirv::Op;
+use types::{Kind, Ty};
+use usage::Usage;
+use words::{Id, Instruction};
+
+/// Translates the pipeline's entry point into `unit.module`, and fills `unit.reflection`.
+pub fn read(unit: &mut Unit<'_>) -> Result<()> {
+    let words = words::from_bytes(unit.pipeline.spirv)?;
+    let index = Index::new(&words)?;
+    let (entry, entry_point) = index.entry_point(unit.pipeline.entry_point)?;
+    index.check_memory_model()?;
+    let usage = Usage::of(&index, entry)?;
+    let (builder, arena) = (Builder::new(unit.module), Bump::new());
+    let uses_subgroups = usage.has_subgroup_operations;
+    let mut translator = Translator {
+        b: &builder,
+        arena: &arena,
+        index: &index,
+        usage: &usage,
+        pipeline: unit.pipeline,
+        reflection: Reflection { entry_point, uses_subgroups, ..Reflection::default() },
+        contraction: [FastMath::CONTRACT; 3],
+        types: types::Types::default(),
+        operands: FxHashMap::default(),
+        refused: FxHashMap::default(),
+        variables: variable::Variables::default(),
+        tables: constant::Tables::default(),
+        functions: function::Functions::default(),
+        dominance: Dominance::new(),
+        place: Dominance::ROOT,
+        copies: 1,
+        work: 0,
+    };
+    translator.declarations(entry)?;
+    translator.functions()?;
+    unit.reflection = translator.reflection;
+    Ok(())
+}
+
+/// The state of one translation. Each opcode family adds its methods in its own file.
+struct Translator<'a> {
+    b: &'a Builder<'a>,
+    arena: &'a Bump,
+    index: &'a Index<'a>,
+    usage: &'a Usage,
+    pipeline: &'a ComputePipeline<'a>,
+    reflection: Reflection,
+    /// Whether undecorated operations may fuse, for each float width.
+    contraction: [FastMath; 3],
+    types: types::Types<'a>,
+    /// Each value, with the place in `dominance` that defines it.
+    operands: FxHashMap<Id, (Operand<'a>, usize)>,
+    /// Declarations that are an error only if they are used.
+    refused: FxHashMap<Id, Error>,
+    variables: variable::Variables<'a>,
+    tables: constant::Tables<'a>,
+    functions: function::Functions<'a>,
+    dominance: Dominance,
+    /// The place of the block that is being translated.
+    place: usize,
+    /// How many times inlining will copy the function that is being translated.
+    copies: u64,
+    /// The operations that aggregates have expanded to.
+    work: u64,
+}
+
+/// An opcode family. It gives `None` for an opcode of another.
+type Family<'a> = fn(&mut Translator<'a>, Instruction<'a>, Ty<'a>) -> Result<Option<Data<'a>>>;
+
+impl<'a> Translator<'a> {
+    fn declarations(&mut self, entry: Id) -> Result<()> {
+        // Spec constant operations fold through the builder, which needs somewhere to stand.
+        let scratch = self.b.add_function("scratch", self.b.void().function(&[], false));
+        self.b.move_to_end(scratch.append_block());
+        self.float_controls(entry)?;
+        for inst in self.index.declarations() {
+            match self.declaration(inst) {
+                Err(error @ Error::Unsupported { .. }) if inst.op != Op::Variable => {
+                    self.refused.insert(inst.id, error);
+                }
+                outcome => outcome.map_err(|error| self.index.locate(error, inst))?,
+            }
+            limits::DECLARATIONS
+                .check(self.operands.len() + self.types.len() + self.refused.len())?;
+        }
+        scratch.erase();
+        self.modes_with_ids(entry)?;
+        self.finish_variables()
+    }
+
+    fn declaration(&mut self, inst: Instruction<'a>) -> Result<()> {
+        match inst.op {
+            Op::ExtInstImport | Op::String | Op::DecorationGroup => Ok(()),
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => Ok(()),
+            Op::TypeForwardPointer => self.forward_pointer(inst),
+            Op::Variable => self.global_variable(inst),
+            _ if inst.id == 0 => Ok(()),
+            _ if inst.result_type == 0 => self.declare_type(inst),
+            _ => self.declare_constant(inst),
+        }
+    }
+
+    /// Translates an instruction of a block, other than its label and its terminator.
+    fn instruction(&mut self, inst: Instruction<'a>) -> Result<()> {
+        match inst.op {
+            Op::Nop | Op::Line | Op::NoLine | Op::LoopMerge | Op::SelectionMerge => Ok(()),
+            Op::AssumeTrueKHR => Ok(()),
+            Op::Store => self.store_instruction(inst),
+            Op::CopyMemory => self.copy_memory(inst),
+            Op::AtomicStore => self.atomic_store(inst),
+            Op::ControlBarrier => self.control_barrier(inst),
+            Op::MemoryBarrier => self.memory_barrier(inst),
+            Op::ImageWrite => self.image_write(inst),
+            Op::FunctionCall => self.call(inst),
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended(inst),
+            _ if inst.result_type == 0 => Err(unsupported_instruction(inst)),
+            _ => {
+                let operand = self.expression(inst)?;
+                self.define(inst.id, operand);
+                Ok(())
+            }
+        }
+    }
+
+    /// Translates an instruction that has a result.
+    fn expression(&mut self, inst: Instruction<'a>) -> Result<Operand<'a>> {
+        let families: [Family<'a>; 11] = [
+            Self::memory_family,
+            Self::pointer_family,
+            Self::integer_family,
+            Self::float_family,
+            Self::composite_family,
+            Self::logical_family,
+            Self::conversion_family,
+            Self::matrix_family,
+            Self::atomic_family,
+            Self::subgroup_family,
+            Self::image_family,
+        ];
+        let ty = self.ty(inst.result_type)?;
+        ensure!(ty.is_sized, "the result type has no size");
+        for family in families {
+            if let Some(data) = family(self, inst, ty)? {
+                return Operand::new(ty, data);
+            }
+        }
+        Err(unsupported_instruction(inst))
+    }
+
+    /// Counts operations that one instruction expands to, before they are built.
+    fn charge(&mut self, operations: u64) -> Result<()> {
+        self.work = self.work.saturating_add(operations.saturating_mul(self.copies));
+        limits::INLINED_SIZE.check(self.work)
+    }
+}
+
+/// Names the feature that an instruction belongs to.
+fn unsupported_instruction(inst: Instruction<'_>) -> Error {
+    match inst.capabilities() {
+        [] => crate::error::invalid!("the instruction is not allowed here"),
+        [spirv::Capability::Shader, ..] => Error::unsupported("an instruction of graphics stages"),
+        [capability, ..] => Error::unsupported(format!("the capability {capability:?}")),
+    }
 }

@@ -7,6 +7,9 @@ pub struct Settings {
     pub sm: u32,
 }
 
-pub(crate) fn generate(_unit: &mut crate::pipeline::passes::Unit<'_>, _: &Settings) -> crate::Result<Vec<u8>> {
+pub(crate) fn generate(
+    _unit: &mut crate::pipeline::passes::Unit<'_>,
+    _: &Settings,
+) -> crate::Result<Vec<u8>> {
     Err(crate::Error::unsupported("the nvptx target"))
 }

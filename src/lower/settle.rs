@@ -1,0 +1,56 @@
+//! Tidies what promotion leaves: undefined values, lifetime markers, and booleans in memory.
+
+use crate::ir::{Builder, Opcode, Value};
+use crate::pipeline::passes::Unit;
+use crate::{Result, limits};
+
+/// Needs variables promoted. Makes zero of what was read before it was written, because LLVM takes
+/// a branch on an undefined value as unreachable. Refuses more private memory than the limit.
+pub fn run(unit: &mut Unit<'_>) -> Result<()> {
+    let b = Builder::new(unit.module);
+    let mut private_bytes = 0;
+    for instruction in unit.entry()?.instructions() {
+        define_operands(instruction);
+        match instruction.opcode() {
+            Some(Opcode::Alloca) => {
+                private_bytes += instruction.allocated_type().map_or(0, |ty| b.size_of(ty))
+            }
+            Some(Opcode::Call)
+                if instruction.intrinsic().is_some_and(|name| name.starts_with("lifetime.")) =>
+            {
+                instruction.erase();
+            }
+            Some(Opcode::Load) if instruction.ty().is_bool() => {
+                b.move_before(instruction);
+                instruction.replace_with(b.is_nonzero(b.load(b.i32(), instruction.operand(0), 4)));
+            }
+            Some(Opcode::Store) if instruction.operand(0).ty().is_bool() => {
+                b.move_before(instruction);
+                instruction.set_operand(0, b.zext(instruction.operand(0), b.i32()));
+            }
+            _ => {}
+        }
+    }
+    limits::PRIVATE_BYTES.check(private_bytes)
+}
+
+fn define_operands(instruction: Value<'_>) {
+    // A vector starts as poison when all of its lanes are about to be set, or none is picked.
+    let builds_vector =
+        matches!(instruction.opcode(), Some(Opcode::InsertElement | Opcode::ShuffleVector));
+    for (index, operand) in (0..).zip(instruction.operands()) {
+        let ty = operand.ty();
+        if operand.is_undefined() {
+            if !builds_vector || !ty.is_vector() || operand != ty.poison() {
+                instruction.set_operand(index, ty.zero());
+            }
+        } else if operand.is_constant() && ty.is_vector() {
+            let defined = |lane| {
+                operand.element(lane).map(|x| if x.is_undefined() { x.ty().zero() } else { x })
+            };
+            if let Some(lanes) = (0..ty.lanes()).map(defined).collect::<Option<Vec<_>>>() {
+                instruction.set_operand(index, Value::const_vector(&lanes));
+            }
+        }
+    }
+}

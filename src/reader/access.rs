@@ -1,0 +1,229 @@
+//! Loading and storing values of any type, in any memory.
+
+use super::operand::Fields;
+use super::pointer::{Base, Pointer};
+use super::{Data, Kind, Operand, Translator, Ty};
+use crate::error::{ensure, invalid};
+use crate::ir::{Call, IntPredicate, Opcode, Type, Value};
+use crate::{Result, limits};
+use spirv::StorageClass;
+
+/// Where one scalar or vector lies, in the terms of `docs/ir.md`.
+pub enum Place<'a> {
+    /// The first four arguments of a buffer call.
+    Buffer([Value<'a>; 4]),
+    PushConstants(Value<'a>),
+    /// An LLVM pointer and its alignment.
+    Memory(Value<'a>, u32),
+}
+
+impl<'a> Translator<'a> {
+    pub(super) fn load(&mut self, pointer: &Pointer<'a>) -> Result<Operand<'a>> {
+        let ty = pointer.pointee;
+        ensure!(ty.is_sized, "the type %{} has no size, so it cannot be loaded", ty.id);
+        if ty.is_aggregate() {
+            self.charge(ty.copy_cost)?;
+        }
+        let source = Operand { ty, data: Data::Stored(self.arena.alloc(*pointer)) };
+        match pointer.base {
+            _ if !ty.is_large() => self.read(pointer),
+            Base::Table(_) | Base::PushConstants => Ok(source),
+            _ => self.stored_copy(source),
+        }
+    }
+
+    pub(super) fn store(&mut self, pointer: &Pointer<'a>, operand: Operand<'a>) -> Result<()> {
+        let ty = pointer.pointee;
+        let operand = operand.expect(ty)?;
+        if ty.is_aggregate() {
+            self.charge(ty.copy_cost)?;
+        }
+        self.write(pointer, operand)
+    }
+
+    /// New private memory for one `ty`.
+    pub(super) fn temporary(&self, ty: Ty<'a>) -> Result<Pointer<'a>> {
+        ensure!(ty.is_sized, "the type %{} has no size, so a variable cannot hold it", ty.id);
+        limits::PRIVATE_BYTES.check(ty.size)?;
+        // Targets keep an array in registers only if they can see its element type.
+        let element = ty.only_scalar.unwrap_or(self.b.i8());
+        let whole = ty.llvm.filter(|llvm| !llvm.is_vector() || !llvm.scalar().is_bool());
+        let memory =
+            whole.unwrap_or_else(|| element.array_of((ty.size / element.bytes()).max(1).into()));
+        Ok(Pointer::new(Base::Private(self.b.alloca(memory, ty.alignment)), ty, ty.alignment))
+    }
+
+    /// A copy of a large aggregate that nothing else writes.
+    pub(super) fn stored_copy(&mut self, operand: Operand<'a>) -> Result<Operand<'a>> {
+        let copy = self.temporary(operand.ty)?;
+        self.store(&copy, operand)?;
+        Ok(Operand { data: Data::Stored(self.arena.alloc(copy)), ..operand })
+    }
+
+    /// The value behind `pointer`. If it is large, it is only a view of that memory.
+    pub(super) fn read(&mut self, pointer: &Pointer<'a>) -> Result<Operand<'a>> {
+        let ty = pointer.pointee;
+        let data = match ty.llvm {
+            Some(llvm) if is_one_access(pointer, llvm) => self.read_value(pointer, llvm)?.into(),
+            Some(_) => {
+                let lanes = self.read_parts(pointer)?.iter().map(|lane| lane.value());
+                self.b.vector(&lanes.collect::<Result<Fields<_>>>()?).into()
+            }
+            None if ty.size == 0 => Data::Null,
+            None if ty.is_large() => Data::Stored(self.arena.alloc(*pointer)),
+            None if ty.is_aggregate() => Data::Parts(self.read_parts(pointer)?),
+            None => return self.read_opaque(pointer),
+        };
+        Ok(Operand { ty, data })
+    }
+
+    fn read_parts(&mut self, pointer: &Pointer<'a>) -> Result<&'a [Operand<'a>]> {
+        let count = pointer.pointee.part_count() as usize;
+        let arena = self.arena;
+        let part = |index| self.read(&self.step(pointer, self.b.u32(index as u32))?);
+        Ok(arena.alloc_slice_try_fill_with(count, part)?)
+    }
+
+    fn read_opaque(&self, pointer: &Pointer<'a>) -> Result<Operand<'a>> {
+        let ty = pointer.pointee;
+        let types = self.opaque_fields(ty.kind);
+        let fields: Fields<_> = match (pointer.base, ty.kind) {
+            (Base::Descriptor(handle), Kind::Image(_) | Kind::Sampler | Kind::SampledImage(_)) => {
+                [handle.resource, handle.element].into_iter().cycle().take(types.len()).collect()
+            }
+            _ => {
+                check_holds_opaque(pointer)?;
+                let field = |(index, ty): (u64, _)| self.read_value(&pointer.plus(4 * index), ty);
+                (0..).zip(types).map(field).collect::<Result<_>>()?
+            }
+        };
+        self.join_fields(ty, &fields)
+    }
+
+    fn write(&mut self, pointer: &Pointer<'a>, operand: Operand<'a>) -> Result<()> {
+        let ty = pointer.pointee;
+        match (ty.llvm, operand.data) {
+            (Some(llvm), Data::Value(value)) if is_one_access(pointer, llvm) => {
+                self.write_value(pointer, value)
+            }
+            _ if ty.size == 0 => Ok(()),
+            (_, Data::Parts(_)) if ty.is_large() => match self.table(operand)? {
+                Some(table) => self.write(pointer, Operand { ty, data: Data::Stored(table) }),
+                None => self.write_parts(pointer, operand),
+            },
+            _ if ty.is_large() && ty.element().is_some() => self.write_elements(pointer, operand),
+            _ if ty.part_count() != 0 => self.write_parts(pointer, operand),
+            _ => {
+                check_holds_opaque(pointer)?;
+                let mut fields = (0u64..).zip(self.fields(operand)?);
+                fields.try_for_each(|(index, field)| {
+                    self.write_value(&pointer.plus(4 * index), field)
+                })
+            }
+        }
+    }
+
+    fn write_parts(&mut self, pointer: &Pointer<'a>, operand: Operand<'a>) -> Result<()> {
+        if operand.ty.is_large() {
+            self.charge(operand.ty.part_count().into())?;
+        }
+        (0..operand.ty.part_count()).try_for_each(|index| {
+            let part = self.part(operand, index)?;
+            self.write(&self.step(pointer, self.b.u32(index))?, part)
+        })
+    }
+
+    /// Writes a large array, which is null or in memory, with a loop.
+    fn write_elements(&mut self, pointer: &Pointer<'a>, array: Operand<'a>) -> Result<()> {
+        let b = self.b;
+        let (before, body) = (b.block(), b.block().append_after());
+        b.jump(body);
+        b.move_to_end(body);
+        let index = b.phi(b.i32(), &[(b.u32(0), before)]);
+        let element = match array.data {
+            Data::Stored(source) => self.read(&self.step(source, index)?)?,
+            _ => Operand::null(array.ty.part(0)?),
+        };
+        self.write(&self.step(pointer, index)?, element)?;
+        let (next, after) = (b.with_constant(Opcode::Add, index, 1), b.block().append_after());
+        index.add_incoming(next, b.block());
+        b.branch(b.icmp(IntPredicate::ULT, next, b.u32(array.ty.part_count())), body, after);
+        b.move_to_end(after);
+        Ok(())
+    }
+
+    pub(super) fn place(&self, pointer: &Pointer<'a>, ty: Type<'a>) -> Place<'a> {
+        let (b, offset) = (self.b, self.offset(pointer));
+        let alignment = pointer.known_alignment().max(ty.scalar().bytes());
+        match pointer.base {
+            Base::Descriptor(handle) => {
+                Place::Buffer([handle.resource, handle.element, offset, b.u32(alignment)])
+            }
+            Base::PushConstants => Place::PushConstants(offset),
+            Base::Address(address) => {
+                Place::Memory(b.offset(b.global_pointer(address), offset), alignment)
+            }
+            Base::Private(base) | Base::Workgroup(base) | Base::Table(base) => {
+                Place::Memory(b.offset(base, offset), alignment)
+            }
+        }
+    }
+
+    /// Loads one scalar, vector or field.
+    pub(super) fn read_value(&self, pointer: &Pointer<'a>, ty: Type<'a>) -> Result<Value<'a>> {
+        let b = self.b;
+        if is_widened(pointer, ty) {
+            return Ok(b.is_nonzero(self.read_value(pointer, b.i32())?));
+        }
+        Ok(match self.place(pointer, ty) {
+            Place::Buffer(place) if pointer.coherent => {
+                b.llpc(Call::BufferLoadCoherent, ty, &place)
+            }
+            Place::Buffer(place) => b.llpc(Call::BufferLoad, ty, &place),
+            Place::PushConstants(offset) => b.llpc(Call::PushLoad, ty, &[offset]),
+            Place::Memory(address, alignment) => {
+                b.load(ty, address, alignment).set_volatile(is_volatile(pointer))
+            }
+        })
+    }
+
+    /// Stores one scalar, vector or field.
+    pub(super) fn write_value(&self, pointer: &Pointer<'a>, value: Value<'a>) -> Result<()> {
+        let b = self.b;
+        let value = if is_widened(pointer, value.ty()) { b.zext(value, b.i32()) } else { value };
+        ensure!(!matches!(pointer.base, Base::Table(_)), "a constant cannot be written");
+        match self.place(pointer, value.ty()) {
+            Place::Buffer([resource, element, offset, alignment]) => {
+                let call =
+                    if pointer.coherent { Call::BufferStoreCoherent } else { Call::BufferStore };
+                b.llpc(call, b.void(), &[resource, element, offset, alignment, value]);
+            }
+            Place::PushConstants(_) => return Err(invalid!("push constants cannot be written")),
+            Place::Memory(address, alignment) => {
+                b.store(value, address, alignment).set_volatile(is_volatile(pointer));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_one_access<'a>(pointer: &Pointer<'a>, ty: Type<'a>) -> bool {
+    !ty.is_vector() || (pointer.is_contiguous() && !ty.scalar().is_bool())
+}
+
+/// A private boolean stays `i1`, so that promoting its variable leaves no conversions behind.
+fn is_widened<'a>(pointer: &Pointer<'a>, ty: Type<'a>) -> bool {
+    ty.is_bool() && !matches!(pointer.base, Base::Private(_))
+}
+
+fn is_volatile(pointer: &Pointer<'_>) -> bool {
+    pointer.coherent && matches!(pointer.base, Base::Workgroup(_) | Base::Address(_))
+}
+
+fn check_holds_opaque(pointer: &Pointer<'_>) -> Result<()> {
+    let is_address =
+        matches!(pointer.pointee.kind, Kind::Pointer(StorageClass::PhysicalStorageBuffer, _));
+    let allowed = is_address || matches!(pointer.base, Base::Private(_));
+    ensure!(allowed, "only private memory can hold the type %{}", pointer.pointee.id);
+    Ok(())
+}

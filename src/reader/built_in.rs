@@ -1,0 +1,67 @@
+//! Built-in variables, from the few `llpc.*` calls that give an invocation's place.
+
+use super::subgroup::LaneMask;
+use super::{Id, Translator, Ty};
+use crate::error::{ensure, invalid};
+use crate::ir::{Call, Opcode, Value};
+use crate::{Error, Result};
+use spirv::BuiltIn;
+
+impl<'a> Translator<'a> {
+    /// The value of the `Input` variable `id`.
+    pub(super) fn built_in(&mut self, id: Id) -> Result<Value<'a>> {
+        let built_in = self.index.decorations(id).built_in.and_then(BuiltIn::from_u32);
+        let built_in = built_in.ok_or_else(|| invalid!("an Input variable is not a built-in"))?;
+        let (b, size) = (self.b, self.reflection.workgroup_size);
+        let along = |call, axis: usize| b.llpc(call, b.i32(), &[b.u32(axis as u32)]);
+        let local =
+            |axis: usize| if size[axis] == 1 { b.u32(0) } else { along(Call::LocalId, axis) };
+        let axes = |each: &dyn Fn(usize) -> Value<'a>| b.vector(&[0, 1, 2].map(each));
+        Ok(match built_in {
+            BuiltIn::LocalInvocationId => axes(&local),
+            BuiltIn::WorkgroupId => axes(&|axis| along(Call::WorkgroupId, axis)),
+            BuiltIn::NumWorkgroups => axes(&|axis| along(Call::NumWorkgroups, axis)),
+            BuiltIn::WorkgroupSize => axes(&|axis| b.u32(size[axis])),
+            BuiltIn::GlobalInvocationId => {
+                axes(&|axis| match (along(Call::WorkgroupId, axis), size[axis]) {
+                    (group, 1) => group,
+                    (group, size) => b.add(b.mul(group, b.u32(size)), local(axis)),
+                })
+            }
+            BuiltIn::LocalInvocationIndex => b.llpc(Call::LocalIndex, b.i32(), &[]),
+            BuiltIn::DeviceIndex => b.u32(0),
+            _ => {
+                self.reflection.uses_subgroups = true;
+                self.subgroup_built_in(built_in)?
+            }
+        })
+    }
+
+    fn subgroup_built_in(&self, built_in: BuiltIn) -> Result<Value<'a>> {
+        let b = self.b;
+        let mask = |kind| self.ballot_vector(self.lane_mask(kind));
+        Ok(match built_in {
+            BuiltIn::SubgroupSize => self.subgroup_size(),
+            BuiltIn::SubgroupLocalInvocationId => self.lane(),
+            BuiltIn::SubgroupId => b.llpc(Call::SubgroupId, b.i32(), &[]),
+            BuiltIn::NumSubgroups => {
+                let others = b.udiv(b.u32(self.reflection.invocations() - 1), self.subgroup_size());
+                b.with_constant(Opcode::Add, others, 1)
+            }
+            BuiltIn::SubgroupEqMask => mask(LaneMask::Own),
+            BuiltIn::SubgroupLtMask => mask(LaneMask::Below),
+            BuiltIn::SubgroupLeMask => mask(LaneMask::OwnAndBelow),
+            BuiltIn::SubgroupGtMask => mask(LaneMask::Above),
+            BuiltIn::SubgroupGeMask => mask(LaneMask::OwnAndAbove),
+            _ => return Err(Error::unsupported(format!("the built-in {built_in:?}"))),
+        })
+    }
+
+    /// A built-in's value at the width that the module declares it with.
+    pub(super) fn fit_built_in(&self, value: Value<'a>, ty: Ty<'a>) -> Result<Value<'a>> {
+        let ty = ty.numeric()?;
+        let fits = ty.lanes() == value.ty().lanes() && ty.scalar().is_int();
+        ensure!(fits, "the built-in's type is not {:?}", value.ty());
+        Ok(self.b.resize(value, ty, false))
+    }
+}

@@ -1,0 +1,77 @@
+//! The decorations that matter to a compute shader.
+
+use super::words::Instruction;
+use crate::Result;
+use spirv::Decoration;
+
+bitflags::bitflags! {
+    /// Decorations that have no operand.
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+    pub struct Flags: u8 {
+        const BLOCK = 1;
+        const BUFFER_BLOCK = 1 << 1;
+        const ROW_MAJOR = 1 << 2;
+        /// `Coherent` or `Volatile`.
+        const COHERENT = 1 << 3;
+        const NON_WRITABLE = 1 << 4;
+        const ALIASED = 1 << 5;
+        const NO_CONTRACTION = 1 << 6;
+    }
+}
+
+/// All that decorates one id or struct member.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Decorations {
+    pub flags: Flags,
+    pub offset: Option<u32>,
+    /// `ArrayStride` on a type, and `MatrixStride` on a member.
+    pub stride: Option<u32>,
+    pub built_in: Option<u32>,
+    pub spec_id: Option<u32>,
+    pub set: Option<u32>,
+    pub binding: Option<u32>,
+    pub rounding: Option<u32>,
+    pub fast_math: Option<u32>,
+}
+
+impl Decorations {
+    /// Reads the decoration that `inst`'s operands start with. `None` if it changes nothing here.
+    pub fn parse(inst: Instruction<'_>) -> Result<Option<Self>> {
+        let mut parsed = Self::default();
+        let operand = || inst.word(1).map(Some);
+        match Decoration::from_u32(inst.word(0)?) {
+            Some(Decoration::Block) => parsed.flags = Flags::BLOCK,
+            Some(Decoration::BufferBlock) => parsed.flags = Flags::BUFFER_BLOCK,
+            Some(Decoration::RowMajor) => parsed.flags = Flags::ROW_MAJOR,
+            Some(Decoration::Coherent | Decoration::Volatile) => parsed.flags = Flags::COHERENT,
+            Some(Decoration::NonWritable) => parsed.flags = Flags::NON_WRITABLE,
+            Some(Decoration::Aliased) => parsed.flags = Flags::ALIASED,
+            Some(Decoration::NoContraction) => parsed.flags = Flags::NO_CONTRACTION,
+            Some(Decoration::Offset) => parsed.offset = operand()?,
+            Some(Decoration::ArrayStride | Decoration::MatrixStride) => parsed.stride = operand()?,
+            Some(Decoration::BuiltIn) => parsed.built_in = operand()?,
+            Some(Decoration::SpecId) => parsed.spec_id = operand()?,
+            Some(Decoration::DescriptorSet) => parsed.set = operand()?,
+            Some(Decoration::Binding) => parsed.binding = operand()?,
+            Some(Decoration::FPRoundingMode) => parsed.rounding = operand()?,
+            Some(Decoration::FPFastMathMode) => parsed.fast_math = operand()?,
+            _ => return Ok(None),
+        }
+        Ok(Some(parsed))
+    }
+
+    /// Adds `other`'s decorations to these.
+    pub fn merge(&mut self, other: Self) {
+        *self = Self {
+            flags: self.flags | other.flags,
+            offset: other.offset.or(self.offset),
+            stride: other.stride.or(self.stride),
+            built_in: other.built_in.or(self.built_in),
+            spec_id: other.spec_id.or(self.spec_id),
+            set: other.set.or(self.set),
+            binding: other.binding.or(self.binding),
+            rounding: other.rounding.or(self.rounding),
+            fast_math: other.fast_math.or(self.fast_math),
+        };
+    }
+}

@@ -1,0 +1,73 @@
+//! Execution modes: the workgroup size and float controls.
+
+use super::rounding::{contraction_of, width_index};
+use super::{Id, Instruction, Translator};
+use crate::error::{ensure, invalid};
+use crate::{Denormals, Result, limits};
+use spirv::{ExecutionMode, Op};
+
+impl<'a> Translator<'a> {
+    /// Gives `apply` each mode of the entry point, with the operands after the mode.
+    fn each_mode(
+        &mut self,
+        entry: Id,
+        mut apply: impl FnMut(&mut Self, ExecutionMode, Instruction<'a>) -> Result<()>,
+    ) -> Result<()> {
+        for inst in self.index.declarations() {
+            if let (Op::ExecutionMode | Op::ExecutionModeId, &[target, mode, ..]) =
+                (inst.op, inst.operands)
+                && target == entry
+                && let Some(mode) = ExecutionMode::from_u32(mode)
+            {
+                apply(self, mode, inst.skip(2)).map_err(|error| self.index.locate(error, inst))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads the modes that govern constant folding, and so come before any constant.
+    pub(super) fn float_controls(&mut self, entry: Id) -> Result<()> {
+        self.each_mode(entry, |this, mode, inst| {
+            let Some(&bits) = inst.operands.first() else { return Ok(()) };
+            let controls = &mut this.reflection.float_controls[width_index(bits)];
+            match mode {
+                ExecutionMode::DenormPreserve => controls.denormals = Some(Denormals::Preserve),
+                ExecutionMode::DenormFlushToZero => {
+                    controls.denormals = Some(Denormals::FlushToZero)
+                }
+                ExecutionMode::RoundingModeRTZ => controls.round_toward_zero = true,
+                _ => {}
+            }
+            Ok(())
+        })
+    }
+
+    /// Reads the modes that may name constants.
+    pub(super) fn modes_with_ids(&mut self, entry: Id) -> Result<()> {
+        let mut declared = None;
+        self.each_mode(entry, |this, mode, inst| {
+            let constant = |index| this.constant_u32(inst.word(index)?);
+            match mode {
+                ExecutionMode::LocalSize => {
+                    declared = Some([inst.word(0)?, inst.word(1)?, inst.word(2)?])
+                }
+                ExecutionMode::LocalSizeId => {
+                    declared = Some([constant(0)?, constant(1)?, constant(2)?])
+                }
+                ExecutionMode::FPFastMathDefault => {
+                    let width = width_index(this.ty(inst.word(0)?)?.numeric()?.scalar().bits());
+                    this.contraction[width] = contraction_of(constant(1)?);
+                }
+                _ => {}
+            }
+            Ok(())
+        })?;
+        let from_constant = Some(self.reflection.workgroup_size).filter(|&size| size != [0; 3]);
+        let size = self.pipeline.options.workgroup_size.or(from_constant).or(declared);
+        let size = size.ok_or_else(|| invalid!("the entry point has no workgroup size"))?;
+        ensure!(!size.contains(&0), "the workgroup size is zero");
+        limits::INVOCATIONS.check(size.iter().map(|&axis| u128::from(axis)).product::<u128>())?;
+        self.reflection.workgroup_size = size;
+        Ok(())
+    }
+}

@@ -1,0 +1,163 @@
+//! What the entry point reaches: functions, variables, and arrays that are really constants.
+//!
+//! Nothing else is translated, so a dead function or another stage's variable costs nothing.
+
+use super::index::{ExtendedSet, Index};
+use super::words::{Id, Instruction};
+use crate::error::invalid;
+use crate::{Result, limits};
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::Op;
+use std::collections::BTreeSet;
+
+/// What one function does.
+#[derive(Default)]
+pub struct FunctionUsage {
+    /// The module-level variables that it names.
+    pub variables: BTreeSet<Id>,
+    /// How many times inlining copies it.
+    pub copies: u64,
+    callees: Vec<Id>,
+    instructions: u64,
+}
+
+/// The values that a variable is given.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Writes {
+    /// Always this constant, and always whole.
+    Constant(Id),
+    Other,
+}
+
+/// What an entry point uses statically.
+#[derive(Default)]
+pub struct Usage {
+    /// Each function before all that it calls. The entry point is first.
+    pub order: Vec<Id>,
+    pub functions: FxHashMap<Id, FunctionUsage>,
+    pub variables: FxHashSet<Id>,
+    pub has_subgroup_operations: bool,
+    /// The variable that each access chain starts from.
+    roots: FxHashMap<Id, Id>,
+    writes: FxHashMap<Id, Writes>,
+}
+
+impl Usage {
+    pub fn of(index: &Index<'_>, entry: Id) -> Result<Self> {
+        let mut usage = Self::default();
+        usage.visit(index, entry, &mut Vec::new())?;
+        usage.order.reverse();
+        usage.count_copies()?;
+        for variable in index.declarations().filter(|inst| inst.op == Op::Variable) {
+            if usage.variables.contains(&variable.id) {
+                usage.scan(index, variable, &mut FunctionUsage::default());
+                usage.variables.extend(variable.rest(1));
+            }
+        }
+        Ok(usage)
+    }
+
+    /// The constant that is the only value `variable` ever holds.
+    pub fn constant_value(&self, variable: Id) -> Option<Id> {
+        match self.writes.get(&variable)? {
+            Writes::Constant(value) => Some(*value),
+            Writes::Other => None,
+        }
+    }
+
+    fn visit(&mut self, index: &Index<'_>, id: Id, callers: &mut Vec<Id>) -> Result<()> {
+        callers.push(id);
+        limits::CALL_DEPTH.check(callers.len())?;
+        let mut function = FunctionUsage::default();
+        for inst in index.instructions(index.body(id)?) {
+            self.scan(index, inst, &mut function);
+            if let (Op::FunctionCall, &[callee, ..]) = (inst.op, inst.operands) {
+                function.callees.push(callee);
+                if self.functions.contains_key(&callee) {
+                    continue;
+                }
+                let outcome = match callers.contains(&callee) {
+                    true => Err(invalid!("{} is recursive", index.describe(callee))),
+                    false => self.visit(index, callee, callers),
+                };
+                outcome.map_err(|error| index.locate(error, inst))?;
+            }
+        }
+        callers.pop();
+        self.variables.extend(&function.variables);
+        self.functions.insert(id, function);
+        self.order.push(id);
+        Ok(())
+    }
+
+    fn scan(&mut self, index: &Index<'_>, inst: Instruction<'_>, function: &mut FunctionUsage) {
+        let pointers = pointer_operands(index, inst);
+        let is_variable = |id| index.definition(id).is_ok_and(|inst| inst.op == Op::Variable);
+        function
+            .variables
+            .extend(pointers.iter().filter(|&&id| index.is_global(id) && is_variable(id)));
+        function.instructions += u64::from(!matches!(inst.op, Op::Line | Op::NoLine | Op::Nop));
+        self.has_subgroup_operations |= super::subgroup::is_subgroup_operation(inst.op);
+        match (inst.op, inst.operands) {
+            (Op::Load, _) => {}
+            (Op::AccessChain | Op::InBoundsAccessChain, &[base, ..]) => {
+                self.roots.insert(inst.id, self.root(base));
+            }
+            (Op::Variable, &[_, value]) => self.store(index, inst.id, value),
+            (Op::Store, &[pointer, value, ..]) => self.store(index, pointer, value),
+            _ => pointers.iter().for_each(|&pointer| self.write(pointer, Writes::Other)),
+        }
+    }
+
+    fn root(&self, pointer: Id) -> Id {
+        self.roots.get(&pointer).copied().unwrap_or(pointer)
+    }
+
+    fn store(&mut self, index: &Index<'_>, pointer: Id, value: Id) {
+        let whole = self.root(pointer) == pointer && index.is_global(value);
+        self.write(pointer, if whole { Writes::Constant(value) } else { Writes::Other });
+    }
+
+    fn write(&mut self, pointer: Id, write: Writes) {
+        let known = self.writes.entry(self.root(pointer)).or_insert(write);
+        if *known != write {
+            *known = Writes::Other;
+        }
+    }
+
+    /// Refuses a call tree that inlining would blow up, before any of it is built.
+    fn count_copies(&mut self) -> Result<()> {
+        let mut copies = FxHashMap::from_iter([(self.order[0], 1)]);
+        let mut total = 0;
+        for id in &self.order {
+            let Some(function) = self.functions.get_mut(id) else { continue };
+            function.copies = copies[id];
+            total += function.copies * function.instructions.max(1);
+            limits::INLINED_SIZE.check(total)?;
+            for &callee in &function.callees {
+                *copies.entry(callee).or_default() += function.copies;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The operands of `inst` that may be pointers. All of them are ids.
+fn pointer_operands<'a>(index: &Index<'_>, inst: Instruction<'a>) -> &'a [Id] {
+    let first = |count: usize| &inst.operands[..count.min(inst.operands.len())];
+    match inst.op {
+        Op::Load | Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain => first(1),
+        Op::InBoundsPtrAccessChain | Op::ArrayLength | Op::ImageTexelPointer => first(1),
+        Op::CopyObject | Op::ReturnValue | Op::CompositeInsert => first(1),
+        Op::Store | Op::CopyMemory | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => first(2),
+        Op::Phi | Op::Select | Op::CompositeConstruct => inst.operands,
+        Op::FunctionCall | Op::Variable => inst.rest(1),
+        Op::ExtInst
+            if first(1).iter().any(|&set| index.extended_set(set) == Ok(ExtendedSet::Glsl)) =>
+        {
+            inst.rest(3)
+        }
+        op if super::atomic::is_atomic(op) => first(1),
+        _ => &[],
+    }
+}

@@ -1,0 +1,284 @@
+//! Variables: resources, push constants, workgroup memory and private memory.
+
+use super::pointer::{Base, Pointer};
+use super::types::ImageType;
+use super::{Data, Flags, Id, Instruction, Kind, Operand, Translator, Ty, marks};
+use crate::abi::BUFFER_ALIGNMENT;
+use crate::error::{ensure, invalid};
+use crate::ir::{Call, Handle, IntPredicate, Opcode, Space, Value};
+use crate::{BlockLayout, BlockMember, Error, Qualifiers, Resource, ResourceKind, Result, limits};
+use rustc_hash::FxHashMap;
+use spirv::{Dim, Op, StorageClass};
+
+/// The module-level variables that are not complete when they are declared.
+#[derive(Default)]
+pub struct Variables<'a> {
+    /// `Private` and `Input` variables, which the entry function allocates.
+    private: Vec<Instruction<'a>>,
+    /// The globals through which other functions find them.
+    private_addresses: FxHashMap<Id, Value<'a>>,
+    /// `Workgroup` variables that are blocks. All of them share one piece of memory.
+    workgroup_blocks: Vec<Instruction<'a>>,
+    /// Workgroup memory that starts as zero, with its size.
+    zeroed: Vec<(Value<'a>, u32)>,
+    workgroup_bytes: u64,
+}
+
+impl Variables<'_> {
+    pub fn has_workgroup_blocks(&self) -> bool {
+        !self.workgroup_blocks.is_empty()
+    }
+}
+
+impl<'a> Translator<'a> {
+    /// The storage class of a variable, and the type that it holds.
+    fn held_type(&self, inst: Instruction<'a>) -> Result<(StorageClass, Ty<'a>)> {
+        match self.ty(inst.result_type)?.kind {
+            Kind::Pointer(class, pointee) if class as u32 == inst.word(0)? => {
+                let pointee = self.ty(pointee)?;
+                self.check_variable_pointer(pointee, "a variable that holds a pointer")?;
+                Ok((class, pointee))
+            }
+            _ => Err(invalid!("a variable's type is not a pointer of its storage class")),
+        }
+    }
+
+    fn define_variable(&mut self, inst: Instruction<'a>, mut pointer: Pointer<'a>) -> Result<()> {
+        pointer.coherent = self.index.decorations(inst.id).flags.contains(Flags::COHERENT)
+            && !matches!(pointer.base, Base::Workgroup(_));
+        let data = Data::Pointer(self.arena.alloc(pointer));
+        self.define(inst.id, Operand { ty: self.ty(inst.result_type)?, data });
+        Ok(())
+    }
+
+    pub(super) fn global_variable(&mut self, inst: Instruction<'a>) -> Result<()> {
+        if !self.usage.variables.contains(&inst.id) {
+            return Ok(());
+        }
+        let (class, ty) = self.held_type(inst)?;
+        let pointer = match class {
+            StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
+                Pointer::new(
+                    Base::Descriptor(self.resource(inst.id, class, ty)?),
+                    ty,
+                    BUFFER_ALIGNMENT,
+                )
+            }
+            StorageClass::PushConstant => {
+                let block = self.block_layout(ty)?;
+                let largest =
+                    self.reflection.push_constants.take().filter(|other| other.size > block.size);
+                self.reflection.push_constants = largest.or(Some(block));
+                Pointer::new(Base::PushConstants, ty, 4)
+            }
+            StorageClass::Workgroup if ty.without_arrays().is_block() => {
+                self.variables.workgroup_blocks.push(inst);
+                return Ok(());
+            }
+            StorageClass::Workgroup => {
+                ensure!(
+                    ty.is_sized,
+                    "the type %{} has no size, so a variable cannot hold it",
+                    ty.id
+                );
+                let memory =
+                    self.workgroup_memory(ty.size, ty.alignment, inst.operands.len() > 1)?;
+                Pointer::new(Base::Workgroup(memory), ty, memory.alignment())
+            }
+            StorageClass::Private | StorageClass::Input => {
+                self.variables.private.push(inst);
+                return Ok(());
+            }
+            _ => return Err(Error::unsupported(format!("the storage class {class:?}"))),
+        };
+        self.define_variable(inst, pointer)
+    }
+
+    /// Lays the workgroup blocks over each other, now that the largest is known.
+    pub(super) fn finish_variables(&mut self) -> Result<()> {
+        let blocks = self.variables.workgroup_blocks.clone();
+        let mut size = 0;
+        for &inst in &blocks {
+            let own = self.held_type(inst).and_then(|(_, ty)| self.explicit_size(ty));
+            size = size.max(own.map_err(|error| self.index.locate(error, inst))?);
+        }
+        if !blocks.is_empty() {
+            let memory =
+                self.workgroup_memory(size, 16, blocks.iter().any(|inst| inst.operands.len() > 1))?;
+            for inst in blocks {
+                let (_, ty) = self.held_type(inst)?;
+                self.define_variable(inst, Pointer::new(Base::Workgroup(memory), ty, 16))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn workgroup_memory(&mut self, size: u32, alignment: u32, zeroed: bool) -> Result<Value<'a>> {
+        self.variables.workgroup_bytes += u64::from(size);
+        limits::WORKGROUP_BYTES.check(self.variables.workgroup_bytes)?;
+        let size = size.next_multiple_of(4).max(4);
+        // More alignment lets targets merge accesses, and here it costs no padding.
+        let alignment = if size.is_multiple_of(16) { 16 } else { alignment.max(4) };
+        let bytes = self.b.i8().array_of(size.into());
+        let memory = self.b.add_global(bytes.poison(), Space::WORKGROUP, alignment);
+        self.variables.zeroed.extend(zeroed.then_some((memory, size)));
+        Ok(memory)
+    }
+
+    fn resource(&mut self, id: Id, class: StorageClass, ty: Ty<'a>) -> Result<Handle<'a>> {
+        let (decorations, inner) = (self.index.decorations(id), ty.without_arrays());
+        let kind = resource_kind(class, inner)?;
+        let block = kind.is_buffer().then(|| self.block_layout(inner)).transpose()?;
+        let members = if let Kind::Struct(members) = inner.kind { members } else { &[] };
+        let member_flags = || members.iter().map(|member| member.decorations.flags);
+        let on_any = member_flags().fold(decorations.flags, Flags::union);
+        let on_all =
+            decorations.flags | member_flags().reduce(Flags::intersection).unwrap_or_default();
+        let resource = self.b.u32(self.reflection.resources.len() as u32);
+        self.reflection.resources.push(Resource {
+            name: self.index.name(id, None),
+            set: decorations.set.unwrap_or(0),
+            binding: decorations.binding.unwrap_or(0),
+            kind,
+            count: ty.flat_length(),
+            block,
+            qualifiers: Qualifiers {
+                read_only: on_all.contains(Flags::NON_WRITABLE),
+                coherent: on_any.contains(Flags::COHERENT),
+                aliased: on_any.contains(Flags::ALIASED),
+            },
+        });
+        limits::RESOURCES.check(self.reflection.resources.len())?;
+        Ok(Handle { resource, element: self.b.u32(0) })
+    }
+
+    fn block_layout(&mut self, ty: Ty<'a>) -> Result<BlockLayout> {
+        let Kind::Struct(members) = ty.kind else {
+            return Err(invalid!("a block is not a struct"));
+        };
+        self.charge(members.len() as u64)?;
+        let size = self.explicit_size(ty)?;
+        let members = (0..).zip(members).filter_map(|(index, member)| {
+            let (offset, size) = member.explicit_extent(ty.id, index).ok()?;
+            Some(BlockMember {
+                name: self.index.name(ty.id, Some(index)),
+                offset,
+                size: size as u32,
+            })
+        });
+        Ok(BlockLayout { size, members: members.collect() })
+    }
+
+    pub(super) fn local_variable(
+        &mut self,
+        inst: Instruction<'a>,
+        ty: Ty<'a>,
+    ) -> Result<Operand<'a>> {
+        ensure!(
+            inst.word(0)? == StorageClass::Function as u32,
+            "the storage class is not Function"
+        );
+        let pointer = self.private_memory(inst)?;
+        Ok(Operand { ty, data: Data::Pointer(self.arena.alloc(pointer)) })
+    }
+
+    /// Allocates and initializes a variable. An array that is only ever one constant is a table.
+    fn private_memory(&mut self, inst: Instruction<'a>) -> Result<Pointer<'a>> {
+        let (class, ty) = self.held_type(inst)?;
+        if let (Kind::Array(..), Some(constant)) = (ty.kind, self.usage.constant_value(inst.id))
+            && let Some(table) = self.table(self.operand(constant)?.expect(ty)?)?
+        {
+            return Ok(*table);
+        }
+        let pointer = self.temporary(ty)?;
+        if class == StorageClass::Input {
+            let value = self.built_in(inst.id)?;
+            self.store(&pointer, Operand::new(ty, self.fit_built_in(value, ty)?.into())?)?;
+        } else if let Some(&initializer) = inst.operands.get(1) {
+            self.store(&pointer, self.operand(initializer)?)?;
+        }
+        Ok(pointer)
+    }
+
+    /// Starts the entry function: sets up the variables that live as long as the invocation.
+    pub(super) fn initialize_variables(&mut self) -> Result<()> {
+        let b = self.b;
+        let others = self.usage.order[1..].iter().map(|id| &self.usage.functions[id].variables);
+        let shared: rustc_hash::FxHashSet<Id> = others.flatten().copied().collect();
+        for inst in std::mem::take(&mut self.variables.private) {
+            let pointer =
+                self.private_memory(inst).map_err(|error| self.index.locate(error, inst))?;
+            self.define_variable(inst, pointer)?;
+            match pointer.base {
+                Base::Private(memory) if shared.contains(&inst.id) => {
+                    let address = b.add_global(memory.ty().poison(), Space::GLOBAL, 4);
+                    address.set_name(marks::PRIVATE_ADDRESS);
+                    b.store(memory, address, 4);
+                    self.variables.private_addresses.insert(inst.id, address);
+                }
+                Base::Table(_) => self.make_global(inst.id),
+                _ => {}
+            }
+        }
+        self.zero_workgroup_memory();
+        Ok(())
+    }
+
+    /// Starts any other function: finds the entry function's variables that it names.
+    pub(super) fn import_variables(&mut self, function: Id) -> Result<()> {
+        for id in &self.usage.functions[&function].variables {
+            if let Some(&address) = self.variables.private_addresses.get(id) {
+                let inst = self.index.definition(*id)?;
+                debug_assert_eq!(inst.op, Op::Variable);
+                let (_, ty) = self.held_type(inst)?;
+                let memory = self.b.load(self.b.pointer(Space::PRIVATE), address, 4);
+                self.define_variable(inst, Pointer::new(Base::Private(memory), ty, ty.alignment))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each invocation clears every n-th word, and then all wait.
+    fn zero_workgroup_memory(&self) {
+        let b = self.b;
+        for &(memory, size) in &self.variables.zeroed {
+            let first = b.with_constant(Opcode::Mul, b.llpc(Call::LocalIndex, b.i32(), &[]), 4);
+            let inside = |offset| b.icmp(IntPredicate::ULT, offset, b.u32(size));
+            let clear = |offset: &[Value<'a>]| {
+                b.store(b.u32(0), b.offset(memory, offset[0]), 4);
+                let next = b.add(offset[0], b.u32(4 * self.reflection.invocations()));
+                (vec![next], inside(next))
+            };
+            let clear_all = || {
+                b.do_while(&[first], clear);
+                Vec::new()
+            };
+            b.if_else(inside(first), clear_all, Vec::new);
+        }
+        if !self.variables.zeroed.is_empty() {
+            self.workgroup_barrier();
+        }
+    }
+}
+
+fn resource_kind(class: StorageClass, ty: &super::types::TypeInfo<'_>) -> Result<ResourceKind> {
+    use StorageClass::{StorageBuffer, Uniform, UniformConstant};
+    Ok(match (class, ty.kind) {
+        (Uniform | StorageBuffer, Kind::Struct(_)) if !ty.is_block() => {
+            return Err(invalid!("the buffer's struct %{} has no Block decoration", ty.id));
+        }
+        (Uniform, Kind::Struct(_)) if ty.flags.contains(Flags::BLOCK) => {
+            ResourceKind::UniformBuffer
+        }
+        (Uniform | StorageBuffer, Kind::Struct(_)) => ResourceKind::StorageBuffer,
+        (UniformConstant, Kind::Sampler) => ResourceKind::Sampler,
+        (UniformConstant, Kind::Image(image) | Kind::SampledImage(image)) => match image {
+            ImageType { dim: Dim::DimBuffer, sampled: 2, .. } => ResourceKind::StorageTexelBuffer,
+            ImageType { dim: Dim::DimBuffer, .. } => ResourceKind::UniformTexelBuffer,
+            _ if matches!(ty.kind, Kind::SampledImage(_)) => ResourceKind::CombinedImageSampler,
+            ImageType { sampled: 2, .. } => ResourceKind::StorageImage,
+            _ => ResourceKind::SampledImage,
+        },
+        _ => return Err(invalid!("a {class:?} variable cannot hold the type %{}", ty.id)),
+    })
+}
