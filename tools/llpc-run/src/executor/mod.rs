@@ -1,5 +1,7 @@
 //! Where dispatches run. An [`Executor`] takes resources in, runs kernels and gives resources back.
 
+mod amd_emulator;
+mod spirv;
 pub mod vulkan;
 
 use crate::script::{Dispatch, Pipeline, Requirements, Resource, SubgroupSize};
@@ -127,9 +129,14 @@ impl Place {
 
             Self::Nvidia => anyhow::bail!("not built yet"),
 
-            Self::AmdEmulator => anyhow::bail!("not built yet"),
+            Self::AmdEmulator => {
+                Ok(Box::new(amd_emulator::AmdEmulator { wave_size: settings.subgroup_size }))
+            }
 
-            Self::Spirv => anyhow::bail!("not built yet"),
+            Self::Spirv => {
+                let adapter = vulkan::Adapter::installed(settings.device.as_deref(), None)?;
+                Ok(Box::new(spirv::Spirv(vulkan::Vulkan::new(adapter))))
+            }
         }
     }
 }

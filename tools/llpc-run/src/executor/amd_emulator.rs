@@ -1,0 +1,204 @@
+//! Runs our AMD code on the RDNA3 interpreter.
+//!
+//! This plays the Vulkan driver: it lays out a table for each descriptor set, tells the compiler
+//! that layout, and fills the tables with hardware descriptors.
+
+use super::{Executor, Job, Kernel, Unsupported};
+use crate::script::{Binding, Descriptor, ImageShape, Resource};
+use amd_emulator::descriptor::{self, Image, ImageKind, Texels};
+use amd_emulator::{Fault, Format, Heap, Memory, Numeric, Shader};
+use anyhow::{Context, Result};
+use ash::vk;
+use llpc::{LayoutNode, NodeContent, NodeKind, ResourceLayout};
+use std::collections::BTreeMap;
+
+const GPU: &str = "gfx1100";
+const MAX_SAMPLES: u32 = 8;
+const PUSH_CONSTANT_DWORDS: usize = 64;
+const SAMPLER_DWORDS: usize = 4;
+
+/// Compiles for gfx1100 and interprets the ELF.
+pub struct AmdEmulator {
+    /// The wave size. `None` lets the compiler choose.
+    pub wave_size: Option<u32>,
+}
+
+impl Executor for AmdEmulator {
+    fn run(&mut self, job: &mut Job<'_>) -> Result<()> {
+        let mut device = Device::new(job.resources);
+        let mut pipelines = (job.kernels.iter())
+            .map(|kernel| self.prepare(kernel, &mut device))
+            .collect::<Result<Vec<_>>>()?;
+        let Device { mut memory, addresses, .. } = device;
+        for dispatch in &job.dispatches {
+            let (shader, root) = &mut pipelines[dispatch.pipeline];
+            shader.dispatch(&mut memory, root, dispatch.groups).map_err(skip_sampling)?;
+        }
+        for (resource, address) in job.resources.iter_mut().zip(addresses) {
+            resource.bytes = memory.bytes(address, resource.bytes.len())?.to_vec();
+        }
+        Ok(())
+    }
+}
+
+impl AmdEmulator {
+    /// Loads a kernel, and returns it with its root user data.
+    fn prepare(&self, kernel: &Kernel<'_>, device: &mut Device<'_>) -> Result<(Shader, Vec<u32>)> {
+        let root = device.root(kernel)?;
+        let settings = llpc::amdgpu::Settings {
+            gpu: GPU.parse()?,
+            wave_size: self.wave_size,
+            ..Default::default()
+        };
+        let mut description = kernel.describe(llpc::Target::Amdgpu(settings), 32..=64)?;
+        description.layout = Some(ResourceLayout { root: root.nodes });
+        let elf = llpc::compile(&description)?.code;
+        Ok((Shader::load(&elf, &mut device.memory)?, root.dwords))
+    }
+}
+
+fn skip_sampling(error: amd_emulator::Error) -> anyhow::Error {
+    match error {
+        amd_emulator::Error::Execution { fault: Fault::Sampling, .. } => {
+            Unsupported("filtered sampling".into()).into()
+        }
+        other => other.into(),
+    }
+}
+
+/// The root or a descriptor table: its layout and its contents.
+#[derive(Default)]
+struct Table {
+    nodes: Vec<LayoutNode>,
+    dwords: Vec<u32>,
+}
+
+impl Table {
+    fn push(&mut self, content: NodeContent, dwords: &[u32]) {
+        let (offset, size) = (self.dwords.len() as u32, dwords.len() as u32);
+        self.nodes.push(LayoutNode { offset, size, content });
+        self.dwords.extend(dwords);
+    }
+}
+
+/// A job's resources in device memory.
+struct Device<'j> {
+    memory: Memory,
+    resources: &'j [Resource],
+    addresses: Vec<u64>,
+}
+
+impl<'j> Device<'j> {
+    fn new(resources: &'j [Resource]) -> Self {
+        let mut memory = Memory::default();
+        let upload = |resource: &Resource| {
+            let mut bytes = resource.bytes.clone();
+            // A buffer descriptor covers whole dwords.
+            bytes.resize(bytes.len().next_multiple_of(4), 0);
+            memory.allocate(Heap::Data, bytes)
+        };
+        Self { addresses: resources.iter().map(upload).collect(), memory, resources }
+    }
+
+    fn root(&mut self, kernel: &Kernel<'_>) -> Result<Table> {
+        let mut sets = BTreeMap::<u32, Table>::new();
+        for &Binding { set, binding, kind, ref descriptors } in &kernel.pipeline.bindings {
+            let kind = node_kind(kind)?;
+            let dwords = descriptors.iter().map(|descriptor| self.describe(kind, descriptor));
+            let content = NodeContent::Binding {
+                set,
+                binding,
+                kind,
+                stride: 0,
+                immutable_samplers: Vec::new(),
+            };
+            sets.entry(set)
+                .or_default()
+                .push(content, &dwords.collect::<Result<Vec<_>>>()?.concat());
+        }
+        let mut root = Table::default();
+        for table in sets.into_values() {
+            let pointer = self.memory.allocate_table(&table.dwords) as u32;
+            root.push(NodeContent::Table(table.nodes), &[pointer]);
+        }
+        let mut constants: Vec<u32> = bytemuck::pod_collect_to_vec(&kernel.push_constants);
+        constants.resize(constants.len().max(PUSH_CONSTANT_DWORDS), 0);
+        root.push(NodeContent::PushConstants, &constants);
+        Ok(root)
+    }
+
+    /// One hardware descriptor. Samplers are left zero, since nothing reads them.
+    fn describe(&self, kind: NodeKind, descriptor: &Descriptor) -> Result<Vec<u32>> {
+        let Some(index) = descriptor.resource else { return Ok(vec![0; SAMPLER_DWORDS]) };
+        let (resource, base) = (&self.resources[index], self.addresses[index]);
+        let (address, bytes) = (base + descriptor.range.start as u64, descriptor.range.len());
+        Ok(match kind {
+            NodeKind::Buffer => descriptor::buffer(address, bytes.try_into()?).to_vec(),
+            NodeKind::TexelBuffer => {
+                let count = (bytes / resource.data_type.size()).try_into()?;
+                descriptor::texel_buffer(address, count, texels(resource.data_type.format)?)
+                    .to_vec()
+            }
+            NodeKind::Image => image(resource, base)?.to_vec(),
+            _ => [&image(resource, base)?[..], &[0; SAMPLER_DWORDS]].concat(),
+        })
+    }
+}
+
+fn node_kind(kind: vk::DescriptorType) -> Result<NodeKind, Unsupported> {
+    use vk::DescriptorType as Type;
+    Ok(match kind {
+        Type::UNIFORM_BUFFER | Type::UNIFORM_BUFFER_DYNAMIC => NodeKind::Buffer,
+        Type::STORAGE_BUFFER | Type::STORAGE_BUFFER_DYNAMIC => NodeKind::Buffer,
+        Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => NodeKind::TexelBuffer,
+        Type::SAMPLED_IMAGE | Type::STORAGE_IMAGE => NodeKind::Image,
+        Type::COMBINED_IMAGE_SAMPLER => NodeKind::CombinedImageSampler,
+        Type::SAMPLER => NodeKind::Sampler,
+        _ => return Err(Unsupported(format!("descriptors of type {kind:?}"))),
+    })
+}
+
+fn image(resource: &Resource, address: u64) -> Result<[u32; 8]> {
+    let ImageShape { dimensions, extent, samples } =
+        resource.image.with_context(|| format!("`{}` is not an image", resource.name))?;
+    let kind = match dimensions {
+        _ if samples > MAX_SAMPLES => return Err(Unsupported(format!("{samples} samples")).into()),
+        _ if samples > 1 => ImageKind::D2Multisample,
+        vk::ImageType::TYPE_1D => ImageKind::D1,
+        vk::ImageType::TYPE_2D => ImageKind::D2,
+        _ => ImageKind::D3,
+    };
+    let (texels, extent) =
+        (texels(resource.data_type.format)?, [extent.width, extent.height, extent.depth]);
+    Ok(Image { address, kind, texels, extent, levels: 1, samples }.descriptor())
+}
+
+/// The hardware's format, from a Vulkan name such as `A2B10G10R10_UNORM_PACK32`.
+fn texels(format: vk::Format) -> Result<Texels, Unsupported> {
+    let name = format!("{format:?}");
+    let translate = || {
+        let (channels, rest) = name.split_once('_')?;
+        let mut order: Vec<char> = channels.chars().filter(char::is_ascii_alphabetic).collect();
+        let mut widths: Vec<u32> =
+            channels.split(char::is_alphabetic).flat_map(str::parse).collect();
+        if rest.contains("_PACK") {
+            order.reverse();
+            widths.reverse();
+        }
+        let numeric = match rest.split('_').next()? {
+            "UNORM" => Numeric::Unorm,
+            "SNORM" => Numeric::Snorm,
+            "UINT" => Numeric::Uint,
+            "SINT" => Numeric::Sint,
+            "SFLOAT" | "UFLOAT" => Numeric::Float,
+            _ => return None,
+        };
+        let format = Format::new(&widths, numeric)?;
+        match order[0] {
+            'R' => Some(Texels::rgba(format)),
+            'B' => Some(Texels::bgra(format)),
+            _ => None,
+        }
+    };
+    translate().ok_or_else(|| Unsupported(format!("the format {name}")))
+}

@@ -1,0 +1,45 @@
+//! Runs our lowered IR, written back as SPIR-V, on a Vulkan device.
+//!
+//! The new module keeps the shader's bindings, so the job runs as it would with the original.
+
+use super::vulkan::Vulkan;
+use super::{Executor, Job, Kernel};
+use crate::script::Pipeline;
+use anyhow::{Context, Result};
+
+const ENVIRONMENT: &str = "vulkan1.2";
+
+/// Compiles each kernel to SPIR-V, validates that, and hands it to a driver.
+pub struct Spirv(pub Vulkan);
+
+impl Spirv {
+    /// The new module, and its pipeline, in which nothing is left to specialize.
+    fn rewrite(&self, kernel: &Kernel<'_>) -> Result<(Vec<u8>, Pipeline)> {
+        let sizes = self.0.adapter().subgroup_sizes.clone();
+        let spirv = llpc::compile(&kernel.describe(llpc::Target::Spirv, sizes)?)?.code;
+        llpc_source::validate(&spirv, ENVIRONMENT.parse()?, &[])
+            .context("the SPIR-V that we wrote is invalid")?;
+        Ok((spirv, Pipeline { specialization: Vec::new(), ..kernel.pipeline.clone() }))
+    }
+}
+
+impl Executor for Spirv {
+    fn run(&mut self, job: &mut Job<'_>) -> Result<()> {
+        self.0.adapter().check(job.requirements)?;
+        let rewritten =
+            job.kernels.iter().map(|kernel| self.rewrite(kernel)).collect::<Result<Vec<_>>>()?;
+        let kernels =
+            job.kernels.iter().zip(&rewritten).map(|(kernel, (spirv, pipeline))| Kernel {
+                spirv,
+                pipeline,
+                push_constants: kernel.push_constants.clone(),
+                robust: kernel.robust,
+            });
+        self.0.run(&mut Job {
+            requirements: job.requirements,
+            resources: job.resources,
+            kernels: kernels.collect(),
+            dispatches: job.dispatches.clone(),
+        })
+    }
+}
