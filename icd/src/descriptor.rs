@@ -195,7 +195,18 @@ impl DescriptorSet {
     /// A binding's array as it is now.
     pub fn contents(&self, slot: &Slot) -> impl Iterator<Item = u64> {
         let offsets = (slot.offset..slot.element_offset(slot.binding.count)).step_by(2 * WORD);
-        offsets.map(|at| u64::from(self.load(at)) | u64::from(self.load(at + WORD)) << 32)
+        offsets.map(|at| self.load_pair(at))
+    }
+
+    /// Where the image views of a binding point now.
+    pub fn view_addresses(&self, slot: &Slot) -> impl Iterator<Item = u64> + Clone {
+        let end = slot.element_offset(slot.binding.count).min(size_of_val(&self.storage[..]));
+        let first = slot.offset + offset_of!(ImageDescriptor, view.address);
+        (first..end).step_by(size_of::<ImageDescriptor>()).map(|at| self.load_pair(at))
+    }
+
+    fn load_pair(&self, offset: usize) -> u64 {
+        u64::from(self.load(offset)) | u64::from(self.load(offset + WORD)) << 32
     }
 
     /// Writes `count` elements. `descriptor` makes each from its index and its binding.

@@ -128,6 +128,10 @@ impl Region {
         Self { address, bytes }
     }
 
+    pub fn address(self) -> u64 {
+        self.address
+    }
+
     pub fn bytes(self) -> u64 {
         self.bytes
     }

@@ -15,6 +15,7 @@ fn core() -> vk::PhysicalDeviceFeatures {
     vk::PhysicalDeviceFeatures::default()
         .robust_buffer_access(true)
         .image_cube_array(true)
+        .texture_compression_bc(true)
         .pipeline_statistics_query(true)
         .shader_image_gather_extended(true)
         .shader_storage_image_extended_formats(true)

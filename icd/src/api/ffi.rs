@@ -3,7 +3,7 @@
 use crate::command::CommandBuffer;
 use crate::descriptor::{DescriptorSet, PipelineLayout, SetLayout};
 use crate::device::Pool;
-use crate::image::{Sampler, View};
+use crate::image::{Image, Sampler, View};
 use crate::memory::{Buffer, Memory};
 use crate::pipeline::{Pipeline, ShaderModule};
 use crate::sync::Semaphore;
@@ -92,6 +92,7 @@ raw_handles! {
     DescriptorSet => DescriptorSet,
     DescriptorSetLayout => SetLayout,
     DeviceMemory => Memory,
+    Image => Image,
     ImageView => View,
     Pipeline => Pipeline,
     PipelineLayout => PipelineLayout,

@@ -16,6 +16,7 @@ mod entry;
 mod extensions;
 mod features;
 mod ffi;
+mod format;
 mod graphics;
 mod image;
 mod instance;
@@ -41,6 +42,7 @@ const TABLES: &[fn() -> Vec<EntryPoint>] = &[
     descriptor::entry_points,
     device::entry_points,
     features::entry_points,
+    format::entry_points,
     graphics::entry_points,
     image::entry_points,
     instance::entry_points,

@@ -6,6 +6,7 @@ use super::instance::API_VERSION;
 use crate::command::{MAX_PUSH_BYTES, MAX_SETS};
 use crate::config::Config;
 use crate::device::{DEVICE_ID, PhysicalDevice, VENDOR_ID};
+use crate::image::formats;
 use crate::memory::{self, PAGE_BYTES};
 use crate::pipeline::cache_uuid;
 use ash::vk::{self, TRUE};
@@ -56,13 +57,13 @@ fn core(config: &Config) -> vk::PhysicalDeviceProperties {
 }
 
 fn limits(config: &Config) -> vk::PhysicalDeviceLimits {
-    let samples = vk::SampleCountFlags::TYPE_1 | vk::SampleCountFlags::TYPE_4;
+    let samples = formats::SAMPLE_COUNTS;
     vk::PhysicalDeviceLimits {
-        max_image_dimension1_d: 16384,
-        max_image_dimension2_d: 16384,
-        max_image_dimension3_d: 2048,
-        max_image_dimension_cube: 16384,
-        max_image_array_layers: 2048,
+        max_image_dimension1_d: formats::MAX_EXTENT,
+        max_image_dimension2_d: formats::MAX_EXTENT,
+        max_image_dimension3_d: formats::MAX_EXTENT_3D,
+        max_image_dimension_cube: formats::MAX_EXTENT,
+        max_image_array_layers: formats::MAX_LAYERS,
         max_texel_buffer_elements: 1 << 27,
         max_uniform_buffer_range: 1 << 16,
         max_storage_buffer_range: abi::MAX_BUFFER_RANGE,

@@ -4,12 +4,13 @@ use super::{Command, Descriptors, Dispatch, Grid, Recording};
 use crate::descriptor::{DescriptorSet, SetLayout};
 use crate::device::LoaderData;
 use crate::error::{Error, Result};
+use crate::image::rewritable;
 use crate::memory::READ_SLACK;
 use crate::pipeline::Pipeline;
 use crate::sync::lock;
 use ash::vk;
-use llpc::Resource;
 use llpc::abi::{BufferDescriptor, ImageDescriptor};
+use llpc::{Resource, ResourceKind};
 use smallvec::SmallVec;
 use std::mem::take;
 use std::sync::{Arc, Mutex};
@@ -53,7 +54,7 @@ impl CommandBuffer {
     }
 
     pub fn push(&self, command: Command) {
-        lock(&self.state).recorder.recording.commands.push(command);
+        lock(&self.state).recorder.push(command);
     }
 
     pub fn end(&self) -> Result {
@@ -133,9 +134,26 @@ impl Recorder {
             self.recording.resources.push(descriptors);
         }
         let push_constants = self.capture_push_constants(&pipeline);
+        let refreshes = self.refreshes(&pipeline);
         let dispatch = Dispatch { pipeline, grid, resources, push_constants };
-        self.recording.commands.push(Command::Dispatch(dispatch));
+        self.push(Command::Dispatch(dispatch));
+        self.recording.commands.extend(refreshes);
         Ok(())
+    }
+
+    pub fn push(&mut self, command: Command) {
+        self.recording.commands.push(command);
+    }
+
+    /// The commands that decode any compressed image that the pipeline may write.
+    fn refreshes(&self, pipeline: &Pipeline) -> Vec<Command> {
+        let resources = pipeline.reflection.resources.iter();
+        let storage = resources.filter(|resource| resource.kind == ResourceKind::StorageImage);
+        let views = storage.filter_map(|resource| {
+            let set = &self.sets.get(resource.set as usize)?.as_ref()?.set;
+            Some(set.view_addresses(set.layout.slot(resource.binding)?))
+        });
+        views.flat_map(rewritable::refreshes).collect()
     }
 
     fn capture_push_constants(&mut self, pipeline: &Pipeline) -> usize {
