@@ -58,7 +58,7 @@ impl Context<'_> {
             return Err(Failure::Usage("-passes needs a .ll file, as -stop-after writes".into()));
         }
         let names: Vec<_> = self.flags.rare.passes.iter().map(String::as_str).collect();
-        let text = crate::pending::run_passes(&llpc_source::read_text(&input.path)?, &names)?;
+        let text = llpc::run_passes(&llpc_source::read_text(&input.path)?, &names)?;
         self.write(text.as_bytes(), std::slice::from_ref(&input.path))
     }
 
@@ -194,7 +194,7 @@ fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
 }
 
 fn last_lowering_pass() -> &'static str {
-    crate::pending::lowering_passes().last().unwrap_or(READER)
+    llpc::lowering_passes().last().unwrap_or(READER)
 }
 
 fn dump<'a>(compiled: &'a Compiled, pass: &str) -> Option<&'a str> {
