@@ -47,12 +47,9 @@ $(BUILD)/libllpc.a: $(BUILD)/libllpc_capi.a
 install: all
 	$(MAKE) install-files
 
-# The driver's manifest stays out of the loader's folders, where every graphics program would
-# find a device that cannot draw.
 install-files: $(BUILD)/libllpc.a
 	install -D -s -t "$(ROOT)/bin" $(addprefix $(BUILD)/,$(TOOLS))
-	install -D -s -m 644 -t "$(ROOT)/lib/llpc-rs" $(BUILD)/libllpc_icd.so
-	install -m 644 icd/llpc_icd.json "$(ROOT)/lib/llpc-rs"
+	install -D -s -m 644 -t "$(ROOT)/lib" $(BUILD)/libllpc_icd.so
 	install -s -m 644 $(BUILD)/libllpc_capi.so "$(ROOT)/lib/libllpc.so.0"
 	ln -sf libllpc.so.0 "$(ROOT)/lib/libllpc.so"
 	install -m 644 $(BUILD)/libllpc.a "$(ROOT)/lib"
@@ -60,8 +57,9 @@ install-files: $(BUILD)/libllpc.a
 	install -D -m 644 -t "$(ROOT)/share/doc/llpc-rs" $(wildcard *.md) LICENSE
 	install -D -m 644 -t "$(ROOT)/share/doc/llpc-rs/docs" docs/*.*
 	install -D -m 644 -t "$(ROOT)/share/llpc-rs" shaders/example.* crates/capi/examples/compile.c
-	cd "$(ROOT)" && mkdir -p lib/pkgconfig share/bash-completion/completions \
+	cd "$(ROOT)" && mkdir -p lib/pkgconfig share/vulkan/icd.d share/bash-completion/completions \
 		share/zsh/site-functions share/fish/vendor_completions.d
+	sed 's|"\./|"../../../lib/|' icd/llpc_icd.json > "$(ROOT)/share/vulkan/icd.d/llpc_icd.json"
 	sed 's/@VERSION@/$(VERSION)/' crates/capi/llpc.pc.in > "$(ROOT)/lib/pkgconfig/llpc.pc"
 	set -e; for tool in $(TOOLS); do \
 		$(BUILD)/$$tool --completions bash > "$(ROOT)/share/bash-completion/completions/$$tool"; \
