@@ -27,7 +27,7 @@ use launch::Launch;
 const OPTIMIZE: &[Pass] = &[Pass::llvm(
     "optimize",
     "function(instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),\
-     sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)",
+     sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg<no-simplify-cond-branch>)",
 )];
 
 /// Gives each loop one entry, one latch and exits of its own, and each branch two ways.
