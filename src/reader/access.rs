@@ -135,19 +135,31 @@ impl<'a> Translator<'a> {
 
     /// Writes a large array, which is null or in memory, with a loop.
     fn write_elements(&mut self, pointer: &Pointer<'a>, array: Operand<'a>) -> Result<()> {
-        let b = self.b;
-        let (before, body) = (b.block(), b.block().append_after());
-        b.jump(body);
-        b.move_to_end(body);
+        self.repeat(self.b.u32(array.ty.part_count()), |this, index| {
+            let element = match array.data {
+                Data::Stored(source) => this.read(&this.step(source, index)?)?,
+                _ => Operand::null(array.ty.part(0)?),
+            };
+            this.write(&this.step(pointer, index)?, element)
+        })
+    }
+
+    /// Builds a loop that runs `body` for each index below `count`.
+    pub(super) fn repeat(
+        &mut self,
+        count: Value<'a>,
+        body: impl FnOnce(&mut Self, Value<'a>) -> Result<()>,
+    ) -> Result<()> {
+        let (b, before) = (self.b, self.b.block());
+        let header = before.append_after();
+        let after = header.append_after();
+        b.branch(b.is_nonzero(count), header, after);
+        b.move_to_end(header);
         let index = b.phi(b.i32(), &[(b.u32(0), before)]);
-        let element = match array.data {
-            Data::Stored(source) => self.read(&self.step(source, index)?)?,
-            _ => Operand::null(array.ty.part(0)?),
-        };
-        self.write(&self.step(pointer, index)?, element)?;
-        let (next, after) = (b.with_constant(Opcode::Add, index, 1), b.block().append_after());
+        body(self, index)?;
+        let next = b.with_constant(Opcode::Add, index, 1);
         index.add_incoming(next, b.block());
-        b.branch(b.icmp(IntPredicate::ULT, next, b.u32(array.ty.part_count())), body, after);
+        b.branch(b.icmp(IntPredicate::ULT, next, count), header, after);
         b.move_to_end(after);
         Ok(())
     }

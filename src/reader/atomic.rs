@@ -89,7 +89,12 @@ impl<'a> Translator<'a> {
         self.fence(order, FenceSemantics::RELEASE);
         let old = match self.operand(inst.word(0)?)?.data {
             Data::Texel(&texel) => self.image_atomic(texel, access, ty)?,
-            _ => self.memory_atomic(self.pointer(inst.word(0)?)?, access, ty)?,
+            _ => {
+                let pointer = self.pointer(inst.word(0)?)?;
+                let fits = pointer.pointee.llvm == Some(ty) || self.is_untyped(inst.word(0)?)?;
+                ensure!(fits, "the pointer does not point to {ty:?}");
+                self.memory_atomic(pointer, access, ty)?
+            }
         };
         self.fence(order, FenceSemantics::ACQUIRE);
         Ok(old)
@@ -101,7 +106,6 @@ impl<'a> Translator<'a> {
         access: Atomic<'a>,
         ty: Type<'a>,
     ) -> Result<Value<'a>> {
-        ensure!(pointer.pointee.llvm == Some(ty), "the pointer does not point to {ty:?}");
         let is_shared =
             matches!(pointer.base, Base::Descriptor(_) | Base::Workgroup(_) | Base::Address(_));
         ensure!(is_shared, "the pointer's storage class has no atomic operations");

@@ -83,6 +83,7 @@ impl<'a> Translator<'a> {
             self.mark(marks::LOOP, merge.word(0)?);
         }
         for inst in self.index.instructions(node.body.clone()) {
+            self.follow_line(inst);
             self.instruction(inst).map_err(|error| self.index.locate(error, inst))?;
         }
         for (phi, value) in flow.phi_inputs.remove(&node.label).unwrap_or_default() {

@@ -40,6 +40,10 @@ impl<'a> Translator<'a> {
                     .bitcast(b.resize(self.scalar_int(inst.word(0)?)?, b.i64(), false), ty)
                     .map(Some);
             }
+            Op::Bitcast if matches!(ty.kind, Kind::Pointer(..)) && !is_address(ty) => {
+                let pointer = self.operand(inst.word(0)?)?.expect(ty)?;
+                return Ok(Some(self.join_fields(ty, &self.fields(pointer)?)?.data));
+            }
             Op::Bitcast => {
                 return self.bitcast(self.bits(self.operand(inst.word(0)?)?)?, ty).map(Some);
             }

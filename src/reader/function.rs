@@ -109,6 +109,7 @@ impl<'a> Translator<'a> {
 
     fn define_function(&mut self, id: Id, signature: Signature<'a>) -> Result<()> {
         self.b.move_to_end(signature.function.append_block());
+        self.start_lines(id, signature.function);
         self.place = self.dominance.add(Dominance::ROOT);
         self.copies = self.usage.functions[&id].copies;
         self.functions.phis.clear();

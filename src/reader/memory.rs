@@ -1,10 +1,11 @@
 //! The instructions that load, store and copy, and their memory operands.
 
 use super::pointer::{Base, Pointer};
-use super::{Data, Id, Instruction, Translator, Ty};
+use super::{Data, Instruction, Translator, Ty};
 use crate::Result;
 use crate::error::ensure;
-use spirv::{MemoryAccess, Op};
+use crate::ir::Opcode;
+use spirv::{Capability, MemoryAccess, Op};
 
 /// One set of memory operands.
 #[derive(Clone, Copy)]
@@ -36,7 +37,7 @@ impl<'a> Translator<'a> {
             Op::Load => {
                 self.check_variable_pointer(ty, "loading a pointer")?;
                 let (access, _) = Access::parse(inst.skip(1))?;
-                self.load(&self.accessed(inst.word(0)?, access)?)?
+                self.load(&self.accessed(self.pointer_to(inst.word(0)?, ty)?, access))?
             }
             Op::Variable => self.local_variable(inst, ty)?,
             Op::Phi => self.phi(inst, ty)?,
@@ -47,28 +48,70 @@ impl<'a> Translator<'a> {
 
     pub(super) fn store_instruction(&mut self, inst: Instruction<'a>) -> Result<()> {
         let (access, _) = Access::parse(inst.skip(2))?;
-        let pointer = self.accessed(inst.word(0)?, access)?;
+        let value = self.operand(inst.word(1)?)?;
+        let pointer = self.accessed(self.pointer_to(inst.word(0)?, value.ty)?, access);
         if matches!(pointer.base, Base::Table(_))
             && self.usage.constant_value(inst.word(0)?).is_some()
         {
             return Ok(());
         }
-        self.store(&pointer, self.operand(inst.word(1)?)?)
+        self.store(&pointer, value)
     }
 
     pub(super) fn copy_memory(&mut self, inst: Instruction<'a>) -> Result<()> {
-        let (target_access, rest) = Access::parse(inst.skip(2))?;
-        let source_access =
-            if rest.operands.is_empty() { target_access } else { Access::parse(rest)?.0 };
-        let source = self.accessed(inst.word(1)?, source_access)?;
-        ensure!(source.pointee.is_sized, "the type %{} has no size", source.pointee.id);
+        let typed = inst.word(usize::from(self.is_untyped(inst.word(0)?)?))?;
+        let ty = self.pointer(typed)?.pointee;
+        ensure!(ty.is_sized, "the type %{} has no size", ty.id);
+        let [target, source] = self.copy_operands(inst, ty, inst.skip(2))?;
         let value = self.read(&source)?;
-        self.store(&self.accessed(inst.word(0)?, target_access)?, value)
+        self.store(&target, value)
     }
 
-    /// The pointer `id`, with what one access says about it.
-    fn accessed(&self, id: Id, access: Access) -> Result<Pointer<'a>> {
-        let mut pointer = self.pointer(id)?;
+    /// `OpCopyMemorySized`, as a loop over the smallest unit that the module may access.
+    pub(super) fn copy_bytes(&mut self, inst: Instruction<'a>) -> Result<()> {
+        use Capability::*;
+        let declares =
+            |any: &[Capability]| any.iter().any(|&capability| self.index.declares(capability));
+        let unit = if declares(&[Int8, StorageBuffer8BitAccess, UniformAndStorageBuffer8BitAccess])
+        {
+            1
+        } else if declares(&[
+            Int16,
+            Float16,
+            StorageBuffer16BitAccess,
+            UniformAndStorageBuffer16BitAccess,
+        ]) {
+            2
+        } else {
+            4
+        };
+        let [target, source] =
+            self.copy_operands(inst, self.pointer(inst.word(0)?)?.pointee, inst.skip(3))?;
+        let is_explicit = self.has_explicit_layout(&target) && self.has_explicit_layout(&source);
+        ensure!(is_explicit, "bytes can be copied only between explicit layouts");
+        let (b, size) = (self.b, self.int32(inst.word(2)?)?);
+        self.repeat(b.with_constant(Opcode::UDiv, size, unit.into()), |this, index| {
+            let value =
+                this.read_value(&this.advance(source, index, b.u32(unit)), b.int(8 * unit))?;
+            this.write_value(&this.advance(target, index, b.u32(unit)), value)
+        })
+    }
+
+    /// The target and the source of a copy. One set of memory operands applies to both.
+    fn copy_operands(
+        &self,
+        inst: Instruction<'a>,
+        ty: Ty<'a>,
+        accesses: Instruction<'a>,
+    ) -> Result<[Pointer<'a>; 2]> {
+        let (target, rest) = Access::parse(accesses)?;
+        let source = if rest.operands.is_empty() { target } else { Access::parse(rest)?.0 };
+        let pointer = |index| self.pointer_to(inst.word(index)?, ty);
+        Ok([self.accessed(pointer(0)?, target), self.accessed(pointer(1)?, source)])
+    }
+
+    /// The pointer, with what one access says about it.
+    fn accessed(&self, mut pointer: Pointer<'a>, access: Access) -> Pointer<'a> {
         // Workgroup memory is coherent by nature.
         pointer.coherent |= access.flags.intersects(match pointer.base {
             Base::Workgroup(_) => MemoryAccess::VOLATILE,
@@ -81,6 +124,6 @@ impl<'a> Translator<'a> {
         if let (Base::Address(_), Some(alignment)) = (pointer.base, access.alignment) {
             pointer = self.with_alignment(pointer, alignment.min(16));
         }
-        Ok(pointer)
+        pointer
     }
 }

@@ -28,6 +28,7 @@ mod graph;
 mod image;
 mod index;
 mod integer;
+mod lines;
 mod logical;
 pub mod marks;
 mod matrix;
@@ -83,12 +84,18 @@ pub fn read(unit: &mut Unit<'_>) -> Result<()> {
         functions: function::Functions::default(),
         dominance: Dominance::new(),
         place: Dominance::ROOT,
+        lines: unit
+            .pipeline
+            .options
+            .line_tables
+            .then(|| lines::Lines::new(unit.module, &index))
+            .flatten(),
         copies: 1,
         work: 0,
     };
     translator.declarations(entry)?;
     translator.functions()?;
-    unit.reflection = translator.reflection;
+    unit.reflection = std::mem::take(&mut translator.reflection);
     Ok(())
 }
 
@@ -110,6 +117,7 @@ struct Translator<'a> {
     variables: variable::Variables<'a>,
     tables: constant::Tables<'a>,
     functions: function::Functions<'a>,
+    lines: Option<lines::Lines<'a>>,
     dominance: Dominance,
     /// The place of the block that is being translated.
     place: usize,
@@ -130,7 +138,9 @@ impl<'a> Translator<'a> {
         self.float_controls(entry)?;
         for inst in self.index.declarations() {
             match self.declaration(inst) {
-                Err(error @ Error::Unsupported { .. }) if inst.op != Op::Variable => {
+                Err(error @ Error::Unsupported { .. })
+                    if !self.usage.variables.contains(&inst.id) =>
+                {
                     self.refused.insert(inst.id, error);
                 }
                 outcome => outcome.map_err(|error| self.index.locate(error, inst))?,
@@ -148,7 +158,7 @@ impl<'a> Translator<'a> {
             Op::ExtInstImport | Op::String | Op::DecorationGroup => Ok(()),
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => Ok(()),
             Op::TypeForwardPointer => self.forward_pointer(inst),
-            Op::Variable => self.global_variable(inst),
+            Op::Variable | Op::UntypedVariableKHR => self.global_variable(inst),
             _ if inst.id == 0 => Ok(()),
             _ if inst.result_type == 0 => self.declare_type(inst),
             _ => self.declare_constant(inst),
@@ -159,9 +169,10 @@ impl<'a> Translator<'a> {
     fn instruction(&mut self, inst: Instruction<'a>) -> Result<()> {
         match inst.op {
             Op::Nop | Op::Line | Op::NoLine | Op::LoopMerge | Op::SelectionMerge => Ok(()),
-            Op::AssumeTrueKHR => Ok(()),
+            Op::AssumeTrueKHR | Op::UntypedPrefetchKHR => Ok(()),
             Op::Store => self.store_instruction(inst),
             Op::CopyMemory => self.copy_memory(inst),
+            Op::CopyMemorySized => self.copy_bytes(inst),
             Op::AtomicStore => self.atomic_store(inst),
             Op::ControlBarrier => self.control_barrier(inst),
             Op::MemoryBarrier => self.memory_barrier(inst),

@@ -6,6 +6,7 @@
 //! constant again.
 
 use super::operand::Fields;
+use super::types::UNTYPED;
 use super::{Data, Flags, Id, Instruction, Kind, Translator, Ty};
 use crate::Result;
 use crate::error::{ensure, invalid};
@@ -65,6 +66,15 @@ impl<'a> Pointer<'a> {
         Self { constant_offset: self.constant_offset.wrapping_add(bytes), ..self }
     }
 
+    /// The same address, read as another type.
+    pub fn retyped(self, pointee: Ty<'a>) -> Self {
+        Self {
+            pointee,
+            strides: self.strides.filter(|_| pointee.shape == self.pointee.shape),
+            ..self
+        }
+    }
+
     /// The alignment of the whole address.
     pub fn known_alignment(&self) -> u32 {
         1 << (self.constant_offset | u64::from(self.alignment)).trailing_zeros()
@@ -95,15 +105,22 @@ impl<'a> Translator<'a> {
         ty: Ty<'a>,
     ) -> Result<Option<Data<'a>>> {
         Ok(Some(match inst.op {
-            Op::AccessChain | Op::InBoundsAccessChain => {
-                self.access_chain(inst, ty, self.pointer(inst.word(0)?)?, inst.rest(1))?
+            Op::AccessChain
+            | Op::InBoundsAccessChain
+            | Op::UntypedAccessChainKHR
+            | Op::UntypedInBoundsAccessChainKHR => {
+                let (start, inst) = self.chain_start(inst)?;
+                self.access_chain(inst, ty, start, inst.rest(1))?
             }
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+            Op::PtrAccessChain
+            | Op::InBoundsPtrAccessChain
+            | Op::UntypedPtrAccessChainKHR
+            | Op::UntypedInBoundsPtrAccessChainKHR => {
                 self.check_variable_pointer(ty, "OpPtrAccessChain")?;
-                let start = self.neighbour(inst.word(0)?, self.scalar_int(inst.word(1)?)?)?;
-                self.access_chain(inst, ty, start, inst.rest(2))?
+                let (start, inst) = self.chain_start(inst)?;
+                self.access_chain(inst, ty, self.neighbour(start, inst)?, inst.rest(2))?
             }
-            Op::ArrayLength => {
+            Op::ArrayLength | Op::UntypedArrayLengthKHR => {
                 self.b.resize(self.array_length(inst)?, int_result(ty)?, false).into()
             }
             Op::PtrEqual => self.pointers_equal(inst)?.into(),
@@ -124,6 +141,24 @@ impl<'a> Translator<'a> {
             Data::Pointer(pointer) => Ok(*pointer),
             _ => Err(invalid!("%{id} is not a pointer to memory")),
         }
+    }
+
+    /// The pointer `id`. If it is untyped, it is taken to point to `ty`.
+    pub(super) fn pointer_to(&self, id: Id, ty: Ty<'a>) -> Result<Pointer<'a>> {
+        let pointer = self.pointer(id)?;
+        Ok(if self.is_untyped(id)? { pointer.retyped(ty) } else { pointer })
+    }
+
+    pub(super) fn is_untyped(&self, id: Id) -> Result<bool> {
+        Ok(matches!(self.operand(id)?.ty.kind, Kind::Pointer(_, UNTYPED)))
+    }
+
+    /// Where a chain starts, and its operands from the base on. An untyped one names a type first.
+    fn chain_start(&self, inst: Instruction<'a>) -> Result<(Pointer<'a>, Instruction<'a>)> {
+        if (inst.op as u32) < Op::UntypedAccessChainKHR as u32 {
+            return Ok((self.pointer(inst.word(0)?)?, inst));
+        }
+        Ok((self.pointer(inst.word(1)?)?.retyped(self.ty(inst.word(0)?)?), inst.skip(1)))
     }
 
     /// Refuses a pointer that `action` makes variable, unless the module has the capability.
@@ -162,13 +197,13 @@ impl<'a> Translator<'a> {
             return Err(invalid!("the result is no pointer"));
         };
         ensure!(
-            self.ty(pointee)?.shape == end.pointee.shape,
+            pointee == UNTYPED || self.ty(pointee)?.shape == end.pointee.shape,
             "the indices do not lead to %{pointee}"
         );
         Ok(Data::Pointer(self.arena.alloc(end)))
     }
 
-    fn has_explicit_layout(&self, pointer: &Pointer<'a>) -> bool {
+    pub(super) fn has_explicit_layout(&self, pointer: &Pointer<'a>) -> bool {
         match pointer.base {
             Base::Private(_) | Base::Table(_) => false,
             Base::Workgroup(_) => self.variables.has_workgroup_blocks(),
@@ -270,9 +305,9 @@ impl<'a> Translator<'a> {
         Ok(Pointer { strides, ..inner }.plus(offset.into()))
     }
 
-    /// The pointer `count` elements after the pointer `id`.
-    fn neighbour(&self, id: Id, count: Value<'a>) -> Result<Pointer<'a>> {
-        let (pointer, ty) = (self.pointer(id)?, self.operand(id)?.ty);
+    /// Applies the first index of an `OpPtrAccessChain`, which steps over whole pointees.
+    fn neighbour(&self, pointer: Pointer<'a>, inst: Instruction<'a>) -> Result<Pointer<'a>> {
+        let (ty, count) = (self.operand(inst.word(0)?)?.ty, self.scalar_int(inst.word(1)?)?);
         Ok(match pointer.selects_descriptor() {
             _ if count.is_zero() => pointer,
             Some(handle) => self.step_descriptors(pointer, handle, count),
@@ -284,7 +319,13 @@ impl<'a> Translator<'a> {
         if matches!(pointer.base, Base::Address(_)) { self.b.i64() } else { self.b.i32() }
     }
 
-    fn advance(&self, pointer: Pointer<'a>, index: Value<'a>, stride: Value<'a>) -> Pointer<'a> {
+    /// The pointer `index` times `stride` bytes further on.
+    pub(super) fn advance(
+        &self,
+        pointer: Pointer<'a>,
+        index: Value<'a>,
+        stride: Value<'a>,
+    ) -> Pointer<'a> {
         let (b, ty) = (self.b, self.offset_type(&pointer));
         let widened = || b.resize(index, ty, true);
         let (bytes, multiple) = match (index.as_i64(), stride.as_u64()) {
@@ -323,7 +364,8 @@ impl<'a> Translator<'a> {
 
     fn array_length(&self, inst: Instruction<'a>) -> Result<Value<'a>> {
         let b = self.b;
-        let array = self.member(&self.pointer(inst.word(0)?)?, b.u32(inst.word(1)?))?;
+        let (block, inst) = self.chain_start(inst)?;
+        let array = self.member(&block, b.u32(inst.word(1)?))?;
         let (Base::Descriptor(handle), Kind::RuntimeArray(_), Some(stride)) =
             (array.base, array.pointee.kind, array.pointee.stride)
         else {
@@ -358,7 +400,10 @@ impl<'a> Translator<'a> {
         let (b, id) = (self.b, inst.word(0)?);
         let [left, right] = self.pointer_pair(inst)?.map(|fields| fields[fields.len() - 1]);
         let pointer = self.pointer(id)?;
-        let stride = self.array_stride(&pointer, self.operand(id)?.ty, pointer.pointee)?;
+        let stride = match self.operand(id)?.ty {
+            ty if ty.stride.is_none() && self.is_untyped(id)? => b.u32(1),
+            ty => self.array_stride(&pointer, ty, pointer.pointee)?,
+        };
         let stride = stride.as_u64().unwrap_or(1).clamp(1, i32::MAX as u64);
         Ok(b.with_constant(Opcode::SDiv, b.sub(left, right), stride))
     }
@@ -403,6 +448,7 @@ impl<'a> Translator<'a> {
         };
         let packed = self.b.u32(pointee.innermost_scalar().size);
         let strides = match *rest {
+            _ if pointee.id == UNTYPED => None,
             [_, column, component] if self.index.has_row_major => {
                 Some(Strides { column, component })
             }

@@ -6,7 +6,7 @@ use crate::{Error, Result};
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
 /// A place in a source file.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Position {
     /// The `OpString` that names the file.
     pub file: Id,
@@ -43,12 +43,17 @@ impl Index<'_> {
         Ok(Position { file: field(0, 2)?, line: field(1, 0)?, column: field(3, 0)? })
     }
 
+    /// The name of a source file, cut to the longest that a path can be.
+    pub fn file_name(&self, file: Id) -> Result<String> {
+        Ok(format!("{:.4096}", self.string(file)?))
+    }
+
     /// Says in `error` that `inst` caused it, and where that is in the source.
     pub fn locate(&self, error: Error, inst: Instruction<'_>) -> Error {
         let place = || {
             let before = self.instructions(HEADER_WORDS..inst.position);
             let position = before.fold(None, |position, inst| self.position_after(inst, position));
-            match position.map(|position| (self.string(position.file), position.line)) {
+            match position.map(|position| (self.file_name(position.file), position.line)) {
                 Some((Ok(file), line)) => format!("Op{:?} at {file}:{line}", inst.op),
                 _ if inst.id != 0 => format!("%{} = Op{:?}", inst.id, inst.op),
                 _ => format!("Op{:?}", inst.op),

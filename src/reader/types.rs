@@ -14,6 +14,9 @@ use spirv::{Dim, ImageFormat, Op, StorageClass};
 /// An aggregate with more parts than this stays in memory, and is copied by loops.
 const MOST_PARTS_IN_REGISTERS: u64 = 80;
 
+/// The pointee of an untyped pointer: a void type under an id that no module can use.
+pub const UNTYPED: Id = 0;
+
 pub type Ty<'a> = &'a TypeInfo<'a>;
 
 #[derive(Clone, Copy)]
@@ -296,10 +299,8 @@ impl<'a> Translator<'a> {
     pub(super) fn forward_pointer(&mut self, inst: Instruction<'a>) -> Result<()> {
         let id = inst.word(0)?;
         match self.index.definition(id) {
-            Ok(pointer) if pointer.op == Op::TypePointer => self.declare_type(pointer),
-            Ok(other) if other.op == Op::TypeUntypedPointerKHR => {
-                self.refused.insert(id, super::unsupported_instruction(other));
-                Ok(())
+            Ok(pointer) if matches!(pointer.op, Op::TypePointer | Op::TypeUntypedPointerKHR) => {
+                self.declare_type(pointer)
             }
             _ => Err(invalid!("the forward pointer {} is never defined", self.index.describe(id))),
         }
@@ -357,7 +358,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn type_kind(&self, inst: Instruction<'a>) -> Result<Kind<'a>> {
+    fn type_kind(&mut self, inst: Instruction<'a>) -> Result<Kind<'a>> {
         let inner = || self.part_type(inst.word(0)?);
         Ok(match inst.op {
             Op::TypeVoid => Kind::Void,
@@ -391,6 +392,10 @@ impl<'a> Translator<'a> {
             Op::TypeStruct => Kind::Struct(self.members(inst)?),
             Op::TypePointer => {
                 Kind::Pointer(inst.enumerant(0, StorageClass::from_u32)?, inst.word(1)?)
+            }
+            Op::TypeUntypedPointerKHR => {
+                self.declare_type(Instruction { op: Op::TypeVoid, id: UNTYPED, ..inst })?;
+                Kind::Pointer(inst.enumerant(0, StorageClass::from_u32)?, UNTYPED)
             }
             Op::TypeSampler => Kind::Sampler,
             Op::TypeImage => Kind::Image(ImageType {

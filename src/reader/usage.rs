@@ -92,7 +92,11 @@ impl Usage {
 
     fn scan(&mut self, index: &Index<'_>, inst: Instruction<'_>, function: &mut FunctionUsage) {
         let pointers = pointer_operands(index, inst);
-        let is_variable = |id| index.definition(id).is_ok_and(|inst| inst.op == Op::Variable);
+        let is_variable = |id| {
+            index
+                .definition(id)
+                .is_ok_and(|inst| matches!(inst.op, Op::Variable | Op::UntypedVariableKHR))
+        };
         function
             .variables
             .extend(pointers.iter().filter(|&&id| index.is_global(id) && is_variable(id)));
@@ -150,6 +154,13 @@ fn pointer_operands<'a>(index: &Index<'_>, inst: Instruction<'a>) -> &'a [Id] {
         Op::InBoundsPtrAccessChain | Op::ArrayLength | Op::ImageTexelPointer => first(1),
         Op::CopyObject | Op::ReturnValue | Op::CompositeInsert => first(1),
         Op::Store | Op::CopyMemory | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => first(2),
+        Op::Bitcast => first(1),
+        Op::CopyMemorySized => first(2),
+        Op::UntypedAccessChainKHR
+        | Op::UntypedInBoundsAccessChainKHR
+        | Op::UntypedPtrAccessChainKHR
+        | Op::UntypedInBoundsPtrAccessChainKHR
+        | Op::UntypedArrayLengthKHR => first(2),
         Op::Phi | Op::Select | Op::CompositeConstruct => inst.operands,
         Op::FunctionCall | Op::Variable => inst.rest(1),
         Op::ExtInst

@@ -35,7 +35,8 @@ impl<'a> Translator<'a> {
     fn held_type(&self, inst: Instruction<'a>) -> Result<(StorageClass, Ty<'a>)> {
         match self.ty(inst.result_type)?.kind {
             Kind::Pointer(class, pointee) if class as u32 == inst.word(0)? => {
-                let pointee = self.ty(pointee)?;
+                let pointee =
+                    self.ty(if inst.op == Op::Variable { pointee } else { inst.word(1)? })?;
                 self.check_variable_pointer(pointee, "a variable that holds a pointer")?;
                 Ok((class, pointee))
             }
@@ -82,7 +83,7 @@ impl<'a> Translator<'a> {
                     ty.id
                 );
                 let memory =
-                    self.workgroup_memory(ty.size, ty.alignment, inst.operands.len() > 1)?;
+                    self.workgroup_memory(ty.size, ty.alignment, initializer(inst).is_some())?;
                 Pointer::new(Base::Workgroup(memory), ty, memory.alignment())
             }
             StorageClass::Private | StorageClass::Input => {
@@ -103,8 +104,11 @@ impl<'a> Translator<'a> {
             size = size.max(own.map_err(|error| self.index.locate(error, inst))?);
         }
         if !blocks.is_empty() {
-            let memory =
-                self.workgroup_memory(size, 16, blocks.iter().any(|inst| inst.operands.len() > 1))?;
+            let memory = self.workgroup_memory(
+                size,
+                16,
+                blocks.iter().any(|&inst| initializer(inst).is_some()),
+            )?;
             for inst in blocks {
                 let (_, ty) = self.held_type(inst)?;
                 self.define_variable(inst, Pointer::new(Base::Workgroup(memory), ty, 16))?;
@@ -194,7 +198,7 @@ impl<'a> Translator<'a> {
         if class == StorageClass::Input {
             let value = self.built_in(inst.id)?;
             self.store(&pointer, Operand::new(ty, self.fit_built_in(value, ty)?.into())?)?;
-        } else if let Some(&initializer) = inst.operands.get(1) {
+        } else if let Some(initializer) = initializer(inst) {
             self.store(&pointer, self.operand(initializer)?)?;
         }
         Ok(pointer)
@@ -229,7 +233,7 @@ impl<'a> Translator<'a> {
         for id in &self.usage.functions[&function].variables {
             if let Some(&address) = self.variables.private_addresses.get(id) {
                 let inst = self.index.definition(*id)?;
-                debug_assert_eq!(inst.op, Op::Variable);
+
                 let (_, ty) = self.held_type(inst)?;
                 let memory = self.b.load(self.b.pointer(Space::PRIVATE), address, 4);
                 self.define_variable(inst, Pointer::new(Base::Private(memory), ty, ty.alignment))?;
@@ -259,6 +263,10 @@ impl<'a> Translator<'a> {
             self.workgroup_barrier();
         }
     }
+}
+
+fn initializer(variable: Instruction<'_>) -> Option<Id> {
+    variable.operands.get(if variable.op == Op::Variable { 1 } else { 2 }).copied()
 }
 
 fn resource_kind(class: StorageClass, ty: &super::types::TypeInfo<'_>) -> Result<ResourceKind> {
