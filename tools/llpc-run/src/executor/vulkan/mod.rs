@@ -14,12 +14,12 @@ mod scope;
 
 pub use adapter::Adapter;
 pub use device::Device;
+pub use pipeline::{BoundPipeline, unbound_pipeline};
+pub use resources::{OnDevice, Resources};
 pub use scope::{Buffer, Scope};
 
 use super::{Executor, Job};
 use anyhow::Result;
-use pipeline::BoundPipeline;
-use resources::Resources;
 
 /// Hands SPIR-V to a Vulkan driver.
 pub struct Vulkan {

@@ -21,6 +21,7 @@ pub struct BoundPipeline<'s> {
 }
 
 impl<'s> BoundPipeline<'s> {
+    /// Creates the pipeline of `kernel`, with descriptors of `resources`.
     pub fn new(
         scope: &'s Scope<'s>,
         kernel: &Kernel<'_>,
@@ -48,7 +49,7 @@ impl<'s> BoundPipeline<'s> {
             .collect();
         Ok(Self {
             device: &scope.device.raw,
-            raw: create_pipeline(scope, kernel, layout)?,
+            raw: create_pipeline(scope, kernel, layout, vk::PipelineCreateFlags::empty())?,
             layout,
             sets,
             dynamic_offsets,
@@ -56,6 +57,7 @@ impl<'s> BoundPipeline<'s> {
         })
     }
 
+    /// Records one dispatch.
     pub fn dispatch(&self, commands: vk::CommandBuffer, [x, y, z]: [u32; 3]) {
         let Self { device, layout, sets, dynamic_offsets, push_constants, .. } = self;
         let point = vk::PipelineBindPoint::COMPUTE;
@@ -73,8 +75,19 @@ impl<'s> BoundPipeline<'s> {
     }
 }
 
+/// Creates the pipeline of `kernel` and its layout, but nothing to run it with.
+pub fn unbound_pipeline(
+    scope: &Scope<'_>,
+    kernel: &Kernel<'_>,
+    flags: vk::PipelineCreateFlags,
+) -> Result<vk::Pipeline> {
+    let sets = set_layouts(scope, &kernel.pipeline.bindings.iter().collect::<Vec<_>>())?;
+    let layout = pipeline_layout(scope, &sets, kernel.pushed_bytes(|_| 0).len())?;
+    create_pipeline(scope, kernel, layout, flags)
+}
+
 fn set_layouts(scope: &Scope<'_>, bindings: &[&Binding]) -> Result<Vec<vk::DescriptorSetLayout>> {
-    let count = bindings.last().map_or(0, |binding| binding.set.saturating_add(1));
+    let count = bindings.iter().map(|binding| binding.set.saturating_add(1)).max().unwrap_or(0);
     let limit = scope.device.adapter.properties.limits.max_bound_descriptor_sets;
     ensure!(count <= limit, Unsupported(format!("{count} descriptor sets")));
     let create = |set| {
@@ -194,6 +207,7 @@ fn create_pipeline(
     scope: &Scope<'_>,
     kernel: &Kernel<'_>,
     layout: vk::PipelineLayout,
+    flags: vk::PipelineCreateFlags,
 ) -> Result<vk::Pipeline> {
     let device = &scope.device.raw;
     let words: Vec<u32> = bytemuck::pod_collect_to_vec(kernel.spirv);
@@ -228,7 +242,7 @@ fn create_pipeline(
         stage = stage.push_next(&mut required);
     }
 
-    let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
+    let info = vk::ComputePipelineCreateInfo::default().flags(flags).stage(stage).layout(layout);
     // SAFETY: `info` borrows all that it points to, and the pipeline is new.
     let pipeline = unsafe {
         let created = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);

@@ -23,8 +23,11 @@ pub struct Resources<'s> {
 
 /// One resource on the device.
 pub struct OnDevice<'s> {
+    /// Its bytes.
     pub buffer: Buffer<'s>,
+    /// The format of its texels.
     pub format: vk::Format,
+    /// The image that is copied from and to the buffer.
     pub image: Option<Image>,
 }
 
@@ -36,6 +39,7 @@ pub struct Image {
 }
 
 impl<'s> Resources<'s> {
+    /// Creates what the job's kernels bind.
     pub fn new(scope: &'s Scope<'s>, job: &Job<'_>) -> Result<Self> {
         let reached = job.kernels.iter().flat_map(|kernel| kernel.pipeline.resources());
         let mut usages: BTreeMap<_, _> =
