@@ -1,0 +1,44 @@
+//! Clocks and averages.
+
+use anyhow::Result;
+use cpu_time::ProcessTime;
+use serde::{Deserialize, Serialize};
+use std::time::Instant;
+
+/// What something took, in milliseconds.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Time {
+    /// On all threads of the process together.
+    pub cpu: f64,
+    pub wall: f64,
+}
+
+impl Time {
+    pub fn of<T>(action: impl FnOnce() -> Result<T>) -> Result<(Self, T)> {
+        let (cpu, wall) = (ProcessTime::now(), Instant::now());
+        let value = action()?;
+        let [cpu, wall] = [cpu.elapsed(), wall.elapsed()].map(|time| time.as_secs_f64() * 1e3);
+        Ok((Self { cpu, wall }, value))
+    }
+
+    /// The medians of `runs` measurements, after one that warms up. Each gets its number.
+    pub fn median(runs: u32, mut measure: impl FnMut(u32) -> Result<Self>) -> Result<Self> {
+        measure(0)?;
+        let times = (1..=runs).map(measure).collect::<Result<Vec<_>>>()?;
+        let of = |clock: fn(&Self) -> f64| median(times.iter().map(clock).collect());
+        Ok(Self { cpu: of(|time| time.cpu), wall: of(|time| time.wall) })
+    }
+}
+
+/// The middle of one or more values.
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2].midpoint(values[(values.len() - 1) / 2])
+}
+
+/// `None` if a value is missing, so that a failure cannot improve the mean.
+pub fn geometric_mean(values: impl ExactSizeIterator<Item = Option<f64>>) -> Option<f64> {
+    let count = values.len() as f64;
+    let sum: Option<f64> = values.map(|value| Some(value?.ln())).sum();
+    Some((sum? / count).exp()).filter(|mean| mean.is_finite())
+}

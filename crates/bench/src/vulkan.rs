@@ -1,0 +1,199 @@
+//! What a worker measures on the Vulkan driver that its environment names.
+
+#![allow(unsafe_code, reason = "this module is the benchmark's Vulkan boundary")]
+
+use crate::amd::Code;
+use crate::kernel::Kernel;
+use crate::launch::Launch;
+use crate::timing::Time;
+use anyhow::{Context, Result};
+use ash::khr::pipeline_executable_properties as executable_properties;
+use ash::vk;
+use llpc::{Reflection, ResourceKind, ResourceLayout};
+use llpc_run::executor::vulkan::{self, Adapter, BoundPipeline, Device, Resources, Scope};
+use llpc_run::executor::{self, Job};
+use llpc_run::script::{Binding, DataType, Descriptor, Pipeline, Resource, Scalar, SubgroupSize};
+use std::path::Path;
+
+pub const SMALL_DISPATCHES: u32 = 1000;
+
+/// A kernel's buffers on a device.
+pub struct Stage<'s> {
+    pub scope: &'s Scope<'s>,
+    pub launch: Launch,
+    /// The buffers, in the order of the launch header.
+    pub resources: Resources<'s>,
+    pipeline: Pipeline,
+}
+
+impl<'s> Stage<'s> {
+    pub fn new(scope: &'s Scope<'s>, kernel: &Kernel) -> Result<Self> {
+        let launch = kernel.launch()?;
+        let bindings = launch.buffers.iter().enumerate().map(|(index, buffer)| Binding {
+            set: 0,
+            binding: buffer.binding,
+            kind: vk::DescriptorType::STORAGE_BUFFER,
+            descriptors: vec![Descriptor {
+                resource: Some(index),
+                range: 0..buffer.size(),
+                ..Default::default()
+            }],
+        });
+        let (name, entry_point) = (kernel.name(), "main".to_owned());
+        let pipeline =
+            Pipeline { name, entry_point, bindings: bindings.collect(), ..Default::default() };
+        let buffers = launch.buffers.iter().map(|buffer| Resource {
+            name: String::new(),
+            data_type: DataType::new(Scalar::Unsigned(4), 1, 1),
+            bytes: buffer.initial_bytes(),
+            image: None,
+        });
+        let job = Job {
+            requirements: &Default::default(),
+            resources: &mut buffers.collect::<Vec<_>>(),
+            kernels: vec![describe(&kernel.spirv, &pipeline, &launch.push_constants)],
+            dispatches: Vec::new(),
+        };
+        Ok(Self { scope, resources: Resources::new(scope, &job)?, launch, pipeline })
+    }
+
+    /// A pipeline for `spirv` on these buffers, which lives as long as `scope`.
+    pub fn bind<'p>(&self, scope: &'p Scope<'p>, spirv: &[u8]) -> Result<BoundPipeline<'p>> {
+        let kernel = describe(spirv, &self.pipeline, &self.launch.push_constants);
+        BoundPipeline::new(scope, &kernel, &self.resources)
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = &vulkan::Buffer<'s>> {
+        let outputs = self.launch.buffers.iter().enumerate().filter(|(_, buffer)| buffer.is_output);
+        outputs.map(|(index, _)| &self.resources.get(index).buffer)
+    }
+
+    pub fn clear_outputs(&self) -> Result<()> {
+        self.scope.submit(|commands| {
+            for output in self.outputs() {
+                let device = &self.scope.device.raw;
+                // SAFETY: `commands` is recording, and the buffer is a transfer destination.
+                unsafe { device.cmd_fill_buffer(commands, output.raw, 0, vk::WHOLE_SIZE, 0) };
+            }
+            Ok(())
+        })
+    }
+
+    /// The bytes of all outputs, one after another.
+    pub fn result(&self) -> Vec<u8> {
+        self.outputs().map(vulkan::Buffer::read).collect::<Vec<_>>().concat()
+    }
+
+    /// Records, submits and waits for `count` dispatches, with barriers between them.
+    fn run(&self, pipeline: &BoundPipeline<'_>, groups: [u32; 3], count: u32) -> Result<()> {
+        self.scope.submit(|commands| {
+            for _ in 0..count {
+                pipeline.dispatch(commands, groups);
+                self.scope.barrier(commands);
+            }
+            Ok(())
+        })
+    }
+}
+
+fn describe<'a>(spirv: &'a [u8], pipeline: &'a Pipeline, pushed: &[u8]) -> executor::Kernel<'a> {
+    executor::Kernel { spirv, pipeline, push_constants: pushed.to_vec(), robust: false }
+}
+
+fn on_stage<T>(kernel: &Kernel, measure: impl FnOnce(&Stage<'_>) -> Result<T>) -> Result<T> {
+    let device = Device::open(&Adapter::installed(None, None)?, false, &[])?;
+    measure(&Stage::new(&device.scope(), kernel)?)
+}
+
+/// Times whole dispatches, and writes the last one's result to `outputs`.
+pub fn dispatch(kernel: &Kernel, runs: u32, outputs: &Path) -> Result<Time> {
+    on_stage(kernel, |stage| {
+        let pipeline = stage.bind(stage.scope, &kernel.spirv)?;
+        let time = Time::median(runs, |_| {
+            stage.clear_outputs()?;
+            Ok(Time::of(|| stage.run(&pipeline, stage.launch.groups, 1))?.0)
+        })?;
+        std::fs::write(outputs, stage.result())?;
+        Ok(time)
+    })
+}
+
+pub fn small_dispatches(kernel: &Kernel, runs: u32) -> Result<Time> {
+    on_stage(kernel, |stage| {
+        let pipeline = stage.bind(stage.scope, &kernel.spirv)?;
+        Time::median(runs, |_| Ok(Time::of(|| stage.run(&pipeline, [1; 3], SMALL_DISPATCHES))?.0))
+    })
+}
+
+/// Times pipeline creation. Some drivers put off compiling until a pipeline is `used`.
+pub fn create(kernel: &Kernel, runs: u32, used: bool) -> Result<Time> {
+    on_stage(kernel, |stage| {
+        Time::median(runs, |run| {
+            let (scope, spirv) = (stage.scope.device.scope(), kernel.variant(run));
+            let create = || {
+                let pipeline = stage.bind(&scope, &spirv)?;
+                if used { stage.run(&pipeline, [1; 3], 1) } else { Ok(()) }
+            };
+            Ok(Time::of(create)?.0)
+        })
+    })
+}
+
+/// Compiles without running, and so works on a driver's fake GPU.
+pub fn inspect(kernel: &Kernel, runs: u32, subgroup: u32, interface: &Reflection) -> Result<Code> {
+    let device = Device::open(&Adapter::installed(None, None)?, false, &[])?;
+    let mut pipeline = Pipeline {
+        name: kernel.name(),
+        entry_point: interface.entry_point.clone(),
+        subgroup_size: Some(SubgroupSize::Exactly(subgroup)),
+        ..Default::default()
+    };
+    interface.resources.iter().for_each(|resource| pipeline.bind(empty_binding(resource)));
+    let push_bytes = interface.push_constants.as_ref().map_or(0, |block| block.size);
+    let pushed = vec![0; push_bytes.next_multiple_of(4) as usize];
+    let scope = device.scope();
+    let create = |spirv: &[u8], flags| {
+        vulkan::unbound_pipeline(&scope, &describe(spirv, &pipeline, &pushed), flags)
+    };
+    let time = Time::median(runs, |run| {
+        let spirv = kernel.variant(run);
+        Ok(Time::of(|| create(&spirv, vk::PipelineCreateFlags::empty()))?.0)
+    })?;
+    let captured = create(&kernel.spirv, vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR)?;
+    Ok(Code {
+        milliseconds: time.cpu,
+        bytes: statistic(&device, captured, "Code size")?,
+        scratch_bytes_per_wave: statistic(&device, captured, "Scratch size")?,
+    })
+}
+
+fn empty_binding(resource: &llpc::Resource) -> Binding {
+    use vk::DescriptorType as Kind;
+    let kind = match resource.kind {
+        ResourceKind::UniformBuffer => Kind::UNIFORM_BUFFER,
+        ResourceKind::StorageBuffer => Kind::STORAGE_BUFFER,
+        ResourceKind::Sampler => Kind::SAMPLER,
+        ResourceKind::SampledImage => Kind::SAMPLED_IMAGE,
+        ResourceKind::CombinedImageSampler => Kind::COMBINED_IMAGE_SAMPLER,
+        ResourceKind::StorageImage => Kind::STORAGE_IMAGE,
+        ResourceKind::UniformTexelBuffer => Kind::UNIFORM_TEXEL_BUFFER,
+        ResourceKind::StorageTexelBuffer => Kind::STORAGE_TEXEL_BUFFER,
+    };
+    let count = resource.count.unwrap_or(ResourceLayout::RUNTIME_ARRAY_LENGTH);
+    let descriptors = vec![Descriptor::default(); count as usize];
+    Binding { set: resource.set, binding: resource.binding, kind, descriptors }
+}
+
+fn statistic(device: &Device, pipeline: vk::Pipeline, name: &str) -> Result<u64> {
+    let functions = executable_properties::Device::new(device.adapter.instance(), &device.raw);
+    let executable = vk::PipelineExecutableInfoKHR::default().pipeline(pipeline);
+    // SAFETY: the pipeline was created to capture statistics.
+    let all = unsafe { functions.get_pipeline_executable_statistics(&executable) }?;
+    let found = all.iter().find(|statistic| {
+        statistic.format == vk::PipelineExecutableStatisticFormatKHR::UINT64
+            && statistic.name_as_c_str().is_ok_and(|own| own.to_bytes() == name.as_bytes())
+    });
+    let value = found.with_context(|| format!("the driver reports no `{name}`"))?.value;
+    // SAFETY: the format says which member is set.
+    Ok(unsafe { value.u64 })
+}
