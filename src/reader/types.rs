@@ -33,8 +33,8 @@ pub enum Kind<'a> {
     Struct(&'a [Member<'a>]),
     /// The pointee is an id because it may be declared later, and may contain this pointer.
     Pointer(StorageClass, Id),
-    Image(ImageType<'a>),
-    SampledImage(ImageType<'a>),
+    Image(ImageType),
+    SampledImage(ImageType),
     Sampler,
 }
 
@@ -47,8 +47,7 @@ pub struct Member<'a> {
 
 /// The operands of `OpTypeImage`.
 #[derive(Clone, Copy)]
-pub struct ImageType<'a> {
-    pub sampled_type: Ty<'a>,
+pub struct ImageType {
     pub dim: Dim,
     pub arrayed: bool,
     pub multisampled: bool,
@@ -399,7 +398,6 @@ impl<'a> Translator<'a> {
             }
             Op::TypeSampler => Kind::Sampler,
             Op::TypeImage => Kind::Image(ImageType {
-                sampled_type: self.ty(inst.word(0)?)?,
                 dim: inst.enumerant(1, Dim::from_u32)?,
                 arrayed: inst.word(3)? != 0,
                 multisampled: inst.word(4)? != 0,
