@@ -1,4 +1,4 @@
-//! Tidies what promotion leaves: undefined values, lifetime markers, and booleans in memory.
+//! Tidies what promotion leaves: undefined values and lifetime markers.
 
 use crate::ir::{Builder, Opcode, Value};
 use crate::pipeline::passes::Unit;
@@ -19,14 +19,6 @@ pub fn run(unit: &mut Unit<'_>) -> Result<()> {
                 if instruction.intrinsic().is_some_and(|name| name.starts_with("lifetime.")) =>
             {
                 instruction.erase();
-            }
-            Some(Opcode::Load) if instruction.ty().is_bool() => {
-                b.move_before(instruction);
-                instruction.replace_with(b.is_nonzero(b.load(b.i32(), instruction.operand(0), 4)));
-            }
-            Some(Opcode::Store) if instruction.operand(0).ty().is_bool() => {
-                b.move_before(instruction);
-                instruction.set_operand(0, b.zext(instruction.operand(0), b.i32()));
             }
             _ => {}
         }

@@ -47,7 +47,7 @@ impl<'a> Translator<'a> {
         limits::PRIVATE_BYTES.check(ty.size)?;
         // Targets keep an array in registers only if they can see its element type.
         let element = ty.only_scalar.unwrap_or(self.b.i8());
-        let whole = ty.llvm.filter(|llvm| !llvm.is_vector() || !llvm.scalar().is_bool());
+        let whole = ty.llvm.filter(|llvm| !llvm.scalar().is_bool());
         let memory =
             whole.unwrap_or_else(|| element.array_of((ty.size / element.bytes()).max(1).into()));
         Ok(Pointer::new(Base::Private(self.b.alloca(memory, ty.alignment)), ty, ty.alignment))
@@ -184,7 +184,7 @@ impl<'a> Translator<'a> {
     /// Loads one scalar, vector or field.
     pub(super) fn read_value(&self, pointer: &Pointer<'a>, ty: Type<'a>) -> Result<Value<'a>> {
         let b = self.b;
-        if is_widened(pointer, ty) {
+        if ty.is_bool() {
             return Ok(b.is_nonzero(self.read_value(pointer, b.i32())?));
         }
         Ok(match self.place(pointer, ty) {
@@ -202,7 +202,7 @@ impl<'a> Translator<'a> {
     /// Stores one scalar, vector or field.
     pub(super) fn write_value(&self, pointer: &Pointer<'a>, value: Value<'a>) -> Result<()> {
         let b = self.b;
-        let value = if is_widened(pointer, value.ty()) { b.zext(value, b.i32()) } else { value };
+        let value = if value.ty().is_bool() { b.zext(value, b.i32()) } else { value };
         ensure!(!matches!(pointer.base, Base::Table(_)), "a constant cannot be written");
         match self.place(pointer, value.ty()) {
             Place::Buffer([resource, element, offset, alignment]) => {
@@ -221,11 +221,6 @@ impl<'a> Translator<'a> {
 
 fn is_one_access<'a>(pointer: &Pointer<'a>, ty: Type<'a>) -> bool {
     !ty.is_vector() || (pointer.is_contiguous() && !ty.scalar().is_bool())
-}
-
-/// A private boolean stays `i1`, so that promoting its variable leaves no conversions behind.
-fn is_widened<'a>(pointer: &Pointer<'a>, ty: Type<'a>) -> bool {
-    ty.is_bool() && !matches!(pointer.base, Base::Private(_))
 }
 
 fn is_volatile(pointer: &Pointer<'_>) -> bool {
