@@ -7,6 +7,7 @@
 
 mod caches;
 mod commands;
+mod conformance;
 mod descriptors;
 mod environment;
 mod harness;

@@ -12,6 +12,8 @@ pub fn address_of(name: &str) -> Option<u64> {
         PRINTF_SYMBOL => print as *const (),
         "fmaf" => fused_f32 as *const (),
         "fma" => fused_f64 as *const (),
+        "fminf" => minimum as *const (),
+        "fmaxf" => maximum as *const (),
         "__extendhfsf2" => half_to_float as *const (),
         "__truncsfhf2" => float_to_half as *const (),
         "__truncdfhf2" => double_to_half as *const (),
@@ -26,6 +28,15 @@ extern "C" fn fused_f32(a: f32, b: f32, c: f32) -> f32 {
 
 extern "C" fn fused_f64(a: f64, b: f64, c: f64) -> f64 {
     a.mul_add(b, c)
+}
+
+// LLVM calls these two for a single half.
+extern "C" fn minimum(a: f32, b: f32) -> f32 {
+    a.min(b)
+}
+
+extern "C" fn maximum(a: f32, b: f32) -> f32 {
+    a.max(b)
 }
 
 // A half travels in the low bits of a vector register, as a float does.
