@@ -4,11 +4,22 @@ use crate::error::{Error, Result};
 use ash::vk;
 use llpc::cache::DiskCache;
 use llpc::cpu::Isa;
+use std::cell::Cell;
 use std::env;
 use std::num::NonZero;
 use std::path::PathBuf;
 
 const DEFAULT_CACHE_MIB: u64 = 512;
+
+thread_local! {
+    static PREFERRED_ISA: Cell<Option<Isa>> = const { Cell::new(None) };
+}
+
+/// Overrides `LLPC_CPU` for the instances that this thread creates from now on, so that a program
+/// which links the driver in can run several instruction sets side by side.
+pub fn prefer_isa(isa: Option<Isa>) {
+    PREFERRED_ISA.set(isa);
+}
 
 #[derive(Debug, Clone)]
 pub struct Config {
@@ -24,7 +35,7 @@ pub struct Config {
 
 impl Config {
     pub fn from_environment() -> Result<Self> {
-        let isa = variable("LLPC_CPU")?.unwrap_or_else(Isa::host);
+        let isa = PREFERRED_ISA.get().or(variable("LLPC_CPU")?).unwrap_or_else(Isa::host);
         if isa > Isa::host() {
             return Err(refuse("LLPC_CPU", format!("this CPU lacks {}", isa.name())));
         }

@@ -20,4 +20,5 @@ mod sync;
 mod workers;
 
 pub use api::vk_icdGetInstanceProcAddr;
+pub use config::prefer_isa;
 use llpc_allocator as _;
