@@ -9,6 +9,7 @@ pub mod compare;
 pub mod executor;
 mod expect;
 mod files;
+pub mod fuzz;
 pub mod pack;
 pub mod play;
 mod pool;

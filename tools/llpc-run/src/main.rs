@@ -1,9 +1,9 @@
 //! The command line of the regression runner.
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use llpc_run::executor::vulkan::Adapter;
-use llpc_run::{compare, pack, suite, worker};
+use llpc_run::{compare, fuzz, pack, suite, worker};
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "Examples:
@@ -19,6 +19,8 @@ const EXAMPLES: &str = "Examples:
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
+    #[arg(long, hide = true, exclusive = true)]
+    completions: Option<clap_complete::Shell>,
     #[command(flatten)]
     suite: suite::Suite,
 }
@@ -28,6 +30,7 @@ enum Command {
     /// List the installed Vulkan devices
     Devices,
     Compare(compare::Compare),
+    Fuzz(fuzz::Fuzz),
     Pack(pack::Pack),
     #[command(name = worker::SUBCOMMAND, hide = true)]
     Worker,
@@ -45,10 +48,20 @@ fn list_devices() -> Result<()> {
 fn main() -> ExitCode {
     env_logger::init();
     let arguments = Arguments::parse();
+    if let Some(shell) = arguments.completions {
+        clap_complete::generate(
+            shell,
+            &mut Arguments::command(),
+            "llpc-run",
+            &mut std::io::stdout(),
+        );
+        return ExitCode::SUCCESS;
+    }
     let success = match arguments.command {
         None => arguments.suite.run(),
         Some(Command::Devices) => list_devices().map(|()| true),
         Some(Command::Compare(compare)) => compare.run(),
+        Some(Command::Fuzz(fuzz)) => fuzz.run(),
         Some(Command::Pack(pack)) => pack.run().map(|()| true),
         Some(Command::Worker) => worker::serve().map(|()| true),
     };

@@ -30,8 +30,6 @@ pub struct Station {
     pub place: Place,
     /// Its settings.
     pub settings: Settings,
-    /// The instructions that our CPU driver may use, if not its own choice.
-    pub isa: Option<String>,
     /// The time limit of a task.
     pub timeout: Duration,
 }
@@ -51,7 +49,7 @@ impl StationOptions {
     /// The station for `place`.
     pub fn at(&self, place: Place) -> Station {
         let timeout = Duration::from_secs(self.timeout);
-        Station { place, settings: self.settings.clone(), isa: None, timeout }
+        Station { place, settings: self.settings.clone(), timeout }
     }
 }
 
@@ -184,7 +182,6 @@ impl Process {
             .arg(SUBCOMMAND)
             // A regression run is there to test the compiler, not what it made earlier.
             .env("LLPC_SHADER_CACHE", "0")
-            .envs(station.isa.iter().map(|isa| ("LLPC_CPU", isa)))
             .stdin(OwnedFd::from(theirs))
             .stdout(log.as_file().try_clone()?)
             .stderr(log.as_file().try_clone()?)

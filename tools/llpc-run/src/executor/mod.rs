@@ -115,6 +115,9 @@ pub struct Settings {
     /// The subgroup (wave) size for pipelines that do not require one
     #[arg(long, value_name = "N")]
     pub subgroup_size: Option<u32>,
+    /// The instructions that our CPU driver may use [default: the best that the host has]
+    #[arg(long, value_parser = llpc::cpu::Isa::ALL.map(llpc::cpu::Isa::name))]
+    pub isa: Option<String>,
 }
 
 impl Place {
@@ -125,7 +128,10 @@ impl Place {
                 let adapter = vulkan::Adapter::installed(settings.device.as_deref(), None)?;
                 Ok(Box::new(vulkan::Vulkan::new(adapter)))
             }
-            Self::Cpu => anyhow::bail!("not built yet"),
+            Self::Cpu => {
+                let isa = settings.isa.as_deref().map(str::parse).transpose()?;
+                Ok(Box::new(vulkan::Vulkan::new(vulkan::Adapter::own(isa)?)))
+            }
 
             Self::Nvidia => anyhow::bail!("not built yet"),
 

@@ -4,6 +4,7 @@ mod find;
 mod report;
 
 pub use find::{Entry, MANIFEST, find, is_script};
+pub use report::Tally;
 
 use crate::executor::Place;
 use crate::shaders::ShaderOptions;

@@ -67,13 +67,40 @@ fn escape(text: &str) -> String {
     quick_xml::escape::escape(text.replace(is_forbidden, "\u{fffd}")).into_owned()
 }
 
+/// How many scripts ended in each way.
+#[derive(Debug, Default, Serialize)]
+pub struct Tally {
+    /// Those that passed.
+    pub passed: usize,
+    /// Those that failed or crashed.
+    pub failed: usize,
+    /// Those that were skipped.
+    pub skipped: usize,
+}
+
+impl Tally {
+    /// Counts one more.
+    pub fn add(&mut self, status: Status) {
+        match status {
+            Status::Pass => self.passed += 1,
+            Status::Skip => self.skipped += 1,
+            Status::Fail | Status::Crash => self.failed += 1,
+        }
+    }
+}
+
+impl std::fmt::Display for Tally {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{} passed, {} failed, {} skipped", self.passed, self.failed, self.skipped)
+    }
+}
+
 /// The results so far.
 #[derive(Serialize)]
 pub struct Report {
     on: Place,
-    passed: usize,
-    failed: usize,
-    skipped: usize,
+    #[serde(flatten)]
+    tally: Tally,
     scripts: Vec<Record>,
     #[serde(skip)]
     expected: Option<ExpectedFailures>,
@@ -81,7 +108,7 @@ pub struct Report {
 
 impl Report {
     pub fn new(on: Place, expected: Option<ExpectedFailures>) -> Self {
-        Self { on, passed: 0, failed: 0, skipped: 0, scripts: Vec::new(), expected }
+        Self { on, tally: Tally::default(), scripts: Vec::new(), expected }
     }
 
     /// Records a result, and prints its line.
@@ -92,11 +119,7 @@ impl Report {
         let note = if expected_failure && status.is_failure() { "(expected) " } else { "" };
         writeln!(stdout(), "{}", format!("{status} {path} {note}{reason}").trim_end())?;
         eprint!("{output}");
-        *match status {
-            Status::Pass => &mut self.passed,
-            Status::Skip => &mut self.skipped,
-            Status::Fail | Status::Crash => &mut self.failed,
-        } += 1;
+        self.tally.add(*status);
         self.scripts.push(Record { path, expected_failure, outcome });
         Ok(())
     }
@@ -111,13 +134,12 @@ impl Report {
                 writeln!(stdout(), "new pass: {}", record.path)?;
             }
         }
-        let Self { passed, failed, skipped, .. } = self;
-        Ok(writeln!(stdout(), "{passed} passed, {failed} failed, {skipped} skipped")?)
+        Ok(writeln!(stdout(), "{}", self.tally)?)
     }
 
     /// Whether something passed, and nothing failed unexpectedly.
     pub fn is_success(&self) -> bool {
-        self.passed > 0 && !self.scripts.iter().any(Record::is_new_failure)
+        self.tally.passed > 0 && !self.scripts.iter().any(Record::is_new_failure)
     }
 
     /// The results as JUnit XML, in which an expected failure counts as skipped.
@@ -127,7 +149,7 @@ impl Report {
             failures.filter(|record| record.outcome.status == status).count()
         };
         let (tests, failures, errors) = (self.scripts.len(), new(Status::Fail), new(Status::Crash));
-        let skipped = tests - self.passed - failures - errors;
+        let skipped = tests - self.tally.passed - failures - errors;
         let cases: String = self.scripts.iter().map(|record| record.junit(self.on)).collect();
         format!(
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\

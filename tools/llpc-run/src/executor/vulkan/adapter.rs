@@ -56,6 +56,19 @@ pub struct Adapter {
 }
 
 impl Adapter {
+    /// The CPU, through our driver. That is linked in, so it needs no loader and no other file.
+    pub fn own(isa: Option<llpc::cpu::Isa>) -> Result<Self> {
+        llpc_icd::prefer_isa(isa);
+        let functions =
+            ash::StaticFn { get_instance_proc_addr: llpc_icd::vk_icdGetInstanceProcAddr };
+        // SAFETY: a driver's entry point answers as `vkGetInstanceProcAddr` does.
+        let entry = unsafe { ash::Entry::from_static_fn(functions) };
+        Self::all(entry)
+            .context("our driver did not start")?
+            .pop()
+            .context("our driver has no device")
+    }
+
     /// Every device of the installed drivers, GPUs first.
     pub fn all_installed() -> Result<Vec<Self>> {
         // SAFETY: the system's Vulkan loader is trusted to be one.

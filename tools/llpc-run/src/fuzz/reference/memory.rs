@@ -1,0 +1,167 @@
+//! The bytes of each memory, and a history of who touched them that exposes races.
+
+use super::{Result, Undefined, Value, Values, defined_if};
+use crate::fuzz::program::{Class, Contents, Memory, Program, Type};
+use std::collections::HashMap;
+
+/// With robust access, an index may be this far outside a buffer. Further out, offsets could wrap.
+const STRAY_INDICES: std::ops::Range<i32> = -(1 << 16)..1 << 16;
+
+/// Devices check ranges in blocks of up to this many bytes.
+const RANGE_ALIGNMENT: usize = 16;
+
+/// A stretch of one workgroup's run between two barriers.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Moment {
+    pub group: u32,
+    pub barriers: u32,
+}
+
+/// A kind of access.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Touch {
+    Read,
+    Write,
+    /// A read and a write.
+    Modify,
+    /// A change that commutes with all others that have the same key.
+    Combine(u32),
+}
+
+/// Accesses of one kind that no barrier has ordered yet. `None` stands for several.
+struct Record {
+    touch: Touch,
+    group: Option<u32>,
+    invocation: Option<usize>,
+    barriers: u32,
+}
+
+/// Where one invocation's access goes.
+#[derive(Clone, Copy)]
+pub struct Spot {
+    pub ty: Type,
+    pub is_inside: bool,
+    offset: usize,
+    invocation: usize,
+}
+
+pub struct Storage<'p> {
+    memory: &'p Memory,
+    robust: bool,
+    /// Private memory has a copy for each invocation.
+    bytes: Vec<u8>,
+    /// Elements up to the last one touched.
+    used: usize,
+    /// By the offset of a component.
+    history: HashMap<usize, Vec<Record>, rustc_hash::FxBuildHasher>,
+}
+
+impl<'p> Storage<'p> {
+    pub fn new(memory: &'p Memory, program: &Program) -> Self {
+        let size = memory.length * memory.stride;
+        let bytes = match memory.contents {
+            _ if memory.class == Class::Private => vec![0; size * program.invocations() as usize],
+            Contents::Listed(ref words) => bytemuck::pod_collect_to_vec(words),
+            Contents::Series { first, step } => {
+                let words = 0..size.div_ceil(4) as u32;
+                let words: Vec<_> =
+                    words.map(|at| first.wrapping_add(step.wrapping_mul(at))).collect();
+                bytemuck::pod_collect_to_vec(&words)
+            }
+        };
+        let robust = program.robust && memory.class.is_storage_buffer();
+        Self { memory, robust, bytes, used: 1, history: HashMap::default() }
+    }
+
+    pub fn start_workgroup(&mut self) {
+        if !self.memory.class.is_external() {
+            self.bytes.fill(0);
+            self.history.clear();
+        }
+    }
+
+    pub fn into_bytes(mut self) -> Vec<u8> {
+        if self.memory.class.is_storage_buffer() && !self.robust {
+            self.bytes.truncate((self.used * self.memory.stride).next_multiple_of(RANGE_ALIGNMENT));
+        }
+        self.bytes
+    }
+
+    /// Follows an access's operands for one invocation.
+    pub fn locate(&mut self, field: usize, operands: &[Values], invocation: usize) -> Result<Spot> {
+        let Memory { class, ref fields, stride, length, .. } = *self.memory;
+        let (mut ty, mut offset) = (fields[field].ty.ok_or(Undefined)?, fields[field].offset);
+        if let Some(components) = operands.get(1) {
+            let component = components[invocation][0] as usize;
+            defined_if(component < ty.length)?;
+            offset += component * ty.component_size();
+            ty.length = 1;
+        }
+        let index = operands[0][invocation][0] as usize;
+        let is_inside = index < length;
+        defined_if(is_inside || (self.robust && STRAY_INDICES.contains(&(index as i32))))?;
+        self.used = self.used.max(index + 1);
+        let copy = if class == Class::Private { invocation } else { 0 };
+        Ok(Spot { ty, is_inside, offset: offset + (copy * length + index) * stride, invocation })
+    }
+
+    /// Replaces the value at `spot` by what `change` makes of it, and gives the old value.
+    pub fn update(
+        &mut self,
+        spot: Spot,
+        now: Moment,
+        touch: Touch,
+        change: impl FnOnce(Value) -> Value,
+    ) -> Result<Value> {
+        let size = spot.ty.component_size();
+        let components = if spot.is_inside { spot.ty.length } else { 0 };
+        let offsets = (spot.offset..).step_by(size).take(components);
+        let mut old = Value::default();
+        for (component, offset) in old.iter_mut().zip(offsets.clone()) {
+            self.record(offset, spot.invocation, now, touch)?;
+            bytemuck::bytes_of_mut(component)[..size]
+                .copy_from_slice(&self.bytes[offset..][..size]);
+        }
+        for (component, offset) in change(old).iter().zip(offsets) {
+            self.bytes[offset..][..size].copy_from_slice(&component.to_le_bytes()[..size]);
+        }
+        Ok(old)
+    }
+
+    fn record(
+        &mut self,
+        offset: usize,
+        invocation: usize,
+        now: Moment,
+        touch: Touch,
+    ) -> Result<()> {
+        let class = self.memory.class;
+        let barriers_order = match class {
+            Class::Workgroup => true,
+            Class::Output { coherent } => coherent,
+            _ => return Ok(()),
+        };
+        let is_set = class != Class::Workgroup || self.history.contains_key(&offset);
+        defined_if(is_set || touch == Touch::Write)?;
+        let (group, invocation) = (Some(now.group), Some(invocation));
+        let records = self.history.entry(offset).or_default();
+        let commutes = matches!(touch, Touch::Read | Touch::Combine(_));
+        // A record stays after a barrier, since it still races with other workgroups.
+        let is_earlier = |record: &Record| {
+            record.group == group
+                && (record.invocation == invocation
+                    || barriers_order && record.barriers < now.barriers)
+        };
+        defined_if(records.iter().all(|old| is_earlier(old) || commutes && old.touch == touch))?;
+        let new = Record { touch, group, invocation, barriers: now.barriers };
+        match records.iter_mut().find(|record| record.touch == touch) {
+            None => records.push(new),
+            Some(old) if is_earlier(old) => *old = new,
+            Some(old) => {
+                *old =
+                    Record { group: group.filter(|_| old.group == group), invocation: None, ..new };
+            }
+        }
+        Ok(())
+    }
+}
