@@ -4,7 +4,7 @@ use super::entry::{entry_points, report};
 use super::ffi::{Handle, Out, RawHandle, Unused, c_text, destroy, enumerate, find, slice};
 use crate::device::{Device, Robustness};
 use crate::error::{Error, Result};
-use crate::pipeline::{Caches, Pipeline, PipelineCache, Request, ShaderModule, map_in_parallel};
+use crate::pipeline::{Pipeline, PipelineCache, Request, ShaderModule, map_in_parallel};
 use ash::vk;
 use llpc::{ComputePipeline, Options, Specialization, Target, cpu};
 use std::ffi::CStr;
@@ -48,11 +48,11 @@ unsafe fn create_pipelines(
     let infos = slice(infos, count);
     (0..infos.len()).for_each(|index| out.at(index).set(Handle::NULL));
     let requests: Vec<_> = infos.iter().map(|info| read_request(device, info)).collect();
-    let caches = Caches { application: cache.get(), disk: device.config.disk_cache.as_ref() };
+    let cache = cache.get();
     let results = map_in_parallel(&requests, device.config.threads, |request| {
         let start = Instant::now();
         let request = request.as_ref().map_err(Error::clone)?;
-        Ok((request.create(caches)?, start.elapsed()))
+        Ok((request.create(&device.config, cache)?, start.elapsed()))
     });
 
     let mut status = vk::Result::SUCCESS;
@@ -102,11 +102,6 @@ unsafe fn read_request<'a>(
         },
         ..ComputePipeline::new(spirv, Target::Cpu(cpu::Settings { isa: device.config.isa }))
     };
-    if let Some(Err(error)) =
-        device.config.dump_folder.as_ref().map(|folder| description.dump(folder))
-    {
-        log::warn!("cannot dump a pipeline: {error}");
-    }
     Ok(Request { description, flags: info.flags })
 }
 

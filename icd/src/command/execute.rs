@@ -13,6 +13,7 @@ use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Instant;
 
 /// The unit in which threads share a copy or a fill.
 const BLOCK_BYTES: u64 = 64 << 10;
@@ -106,8 +107,14 @@ impl<'a> Executor<'a> {
         let (resources, push_constants) = (self.table.as_ptr(), recorded(dispatch.push_constants));
         let arguments = cpu::Dispatch { resources, push_constants, group_count, base_group };
         let launch = Launch { pipeline: pipeline.clone(), arguments };
-        self.workers
-            .run(groups, &pipeline.cost, move |groups, scratch: &mut _| launch.run(groups, scratch))
+        let start = log::log_enabled!(log::Level::Trace).then(Instant::now);
+        self.workers.run(groups, &pipeline.cost, move |groups, scratch: &mut _| {
+            launch.run(groups, scratch)
+        })?;
+        if let Some(micros) = start.map(|start| start.elapsed().as_micros()) {
+            log::trace!("pipeline {:.8}: {group_count:?} ran in {micros} us", pipeline.key);
+        }
+        Ok(())
     }
 }
 

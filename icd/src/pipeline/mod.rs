@@ -4,6 +4,7 @@ mod cache;
 
 pub use cache::{PipelineCache, cache_uuid};
 
+use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::workers::Cost;
 use ash::vk;
@@ -13,10 +14,13 @@ use llpc::{Compiled, ComputePipeline, Reflection, Statistics};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::thread;
+use std::time::Instant;
 
 pub struct ShaderModule(pub Vec<u8>);
 
 pub struct Pipeline {
+    /// Its first digits name the pipeline in the log.
+    pub key: Key,
     pub kernel: Kernel,
     pub reflection: Reflection,
     pub statistics: Statistics,
@@ -34,26 +38,25 @@ pub struct Request<'a> {
     pub flags: vk::PipelineCreateFlags,
 }
 
-/// The places that may hold compiled code.
-#[derive(Clone, Copy)]
-pub struct Caches<'a> {
-    pub application: Option<&'a PipelineCache>,
-    pub disk: Option<&'a DiskCache>,
-}
-
 impl Request<'_> {
-    pub fn create(&self, caches: Caches<'_>) -> Result<Arc<Pipeline>> {
+    pub fn create(&self, config: &Config, cache: Option<&PipelineCache>) -> Result<Arc<Pipeline>> {
         let key = Key::new(&self.description);
-        let cached = caches.application.and_then(|cache| cache.load(&key));
+        match config.dump_folder.as_ref().map(|folder| self.description.dump(folder)) {
+            Some(Ok(path)) => log::info!("pipeline {key:.8}: written to {}", path.display()),
+            Some(Err(error)) => log::warn!("pipeline {key:.8}: {error}"),
+            None => {}
+        }
+        let cached = cache.and_then(|cache| cache.load(&key));
         let was_cached = cached.is_some();
-        let compiled = cached.map_or_else(|| self.load_or_compile(&key, caches.disk), Ok)?;
+        let compiled =
+            cached.map_or_else(|| self.load_or_compile(&key, config.disk_cache.as_ref()), Ok)?;
         let kernel = Kernel::load(&compiled)?;
-        if let Some(cache) = caches.application.filter(|_| !was_cached) {
+        if let Some(cache) = cache.filter(|_| !was_cached) {
             cache.store(key, &compiled);
         }
         let Compiled { reflection, statistics, .. } = compiled;
         let (cost, listings) = (Cost::default(), self.listings()?);
-        Ok(Arc::new(Pipeline { kernel, reflection, statistics, cost, listings, was_cached }))
+        Ok(Arc::new(Pipeline { key, kernel, reflection, statistics, cost, listings, was_cached }))
     }
 
     fn load_or_compile(&self, key: &Key, disk: Option<&DiskCache>) -> Result<Compiled> {
@@ -63,8 +66,10 @@ impl Request<'_> {
         if self.flags.contains(vk::PipelineCreateFlags::FAIL_ON_PIPELINE_COMPILE_REQUIRED) {
             return Err(Error::new(vk::Result::PIPELINE_COMPILE_REQUIRED, "no cache has the code"));
         }
+        let start = Instant::now();
         let compiled = llpc::compile(&self.description)?;
-        compiled.remarks.iter().for_each(|remark| log::info!("pipeline {key}: {remark}"));
+        log::info!("pipeline {key:.8}: compiled in {} us", start.elapsed().as_micros());
+        compiled.remarks.iter().for_each(|remark| log::info!("pipeline {key:.8}: {remark}"));
         if let Some(disk) = disk {
             disk.store(key, &compiled);
         }

@@ -46,7 +46,7 @@ impl Key {
 
 impl std::fmt::Display for Key {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        blake3::Hash::from(self.0).fmt(formatter)
+        formatter.pad(&blake3::Hash::from(self.0).to_hex())
     }
 }
 
