@@ -5,6 +5,7 @@
 
 pub mod abi;
 mod error;
+mod features;
 #[doc(hidden)]
 pub mod ir;
 pub mod limits;
@@ -14,6 +15,7 @@ mod reader;
 mod target;
 
 pub use error::{Error, Result};
+pub use features::{capabilities, extensions};
 pub use lower::{lowering_passes, run_passes};
 pub use pipeline::*;
 pub use target::{Target, amdgpu, cpu, nvptx};

@@ -2,7 +2,7 @@
 
 use super::rounding::{contraction_of, width_index};
 use super::{Id, Instruction, Translator};
-use crate::error::{ensure, invalid};
+use crate::error::ensure;
 use crate::{Denormals, Result, limits};
 use spirv::{ExecutionMode, Op};
 
@@ -64,7 +64,8 @@ impl<'a> Translator<'a> {
         })?;
         let from_constant = Some(self.reflection.workgroup_size).filter(|&size| size != [0; 3]);
         let size = self.pipeline.options.workgroup_size.or(from_constant).or(declared);
-        let size = size.ok_or_else(|| invalid!("the entry point has no workgroup size"))?;
+// Vulkan requires a size, but SPIR-V does not, and amdllpc takes one invocation.
+let size = size.unwrap_or([1; 3]);
         ensure!(!size.contains(&0), "the workgroup size is zero");
         limits::INVOCATIONS.check(size.iter().map(|&axis| u128::from(axis)).product::<u128>())?;
         self.reflection.workgroup_size = size;

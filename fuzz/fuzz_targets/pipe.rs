@@ -1,0 +1,6 @@
+//! Any text as a `.pipe` file.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    drop(amdllpc_rs::pipe::parse(&String::from_utf8_lossy(bytes)));
+});

@@ -1,0 +1,18 @@
+//! The SPIR-V capabilities and extensions that the reader implements.
+//!
+//! These lists only inform. A module may declare anything, and fails only where it uses what is
+//! missing. A test holds them, `docs/features.md` and the compiler to each other.
+
+const CAPABILITIES: &[&str] = &["Shader","Matrix","DeviceGroup","ExpectAssumeKHR","ReplicatedCompositesEXT","ShaderClockKHR","Int8","Int16","Int64","Float16","Float64","FMAKHR","StorageBuffer8BitAccess","UniformAndStorageBuffer8BitAccess","StoragePushConstant8","StorageBuffer16BitAccess","UniformAndStorageBuffer16BitAccess","StoragePushConstant16","DotProduct","DotProductInputAll","DotProductInput4x8Bit","DotProductInput4x8BitPacked","DenormPreserve","DenormFlushToZero","SignedZeroInfNanPreserve","RoundingModeRTE","RoundingModeRTZ","FloatControls2","VariablePointers","VariablePointersStorageBuffer","PhysicalStorageBufferAddresses","UntypedPointersKHR","VulkanMemoryModel","VulkanMemoryModelDeviceScope","WorkgroupMemoryExplicitLayoutKHR","WorkgroupMemoryExplicitLayout8BitAccessKHR","WorkgroupMemoryExplicitLayout16BitAccessKHR","Int64Atomics","AtomicFloat32AddEXT","AtomicFloat32MinMaxEXT","AtomicFloat64AddEXT","AtomicFloat64MinMaxEXT","AtomicFloat16AddEXT","AtomicFloat16MinMaxEXT","ShaderNonUniform","RuntimeDescriptorArray","StorageBufferArrayDynamicIndexing","UniformBufferArrayDynamicIndexing","StorageBufferArrayNonUniformIndexing","UniformBufferArrayNonUniformIndexing","GroupNonUniform","GroupNonUniformVote","GroupNonUniformArithmetic","GroupNonUniformBallot","GroupNonUniformShuffle","GroupNonUniformShuffleRelative","GroupNonUniformClustered","GroupNonUniformQuad","GroupNonUniformRotateKHR","QuadControlKHR","SubgroupBallotKHR","SubgroupVoteKHR","Sampled1D","Image1D","SampledCubeArray","ImageCubeArray","SampledBuffer","ImageBuffer","StorageImageMultisample","ImageMSArray","ImageQuery","ImageGatherExtended","StorageImageExtendedFormats","StorageImageReadWithoutFormat","StorageImageWriteWithoutFormat","SampledImageArrayDynamicIndexing","StorageImageArrayDynamicIndexing","SampledImageArrayNonUniformIndexing","StorageImageArrayNonUniformIndexing","UniformTexelBufferArrayNonUniformIndexing","StorageTexelBufferArrayNonUniformIndexing","Int64ImageEXT",];
+
+const EXTENSIONS: &[&str] = &["SPV_AMD_gpu_shader_half_float","SPV_AMD_gpu_shader_int16","SPV_AMD_shader_trinary_minmax","SPV_EXT_descriptor_indexing","SPV_EXT_physical_storage_buffer","SPV_EXT_replicated_composites","SPV_EXT_shader_atomic_float_add","SPV_EXT_shader_atomic_float16_add","SPV_EXT_shader_atomic_float_min_max","SPV_EXT_shader_image_int64","SPV_GOOGLE_decorate_string","SPV_GOOGLE_hlsl_functionality1","SPV_GOOGLE_user_type","SPV_KHR_16bit_storage","SPV_KHR_8bit_storage","SPV_KHR_device_group","SPV_KHR_expect_assume","SPV_KHR_float_controls","SPV_KHR_float_controls2","SPV_KHR_fma","SPV_KHR_integer_dot_product","SPV_KHR_maximal_reconvergence","SPV_KHR_no_integer_wrap_decoration","SPV_KHR_non_semantic_info","SPV_KHR_physical_storage_buffer","SPV_KHR_quad_control","SPV_KHR_relaxed_extended_instruction","SPV_KHR_shader_ballot","SPV_KHR_shader_clock","SPV_KHR_storage_buffer_storage_class","SPV_KHR_subgroup_rotate","SPV_KHR_subgroup_uniform_control_flow","SPV_KHR_subgroup_vote","SPV_KHR_untyped_pointers","SPV_KHR_variable_pointers","SPV_KHR_vulkan_memory_model","SPV_KHR_workgroup_memory_explicit_layout",];
+
+/// The names of the SPIR-V capabilities that at least one target implements.
+pub fn capabilities() -> impl Iterator<Item = &'static str> {
+    CAPABILITIES.iter().copied()
+}
+
+/// The names of the SPIR-V extensions that at least one target implements.
+pub fn extensions() -> impl Iterator<Item = &'static str> {
+    EXTENSIONS.iter().copied()
+}

@@ -1,0 +1,89 @@
+//! Each limit refuses what lies past it, and the manual states it.
+
+use crate::support::{assembly, compile, glsl, table_rows};
+use llpc::Error;
+
+#[track_caller]
+fn assert_past_limit(spirv: &[u8], measure: &str) {
+    match compile(spirv).map(|_| ()) {
+        Err(Error::Limit { what, .. }) => assert!(what.contains(measure), "refused for {what}"),
+        other => panic!("expected a limit on {measure}, found {other:?}"),
+    }
+}
+
+/// The text that `line` gives for each number from 1 to `count`, with the number before it.
+fn repeat(count: usize, line: impl Fn(usize, usize) -> String) -> String {
+    (1..=count).map(|number| line(number, number - 1) + "\n").collect()
+}
+
+/// Functions `%f0` to `%f{depth}`, of which each calls the one before it `calls` times.
+fn call_tree(depth: usize, calls: usize) -> Vec<u8> {
+    let function = |name, body| {
+        format!("%f{name} = OpFunction %void None %procedure\n%l{name} = OpLabel\n{body}OpReturn\nOpFunctionEnd\n")
+    };
+    let callers = repeat(depth, |level, below| {
+        function(level, repeat(calls, |call, _| format!("%c{level}_{call} = OpFunctionCall %void %f{below}")))
+    });
+    assembly("", &(function(0, String::new()) + &callers), &format!("%x = OpFunctionCall %void %f{depth}"))
+}
+
+#[test]
+fn the_manual_states_every_limit() {
+    let rows = table_rows("docs/limits.md");
+    for limit in llpc::limits::LIMITS {
+        let row = rows.iter().find(|row| row[0] == limit.what).expect(limit.what);
+        assert_eq!(row[1].replace(',', ""), limit.most.to_string());
+    }
+}
+
+#[test]
+fn module_size_and_id_bound() {
+    assert_past_limit(&vec![0; 17 << 20], "module's size");
+    let mut module = assembly("", "", "");
+    module[12..16].fill(0xff);
+    assert_past_limit(&module, "id bound");
+}
+
+#[test]
+fn a_call_tree_that_doubles_at_each_level() {
+    compile(&call_tree(8, 2)).unwrap();
+    assert_past_limit(&call_tree(60, 2), "after inlining");
+}
+
+#[test]
+fn nesting() {
+    assert_past_limit(&call_tree(300, 1), "nesting of calls");
+    let arrays = repeat(300, |outer, inner| format!("%t{outer} = OpTypeArray %t{inner} %one"));
+    assert_past_limit(&assembly("", &format!("%t0 = OpTypeStruct\n{arrays}"), ""), "nesting of a type");
+    let open = repeat(1100, |n, _| format!("OpSelectionMerge %m{n} None\nOpBranchConditional %maybe %b{n} %m{n}\n%b{n} = OpLabel"));
+    let close = repeat(1100, |_, n| format!("OpBranch %m{0}\n%m{0} = OpLabel", 1100 - n));
+    assert_past_limit(&assembly("", "", &(open + &close)), "nesting of control flow");
+}
+
+#[test]
+fn a_struct_that_doubles_at_each_level() {
+    let structs = repeat(24, |outer, inner| format!("%t{outer} = OpTypeStruct %t{inner} %t{inner}"));
+    let declarations = format!(
+        "%t0 = OpTypeStruct %u32\n{structs}%null = OpConstantNull %t17
+        %pointer = OpTypePointer Workgroup %t17\n%tree = OpVariable %pointer Workgroup"
+    );
+    let copies = "%x = OpUndef %t17\nOpCopyMemory %tree %tree\n".to_owned() + &"OpStore %tree %null\n".repeat(100);
+    assert_past_limit(&assembly("", &declarations, &copies), "after inlining");
+}
+
+#[test]
+fn memory() {
+    let shader = |declaration| {
+        glsl(&format!("{declaration}; void main() {{ data[gl_WorkGroupID.x] = data[gl_WorkGroupID.y]; }}"))
+    };
+    assert_past_limit(&shader("uint data[300000]"), "private memory");
+    assert_past_limit(&shader("shared uint data[300000]"), "workgroup memory");
+    assert_past_limit(&shader("uint data[70000][70000]"), "size of a type");
+}
+
+#[test]
+fn a_small_stack_is_enough() {
+    let module = call_tree(250, 1);
+    let thread = std::thread::Builder::new().stack_size(256 << 10);
+    thread.spawn(move || compile(&module).unwrap()).unwrap().join().unwrap();
+}

@@ -1,0 +1,109 @@
+//! The target-neutral passes: their order, and the IR that they leave.
+
+use crate::support::{dump, glsl};
+use llpc::{lowering_passes, run_passes};
+
+/// Two functions load through a pointer parameter, and only one is ever called.
+const CHAINS_FROM_PARAMETERS: &str = "
+    declare i32 @llpc.buffer.load.i32(i32, i32, i32, i32)
+    define void @llpc.main() {
+        call i32 @called(i32 3)
+        ret void
+    }
+    define internal i32 @called(i32 %resource) alwaysinline {
+        %value = call i32 @llpc.buffer.load.i32(i32 %resource, i32 0, i32 8, i32 4)
+        ret i32 %value
+    }
+    define internal i32 @dead(i32 %resource) {
+        %value = call i32 @llpc.buffer.load.i32(i32 %resource, i32 0, i32 8, i32 4)
+        ret i32 %value
+    }";
+
+#[test]
+fn access_chains_are_lowered_after_inlining_and_dead_function_removal() {
+    let order: Vec<_> = lowering_passes().collect();
+    let lowered = run_passes(CHAINS_FROM_PARAMETERS, &order).unwrap();
+    assert!(lowered.contains("@llpc.buffer.load.i32(i32 3, i32 0, i32 8, i32 4)"), "{lowered}");
+
+    for needed in ["inline", "remove-dead-functions"] {
+        let mut changed = order.clone();
+        changed.retain(|&pass| pass != needed);
+        changed.push(needed);
+        let error = run_passes(CHAINS_FROM_PARAMETERS, &changed).unwrap_err();
+        assert!(error.to_string().contains("starts at a parameter"), "{error}");
+    }
+}
+
+#[test]
+fn an_unknown_pass_lists_the_known() {
+    let error = run_passes("", &["outline"]).unwrap_err().to_string();
+    assert!(error.contains("`outline`") && error.contains("keep-reconvergence, inline"), "{error}");
+}
+
+#[test]
+fn passes_run_one_at_a_time_on_a_dump() {
+    let module = glsl(
+        "#extension GL_KHR_shader_subgroup_ballot : require
+        layout(binding = 0) buffer Data { uvec4 ballot; uint turns; };
+        uint left;
+        bool done() { return left-- == 0; }
+        void main() {
+            for (left = turns; ; ) { if (done()) { ballot = subgroupBallot(true); break; } }
+        }",
+    );
+    let step = |text: String, pass| run_passes(&text, &[pass]).unwrap();
+    let lowered = lowering_passes().fold(dump(&module, "read"), step);
+    assert_eq!(lowered.matches("define ").count(), 1, "{lowered}");
+    assert!(!lowered.contains("alloca") && !lowered.contains("call void @spirv."), "{lowered}");
+    assert!(lowered.contains("call i1 @llpc.opaque"), "{lowered}");
+}
+
+/// The call that loads from binding 0, given that buffer's qualifiers and what else the shader does.
+fn load_of(qualifiers: &str, other: &str) -> String {
+    let lowered = dump(
+        &glsl(&format!(
+            "layout(binding = 0) {qualifiers} buffer Source {{ float source; }};
+            layout(binding = 0) buffer Alias {{ uint alias; }};
+            layout(binding = 1) buffer Target {{ float target; }};
+            void main() {{ {other}; target = source; }}"
+        )),
+        "simplify",
+    );
+    let (_, rest) = lowered.split_once("call float @llpc.buffer.").unwrap();
+    rest.split_once(".f32").unwrap().0.to_owned()
+}
+
+#[test]
+fn a_load_is_invariant_only_if_nothing_can_write_its_buffer() {
+    assert_eq!(load_of("", ""), "load.invariant");
+    assert_eq!(load_of("readonly", "memoryBarrierBuffer()"), "load.invariant");
+    assert_eq!(load_of("", "memoryBarrierBuffer()"), "load");
+    assert_eq!(load_of("readonly", "alias = 1"), "load");
+    assert_eq!(load_of("coherent", ""), "load.coherent");
+}
+
+#[test]
+fn a_constant_array_is_a_table_and_a_large_copy_is_a_loop() {
+    let module = glsl(
+        "layout(binding = 0) buffer Data { uint from[5000]; uint to[5000]; uint index; };
+        const uint primes[] = { 2, 3, 5, 7 };
+        void main() { to = from; index = primes[index]; }",
+    );
+    let lowered = dump(&module, "simplify");
+    assert!(lowered.contains("addrspace(4) constant [16 x i8]"), "{lowered}");
+    assert!(lowered.lines().count() < 100, "{lowered}");
+}
+
+#[test]
+fn unrolling_hints_become_metadata() {
+    let module = glsl(
+        "#extension GL_EXT_control_flow_attributes : require
+        layout(binding = 0) buffer Data { uint data[]; };
+        void main() {
+            [[unroll]] for (int i = 0; i < 4; i++) data[i] = 1;
+            [[dont_unroll]] for (int i = 4; i < 8; i++) data[i] = 2;
+        }",
+    );
+    let lowered = dump(&module, "simplify");
+    assert!(lowered.contains("unroll.full") && lowered.contains("unroll.disable"), "{lowered}");
+}

@@ -1,0 +1,9 @@
+//! Tests of the library that run no shader: what it accepts, refuses and reports.
+
+mod features;
+mod invalid;
+mod limits;
+mod lowering;
+mod mutation;
+mod reading;
+mod support;
