@@ -64,8 +64,8 @@ impl<'a> Translator<'a> {
         })?;
         let from_constant = Some(self.reflection.workgroup_size).filter(|&size| size != [0; 3]);
         let size = self.pipeline.options.workgroup_size.or(from_constant).or(declared);
-// Vulkan requires a size, but SPIR-V does not, and amdllpc takes one invocation.
-let size = size.unwrap_or([1; 3]);
+        // Vulkan requires a size, but SPIR-V does not, and amdllpc takes one invocation.
+        let size = size.unwrap_or([1; 3]);
         ensure!(!size.contains(&0), "the workgroup size is zero");
         limits::INVOCATIONS.check(size.iter().map(|&axis| u128::from(axis)).product::<u128>())?;
         self.reflection.workgroup_size = size;

@@ -11,7 +11,10 @@ fn documented() -> Table {
     let rows = table_rows("docs/features.md").into_iter().filter(|row| row.len() == 6).skip(1);
     let entries = rows.flat_map(|row| {
         let support = [2, 3, 4, 5].map(|column| row[column] == "yes");
-        row[1].split(", ").map(|name| (name.trim_matches('`').to_owned(), support)).collect::<Vec<_>>()
+        row[1]
+            .split(", ")
+            .map(|name| (name.trim_matches('`').to_owned(), support))
+            .collect::<Vec<_>>()
     });
     entries.collect()
 }
@@ -19,8 +22,11 @@ fn documented() -> Table {
 /// The capabilities at the start of a module.
 fn declared(spirv: &[u8]) -> Vec<String> {
     let words: Vec<u32> = bytemuck::pod_collect_to_vec(spirv);
-    let declarations = words[5..].chunks(2).take_while(|pair| pair[0] & 0xffff == spirv::Op::Capability as u32);
-    declarations.map(|pair| format!("{:?}", spirv::Capability::from_u32(pair[1]).unwrap())).collect()
+    let declarations =
+        words[5..].chunks(2).take_while(|pair| pair[0] & 0xffff == spirv::Op::Capability as u32);
+    declarations
+        .map(|pair| format!("{:?}", spirv::Capability::from_u32(pair[1]).unwrap()))
+        .collect()
 }
 
 #[test]
@@ -33,13 +39,16 @@ fn the_table_says_what_each_target_compiles() {
                 Err(Error::Unsupported { .. }) => false,
                 Err(error) => panic!("{name} for {target:?}: {error}"),
             };
-            declared(&spirv).into_iter().for_each(|name| found.entry(name).or_default()[column] |= compiles);
+            declared(&spirv)
+                .into_iter()
+                .for_each(|name| found.entry(name).or_default()[column] |= compiles);
         }
     }
     let documented = documented();
     let names: BTreeSet<_> = found.keys().chain(documented.keys()).collect();
     let differs = |name: &&String| found.get(*name) != documented.get(*name);
-    let wrong: Vec<_> = names.into_iter().filter(differs).map(|name| (name, found.get(name))).collect();
+    let wrong: Vec<_> =
+        names.into_iter().filter(differs).map(|name| (name, found.get(name))).collect();
     assert!(wrong.is_empty(), "the table is wrong for {wrong:?}");
 }
 

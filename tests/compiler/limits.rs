@@ -16,15 +16,24 @@ fn repeat(count: usize, line: impl Fn(usize, usize) -> String) -> String {
     (1..=count).map(|number| line(number, number - 1) + "\n").collect()
 }
 
-/// Functions `%f0` to `%f{depth}`, of which each calls the one before it `calls` times.
+/// Functions `%g0` to `%g{depth}`, of which each calls the one before it `calls` times.
 fn call_tree(depth: usize, calls: usize) -> Vec<u8> {
     let function = |name, body| {
-        format!("%f{name} = OpFunction %void None %procedure\n%l{name} = OpLabel\n{body}OpReturn\nOpFunctionEnd\n")
+        format!(
+            "%g{name} = OpFunction %void None %procedure\n%l{name} = OpLabel\n{body}OpReturn\nOpFunctionEnd\n"
+        )
     };
     let callers = repeat(depth, |level, below| {
-        function(level, repeat(calls, |call, _| format!("%c{level}_{call} = OpFunctionCall %void %f{below}")))
+        function(
+            level,
+            repeat(calls, |call, _| format!("%c{level}_{call} = OpFunctionCall %void %g{below}")),
+        )
     });
-    assembly("", &(function(0, String::new()) + &callers), &format!("%x = OpFunctionCall %void %f{depth}"))
+    assembly(
+        "",
+        &(function(0, String::new()) + &callers),
+        &format!("%x = OpFunctionCall %void %g{depth}"),
+    )
 }
 
 #[test]
@@ -54,27 +63,38 @@ fn a_call_tree_that_doubles_at_each_level() {
 fn nesting() {
     assert_past_limit(&call_tree(300, 1), "nesting of calls");
     let arrays = repeat(300, |outer, inner| format!("%t{outer} = OpTypeArray %t{inner} %one"));
-    assert_past_limit(&assembly("", &format!("%t0 = OpTypeStruct\n{arrays}"), ""), "nesting of a type");
-    let open = repeat(1100, |n, _| format!("OpSelectionMerge %m{n} None\nOpBranchConditional %maybe %b{n} %m{n}\n%b{n} = OpLabel"));
+    assert_past_limit(
+        &assembly("", &format!("%t0 = OpTypeStruct\n{arrays}"), ""),
+        "nesting of a type",
+    );
+    let open = repeat(1100, |n, _| {
+        format!(
+            "OpSelectionMerge %m{n} None\nOpBranchConditional %maybe %b{n} %m{n}\n%b{n} = OpLabel"
+        )
+    });
     let close = repeat(1100, |_, n| format!("OpBranch %m{0}\n%m{0} = OpLabel", 1100 - n));
     assert_past_limit(&assembly("", "", &(open + &close)), "nesting of control flow");
 }
 
 #[test]
 fn a_struct_that_doubles_at_each_level() {
-    let structs = repeat(24, |outer, inner| format!("%t{outer} = OpTypeStruct %t{inner} %t{inner}"));
+    let structs =
+        repeat(24, |outer, inner| format!("%t{outer} = OpTypeStruct %t{inner} %t{inner}"));
     let declarations = format!(
         "%t0 = OpTypeStruct %u32\n{structs}%null = OpConstantNull %t17
         %pointer = OpTypePointer Workgroup %t17\n%tree = OpVariable %pointer Workgroup"
     );
-    let copies = "%x = OpUndef %t17\nOpCopyMemory %tree %tree\n".to_owned() + &"OpStore %tree %null\n".repeat(100);
+    let copies = "%x = OpUndef %t17\nOpCopyMemory %tree %tree\n".to_owned()
+        + &"OpStore %tree %null\n".repeat(100);
     assert_past_limit(&assembly("", &declarations, &copies), "after inlining");
 }
 
 #[test]
 fn memory() {
     let shader = |declaration| {
-        glsl(&format!("{declaration}; void main() {{ data[gl_WorkGroupID.x] = data[gl_WorkGroupID.y]; }}"))
+        glsl(&format!(
+            "{declaration}; void main() {{ data[gl_WorkGroupID.x] = data[gl_WorkGroupID.y]; }}"
+        ))
     };
     assert_past_limit(&shader("uint data[300000]"), "private memory");
     assert_past_limit(&shader("shared uint data[300000]"), "workgroup memory");

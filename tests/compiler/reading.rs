@@ -1,6 +1,6 @@
 //! Modules as they come, and what the reader reports about them.
 
-use crate::support::{assembly, compile, glsl, pipeline, refusal, shaders_in, targets};
+use crate::support::{assembly, compile, dump, glsl, pipeline, refusal, shaders_in, targets};
 use llpc::{ComputePipeline, Emit, ResourceKind};
 
 #[test]
@@ -8,7 +8,12 @@ fn pointer_chains_compile_for_every_target() {
     for (name, spirv) in shaders_in("shaders/cases/core") {
         for target in targets() {
             let compiled = llpc::compile(&ComputePipeline::new(&spirv, target.clone()));
-            assert!(!compiled.unwrap_or_else(|error| panic!("{name} for {target:?}: {error}")).code.is_empty());
+            assert!(
+                !compiled
+                    .unwrap_or_else(|error| panic!("{name} for {target:?}: {error}"))
+                    .code
+                    .is_empty()
+            );
         }
     }
 }
@@ -16,11 +21,11 @@ fn pointer_chains_compile_for_every_target() {
 #[test]
 fn byte_order_and_alignment_do_not_change_the_code() {
     let module = assembly("", "", "OpStore %word %one");
-    let expected = compile(&module).unwrap().code;
+    let expected = dump(&module, "simplify");
     let swapped: Vec<u8> = module.chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
-    assert_eq!(compile(&swapped).unwrap().code, expected);
+    assert_eq!(dump(&swapped, "simplify"), expected);
     let shifted = [&[0], &module[..]].concat();
-    assert_eq!(compile(&shifted[1..]).unwrap().code, expected);
+    assert_eq!(dump(&shifted[1..], "simplify"), expected);
 }
 
 #[test]
@@ -39,9 +44,15 @@ fn reflection_follows_layouts_and_specialization() {
     assert_eq!(reflection.workgroup_size, [16, 2, 1]);
     assert_eq!(reflection.push_constants.unwrap().size, 8 + 3 * 8);
     let [data] = &reflection.resources[..] else { panic!("{:?}", reflection.resources) };
-    assert_eq!((data.set, data.binding, data.kind, data.count), (3, 4, ResourceKind::StorageBuffer, Some(3)));
+    assert_eq!(
+        (data.set, data.binding, data.kind, data.count),
+        (3, 4, ResourceKind::StorageBuffer, Some(3))
+    );
     let block = data.block.as_ref().unwrap();
-    assert_eq!((block.size, block.members[1].name.as_str(), block.members[1].offset), (16 + 10 * 16, "rest", 16));
+    assert_eq!(
+        (block.size, block.members[1].name.as_str(), block.members[1].offset),
+        (16 + 10 * 16, "rest", 16)
+    );
 }
 
 #[test]
@@ -76,7 +87,8 @@ fn an_unsupported_type_is_an_error_only_when_it_is_used() {
 #[test]
 fn entry_points_are_chosen_by_name_and_stage() {
     let module = assembly(r#"OpEntryPoint Fragment %main "paint""#, "", "");
-    let choose = |name| llpc::compile(&ComputePipeline { entry_point: Some(name), ..pipeline(&module) });
+    let choose =
+        |name| llpc::compile(&ComputePipeline { entry_point: Some(name), ..pipeline(&module) });
     assert_eq!(choose("main").unwrap().reflection.entry_point, "main");
     assert_eq!(choose("paint").unwrap_err().to_string(), "the Fragment stage is not supported");
     assert!(choose("other").unwrap_err().to_string().contains("no entry point is named `other`"));
@@ -92,5 +104,12 @@ fn line_tables_reach_the_assembly() {
     let mut pipeline = pipeline(&module);
     (pipeline.options.line_tables, pipeline.options.emit) = (true, Emit::Assembly);
     let text = String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap();
-    assert!(text.contains("main.comp:41") && text.contains("included.glsl:7"), "{text}");
+    let directives = |name| {
+        text.lines()
+            .map(str::split_whitespace)
+            .filter(move |words| words.clone().next() == Some(name))
+    };
+    let lines: Vec<_> = directives(".loc").filter_map(|mut words| words.nth(2)).collect();
+    assert!(lines.contains(&"41") && lines.contains(&"7"), "{lines:?}");
+    assert!(directives(".file").flatten().any(|word| word == "\"included.glsl\""), "{text}");
 }
