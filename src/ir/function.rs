@@ -92,6 +92,13 @@ impl<'c> Function<'c> {
         llvm!(LLVMAddAttributeAtIndex(self.0, parameter + 1, range));
     }
 
+    /// Makes a pointer parameter stand for a copy of a `ty`.
+    pub fn set_parameter_by_value(self, parameter: u32, ty: Type<'c>) {
+        let kind = llvm!(LLVMGetEnumAttributeKindForName(c"byval".as_ptr(), "byval".len()));
+        let attribute = llvm!(LLVMCreateTypeAttribute(self.module().context(), kind, ty.0));
+        llvm!(LLVMAddAttributeAtIndex(self.0, parameter + 1, attribute));
+    }
+
     fn add_attribute_at(self, index: u32, name: &str, value: u64) {
         let kind = llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
         debug_assert_ne!(kind, 0, "LLVM has no attribute `{name}`");

@@ -14,7 +14,10 @@ pub use inkwell::OptimizationLevel as CodegenLevel;
 pub use inkwell::targets::FileType as OutputKind;
 
 /// LLVM's options hold for the whole process, and so for every target.
-const OPTIONS: &[&CStr] = &[];
+const OPTIONS: &[&CStr] = &[
+    // Pointers to workgroup and private memory have 32 bits in the lowered IR.
+    c"-nvptx-short-ptr",
+];
 
 pub(super) fn set_options() {
     static ONCE: Once = Once::new();

@@ -2,6 +2,7 @@
 
 pub mod cache;
 mod description;
+pub mod device;
 mod dump;
 mod layout;
 mod output;

@@ -10,6 +10,7 @@ mod cpu;
 mod growth;
 mod kernel;
 mod launch;
+mod nvidia;
 mod report;
 mod timing;
 mod vulkan;
@@ -44,6 +45,8 @@ enum Command {
     Cpu(cpu::Arguments),
     /// Compile time, code size and scratch for an AMD GPU, beside RADV
     Amd(amd::Arguments),
+    /// Device time on an NVIDIA GPU, beside the vendor's compiler
+    Nvidia(nvidia::Arguments),
     /// How compile time and memory grow with the size of a shader
     Growth(growth::Arguments),
     #[command(hide = true)]
@@ -54,6 +57,7 @@ fn run(Arguments { command, output, runs }: Arguments) -> Result<ExitCode> {
     let report = match command {
         Command::Cpu(arguments) => cpu::measure(&arguments, runs)?,
         Command::Amd(arguments) => amd::measure(&arguments, runs)?,
+        Command::Nvidia(arguments) => nvidia::measure(&arguments, runs)?,
         Command::Growth(arguments) => growth::measure(&arguments, runs)?,
         Command::Worker { request } => return worker::serve(&request).map(|()| ExitCode::SUCCESS),
     };

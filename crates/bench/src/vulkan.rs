@@ -59,8 +59,12 @@ impl<'s> Stage<'s> {
 
     /// A pipeline for `spirv` on these buffers, which lives as long as `scope`.
     pub fn bind<'p>(&self, scope: &'p Scope<'p>, spirv: &[u8]) -> Result<BoundPipeline<'p>> {
-        let kernel = describe(spirv, &self.pipeline, &self.launch.push_constants);
-        BoundPipeline::new(scope, &kernel, &self.resources)
+        BoundPipeline::new(scope, &self.describe(spirv), &self.resources)
+    }
+
+    /// `spirv` with the bindings and push constants of the launch header.
+    pub fn describe<'a>(&'a self, spirv: &'a [u8]) -> executor::Kernel<'a> {
+        describe(spirv, &self.pipeline, &self.launch.push_constants)
     }
 
     fn outputs(&self) -> impl Iterator<Item = &vulkan::Buffer<'s>> {

@@ -1,3 +1,4 @@
 //! What several back ends share, written once.
 pub mod dwords;
 pub mod image;
+pub mod offsets;

@@ -1,77 +1,16 @@
 //! Rewrites the offset of each access as a term plus a constant.
-//!
-//! `(i + 1) * 4` becomes `i * 4 + 4`. Neighbouring accesses then share their term, which shows that
-//! they are neighbours, and the constant goes into the instruction's displacement.
 
-use crate::ir::{Builder, Function, Opcode, Value};
+use crate::ir::{Builder, Function, Opcode};
+use crate::target::common::offsets::Splitter;
 use crate::target::cpu::analysis::access::Access;
-use rustc_hash::FxHashMap;
-
-/// A value as `term + constant`, in wrapping arithmetic.
-#[derive(Clone, Copy)]
-struct Sum<'c> {
-    term: Value<'c>,
-    constant: u64,
-}
-
-struct Splitter<'c> {
-    b: Builder<'c>,
-    sums: FxHashMap<Value<'c>, Sum<'c>>,
-}
 
 /// Needs a scalarized function. Leaves dead and repeated instructions behind.
 pub fn run(function: Function<'_>) {
-    let mut splitter = Splitter { b: Builder::new(function.module()), sums: FxHashMap::default() };
+    let (b, mut splitter) = (Builder::new(function.module()), Splitter::new(function.module()));
     for instruction in function.instructions() {
         let Some((user, index)) = Access::offset_use(instruction) else { continue };
         let sum = splitter.split(user.operand(index));
-        splitter.b.move_before(user);
-        user.set_operand(index, splitter.b.with_constant(Opcode::Add, sum.term, sum.constant));
-    }
-}
-
-impl<'c> Splitter<'c> {
-    fn split(&mut self, value: Value<'c>) -> Sum<'c> {
-        if let Some(constant) = value.as_u64() {
-            return Sum { term: value.ty().zero(), constant };
-        }
-        if let Some(&sum) = self.sums.get(&value) {
-            return sum;
-        }
-        let sum = self.distribute(value).unwrap_or(Sum { term: value, constant: 0 });
-        self.sums.insert(value, sum);
-        sum
-    }
-
-    fn distribute(&mut self, value: Value<'c>) -> Option<Sum<'c>> {
-        let opcode = if value.is_disjoint_or() { Opcode::Add } else { value.opcode()? };
-        let (left, right, constant) = match opcode {
-            Opcode::Add | Opcode::Sub => {
-                let (left, right) = (self.split(value.operand(0)), self.split(value.operand(1)));
-                let constant = match opcode {
-                    Opcode::Add => left.constant.wrapping_add(right.constant),
-                    _ => left.constant.wrapping_sub(right.constant),
-                };
-                (left.term, right.term, constant)
-            }
-            Opcode::Mul | Opcode::Shl => {
-                let amount = value.operand(1).as_u64()?;
-                let factor =
-                    if opcode == Opcode::Mul { amount } else { 1u64.checked_shl(amount as u32)? };
-                let left = self.split(value.operand(0));
-                (left.term, value.operand(1), left.constant.wrapping_mul(factor))
-            }
-            _ => return None,
-        };
-        if (left, right) == (value.operand(0), value.operand(1)) && !value.is_disjoint_or() {
-            return None;
-        }
-        self.b.move_before(value);
-        let term = match opcode {
-            Opcode::Add if left.is_zero() => right,
-            Opcode::Add | Opcode::Sub if right.is_zero() => left,
-            _ => self.b.binary(opcode, left, right),
-        };
-        Some(Sum { term, constant })
+        b.move_before(user);
+        user.set_operand(index, b.with_constant(Opcode::Add, sum.term, sum.constant));
     }
 }

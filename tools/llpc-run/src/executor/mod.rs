@@ -1,6 +1,7 @@
 //! Where dispatches run. An [`Executor`] takes resources in, runs kernels and gives resources back.
 
 mod amd_emulator;
+pub mod nvidia;
 mod spirv;
 pub mod vulkan;
 
@@ -133,7 +134,7 @@ impl Place {
                 Ok(Box::new(vulkan::Vulkan::new(vulkan::Adapter::own(isa)?)))
             }
 
-            Self::Nvidia => anyhow::bail!("not built yet"),
+            Self::Nvidia => Ok(Box::new(nvidia::Nvidia::open(settings.device.as_deref())?)),
 
             Self::AmdEmulator => {
                 Ok(Box::new(amd_emulator::AmdEmulator { wave_size: settings.subgroup_size }))

@@ -1,0 +1,128 @@
+//! Buffers, descriptors and push constants, all reached through the kernel's parameter.
+
+use super::calls::Lowering;
+use super::launch::Parameters;
+use super::{constant, malformed};
+use crate::Result;
+use crate::abi::{self, BufferDescriptor};
+use crate::ir::{AtomicOp, Call, IntPredicate, Opcode, Space, Type, Value};
+use std::mem::offset_of;
+
+impl<'c> Lowering<'_, 'c> {
+    pub fn push_load(&self, ty: Type<'c>, offset: Value<'c>) -> Value<'c> {
+        let b = self.b;
+        let start = b.offset(self.parameter, b.u32(self.parameters.push_offset));
+        b.load_invariant(ty, b.offset(start, offset), ty.scalar().bytes())
+    }
+
+    /// A field of the descriptor that the first two arguments of `call` name.
+    pub fn descriptor_field(
+        &self,
+        call: Value<'c>,
+        offset: u32,
+        ty: Type<'c>,
+    ) -> Result<Value<'c>> {
+        let (b, index) = (self.b, constant(call, 0)?);
+        let resource = self.reflection.resources.get(index as usize);
+        let resource = resource.ok_or_else(|| malformed("resource"))?;
+        let slot = b.offset(self.parameter, b.u32(index * Parameters::SLOT_BYTES));
+        let descriptor = if Parameters::holds_descriptor(resource) {
+            slot
+        } else {
+            let table = self.aligned(b.load_invariant(b.pointer(Space::GLOBAL), slot, 8));
+            let stride = abi::descriptor_stride(resource.kind) as u64;
+            b.offset(table, b.with_constant(Opcode::Mul, b.zext(call.operand(1), b.i64()), stride))
+        };
+        let alignment = if ty.is_pointer() { 8 } else { ty.scalar().bytes() };
+        Ok(b.load_invariant(ty, b.offset(descriptor, b.u32(offset)), alignment))
+    }
+
+    /// Tells LLVM how a loaded address is aligned, so that it can merge accesses.
+    fn aligned(&self, pointer: Value<'c>) -> Value<'c> {
+        let alignment = self.b.u64(abi::BUFFER_ALIGNMENT.into()).as_metadata();
+        pointer.set_metadata("align", self.b.metadata_node(&[alignment]))
+    }
+
+    pub fn buffer_range(&self, call: Value<'c>) -> Result<Value<'c>> {
+        self.descriptor_field(call, offset_of!(BufferDescriptor, range) as u32, self.b.i32())
+    }
+
+    /// A load, store or atomic. With robust access, one that is out of range is skipped.
+    pub fn buffer_access(&mut self, kind: Call, call: Value<'c>) -> Result<Option<Value<'c>>> {
+        let b = self.b;
+        let access = Access {
+            kind,
+            pointer: self.buffer_pointer(call)?,
+            alignment: constant(call, 3)?,
+            op: match kind {
+                Call::BufferAtomic => AtomicOp::from_code(constant(call, 4)?.into()),
+                _ => None,
+            },
+        };
+        let stored = kind.stores_buffer().then(|| call.operand(4));
+        let ty = stored.map_or(call.ty(), Value::ty);
+        if !self.is_robust {
+            return Ok(self.access(access, call, ty, stored));
+        }
+        // Each component is checked by itself, as a vector may lie partly in range.
+        let (range, scalar) = (self.buffer_range(call)?, ty.scalar());
+        let component = |lane: u32| {
+            let start = lane * scalar.bytes();
+            let end = b.math("uadd.sat", &[call.operand(2), b.u32(start + scalar.bytes())]);
+            let pointer = b.offset(access.pointer, b.u32(start));
+            let part = Access { pointer, alignment: scalar.bytes(), ..access };
+            let inside = || self.access(part, call, scalar, stored.map(|all| b.lane(all, lane)));
+            let outside = || Vec::from_iter(stored.is_none().then(|| scalar.zero()));
+            b.if_else(b.icmp(IntPredicate::ULE, end, range), || Vec::from_iter(inside()), outside)
+        };
+        let lanes: Vec<_> =
+            b.with_control_flow(call, || (0..ty.lanes()).flat_map(component).collect());
+        Ok(stored.is_none().then(|| b.vector(&lanes)))
+    }
+
+    /// The offset's constant part is added after widening, where it costs nothing. That is exact:
+    /// an offset in range, less a constant above -256, still fits a signed 32-bit number.
+    fn buffer_pointer(&mut self, call: Value<'c>) -> Result<Value<'c>> {
+        let (b, offset) = (self.b, call.operand(2));
+        let sum = self.offsets.split(offset);
+        let lowest = abi::MAX_BUFFER_RANGE as i32 - i32::MAX;
+        let (term, displacement) = match sum.constant as i32 {
+            constant if constant >= lowest => (sum.term, constant),
+            _ => (offset, 0),
+        };
+        let field = offset_of!(BufferDescriptor, address) as u32;
+        let base = self.aligned(self.descriptor_field(call, field, b.pointer(Space::GLOBAL))?);
+        Ok(b.offset(b.offset(base, b.sext(term, b.i64())), b.u64(i64::from(displacement) as u64)))
+    }
+
+    fn access(
+        &self,
+        Access { kind, pointer, alignment, op }: Access<'c>,
+        call: Value<'c>,
+        ty: Type<'c>,
+        stored: Option<Value<'c>>,
+    ) -> Option<Value<'c>> {
+        let b = self.b;
+        if let Some(value) = stored {
+            b.store(value, pointer, alignment).set_volatile(kind == Call::BufferStoreCoherent);
+            return None;
+        }
+        Some(match (kind, op) {
+            (_, Some(op)) => b.atomic(op, pointer, call.operand(5)),
+            (Call::BufferLoadInvariant, _) => b.load_invariant(ty, pointer, alignment),
+            (Call::BufferCompareExchange, _) => {
+                b.extract_value(b.compare_exchange(pointer, call.operand(4), call.operand(5)), 0)
+            }
+            _ => b.load(ty, pointer, alignment).set_volatile(kind == Call::BufferLoadCoherent),
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Access<'c> {
+    kind: Call,
+    pointer: Value<'c>,
+    alignment: u32,
+    /// Only `llpc.buffer.atomic` has one.
+    op: Option<AtomicOp>,
+}

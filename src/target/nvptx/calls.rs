@@ -1,0 +1,174 @@
+//! Turns a function into a kernel, and its remaining `llpc.*` calls into NVVM's terms.
+
+use super::builtin::below;
+use super::launch::{Parameters, Variant};
+use super::{WARP_SIZE, constant, malformed};
+use crate::ir::{
+    Builder, Call, FastMath, FenceScope, FenceSemantics, Function, Opcode, Ordering, Space, Value,
+};
+use crate::pipeline::passes::Unit;
+use crate::target::common::offsets::Splitter;
+use crate::{Denormals, Reflection, Result};
+
+/// `CallingConv::PTX_Kernel`.
+const KERNEL_CONVENTION: u32 = 71;
+
+/// What lowering one call needs.
+pub struct Lowering<'a, 'c> {
+    /// Stands before the call.
+    pub b: &'a Builder<'c>,
+    pub reflection: &'a Reflection,
+    pub parameters: &'a Parameters,
+    /// Points to the block that `parameters` describes.
+    pub parameter: Value<'c>,
+    pub offsets: Splitter<'c>,
+    pub is_robust: bool,
+    variant: Variant,
+}
+
+/// Replaces `body` with the kernel of `variant`.
+pub fn make_kernel<'c>(
+    unit: &mut Unit<'c>,
+    body: Function<'c>,
+    variant: Variant,
+    parameters: &Parameters,
+) -> Result<()> {
+    let kernel = declare_kernel(unit, variant, parameters);
+    kernel.take_blocks(body);
+    kernel.take_subprogram(body);
+    body.erase();
+    let calls = Call::all_in(kernel);
+    let remark = "debugPrintfEXT prints nothing on NVIDIA GPUs".to_owned();
+    if calls.iter().any(|&(call, _)| call == Call::Printf) && !unit.remarks.contains(&remark) {
+        unit.remarks.push(remark);
+    }
+    let mut lowering = Lowering {
+        b: &Builder::new(unit.module),
+        reflection: &unit.reflection,
+        parameters,
+        parameter: kernel.parameters()[0],
+        offsets: Splitter::new(unit.module),
+        is_robust: unit.pipeline.options.robust_buffer_access,
+        variant,
+    };
+    // Calls are erased last: fences look for barriers, and the splitter remembers values.
+    let mut results = Vec::new();
+    for (call, instruction) in calls {
+        lowering.b.move_before(instruction);
+        results.push((instruction, lowering.call(call, instruction)?));
+    }
+    for (instruction, result) in results {
+        match result {
+            Some(result) => instruction.replace_with(result),
+            None => instruction.erase(),
+        }
+    }
+    kernel.instructions().into_iter().for_each(|instruction| lowering.tune(instruction));
+    Ok(())
+}
+
+fn declare_kernel<'c>(unit: &Unit<'c>, variant: Variant, parameters: &Parameters) -> Function<'c> {
+    let module = unit.module;
+    let ty = module.void().function(&[module.pointer(Space::FLAT)], false);
+    let kernel = module.add_function(&variant.name(), ty);
+    let [x, y, z] = variant.threads;
+    kernel.set_calling_convention(KERNEL_CONVENTION);
+    kernel.set_parameter_by_value(0, module.i8().array_of(parameters.size.into()));
+    kernel.add_parameter_attribute(0, "align", Parameters::SLOT_BYTES.into());
+    kernel.add_string_attribute("nvvm.reqntid", &format!("{x},{y},{z}"));
+    kernel.add_attribute("convergent", 0);
+    kernel
+}
+
+impl<'c> Lowering<'_, 'c> {
+    fn call(&mut self, call: Call, instruction: Value<'c>) -> Result<Option<Value<'c>>> {
+        let b = self.b;
+        let first = || instruction.operand(0);
+        let register = |name| b.call_intrinsic(&format!("nvvm.read.ptx.sreg.{name}"), &[], &[]);
+        let axis = || constant(instruction, 0).map(|axis| axis as usize);
+        Ok(Some(match call {
+            Call::LocalId => {
+                let axis = axis()?;
+                below(b, register(["tid.x", "tid.y", "tid.z"][axis]), self.variant.threads[axis])
+            }
+            Call::WorkgroupId => register(["ctaid.x", "ctaid.y", "ctaid.z"][axis()?]),
+            Call::NumWorkgroups => register(["nctaid.x", "nctaid.y", "nctaid.z"][axis()?]),
+            Call::Lane => below(b, register("laneid"), WARP_SIZE),
+            Call::Clock => register(if first().is_zero() { "clock64" } else { "globaltimer" }),
+            Call::Exp2 => self.approximate("ex2", first()),
+            Call::Log2 => self.approximate("lg2", first()),
+            Call::Sin | Call::Cos | Call::Rsqrt => self.approximate(call.name(), first()),
+            Call::PushLoad => self.push_load(instruction.ty(), first()),
+            Call::BufferRange => self.buffer_range(instruction)?,
+            Call::DescriptorLoad => {
+                self.descriptor_field(instruction, constant(instruction, 2)?, instruction.ty())?
+            }
+            Call::Barrier => {
+                b.call_intrinsic("nvvm.barrier.cta.sync.aligned.all", &[], &[b.u32(0)])
+            }
+            Call::Fence => return fence(b, instruction),
+            Call::Printf => return Ok(None),
+            _ if call.accesses_buffer() => return self.buffer_access(call, instruction),
+            _ => return Err(malformed(call.name())),
+        }))
+    }
+
+    /// Ordinary arithmetic always keeps denormals, which costs nothing. The special functions
+    /// take several more instructions to keep them.
+    fn may_flush(&self) -> bool {
+        let controls = self.reflection.float_controls[1];
+        controls.denormals != Some(Denormals::Preserve) && !controls.round_toward_zero
+    }
+
+    fn approximate(&self, function: &str, value: Value<'c>) -> Value<'c> {
+        let name = format!("nvvm.{function}.approx{}", if self.may_flush() { ".ftz" } else { "" });
+        match function {
+            "ex2" => self.b.math(&name, &[value]),
+            _ => self.b.call_intrinsic(&(name + ".f"), &[], &[value]),
+        }
+    }
+
+    /// Picks cheaper forms than LLVM would for its own instructions.
+    fn tune(&self, instruction: Value<'c>) {
+        let b = self.b;
+        if matches!(instruction.opcode(), Some(Opcode::AtomicRmw | Opcode::CmpXchg)) {
+            let is_global = instruction.operand(0).ty().space() == Some(Space::GLOBAL);
+            instruction.set_sync_scope(if is_global { "device" } else { "block" });
+        }
+        let flags = instruction.fast_math();
+        let is_f32 = instruction.ty().scalar() == b.f32();
+        if !(is_f32 && flags.contains(FastMath::APPROXIMATE) && self.may_flush()) {
+            return;
+        }
+        b.move_before(instruction);
+        let of_each_lane = |function, operand| {
+            let lanes = b.lanes(instruction.operand(operand)).into_iter();
+            b.vector(&lanes.map(|lane| self.approximate(function, lane)).collect::<Vec<_>>())
+        };
+        if instruction.is(Opcode::FDiv) {
+            let quotient = b.fmul(instruction.operand(0), of_each_lane("rcp", 1));
+            instruction.replace_with(quotient.with_fast_math(flags));
+        } else if instruction.intrinsic() == Some("sqrt") {
+            instruction.replace_with(of_each_lane("sqrt", 0));
+        }
+    }
+}
+
+fn fence<'c>(b: &Builder<'c>, call: Value<'c>) -> Result<Option<Value<'c>>> {
+    let scope = FenceScope::from_code(constant(call, 0)?.into());
+    let semantics = FenceSemantics::from_bits_truncate(constant(call, 1)?);
+    if !semantics.intersects(FenceSemantics::ACQUIRE | FenceSemantics::RELEASE) {
+        return Ok(None);
+    }
+    let fence = |scope| b.fence(Ordering::AcquireRelease).set_sync_scope(scope);
+    if scope == Some(FenceScope::Device) && semantics.contains(FenceSemantics::GLOBAL_MEMORY) {
+        return Ok(Some(fence("device")));
+    }
+    // A barrier already orders all memory within the workgroup.
+    let is_fence = |i: &Value<'c>| i.is(Opcode::Fence) || Call::of(*i) == Some(Call::Fence);
+    let meets_barrier = |step: fn(Value<'c>) -> Option<Value<'c>>| {
+        let neighbour = std::iter::successors(Some(call), |&at| step(at)).find(|i| !is_fence(i));
+        neighbour.and_then(Call::of) == Some(Call::Barrier)
+    };
+    Ok((!meets_barrier(Value::next) && !meets_barrier(Value::previous)).then(|| fence("block")))
+}

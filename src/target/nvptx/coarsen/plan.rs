@@ -1,0 +1,164 @@
+//! What differs between the instances of a thread, and where they part and meet again.
+
+use crate::ir::{Call, Cfg, Effects, Opcode, Space, Uniformity, Value};
+use crate::target::nvptx::subgroup::is_warp_instruction;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+
+/// The most instructions of one instance, counting each copy. Larger shaders have enough work in
+/// each thread already, and would only run out of registers.
+const MAX_INSTRUCTIONS: usize = 3000;
+
+pub struct Plan<'c> {
+    pub uniformity: Uniformity<'c>,
+    /// By block, the branches at which instances may part.
+    pub forks: FxHashMap<usize, Fork>,
+    /// The blocks that instances run in step.
+    pub joint_blocks: BTreeSet<usize>,
+}
+
+/// Instances that part at a branch run `blocks` one after another.
+pub struct Fork {
+    pub blocks: BTreeSet<usize>,
+    /// Where they go on in step. `None` is the end of the function.
+    pub join: Option<usize>,
+    /// Whether to test if all take the same way, and to stay in step if so.
+    pub expects_agreement: bool,
+}
+
+impl<'c> Plan<'c> {
+    /// `None` if instances could wait for each other, or if the code would be too large.
+    pub fn new(cfg: &Cfg<'c>, axis: usize) -> Option<Self> {
+        let all = || instructions(cfg, 0..cfg.blocks.len());
+        if all().count() > MAX_INSTRUCTIONS || all().any(may_poll) || !cfg.is_reducible() {
+            return None;
+        }
+        let uniformity = Uniformity::new(cfg, |i| is_per_instance(i, axis).then_some(false));
+        let loaded = dependents(all().filter(|&i| reads_memory(i) && !uniformity.is_uniform(i)));
+        let post_dominators = post_dominators(cfg);
+        let (mut forks, mut joint_blocks) = (FxHashMap::default(), BTreeSet::new());
+        let (mut pending, mut size) = (vec![0], 0);
+        while let Some(block) = pending.pop() {
+            if !joint_blocks.insert(block) {
+                continue;
+            }
+            size += cfg.blocks[block].instructions().count();
+            if !uniformity.divergence.branches[block] {
+                pending.extend(&cfg.successors[block]);
+                continue;
+            }
+            let is_data = loaded.contains(&cfg.blocks[block].terminator()?);
+            let fork = Fork::new(cfg, block, &post_dominators, is_data)?;
+            size += instructions(cfg, fork.blocks.iter().copied()).count();
+            if size > MAX_INSTRUCTIONS {
+                return None;
+            }
+            pending.extend(fork.join);
+            pending.extend(cfg.successors[block].iter().filter(|_| fork.expects_agreement));
+            forks.insert(block, fork);
+        }
+        Some(Self { uniformity, forks, joint_blocks })
+    }
+}
+
+impl Fork {
+    fn new(cfg: &Cfg<'_>, at: usize, post_dominators: &[usize], is_data: bool) -> Option<Self> {
+        let mut join = post_dominators[at];
+        let mut blocks = blocks_between(cfg, at, join);
+        // Instances that met in different iterations of a loop would not be in step.
+        while cfg.loop_of.get(join).is_some_and(|_| {
+            cfg.loops_around(join).any(|id| blocks.contains(&cfg.loops[id].blocks.start))
+        }) {
+            join = post_dominators[join];
+            blocks = blocks_between(cfg, at, join);
+        }
+        let has = |test: fn(Value<'_>) -> bool| instructions(cfg, blocks.iter().copied()).any(test);
+        if has(|instruction| Call::of(instruction) == Some(Call::Barrier)) {
+            return None;
+        }
+        // A test of ids, such as a bounds check, mostly comes out the same. Staying in step pays
+        // where loads can overlap, and is wrong where the lanes of a warp must take one copy.
+        let expects_agreement = !is_data && has(reads_global_memory) && !has(is_warp_instruction);
+        Some(Self { join: (join < cfg.blocks.len()).then_some(join), blocks, expects_agreement })
+    }
+}
+
+fn instructions<'c>(
+    cfg: &Cfg<'c>,
+    blocks: impl Iterator<Item = usize>,
+) -> impl Iterator<Item = Value<'c>> {
+    blocks.flat_map(|block| cfg.blocks[block].instructions())
+}
+
+fn blocks_between(cfg: &Cfg<'_>, from: usize, to: usize) -> BTreeSet<usize> {
+    let (mut blocks, mut pending) = (BTreeSet::new(), cfg.successors[from].to_vec());
+    while let Some(block) = pending.pop() {
+        if block != to && blocks.insert(block) {
+            pending.extend(&cfg.successors[block]);
+        }
+    }
+    blocks
+}
+
+/// For each block, the first later one that every way to the end passes. The end itself has the
+/// number after the last block's. A back edge counts as a way to each exit of its loop.
+fn post_dominators(cfg: &Cfg<'_>) -> Vec<usize> {
+    let end = cfg.blocks.len();
+    let mut nearest = vec![end; end];
+    for block in (0..end).rev() {
+        let mut targets = cfg.successors[block].to_vec();
+        while let Some(back) = targets.iter().position(|&to| to <= block) {
+            let left = cfg.headed_by(targets.swap_remove(back));
+            let exits = left.into_iter().flat_map(|id| cfg.exits(id).map(|(_, to)| to));
+            targets.extend(exits);
+        }
+        let common = targets.into_iter().reduce(|mut a, mut b| {
+            while a != b {
+                if a < b { a = nearest[a] } else { b = nearest[b] }
+            }
+            a
+        });
+        nearest[block] = common.unwrap_or(end);
+    }
+    nearest
+}
+
+/// `sources` and all that is computed from them.
+fn dependents<'c>(sources: impl Iterator<Item = Value<'c>>) -> FxHashSet<Value<'c>> {
+    let (mut found, mut pending) = (FxHashSet::default(), Vec::from_iter(sources));
+    while let Some(value) = pending.pop() {
+        if found.insert(value) {
+            pending.extend(value.users());
+        }
+    }
+    found
+}
+
+/// Whether each instance needs its own copy of an instruction, even with equal operands.
+fn is_per_instance(instruction: Value<'_>, axis: usize) -> bool {
+    match Call::of(instruction) {
+        Some(Call::LocalId) => instruction.operand(0).as_u64() == Some(axis as u64),
+        Some(call) => call.effects() == Effects::Writes && !call.stores_buffer(),
+        None => {
+            matches!(instruction.opcode(), Some(Opcode::Alloca | Opcode::AtomicRmw))
+                || is_warp_instruction(instruction)
+        }
+    }
+}
+
+/// Whether an invocation could use the instruction to wait for another.
+fn may_poll(instruction: Value<'_>) -> bool {
+    matches!(Call::of(instruction), Some(Call::BufferLoadCoherent | Call::BufferCompareExchange))
+        || instruction.is(Opcode::CmpXchg)
+        || (instruction.is(Opcode::Load) && instruction.is_volatile())
+}
+
+fn reads_global_memory(instruction: Value<'_>) -> bool {
+    Call::of(instruction).is_some_and(Call::loads_buffer)
+        || (instruction.is(Opcode::Load)
+            && instruction.operand(0).ty().space() == Some(Space::GLOBAL))
+}
+
+fn reads_memory(instruction: Value<'_>) -> bool {
+    Call::of(instruction).is_some_and(Call::accesses_buffer) || instruction.address().is_some()
+}

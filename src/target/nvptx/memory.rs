@@ -1,0 +1,81 @@
+//! Constant tables, workgroup memory and private memory.
+
+use super::launch::within;
+use crate::Result;
+use crate::ir::{Builder, Cfg, Opcode, Space, Uniformity, Value};
+use crate::pipeline::passes::{Pass, Unit};
+
+const MAX_CONSTANT_BYTES: u64 = 64 << 10;
+const MAX_WORKGROUP_BYTES: u64 = 48 << 10;
+/// A thread has 512 KiB. This leaves some of it for spills.
+const MAX_PRIVATE_BYTES: u64 = 480 << 10;
+
+/// The widest access. Variables that are aligned to it let neighbouring accesses merge.
+const VECTOR_BYTES: u32 = 16;
+
+/// The constant bank is small, and serves one address of a warp at a time. So tables that do not
+/// fit, or that lanes read at different places, move to global memory.
+pub const PLACE_TABLES: Pass = Pass::rust("place-tables", place_tables);
+
+fn place_tables(unit: &mut Unit<'_>) -> Result<()> {
+    let tables = variables_in(Space::CONSTANT, unit.module.globals());
+    if tables.is_empty() {
+        return Ok(());
+    }
+    let cfg = Cfg::new(unit.entry()?);
+    let uniformity = Uniformity::of_subgroup(&cfg);
+    let is_too_large = total_bytes(unit, &tables) > MAX_CONSTANT_BYTES;
+    let b = Builder::new(unit.module);
+    for table in tables {
+        let is_uniform = table.users().into_iter().all(|user| uniformity.is_uniform(user));
+        if let Some(contents) = table.initializer().filter(|_| is_too_large || !is_uniform) {
+            redirect(&b, table, b.add_constant(contents, Space::GLOBAL, VECTOR_BYTES));
+        }
+    }
+    Ok(())
+}
+
+/// Makes the loads through `old` go through `new`, which is in another address space.
+fn redirect<'c>(b: &Builder<'c>, old: Value<'c>, new: Value<'c>) {
+    for user in old.users() {
+        if user.is(Opcode::Load) {
+            user.set_operand(0, new);
+        } else if user.is(Opcode::Gep) {
+            if user.is_instruction() {
+                b.move_before(user);
+            }
+            redirect(b, user, b.offset(new, user.operand(1)));
+        }
+    }
+}
+
+/// Aligns workgroup memory, fills in the statistics, and refuses what the hardware cannot hold.
+pub fn measure(unit: &mut Unit<'_>) -> Result<()> {
+    let shared = variables_in(Space::WORKGROUP, unit.module.globals());
+    for variable in shared.iter().filter(|&&v| size_of(unit, v) >= VECTOR_BYTES.into()) {
+        variable.set_alignment(variable.alignment().max(VECTOR_BYTES));
+    }
+    let locals = unit.entry()?.entry().into_iter().flat_map(|block| block.instructions());
+    let private_bytes = total_bytes(unit, &variables_in(Space::PRIVATE, locals));
+    let workgroup_bytes = total_bytes(unit, &shared);
+    within("bytes of workgroup memory", workgroup_bytes, MAX_WORKGROUP_BYTES)?;
+    within("bytes of private memory", private_bytes, MAX_PRIVATE_BYTES)?;
+    unit.statistics.workgroup_bytes = workgroup_bytes as u32;
+    unit.statistics.private_bytes = private_bytes as u32;
+    Ok(())
+}
+
+fn variables_in<'c>(space: Space, values: impl IntoIterator<Item = Value<'c>>) -> Vec<Value<'c>> {
+    let is_variable = |v: &Value<'c>| v.ty().space() == Some(space) && v.allocated_type().is_some();
+    values.into_iter().filter(is_variable).collect()
+}
+
+fn size_of<'c>(unit: &Unit<'c>, variable: Value<'c>) -> u64 {
+    variable.allocated_type().map_or(0, |ty| unit.module.size_of(ty))
+}
+
+fn total_bytes<'c>(unit: &Unit<'c>, variables: &[Value<'c>]) -> u64 {
+    variables.iter().fold(0, |end: u64, &variable| {
+        end.next_multiple_of(variable.alignment().max(1).into()) + size_of(unit, variable)
+    })
+}
