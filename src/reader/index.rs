@@ -218,6 +218,17 @@ impl<'a> Index<'a> {
         })
     }
 
+    /// The variables that the entry points of `function` list.
+    pub fn interface(&self, function: Id) -> impl Iterator<Item = Id> {
+        let entries = self
+            .declarations()
+            .filter(move |inst| inst.op == Op::EntryPoint && inst.word(1) == Ok(function));
+        // The last byte of a string's last word is always zero.
+        entries.flat_map(|inst| {
+            inst.rest(2).iter().copied().skip_while(|word| word >> 24 != 0).skip(1)
+        })
+    }
+
     /// Refuses the addressing models of OpenCL.
     pub fn check_memory_model(&self) -> Result<()> {
         let model = self.declarations().find(|inst| inst.op == Op::MemoryModel);

@@ -225,6 +225,8 @@ fn unsupported_instruction(inst: Instruction<'_>) -> Error {
     match inst.capabilities() {
         [] => crate::error::invalid!("the instruction is not allowed here"),
         [spirv::Capability::Shader, ..] => Error::unsupported("an instruction of graphics stages"),
-        [capability, ..] => Error::unsupported(format!("the capability {capability:?}")),
+        [spirv::Capability::Kernel, capability, ..] | [capability, ..] => {
+            Error::unsupported(format!("the capability {capability:?}"))
+        }
     }
 }

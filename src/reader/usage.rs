@@ -7,7 +7,7 @@ use super::words::{Id, Instruction};
 use crate::error::invalid;
 use crate::{Result, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::Op;
+use spirv::{Op, StorageClass};
 use std::collections::BTreeSet;
 
 /// What one function does.
@@ -48,6 +48,14 @@ impl Usage {
         usage.visit(index, entry, &mut Vec::new())?;
         usage.order.reverse();
         usage.count_copies()?;
+        // Workgroup blocks overlap, so one that nothing names still clears the others.
+        let clears = |id: &Id| {
+            index.definition(*id).is_ok_and(|inst| {
+                inst.operands.first() == Some(&(StorageClass::Workgroup as u32))
+                    && super::variable::initializer(inst).is_some()
+            })
+        };
+        usage.variables.extend(index.interface(entry).filter(clears));
         for variable in index.declarations().filter(|inst| inst.op == Op::Variable) {
             if usage.variables.contains(&variable.id) {
                 usage.scan(index, variable, &mut FunctionUsage::default());

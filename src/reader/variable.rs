@@ -265,7 +265,7 @@ impl<'a> Translator<'a> {
     }
 }
 
-fn initializer(variable: Instruction<'_>) -> Option<Id> {
+pub fn initializer(variable: Instruction<'_>) -> Option<Id> {
     variable.operands.get(if variable.op == Op::Variable { 1 } else { 2 }).copied()
 }
 
