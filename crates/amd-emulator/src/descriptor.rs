@@ -4,7 +4,7 @@ use crate::Format;
 use crate::error::{Fault, Result};
 
 /// The first bit and the width of a field.
-type Field = (u32, u32);
+pub(crate) type Field = (u32, u32);
 
 const SELECTS: Field = (96, 12);
 const BUFFER_ADDRESS: Field = (0, 48);
@@ -31,19 +31,19 @@ const BOUNDS_RAW: u64 = 3;
 const SELECT_X: u32 = 4;
 
 #[derive(Clone, Copy)]
-struct Bits(u128);
+pub(crate) struct Bits(u128);
 
 impl Bits {
-    fn from_dwords(dwords: &[u32]) -> Self {
+    pub fn from_dwords(dwords: &[u32]) -> Self {
         Self(dwords.iter().rev().fold(0, |bits, &dword| bits << 32 | u128::from(dword)))
     }
 
-    fn pack(fields: &[(Field, u64)]) -> [u32; 4] {
+    pub fn pack(fields: &[(Field, u64)]) -> [u32; 4] {
         let bits: u128 = fields.iter().map(|&((first, _), value)| u128::from(value) << first).sum();
         std::array::from_fn(|index| (bits >> (32 * index)) as u32)
     }
 
-    fn get(self, (first, width): Field) -> u64 {
+    pub fn get(self, (first, width): Field) -> u64 {
         (self.0 >> first) as u64 & ((1 << width) - 1)
     }
 
@@ -77,6 +77,12 @@ impl Texels {
         let mut texels = Self::rgba(format);
         texels.selects.swap(0, 2);
         texels
+    }
+
+    /// A 64-bit integer, which the hardware sees as two channels. The other two components
+    /// read as a 64-bit alpha of 1.
+    pub fn integer64(pair: Format) -> Self {
+        Self { format: pair, selects: [SELECT_X, SELECT_X + 1, 1, 0] }
     }
 
     fn packed_selects(self) -> u64 {

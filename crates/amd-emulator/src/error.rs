@@ -27,9 +27,9 @@ pub enum Fault {
     /// The opcode, an operand or a modifier has no meaning here.
     #[error("unknown instruction")]
     Unknown,
-    /// The instruction goes through a sampler.
-    #[error("filtered sampling is not emulated")]
-    Sampling,
+    /// The instruction samples a cube.
+    #[error("sampling a cube is not emulated")]
+    CubeSampling,
     /// The instruction names a register that the wave was not given.
     #[error("v{0} is beyond the allocated registers")]
     Register(usize),

@@ -19,6 +19,7 @@ mod isa;
 mod kernel;
 mod memory;
 mod pal;
+mod sampler;
 mod syntax;
 mod wave;
 
@@ -27,3 +28,4 @@ pub use format::{Format, Numeric};
 pub use kernel::{Kernel, Setup};
 pub use memory::{Heap, Memory};
 pub use pal::Shader;
+pub use sampler::{Sampler, Wrap};

@@ -1,11 +1,11 @@
 //! Image loads, stores, atomics and queries, and the formatted accesses of texel buffers.
 
-use super::Action;
 use super::operation::Type;
 use super::transfer::{Location, atomic, each_lane, registers};
+use super::{Action, sample};
 use crate::descriptor::{Image, ImageKind, Texels};
 use crate::error::{Fault, Result};
-use crate::syntax::{Operand, Place, Text};
+use crate::syntax::{Operand, Text};
 use crate::wave::{Wave, lanes};
 
 /// Where a lane's texel is, and its format.
@@ -20,7 +20,7 @@ impl<F: Fn(&Wave, usize) -> Result<Option<Texel>> + 'static> Find for F {}
 
 /// What an address register means, as an index into [`Address::values`].
 #[derive(Clone, Copy)]
-enum Role {
+pub enum Role {
     X,
     Y,
     Slice,
@@ -35,13 +35,11 @@ struct Address {
 
 impl Address {
     fn parse(text: &Text<'_>, roles: &[Role]) -> Result<Self> {
-        let mut operands = text.operands.iter().skip(1).copied();
-        let vectors: Vec<_> =
-            operands.clone().filter(|operand| matches!(operand.place, Place::Vector(_))).collect();
-        let descriptor = operands.nth(vectors.len()).ok_or(Fault::Unknown)?.scalar()?;
+        let (registers, descriptors) = address_operands(text)?;
+        let descriptor = *descriptors.first().ok_or(Fault::Unknown)?;
         Ok(Self {
             descriptor,
-            registers: registers(&vectors)?.into_iter().zip(roles.iter().copied()).collect(),
+            registers: registers.into_iter().zip(roles.iter().copied()).collect(),
         })
     }
 
@@ -69,7 +67,15 @@ impl Address {
     }
 }
 
-fn coordinates(text: &Text<'_>) -> Result<&'static [Role]> {
+/// The address registers, and the first register of each descriptor.
+pub fn address_operands(text: &Text<'_>) -> Result<(Vec<usize>, Vec<usize>)> {
+    let operands = text.operands.iter().skip(1).copied();
+    let (vectors, scalars): (Vec<_>, Vec<_>) =
+        operands.partition(|operand| operand.vector().is_ok());
+    Ok((registers(&vectors)?, scalars.into_iter().map(Operand::scalar).collect::<Result<_>>()?))
+}
+
+pub fn coordinates(text: &Text<'_>) -> Result<&'static [Role]> {
     use Role::*;
     Ok(match text.modifier("dim").and_then(|dim| dim.strip_prefix("SQ_RSRC_IMG_")) {
         Some("1D") => &[X],
@@ -83,10 +89,10 @@ fn coordinates(text: &Text<'_>) -> Result<&'static [Role]> {
 }
 
 pub fn decode(name: &str, text: &Text<'_>) -> Result<Action> {
-    if name.starts_with("sample") || name.starts_with("gather4") {
-        return Err(Fault::Sampling);
-    }
     let (data, components) = (text.operand(0)?, text.number("dmask").unwrap_or(0) as u64);
+    if name.starts_with("sample") || name.starts_with("gather4") {
+        return sample::decode(name, text, components);
+    }
     if name == "get_resinfo" {
         return query(data, components, Address::parse(text, &[Role::Level])?);
     }
@@ -117,7 +123,7 @@ pub fn decode(name: &str, text: &Text<'_>) -> Result<Action> {
 }
 
 /// Writes the components whose bits are set to consecutive registers.
-fn deliver(wave: &mut Wave, first: usize, lane: usize, components: u64, values: [u32; 4]) {
+pub fn deliver(wave: &mut Wave, first: usize, lane: usize, components: u64, values: [u32; 4]) {
     for (register, component) in (first..).zip(lanes(components)) {
         wave.vgprs[register][lane] = values[component];
     }

@@ -10,6 +10,7 @@ mod functions;
 mod image;
 mod memory;
 mod operation;
+mod sample;
 mod scalar;
 mod transfer;
 mod vector;

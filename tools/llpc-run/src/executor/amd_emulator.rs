@@ -6,7 +6,7 @@
 use super::{Executor, Job, Kernel, Unsupported};
 use crate::script::{Binding, Descriptor, ImageShape, Resource};
 use amd_emulator::descriptor::{self, Image, ImageKind, Texels};
-use amd_emulator::{Fault, Format, Heap, Memory, Numeric, Shader};
+use amd_emulator::{Format, Heap, Memory, Numeric, Sampler, Shader, Wrap};
 use anyhow::{Context, Result};
 use ash::vk;
 use llpc::{LayoutNode, NodeContent, NodeKind, ResourceLayout};
@@ -15,7 +15,6 @@ use std::collections::BTreeMap;
 const GPU: &str = "gfx1100";
 const MAX_SAMPLES: u32 = 8;
 const PUSH_CONSTANT_DWORDS: usize = 64;
-const SAMPLER_DWORDS: usize = 4;
 
 /// Compiles for gfx1100 and interprets the ELF.
 pub struct AmdEmulator {
@@ -32,7 +31,7 @@ impl Executor for AmdEmulator {
         let Device { mut memory, addresses, .. } = device;
         for dispatch in &job.dispatches {
             let (shader, root) = &mut pipelines[dispatch.pipeline];
-            shader.dispatch(&mut memory, root, dispatch.groups).map_err(skip_sampling)?;
+            shader.dispatch(&mut memory, root, dispatch.groups)?;
         }
         for (resource, address) in job.resources.iter_mut().zip(addresses) {
             resource.bytes = memory.bytes(address, resource.bytes.len())?.to_vec();
@@ -54,15 +53,6 @@ impl AmdEmulator {
         description.layout = Some(ResourceLayout { root: root.nodes });
         let elf = llpc::compile(&description)?.code;
         Ok((Shader::load(&elf, &mut device.memory)?, root.dwords))
-    }
-}
-
-fn skip_sampling(error: amd_emulator::Error) -> anyhow::Error {
-    match error {
-        amd_emulator::Error::Execution { fault: Fault::Sampling, .. } => {
-            Unsupported("filtered sampling".into()).into()
-        }
-        other => other.into(),
     }
 }
 
@@ -121,15 +111,17 @@ impl<'j> Device<'j> {
             let pointer = self.memory.allocate_table(&table.dwords) as u32;
             root.push(NodeContent::Table(table.nodes), &[pointer]);
         }
-        let mut constants: Vec<u32> = bytemuck::pod_collect_to_vec(&kernel.push_constants);
+        let pushed = kernel.pushed_bytes(|resource| self.addresses[resource]);
+        let mut constants: Vec<u32> = bytemuck::pod_collect_to_vec(&pushed);
         constants.resize(constants.len().max(PUSH_CONSTANT_DWORDS), 0);
         root.push(NodeContent::PushConstants, &constants);
         Ok(root)
     }
 
-    /// One hardware descriptor. Samplers are left zero, since nothing reads them.
+    /// One hardware descriptor.
     fn describe(&self, kind: NodeKind, descriptor: &Descriptor) -> Result<Vec<u32>> {
-        let Some(index) = descriptor.resource else { return Ok(vec![0; SAMPLER_DWORDS]) };
+        let sampler = sampler(&descriptor.sampler.unwrap_or_default());
+        let Some(index) = descriptor.resource else { return Ok(sampler.to_vec()) };
         let (resource, base) = (&self.resources[index], self.addresses[index]);
         let (address, bytes) = (base + descriptor.range.start as u64, descriptor.range.len());
         Ok(match kind {
@@ -140,7 +132,7 @@ impl<'j> Device<'j> {
                     .to_vec()
             }
             NodeKind::Image => image(resource, base)?.to_vec(),
-            _ => [&image(resource, base)?[..], &[0; SAMPLER_DWORDS]].concat(),
+            _ => [&image(resource, base)?[..], &sampler].concat(),
         })
     }
 }
@@ -173,6 +165,29 @@ fn image(resource: &Resource, address: u64) -> Result<[u32; 8]> {
     Ok(Image { address, kind, texels, extent, levels: 1, samples }.descriptor())
 }
 
+fn sampler(info: &vk::SamplerCreateInfo<'_>) -> [u32; 4] {
+    let wrap = |mode| match mode {
+        vk::SamplerAddressMode::REPEAT => Wrap::Repeat,
+        vk::SamplerAddressMode::MIRRORED_REPEAT => Wrap::MirroredRepeat,
+        vk::SamplerAddressMode::CLAMP_TO_EDGE => Wrap::ClampToEdge,
+        vk::SamplerAddressMode::CLAMP_TO_BORDER => Wrap::ClampToBorder,
+        _ => Wrap::MirrorClampToEdge,
+    };
+    let sampler = Sampler {
+        wraps: [info.address_mode_u, info.address_mode_v, info.address_mode_w].map(wrap),
+        comparison: info.compare_op.as_raw() as u32,
+        unnormalized: info.unnormalized_coordinates == vk::TRUE,
+        lod_range: [info.min_lod, info.max_lod],
+        lod_bias: info.mip_lod_bias,
+        magnify_linearly: info.mag_filter == vk::Filter::LINEAR,
+        minify_linearly: info.min_filter == vk::Filter::LINEAR,
+        blend_levels: info.mipmap_mode == vk::SamplerMipmapMode::LINEAR,
+        // Vulkan lists each colour twice, for floats and for integers.
+        border: info.border_color.as_raw() as u32 / 2,
+    };
+    sampler.descriptor()
+}
+
 /// The hardware's format, from a Vulkan name such as `A2B10G10R10_UNORM_PACK32`.
 fn texels(format: vk::Format) -> Result<Texels, Unsupported> {
     let name = format!("{format:?}");
@@ -193,6 +208,9 @@ fn texels(format: vk::Format) -> Result<Texels, Unsupported> {
             "SFLOAT" | "UFLOAT" => Numeric::Float,
             _ => return None,
         };
+        if widths == [64] {
+            return Format::new(&[32, 32], numeric).map(Texels::integer64);
+        }
         let format = Format::new(&widths, numeric)?;
         match order[0] {
             'R' => Some(Texels::rgba(format)),

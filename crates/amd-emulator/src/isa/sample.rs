@@ -1,0 +1,191 @@
+//! Sampling and gathering, by Vulkan's formulas in 32-bit floats. The hardware's weights have
+//! fewer bits. Cubes are left out, since filtering across their seams is not documented.
+
+use super::Action;
+use super::image::{address_operands, coordinates, deliver};
+use super::transfer::each_lane;
+use crate::descriptor::Image;
+use crate::error::{Fault, Result};
+use crate::syntax::Text;
+use crate::wave::Wave;
+use crate::{Memory, Sampler};
+
+/// The address registers of an instruction, by what they hold.
+struct Layout {
+    offset: Option<usize>,
+    reference: Option<usize>,
+    /// The derivatives of each axis along x, then along y.
+    gradients: Vec<usize>,
+    position: Vec<usize>,
+    layer: Option<usize>,
+    lod: Option<usize>,
+    min_lod: Option<usize>,
+}
+
+impl Layout {
+    /// The parts of the mnemonic say which registers there are.
+    fn parse(name: &str, text: &Text<'_>, registers: Vec<usize>) -> Result<Self> {
+        let has = |part| name.split('_').any(|found| found == part);
+        let dimension = text.modifier("dim").unwrap_or_default();
+        if dimension.ends_with("CUBE") {
+            return Err(Fault::CubeSampling);
+        }
+        if !(has("l") || has("lz") || has("d")) || has("g16") {
+            return Err(Fault::Unknown);
+        }
+        let layered = dimension.ends_with("ARRAY");
+        let axes = coordinates(text)?.len() - usize::from(layered);
+        let mut registers = registers.into_iter();
+        let mut take = |count: usize| -> Vec<_> { registers.by_ref().take(count).collect() };
+        Ok(Self {
+            offset: take(has("o").into()).pop(),
+            reference: take(has("c").into()).pop(),
+            gradients: take(if has("d") { 2 * axes } else { 0 }),
+            position: take(axes),
+            layer: take(layered.into()).pop(),
+            lod: take(has("l").into()).pop(),
+            min_lod: take(has("cl").into()).pop(),
+        })
+    }
+}
+
+/// One lane's request.
+struct Lookup<'l> {
+    layout: &'l Layout,
+    wave: &'l Wave,
+    lane: usize,
+    image: Image,
+    sampler: Sampler,
+}
+
+impl Lookup<'_> {
+    fn float(&self, register: usize) -> f32 {
+        f32::from_bits(self.wave.vgprs[register][self.lane])
+    }
+
+    fn lod(&self) -> f32 {
+        let slope = |derivatives: &[usize]| {
+            let texels = derivatives
+                .iter()
+                .zip(self.image.extent)
+                .map(|(&register, size)| self.float(register) * size as f32);
+            texels.fold(0.0, f32::hypot)
+        };
+        let steepest =
+            self.layout.gradients.chunks(self.layout.position.len()).map(slope).reduce(f32::max);
+        let lod =
+            self.layout.lod.map(|lod| self.float(lod)).or(steepest.map(f32::log2)).unwrap_or(0.0);
+        let floor = self.layout.min_lod.map_or(0.0, |lod| self.float(lod));
+        let [lowest, highest] = self.sampler.lod_range;
+        (lod + self.sampler.lod_bias).max(floor).max(lowest).min(highest)
+    }
+
+    /// The position within a level, in texels. Axes that the image lacks are at a texel's centre.
+    fn position(&self, level: u32) -> [f32; 3] {
+        let offsets = self.layout.offset.map_or(0, |offsets| self.wave.vgprs[offsets][self.lane]);
+        let mut position = [0.5; 3];
+        for (axis, &register) in self.layout.position.iter().enumerate() {
+            let scale =
+                if self.sampler.unnormalized { 1 } else { self.image.level_extent(level)[axis] };
+            let six_bits = (offsets.to_le_bytes()[axis] << 2) as i8 >> 2;
+            position[axis] = self.float(register) * scale as f32 + f32::from(six_bits);
+        }
+        position
+    }
+
+    /// A texel, or the outcome of comparing with it.
+    fn texel(&self, memory: &mut Memory, indices: [i64; 3], level: u32) -> Result<[u32; 4]> {
+        let (image, extent) = (&self.image, self.image.level_extent(level));
+        let [x, y, z] =
+            [0, 1, 2].map(|axis| self.sampler.wraps[axis].apply(indices[axis], extent[axis]));
+        let layer = self
+            .layout
+            .layer
+            .map(|layer| (self.float(layer).round_ties_even() as u32).min(extent[2] - 1));
+        let address =
+            x.zip(y).zip(layer.or(z)).and_then(|((x, y), z)| image.locate([x, y, z], 0, level));
+        let texel = match address {
+            Some(address) => {
+                image.texels.read(Some(memory.bytes(address, image.texels.format.bytes())?))
+            }
+            None => [2, 2, 2, 1]
+                .map(|from| image.texels.format.one() * u32::from(self.sampler.border >= from)),
+        };
+        Ok(self.layout.reference.map_or(texel, |reference| {
+            let order = self.float(reference).partial_cmp(&f32::from_bits(texel[0]));
+            let passed = order.map_or(0, |order| self.sampler.comparison >> (order as i32 + 1) & 1);
+            [(passed as f32).to_bits(); 4]
+        }))
+    }
+
+    /// The texels of one level that count, with their weights.
+    fn footprint(&self, level: u32, linear: bool) -> Vec<([i64; 3], f32)> {
+        let position = self.position(level);
+        if !linear {
+            return vec![(position.map(|at| at.floor() as i64), 1.0)];
+        }
+        let corner = |corner: usize| {
+            let steps =
+                [0, 1, 2].map(|axis| (position[axis] - 0.5).floor() + (corner >> axis & 1) as f32);
+            let weights = [0, 1, 2].map(|axis| 1.0 - (position[axis] - 0.5 - steps[axis]).abs());
+            (steps.map(|step| step as i64), weights.iter().product())
+        };
+        (0..8).map(corner).collect()
+    }
+
+    fn sample(&self, memory: &mut Memory) -> Result<[u32; 4]> {
+        let (sampler, lod) = (&self.sampler, self.lod());
+        let linear = if lod > 0.0 { sampler.minify_linearly } else { sampler.magnify_linearly };
+        let lod = lod.min((self.image.levels - 1) as f32);
+        let lod = if sampler.blend_levels { lod } else { (lod - 0.5).ceil() };
+        let mut taps = Vec::new();
+        for (level, share) in [(lod as u32, 1.0 - lod.fract()), (lod.ceil() as u32, lod.fract())] {
+            for (indices, weight) in self.footprint(level, linear) {
+                if weight * share > 0.0 {
+                    taps.push((self.texel(memory, indices, level)?, weight * share));
+                }
+            }
+        }
+        let blend = |channel: usize| {
+            taps.iter().map(|(texel, weight)| f32::from_bits(texel[channel]) * weight).sum::<f32>()
+        };
+        // A single texel keeps its bits, which may be those of integers.
+        Ok(if let [(texel, _)] = taps[..] {
+            texel
+        } else {
+            [0, 1, 2, 3].map(blend).map(f32::to_bits)
+        })
+    }
+
+    fn gather(&self, memory: &mut Memory, channel: usize) -> Result<[u32; 4]> {
+        let level = (self.lod().round() as u32).min(self.image.levels - 1);
+        let corners = self.footprint(level, true);
+        let mut pick = |corner: usize| {
+            self.texel(memory, corners[corner].0, level).map(|texel| texel[channel])
+        };
+        Ok([pick(2)?, pick(3)?, pick(1)?, pick(0)?])
+    }
+}
+
+pub fn decode(name: &str, text: &Text<'_>, components: u64) -> Result<Action> {
+    let (registers, descriptors) = address_operands(text)?;
+    let [image, sampler] = descriptors[..] else { return Err(Fault::Unknown) };
+    let (first, layout) = (text.operand(0)?.vector()?, Layout::parse(name, text, registers)?);
+    let (gathers, unnormalized) = (name.starts_with("gather4"), text.has("unorm"));
+    each_lane(move |machine, lane| {
+        let wave = &*machine.wave;
+        let mut sampler = Sampler::from_descriptor(wave.descriptor(sampler))?;
+        sampler.unnormalized |= unnormalized;
+        let image = Image::from_descriptor(wave.descriptor(image))?;
+        let values = match image.map(|image| Lookup { layout: &layout, wave, lane, image, sampler })
+        {
+            Some(lookup) if gathers => {
+                lookup.gather(machine.memory, components.trailing_zeros() as usize % 4)?
+            }
+            Some(lookup) => lookup.sample(machine.memory)?,
+            None => [0; 4],
+        };
+        deliver(machine.wave, first, lane, if gathers { 0xf } else { components }, values);
+        Ok(())
+    })
+}
