@@ -59,9 +59,14 @@ impl<'a> Translator<'a> {
             Glsl::Degrees => f.scale(x()?, 180.0 / PI),
             Glsl::Sqrt => f.sqrt(x()?),
             Glsl::InverseSqrt => f.inverse_sqrt(x()?),
-            Glsl::FMin | Glsl::NMin => b.math("minnum", &two()?),
-            Glsl::FMax | Glsl::NMax => b.math("maxnum", &two()?),
-            Glsl::FClamp | Glsl::NClamp => three().map(|[x, low, high]| f.clamp(x, low, high))?,
+            Glsl::NMin => b.math("minnum", &two()?),
+            Glsl::NMax => b.math("maxnum", &two()?),
+            Glsl::NClamp => three().map(|[x, low, high]| f.clamp(x, low, high))?,
+            Glsl::FMin => f.bound_loosely("minnum", two()?),
+            Glsl::FMax => f.bound_loosely("maxnum", two()?),
+            Glsl::FClamp => three().map(|[x, low, high]| {
+                f.bound_loosely("minnum", [f.bound_loosely("maxnum", [x, low]), high])
+            })?,
             Glsl::Fma => three().map(|[x, y, z]| f.mul_add(x, y, z))?,
             Glsl::FMix => {
                 three().map(|[x, y, a]| f.add(f.mul(x, f.sub(one(a), a)), f.mul(y, a)))?
@@ -226,6 +231,11 @@ fn normalized_unit(lanes: u32, signed: bool) -> f64 {
 }
 
 impl<'a> Floats<'a> {
+    /// A minimum or maximum that may give either operand when one is a NaN.
+    fn bound_loosely(self, name: &str, operands: [Value<'a>; 2]) -> Value<'a> {
+        self.b.math(name, &operands).with_fast_math(crate::ir::FastMath::APPROXIMATE)
+    }
+
     fn clamp(self, x: Value<'a>, low: Value<'a>, high: Value<'a>) -> Value<'a> {
         self.b.math("minnum", &[self.b.math("maxnum", &[x, low]), high])
     }

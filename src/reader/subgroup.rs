@@ -157,8 +157,8 @@ impl<'a> Translator<'a> {
         };
         Ok(Some(match inst.op {
             Op::GroupNonUniformElect => {
-                let earlier = b.and(self.ballot(b.flag(true)), self.lane_mask(LaneMask::Below));
-                b.equal(earlier, b.u64(0))
+                let first = b.math("cttz", &[self.ballot(b.flag(true)), b.flag(false)]);
+                b.equal(b.llpc(Call::Lane, b.i32(), &[]), b.trunc(first, b.i32()))
             }
             Op::GroupNonUniformAny | Op::SubgroupAnyKHR => any(condition()?),
             Op::GroupNonUniformAll | Op::SubgroupAllKHR => b.not(any(b.not(condition()?))),

@@ -2,7 +2,7 @@
 #![allow(unsafe_code, reason = "the JIT boundary")]
 
 use super::loader::Image;
-use crate::{Compiled, Error, Result};
+use crate::{Compiled, Denormals, Error, FloatControls, Reflection, Result};
 use bytemuck::{Pod, Zeroable};
 use memmap2::MmapMut;
 use std::ops::Range;
@@ -73,6 +73,7 @@ pub struct Kernel {
     entry: Entry,
     layout: ScratchLayout,
     printf_formats: Vec<String>,
+    float_mode: u32,
 }
 
 impl Kernel {
@@ -85,7 +86,14 @@ impl Kernel {
         // SAFETY: the vectoriser gives the function this signature, and the image outlives it.
         let entry = unsafe { std::mem::transmute::<*const u8, Entry>(code) };
         let printf_formats = compiled.reflection.printf_formats.clone();
-        Ok(Self { _image: image, entry, layout, printf_formats })
+        let flush = if flushes_denormals(&compiled.reflection) { FloatMode::FLUSH } else { 0 };
+        Ok(Self {
+            _image: image,
+            entry,
+            layout,
+            printf_formats,
+            float_mode: FloatMode::STANDARD | flush,
+        })
     }
 
     /// Runs the workgroups `groups` of a dispatch on this thread. They are numbered from 0 with
@@ -109,7 +117,7 @@ impl Kernel {
             (at(self.layout.workgroup), at(self.layout.private), at(self.layout.saved));
         let [width, height, _] = dispatch.group_count.map(|count| u64::from(count.max(1)));
         let id = |axis: usize, index: u64| dispatch.base_group[axis].wrapping_add(index as u32);
-        let _mode = FloatMode::standard();
+        let _mode = FloatMode::enter(self.float_mode);
         let mut next = groups.start;
         while next < groups.end {
             let (x, row) = (next % width, next / width);
@@ -136,6 +144,15 @@ impl Kernel {
     }
 }
 
+/// Denormals are slow on many CPUs, so they are flushed unless the shader needs them. One switch
+/// serves 32 and 64 bits. Halves are computed as floats, among which theirs are normal.
+pub(super) fn flushes_denormals(reflection: &Reflection) -> bool {
+    let needs_them = |controls: &FloatControls| {
+        controls.denormals == Some(Denormals::Preserve) || controls.round_toward_zero
+    };
+    !reflection.float_controls.iter().any(needs_them)
+}
+
 /// Keeps the host's choice of rounding, flushing and traps away from shaders while it lives.
 struct FloatMode {
     saved: u32,
@@ -144,20 +161,19 @@ struct FloatMode {
 impl FloatMode {
     /// Round to nearest, keep denormals, mask every exception.
     const STANDARD: u32 = 0x1f80;
-    const STATUS_FLAGS: u32 = 0x3f;
+    /// Flush denormal results, and take denormal operands as zero.
+    const FLUSH: u32 = 0x8040;
 
-    fn standard() -> Option<Self> {
+    fn enter(mode: u32) -> Self {
         let mut saved = 0u32;
         // SAFETY: the instruction writes four bytes to `saved`.
         unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &mut saved, options(nostack)) };
-        (saved & !Self::STATUS_FLAGS != Self::STANDARD).then(|| {
-            Self::set(Self::STANDARD);
-            Self { saved }
-        })
+        Self::set(mode);
+        Self { saved }
     }
 
     fn set(mode: u32) {
-        // SAFETY: the mode is the one that Rust assumes, or the one that the caller came with.
+        // SAFETY: only generated code and integer arithmetic run until the caller's mode is back.
         unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &mode, options(nostack)) };
     }
 }

@@ -1,9 +1,7 @@
 //! How invocations are dealt out to vectors.
 
-use super::analysis::access::{Access, Memory, Operation};
-use super::analysis::shapes::Shapes;
 use super::{Isa, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE};
-use crate::ir::{Call, Cfg, Space};
+use crate::ir::{Call, Space};
 use crate::pipeline::passes::Unit;
 use crate::{Error, Result};
 
@@ -41,17 +39,5 @@ impl Launch {
     /// The invocations that run as one workgroup.
     pub fn invocations(self) -> u32 {
         self.size.iter().product::<u32>() * self.packed_groups
-    }
-
-    /// The shapes of `cfg` at the best vector width. A shader that cannot see the width may have any.
-    pub fn choose_width<'c>(self, cfg: &Cfg<'c>, isa: Isa, uses_subgroups: bool) -> Shapes<'c> {
-        let at = |width| Shapes::new(cfg, width, self.invocations());
-        if uses_subgroups {
-            return at(self.subgroup_size);
-        }
-        if let Some(w) = std::env::var("W").ok().and_then(|w| w.parse().ok()) {
-            return at(w);
-        }
-        at(isa.lanes().min(self.invocations().next_power_of_two()).max(MIN_SUBGROUP_SIZE))
     }
 }

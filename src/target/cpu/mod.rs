@@ -45,11 +45,11 @@ pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u
     let function = unit.entry()?;
     unit.step("lower-built-ins", |_| Ok(prepare::builtins::run(function, launch)))?;
     unit.run(OPTIMIZE)?;
-    let arenas = unit.step("scalarize", |_| {
+    let arenas = unit.step("scalarize", |unit| {
         let arenas = prepare::arenas::allocate(function)?;
         prepare::scalarize::run(function, &arenas)?;
         prepare::offsets::run(function);
-        prepare::math::run(function);
+        prepare::math::run(function, kernel::flushes_denormals(&unit.reflection));
         prepare::fuse::run(function, isa >= Isa::Avx2);
         Ok(arenas)
     })?;

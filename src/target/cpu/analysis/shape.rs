@@ -70,6 +70,11 @@ impl Pattern {
         })
     }
 
+    /// Whether two vectors of `width` elements of `size` bytes cover the pattern.
+    pub fn is_compact(&self, width: u32, size: u32) -> bool {
+        self.spacing().is_multiple_of(size.into()) && self.span() < u64::from(2 * width * size)
+    }
+
     fn distances(&self) -> impl Iterator<Item = i64> {
         self.0.iter().flat_map(|all| all.iter().copied())
     }

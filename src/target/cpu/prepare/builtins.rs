@@ -1,6 +1,6 @@
 //! Built-ins in terms of the local index, the one value that the vectoriser spreads over lanes.
 
-use crate::ir::{Builder, Call, Function, Opcode};
+use crate::ir::{Builder, Call, Function};
 use crate::target::cpu::launch::Launch;
 
 /// Leaves only `llpc.local.index`, `llpc.workgroup.id` and `llpc.num.workgroups`.
@@ -8,11 +8,9 @@ pub fn run(function: Function<'_>, launch: Launch) {
     let Launch { size, subgroup_size, packed_groups } = launch;
     let b = Builder::new(function.module());
     let invocations: u32 = size.iter().product();
-    let packed_index = || {
-        // The mask changes nothing, but tells LLVM that the index is small and not negative.
-        let bound = launch.invocations().next_power_of_two() - 1;
-        b.with_constant(Opcode::And, b.llpc(Call::LocalIndex, b.i32(), &[]), bound.into())
-    };
+    // Knowing that the index is small, LLVM makes signed divisions unsigned, and drops masks.
+    let range = b.metadata_node(&[0, launch.invocations()].map(|bound| b.u32(bound).as_metadata()));
+    let packed_index = || b.llpc(Call::LocalIndex, b.i32(), &[]).set_metadata("range", range);
     let index = || match packed_groups {
         1 => packed_index(),
         _ => b.urem(packed_index(), b.u32(invocations)),

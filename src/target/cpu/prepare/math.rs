@@ -1,22 +1,35 @@
 //! The transcendental calls, as polynomials that vectorise like any other arithmetic.
 
-use crate::ir::{Builder, Call, FloatPredicate, Function, Value};
+use crate::ir::{Builder, Call, FastMath, FloatPredicate, Function, Opcode, Value};
 use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_E, PI};
 
-pub fn run(function: Function<'_>) {
+/// Where denormals are flushed, the sequences need not make or take them.
+pub fn run(function: Function<'_>, flushes_denormals: bool) {
     let b = Builder::new(function.module());
-    for (call, instruction) in Call::all_in(function) {
-        let expand = match call {
-            Call::Exp2 => exp2,
-            Call::Log2 => log2,
-            Call::Sin => sin,
-            Call::Cos => cos,
-            Call::Rsqrt => rsqrt,
-            _ => continue,
-        };
+    for instruction in
+        function.instructions().into_iter().filter(|instruction| instruction.is(Opcode::Call))
+    {
         b.move_before(instruction);
-        instruction.replace_with(expand(&b, instruction.operand(0)));
+        let x = || instruction.operand(0);
+        let is_loose = instruction.fast_math().contains(FastMath::APPROXIMATE);
+        instruction.replace_with(match (Call::of(instruction), instruction.intrinsic()) {
+            (Some(Call::Exp2), _) => exp2(&b, x(), flushes_denormals),
+            (Some(Call::Log2), _) => log2(&b, x(), flushes_denormals),
+            (Some(Call::Sin), _) => shifted_sine(&b, x(), 0.0),
+            (Some(Call::Cos), _) => shifted_sine(&b, x(), 0.5),
+            (Some(Call::Rsqrt), _) => b.fdiv(b.f32().float(1.0), b.math("sqrt", &[x()])),
+            (_, Some("minnum")) if is_loose => first_if(&b, FloatPredicate::OLT, instruction),
+            (_, Some("maxnum")) if is_loose => first_if(&b, FloatPredicate::OGT, instruction),
+            _ => continue,
+        });
     }
+}
+
+/// x86's minimum or maximum, which is one instruction where IEEE's is three. A NaN gives the second
+/// operand, where LLVM puts a constant, so clamping a NaN gives a bound as on GPUs.
+fn first_if<'c>(b: &Builder<'c>, predicate: FloatPredicate, call: Value<'c>) -> Value<'c> {
+    let (first, second) = (call.operand(0), call.operand(1));
+    b.select(b.fcmp(predicate, first, second), first, second)
 }
 
 fn multiply_add<'c>(
@@ -28,10 +41,18 @@ fn multiply_add<'c>(
     b.math("fmuladd", &[left, right, addend])
 }
 
-/// The polynomial with these coefficients, lowest power first.
+/// The polynomial with these coefficients, lowest power first. Pairs of terms halve its latency.
 fn polynomial<'c>(b: &Builder<'c>, x: Value<'c>, coefficients: &[f64]) -> Value<'c> {
-    let constants = coefficients.iter().rev().map(|&c| b.f32().float(c));
-    constants.reduce(|sum, c| multiply_add(b, sum, x, c)).unwrap_or(x)
+    let (float, square) = (|c| b.f32().float(c), b.fmul(x, x));
+    let pair = |pair: &[f64]| {
+        pair.get(1).map_or(float(pair[0]), |&c| multiply_add(b, float(c), x, float(pair[0])))
+    };
+    let tail = coefficients[1..]
+        .chunks(2)
+        .rev()
+        .map(pair)
+        .reduce(|sum, pair| multiply_add(b, sum, square, pair));
+    multiply_add(b, tail.unwrap_or(x), x, float(coefficients[0]))
 }
 
 /// `yes` where `x` compares so with `bound`, and otherwise `no`.
@@ -47,7 +68,7 @@ fn when<'c>(
 /// Adding this to a small float rounds it to an integer, which then stands in the low bits.
 const ROUNDER: f64 = (3 << 22) as f64;
 
-fn exp2<'c>(b: &Builder<'c>, x: Value<'c>) -> Value<'c> {
+fn exp2<'c>(b: &Builder<'c>, x: Value<'c>, flushes_denormals: bool) -> Value<'c> {
     // A minimax fit of 2^f on [-0.5, 0.5].
     const FIT: [f64; 7] = [
         1.0,
@@ -60,18 +81,31 @@ fn exp2<'c>(b: &Builder<'c>, x: Value<'c>) -> Value<'c> {
     ];
     let float = |value| b.f32().float(value);
     // In this order of operands each is one instruction, and a NaN passes through.
-    let x = when(b, (x, FloatPredicate::OGT, 129.0), float(129.0), x);
-    let x = when(b, (x, FloatPredicate::OLT, -152.0), float(-152.0), x);
+    let highest = if flushes_denormals { 128.0 } else { 129.0 };
+    let x = when(b, (x, FloatPredicate::OGT, highest), float(highest), x);
+    let x = if flushes_denormals {
+        x
+    } else {
+        when(b, (x, FloatPredicate::OLT, -152.0), float(-152.0), x)
+    };
     let rounded = b.fadd(x, float(ROUNDER));
-    let fraction = b.fsub(x, b.fsub(rounded, float(ROUNDER)));
+    let mantissa = polynomial(b, b.fsub(x, b.fsub(rounded, float(ROUNDER))), &FIT);
+    let scaled = |value, n| b.bitcast(b.add(b.to_bits(value), b.shl(n, b.u32(23))), b.f32());
+    if flushes_denormals {
+        return when(
+            b,
+            (x, FloatPredicate::OLT, -126.0),
+            float(0.0),
+            scaled(mantissa, b.to_bits(rounded)),
+        );
+    }
     // Two factors, since 2^n itself may overflow or be denormal.
     let n = b.sub(b.to_bits(rounded), b.to_bits(float(ROUNDER)));
     let half = b.ashr(n, b.u32(1));
-    let power = |n| b.bitcast(b.shl(b.add(n, b.u32(127)), b.u32(23)), b.f32());
-    b.fmul(b.fmul(polynomial(b, fraction, &FIT), power(half)), power(b.sub(n, half)))
+    b.fmul(b.fmul(mantissa, scaled(float(1.0), half)), scaled(float(1.0), b.sub(n, half)))
 }
 
-fn log2<'c>(b: &Builder<'c>, x: Value<'c>) -> Value<'c> {
+fn log2<'c>(b: &Builder<'c>, x: Value<'c>, flushes_denormals: bool) -> Value<'c> {
     // A minimax fit of log2(1 + f) / f for 1 + f in [sqrt(1/2), sqrt(2)].
     const FIT: [f64; 9] = [
         LOG2_E,
@@ -86,26 +120,21 @@ fn log2<'c>(b: &Builder<'c>, x: Value<'c>) -> Value<'c> {
     ];
     const DENORMAL_SCALE: i32 = 24;
     let float = |value| b.f32().float(value);
-    let is_tiny = (x, FloatPredicate::OLT, f32::MIN_POSITIVE.into());
-    let normal = when(b, is_tiny, b.fmul(x, float(2f64.powi(DENORMAL_SCALE))), x);
+    let if_denormal = |yes, no| match flushes_denormals {
+        true => no,
+        false => when(b, (x, FloatPredicate::OLT, f32::MIN_POSITIVE.into()), yes, no),
+    };
+    let normal = if_denormal(b.fmul(x, float(2f64.powi(DENORMAL_SCALE))), x);
     let lowest = b.u32(std::f32::consts::FRAC_1_SQRT_2.to_bits());
     let above = b.sub(b.to_bits(normal), lowest);
     let exponent = b.sitofp(b.ashr(above, b.u32(23)), b.f32());
-    let exponent = b.fsub(exponent, when(b, is_tiny, float(DENORMAL_SCALE.into()), float(0.0)));
+    let exponent = b.fsub(exponent, if_denormal(float(DENORMAL_SCALE.into()), float(0.0)));
     let mantissa = b.bitcast(b.add(b.and(above, b.u32((1 << 23) - 1)), lowest), b.f32());
     let fraction = b.fsub(mantissa, float(1.0));
     let result = multiply_add(b, polynomial(b, fraction, &FIT), fraction, exponent);
     let result = when(b, (x, FloatPredicate::UEQ, f64::INFINITY), x, result);
     let result = when(b, (x, FloatPredicate::OEQ, 0.0), float(f64::NEG_INFINITY), result);
     when(b, (x, FloatPredicate::OLT, 0.0), float(f64::NAN), result)
-}
-
-fn sin<'c>(b: &Builder<'c>, x: Value<'c>) -> Value<'c> {
-    shifted_sine(b, x, 0.0)
-}
-
-fn cos<'c>(b: &Builder<'c>, x: Value<'c>) -> Value<'c> {
-    shifted_sine(b, x, 0.5)
 }
 
 /// `sin(x + half_turns * pi)`.
@@ -125,8 +154,4 @@ fn shifted_sine<'c>(b: &Builder<'c>, x: Value<'c>, half_turns: f64) -> Value<'c>
     let sine = when(b, (sine, FloatPredicate::OGT, 1.0), float(1.0), sine);
     let sine = when(b, (sine, FloatPredicate::OLT, -1.0), float(-1.0), sine);
     b.bitcast(b.xor(b.to_bits(sine), b.shl(b.to_bits(rounded), b.u32(31))), b.f32())
-}
-
-fn rsqrt<'c>(b: &Builder<'c>, x: Value<'c>) -> Value<'c> {
-    b.fdiv(b.f32().float(1.0), b.math("sqrt", &[x]))
 }

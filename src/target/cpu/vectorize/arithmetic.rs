@@ -12,15 +12,19 @@ type Values<'c> = SmallVec<[Value<'c>; 3]>;
 impl<'c> Vectorizer<'_, 'c> {
     pub(super) fn arithmetic(&mut self, instruction: Value<'c>) -> Result<Value<'c>> {
         let b = self.simd;
+        let (ty, shape) = (instruction.ty(), self.shapes.of(instruction));
+        if let Some(first) = shape.known_bits(0, ty.bits()).filter(|_| ty.is_int()) {
+            return Ok(ty.int(first));
+        }
         let sources = instruction.operands();
         let operands: SmallVec<[_; 3]> =
             sources.iter().map(|&source| self.operand(source)).collect();
-        if self.shapes.of(instruction).is_exact() {
+        if shape.is_exact() {
             let firsts: Values<'c> = operands.iter().map(|operand| operand.value).collect();
             // The first lane may be inactive, and then its bits need not be disjoint.
             return match instruction.is_disjoint_or() {
                 true => Ok(b.add(firsts[0], firsts[1])),
-                false => elementwise::build(b, instruction, &firsts, instruction.ty()),
+                false => elementwise::build(b, instruction, &firsts, ty),
             };
         }
         if let Some(truths) = self.logic(instruction, &operands) {
@@ -42,12 +46,7 @@ impl<'c> Vectorizer<'_, 'c> {
             {
                 Ok(self.divide(opcode, vectors[0], vectors[1]))
             }
-            _ => Ok(b.keep(elementwise::build(
-                b,
-                instruction,
-                &vectors,
-                instruction.ty().vector(b.width),
-            )?)),
+            _ => Ok(b.keep(elementwise::build(b, instruction, &vectors, ty.vector(b.width))?)),
         }
     }
 

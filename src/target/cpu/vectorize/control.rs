@@ -37,13 +37,9 @@ impl Flow {
 
 impl<'c> Vectorizer<'_, 'c> {
     pub(super) fn run_workgroup(&mut self) -> Result<()> {
-        self.within(self.workgroup.is_some(), None, &self.schedule.root)?;
+        self.within(self.workgroup.is_some(), None, |this| this.sequence(&this.schedule.root))?;
         self.storage.close_segment();
         Ok(())
-    }
-
-    pub(super) fn operand(&mut self, source: Value<'c>) -> Spread<'c> {
-        Spread { value: self.storage.get(source), shape: self.shapes.of(source) }
     }
 
     /// Whether every invocation of the workgroup runs the code that is being translated.
@@ -79,12 +75,17 @@ impl<'c> Vectorizer<'_, 'c> {
         Ok(())
     }
 
-    /// Translates `body` for the lanes in `lanes`, or else for those that are active now.
-    fn within(&mut self, is_cut: bool, lanes: Option<Variable>, body: &Sequence) -> Result<()> {
+    /// Runs `body` for the lanes in `lanes`, or else for those that are active now.
+    fn within(
+        &mut self,
+        is_cut: bool,
+        lanes: Option<Variable>,
+        body: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         if is_cut {
             let outer = self.storage.scope;
             self.storage.scope = lanes.or(outer);
-            self.sequence(body)?;
+            body(self)?;
             self.storage.close_segment();
             self.storage.scope = outer;
         } else {
@@ -93,7 +94,7 @@ impl<'c> Vectorizer<'_, 'c> {
             if let Some(lanes) = lanes {
                 self.storage.mask = Some(self.storage.read(lanes));
             }
-            self.sequence(body)?;
+            body(self)?;
             (self.storage.mask, self.flow.nested) = outer;
         }
         Ok(())
@@ -115,28 +116,17 @@ impl<'c> Vectorizer<'_, 'c> {
         self.storage.type_of(arrivals).is_vector().then_some(arrivals)
     }
 
-    /// Whether anything has arrived. A mask is also copied to `copy`.
-    fn any_arrivals(
-        &mut self,
-        arrivals: Variable,
-        is_cut: bool,
-        copy: Option<Variable>,
-    ) -> Value<'c> {
+    /// Whether any lane of the subgroup, or with `is_cut` of the workgroup, has arrived.
+    fn any_arrivals(&mut self, arrivals: Variable, is_cut: bool) -> Value<'c> {
         let b = self.simd;
         if self.as_mask(arrivals).is_none() {
             return self.storage.read(arrivals);
-        }
-        let test = |storage: &mut super::storage::Storage<'_, 'c>| {
-            let lanes = storage.read(arrivals);
-            copy.inspect(|&copy| storage.write(copy, lanes));
-            b.any(lanes)
-        };
-        if !is_cut {
-            return test(&mut self.storage);
+        } else if !is_cut {
+            return b.any(self.storage.read(arrivals));
         }
         let any = self.no_arrivals(false, false, true);
         self.storage.for_every_subgroup(|storage| {
-            let so_far = b.or(storage.read(any), test(storage));
+            let so_far = b.or(storage.read(any), b.any(storage.read(arrivals)));
             storage.write(any, so_far);
         });
         self.storage.read(any)
@@ -181,12 +171,12 @@ impl<'c> Vectorizer<'_, 'c> {
         let (b, is_cut) = (self.simd, self.is_cut(body.has_barrier));
         let Some(reached) = self.flow.reached[block] else { return self.sequence(body) };
         self.prepare_for(is_cut);
-        let any = self.any_arrivals(reached, is_cut, None);
+        let any = self.any_arrivals(reached, is_cut);
         let inside = b.block().append_after();
         let after = inside.append_after();
         b.branch(any, inside, after);
         b.move_to_end(inside);
-        self.within(is_cut, self.as_mask(reached), body)?;
+        self.within(is_cut, self.as_mask(reached), |this| this.sequence(body))?;
         b.jump(after);
         b.move_to_end(after);
         Ok(())
@@ -207,12 +197,21 @@ impl<'c> Vectorizer<'_, 'c> {
         let top = b.block().append_after();
         b.jump(top);
         b.move_to_end(top);
-        let repeated = self.no_arrivals(is_masked, is_cut, is_cut);
-        self.flow.repeated[header] = Some(repeated);
-        self.within(is_cut, lanes, body)?;
-        let again = self.any_arrivals(repeated, is_cut, lanes);
+        let again = self.no_arrivals(false, false, is_cut);
+        self.within(is_cut, lanes, |this| {
+            let repeated = if is_masked { this.no_arrivals(true, false, false) } else { again };
+            this.flow.repeated[header] = Some(repeated);
+            this.sequence(body)?;
+            if let Some(lanes) = lanes {
+                let left = this.storage.read(repeated);
+                this.storage.write(lanes, left);
+                let so_far = b.or(this.storage.read(again), b.any(left));
+                this.storage.write(again, so_far);
+            }
+            Ok(())
+        })?;
         let after = b.block().append_after();
-        b.branch(again, top, after);
+        b.branch(self.storage.read(again), top, after);
         b.move_to_end(after);
         Ok(())
     }
@@ -228,18 +227,46 @@ impl<'c> Vectorizer<'_, 'c> {
 
     fn leave(&mut self, block: usize) {
         let Some(branch) = self.cfg.blocks[block].terminator() else { return };
-        let targets = branch.successors();
-        let condition =
-            branch.condition().filter(|_| targets[0] != targets[1]).map(|c| self.operand(c));
+        let condition = branch
+            .condition()
+            .filter(|_| self.cfg.successors[block].len() == 2)
+            .map(|c| self.operand(c));
+        let targets = self.cfg.successors[block].clone();
+        let has_masks = |&target: &usize| self.shapes.divergence.joins[target];
+        if let Some(condition) =
+            condition.as_ref().filter(|c| c.shape.is_uniform() && targets.iter().any(has_masks))
+        {
+            // A scalar branch is cheaper than spreading the condition over the lanes.
+            let (b, first) =
+                (self.simd, usize::from(self.cfg.blocks[targets[0]] != branch.successors()[0]));
+            self.storage.open_segment();
+            let [yes, no] = [(); 2].map(|()| b.block().append_after());
+            let after = yes.append_after();
+            b.branch(condition.value, yes, no);
+            for (arm, target) in [(yes, targets[first]), (no, targets[1 - first])] {
+                b.move_to_end(arm);
+                self.take_edges(block, &[(target, None)]);
+                b.jump(after);
+            }
+            return b.move_to_end(after);
+        }
+        let edge = |&target: &usize| {
+            let mut taken = condition.clone();
+            if let Some(taken) =
+                taken.as_mut().filter(|_| self.cfg.blocks[target] != branch.successors()[0])
+            {
+                taken.value = self.simd.not(taken.value);
+            }
+            (target, taken)
+        };
+        self.take_edges(block, &targets.iter().map(edge).collect::<Vec<_>>());
+    }
+
+    /// Each edge is a target, and the condition under which it is taken.
+    fn take_edges(&mut self, block: usize, edges: &[(usize, Option<Spread<'c>>)]) {
         // All edges read before any writes, since a phi may be the value of another.
         let mut writes = Vec::new();
-        for &target in &self.cfg.successors[block] {
-            let taken = condition.clone().map(|mut condition| {
-                if self.cfg.blocks[target] != targets[0] {
-                    condition.value = self.simd.not(condition.value);
-                }
-                condition
-            });
+        for &(target, ref taken) in edges {
             let arrivals = if target <= block {
                 self.flow.repeated[target]
             } else {

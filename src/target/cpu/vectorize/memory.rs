@@ -7,7 +7,7 @@ use super::simd::Spread;
 use crate::abi::{BufferDescriptor, descriptor_stride};
 use crate::ir::{Opcode, Ordering, Space, Type, Value};
 use crate::target::cpu::analysis::access::{Access, Memory, Operation};
-use crate::target::cpu::analysis::rows::Row;
+use crate::target::cpu::analysis::{prefetch, rows::Row};
 use std::mem::offset_of;
 
 impl<'a, 'c> Vectorizer<'a, 'c> {
@@ -33,8 +33,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             // It only keeps LLVM from moving or merging the access. x86 needs nothing more.
             self.simd.fence(Ordering::AcquireRelease).set_sync_scope("singlethread");
         }
-        let place = self.place(access);
-        self.remark(instruction, access, &place);
+        let place = self.approach(instruction, access, access.ty.bytes());
         match access.operation {
             Operation::Load => Some(self.load(&place, access.ty, access.invariant).value),
             Operation::Store(value) => {
@@ -43,6 +42,21 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             }
             _ => Some(self.atomic(instruction, access, &place)),
         }
+    }
+
+    /// The place of an access of `bytes` for each lane, with its prefetch and its remark.
+    fn approach(
+        &mut self,
+        instruction: Value<'c>,
+        access: &Access<'c>,
+        bytes: u32,
+    ) -> Place<'a, 'c> {
+        let place = self.place(access).with_guess(access.displacement, || self.guess(access.term));
+        if let Some(distance) = prefetch::distance(access) {
+            self.simd.prefetch(&place, bytes, distance);
+        }
+        self.remark(instruction, access, &place);
+        place
     }
 
     /// Loads what is always there and never changes once, ahead of all workgroups.
@@ -184,10 +198,10 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
 
     fn transfer_row(&mut self, row: &Row<'c>) {
         let (b, mask, first) = (self.simd, self.storage.mask, &row.members[0].1);
-        let place = self.place(first);
-        self.remark(row.leader, first, &place);
+
         let words = b.i32().vector(b.width);
         let count = row.members.iter().map(|(_, member)| member.ty.bytes()).sum::<u32>() / 4;
+        let place = self.approach(row.leader, first, 4 * count);
         let position = |member: &Access<'c>| {
             let at = (member.displacement - first.displacement) as u64;
             (at as usize / 4, at % 4 * 8)

@@ -7,6 +7,7 @@ mod arithmetic;
 mod atomics;
 mod control;
 mod frame;
+mod guess;
 mod memory;
 mod place;
 mod simd;
@@ -19,6 +20,7 @@ use super::analysis::access::Access;
 use super::analysis::rows::{self, Rows};
 use super::analysis::schedule::Schedule;
 use super::analysis::shapes::Shapes;
+use super::analysis::width;
 use super::launch::Launch;
 use super::prepare::arenas::Arenas;
 use super::runtime::PRINTF_SYMBOL;
@@ -27,8 +29,11 @@ use crate::pipeline::passes::Unit;
 use crate::{Error, Result};
 use control::Flow;
 use frame::Frame;
-use simd::Simd;
+use simd::{Simd, Spread};
 use storage::Storage;
+
+/// A value so many operations from the local index is computed again after a barrier, not saved.
+const RECOMPUTED_DEPTH: u32 = 4;
 
 /// The state of one translation.
 struct Vectorizer<'a, 'c> {
@@ -52,7 +57,10 @@ pub fn run<'c>(unit: &mut Unit<'c>, launch: Launch, arenas: &Arenas<'c>, isa: Is
     if !cfg.is_reducible() {
         return Err(Error::internal("vectorize", "the control flow is not reducible"));
     }
-    let shapes = launch.choose_width(&cfg, isa, unit.reflection.uses_subgroups);
+    let shapes = match unit.reflection.uses_subgroups {
+        true => Shapes::new(&cfg, launch.subgroup_size, launch.invocations()),
+        false => width::choose(&cfg, isa, launch.invocations()),
+    };
     let schedule = Schedule::new(&cfg);
     let is_cut = schedule.root.has_barrier && launch.invocations() > shapes.width;
     let simd = Simd::new(unit.module, shapes.width, isa);
@@ -123,6 +131,32 @@ impl<'c> Vectorizer<'_, 'c> {
             self.storage.define(instruction, value, shared);
         }
         Ok(())
+    }
+
+    /// What stands for a value of the scalar function here.
+    fn operand(&mut self, source: Value<'c>) -> Spread<'c> {
+        if self.storage.is_in_earlier_segment(source) && self.is_index(source, RECOMPUTED_DEPTH) {
+            self.storage.open_segment();
+            let resume = self.storage.move_to_preamble();
+            // It has been translated once already, so it cannot fail.
+            _ = self.instruction(source);
+            resume(self.simd);
+        }
+        Spread { value: self.storage.get(source), shape: self.shapes.of(source) }
+    }
+
+    /// Whether a value is a few scalar operations on the local index and on shared values.
+    fn is_index(&self, source: Value<'c>, depth: u32) -> bool {
+        let is_cheap =
+            |opcode: Opcode| opcode.is_cast() || opcode.is_binary() || opcode == Opcode::ICmp;
+        let is_at_hand = |&operand: &Value<'c>| {
+            self.storage.is_shared(operand) || self.is_index(operand, depth - 1)
+        };
+        Call::of(source) == Some(Call::LocalIndex)
+            || (depth > 0
+                && source.opcode().is_some_and(is_cheap)
+                && self.shapes.of(source).is_exact()
+                && source.operands().iter().all(is_at_hand))
     }
 
     /// Whether one copy of an instruction's result serves the whole workgroup.

@@ -1,8 +1,9 @@
 //! The addresses that the lanes of one access go to.
 
+use super::guess::Guess;
 use super::simd::{Mask, Simd, Spread};
 use crate::ir::{IntPredicate, Opcode, Value};
-use crate::target::cpu::analysis::shape::{Pattern, Shape};
+use crate::target::cpu::analysis::shape::Pattern;
 use crate::target::cpu::prepare::arenas::Arena;
 
 /// What keeps an access inside its memory.
@@ -26,13 +27,15 @@ pub struct Place<'a, 'c> {
     term: Spread<'c>,
     displacement: i64,
     bounds: Bounds<'c>,
+    /// For a term whose pattern is only likely.
+    guess: Option<Guess<'c>>,
 }
 
-/// The lanes lie at constant distances from the first, provided that `holds` is true for all.
+/// The lanes lie at constant distances from the first, provided that `holds`.
 pub struct Regular<'c> {
     pub first: Value<'c>,
     pub pattern: Pattern,
-    pub holds: Mask<'c>,
+    pub holds: Value<'c>,
 }
 
 impl<'a, 'c> Place<'a, 'c> {
@@ -66,7 +69,22 @@ impl<'a, 'c> Place<'a, 'c> {
                 offsets.value = simd.with_constant(Opcode::Add, offsets.value, moved);
             }
         }
-        Self { simd, base, term, displacement, bounds }
+        Self { simd, base, term, displacement, bounds, guess: None }
+    }
+
+    /// Lets a term with a likely pattern use it. `guess` is for the term plus `displacement`.
+    pub fn with_guess(
+        mut self,
+        displacement: i64,
+        guess: impl FnOnce() -> Option<Guess<'c>>,
+    ) -> Self {
+        if !self.is_exact()
+            && self.term.shape.pattern().is_some()
+            && displacement == self.displacement
+        {
+            self.guess = guess();
+        }
+        self
     }
 
     /// The same place, so many bytes on.
@@ -84,7 +102,8 @@ impl<'a, 'c> Place<'a, 'c> {
 
     /// The distances between the lanes' addresses, be they certain or likely.
     pub fn pattern(&self) -> Option<Pattern> {
-        let pattern = self.term.shape.pattern()?;
+        let pattern =
+            self.term.shape.pattern().filter(|_| self.is_exact() || self.guess.is_some())?;
         Some(if let Bounds::Private(_) = self.bounds {
             Pattern::stride(self.simd.width, 4)
         } else {
@@ -94,11 +113,8 @@ impl<'a, 'c> Place<'a, 'c> {
 
     pub fn regular(&self) -> Option<Regular<'c>> {
         let (b, pattern) = (self.simd, self.pattern()?);
-        let first = b.lane(self.term.value, 0);
-        let holds = match &self.term.shape {
-            Shape::Likely(guess) => Some(b.keep(b.equal(self.term.value, b.follow(first, guess)))),
-            _ => None,
-        };
+        let Guess { first, holds } =
+            self.guess.unwrap_or(Guess { first: self.term.value, holds: b.flag(true) });
         let (first, scale) = match self.bounds {
             Bounds::Workgroup(arena) => (self.contained(first, arena), 1),
             Bounds::Private(arena) => (self.contained(first, arena), b.width.into()),

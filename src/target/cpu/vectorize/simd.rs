@@ -132,11 +132,54 @@ impl<'c> Simd<'c> {
     }
 
     pub fn any(&self, truths: Value<'c>) -> Value<'c> {
-        self.is_nonzero(self.bits(Some(truths)))
+        self.is_nonzero(self.folded_bits(Opcode::Or, truths))
     }
 
     pub fn all(&self, mask: Mask<'c>) -> Value<'c> {
-        self.equal(self.bits(mask), self.int(self.width).ones())
+        let bits = mask.map_or(self.flag(true), |truths| self.folded_bits(Opcode::And, truths));
+        self.equal(bits, bits.ty().ones())
+    }
+
+    /// The bits of truths that have first been combined into one register, which saves packing them.
+    fn folded_bits(&self, opcode: Opcode, mut truths: Value<'c>) -> Value<'c> {
+        while let Some(half) =
+            Some(truths.ty().lanes() / 2).filter(|&half| half >= self.isa.lanes())
+        {
+            truths = self.binary(
+                opcode,
+                self.swizzle(truths, 0..half),
+                self.swizzle(truths, half..2 * half),
+            );
+        }
+        self.bitcast(self.condition(truths), self.int(truths.ty().lanes()))
+    }
+
+    pub fn both(&self, a: Value<'c>, b: Value<'c>) -> Value<'c> {
+        match (a.as_u64(), b.as_u64()) {
+            (Some(1), _) => b,
+            (_, Some(1)) => a,
+            _ => self.and(a, b),
+        }
+    }
+
+    /// An if-else whose first arm is the quick one, which the code is laid out for.
+    pub fn usually(
+        &self,
+        condition: Value<'c>,
+        quick: impl FnOnce() -> Vec<Value<'c>>,
+        slow: impl FnOnce() -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
+        let before = self.block();
+        let values = self.if_else(condition, quick, slow);
+        if let Some(branch) = before.terminator().filter(|_| condition.as_u64().is_none()) {
+            let weights = [
+                self.metadata_string(b"branch_weights"),
+                self.u32(30).as_metadata(),
+                self.u32(1).as_metadata(),
+            ];
+            branch.set_metadata("prof", self.metadata_node(&weights));
+        }
+        values
     }
 
     /// `new` in the active lanes and `old` in the others.

@@ -214,6 +214,28 @@ impl<'a, 'c> Storage<'a, 'c> {
         matches!(self.homes.get(&source), None | Some(Home::Shared(_)))
     }
 
+    pub fn is_in_earlier_segment(&self, source: Value<'c>) -> bool {
+        let is_current = |segment| self.open.is_some() && segment == self.segment();
+        matches!(self.homes.get(&source), Some(&Home::Local { segment, .. }) if !is_current(segment))
+    }
+
+    /// Moves the builder to where a definition serves the whole segment. The result moves it back.
+    pub fn move_to_preamble(&self) -> impl FnOnce(&Builder<'c>) + use<'c> {
+        let (from, preamble) = (self.simd.block(), self.preamble());
+        if let Some(end) = preamble.terminator() {
+            self.simd.move_before(end);
+        }
+        move |builder| {
+            if from != preamble {
+                builder.move_to_end(from)
+            }
+        }
+    }
+
+    fn preamble(&self) -> Block<'c> {
+        self.open.as_ref().map_or(self.simd.block(), |open| open.preamble)
+    }
+
     /// What stands for a value of the scalar function here. A constant stands for itself.
     pub fn get(&mut self, source: Value<'c>) -> Value<'c> {
         let Some(&home) = self.homes.get(&source) else { return source };
@@ -236,8 +258,7 @@ impl<'a, 'c> Storage<'a, 'c> {
             Home::Saved(variable, _) => variable,
         };
         let (slot, segment) = (&self.slots[variable.0], self.segment());
-        let preamble = self.open.as_ref().map_or(self.simd.block(), |open| open.preamble);
-        let load = Self::before_end(preamble).load(slot.ty, slot.alloca, 1);
+        let load = Self::before_end(self.preamble()).load(slot.ty, slot.alloca, 1);
         self.homes.insert(source, Home::Saved(variable, Some((segment, load))));
         self.record(variable, load, segment)
     }

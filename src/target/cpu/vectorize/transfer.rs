@@ -15,12 +15,6 @@ impl<'c> Simd<'c> {
         self.isa == Isa::Avx512 || (self.isa == Isa::Avx2 && ty.bytes() >= 4)
     }
 
-    /// Whether two vector loads and a shuffle fetch elements that lie in `pattern`.
-    pub fn is_compact(&self, pattern: &Pattern, ty: Type<'c>) -> bool {
-        let size = u64::from(ty.bytes());
-        pattern.spacing().is_multiple_of(size) && pattern.span() < 2 * u64::from(self.width) * size
-    }
-
     /// Calls a `masked.*` intrinsic, whose pointer is argument `pointer`.
     fn masked(
         &self,
@@ -41,9 +35,11 @@ impl<'c> Simd<'c> {
     ) -> Vec<Value<'c>> {
         let needed = if place.is_arena() { None } else { place.admitted(mask, count * ty.bytes()) };
         let gathers = || (0..count).map(|i| self.gather(&place.moved(4 * i), ty, mask)).collect();
-        let is_worthwhile = |pattern: &Pattern| place.is_exact() || self.is_compact(pattern, ty);
+        let is_worthwhile =
+            |pattern: &Pattern| place.is_exact() || pattern.is_compact(self.width, ty.bytes());
+
         if count > 1 {
-            return self.if_else(
+            return self.usually(
                 self.all(needed),
                 || self.load_rows(&place.pointers(None), count),
                 gathers,
@@ -53,23 +49,26 @@ impl<'c> Simd<'c> {
         else {
             return gathers();
         };
-        let is_contiguous = regular.holds.is_none() && regular.pattern.has_stride(ty.bytes());
-        if let Some(needed) = needed.filter(|_| is_contiguous && self.has_masked_moves(ty)) {
-            let ty = ty.vector(self.width);
-            return vec![self.masked(
-                "masked.load",
-                ty,
-                0,
-                &[regular.first, self.condition(needed), ty.zero()],
-            )];
+        let is_contiguous = regular.pattern.has_stride(ty.bytes()) && self.has_masked_moves(ty);
+        match needed {
+            Some(needed) if is_contiguous => {
+                let ty = ty.vector(self.width);
+                let load = || {
+                    vec![self.masked(
+                        "masked.load",
+                        ty,
+                        0,
+                        &[regular.first, self.condition(needed), ty.zero()],
+                    )]
+                };
+                self.usually(regular.holds, load, gathers)
+            }
+            _ => self.usually(
+                self.both(regular.holds, self.all(needed)),
+                || vec![self.load_pattern(&regular, ty)],
+                gathers,
+            ),
         }
-        let is_regular = self.all(self.narrow(needed, self.holds_where_active(&regular, mask)));
-        self.if_else(is_regular, || vec![self.load_pattern(&regular, ty)], gathers)
-    }
-
-    /// Inactive lanes do not spoil a guess.
-    fn holds_where_active(&self, regular: &Regular<'c>, mask: Mask<'c>) -> Mask<'c> {
-        regular.holds.map(|holds| mask.map_or(holds, |mask| self.or(holds, self.not(mask))))
     }
 
     fn load_pattern(&self, regular: &Regular<'c>, ty: Type<'c>) -> Value<'c> {
@@ -77,10 +76,8 @@ impl<'c> Simd<'c> {
         if pattern.is_uniform() {
             return self.splat(self.load(ty, regular.first, 1), self.width);
         }
-        if !self.is_compact(pattern, ty) {
-            return self.vector(
-                &regular.pointers(self).iter().map(|&at| self.load(ty, at, 1)).collect::<Vec<_>>(),
-            );
+        if !pattern.is_compact(self.width, ty.bytes()) {
+            return self.load_each(&regular.pointers(self), ty);
         }
         // The two loads may overlap, so that neither reads beyond the lanes' own bytes.
         let (low, high) = pattern.bounds();
@@ -95,8 +92,28 @@ impl<'c> Simd<'c> {
         self.shuffle(front, back, (0..self.width).map(pick))
     }
 
+    fn load_each(&self, pointers: &[Value<'c>], ty: Type<'c>) -> Value<'c> {
+        self.vector(&pointers.iter().map(|&pointer| self.load(ty, pointer, 1)).collect::<Vec<_>>())
+    }
+
+    /// Prefetches the bytes that lie `distance` beyond a place, if its lanes are side by side.
+    pub fn prefetch(&self, place: &Place<'_, 'c>, bytes: u32, distance: i64) {
+        const LINE: usize = 64;
+        let is_dense = |regular: &Regular<'c>| regular.pattern.has_stride(bytes);
+        let Some(regular) = place.regular().filter(is_dense) else { return };
+        for line in (0..bytes * self.width).step_by(LINE) {
+            let pointer = regular.at(self, distance + i64::from(line));
+            let (read, keep_close, data) = (self.u32(0), self.u32(3), self.u32(1));
+            self.call_intrinsic("prefetch", &[pointer.ty()], &[pointer, read, keep_close, data]);
+        }
+    }
+
     fn gather(&self, place: &Place<'_, 'c>, ty: Type<'c>, mask: Mask<'c>) -> Value<'c> {
         let mask = if place.is_arena() { None } else { place.admitted(mask, ty.bytes()) };
+        if mask.is_none() && self.isa != Isa::Avx512 {
+            // With no mask to apply, single loads beat the gather instruction on AMD's cores.
+            return self.load_each(&place.pointers(None), ty);
+        }
         let (offsets, active) = (place.offsets(), self.condition(self.mask_truths(mask)));
         let gather = |ty: Type<'c>, offsets| {
             let ty = ty.vector(self.width);
@@ -130,14 +147,13 @@ impl<'c> Simd<'c> {
             |pattern: &Pattern| columns.len() == 1 && pattern.has_stride(ty.bytes());
         if let Some(regular) = place.pattern().filter(is_contiguous).and_then(|_| place.regular()) {
             let store = || self.store_contiguous(place, regular.first, columns[0], needed);
-            let holds = self.holds_where_active(&regular, mask);
-            self.if_else(self.all(holds), store, scatters);
+            self.usually(regular.holds, store, scatters);
         } else if place.is_arena() && (columns.len() > 1 || self.isa != Isa::Avx512) {
             self.store_rows(&place.pointers(mask), columns);
         } else if columns.len() == 1 && self.isa == Isa::Avx512 && ty.bytes() >= 4 {
             scatters();
         } else {
-            self.if_else(
+            self.usually(
                 self.all(needed),
                 || self.store_rows(&place.pointers(None), columns),
                 scatters,
@@ -168,11 +184,13 @@ impl<'c> Simd<'c> {
             Vec::new()
         };
         match self.isa {
-            // No other thread uses an arena, and a later load can forward from a whole store.
-            _ if place.is_arena() => whole(self.blend(mask, vector, self.load(ty, start, 1))),
             Isa::Avx512 => partial(),
+            // No other thread uses an arena. Were the load not volatile, LLVM would make a masked store of this.
+            _ if place.is_arena() => {
+                whole(self.blend(mask, vector, self.load(ty, start, 1).set_volatile(true)))
+            }
             // A masked store of AVX2 takes some forty micro-operations on AMD's cores.
-            _ => self.if_else(self.all(mask), || whole(vector), partial),
+            _ => self.usually(self.all(mask), || whole(vector), partial),
         }
     }
 
