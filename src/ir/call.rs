@@ -193,8 +193,11 @@ impl<'c> Builder<'c> {
     pub fn llpc(&self, call: Call, result: Type<'c>, arguments: &[Value<'c>]) -> Value<'c> {
         let variadic = call == Call::Printf || call.is_image();
         let fixed = if variadic { &arguments[..1] } else { arguments };
-        let overload =
-            if result.is_void() { fixed.last().map(|last| last.ty()) } else { Some(result) };
+        let overload = if result.is_void() {
+            fixed.last().filter(|_| !variadic).map(|last| last.ty())
+        } else {
+            Some(result)
+        };
         let name = match overload {
             Some(ty) => format!("llpc.{}.{}", call.name(), ty.mangled()),
             None => format!("llpc.{}", call.name()),

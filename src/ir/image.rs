@@ -65,6 +65,8 @@ pub struct ImageShape {
     pub dimension: Dimension,
     pub arrayed: bool,
     pub multisampled: bool,
+    /// Whether integer texels are signed.
+    pub signed: bool,
     /// `Unknown` unless a storage image names its format.
     pub format: ImageFormat,
 }
@@ -101,11 +103,12 @@ impl ImageShape {
 
     fn from_code(code: u64) -> Option<Self> {
         use Dimension::*;
-        let [dimension, arrayed, multisampled, format, ..] = code.to_le_bytes();
+        let [dimension, arrayed, flags, format, ..] = code.to_le_bytes();
         Some(Self {
             dimension: *[One, Two, Three, Cube, Buffer].get(usize::from(dimension))?,
             arrayed: arrayed != 0,
-            multisampled: multisampled != 0,
+            multisampled: flags & 1 != 0,
+            signed: flags & 2 != 0,
             format: ImageFormat::from_u32(format.into())?,
         })
     }

@@ -48,6 +48,8 @@ pub struct Member<'a> {
 /// The operands of `OpTypeImage`.
 #[derive(Clone, Copy)]
 pub struct ImageType {
+    /// Whether the sampled type is a signed integer.
+    pub signed: bool,
     pub dim: Dim,
     pub arrayed: bool,
     pub multisampled: bool,
@@ -398,6 +400,7 @@ impl<'a> Translator<'a> {
             }
             Op::TypeSampler => Kind::Sampler,
             Op::TypeImage => Kind::Image(ImageType {
+                signed: inner()?.is_signed(),
                 dim: inst.enumerant(1, Dim::from_u32)?,
                 arrayed: inst.word(3)? != 0,
                 multisampled: inst.word(4)? != 0,

@@ -123,7 +123,7 @@ fn presentation_support(_physical: Unused) -> u64 {
     vk::FALSE.into()
 }
 
-/// Graphics limits no lower than Vulkan allows. wgpu refuses a device below them.
+/// The least graphics limits, which Vulkan asks of every device, even one with no graphics queue.
 pub fn least_limits() -> vk::PhysicalDeviceLimits {
     let samples = vk::SampleCountFlags::TYPE_1 | vk::SampleCountFlags::TYPE_4;
     vk::PhysicalDeviceLimits {

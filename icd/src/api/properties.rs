@@ -51,12 +51,12 @@ fn core(config: &Config) -> vk::PhysicalDeviceProperties {
         device_type: vk::PhysicalDeviceType::CPU,
         device_name: c_text(&format!("llpc-rs ({})", config.isa.name())),
         pipeline_cache_uuid: cache_uuid(),
-        limits: limits(config),
+        limits: limits(),
         sparse_properties: Default::default(),
     }
 }
 
-fn limits(config: &Config) -> vk::PhysicalDeviceLimits {
+fn limits() -> vk::PhysicalDeviceLimits {
     let samples = formats::SAMPLE_COUNTS;
     vk::PhysicalDeviceLimits {
         max_image_dimension1_d: formats::MAX_EXTENT,
@@ -112,7 +112,7 @@ fn limits(config: &Config) -> vk::PhysicalDeviceLimits {
         optimal_buffer_copy_offset_alignment: memory::ALIGNMENT,
         optimal_buffer_copy_row_pitch_alignment: 1,
         non_coherent_atom_size: memory::ALIGNMENT,
-        ..if config.compat { super::graphics::least_limits() } else { Default::default() }
+        ..super::graphics::least_limits()
     }
 }
 

@@ -150,9 +150,9 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn image_write(&mut self, inst: Instruction<'a>) -> Result<()> {
-        let (mut call, texel) = (self.texel(inst, ImageOp::Store)?, self.operand(inst.word(2)?)?);
+        let (mut call, texel) = (self.texel(inst, ImageOp::Store)?, self.value(inst.word(2)?)?);
         self.add_image_operands(&mut call, inst.rest(3))?;
-        call.operands.value = Some(self.widen(texel.value()?, texel.ty.is_signed())?);
+        call.operands.value = Some(self.widen(texel, call.shape.signed)?);
         call.build(self.b, self.b.void());
         Ok(())
     }
@@ -275,7 +275,7 @@ impl<'a> Translator<'a> {
 }
 
 fn shape_of(ty: ImageType) -> Result<ImageShape> {
-    let ImageType { arrayed, multisampled, .. } = ty;
+    let ImageType { arrayed, multisampled, signed, .. } = ty;
     let dimension = match ty.dim {
         Dim::Dim1D => Dimension::One,
         Dim::Dim2D | Dim::DimRect => Dimension::Two,
@@ -288,5 +288,5 @@ fn shape_of(ty: ImageType) -> Result<ImageShape> {
     let has_no_layers = matches!(dimension, Dimension::Three | Dimension::Buffer);
     ensure!(!(arrayed && has_no_layers), "3D images and buffers cannot be arrayed");
     let format = if ty.sampled == 2 { ty.format } else { ImageFormat::Unknown };
-    Ok(ImageShape { dimension, arrayed, multisampled, format })
+    Ok(ImageShape { dimension, arrayed, multisampled, signed, format })
 }

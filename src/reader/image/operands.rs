@@ -6,7 +6,7 @@ use crate::reader::{Id, Translator};
 use crate::{Error, Result};
 use spirv::ImageOperands as Mask;
 
-/// The operands that take no id. The format already says how to extend an integer.
+/// The operands that take no id.
 const FLAGS: Mask = Mask::NON_PRIVATE_TEXEL
     .union(Mask::VOLATILE_TEXEL)
     .union(Mask::SIGN_EXTEND)
@@ -53,6 +53,8 @@ impl<'a> Translator<'a> {
             }
         }
         ensure!(shape.multisampled == operands.sample.is_some(), "the Sample operand is missing");
+        call.shape.signed =
+            (shape.signed || mask.contains(Mask::SIGN_EXTEND)) && !mask.contains(Mask::ZERO_EXTEND);
         if operands.sampler.is_none() {
             call.coherent |= mask.intersects(Mask::NON_PRIVATE_TEXEL | Mask::VOLATILE_TEXEL);
             self.fold_into_coordinates(call);

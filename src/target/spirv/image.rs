@@ -107,7 +107,11 @@ impl<'c> Emitter<'_, 'c> {
             ImageOp::Size | ImageOp::Levels | ImageOp::Samples => {
                 (Kind::Float(32), false, ImageFormat::Unknown)
             }
-            _ => (Kind::of(call.operands.value.unwrap_or(instruction).ty()), false, shape.format),
+            _ => (
+                Kind::of(call.operands.value.unwrap_or(instruction).ty()),
+                shape.signed,
+                shape.format,
+            ),
         };
         let component =
             if let Kind::Int(bits) = kind { w.integer_type(bits, signed) } else { w.ty(kind) };

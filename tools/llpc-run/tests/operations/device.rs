@@ -70,7 +70,10 @@ impl Device {
             let same = |(other, _): &(Self, _)| (other.place, other.isa) == (self.place, self.isa);
             let index = open.iter().position(same).unwrap_or(open.len());
             if index == open.len() {
-                open.push((self, self.place.open(&Settings::default())?));
+                open.push((
+                    self,
+                    self.place.open(&Settings { isa: self.isa, ..Settings::default() })?,
+                ));
             }
             open[index].1.run(&mut job)
         })?;
