@@ -42,9 +42,19 @@ impl<'c> Vectorizer<'_, 'c> {
         let vectors: Values<'c> = sources.iter().zip(&operands).enumerate().map(vector).collect();
         match instruction.opcode() {
             Some(opcode @ (Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem))
-                if !vectors[1].is_constant() =>
+                if !sources[1].is_constant() =>
             {
                 Ok(self.divide(opcode, vectors[0], vectors[1]))
+            }
+            // Folding would make poison of an inactive lane's oversized amount, and masks would inherit it.
+            Some(opcode @ (Opcode::Shl | Opcode::LShr | Opcode::AShr))
+                if vectors[1].is_constant() =>
+            {
+                Ok(b.binary(
+                    opcode,
+                    vectors[0],
+                    b.with_constant(Opcode::URem, vectors[1], ty.bits().into()),
+                ))
             }
             _ => Ok(b.keep(elementwise::build(b, instruction, &vectors, ty.vector(b.width))?)),
         }
