@@ -5,5 +5,6 @@ mod invalid;
 mod limits;
 mod lowering;
 mod mutation;
+mod nvptx;
 mod reading;
 mod support;

@@ -9,9 +9,13 @@ use crate::vulkan::Stage;
 use anyhow::{Context, Result};
 use ash::vk;
 use llpc_run::executor::nvidia::Nvidia;
+use std::time::{Duration, Instant};
 
 /// Dispatches between two timestamps, each behind a barrier. One is too short for the clock.
-const BATCH: u32 = 20;
+const BATCH: u32 = 100;
+
+/// An idle GPU slows its clocks, and needs steady work to raise them again.
+const WARM_UP: Duration = Duration::from_millis(400);
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -57,9 +61,15 @@ fn compare(gpu: &Nvidia, kernel: &Kernel, runs: u32) -> Result<[f64; 2]> {
         }];
     let [actual, expected] = contenders.map(|dispatch| {
         stage.clear_outputs()?;
-        scope.submit(dispatch).map(|()| stage.result())
+        scope.submit(dispatch)?;
+        let outputs = stage.outputs().map(|output| scope.download(output));
+        anyhow::Ok(outputs.collect::<Result<Vec<_>>>()?.concat())
     });
     stage.launch.check(&actual?, &expected.context("the vendor's code failed")?)?;
+    let start = Instant::now();
+    while start.elapsed() < WARM_UP {
+        device_time(&stage, contenders[1])?;
+    }
     let mut times = [Vec::new(), Vec::new()];
     for _ in 0..runs {
         for (dispatch, times) in contenders.into_iter().zip(&mut times) {

@@ -67,7 +67,7 @@ impl<'s> Stage<'s> {
         describe(spirv, &self.pipeline, &self.launch.push_constants)
     }
 
-    fn outputs(&self) -> impl Iterator<Item = &vulkan::Buffer<'s>> {
+    pub fn outputs(&self) -> impl Iterator<Item = &vulkan::Buffer<'s>> {
         let outputs = self.launch.buffers.iter().enumerate().filter(|(_, buffer)| buffer.is_output);
         outputs.map(|(index, _)| &self.resources.get(index).buffer)
     }

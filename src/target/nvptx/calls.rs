@@ -4,11 +4,11 @@ use super::builtin::below;
 use super::launch::{Parameters, Variant};
 use super::{WARP_SIZE, constant, malformed};
 use crate::ir::{
-    Builder, Call, FastMath, FenceScope, FenceSemantics, Function, Opcode, Ordering, Space, Value,
+    Builder, Call,  FenceScope, FenceSemantics, Function, Opcode, Ordering, Space, Value,
 };
 use crate::pipeline::passes::Unit;
 use crate::target::common::offsets::Splitter;
-use crate::{Denormals, Reflection, Result};
+use crate::{ Reflection, Result};
 
 /// `CallingConv::PTX_Kernel`.
 const KERNEL_CONVENTION: u32 = 71;
@@ -37,6 +37,7 @@ pub fn make_kernel<'c>(
     kernel.take_blocks(body);
     kernel.take_subprogram(body);
     body.erase();
+    super::memory::make_variables_generic(kernel);
     let calls = Call::all_in(kernel);
     let remark = "debugPrintfEXT prints nothing on NVIDIA GPUs".to_owned();
     if calls.iter().any(|&(call, _)| call == Call::Printf) && !unit.remarks.contains(&remark) {
@@ -63,7 +64,10 @@ pub fn make_kernel<'c>(
             None => instruction.erase(),
         }
     }
-    kernel.instructions().into_iter().for_each(|instruction| lowering.tune(instruction));
+    for instruction in kernel.instructions() {
+        scope_atomic(instruction);
+        lowering.tune_float(instruction);
+    }
     Ok(())
 }
 
@@ -112,45 +116,13 @@ impl<'c> Lowering<'_, 'c> {
             _ => return Err(malformed(call.name())),
         }))
     }
+}
 
-    /// Ordinary arithmetic always keeps denormals, which costs nothing. The special functions
-    /// take several more instructions to keep them.
-    fn may_flush(&self) -> bool {
-        let controls = self.reflection.float_controls[1];
-        controls.denormals != Some(Denormals::Preserve) && !controls.round_toward_zero
-    }
-
-    fn approximate(&self, function: &str, value: Value<'c>) -> Value<'c> {
-        let name = format!("nvvm.{function}.approx{}", if self.may_flush() { ".ftz" } else { "" });
-        match function {
-            "ex2" => self.b.math(&name, &[value]),
-            _ => self.b.call_intrinsic(&(name + ".f"), &[], &[value]),
-        }
-    }
-
-    /// Picks cheaper forms than LLVM would for its own instructions.
-    fn tune(&self, instruction: Value<'c>) {
-        let b = self.b;
-        if matches!(instruction.opcode(), Some(Opcode::AtomicRmw | Opcode::CmpXchg)) {
-            let is_global = instruction.operand(0).ty().space() == Some(Space::GLOBAL);
-            instruction.set_sync_scope(if is_global { "device" } else { "block" });
-        }
-        let flags = instruction.fast_math();
-        let is_f32 = instruction.ty().scalar() == b.f32();
-        if !(is_f32 && flags.contains(FastMath::APPROXIMATE) && self.may_flush()) {
-            return;
-        }
-        b.move_before(instruction);
-        let of_each_lane = |function, operand| {
-            let lanes = b.lanes(instruction.operand(operand)).into_iter();
-            b.vector(&lanes.map(|lane| self.approximate(function, lane)).collect::<Vec<_>>())
-        };
-        if instruction.is(Opcode::FDiv) {
-            let quotient = b.fmul(instruction.operand(0), of_each_lane("rcp", 1));
-            instruction.replace_with(quotient.with_fast_math(flags));
-        } else if instruction.intrinsic() == Some("sqrt") {
-            instruction.replace_with(of_each_lane("sqrt", 0));
-        }
+/// LLVM takes an atomic without a scope as one with the host.
+fn scope_atomic(instruction: Value<'_>) {
+    if matches!(instruction.opcode(), Some(Opcode::AtomicRmw | Opcode::CmpXchg)) {
+        let is_global = instruction.operand(0).ty().space() == Some(Space::GLOBAL);
+        instruction.set_sync_scope(if is_global { "device" } else { "block" });
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::launch::within;
 use crate::Result;
-use crate::ir::{Builder, Cfg, Opcode, Space, Uniformity, Value};
+use crate::ir::{Builder, Cfg, Function, Opcode, Space, Uniformity, Value};
 use crate::pipeline::passes::{Pass, Unit};
 
 const MAX_CONSTANT_BYTES: u64 = 64 << 10;
@@ -63,6 +63,18 @@ pub fn measure(unit: &mut Unit<'_>) -> Result<()> {
     unit.statistics.workgroup_bytes = workgroup_bytes as u32;
     unit.statistics.private_bytes = private_bytes as u32;
     Ok(())
+}
+
+/// With 32-bit pointers, LLVM writes invalid PTX for an `alloca` that is not generic.
+pub fn make_variables_generic(kernel: Function<'_>) {
+    let b = Builder::new(kernel.module());
+    let locals = kernel.entry().into_iter().flat_map(|block| block.instructions());
+    for variable in variables_in(Space::PRIVATE, locals) {
+        let Some(ty) = variable.allocated_type() else { continue };
+        b.move_before(variable);
+        let generic = b.alloca(ty, variable.alignment());
+        variable.replace_with(b.cast(Opcode::AddrSpaceCast, generic, variable.ty()));
+    }
 }
 
 fn variables_in<'c>(space: Space, values: impl IntoIterator<Item = Value<'c>>) -> Vec<Value<'c>> {

@@ -11,6 +11,7 @@ mod calls;
 mod coarsen;
 mod convergence;
 pub(crate) mod launch;
+mod math;
 mod memory;
 mod subgroup;
 mod unroll;

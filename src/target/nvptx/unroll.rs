@@ -14,6 +14,9 @@ const GEOMETRIC_TRIPS: u64 = 10;
 /// Asks for short loops to be unrolled in full. LLVM does it only if it knows the trip count.
 pub fn run(unit: &mut Unit<'_>) -> Result<()> {
     let cfg = Cfg::new(unit.entry()?);
+    if !cfg.is_reducible() {
+        return Ok(());
+    }
     let mut unrolled_sizes: Vec<_> =
         cfg.blocks.iter().map(|block| block.instructions().count() as u64).collect();
     for cycle in cfg.loops.iter().rev() {

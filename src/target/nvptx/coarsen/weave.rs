@@ -126,12 +126,14 @@ impl<'c> Weaver<'_, 'c> {
         let block = self.cfg.blocks[block];
         self.local.clear();
         for original in block.instructions().filter(|&i| Some(i) != block.terminator()) {
+            let is_elsewhere = |user: Value<'c>| user.is(Opcode::Phi) || user.block() != Some(block);
+            let is_used_elsewhere = original.users().into_iter().any(is_elsewhere);
             let mut shared = None;
             for instance in instances.clone() {
                 let copy = shared.unwrap_or_else(|| self.copy((original, instance)));
                 shared = self.plan.uniformity.is_uniform(original).then_some(copy);
                 self.local.insert((original, instance), copy);
-                if original.users().into_iter().any(|user| user.block() != Some(block)) {
+                if is_used_elsewhere {
                     self.write((original, instance), Role::Result, copy);
                 }
             }

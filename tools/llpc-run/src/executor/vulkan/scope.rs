@@ -83,6 +83,23 @@ impl<'d> Scope<'d> {
 
     /// A buffer that starts with `contents`.
     pub fn buffer(&self, contents: &[u8]) -> Result<Buffer<'_>> {
+        self.buffer_in(vk::MemoryPropertyFlags::empty(), contents)
+    }
+
+    /// The same as [`Buffer::read`], but far quicker for a large buffer in a GPU's own memory.
+    pub fn download(&self, buffer: &Buffer<'_>) -> Result<Vec<u8>> {
+        let size = buffer.mapping.len();
+        let copy = self.buffer_in(vk::MemoryPropertyFlags::HOST_CACHED, &vec![0; size])?;
+        self.submit(|commands| {
+            let whole = [vk::BufferCopy::default().size(size.max(1) as u64)];
+            // SAFETY: `commands` is recording, and both buffers have this size.
+            unsafe { self.device.raw.cmd_copy_buffer(commands, buffer.raw, copy.raw, &whole) };
+            Ok(())
+        })?;
+        Ok(copy.read())
+    }
+
+    fn buffer_in(&self, kind: vk::MemoryPropertyFlags, contents: &[u8]) -> Result<Buffer<'_>> {
         use vk::BufferUsageFlags as Usage;
         let usage = Usage::TRANSFER_SRC
             | Usage::TRANSFER_DST
@@ -92,8 +109,7 @@ impl<'d> Scope<'d> {
             | Usage::STORAGE_TEXEL_BUFFER
             | Usage::SHADER_DEVICE_ADDRESS;
         let info = vk::BufferCreateInfo::default().size(contents.len().max(1) as u64).usage(usage);
-        let mappable =
-            vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
+        let mappable = kind | vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         let device = &self.device.raw;
         // SAFETY: the objects are new, and the mapping is at least as long as `contents`.
         unsafe {

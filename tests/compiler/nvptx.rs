@@ -1,0 +1,107 @@
+//! The form of the PTX, and that NVIDIA's assembler accepts it. Its results need a GPU.
+
+use crate::support::{glsl, shaders_in};
+use llpc::{ComputePipeline, Error, Result, Target, nvptx};
+use std::process::Command;
+
+const BUFFERS: &str = "
+    #extension GL_KHR_shader_subgroup_arithmetic : require
+    layout(binding = 0) readonly buffer In { uint inputs[]; };
+    layout(binding = 1) buffer Out { uint outputs[]; };
+    #define id gl_GlobalInvocationID.x\n";
+
+fn compile(spirv: &[u8], sm: u32, robust: bool) -> Result<String> {
+    let mut pipeline = ComputePipeline::new(spirv, Target::Nvptx(nvptx::Settings { sm }));
+    pipeline.options.robust_buffer_access = robust;
+    Ok(String::from_utf8(llpc::compile(&pipeline)?.code).unwrap())
+}
+
+fn assemble(name: &str, ptx: &str, sm: u32) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.ptx"), ptx).unwrap();
+    let mut ptxas = Command::new("ptxas");
+    ptxas.current_dir(&folder).args([&format!("-arch=sm_{sm}"), "-O0", "a.ptx"]);
+    let output = ptxas.output().expect("`make test` puts ptxas on the PATH");
+    assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// The kernels of a shader with 128 invocations, the plain one first.
+fn kernels(declarations: &str, body: &str) -> Vec<String> {
+    let size = "layout(local_size_x = 128) in;";
+    let spirv = glsl(&format!("{BUFFERS} {size} {declarations} void main() {{ {body} }}"));
+    let ptx = compile(&spirv, 80, false).unwrap();
+    assemble(body, &ptx, 80);
+    ptx.split(".entry").skip(1).map(String::from).collect()
+}
+
+#[test]
+fn ptxas_accepts_the_project_s_shaders() {
+    let shaders = [shaders_in("shaders/bench"), shaders_in("shaders/cases/core")].concat();
+    let settings = [(75, false), (90, true), (120, false)].into_iter().cycle();
+    for ((name, spirv), (sm, robust)) in shaders.iter().zip(settings) {
+        assemble(name, &compile(spirv, sm, robust).unwrap(), sm);
+    }
+}
+
+#[test]
+fn a_private_array_lives_in_local_memory() {
+    let body = "uint a[40]; for (uint i = 0; i < 40; i++) a[inputs[i]] = i; outputs[id] = a[id];";
+    assert!(kernels("", body)[0].contains("ld.local"));
+}
+
+#[test]
+fn neighbouring_loads_of_constant_data_are_one_wide_load() {
+    let body = "for (uint i = 0; i < 4; i++) outputs[id * 4 + i] = inputs[id * 4 + i] + 1;";
+    let plain = &kernels("", body)[0];
+    assert_eq!(plain.matches("ld.global").count(), 1, "{plain}");
+    assert!(plain.contains("ld.global.nc.v4") && plain.contains("st.global.v4"), "{plain}");
+}
+
+#[test]
+fn a_table_is_in_the_constant_bank_only_if_lanes_read_it_together() {
+    let table = "const uint table[5] = uint[](3, 1, 4, 1, 5);";
+    let reads_bank = |at| kernels(table, &format!("outputs[id] = table[{at}];"))[0].contains("ld.const");
+    assert!(reads_bank("inputs[0]"));
+    assert!(!reads_bank("inputs[id]"));
+}
+
+#[test]
+fn member_masks_come_from_ballots_only_under_divergence() {
+    let sum = "outputs[id] = subgroupAdd(inputs[id]);";
+    let votes = |test| kernels("", &format!("if ({test}) {sum}"))[0].matches("vote.sync").count();
+    assert_eq!(votes("inputs[0] > 5"), 0);
+    assert_eq!(votes("inputs[id] > 5"), 1);
+}
+
+#[test]
+fn instances_share_barriers_and_common_loads() {
+    let body = "tile[gl_LocalInvocationIndex] = inputs[id]; barrier(); outputs[id] = tile[7] + id;";
+    let coarse = kernels("shared uint tile[128];", body).pop().unwrap();
+    let count = |text| coarse.matches(text).count();
+    assert!(coarse.contains(".reqntid 32, 1, 1"), "{coarse}");
+    assert_eq!(["ld.global", "bar.sync", "ld.shared", "st.global"].map(count), [4, 1, 1, 4]);
+}
+
+#[test]
+fn each_instance_carries_its_own_values_around_a_divergent_loop() {
+    let body = "uint x = id, n = 0; for (; n < inputs[0]; n++) { x = x * x + 77; if (x < 9) break; }
+        outputs[id] = n + inputs[id];";
+    let coarse = kernels("", body).pop().unwrap();
+    let squares = |line: &&str| line.contains("mad.lo") && line.ends_with("77;");
+    let operands = |line: &str| line.split([' ', '\t', ',']).filter(|w| w.starts_with('%')).map(String::from).collect::<Vec<_>>();
+    let steps: Vec<_> = coarse.lines().filter(squares).map(operands).collect();
+    assert!(steps.len() >= 4 && steps.iter().all(|step| step[0] == step[1]), "{coarse}");
+}
+
+#[test]
+fn invocations_that_may_wait_for_each_other_keep_their_threads() {
+    let body = "while (atomicCompSwap(outputs[0], id, id + 1) != id) {} outputs[id] = inputs[id];";
+    assert_eq!(kernels("", body).len(), 1);
+}
+
+#[test]
+fn what_the_hardware_cannot_hold_is_refused() {
+    let body = "shared uint a[12289]; void main() { a[inputs[0]] = 1; outputs[0] = a[inputs[1]]; }";
+    let error = compile(&glsl(&format!("{BUFFERS} {body}")), 90, false).unwrap_err();
+    assert!(matches!(error, Error::Limit { limit: 49152, .. }), "{error}");
+}
