@@ -60,7 +60,8 @@ fn neighbouring_loads_of_constant_data_are_one_wide_load() {
 #[test]
 fn a_table_is_in_the_constant_bank_only_if_lanes_read_it_together() {
     let table = "const uint table[5] = uint[](3, 1, 4, 1, 5);";
-    let reads_bank = |at| kernels(table, &format!("outputs[id] = table[{at}];"))[0].contains("ld.const");
+    let reads_bank =
+        |at| kernels(table, &format!("outputs[id] = table[{at}];"))[0].contains("ld.const");
     assert!(reads_bank("inputs[0]"));
     assert!(!reads_bank("inputs[id]"));
 }
@@ -84,11 +85,17 @@ fn instances_share_barriers_and_common_loads() {
 
 #[test]
 fn each_instance_carries_its_own_values_around_a_divergent_loop() {
-    let body = "uint x = id, n = 0; for (; n < inputs[0]; n++) { x = x * x + 77; if (x < 9) break; }
+    let body =
+        "uint x = id, n = 0; for (; n < inputs[0]; n++) { x = x * x + 77; if (x < 9) break; }
         outputs[id] = n + inputs[id];";
     let coarse = kernels("", body).pop().unwrap();
     let squares = |line: &&str| line.contains("mad.lo") && line.ends_with("77;");
-    let operands = |line: &str| line.split([' ', '\t', ',']).filter(|w| w.starts_with('%')).map(String::from).collect::<Vec<_>>();
+    let operands = |line: &str| {
+        line.split([' ', '\t', ','])
+            .filter(|w| w.starts_with('%'))
+            .map(String::from)
+            .collect::<Vec<_>>()
+    };
     let steps: Vec<_> = coarse.lines().filter(squares).map(operands).collect();
     assert!(steps.len() >= 4 && steps.iter().all(|step| step[0] == step[1]), "{coarse}");
 }

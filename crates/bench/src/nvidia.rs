@@ -8,7 +8,7 @@ use crate::timing::median;
 use crate::vulkan::Stage;
 use anyhow::{Context, Result};
 use ash::vk;
-use llpc_run::executor::nvidia::Nvidia;
+use llpc_run::executor::{Settings, nvidia::Nvidia};
 use std::time::{Duration, Instant};
 
 /// Dispatches between two timestamps, each behind a barrier. One is too short for the clock.
@@ -29,7 +29,7 @@ pub struct Arguments {
 type Dispatch<'a> = &'a dyn Fn(vk::CommandBuffer) -> Result<()>;
 
 pub fn measure(arguments: &Arguments, runs: u32) -> Result<Report> {
-    let gpu = Nvidia::open(arguments.device.as_deref())?;
+    let gpu = Nvidia::open(&Settings { device: arguments.device.clone(), ..Default::default() })?;
     let title = format!("Dispatch on {}, µs of device time", gpu.device.adapter.name());
     let names = ["llpc-rs", "vendor"].map(String::from);
     let mut table = Comparison::new("nvidia", &title, names, Baseline::FirstPeer);

@@ -9,12 +9,15 @@ use ash::vk;
 use std::ffi::CStr;
 use std::ptr::null;
 
+const THREADS_TO_FILL_MULTIPROCESSOR: u64 = 1024;
+
 /// An open NVIDIA device.
 #[derive(Clone)]
 pub struct NvidiaDevice {
     functions: binary_import::Device,
     id: u32,
-    multiprocessors: u32,
+    /// A dispatch lets each thread run several invocations only if it still has this many threads.
+    pub threads_to_fill: u64,
 }
 
 /// What a dispatch binds to one of [`Reflection::resources`](crate::Reflection::resources).
@@ -72,7 +75,7 @@ impl NvidiaDevice {
         Self {
             functions: binary_import::Device::new(instance, device),
             id: properties.properties.device_id,
-            multiprocessors: units.shader_sm_count,
+            threads_to_fill: u64::from(units.shader_sm_count) * THREADS_TO_FILL_MULTIPROCESSOR,
         }
     }
 
@@ -155,9 +158,8 @@ impl NvidiaPipeline {
 
     /// The kernel with the fewest threads that still fills the GPU.
     fn choose_kernel(&self, groups: [u32; 3]) -> (Variant, vk::CuFunctionNVX) {
-        const THREADS_TO_FILL: u64 = 1024;
         let groups = groups.into_iter().map(u64::from).fold(1, u64::saturating_mul);
-        let needed = u64::from(self.device.multiprocessors) * THREADS_TO_FILL;
+        let needed = self.device.threads_to_fill;
         let fills =
             |variant: Variant| groups.saturating_mul(variant.thread_count().into()) >= needed;
         *self.kernels.iter().rfind(|&&(variant, _)| fills(variant)).unwrap_or(&self.kernels[0])

@@ -4,11 +4,11 @@ use super::builtin::below;
 use super::launch::{Parameters, Variant};
 use super::{WARP_SIZE, constant, malformed};
 use crate::ir::{
-    Builder, Call,  FenceScope, FenceSemantics, Function, Opcode, Ordering, Space, Value,
+    Builder, Call, FenceScope, FenceSemantics, Function, Opcode, Ordering, Space, Value,
 };
 use crate::pipeline::passes::Unit;
 use crate::target::common::offsets::Splitter;
-use crate::{ Reflection, Result};
+use crate::{Reflection, Result};
 
 /// `CallingConv::PTX_Kernel`.
 const KERNEL_CONVENTION: u32 = 71;

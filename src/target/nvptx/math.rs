@@ -36,7 +36,9 @@ impl<'c> Lowering<'_, 'c> {
                 let saturate = |x| b.call_intrinsic("nvvm.saturate.f", &[], &[x]);
                 self.map(operand(0).operand(0), saturate)
             }
-            _ if instruction.is(Opcode::FDiv) => self.divide(operand(0), operand(1), is_approximate),
+            _ if instruction.is(Opcode::FDiv) => {
+                self.divide(operand(0), operand(1), is_approximate)
+            }
             _ => return,
         });
     }

@@ -126,7 +126,8 @@ impl<'c> Weaver<'_, 'c> {
         let block = self.cfg.blocks[block];
         self.local.clear();
         for original in block.instructions().filter(|&i| Some(i) != block.terminator()) {
-            let is_elsewhere = |user: Value<'c>| user.is(Opcode::Phi) || user.block() != Some(block);
+            let is_elsewhere =
+                |user: Value<'c>| user.is(Opcode::Phi) || user.block() != Some(block);
             let is_used_elsewhere = original.users().into_iter().any(is_elsewhere);
             let mut shared = None;
             for instance in instances.clone() {

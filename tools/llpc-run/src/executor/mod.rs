@@ -119,6 +119,9 @@ pub struct Settings {
     /// The instructions that our CPU driver may use [default: the best that the host has]
     #[arg(long, value_parser = llpc::cpu::Isa::ALL.map(llpc::cpu::Isa::name))]
     pub isa: Option<String>,
+    /// On NVIDIA, run small dispatches too with the kernels that are meant for large ones
+    #[arg(long)]
+    pub coarse: bool,
 }
 
 impl Place {
@@ -134,7 +137,7 @@ impl Place {
                 Ok(Box::new(vulkan::Vulkan::new(vulkan::Adapter::own(isa)?)))
             }
 
-            Self::Nvidia => Ok(Box::new(nvidia::Nvidia::open(settings.device.as_deref())?)),
+            Self::Nvidia => Ok(Box::new(nvidia::Nvidia::open(settings)?)),
 
             Self::AmdEmulator => {
                 Ok(Box::new(amd_emulator::AmdEmulator { wave_size: settings.subgroup_size }))

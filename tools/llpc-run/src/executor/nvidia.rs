@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "this module launches kernels through Vulkan")]
 
 use super::vulkan::{Adapter, Buffer, Device, Scope};
-use super::{Executor, Job, Kernel};
+use super::{Executor, Job, Kernel, Settings};
 use crate::script::{Descriptor, ImageShape, Resource};
 use anyhow::{Context, Result};
 use ash::vk;
@@ -30,13 +30,17 @@ pub struct Launch {
 
 impl Nvidia {
     /// Opens the chosen device, or the first of NVIDIA's.
-    pub fn open(choice: Option<&str>) -> Result<Self> {
-        let adapter = Adapter::installed(choice, Some(NvidiaDevice::VENDOR))?;
+    pub fn open(settings: &Settings) -> Result<Self> {
+        let adapter = Adapter::installed(settings.device.as_deref(), Some(NvidiaDevice::VENDOR))?;
         let (name, extension) = (adapter.name(), NvidiaDevice::EXTENSION);
         anyhow::ensure!(adapter.has_extension(extension), "{name} lacks {extension:?}");
         let device = Device::open(&adapter, false, &[extension])?;
         // SAFETY: the device has the extension, and launches last only as long as its scopes.
-        let gpu = unsafe { NvidiaDevice::new(adapter.instance(), adapter.physical, &device.raw) };
+        let mut gpu =
+            unsafe { NvidiaDevice::new(adapter.instance(), adapter.physical, &device.raw) };
+        if settings.coarse {
+            gpu.threads_to_fill = 0;
+        }
         Ok(Self { device, gpu })
     }
 

@@ -109,7 +109,8 @@ impl<'d> Scope<'d> {
             | Usage::STORAGE_TEXEL_BUFFER
             | Usage::SHADER_DEVICE_ADDRESS;
         let info = vk::BufferCreateInfo::default().size(contents.len().max(1) as u64).usage(usage);
-        let mappable = kind | vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
+        let mappable =
+            kind | vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         let device = &self.device.raw;
         // SAFETY: the objects are new, and the mapping is at least as long as `contents`.
         unsafe {
