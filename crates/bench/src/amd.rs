@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A driver that compiles for the same GPU. Ratios are to the first
-    #[arg(long = "peer", value_name = "DRIVER", required = true)]
+    #[arg(long = "peer", value_name = "DRIVER")]
     peers: Vec<Driver>,
     /// The GPU
     #[arg(long, default_value = "gfx1100")]

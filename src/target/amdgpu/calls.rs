@@ -92,8 +92,8 @@ impl<'c> Lowering<'_, 'c> {
             Call::Reduce | Call::ScanInclusive | Call::ScanExclusive => {
                 self.combine_lanes(call, instruction)?
             }
-            Call::Opaque => opaque(b, first()),
-            Call::Printf => return Ok(None),
+            Call::Opaque if instruction.is_used() => opaque(b, first()),
+            Call::Opaque | Call::Printf => return Ok(None),
             Call::DescriptorLoad => return Err(malformed("descriptor load")),
         }))
     }

@@ -16,6 +16,7 @@ mod image;
 mod inputs;
 mod limits;
 mod metadata;
+mod private;
 mod sample;
 mod statistics;
 mod subgroup;
@@ -52,11 +53,11 @@ pub struct Settings {
 
 /// Unrolling comes before the calls are lowered, so that indices into private arrays, push
 /// constants and descriptor arrays become constants.
-const OPTIMIZE: Pass = Pass::llvm(
-    "optimize",
-    "function(loop-mssa(loop-rotate,licm),loop(indvars,loop-unroll-full),sroa,early-cse,\
-     instcombine<no-verify-fixpoint>,simplifycfg),globaldce",
-);
+const OPTIMIZE: &[Pass] = &[
+    Pass::llvm("unroll", "function(loop-mssa(loop-rotate,licm),loop(indvars,loop-unroll-full),sroa),globaldce"),
+    Pass::rust("index-registers", private::run),
+    Pass::llvm("optimize", "function(mem2reg,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)"),
+];
 
 const CLEAN_UP: Pass = Pass::llvm("clean-up", "function(early-cse)");
 
@@ -65,7 +66,7 @@ pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u
     let options = &unit.pipeline.options;
     unit.retarget(plan.machine()?);
     if options.optimization == Optimization::Full {
-        unit.run(&[OPTIMIZE])?;
+        unit.run(OPTIMIZE)?;
     }
     limits::check(unit, &plan)?;
     unit.step("lower-calls", |unit| {
