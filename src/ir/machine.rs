@@ -17,6 +17,13 @@ pub use inkwell::targets::FileType as OutputKind;
 const OPTIONS: &[&CStr] = &[
     // Pointers to workgroup and private memory have 32 bits in the lowered IR.
     c"-nvptx-short-ptr",
+    // Unroll further where that keeps a private array out of scratch, but not for branches alone.
+    c"-amdgpu-unroll-threshold-private=4000",
+    c"-amdgpu-unroll-threshold-if=0",
+    // One atomic for a wave, by a scan instead of a loop over its lanes.
+    c"-amdgpu-atomic-optimizer-strategy=DPP",
+    // Scalar branches need no execution masks. Only the AMD target structurizes.
+    c"-structurizecfg-skip-uniform-regions",
 ];
 
 pub(super) fn set_options() {

@@ -1,5 +1,6 @@
 //! Tests of the library that run no shader: what it accepts, refuses and reports.
 
+mod amdgpu;
 mod features;
 mod invalid;
 mod limits;

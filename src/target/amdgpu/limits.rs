@@ -16,7 +16,7 @@ const MIN_REGISTERS: u32 = 32;
 
 pub fn check(unit: &Unit<'_>, plan: &Plan<'_>) -> Result<()> {
     let bytes_in = |space, values: &[Value<'_>]| {
-        let variables = values.iter().filter(|value| value.ty().space() == Some(space));
+        let variables = values.iter().filter(|v| v.ty().space() == Some(space) && v.is_used());
         let sizes = variables.filter_map(|variable| {
             let size = unit.module.size_of(variable.allocated_type()?);
             Some((u64::from(variable.alignment().max(1)), size))

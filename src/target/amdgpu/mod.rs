@@ -53,27 +53,33 @@ pub struct Settings {
 
 /// Unrolling comes before the calls are lowered, so that indices into private arrays, push
 /// constants and descriptor arrays become constants.
-const OPTIMIZE: &[Pass] = &[
-    Pass::llvm("unroll", "function(loop-mssa(loop-rotate,licm),loop(indvars,loop-unroll-full),sroa),globaldce"),
+const BEFORE_CALLS: &[Pass] = &[
+    Pass::llvm("unroll", "function(loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa)"),
     Pass::rust("index-registers", private::run),
-    Pass::llvm("optimize", "function(mem2reg,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)"),
+    Pass::llvm("fold", "function(mem2reg,early-cse)"),
 ];
 
-const CLEAN_UP: Pass = Pass::llvm("clean-up", "function(early-cse)");
+/// Combining comes after, when LLVM knows the ranges of ids and the lanes of each load.
+const AFTER_CALLS: &[Pass] = &[Pass::llvm(
+    "optimize",
+    "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg<no-simplify-cond-branch>)",
+)];
 
 pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u8>> {
     let plan = Plan::new(unit, settings)?;
     let options = &unit.pipeline.options;
     unit.retarget(plan.machine()?);
-    if options.optimization == Optimization::Full {
-        unit.run(OPTIMIZE)?;
-    }
+    let if_optimizing = |passes| match options.optimization {
+        Optimization::Full => passes,
+        Optimization::Quick => &[][..],
+    };
+    unit.run(if_optimizing(BEFORE_CALLS))?;
     limits::check(unit, &plan)?;
     unit.step("lower-calls", |unit| {
         let inputs = calls::lower(unit, &plan)?;
         entry::build(unit, &plan, inputs)
     })?;
-    unit.run(&[CLEAN_UP])?;
+    unit.run(if_optimizing(AFTER_CALLS))?;
     if settings.include_ir {
         entry::embed_ir(unit.module);
     }

@@ -53,6 +53,7 @@ fn rewrite<'c>(b: &Builder<'c>, access: &Access<'c>, variable: Value<'c>, ty: Ty
     let (instruction, element) = (access.instruction, ty.scalar());
     let terms = access.offsets.iter().map(|&term| b.resize(term, b.i32(), true));
     let offset = terms.reduce(|sum, term| b.add(sum, term)).unwrap_or(b.u32(0));
+    let offset = if ty.lanes() == 1 { b.u32(0) } else { offset };
     let first = b.with_constant(Opcode::LShr, offset, element.bytes().ilog2().into());
     let count = access.ty.bytes() / element.bytes();
     let indices = (0..count).map(|lane| b.with_constant(Opcode::Add, first, lane.into()));
