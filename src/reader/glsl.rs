@@ -59,8 +59,8 @@ impl<'a> Translator<'a> {
             Glsl::Degrees => f.scale(x()?, 180.0 / PI),
             Glsl::Sqrt => f.sqrt(x()?),
             Glsl::InverseSqrt => f.inverse_sqrt(x()?),
-            Glsl::NMin => b.math("minnum", &two()?),
-            Glsl::NMax => b.math("maxnum", &two()?),
+            Glsl::NMin => two().map(|[x, y]| f.min(x, y))?,
+            Glsl::NMax => two().map(|[x, y]| f.max(x, y))?,
             Glsl::NClamp => three().map(|[x, low, high]| f.clamp(x, low, high))?,
             Glsl::FMin => f.bound_loosely("minnum", two()?),
             Glsl::FMax => f.bound_loosely("maxnum", two()?),
@@ -237,7 +237,7 @@ impl<'a> Floats<'a> {
     }
 
     fn clamp(self, x: Value<'a>, low: Value<'a>, high: Value<'a>) -> Value<'a> {
-        self.b.math("minnum", &[self.b.math("maxnum", &[x, low]), high])
+        self.min(self.max(x, low), high)
     }
 
     fn pack_normalized(self, x: Value<'a>, signed: bool) -> Value<'a> {

@@ -45,7 +45,7 @@ mod variable;
 mod words;
 
 use crate::error::ensure;
-use crate::ir::{Builder, FastMath};
+use crate::ir::Builder;
 use crate::pipeline::passes::Unit;
 use crate::{ComputePipeline, Error, Reflection, Result, limits};
 use bumpalo::Bump;
@@ -75,7 +75,7 @@ pub fn read(unit: &mut Unit<'_>) -> Result<()> {
         usage: &usage,
         pipeline: unit.pipeline,
         reflection: Reflection { entry_point, uses_subgroups, ..Reflection::default() },
-        contraction: [FastMath::CONTRACT; 3],
+        freedom: [rounding::DEFAULT_FREEDOM; 3],
         types: types::Types::default(),
         operands: FxHashMap::default(),
         refused: FxHashMap::default(),
@@ -107,8 +107,8 @@ struct Translator<'a> {
     usage: &'a Usage,
     pipeline: &'a ComputePipeline<'a>,
     reflection: Reflection,
-    /// Whether undecorated operations may fuse, for each float width.
-    contraction: [FastMath; 3],
+    /// The fast-math mode of undecorated operations, for each float width.
+    freedom: [spirv::FPFastMathMode; 3],
     types: types::Types<'a>,
     /// Each value, with the place in `dominance` that defines it.
     operands: FxHashMap<Id, (Operand<'a>, usize)>,

@@ -1,10 +1,10 @@
 //! Execution modes: the workgroup size and float controls.
 
-use super::rounding::{contraction_of, width_index};
+use super::rounding::width_index;
 use super::{Id, Instruction, Translator};
 use crate::error::ensure;
 use crate::{Denormals, Result, limits};
-use spirv::{ExecutionMode, Op};
+use spirv::{ExecutionMode, FPFastMathMode, Op};
 
 impl<'a> Translator<'a> {
     /// Gives `apply` each mode of the entry point, with the operands after the mode.
@@ -35,6 +35,9 @@ impl<'a> Translator<'a> {
                 ExecutionMode::DenormFlushToZero => {
                     controls.denormals = Some(Denormals::FlushToZero)
                 }
+                ExecutionMode::SignedZeroInfNanPreserve => {
+                    this.freedom[width_index(bits)] -= FPFastMathMode::NSZ
+                }
                 ExecutionMode::RoundingModeRTZ => controls.round_toward_zero = true,
                 _ => {}
             }
@@ -56,7 +59,7 @@ impl<'a> Translator<'a> {
                 }
                 ExecutionMode::FPFastMathDefault => {
                     let width = width_index(this.ty(inst.word(0)?)?.numeric()?.scalar().bits());
-                    this.contraction[width] = contraction_of(constant(1)?);
+                    this.freedom[width] = FPFastMathMode::from_bits_truncate(constant(1)?);
                 }
                 _ => {}
             }

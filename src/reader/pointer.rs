@@ -206,7 +206,7 @@ impl<'a> Translator<'a> {
     pub(super) fn has_explicit_layout(&self, pointer: &Pointer<'a>) -> bool {
         match pointer.base {
             Base::Private(_) | Base::Table(_) => false,
-            Base::Workgroup(_) => self.variables.has_workgroup_blocks(),
+            Base::Workgroup(_) => self.variables.has_workgroup_blocks,
             _ => true,
         }
     }

@@ -17,11 +17,9 @@ pub fn width_index(bits: u32) -> usize {
     }
 }
 
-/// What an `FPFastMathMode` mask allows of fusing.
-pub fn contraction_of(mask: u32) -> FastMath {
-    let fusing = FPFastMathMode::ALLOW_CONTRACT | FPFastMathMode::FAST;
-    if mask & fusing.bits() != 0 { FastMath::CONTRACT } else { FastMath::empty() }
-}
+/// What Vulkan allows where a module says nothing, of all that the reader makes use of.
+pub const DEFAULT_FREEDOM: FPFastMathMode =
+    FPFastMathMode::ALLOW_CONTRACT.union(FPFastMathMode::NSZ);
 
 /// The bits after the binary point in a float type.
 pub fn fraction_bits(ty: Type<'_>) -> u32 {
@@ -50,18 +48,20 @@ pub fn zero_below<'a>(b: &Builder<'a>, value: Value<'a>, least: u64) -> Value<'a
 pub struct Floats<'a> {
     pub b: &'a Builder<'a>,
     controls: [FloatControls; 3],
-    contraction: [FastMath; 3],
+    freedom: [FPFastMathMode; 3],
 }
 
 impl<'a> Translator<'a> {
     pub(super) fn floats(&self, inst: Instruction<'a>) -> Floats<'a> {
         let decorations = self.index.decorations(inst.id);
-        let contraction = match decorations.fast_math {
-            _ if decorations.flags.contains(Flags::NO_CONTRACTION) => [FastMath::empty(); 3],
-            Some(mask) => [contraction_of(mask); 3],
-            None => self.contraction,
-        };
-        Floats { b: self.b, controls: self.reflection.float_controls, contraction }
+        let mut freedom = decorations
+            .fast_math
+            .map_or(self.freedom, |mask| [FPFastMathMode::from_bits_truncate(mask); 3]);
+        if decorations.flags.contains(Flags::NO_CONTRACTION) {
+            freedom =
+                freedom.map(|mode| mode - FPFastMathMode::ALLOW_CONTRACT - FPFastMathMode::FAST);
+        }
+        Floats { b: self.b, controls: self.reflection.float_controls, freedom }
     }
 
     /// Flushes denormals, if `value` is a float of a width that asks for it.
@@ -82,8 +82,16 @@ impl<'a> Floats<'a> {
         self.controls[width_index(ty.scalar().bits())]
     }
 
+    fn allows(self, mode: FPFastMathMode, ty: Type<'a>) -> bool {
+        self.freedom[width_index(ty.scalar().bits())].intersects(mode | FPFastMathMode::FAST)
+    }
+
     fn contraction(self, ty: Type<'a>) -> FastMath {
-        self.contraction[width_index(ty.scalar().bits())]
+        if self.allows(FPFastMathMode::ALLOW_CONTRACT, ty) {
+            FastMath::CONTRACT
+        } else {
+            FastMath::empty()
+        }
     }
 
     pub fn keeps_denormals(self, ty: Type<'a>) -> bool {
@@ -136,6 +144,24 @@ impl<'a> Floats<'a> {
 
     pub fn sqrt(self, x: Value<'a>) -> Value<'a> {
         self.b.math("sqrt", &[x]).with_fast_math(self.approximation(x.ty()))
+    }
+
+    pub fn min(self, x: Value<'a>, y: Value<'a>) -> Value<'a> {
+        self.extreme("minnum", Opcode::Or, x, y)
+    }
+
+    pub fn max(self, x: Value<'a>, y: Value<'a>) -> Value<'a> {
+        self.extreme("maxnum", Opcode::And, x, y)
+    }
+
+    /// LLVM may pick either of two zeros. Where the sign matters, `merge` picks it from their bits.
+    fn extreme(self, intrinsic: &str, merge: Opcode, x: Value<'a>, y: Value<'a>) -> Value<'a> {
+        let (b, extreme) = (self.b, self.b.math(intrinsic, &[x, y]));
+        if self.allows(FPFastMathMode::NSZ, x.ty()) {
+            return extreme;
+        }
+        let merged = b.bitcast(b.binary(merge, b.to_bits(x), b.to_bits(y)), x.ty());
+        b.select(b.fcmp(FloatPredicate::OEQ, x, y), merged, extreme)
     }
 
     pub fn abs(self, x: Value<'a>) -> Value<'a> {

@@ -341,7 +341,9 @@ impl<'a> Translator<'a> {
             block_size: Ok(0),
         };
         ty.measure()?;
-        ty.shape = self.types.shape(inst.op, &ty);
+        ty.shape = self
+            .types
+            .shape(if matches!(kind, Kind::Pointer(..)) { Op::TypePointer } else { inst.op }, &ty);
         self.types.by_id.insert(inst.id, self.arena.alloc(ty));
         Ok(())
     }

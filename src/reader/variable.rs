@@ -17,17 +17,13 @@ pub struct Variables<'a> {
     private: Vec<Instruction<'a>>,
     /// The globals through which other functions find them.
     private_addresses: FxHashMap<Id, Value<'a>>,
-    /// `Workgroup` variables that are blocks. All of them share one piece of memory.
-    workgroup_blocks: Vec<Instruction<'a>>,
+    /// Whether workgroup memory has an explicit layout.
+    pub has_workgroup_blocks: bool,
+    /// The `Aliased` workgroup blocks, which share one piece of memory.
+    aliased_blocks: Vec<Instruction<'a>>,
     /// Workgroup memory that starts as zero, with its size.
     zeroed: Vec<(Value<'a>, u32)>,
     workgroup_bytes: u64,
-}
-
-impl Variables<'_> {
-    pub fn has_workgroup_blocks(&self) -> bool {
-        !self.workgroup_blocks.is_empty()
-    }
 }
 
 impl<'a> Translator<'a> {
@@ -72,18 +68,21 @@ impl<'a> Translator<'a> {
                 self.reflection.push_constants = largest.or(Some(block));
                 Pointer::new(Base::PushConstants, ty, 4)
             }
-            StorageClass::Workgroup if ty.without_arrays().is_block() => {
-                self.variables.workgroup_blocks.push(inst);
-                return Ok(());
-            }
             StorageClass::Workgroup => {
+                let is_block = ty.without_arrays().is_block();
+                self.variables.has_workgroup_blocks |= is_block;
                 ensure!(
                     ty.is_sized,
                     "the type %{} has no size, so a variable cannot hold it",
                     ty.id
                 );
+                if is_block && self.index.decorations(inst.id).flags.contains(Flags::ALIASED) {
+                    self.variables.aliased_blocks.push(inst);
+                    return Ok(());
+                }
+                let size = if is_block { self.explicit_size(ty)? } else { ty.size };
                 let memory =
-                    self.workgroup_memory(ty.size, ty.alignment, initializer(inst).is_some())?;
+                    self.workgroup_memory(size, ty.alignment, initializer(inst).is_some())?;
                 Pointer::new(Base::Workgroup(memory), ty, memory.alignment())
             }
             StorageClass::Private | StorageClass::Input => {
@@ -95,9 +94,9 @@ impl<'a> Translator<'a> {
         self.define_variable(inst, pointer)
     }
 
-    /// Lays the workgroup blocks over each other, now that the largest is known.
+    /// Lays the aliased workgroup blocks over each other, now that the largest is known.
     pub(super) fn finish_variables(&mut self) -> Result<()> {
-        let blocks = self.variables.workgroup_blocks.clone();
+        let blocks = std::mem::take(&mut self.variables.aliased_blocks);
         let mut size = 0;
         for &inst in &blocks {
             let own = self.held_type(inst).and_then(|(_, ty)| self.explicit_size(ty));
