@@ -66,18 +66,15 @@ impl Environment {
         })
     }
 
-    /// glslang takes the two versions apart, and always needs a Vulkan one.
-    pub(crate) fn glslang_names(self) -> [String; 2] {
+    /// The minor versions of Vulkan and of SPIR-V. glslang always needs both.
+    pub(crate) fn minor_versions(self) -> (u8, u8) {
         let oldest_vulkan = match self.spirv_minor {
             0..=2 => 0,
             3 | 4 => 1,
             5 => 2,
             _ => 3,
         };
-        [
-            format!("vulkan1.{}", self.vulkan_minor.unwrap_or(oldest_vulkan)),
-            format!("spirv1.{}", self.spirv_minor),
-        ]
+        (self.vulkan_minor.unwrap_or(oldest_vulkan), self.spirv_minor)
     }
 }
 

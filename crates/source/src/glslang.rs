@@ -2,12 +2,14 @@
 
 use crate::program::Program;
 use crate::text::quote_line;
-use crate::{Environment, Error, Language, Options, Result, Shader};
+use crate::{Environment, Error, Language, Options, Result, Shader, resident};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The older name of the program, which every version installs.
-const GLSLANG: Program = Program { name: "glslangValidator", package: "glslang-tools" };
+pub const GLSLANG: Program = Program { name: "glslangValidator", package: "glslang-tools" };
+
+pub const PREAMBLE: &str = "#extension GL_GOOGLE_include_directive : enable\n";
 
 /// What glslang calls text that has no file.
 const STDIN: &str = "stdin";
@@ -20,8 +22,6 @@ pub enum Input<'a> {
 }
 
 pub fn compile(language: Language, input: Input<'_>, options: &Options) -> Result<Shader> {
-    let folder = tempfile::tempdir().map_err(Error::io("make a temporary folder"))?;
-    let (module, depfile) = (folder.path().join("module"), folder.path().join("depfile"));
     let (name, text) = match input {
         Input::Text(text) => (PathBuf::from(STDIN), text),
         // A name must not be taken for an option.
@@ -30,6 +30,14 @@ pub fn compile(language: Language, input: Input<'_>, options: &Options) -> Resul
         }
         Input::File(path, text) => (path.to_owned(), text),
     };
+    if options.is_batch && language == Language::Glsl && !options.debug_info {
+        let folder = name.parent().filter(|folder| !folder.as_os_str().is_empty());
+        if let Some(shader) = resident::compile(text, folder.unwrap_or(Path::new(".")), options) {
+            return Ok(shader);
+        }
+    }
+    let folder = tempfile::tempdir().map_err(Error::io("make a temporary folder"))?;
+    let (module, depfile) = (folder.path().join("module"), folder.path().join("depfile"));
     let outcome = GLSLANG.run(text.as_bytes(), |command| {
         match input {
             Input::Text(_) => command.arg("--stdin"),
@@ -49,13 +57,13 @@ pub fn compile(language: Language, input: Input<'_>, options: &Options) -> Resul
 
 fn add_options(command: &mut Command, language: Language, options: &Options) {
     command.args(["-V", "-S", "comp"]);
-    for name in options.environment.unwrap_or(Environment::SPIRV_1_6).glslang_names() {
-        command.args(["--target-env", &name]);
-    }
+    let (vulkan, spirv) = options.environment.unwrap_or(Environment::SPIRV_1_6).minor_versions();
+    command.args(["--target-env", &format!("vulkan1.{vulkan}")]);
+    command.args(["--target-env", &format!("spirv1.{spirv}")]);
     if language == Language::Hlsl {
         command.args(["-D", "-e", options.entry_point.as_deref().unwrap_or("main")]);
     } else {
-        command.arg("-P#extension GL_GOOGLE_include_directive : enable\n");
+        command.arg(format!("-P{PREAMBLE}"));
     }
     command.args(options.debug_info.then_some("-g"));
     command.args(options.include_dirs.iter().map(|folder| format!("-I{}", folder.display())));

@@ -12,6 +12,7 @@
 mod environment;
 mod glslang;
 mod program;
+mod resident;
 mod spirv_tools;
 mod text;
 
@@ -100,6 +101,9 @@ pub struct Options {
     pub defines: Vec<String>,
     /// Records source text and line numbers in the module.
     pub debug_info: bool,
+    /// Says that many shaders will follow. GLSL then goes through glslang's library, if it is
+    /// installed, which gives the same modules and starts only once, but runs in this process.
+    pub is_batch: bool,
 }
 
 /// A SPIR-V module and where it came from.

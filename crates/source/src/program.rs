@@ -34,7 +34,7 @@ impl Program {
         ))
     }
 
-    fn find(self) -> Result<PathBuf> {
+    pub fn find(self) -> Result<PathBuf> {
         let chosen = env::var_os("LLPC_KHRONOS_DIR").map(PathBuf::from);
         let own = env::current_exe().ok().map(|program| program.with_file_name("../khronos/bin"));
         let path = env::var_os("PATH").unwrap_or_default();

@@ -61,3 +61,32 @@ fn the_optimizer_runs_the_given_passes() {
     assert!(!disassemble(&stripped).unwrap().contains("OpName"));
     assert_eq!(llpc_source::disassemble_at(&spirv, 5).unwrap().unwrap(), "OpCapability Shader");
 }
+
+#[test]
+fn a_batch_gives_the_same_modules_and_errors() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in [
+        ("lib/outer.h", "#include \"inner.h\"\n#include \"top.h\"\n"),
+        ("lib/inner.h", "const float THIRD = 1.0 / 3.0e+0f;\n"),
+        ("src/inner.h", "#error the wrong one\n"),
+        ("src/top.h", "layout(binding = 0) buffer Data { float x; };\n"),
+        ("src/plain.comp", "#version 310 es\nlayout(local_size_x = N) in;\nvoid main() {}"),
+        ("src/nested.comp", "#version 450\n#include \"outer.h\"\nvoid main() { x = THIRD * N; }"),
+        ("src/lost.comp", "#version 450\n#include \"lost.h\"\nvoid main() {}"),
+        ("src/wrong.comp", "#version 450\nvoid main() { y = 1; }"),
+    ] {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    for (name, is_valid) in [("plain", true), ("nested", true), ("lost", false), ("wrong", false)] {
+        let [alone, in_batch] = [false, true].map(|is_batch| {
+            let (defines, include_dirs) = (vec!["N=3".into()], vec![folder.path().join("lib")]);
+            let options = Options { defines, include_dirs, is_batch, ..Options::default() };
+            load(folder.path().join(format!("src/{name}.comp")), &options)
+                .map_err(|it| it.to_string())
+        });
+        assert_eq!(alone.is_ok(), is_valid, "{alone:?}");
+        assert_eq!(alone, in_batch);
+    }
+}

@@ -29,7 +29,7 @@ impl Context<'_> {
         if !self.flags.rare.passes.is_empty() {
             return self.run_passes().map(|()| None);
         }
-        let loaded = load(&self.job.input, self.flags)?;
+        let loaded = load(&self.job.input, self.flags, self.plan.jobs.len() > 1)?;
         loaded.notes.iter().for_each(|note| self.note(note));
         let module = Module::new(&loaded.spirv);
         if let Some(stage) = module.other_stage() {

@@ -18,7 +18,7 @@ pub struct Loaded {
     pub notes: Vec<String>,
 }
 
-pub fn load(input: &Input, flags: &Flags) -> Result<Loaded, Failure> {
+pub fn load(input: &Input, flags: &Flags, is_batch: bool) -> Result<Loaded, Failure> {
     if let Some(stage) = input.other_stage() {
         return Err(Failure::NotCompute(format!("this is a .{stage} shader")));
     }
@@ -31,7 +31,7 @@ pub fn load(input: &Input, flags: &Flags) -> Result<Loaded, Failure> {
     flags.apply(&mut state);
 
     let mut files = vec![input.path.clone()];
-    let options = source_options(flags, &state, is_pipe.then_some(&input.path));
+    let options = source_options(flags, &state, is_pipe.then_some(&input.path), is_batch);
     let (shader, assembly) = compile(&source, &options)?;
     if let (true, Source::File(_, path) | Source::Binary(path)) = (is_pipe, &source) {
         files.push(path.clone());
@@ -68,7 +68,12 @@ fn bare_shader(input: &Input, flags: &Flags) -> Result<pipe::Pipe, Failure> {
     Ok(pipe::Pipe { source, state: State { layout, ..State::default() }, notes: Vec::new() })
 }
 
-fn source_options(flags: &Flags, state: &State, pipe: Option<&PathBuf>) -> llpc_source::Options {
+fn source_options(
+    flags: &Flags,
+    state: &State,
+    pipe: Option<&PathBuf>,
+    is_batch: bool,
+) -> llpc_source::Options {
     // Text inside a `.pipe` file includes from that file's folder.
     let own_folder = pipe.map(|path| Path::new(".").join(path).with_file_name(""));
     llpc_source::Options {
@@ -77,6 +82,7 @@ fn source_options(flags: &Flags, state: &State, pipe: Option<&PathBuf>) -> llpc_
         include_dirs: own_folder.into_iter().chain(flags.include_dirs.iter().cloned()).collect(),
         defines: flags.defines.clone(),
         debug_info: state.options.line_tables,
+        is_batch,
     }
 }
 
