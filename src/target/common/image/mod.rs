@@ -11,11 +11,12 @@ mod sampling;
 mod view;
 
 use crate::abi::TexelFormat;
-use crate::ir::{Builder, ImageCall, ImageOp, Type, Value};
+use crate::ir::{Builder, Call, Cfg, Function, ImageCall, ImageOp, Type, Value};
 use crate::pipeline::passes::{Pass, Unit};
 use crate::{Error, Result};
 use expression::{Expr, unwrap_all};
 use sampling::Sampling;
+use std::collections::BTreeSet;
 use view::{Descriptor, Location, View};
 
 /// Replaces every image call. Needs their resources constant.
@@ -31,6 +32,7 @@ fn run(unit: &mut Unit<'_>) -> Result<()> {
     if calls.is_empty() {
         return Ok(());
     }
+    keep_loops_rolled(unit.entry()?, &calls);
     let b = Builder::new(unit.module);
     for (call, instruction) in calls {
         match b.with_control_flow(instruction, || lower(&b, call, instruction.ty()))?.as_slice() {
@@ -39,6 +41,25 @@ fn run(unit: &mut Unit<'_>) -> Result<()> {
         }
     }
     unit.run_llvm(CLEAN_UP)
+}
+
+/// A call that decodes any format becomes hundreds of instructions. Unrolling a loop around it
+/// would gain nothing and take seconds to compile, even if the shader asks for that.
+fn keep_loops_rolled<'c>(function: Function<'c>, calls: &[(ImageCall<'c>, Value<'c>)]) {
+    let cfg = Cfg::new(function);
+    let long = calls.iter().filter(|(call, instruction)| {
+        Call::of(*instruction) != Some(Call::ImageQuery)
+            && known_format(*call, instruction.ty()).is_none()
+    });
+    let blocks = long.filter_map(|(_, instruction)| cfg.index(instruction.block()?));
+    let loops: BTreeSet<_> = blocks.flat_map(|block| cfg.loops_around(block)).collect();
+    for blocks in loops.into_iter().map(|id| &cfg.loops[id].blocks) {
+        let rolled = function.module().loop_metadata(&["llvm.loop.unroll.disable"]);
+        let latches = cfg.predecessors[blocks.start].iter().filter(|&from| blocks.contains(from));
+        for branch in latches.filter_map(|&latch| cfg.blocks[latch].terminator()) {
+            branch.set_metadata("llvm.loop", rolled);
+        }
+    }
 }
 
 /// Gives the scalars of the result.
