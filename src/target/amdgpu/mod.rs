@@ -56,10 +56,11 @@ pub struct Settings {
 const BEFORE_CALLS: &[Pass] = &[
     Pass::llvm("unroll", "function(loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa)"),
     Pass::rust("index-registers", private::run),
-    Pass::llvm("fold", "function(mem2reg,early-cse)"),
+    Pass::llvm("fold", "function(mem2reg,early-cse,simplifycfg<no-simplify-cond-branch>)"),
 ];
 
 /// Combining comes after, when LLVM knows the ranges of ids and the lanes of each load.
+/// Jumps are never threaded, as that could part lanes before a subgroup operation.
 const AFTER_CALLS: &[Pass] = &[Pass::llvm(
     "optimize",
     "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg<no-simplify-cond-branch>)",
