@@ -11,6 +11,8 @@ mod conformance;
 mod descriptors;
 mod environment;
 mod harness;
+mod images;
 mod pipelines;
 mod pointers;
 mod synchronization;
+mod textures;
