@@ -1,0 +1,41 @@
+//! The scripts under `shaders/`, and a short round of generated shaders.
+
+use crate::{llpc_run, project_shaders};
+use llpc::cpu::Isa;
+use llpc_source::Environment;
+
+fn assert_all_pass(arguments: &str) {
+    let run = llpc_run(&project_shaders(), arguments);
+    assert!(
+        run.success && run.summary().ends_with(" 0 failed, 0 skipped"),
+        "{arguments}: {run:#?}"
+    );
+}
+
+#[test]
+fn every_script_passes_on_the_cpu_with_each_instruction_set() {
+    for isa in Isa::ALL.into_iter().filter(|&isa| isa <= Isa::host()) {
+        assert_all_pass(&format!("--isa {} example.amber cases regressions", isa.name()));
+    }
+}
+
+#[test]
+fn every_script_passes_on_the_cpu_in_the_widest_subgroups() {
+    assert_all_pass("--subgroup-size 32 cases");
+}
+
+#[test]
+fn generated_shaders_agree_with_the_reference() {
+    assert_all_pass("fuzz --seed 1 --count 60 --shrink 0");
+}
+
+#[test]
+fn generated_shaders_are_valid_and_follow_their_seed() {
+    let shader = |seed| llpc_run::fuzz::random_shader(seed, 8);
+    for seed in 0..40 {
+        llpc_source::validate(&shader(seed), Environment::VULKAN_1_3, &["--scalar-block-layout"])
+            .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+    }
+    assert_eq!(shader(7), shader(7));
+    assert_ne!(shader(7), shader(8));
+}
