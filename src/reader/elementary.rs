@@ -115,7 +115,10 @@ impl<'a> Floats<'a> {
         let is_steep = self.less(run, rise);
         let (small, large) = (b.select(is_steep, run, rise), b.select(is_steep, rise, run));
         let is_origin = b.fcmp(FloatPredicate::OEQ, large, ty.zero());
-        let slope = b.select(is_origin, small, b.fdiv(small, large));
+        // Two infinities have the slope 1.
+        let slope =
+            b.select(b.fcmp(FloatPredicate::OEQ, small, large), one(x), b.fdiv(small, large));
+        let slope = b.select(is_origin, small, slope);
         let square = self.mul(slope, slope);
         let horner = |sum, &coefficient| self.add(self.mul(sum, square), ty.float(coefficient));
         let angle = self.mul(slope, ARCTANGENT[1..].iter().fold(ty.float(ARCTANGENT[0]), horner));

@@ -62,11 +62,9 @@ impl<'a> Translator<'a> {
             Glsl::NMin => two().map(|[x, y]| f.min(x, y))?,
             Glsl::NMax => two().map(|[x, y]| f.max(x, y))?,
             Glsl::NClamp => three().map(|[x, low, high]| f.clamp(x, low, high))?,
-            Glsl::FMin => f.bound_loosely("minnum", two()?),
-            Glsl::FMax => f.bound_loosely("maxnum", two()?),
-            Glsl::FClamp => three().map(|[x, low, high]| {
-                f.bound_loosely("minnum", [f.bound_loosely("maxnum", [x, low]), high])
-            })?,
+            Glsl::FMin => two().map(|[x, y]| f.ignoring_nans().min(x, y))?,
+            Glsl::FMax => two().map(|[x, y]| f.ignoring_nans().max(x, y))?,
+            Glsl::FClamp => three().map(|[x, low, high]| f.ignoring_nans().clamp(x, low, high))?,
             Glsl::Fma => three().map(|[x, y, z]| f.mul_add(x, y, z))?,
             Glsl::FMix => {
                 three().map(|[x, y, a]| f.add(f.mul(x, f.sub(one(a), a)), f.mul(y, a)))?
@@ -231,11 +229,6 @@ fn normalized_unit(lanes: u32, signed: bool) -> f64 {
 }
 
 impl<'a> Floats<'a> {
-    /// A minimum or maximum that may give either operand when one is a NaN.
-    fn bound_loosely(self, name: &str, operands: [Value<'a>; 2]) -> Value<'a> {
-        self.b.math(name, &operands).with_fast_math(crate::ir::FastMath::APPROXIMATE)
-    }
-
     fn clamp(self, x: Value<'a>, low: Value<'a>, high: Value<'a>) -> Value<'a> {
         self.min(self.max(x, low), high)
     }

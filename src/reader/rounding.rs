@@ -49,6 +49,8 @@ pub struct Floats<'a> {
     pub b: &'a Builder<'a>,
     controls: [FloatControls; 3],
     freedom: [FPFastMathMode; 3],
+    /// The flags of a minimum or maximum.
+    extreme_flags: FastMath,
 }
 
 impl<'a> Translator<'a> {
@@ -61,7 +63,12 @@ impl<'a> Translator<'a> {
             freedom =
                 freedom.map(|mode| mode - FPFastMathMode::ALLOW_CONTRACT - FPFastMathMode::FAST);
         }
-        Floats { b: self.b, controls: self.reflection.float_controls, freedom }
+        Floats {
+            b: self.b,
+            controls: self.reflection.float_controls,
+            freedom,
+            extreme_flags: FastMath::empty(),
+        }
     }
 
     /// Flushes denormals, if `value` is a float of a width that asks for it.
@@ -146,6 +153,11 @@ impl<'a> Floats<'a> {
         self.b.math("sqrt", &[x]).with_fast_math(self.approximation(x.ty()))
     }
 
+    /// Lets a minimum or maximum give either operand when one is a NaN.
+    pub fn ignoring_nans(self) -> Self {
+        Self { extreme_flags: FastMath::APPROXIMATE, ..self }
+    }
+
     pub fn min(self, x: Value<'a>, y: Value<'a>) -> Value<'a> {
         self.extreme("minnum", Opcode::Or, x, y)
     }
@@ -156,7 +168,8 @@ impl<'a> Floats<'a> {
 
     /// LLVM may pick either of two zeros. Where the sign matters, `merge` picks it from their bits.
     fn extreme(self, intrinsic: &str, merge: Opcode, x: Value<'a>, y: Value<'a>) -> Value<'a> {
-        let (b, extreme) = (self.b, self.b.math(intrinsic, &[x, y]));
+        let (b, extreme) =
+            (self.b, self.b.math(intrinsic, &[x, y]).with_fast_math(self.extreme_flags));
         if self.allows(FPFastMathMode::NSZ, x.ty()) {
             return extreme;
         }
