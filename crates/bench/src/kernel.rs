@@ -32,7 +32,7 @@ impl Selection {
     }
 }
 
-fn shaders_in(folder: &Path) -> Result<Vec<PathBuf>> {
+pub fn shaders_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = folder.read_dir()?.map(|entry| Ok(entry?.path()));
     let mut files = entries.collect::<Result<Vec<_>>>()?;
     files.retain(|file| file.extension().is_some_and(|end| end == "comp" || end == "spv"));

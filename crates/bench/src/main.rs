@@ -7,6 +7,8 @@
 mod amd;
 mod chart;
 mod cpu;
+#[cfg(test)]
+mod emulated;
 mod growth;
 mod kernel;
 mod launch;

@@ -300,12 +300,11 @@ fn constant_offsets(w: &Writer, offsets: Value<'_>) -> Word {
     let constant = |offset: Value<'_>| {
         w.declare(Op::Constant, Some(int), vec![(offset.as_u64().unwrap_or(0) as u32).into()])
     };
-    let lanes: Vec<_> =
-        (0..offsets.ty().lanes()).filter_map(|lane| offsets.element(lane)).map(constant).collect();
-    match lanes.len() {
-        0 => constant(offsets),
-        count => w.declare(Op::ConstantComposite, Some(w.vector_type(int, count)), ids(&lanes)),
+    if !offsets.ty().is_vector() {
+        return constant(offsets);
     }
+    let lanes: Vec<_> = (0..).map_while(|lane| offsets.element(lane)).map(constant).collect();
+    w.declare(Op::ConstantComposite, Some(w.vector_type(int, lanes.len())), ids(&lanes))
 }
 
 /// The dimensionality, and the capability that an image of this shape needs.
