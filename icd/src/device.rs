@@ -58,13 +58,23 @@ pub struct Device {
     pub robustness: Robustness,
     pub monitor: Arc<Monitor>,
     pub queue: Arc<Queue>,
+    /// How many live pipelines have never been dispatched.
+    pub unused_pipelines: Arc<AtomicUsize>,
 }
 
 impl Device {
     pub fn new(config: Config, robustness: Robustness) -> Result<Self> {
         let monitor = Arc::new(Monitor::default());
         let queue = Arc::new(Queue::start(monitor.clone(), config.threads)?);
-        Ok(Self { loader: LoaderData::default(), config, robustness, monitor, queue })
+        let unused_pipelines = Arc::default();
+        Ok(Self {
+            loader: LoaderData::default(),
+            config,
+            robustness,
+            monitor,
+            queue,
+            unused_pipelines,
+        })
     }
 }
 

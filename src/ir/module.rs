@@ -76,10 +76,10 @@ impl<'c> Module<'c> {
         Self::wrap(module)
     }
 
-    /// Reads IR text.
-    pub fn parse(context: &'c Context, source: &str) -> Result<Self, String> {
+    /// Reads IR text or bitcode.
+    pub fn parse(context: &'c Context, source: impl AsRef<[u8]>) -> Result<Self, String> {
         let buffer = inkwell::memory_buffer::MemoryBuffer::create_from_memory_range_copy(
-            source.as_bytes(),
+            source.as_ref(),
             "shader",
         );
         let module = context.0.create_module_from_ir(buffer).map_err(|error| error.to_string())?;

@@ -14,7 +14,7 @@ pub use layout::*;
 pub use output::*;
 pub use reflection::*;
 
-use crate::{Result, ir, lower, reader};
+use crate::{Error, Result, Target, cpu, ir, lower, reader};
 use passes::Unit;
 
 /// LLVM recurses as deep as its input nests, so it gets a stack of its own, whatever the caller's.
@@ -28,6 +28,26 @@ pub fn compile(pipeline: &ComputePipeline<'_>) -> Result<Compiled> {
         unit.step("read", reader::read)?;
         unit.run(lower::LOWERING)?;
         let code = pipeline.target.generate(&mut unit)?;
+        Ok(unit.finish(code))
+    })
+}
+
+/// Finishes a CPU pipeline that was compiled as far as [`Emit::LlvmBitcode`], which gave `started`.
+///
+/// Every fault of a shader shows before that point, and most of the time is spent after it. So a
+/// driver can put this off until a pipeline is used. `pipeline.spirv` is not read.
+pub fn finish(pipeline: &ComputePipeline<'_>, started: &Compiled) -> Result<Compiled> {
+    let Target::Cpu(settings) = &pipeline.target else {
+        return Err(Error::unsupported("finishing bitcode for a GPU"));
+    };
+    stacker::grow(STACK_BYTES, || {
+        let context = ir::Context::new();
+        let module = ir::Module::parse(&context, &started.code).map_err(Error::Pipeline)?;
+        let mut unit = Unit::new(module, pipeline);
+        unit.reflection = started.reflection.clone();
+        unit.statistics = started.statistics.clone();
+        unit.remarks = started.remarks.clone();
+        let code = cpu::generate_code(&mut unit, settings)?;
         Ok(unit.finish(code))
     })
 }

@@ -3,7 +3,7 @@
 use super::entry::{entry_points, succeed};
 use super::ffi::{Handle, Out, RawHandle, Unused, create_default, destroy, free, slice};
 use crate::command::{Command, CommandBuffer, Grid};
-use crate::device::Pool;
+use crate::device::{Device, Pool};
 use crate::error::Result;
 use crate::memory::Buffer;
 use crate::pipeline::Pipeline;
@@ -42,12 +42,13 @@ fn reset_pool(_device: Unused, pool: &CommandPool) -> vk::Result {
 }
 
 unsafe fn allocate(
-    _device: Unused,
+    device: &Device,
     info: &vk::CommandBufferAllocateInfo<'_>,
     out: Out<Handle<CommandBuffer>>,
 ) -> vk::Result {
     for index in 0..info.command_buffer_count as usize {
-        out.at(index).allocate(&info.command_pool.object(), CommandBuffer::default());
+        out.at(index)
+            .allocate(&info.command_pool.object(), CommandBuffer::new(device.config.threads));
     }
     vk::Result::SUCCESS
 }

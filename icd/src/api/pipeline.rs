@@ -47,12 +47,12 @@ unsafe fn create_pipelines(
 ) -> vk::Result {
     let infos = slice(infos, count);
     (0..infos.len()).for_each(|index| out.at(index).set(Handle::NULL));
-    let requests: Vec<_> = infos.iter().map(|info| read_request(device, info)).collect();
+    let requests: Vec<_> = infos.iter().map(|info| read_request(device, info, count > 1)).collect();
     let cache = cache.get();
     let results = map_in_parallel(&requests, device.config.threads, |request| {
         let start = Instant::now();
         let request = request.as_ref().map_err(Error::clone)?;
-        Ok((request.create(&device.config, cache)?, start.elapsed()))
+        Ok((request.create(device, cache)?, start.elapsed()))
     });
 
     let mut status = vk::Result::SUCCESS;
@@ -78,6 +78,7 @@ unsafe fn create_pipelines(
 unsafe fn read_request<'a>(
     device: &Device,
     info: &vk::ComputePipelineCreateInfo<'a>,
+    is_batched: bool,
 ) -> Result<Request<'a>> {
     let stage = &info.stage;
     let module = stage.module.object().get().map(|module| module.0.as_slice());
@@ -102,7 +103,7 @@ unsafe fn read_request<'a>(
         },
         ..ComputePipeline::new(spirv, Target::Cpu(cpu::Settings { isa: device.config.isa }))
     };
-    Ok(Request { description, flags: info.flags })
+    Ok(Request { description, flags: info.flags, is_batched })
 }
 
 unsafe fn specialization(info: &vk::SpecializationInfo<'_>) -> Result<Specialization> {
@@ -194,13 +195,14 @@ unsafe fn executables(
     info: &vk::PipelineInfoKHR<'_>,
     count: &mut u32,
     out: *mut vk::PipelineExecutablePropertiesKHR<'_>,
-) -> vk::Result {
-    enumerate(&[info.pipeline.object()], count, out, |out, pipeline| {
+) -> Result<vk::Result> {
+    let subgroup_size = info.pipeline.object().code.loaded()?.statistics.subgroup_size;
+    Ok(enumerate(&[info.pipeline.object()], count, out, |out, pipeline| {
         out.stages = vk::ShaderStageFlags::COMPUTE;
-        out.name = c_text(&pipeline.reflection.entry_point);
+        out.name = c_text(&pipeline.code.reflection.entry_point);
         out.description = c_text("x86-64 code that runs a range of workgroups");
-        out.subgroup_size = pipeline.statistics.subgroup_size;
-    })
+        out.subgroup_size = subgroup_size;
+    }))
 }
 
 unsafe fn statistics(
@@ -208,18 +210,18 @@ unsafe fn statistics(
     info: &vk::PipelineExecutableInfoKHR<'_>,
     count: &mut u32,
     out: *mut vk::PipelineExecutableStatisticKHR<'_>,
-) -> vk::Result {
-    let statistics = info.pipeline.object().statistics.clone();
+) -> Result<vk::Result> {
+    let statistics = info.pipeline.object().code.loaded()?.statistics.clone();
     let rows = [
         ("Code size", "Bytes of machine code", statistics.code_bytes),
         ("Workgroup memory", "Bytes for each workgroup", statistics.workgroup_bytes),
         ("Private memory", "Bytes for each invocation", statistics.private_bytes),
     ];
-    enumerate(&rows, count, out, |out, &(name, description, value)| {
+    Ok(enumerate(&rows, count, out, |out, &(name, description, value)| {
         (out.name, out.description) = (c_text(name), c_text(description));
         out.format = vk::PipelineExecutableStatisticFormatKHR::UINT64;
         out.value.u64 = value.into();
-    })
+    }))
 }
 
 unsafe fn listings(

@@ -93,15 +93,15 @@ impl<'a> Executor<'a> {
         let recorded = |index: usize| recording.data[index..].as_ptr().cast::<u8>();
         let resources = &recording.resources[dispatch.resources..];
         self.table.clear();
-        self.table.extend(resources[..pipeline.reflection.resources.len()].iter().map(
-            |at| match *at {
+        self.table.extend(resources[..pipeline.code.reflection.resources.len()].iter().map(|at| {
+            match *at {
                 Descriptors::InSet(address) => ptr::with_exposed_provenance(address as usize),
                 Descriptors::Recorded(index) => recorded(index),
-            },
-        ));
+            }
+        }));
         let (base_group, group_count) = dispatch.grid.resolve();
         let groups = group_count.into_iter().map(u64::from).fold(1, u64::saturating_mul);
-        let invocations = groups.wrapping_mul(pipeline.reflection.invocations().into());
+        let invocations = groups.wrapping_mul(pipeline.code.reflection.invocations().into());
         self.invocations = self.invocations.wrapping_add(invocations);
 
         let (resources, push_constants) = (self.table.as_ptr(), recorded(dispatch.push_constants));
@@ -112,7 +112,7 @@ impl<'a> Executor<'a> {
             launch.run(groups, scratch)
         })?;
         if let Some(micros) = start.map(|start| start.elapsed().as_micros()) {
-            log::trace!("pipeline {:.8}: {group_count:?} ran in {micros} us", pipeline.key);
+            log::trace!("pipeline {:.8}: {group_count:?} ran in {micros} us", pipeline.code.key);
         }
         Ok(())
     }
@@ -145,8 +145,9 @@ unsafe impl Sync for Launch {}
 
 impl Launch {
     fn run(&self, groups: Range<u64>, scratch: &mut Scratch) -> Result {
+        let kernel = &self.pipeline.code.loaded()?.kernel;
         // SAFETY: the executor keeps the table and the recording alive, Vulkan has the application
         // keep the sets and their memory alive, and `Config` allows only the host's instructions.
-        Ok(unsafe { self.pipeline.kernel.run(&self.arguments, groups, scratch) }?)
+        Ok(unsafe { kernel.run(&self.arguments, groups, scratch) }?)
     }
 }

@@ -6,7 +6,7 @@ use crate::device::LoaderData;
 use crate::error::{Error, Result};
 use crate::image::rewritable;
 use crate::memory::READ_SLACK;
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Code, Pipeline, map_in_parallel};
 use crate::sync::lock;
 use ash::vk;
 use llpc::abi::{BufferDescriptor, ImageDescriptor};
@@ -18,10 +18,11 @@ use std::sync::{Arc, Mutex};
 pub const MAX_SETS: usize = 32;
 pub const MAX_PUSH_BYTES: usize = 256;
 
-#[derive(Default)]
 #[repr(C)]
 pub struct CommandBuffer {
     loader: LoaderData,
+    /// How many threads may generate deferred code.
+    threads: usize,
     state: Mutex<State>,
 }
 
@@ -34,6 +35,10 @@ struct State {
 }
 
 impl CommandBuffer {
+    pub fn new(threads: usize) -> Self {
+        Self { loader: LoaderData::default(), threads, state: Mutex::default() }
+    }
+
     pub fn reset(&self) {
         let mut state = lock(&self.state);
         let mut recording =
@@ -62,7 +67,12 @@ impl CommandBuffer {
         if let Some(code) = state.failure {
             return Err(Error::new(code, "a command could not be recorded"));
         }
-        let mut recording = take(&mut state.recorder).recording;
+        let Recorder { mut recording, pending, .. } = take(&mut state.recorder);
+        if !pending.is_empty() {
+            map_in_parallel(&pending, self.threads, |code| code.finish())
+                .into_iter()
+                .collect::<Result>()?;
+        }
         recording.data.extend([0; READ_SLACK / size_of::<u64>()]);
         state.finished = Some(Arc::new(recording));
         Ok(())
@@ -83,6 +93,8 @@ struct BoundSet {
 #[derive(Default)]
 pub struct Recorder {
     recording: Recording,
+    /// The deferred code that the recording needs.
+    pending: Vec<Arc<Code>>,
     pipeline: Option<Arc<Pipeline>>,
     sets: [Option<BoundSet>; MAX_SETS],
     push_constants: [u64; MAX_PUSH_BYTES / size_of::<u64>()],
@@ -128,8 +140,13 @@ impl Recorder {
 
     pub fn dispatch(&mut self, grid: Grid) -> Result {
         let pipeline = self.pipeline.clone().ok_or_else(|| Error::usage("no pipeline is bound"))?;
+        pipeline.leave_backlog();
+        let code = &pipeline.code;
+        if code.is_pending() && !self.pending.iter().any(|listed| Arc::ptr_eq(listed, code)) {
+            self.pending.push(code.clone());
+        }
         let resources = self.recording.resources.len();
-        for resource in &pipeline.reflection.resources {
+        for resource in &pipeline.code.reflection.resources {
             let descriptors = self.capture(resource).unwrap_or_else(|| self.null(resource));
             self.recording.resources.push(descriptors);
         }
@@ -147,7 +164,7 @@ impl Recorder {
 
     /// The commands that decode any compressed image that the pipeline may write.
     fn refreshes(&self, pipeline: &Pipeline) -> Vec<Command> {
-        let resources = pipeline.reflection.resources.iter();
+        let resources = pipeline.code.reflection.resources.iter();
         let storage = resources.filter(|resource| resource.kind == ResourceKind::StorageImage);
         let views = storage.filter_map(|resource| {
             let set = &self.sets.get(resource.set as usize)?.as_ref()?.set;
@@ -158,7 +175,7 @@ impl Recorder {
 
     fn capture_push_constants(&mut self, pipeline: &Pipeline) -> usize {
         let data = &mut self.recording.data;
-        let bytes = pipeline.reflection.push_constants.as_ref().map_or(0, |block| block.size);
+        let bytes = pipeline.code.reflection.push_constants.as_ref().map_or(0, |block| block.size);
         let words = self.push_constants.into_iter().chain(std::iter::repeat(0));
         let start = data.len();
         data.extend(words.take((bytes as usize).div_ceil(size_of::<u64>())));

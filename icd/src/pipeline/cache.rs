@@ -3,13 +3,14 @@
 //! Its data is Vulkan's header, then each key with its entry. Entries are checked when they are
 //! used, so damaged data can only miss.
 
+use super::Code;
 use crate::device::{DEVICE_ID, VENDOR_ID};
 use crate::sync::lock;
 use ash::vk;
 use llpc::Compiled;
 use llpc::cache::Key;
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 const HEADER_BYTES: usize = size_of::<vk::PipelineCacheHeaderVersionOne>();
 
@@ -24,7 +25,23 @@ fn header() -> Vec<u8> {
     words.into_iter().flat_map(u32::to_le_bytes).chain(cache_uuid()).collect()
 }
 
-pub struct PipelineCache(Mutex<BTreeMap<Key, Vec<u8>>>);
+#[derive(Clone)]
+enum Entry {
+    Sealed(Vec<u8>),
+    /// Saving the cache has its code generated.
+    Deferred(Arc<Code>),
+}
+
+impl Entry {
+    fn sealed(&self) -> Option<&[u8]> {
+        match self {
+            Self::Sealed(entry) => Some(entry),
+            Self::Deferred(code) => code.entry(),
+        }
+    }
+}
+
+pub struct PipelineCache(Mutex<BTreeMap<Key, Entry>>);
 
 impl PipelineCache {
     /// A cache with the entries of `data` that can be read.
@@ -32,19 +49,27 @@ impl PipelineCache {
         let mut entries = BTreeMap::new();
         let mut rest = data.strip_prefix(header().as_slice()).unwrap_or_default();
         while let Ok(((key, entry), after)) = postcard::take_from_bytes::<(Key, &[u8])>(rest) {
-            entries.insert(key, entry.to_vec());
+            entries.insert(key, Entry::Sealed(entry.to_vec()));
             rest = after;
         }
         Self(Mutex::new(entries))
     }
 
-    pub fn load(&self, key: &Key) -> Option<Compiled> {
-        key.open(lock(&self.0).get(key)?)
+    pub fn load(&self, key: Key) -> Option<Arc<Code>> {
+        let entry = lock(&self.0).get(&key)?.clone();
+        match entry {
+            Entry::Sealed(entry) => Code::load(key, &key.open(&entry)?).ok().map(Arc::new),
+            Entry::Deferred(code) => Some(code),
+        }
     }
 
     pub fn store(&self, key: Key, compiled: &Compiled) {
-        let entry = key.seal(compiled);
+        let entry = Entry::Sealed(key.seal(compiled));
         lock(&self.0).insert(key, entry);
+    }
+
+    pub fn store_deferred(&self, code: Arc<Code>) {
+        lock(&self.0).insert(code.key, Entry::Deferred(code));
     }
 
     pub fn merge(&self, source: &Self) {
@@ -55,7 +80,9 @@ impl PipelineCache {
     /// As much data as fits `limit_bytes` in whole entries, and whether that is all of it.
     pub fn data(&self, limit_bytes: usize) -> (Vec<u8>, bool) {
         let entries = lock(&self.0);
-        let records = entries.iter().filter_map(|record| postcard::to_stdvec(&record).ok());
+        let records = entries
+            .iter()
+            .filter_map(|(key, entry)| postcard::to_stdvec(&(key, entry.sealed()?)).ok());
         let mut data = Vec::new();
         for record in std::iter::once(header()).chain(records) {
             if data.len() + record.len() > limit_bytes {

@@ -1,115 +1,154 @@
 //! Compute pipelines: found in a cache or compiled, then loaded.
+//!
+//! Some programs create far more pipelines than they run. While a device has a backlog of unused
+//! ones, a new pipeline is compiled only as far as bitcode, which finds every fault of its shader.
+//! Its machine code is generated when a command buffer that uses it ends.
 
 mod cache;
+mod code;
+mod parallel;
 
 pub use cache::{PipelineCache, cache_uuid};
+pub use code::Code;
+pub use parallel::map_in_parallel;
 
-use crate::config::Config;
+use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::workers::Cost;
-use ash::vk;
+use ash::vk::{self, PipelineCreateFlags as Flags};
 use llpc::cache::{DiskCache, Key};
-use llpc::cpu::Kernel;
-use llpc::{Compiled, ComputePipeline, Reflection, Statistics};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
-use std::thread;
+use llpc::{Compiled, ComputePipeline, Emit};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
+
+/// How many pipelines that were created one by one may lie unused before new ones are deferred.
+const BACKLOG: usize = 4;
 
 pub struct ShaderModule(pub Vec<u8>);
 
 pub struct Pipeline {
-    /// Its first digits name the pipeline in the log.
-    pub key: Key,
-    pub kernel: Kernel,
-    pub reflection: Reflection,
-    pub statistics: Statistics,
+    pub code: Arc<Code>,
     /// The time of one workgroup.
     pub cost: Cost,
     /// The compiler's listings by name, if the application asked to keep them.
     pub listings: Vec<(&'static str, String)>,
     /// Whether it came from the application's [`PipelineCache`].
     pub was_cached: bool,
+    is_in_backlog: AtomicBool,
+    backlog: Arc<AtomicUsize>,
+}
+
+impl Pipeline {
+    /// Notes that the pipeline is used, or never will be.
+    pub fn leave_backlog(&self) {
+        if self.is_in_backlog.load(Relaxed) && self.is_in_backlog.swap(false, Relaxed) {
+            self.backlog.fetch_sub(1, Relaxed);
+        }
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        self.leave_backlog();
+    }
 }
 
 /// A pipeline to create.
 pub struct Request<'a> {
     pub description: ComputePipeline<'a>,
-    pub flags: vk::PipelineCreateFlags,
+    pub flags: Flags,
+    /// Whether it is one of several in a call, which asks for them to be compiled together now.
+    pub is_batched: bool,
 }
 
 impl Request<'_> {
-    pub fn create(&self, config: &Config, cache: Option<&PipelineCache>) -> Result<Arc<Pipeline>> {
+    pub fn create(&self, device: &Device, cache: Option<&PipelineCache>) -> Result<Arc<Pipeline>> {
         let key = Key::new(&self.description);
-        match config.dump_folder.as_ref().map(|folder| self.description.dump(folder)) {
+        match device.config.dump_folder.as_ref().map(|folder| self.description.dump(folder)) {
             Some(Ok(path)) => log::info!("pipeline {key:.8}: written to {}", path.display()),
             Some(Err(error)) => log::warn!("pipeline {key:.8}: {error}"),
             None => {}
         }
-        let cached = cache.and_then(|cache| cache.load(&key));
+        let cached = cache.and_then(|cache| cache.load(key));
         let was_cached = cached.is_some();
-        let compiled =
-            cached.map_or_else(|| self.load_or_compile(&key, config.disk_cache.as_ref()), Ok)?;
-        let kernel = Kernel::load(&compiled)?;
-        if let Some(cache) = cache.filter(|_| !was_cached) {
-            cache.store(key, &compiled);
-        }
-        let Compiled { reflection, statistics, .. } = compiled;
-        let (cost, listings) = (Cost::default(), self.listings()?);
-        Ok(Arc::new(Pipeline { key, kernel, reflection, statistics, cost, listings, was_cached }))
+        let code = cached.map_or_else(|| self.load_or_compile(key, device, cache), Ok)?;
+        let listings = self.listings()?;
+        let backlog = device.unused_pipelines.clone();
+        backlog.fetch_add(1, Relaxed);
+        let (cost, is_in_backlog) = (Cost::default(), true.into());
+        Ok(Arc::new(Pipeline { code, cost, listings, was_cached, is_in_backlog, backlog }))
     }
 
-    fn load_or_compile(&self, key: &Key, disk: Option<&DiskCache>) -> Result<Compiled> {
-        if let Some(compiled) = disk.and_then(|disk| disk.load(key)) {
-            return Ok(compiled);
-        }
-        if self.flags.contains(vk::PipelineCreateFlags::FAIL_ON_PIPELINE_COMPILE_REQUIRED) {
-            return Err(Error::new(vk::Result::PIPELINE_COMPILE_REQUIRED, "no cache has the code"));
-        }
-        let start = Instant::now();
-        let compiled = llpc::compile(&self.description)?;
-        log::info!("pipeline {key:.8}: compiled in {} us", start.elapsed().as_micros());
-        compiled.remarks.iter().for_each(|remark| log::info!("pipeline {key:.8}: {remark}"));
-        if let Some(disk) = disk {
-            disk.store(key, &compiled);
-        }
-        Ok(compiled)
+    fn load_or_compile(
+        &self,
+        key: Key,
+        device: &Device,
+        cache: Option<&PipelineCache>,
+    ) -> Result<Arc<Code>> {
+        let disk = device.config.disk_cache.as_ref();
+        let compiled = match disk.and_then(|disk| disk.load(&key)) {
+            Some(compiled) => compiled,
+            None if self.flags.contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED) => {
+                return Err(Error::new(
+                    vk::Result::PIPELINE_COMPILE_REQUIRED,
+                    "no cache has the code",
+                ));
+            }
+            None if !self.is_batched && device.unused_pipelines.load(Relaxed) >= BACKLOG => {
+                return self.defer(key, disk, cache);
+            }
+            None => compile(&key, disk, || llpc::compile(&self.description))?,
+        };
+        let code = Code::load(key, &compiled)?;
+        cache.inspect(|cache| cache.store(key, &compiled));
+        Ok(Arc::new(code))
+    }
+
+    fn defer(
+        &self,
+        key: Key,
+        disk: Option<&DiskCache>,
+        cache: Option<&PipelineCache>,
+    ) -> Result<Arc<Code>> {
+        let first_part = self.emitting(Emit::LlvmBitcode);
+        let first_key = Key::new(&first_part);
+        let stored = disk.and_then(|disk| disk.load(&first_key));
+        let started =
+            stored.map_or_else(|| compile(&first_key, disk, || llpc::compile(&first_part)), Ok)?;
+        let code = Arc::new(Code::deferred(key, &self.description, started, disk.cloned()));
+        cache.inspect(|cache| cache.store_deferred(code.clone()));
+        Ok(code)
     }
 
     fn listings(&self) -> Result<Vec<(&'static str, String)>> {
-        if !self.flags.contains(vk::PipelineCreateFlags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR) {
+        if !self.flags.contains(Flags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR) {
             return Ok(Vec::new());
         }
         let list = |(name, emit)| {
-            let mut description = self.description.clone();
-            description.options.emit = emit;
-            Ok((name, String::from_utf8_lossy(&llpc::compile(&description)?.code).into_owned()))
+            let text = llpc::compile(&self.emitting(emit))?.code;
+            Ok((name, String::from_utf8_lossy(&text).into_owned()))
         };
-        let forms = [("LLVM IR", llpc::Emit::LlvmIr), ("Assembly", llpc::Emit::Assembly)];
-        forms.into_iter().map(list).collect()
+        [("LLVM IR", Emit::LlvmIr), ("Assembly", Emit::Assembly)].into_iter().map(list).collect()
+    }
+
+    fn emitting(&self, emit: Emit) -> ComputePipeline<'_> {
+        let mut description = self.description.clone();
+        description.options.emit = emit;
+        description
     }
 }
 
-/// Applies `action` to each item, on up to `threads` threads of which the caller is one.
-pub fn map_in_parallel<T: Sync, R: Send + Sync>(
-    items: &[T],
-    threads: usize,
-    action: impl Fn(&T) -> R + Sync,
-) -> Vec<R> {
-    let results: Vec<OnceLock<R>> = items.iter().map(|_| OnceLock::new()).collect();
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
-        for index in indices.take_while(|&index| index < items.len()) {
-            results[index].get_or_init(|| action(&items[index]));
-        }
-    };
-    thread::scope(|scope| {
-        for _ in 1..threads.min(items.len()) {
-            // The others do the share of a thread that cannot start.
-            thread::Builder::new().name("llpc-compile".into()).spawn_scoped(scope, work).ok();
-        }
-        work();
-    });
-    results.into_iter().filter_map(OnceLock::into_inner).collect()
+/// Runs the compiler, logs how that went, and keeps the result on disk.
+fn compile(
+    key: &Key,
+    disk: Option<&DiskCache>,
+    run: impl FnOnce() -> llpc::Result<Compiled>,
+) -> Result<Compiled> {
+    let start = Instant::now();
+    let compiled = run()?;
+    log::info!("pipeline {key:.8}: compiled in {} us", start.elapsed().as_micros());
+    compiled.remarks.iter().for_each(|remark| log::info!("pipeline {key:.8}: {remark}"));
+    disk.inspect(|disk| disk.store(key, &compiled));
+    Ok(compiled)
 }

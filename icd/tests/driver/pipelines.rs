@@ -40,6 +40,42 @@ fn a_bad_shader_fails_alone_in_its_batch_and_is_logged() {
 }
 
 #[test]
+fn pipelines_behind_a_backlog_are_checked_at_once_and_finished_when_needed() {
+    if !is_child() {
+        // Four whole pipelines, six first parts, and the rest of two.
+        let log = run_child(&[("LLPC_LOG", "info")]);
+        return assert_eq!(log.split("saving").next().unwrap().matches("compiled in").count(), 12);
+    }
+    let gpu = Gpu::new();
+    let (program, words) = (gpu.adder(), gpu.buffer(&[0; 4]));
+    let cache = unsafe { gpu.create_pipeline_cache(&Default::default(), None) }.unwrap();
+    let create = |cache, value, flags| {
+        gpu.pipeline(cache, specialized(&program, &specialization(&value)).flags(flags))
+    };
+    let pipelines: Vec<_> = (1..10).map(|value| create(cache, value, Default::default())).collect();
+    let huge = glsl("shared uint a[1 << 29]; void main() { atomicAdd(a[gl_WorkGroupID.x], 1); }");
+    assert!(gpu.pipeline(cache, Program { module: gpu.module(&huge), ..program }.info()).is_err());
+    let set = gpu.set(&program, &[&words]);
+    let run = |pipelines: &[Result<_, _>]| {
+        gpu.run(|commands| {
+            for pipeline in pipelines {
+                gpu.bind(commands, &Program { pipeline: pipeline.unwrap(), ..program }, set, &[0]);
+                unsafe { gpu.cmd_dispatch(commands, 1, 1, 1) };
+            }
+        });
+    };
+    run(&[pipelines[8], pipelines[7], pipelines[8]]);
+    assert_eq!(words.read(), [26; 4]);
+
+    eprintln!("saving");
+    let data = unsafe { gpu.get_pipeline_cache_data(cache) }.unwrap();
+    let info = vk::PipelineCacheCreateInfo::default().initial_data(&data);
+    let restored = unsafe { gpu.create_pipeline_cache(&info, None) }.unwrap();
+    run(&[create(restored, 6, vk::PipelineCreateFlags::FAIL_ON_PIPELINE_COMPILE_REQUIRED)]);
+    assert_eq!(words.read(), [32; 4]);
+}
+
+#[test]
 fn a_required_subgroup_size_reaches_the_shader_and_the_statistics() {
     let gpu = Gpu::new();
     let executables = ash::khr::pipeline_executable_properties::Device::new(&gpu.instance, &gpu);

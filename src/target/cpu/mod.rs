@@ -54,15 +54,30 @@ pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u
         Ok(arenas)
     })?;
     unit.run(CANONICALIZE)?;
+    retarget(unit, isa)?;
+    unit.step("vectorize", |unit| vectorize::run(unit, launch, &arenas, isa))?;
+    unit.run(CLEAN_UP)?;
+    emit(unit)
+}
+
+fn retarget(unit: &mut Unit<'_>, isa: Isa) -> Result<()> {
     let level = match unit.pipeline.options.optimization {
         Optimization::Quick => CodegenLevel::None,
         Optimization::Full => CodegenLevel::Default,
     };
     let (processor, features) = isa.llvm_names();
     unit.retarget(Machine::get(Architecture::X86, processor, features, level)?);
-    unit.step("vectorize", |unit| vectorize::run(unit, launch, &arenas, isa))?;
-    unit.run(CLEAN_UP)?;
+    Ok(())
+}
+
+fn emit(unit: &mut Unit<'_>) -> Result<Vec<u8>> {
     let code = unit.emit(OutputKind::Object)?;
     unit.statistics.code_bytes = loader::code_bytes(&code).unwrap_or(0);
     Ok(code)
+}
+
+/// The last step of [`generate`] alone, for a module that has been through the others.
+pub(crate) fn generate_code(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u8>> {
+    retarget(unit, settings.isa)?;
+    emit(unit)
 }
