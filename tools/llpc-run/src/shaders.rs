@@ -34,7 +34,7 @@ impl ShaderOptions {
         };
         let environment = shader.environment.as_deref().or(self.spirv_env.as_deref());
         let environment = Some(environment.unwrap_or(DEFAULT_ENVIRONMENT).parse()?);
-        let options = llpc_source::Options { environment, ..Default::default() };
+        let options = llpc_source::Options { environment, is_batch: true, ..Default::default() };
         let compile = || Ok(llpc_source::compile(language, &shader.text, &options)?.spirv);
         let Some(folder) = self.cache() else { return compile() };
 
