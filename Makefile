@@ -24,9 +24,8 @@ run: all
 	$(BUILD)/amdllpc-rs -gfxip=11.0 -stats -o target/example.elf shaders/example.comp
 	$(BUILD)/llpc-run --on cpu shaders/example.amber
 
-# Lavapipe is the Vulkan device that runs what the spirv target writes.
 test: all
-	@scripts/setup mesa-vulkan-drivers libvulkan-dev
+	@scripts/setup --tests
 	$(CARGO) test $(CARGO_FLAGS) --no-fail-fast
 	$(MAKE) test-installed
 

@@ -19,9 +19,10 @@ fn compile(spirv: &[u8], sm: u32, robust: bool) -> Result<String> {
 fn assemble(name: &str, ptx: &str, sm: u32) {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("a.ptx"), ptx).unwrap();
-    let mut ptxas = Command::new("ptxas");
+    let own = std::path::Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/target/ptxas/bin/ptxas"));
+    let mut ptxas = Command::new(if own.exists() { own } else { "ptxas".as_ref() });
     ptxas.current_dir(&folder).args([&format!("-arch=sm_{sm}"), "-O0", "a.ptx"]);
-    let output = ptxas.output().expect("`make test` puts ptxas on the PATH");
+    let output = ptxas.output().expect("`make test` installs ptxas");
     assert!(output.status.success(), "{name}: {}", String::from_utf8_lossy(&output.stderr));
 }
 

@@ -232,8 +232,8 @@ impl Flags {
             clap_complete::generate(shell, &mut Self::command(), "amdllpc-rs", &mut script);
             return Some(String::from_utf8_lossy(&script).into_owned());
         }
-        let capabilities = crate::pending::capabilities().filter(|_| self.rare.cap);
-        let extensions = crate::pending::extensions().filter(|_| self.rare.ext);
+        let capabilities = llpc::capabilities().filter(|_| self.rare.cap);
+        let extensions = llpc::extensions().filter(|_| self.rare.ext);
         let lines = capabilities.chain(extensions).map(|name| format!("{name}\n"));
         (self.rare.cap || self.rare.ext).then(|| lines.collect())
     }

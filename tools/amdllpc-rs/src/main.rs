@@ -15,7 +15,6 @@ mod listing;
 mod load;
 mod module;
 mod output;
-mod pending;
 mod plan;
 mod report;
 
