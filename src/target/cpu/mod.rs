@@ -44,13 +44,15 @@ pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u
     unit.run(&[super::common::image::LOWER_IMAGES])?;
     let function = unit.entry()?;
     unit.step("lower-built-ins", |_| Ok(prepare::builtins::run(function, launch)))?;
-    unit.run(OPTIMIZE)?;
+    unit.step("choose-unrolling", |_| Ok(prepare::unroll::run(function)))?;
+ unit.run(OPTIMIZE)?;
     let arenas = unit.step("scalarize", |unit| {
         let arenas = prepare::arenas::allocate(function)?;
         prepare::scalarize::run(function, &arenas)?;
         prepare::offsets::run(function);
         prepare::math::run(function, kernel::flushes_denormals(&unit.reflection));
-        prepare::fuse::run(function, isa >= Isa::Avx2);
+        prepare::halves::run(function)?;
+ prepare::fuse::run(function, isa >= Isa::Avx2);
         Ok(arenas)
     })?;
     unit.run(CANONICALIZE)?;

@@ -60,19 +60,16 @@ impl Pattern {
         high.abs_diff(low)
     }
 
-    /// The largest number that divides every distance, and 0 if the pattern is uniform.
+    /// The least distance between two lanes that differ, and 0 if none do.
     pub fn spacing(&self) -> u64 {
-        self.distances().map(i64::unsigned_abs).fold(0, |mut a, mut b| {
-            while b != 0 {
-                (a, b) = (b, a % b);
-            }
-            a
-        })
+        let mut sorted: Vec<_> = self.distances().collect();
+        sorted.sort_unstable();
+        sorted.windows(2).map(|pair| pair[1].abs_diff(pair[0])).filter(|&gap| gap != 0).min().unwrap_or(0)
     }
 
     /// Whether two vectors of `width` elements of `size` bytes cover the pattern.
     pub fn is_compact(&self, width: u32, size: u32) -> bool {
-        self.spacing().is_multiple_of(size.into()) && self.span() < u64::from(2 * width * size)
+        self.distances().all(|distance| distance % i64::from(size) == 0) && self.span() < u64::from(2 * width * size)
     }
 
     fn distances(&self) -> impl Iterator<Item = i64> {

@@ -15,25 +15,12 @@ pub fn run(function: Function<'_>, has_fma: bool) {
             _ => None,
         };
         let Some([left, right, addend]) = operands else { continue };
-        let fused = if instruction.ty().bits() == 16 {
-            // The product of two halves is exact in a float, so this rounds no more often than
-            // separate operations would, and takes fewer conversions.
-            let [left, right, addend] = [left, right, addend].map(|v| b.resize_float(v, b.f32()));
-            b.resize_float(multiply_add(&b, [left, right, addend], has_fma), b.f16())
-        } else {
-            multiply_add(&b, [left, right, addend], has_fma)
-        };
+        let fused = if has_fma { b.math("fma", &[left, right, addend]) } else { b.fadd(b.fmul(left, right), addend) };
         instruction.replace_with(fused);
     }
 }
 
-fn multiply_add<'c>(b: &Builder<'c>, operands: [Value<'c>; 3], has_fma: bool) -> Value<'c> {
-    if has_fma {
-        b.math("fma", &operands)
-    } else {
-        b.fadd(b.fmul(operands[0], operands[1]), operands[2])
-    }
-}
+
 
 /// The operands of the fused form of an addition or subtraction, if it has one.
 fn fusable<'c>(b: &Builder<'c>, sum: Value<'c>) -> Option<[Value<'c>; 3]> {

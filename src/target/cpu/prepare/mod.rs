@@ -3,6 +3,8 @@
 pub mod arenas;
 pub mod builtins;
 pub mod fuse;
+pub mod halves;
 pub mod math;
 pub mod offsets;
 pub mod scalarize;
+pub mod unroll;

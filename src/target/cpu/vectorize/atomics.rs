@@ -93,7 +93,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         };
         if !locked {
             let olds = (0..)
-                .zip(place.pointers(mask))
+                .zip(place.store_pointers(mask))
                 .map(|(lane, pointer)| update_lane(pointer, b.u32(lane)));
             return b.vector(&olds.collect::<Vec<_>>());
         }

@@ -195,17 +195,39 @@ impl<'a, 'c> Place<'a, 'c> {
         self.simd.offset(self.base, self.simd.zext(offset, self.simd.i64()))
     }
 
-    /// Each lane's pointer. In an arena, lanes outside `mask` get one that is safe to write to.
-    pub fn pointers(&self, mask: Mask<'c>) -> Vec<Value<'c>> {
+    /// Each lane's pointer, for a store. Lanes outside `mask`, which only an arena may have, get offset 0.
+    pub fn store_pointers(&self, mask: Mask<'c>) -> Vec<Value<'c>> {
         let b = self.simd;
-        match (self.is_exact() && mask.is_none()).then(|| self.regular()).flatten() {
-            Some(regular) => regular.pointers(b),
-            None => {
-                let offsets = self.offsets();
-                let offsets = b.blend(mask, offsets, offsets.ty().zero());
-                b.lanes(offsets).into_iter().map(|offset| self.pointer(offset)).collect()
-            }
+        if mask.is_none() {
+            return self.load_pointers(None);
         }
+        let offsets = self.offsets();
+        b.lanes(b.blend(mask, offsets, offsets.ty().zero())).into_iter().map(|offset| self.pointer(offset)).collect()
+    }
+
+    /// Each lane's pointer, for a load. Lanes outside `mask`, which is not empty, get an active lane's.
+    /// Places that differ only in their displacement share most of the work.
+    pub fn load_pointers(&self, mask: Mask<'c>) -> Vec<Value<'c>> {
+        let b = self.simd;
+        if let Some(regular) = (self.is_exact() && mask.is_none()).then(|| self.regular()).flatten() {
+            return regular.pointers(b);
+        }
+        let terms = b.expand(&self.term);
+        let terms = match self.bounds {
+            Bounds::Private(_) => return b.lanes(self.offsets()).into_iter().map(|at| self.pointer(at)).collect(),
+            Bounds::Workgroup(arena) => {
+                let unused = (32 - arena.offset_bits()).into();
+                b.with_constant(Opcode::AShr, b.with_constant(Opcode::Shl, terms, unused), unused)
+            }
+            _ if mask.is_none() => terms,
+            _ => b.blend(mask, terms, b.splat(b.first_active(&self.term, mask), b.width)),
+        };
+        let start = b.offset(self.base, b.u64(self.displacement as u64));
+        b.lanes(terms).into_iter().map(|term| b.offset(start, b.sext(term, b.i64()))).collect()
+    }
+
+    pub fn is_checked(&self) -> bool {
+        matches!(self.bounds, Bounds::Checked { .. })
     }
 }
 

@@ -35,50 +35,43 @@ impl<'c> Simd<'c> {
     ) -> Vec<Value<'c>> {
         let needed = if place.is_arena() { None } else { place.admitted(mask, count * ty.bytes()) };
         let gathers = || (0..count).map(|i| self.gather(&place.moved(4 * i), ty, mask)).collect();
-        let is_worthwhile =
-            |pattern: &Pattern| place.is_exact() || pattern.is_compact(self.width, ty.bytes());
-
-        if count > 1 {
-            return self.usually(
-                self.all(needed),
-                || self.load_rows(&place.pointers(None), count),
-                gathers,
-            );
-        }
-        let Some(regular) = place.pattern().filter(is_worthwhile).and_then(|_| place.regular())
-        else {
-            return gathers();
+        let load_each = |pointers: &[Value<'c>]| match count {
+            1 => vec![self.vector(&pointers.iter().map(|&at| self.load(ty, at, 1)).collect::<Vec<_>>())],
+            _ => self.load_rows(pointers, count),
         };
-        let is_contiguous = regular.pattern.has_stride(ty.bytes()) && self.has_masked_moves(ty);
-        match needed {
-            Some(needed) if is_contiguous => {
-                let ty = ty.vector(self.width);
-                let load = || {
-                    vec![self.masked(
-                        "masked.load",
-                        ty,
-                        0,
-                        &[regular.first, self.condition(needed), ty.zero()],
-                    )]
-                };
-                self.usually(regular.holds, load, gathers)
-            }
-            _ => self.usually(
-                self.both(regular.holds, self.all(needed)),
-                || vec![self.load_pattern(&regular, ty)],
-                gathers,
-            ),
+        // Single loads beat the gather instruction of AVX2, above all on AMD's cores.
+        let irregular = || match count == 1 && ty.bytes() >= 4 && self.isa == Isa::Avx512 {
+            true => gathers(),
+            false if place.is_checked() => self.usually(self.all(needed), || load_each(&place.load_pointers(None)), gathers),
+            false => load_each(&place.load_pointers(needed)),
+        };
+        let is_compact = |pattern: &Pattern| count == 1 && pattern.is_compact(self.width, ty.bytes());
+        let is_worthwhile = |pattern: &Pattern| {
+            place.is_exact() || pattern.is_uniform() || pattern.has_stride(4 * count) || is_compact(pattern)
+        };
+        let Some(regular) = place.pattern().filter(is_worthwhile).and_then(|_| place.regular()) else {
+            return irregular();
+        };
+        let is_contiguous = count == 1 && regular.pattern.has_stride(ty.bytes());
+        if let Some(needed) = needed.filter(|_| is_contiguous && self.has_masked_moves(ty)) {
+            let ty = ty.vector(self.width);
+            let arguments = [regular.first, self.condition(needed), ty.zero()];
+            return self.usually(regular.holds, || vec![self.masked("masked.load", ty, 0, &arguments)], gathers);
         }
+        let quick = || match &regular.pattern {
+            pattern if pattern.is_uniform() => {
+                let load = |i: i64| self.splat(self.load(ty, regular.at(self, 4 * i), 1), self.width);
+                (0..count.into()).map(load).collect()
+            }
+            pattern if is_compact(pattern) => vec![self.load_compact(&regular, ty)],
+            _ => load_each(&regular.pointers(self)),
+        };
+        self.usually(self.both(regular.holds, self.all(needed)), quick, gathers)
     }
 
-    fn load_pattern(&self, regular: &Regular<'c>, ty: Type<'c>) -> Value<'c> {
+    fn load_compact(&self, regular: &Regular<'c>, ty: Type<'c>) -> Value<'c> {
         let (pattern, size) = (&regular.pattern, i64::from(ty.bytes()));
-        if pattern.is_uniform() {
-            return self.splat(self.load(ty, regular.first, 1), self.width);
-        }
-        if !pattern.is_compact(self.width, ty.bytes()) {
-            return self.load_each(&regular.pointers(self), ty);
-        }
+        
         // The two loads may overlap, so that neither reads beyond the lanes' own bytes.
         let (low, high) = pattern.bounds();
         let elements = (high - low) / size + 1;
@@ -92,9 +85,7 @@ impl<'c> Simd<'c> {
         self.shuffle(front, back, (0..self.width).map(pick))
     }
 
-    fn load_each(&self, pointers: &[Value<'c>], ty: Type<'c>) -> Value<'c> {
-        self.vector(&pointers.iter().map(|&pointer| self.load(ty, pointer, 1)).collect::<Vec<_>>())
-    }
+    
 
     /// Prefetches the bytes that lie `distance` beyond a place, if its lanes are side by side.
     pub fn prefetch(&self, place: &Place<'_, 'c>, bytes: u32, distance: i64) {
@@ -110,10 +101,7 @@ impl<'c> Simd<'c> {
 
     fn gather(&self, place: &Place<'_, 'c>, ty: Type<'c>, mask: Mask<'c>) -> Value<'c> {
         let mask = if place.is_arena() { None } else { place.admitted(mask, ty.bytes()) };
-        if mask.is_none() && self.isa != Isa::Avx512 {
-            // With no mask to apply, single loads beat the gather instruction on AMD's cores.
-            return self.load_each(&place.pointers(None), ty);
-        }
+        
         let (offsets, active) = (place.offsets(), self.condition(self.mask_truths(mask)));
         let gather = |ty: Type<'c>, offsets| {
             let ty = ty.vector(self.width);
@@ -149,13 +137,13 @@ impl<'c> Simd<'c> {
             let store = || self.store_contiguous(place, regular.first, columns[0], needed);
             self.usually(regular.holds, store, scatters);
         } else if place.is_arena() && (columns.len() > 1 || self.isa != Isa::Avx512) {
-            self.store_rows(&place.pointers(mask), columns);
+            self.store_rows(&place.store_pointers(mask), columns);
         } else if columns.len() == 1 && self.isa == Isa::Avx512 && ty.bytes() >= 4 {
             scatters();
         } else {
             self.usually(
                 self.all(needed),
-                || self.store_rows(&place.pointers(None), columns),
+                || self.store_rows(&place.store_pointers(None), columns),
                 scatters,
             );
         }
@@ -206,7 +194,7 @@ impl<'c> Simd<'c> {
                 &[vector, pointers, self.condition(self.mask_truths(mask))],
             );
         } else if place.is_arena() {
-            self.store_rows(&place.pointers(mask), &[vector]);
+            self.store_rows(&place.store_pointers(mask), &[vector]);
         } else {
             let offsets = place.offsets();
             self.for_each_active(mask, &[], |lane, _| {

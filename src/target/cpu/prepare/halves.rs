@@ -1,0 +1,53 @@
+//! Does chains of 16-bit float arithmetic in 32 bits.
+//!
+//! x86 can only convert halves, so each operation would cost three conversions. Where the shader allows
+//! contraction, results are rounded only where they leave a chain. Explicit conversions stay.
+
+use crate::ir::{Block, Builder, Cfg, FastMath, Function, Opcode, Value};
+use crate::target::cpu::elementwise;
+use crate::Result;
+use rustc_hash::FxHashMap;
+
+fn may_widen(instruction: Value<'_>) -> bool {
+    let is_arithmetic = matches!(instruction.opcode(), Some(Opcode::FAdd | Opcode::FSub | Opcode::FMul));
+    instruction.ty().is_float()
+        && instruction.ty().bits() == 16
+        && (instruction.intrinsic() == Some("fmuladd")
+            || (is_arithmetic && instruction.fast_math().contains(FastMath::CONTRACT)))
+}
+
+/// Needs a scalarized function.
+pub fn run(function: Function<'_>) -> Result<()> {
+    if !function.instructions().into_iter().any(may_widen) {
+        return Ok(());
+    }
+    let b = Builder::new(function.module());
+    let is_accumulator = |phi: Value<'_>| phi.is(Opcode::Phi) && phi.operands().into_iter().any(may_widen);
+    let instructions = Cfg::new(function).blocks.into_iter().flat_map(Block::instructions);
+    let chain: Vec<_> = instructions.filter(|&i| may_widen(i) || is_accumulator(i)).collect();
+    let mut unrounded = FxHashMap::default();
+    let widen = |unrounded: &FxHashMap<_, _>, half| unrounded.get(&half).copied().unwrap_or_else(|| b.resize_float(half, b.f32()));
+    for &instruction in &chain {
+        b.move_before(instruction);
+        let wide = if instruction.is(Opcode::Phi) {
+            b.phi(b.f32(), &[])
+        } else {
+            let operands: Vec<_> = instruction.operands().iter().map(|&half| widen(&unrounded, half)).collect();
+            elementwise::build(&b, instruction, &operands, b.f32())?.with_fast_math(FastMath::CONTRACT)
+        };
+        unrounded.insert(instruction, wide);
+    }
+    for &phi in chain.iter().filter(|instruction| instruction.is(Opcode::Phi)) {
+        for (half, from) in phi.incoming() {
+            from.terminator().inspect(|&end| b.move_before(end));
+            // A block that has two edges here must give one value on both.
+            let given = unrounded[&phi].incoming().into_iter().find(|&(_, block)| block == from);
+            unrounded[&phi].add_incoming(given.map_or_else(|| widen(&unrounded, half), |given| given.0), from);
+        }
+    }
+    for instruction in chain {
+        b.move_after(instruction);
+        instruction.replace_with(b.resize_float(unrounded[&instruction], b.f16()));
+    }
+    Ok(())
+}
