@@ -44,15 +44,17 @@ pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u
     unit.run(&[super::common::image::LOWER_IMAGES])?;
     let function = unit.entry()?;
     unit.step("lower-built-ins", |_| Ok(prepare::builtins::run(function, launch)))?;
+    unit.step("drop-only-indices", |_| Ok(prepare::private_arrays::drop_only_indices(function)))?;
     unit.step("choose-unrolling", |_| Ok(prepare::unroll::run(function)))?;
- unit.run(OPTIMIZE)?;
+    unit.run(OPTIMIZE)?;
     let arenas = unit.step("scalarize", |unit| {
+        prepare::private_arrays::widen_elements(function);
         let arenas = prepare::arenas::allocate(function)?;
         prepare::scalarize::run(function, &arenas)?;
         prepare::offsets::run(function);
         prepare::math::run(function, kernel::flushes_denormals(&unit.reflection));
         prepare::halves::run(function)?;
- prepare::fuse::run(function, isa >= Isa::Avx2);
+        prepare::fuse::run(function, isa >= Isa::Avx2);
         Ok(arenas)
     })?;
     unit.run(CANONICALIZE)?;

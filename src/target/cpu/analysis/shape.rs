@@ -64,12 +64,18 @@ impl Pattern {
     pub fn spacing(&self) -> u64 {
         let mut sorted: Vec<_> = self.distances().collect();
         sorted.sort_unstable();
-        sorted.windows(2).map(|pair| pair[1].abs_diff(pair[0])).filter(|&gap| gap != 0).min().unwrap_or(0)
+        sorted
+            .windows(2)
+            .map(|pair| pair[1].abs_diff(pair[0]))
+            .filter(|&gap| gap != 0)
+            .min()
+            .unwrap_or(0)
     }
 
     /// Whether two vectors of `width` elements of `size` bytes cover the pattern.
     pub fn is_compact(&self, width: u32, size: u32) -> bool {
-        self.distances().all(|distance| distance % i64::from(size) == 0) && self.span() < u64::from(2 * width * size)
+        self.distances().all(|distance| distance % i64::from(size) == 0)
+            && self.span() < u64::from(2 * width * size)
     }
 
     fn distances(&self) -> impl Iterator<Item = i64> {

@@ -15,12 +15,14 @@ pub fn run(function: Function<'_>, has_fma: bool) {
             _ => None,
         };
         let Some([left, right, addend]) = operands else { continue };
-        let fused = if has_fma { b.math("fma", &[left, right, addend]) } else { b.fadd(b.fmul(left, right), addend) };
+        let fused = if has_fma {
+            b.math("fma", &[left, right, addend])
+        } else {
+            b.fadd(b.fmul(left, right), addend)
+        };
         instruction.replace_with(fused);
     }
 }
-
-
 
 /// The operands of the fused form of an addition or subtraction, if it has one.
 fn fusable<'c>(b: &Builder<'c>, sum: Value<'c>) -> Option<[Value<'c>; 3]> {

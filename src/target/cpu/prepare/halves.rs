@@ -1,15 +1,19 @@
 //! Does chains of 16-bit float arithmetic in 32 bits.
 //!
 //! x86 can only convert halves, so each operation would cost three conversions. Where the shader allows
-//! contraction, results are rounded only where they leave a chain. Explicit conversions stay.
+//! contraction, results are rounded only where they leave a chain. The shader's own conversions stay, since
+//! they have no `contract` flag.
 
+use crate::Result;
 use crate::ir::{Block, Builder, Cfg, FastMath, Function, Opcode, Value};
 use crate::target::cpu::elementwise;
-use crate::Result;
 use rustc_hash::FxHashMap;
 
 fn may_widen(instruction: Value<'_>) -> bool {
-    let is_arithmetic = matches!(instruction.opcode(), Some(Opcode::FAdd | Opcode::FSub | Opcode::FMul));
+    let is_arithmetic = match instruction.opcode() {
+        Some(Opcode::FPTrunc) => instruction.operand(0).ty().bits() == 32,
+        opcode => matches!(opcode, Some(Opcode::FAdd | Opcode::FSub | Opcode::FMul)),
+    };
     instruction.ty().is_float()
         && instruction.ty().bits() == 16
         && (instruction.intrinsic() == Some("fmuladd")
@@ -22,18 +26,25 @@ pub fn run(function: Function<'_>) -> Result<()> {
         return Ok(());
     }
     let b = Builder::new(function.module());
-    let is_accumulator = |phi: Value<'_>| phi.is(Opcode::Phi) && phi.operands().into_iter().any(may_widen);
+    let is_accumulator =
+        |phi: Value<'_>| phi.is(Opcode::Phi) && phi.operands().into_iter().any(may_widen);
     let instructions = Cfg::new(function).blocks.into_iter().flat_map(Block::instructions);
     let chain: Vec<_> = instructions.filter(|&i| may_widen(i) || is_accumulator(i)).collect();
     let mut unrounded = FxHashMap::default();
-    let widen = |unrounded: &FxHashMap<_, _>, half| unrounded.get(&half).copied().unwrap_or_else(|| b.resize_float(half, b.f32()));
+    let widen = |unrounded: &FxHashMap<_, _>, half| {
+        unrounded.get(&half).copied().unwrap_or_else(|| b.resize_float(half, b.f32()))
+    };
     for &instruction in &chain {
         b.move_before(instruction);
         let wide = if instruction.is(Opcode::Phi) {
             b.phi(b.f32(), &[])
+        } else if instruction.is(Opcode::FPTrunc) {
+            instruction.operand(0)
         } else {
-            let operands: Vec<_> = instruction.operands().iter().map(|&half| widen(&unrounded, half)).collect();
-            elementwise::build(&b, instruction, &operands, b.f32())?.with_fast_math(FastMath::CONTRACT)
+            let operands: Vec<_> =
+                instruction.operands().iter().map(|&half| widen(&unrounded, half)).collect();
+            elementwise::build(&b, instruction, &operands, b.f32())?
+                .with_fast_math(FastMath::CONTRACT)
         };
         unrounded.insert(instruction, wide);
     }
@@ -42,10 +53,19 @@ pub fn run(function: Function<'_>) -> Result<()> {
             from.terminator().inspect(|&end| b.move_before(end));
             // A block that has two edges here must give one value on both.
             let given = unrounded[&phi].incoming().into_iter().find(|&(_, block)| block == from);
-            unrounded[&phi].add_incoming(given.map_or_else(|| widen(&unrounded, half), |given| given.0), from);
+            unrounded[&phi]
+                .add_incoming(given.map_or_else(|| widen(&unrounded, half), |given| given.0), from);
         }
     }
     for instruction in chain {
+        let is_loose = |user: &Value<'_>| {
+            user.is(Opcode::FPExt)
+                && user.ty().bits() == 32
+                && user.fast_math().contains(FastMath::CONTRACT)
+        };
+        for extension in instruction.users().into_iter().filter(is_loose) {
+            extension.replace_uses(unrounded[&instruction]);
+        }
         b.move_after(instruction);
         instruction.replace_with(b.resize_float(unrounded[&instruction], b.f16()));
     }

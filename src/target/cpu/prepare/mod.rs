@@ -6,5 +6,6 @@ pub mod fuse;
 pub mod halves;
 pub mod math;
 pub mod offsets;
+pub mod private_arrays;
 pub mod scalarize;
 pub mod unroll;

@@ -12,7 +12,8 @@ const MOST_ITERATIONS: u64 = 32;
 
 pub fn run(function: Function<'_>) {
     let cfg = Cfg::new(function);
-    let size_of = |block: usize| cfg.blocks[block].instructions().map(|i| u64::from(i.ty().lanes())).sum();
+    let size_of =
+        |block: usize| cfg.blocks[block].instructions().map(|i| u64::from(i.ty().lanes())).sum();
     let mut sizes: Vec<u64> = (0..cfg.blocks.len()).map(size_of).collect();
     for blocks in cfg.loops.iter().rev().map(|each| each.blocks.clone()) {
         let header = blocks.start;
@@ -24,7 +25,9 @@ pub fn run(function: Function<'_>) {
         let hints: &[&str] = if unrolled.is_some() { &["llvm.loop.unroll.full"] } else { &[] };
         let node = function.module().loop_metadata(hints);
         let latches = cfg.predecessors[header].iter().filter(|&&from| from >= header);
-        latches.filter_map(|&latch| cfg.blocks[latch].terminator()).for_each(|branch| _ = branch.set_metadata("llvm.loop", node));
+        latches
+            .filter_map(|&latch| cfg.blocks[latch].terminator())
+            .for_each(|branch| _ = branch.set_metadata("llvm.loop", node));
     }
 }
 
@@ -34,9 +37,17 @@ fn iterations(phi: Value<'_>) -> Option<u64> {
     let start = operands.iter().find_map(|from| from.as_i64())?;
     let next = *operands.iter().find(|from| from.is(Opcode::Add) || from.is(Opcode::Sub))?;
     let step = next.operand(1).as_i64().filter(|_| next.operand(0) == phi)?;
-    let is_test = |user: &Value<'_>| user.is(Opcode::ICmp) && user.users().iter().any(|next| next.is(Opcode::Br));
-    let end = phi.users().into_iter().chain(next.users()).filter(is_test).find_map(|test| test.operand(1).as_i64())?;
-    Some(end.abs_diff(start).checked_div(step.unsigned_abs())?.max(1)).filter(|&count| count <= MOST_ITERATIONS)
+    let is_test = |user: &Value<'_>| {
+        user.is(Opcode::ICmp) && user.users().iter().any(|next| next.is(Opcode::Br))
+    };
+    let end = phi
+        .users()
+        .into_iter()
+        .chain(next.users())
+        .filter(is_test)
+        .find_map(|test| test.operand(1).as_i64())?;
+    Some(end.abs_diff(start).checked_div(step.unsigned_abs())?.max(1))
+        .filter(|&count| count <= MOST_ITERATIONS)
 }
 
 fn indexes_private_memory(phis: &[Value<'_>]) -> bool {
@@ -47,9 +58,13 @@ fn indexes_private_memory(phis: &[Value<'_>]) -> bool {
             return true;
         }
         let is_arithmetic = |user: &Value<'_>| {
-            user.opcode().is_some_and(|op| op.is_binary() || op.is_cast() || matches!(op, Opcode::Gep | Opcode::Freeze))
+            user.opcode().is_some_and(|op| {
+                op.is_binary() || op.is_cast() || matches!(op, Opcode::Gep | Opcode::Freeze)
+            })
         };
-        pending.extend(value.users().into_iter().filter(|user| is_arithmetic(user) && seen.insert(*user)));
+        pending.extend(
+            value.users().into_iter().filter(|user| is_arithmetic(user) && seen.insert(*user)),
+        );
     }
     false
 }

@@ -6,6 +6,8 @@ use crate::ir::{IntPredicate, Opcode, Value};
 use crate::target::cpu::analysis::shape::Pattern;
 use crate::target::cpu::prepare::arenas::Arena;
 
+const MAX_DISPLACEMENT: i64 = 1 << 28;
+
 /// What keeps an access inside its memory.
 #[derive(Clone)]
 pub enum Bounds<'c> {
@@ -52,7 +54,7 @@ impl<'a, 'c> Place<'a, 'c> {
             Bounds::Workgroup(arena) | Bounds::Private(arena) => {
                 (-i64::from(arena.reach()), arena.reach().into())
             }
-            _ => (-256, 1 << 28),
+            _ => (-256, MAX_DISPLACEMENT),
         };
         let is_too_wide = |pattern: &Pattern| match bounds {
             Bounds::Private(_) => !pattern.is_uniform(),
@@ -202,28 +204,39 @@ impl<'a, 'c> Place<'a, 'c> {
             return self.load_pointers(None);
         }
         let offsets = self.offsets();
-        b.lanes(b.blend(mask, offsets, offsets.ty().zero())).into_iter().map(|offset| self.pointer(offset)).collect()
+        b.lanes(b.blend(mask, offsets, offsets.ty().zero()))
+            .into_iter()
+            .map(|offset| self.pointer(offset))
+            .collect()
     }
 
     /// Each lane's pointer, for a load. Lanes outside `mask`, which is not empty, get an active lane's.
     /// Places that differ only in their displacement share most of the work.
     pub fn load_pointers(&self, mask: Mask<'c>) -> Vec<Value<'c>> {
         let b = self.simd;
-        if let Some(regular) = (self.is_exact() && mask.is_none()).then(|| self.regular()).flatten() {
+        if let Some(regular) = (self.is_exact() && mask.is_none()).then(|| self.regular()).flatten()
+        {
             return regular.pointers(b);
         }
         let terms = b.expand(&self.term);
-        let terms = match self.bounds {
-            Bounds::Private(_) => return b.lanes(self.offsets()).into_iter().map(|at| self.pointer(at)).collect(),
-            Bounds::Workgroup(arena) => {
-                let unused = (32 - arena.offset_bits()).into();
-                b.with_constant(Opcode::AShr, b.with_constant(Opcode::Shl, terms, unused), unused)
-            }
-            _ if mask.is_none() => terms,
-            _ => b.blend(mask, terms, b.splat(b.first_active(&self.term, mask), b.width)),
+        // A term may be negative by as much as the displacement. A bias saves extending its sign.
+        let bias = match self.bounds {
+            Bounds::Workgroup(arena) => 1 << (arena.offset_bits() - 1),
+            _ => MAX_DISPLACEMENT,
         };
-        let start = b.offset(self.base, b.u64(self.displacement as u64));
-        b.lanes(terms).into_iter().map(|term| b.offset(start, b.sext(term, b.i64()))).collect()
+        let biased = |terms| b.with_constant(Opcode::Add, terms, bias as u64);
+        let terms = match self.bounds {
+            Bounds::Private(_) => {
+                return b.lanes(self.offsets()).into_iter().map(|at| self.pointer(at)).collect();
+            }
+            Bounds::Workgroup(_) => {
+                b.with_constant(Opcode::And, biased(terms), 2 * bias as u64 - 1)
+            }
+            _ if mask.is_none() => biased(terms),
+            _ => biased(b.blend(mask, terms, b.splat(b.first_active(&self.term, mask), b.width))),
+        };
+        let start = b.offset(self.base, b.u64((self.displacement - bias) as u64));
+        b.lanes(terms).into_iter().map(|term| b.offset(start, b.zext(term, b.i64()))).collect()
     }
 
     pub fn is_checked(&self) -> bool {

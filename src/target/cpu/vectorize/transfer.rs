@@ -36,42 +36,51 @@ impl<'c> Simd<'c> {
         let needed = if place.is_arena() { None } else { place.admitted(mask, count * ty.bytes()) };
         let gathers = || (0..count).map(|i| self.gather(&place.moved(4 * i), ty, mask)).collect();
         let load_each = |pointers: &[Value<'c>]| match count {
-            1 => vec![self.vector(&pointers.iter().map(|&at| self.load(ty, at, 1)).collect::<Vec<_>>())],
+            1 => vec![
+                self.vector(&pointers.iter().map(|&at| self.load(ty, at, 1)).collect::<Vec<_>>()),
+            ],
             _ => self.load_rows(pointers, count),
         };
         // Single loads beat the gather instruction of AVX2, above all on AMD's cores.
         let irregular = || match count == 1 && ty.bytes() >= 4 && self.isa == Isa::Avx512 {
             true => gathers(),
-            false if place.is_checked() => self.usually(self.all(needed), || load_each(&place.load_pointers(None)), gathers),
+            false if place.is_checked() => {
+                self.usually(self.all(needed), || load_each(&place.load_pointers(None)), gathers)
+            }
             false => load_each(&place.load_pointers(needed)),
         };
-        let is_compact = |pattern: &Pattern| count == 1 && pattern.is_compact(self.width, ty.bytes());
-        let is_worthwhile = |pattern: &Pattern| {
-            place.is_exact() || pattern.is_uniform() || pattern.has_stride(4 * count) || is_compact(pattern)
-        };
-        let Some(regular) = place.pattern().filter(is_worthwhile).and_then(|_| place.regular()) else {
+        let is_compact =
+            |pattern: &Pattern| count == 1 && pattern.is_compact(self.width, ty.bytes());
+        let Some(regular) = place.regular() else {
             return irregular();
         };
         let is_contiguous = count == 1 && regular.pattern.has_stride(ty.bytes());
         if let Some(needed) = needed.filter(|_| is_contiguous && self.has_masked_moves(ty)) {
             let ty = ty.vector(self.width);
             let arguments = [regular.first, self.condition(needed), ty.zero()];
-            return self.usually(regular.holds, || vec![self.masked("masked.load", ty, 0, &arguments)], gathers);
+            return self.usually(
+                regular.holds,
+                || vec![self.masked("masked.load", ty, 0, &arguments)],
+                gathers,
+            );
         }
         let quick = || match &regular.pattern {
             pattern if pattern.is_uniform() => {
-                let load = |i: i64| self.splat(self.load(ty, regular.at(self, 4 * i), 1), self.width);
+                let load =
+                    |i: i64| self.splat(self.load(ty, regular.at(self, 4 * i), 1), self.width);
                 (0..count.into()).map(load).collect()
             }
             pattern if is_compact(pattern) => vec![self.load_compact(&regular, ty)],
             _ => load_each(&regular.pointers(self)),
         };
-        self.usually(self.both(regular.holds, self.all(needed)), quick, gathers)
+        // A gather is short, and so the better code for what is rare. A wrong guess may not be rare.
+        let slow = || if place.is_exact() || count == 1 { gathers() } else { irregular() };
+        self.usually(self.both(regular.holds, self.all(needed)), quick, slow)
     }
 
     fn load_compact(&self, regular: &Regular<'c>, ty: Type<'c>) -> Value<'c> {
         let (pattern, size) = (&regular.pattern, i64::from(ty.bytes()));
-        
+
         // The two loads may overlap, so that neither reads beyond the lanes' own bytes.
         let (low, high) = pattern.bounds();
         let elements = (high - low) / size + 1;
@@ -84,8 +93,6 @@ impl<'c> Simd<'c> {
         let back = if elements == length { front.ty().poison() } else { load(elements - length) };
         self.shuffle(front, back, (0..self.width).map(pick))
     }
-
-    
 
     /// Prefetches the bytes that lie `distance` beyond a place, if its lanes are side by side.
     pub fn prefetch(&self, place: &Place<'_, 'c>, bytes: u32, distance: i64) {
@@ -101,7 +108,7 @@ impl<'c> Simd<'c> {
 
     fn gather(&self, place: &Place<'_, 'c>, ty: Type<'c>, mask: Mask<'c>) -> Value<'c> {
         let mask = if place.is_arena() { None } else { place.admitted(mask, ty.bytes()) };
-        
+
         let (offsets, active) = (place.offsets(), self.condition(self.mask_truths(mask)));
         let gather = |ty: Type<'c>, offsets| {
             let ty = ty.vector(self.width);
