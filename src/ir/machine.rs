@@ -22,6 +22,8 @@ const OPTIONS: &[&CStr] = &[
     c"-amdgpu-unroll-threshold-if=0",
     // One atomic for a wave, by a scan instead of a loop over its lanes.
     c"-amdgpu-atomic-optimizer-strategy=DPP",
+    // Vector phis make register coalescing quadratic, and cost moves.
+    c"-amdgpu-codegenprepare-force-break-large-phis",
     // Scalar branches need no execution masks. Only the AMD target structurizes.
     c"-structurizecfg-skip-uniform-regions",
 ];
