@@ -72,8 +72,10 @@ fn add_options(command: &mut Command, language: Language, options: &Options) {
 
 /// Keeps the errors of glslang's report, and quotes the source line of each.
 fn explain(report: &str, name: &Path, text: &str) -> String {
-    const SUMMARIES: [&str; 3] = ["compilation terminated", "No code generated", "not generated"];
-    let errors = report
+    const SUMMARIES: [&str; 3] = ["compilation terminated", "compilation errors", "not generated"];
+    // Linking a shader that did not compile only adds errors that follow from the first.
+    let first_step = report.split_once("No code generated").map_or(report, |(first, _)| first);
+    let errors = first_step
         .lines()
         .filter(|line| Path::new(line) != name && !line.starts_with("WARNING") && !line.is_empty())
         .filter(|line| !SUMMARIES.iter().any(|summary| line.contains(summary)))
@@ -92,6 +94,10 @@ fn explain_error(error: &str, name: &Path, text: &str) -> String {
     if file == name {
         report = format!("line {number}: {message}");
         quote_line(&mut report, text, number);
+    } else if number == 1 && crate::read(file).is_ok_and(|it| it.starts_with("\u{FEFF}".as_bytes()))
+    {
+        report =
+            format!("{}: glslang cannot include a file with a byte order mark", file.display());
     } else {
         report = error.to_owned();
         quote_line(&mut report, &crate::read_text(file).unwrap_or_default(), number);

@@ -90,3 +90,12 @@ fn a_batch_gives_the_same_modules_and_errors() {
         assert_eq!(alone, in_batch);
     }
 }
+
+#[test]
+fn a_byte_order_mark_in_a_header_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.h"), "\u{FEFF}void main() {}\n").unwrap();
+    let options = Options { include_dirs: vec![folder.path().into()], ..Options::default() };
+    let error = compile(Language::Glsl, "#version 450\n#include \"a.h\"\n", &options).unwrap_err();
+    assert!(error.to_string().ends_with("byte order mark"), "{error}");
+}

@@ -125,7 +125,9 @@ fn check_combination(flags: &Flags, inputs: &[Input], is_batch: bool) -> Result<
             Err(Failure::NotCompute(format!("{} is for another stage", input.path.display())))
         }
         (_, None) => Err(Failure::Invalid(
-            "Duplicate shader stage (compute); -batch compiles each file on its own".into(),
+            "Duplicate shader stage: shader files form one pipeline, and only a compute pipeline \
+             of one shader is supported; -batch compiles each file on its own"
+                .into(),
         )),
     }
 }

@@ -46,7 +46,8 @@ enum Kind {
     Table,
     PushConstants,
     Binding(NodeKind),
-    YCbCr,
+    /// A descriptor for the named feature, which we lack.
+    Unsupported(&'static str),
     Unread,
 }
 
@@ -116,8 +117,9 @@ fn kind(field: &Entry<'_>) -> Result<Kind> {
     Ok(Kind::Binding(match field.value {
         "DescriptorTableVaPtr" => return Ok(Kind::Table),
         "PushConst" => return Ok(Kind::PushConstants),
-        "DescriptorYCbCrSampler" => return Ok(Kind::YCbCr),
-        "IndirectUserDataVaPtr" | "StreamOutTableVaPtr" | "DescriptorFmask" | "Unknown" => {
+        "DescriptorYCbCrSampler" => return Ok(Kind::Unsupported("YCbCr conversion")),
+        "DescriptorFmask" => return Ok(Kind::Unsupported("FMASK")),
+        "IndirectUserDataVaPtr" | "StreamOutTableVaPtr" | "Unknown" => {
             return Ok(Kind::Unread);
         }
         "DescriptorBuffer" | "DescriptorConstBuffer" | "DescriptorAtomicCounter" => {
@@ -154,9 +156,9 @@ impl Node<'_> {
                 let immutable_samplers = own.unwrap_or_default();
                 NodeContent::Binding { set, binding, kind, stride, immutable_samplers }
             }
-            Kind::YCbCr => {
+            Kind::Unsupported(feature) => {
                 let place = format!("set {set}, binding {binding}");
-                notes.push(format!("YCbCr conversion is not supported: {place} is left out"));
+                notes.push(format!("{feature} is not supported: its node for {place} is left out"));
                 NodeContent::Reserved
             }
             Kind::Unread => NodeContent::Reserved,
