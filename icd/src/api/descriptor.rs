@@ -4,7 +4,7 @@ use super::entry::entry_points;
 use super::ffi::{
     Handle, Out, RawHandle, Unused, create_default, destroy, find, find_mut, free, slice,
 };
-use super::properties::MAX_DESCRIPTORS;
+use super::properties::{MAX_DESCRIPTORS, MAX_INLINE_BYTES};
 use crate::command::CommandBuffer;
 use crate::descriptor::{Binding, Descriptor, DescriptorSet, PipelineLayout, Position, SetLayout};
 use crate::device::Pool;
@@ -76,8 +76,12 @@ unsafe fn set_layout_support(
     if let Some(variable) =
         find_mut::<vk::DescriptorSetVariableDescriptorCountLayoutSupport<'_>>(out.p_next)
     {
-        let has_variable = bindings(info).iter().any(|binding| binding.is_variable);
-        variable.max_variable_descriptor_count = if has_variable { MAX_DESCRIPTORS } else { 0 };
+        let binding = bindings(info).into_iter().find(|binding| binding.is_variable);
+        variable.max_variable_descriptor_count = match binding.map(|binding| binding.kind) {
+            Some(Type::INLINE_UNIFORM_BLOCK) => MAX_INLINE_BYTES,
+            Some(_) => MAX_DESCRIPTORS,
+            None => 0,
+        };
     }
 }
 

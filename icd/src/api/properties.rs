@@ -16,7 +16,7 @@ use llpc::{abi, cpu};
 pub const MAX_DESCRIPTORS: u32 = 1 << 20;
 const MAX_DYNAMIC_BUFFERS: u32 = 256;
 const MAX_INLINE_BLOCKS: u32 = 256;
-const MAX_INLINE_BYTES: u32 = 1 << 16;
+pub const MAX_INLINE_BYTES: u32 = 1 << 16;
 const MAX_INVOCATIONS: u32 = 1024;
 
 entry_points! {

@@ -15,11 +15,12 @@ const ATOMIC: [Format; 5] =
     [Format::R32_UINT, Format::R32_SINT, Format::R32_SFLOAT, Format::R64_UINT, Format::R64_SINT];
 
 /// The feature that each usage needs.
-const USAGES: [(Usage, Features); 4] = [
+const USAGES: [(Usage, Features); 5] = [
     (Usage::TRANSFER_SRC, Features::TRANSFER_SRC),
     (Usage::TRANSFER_DST, Features::TRANSFER_DST),
     (Usage::SAMPLED, Features::SAMPLED_IMAGE),
     (Usage::STORAGE, Features::STORAGE_IMAGE),
+    (Usage::COLOR_ATTACHMENT, Features::COLOR_ATTACHMENT),
 ];
 
 fn when(condition: bool, features: Features) -> Features {
@@ -45,6 +46,8 @@ pub fn image_features(format: Format, tiling: vk::ImageTiling) -> Features {
         | when(!texel.is_integer(), Features::SAMPLED_IMAGE_FILTER_LINEAR)
         | when(DEPTH.contains(&format), Features::SAMPLED_IMAGE_DEPTH_COMPARISON)
         | when(is_storable(format), Features::STORAGE_IMAGE | without_format())
+        // Vulkan requires this of a device with no graphics queue too, and Amber insists on it.
+        | when(is_storable(format), Features::COLOR_ATTACHMENT)
         | when(ATOMIC.contains(&format), Features::STORAGE_IMAGE_ATOMIC)
 }
 

@@ -1,6 +1,7 @@
 //! One small case for each kind of fault that the Khronos suite or a real program has found.
 
 use crate::harness::{Gpu, STORAGE, binding, glsl};
+use ash::vk;
 
 /// What one workgroup of `body` makes of `words`, which it sees under that name.
 fn run(body: &str, words: &[u32]) -> Vec<u32> {
@@ -36,4 +37,31 @@ fn a_single_half_has_a_minimum_and_a_maximum() {
             words[1] = uint(max(a, b));
         }";
     assert_eq!(run(body, &[9, 4]), [4, 9]);
+}
+
+#[test]
+fn ambers_default_attachment_format_is_on_offer() {
+    let (gpu, format) = (Gpu::new(), vk::Format::B8G8R8A8_UNORM);
+    let offered =
+        unsafe { gpu.instance.get_physical_device_format_properties(gpu.physical, format) };
+    assert!(offered.optimal_tiling_features.contains(vk::FormatFeatureFlags::COLOR_ATTACHMENT));
+}
+
+#[test]
+fn a_variable_inline_block_is_no_larger_than_any_other() {
+    let gpu = Gpu::new();
+    let flags = [vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT];
+    let mut flags = vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&flags);
+    let bindings = [binding(0, vk::DescriptorType::INLINE_UNIFORM_BLOCK, 4)];
+    let info =
+        vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings).push_next(&mut flags);
+    let mut variable = vk::DescriptorSetVariableDescriptorCountLayoutSupport::default();
+    let mut limits = vk::PhysicalDeviceInlineUniformBlockProperties::default();
+    unsafe {
+        let mut support = vk::DescriptorSetLayoutSupport::default().push_next(&mut variable);
+        gpu.get_descriptor_set_layout_support(&info, &mut support);
+        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut limits);
+        gpu.instance.get_physical_device_properties2(gpu.physical, &mut properties);
+    }
+    assert_eq!(variable.max_variable_descriptor_count, limits.max_inline_uniform_block_size);
 }
