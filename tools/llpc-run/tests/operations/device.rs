@@ -72,7 +72,10 @@ impl Device {
             if index == open.len() {
                 open.push((
                     self,
-                    self.place.open(&Settings { isa: self.isa, ..Settings::default() })?,
+                    self.place.open(&Settings {
+                        isa: self.isa.map(|isa| isa.name().into()),
+                        ..Settings::default()
+                    })?,
                 ));
             }
             open[index].1.run(&mut job)
