@@ -3,6 +3,7 @@
 mod access_chain;
 mod buffer_access;
 mod private;
+mod promote;
 mod reconvergence;
 mod settle;
 
@@ -15,7 +16,7 @@ pub const LOWERING: &[Pass] = &[
     Pass::llvm("inline", "always-inline"),
     Pass::llvm("remove-dead-functions", "globaldce"),
     Pass::rust("localize-private-variables", private::run),
-    Pass::llvm("promote-variables", "function(sroa<preserve-cfg>)"),
+    Pass::rust("promote-variables", promote::run),
     Pass::rust("lower-access-chains", access_chain::run),
     Pass::rust("classify-buffer-accesses", buffer_access::run),
     Pass::rust("settle-values", settle::run),
@@ -50,4 +51,9 @@ fn named(name: &str) -> Result<Pass> {
         let known = lowering_passes().collect::<Vec<_>>().join(", ");
         Error::Pipeline(format!("no pass is named `{name}`; the passes are {known}"))
     })
+}
+
+/// Whether it is one of the calls that inlining puts around a callee's variables.
+fn is_lifetime_marker(instruction: ir::Value<'_>) -> bool {
+    instruction.intrinsic().is_some_and(|name| name.starts_with("lifetime."))
 }

@@ -4,12 +4,22 @@
 //! need no code of their own, and `keep-reconvergence` can add edges freely.
 
 use super::graph::{self, Graph, Node};
+use super::pointer::Pointer;
 use super::{Id, Instruction, Operand, Translator, Ty, marks};
 use crate::Result;
 use crate::error::{ensure, invalid};
-use crate::ir::{Block, Effects, Value};
+use crate::ir::{Block, Effects, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{LoopControl, Op};
+
+/// The variable behind a phi.
+#[derive(Clone, Copy)]
+pub enum PhiVariable<'a> {
+    /// A scalar or vector as it is, so that a boolean is promoted as `i1`.
+    Plain(Value<'a>, Type<'a>),
+    /// Anything else, in the natural layout.
+    InLayout(Pointer<'a>),
+}
 
 /// How far the translation of one block has come.
 #[derive(Clone, Copy)]
@@ -103,18 +113,31 @@ impl<'a> Translator<'a> {
     }
 
     fn feed_phi(&mut self, phi: Instruction<'a>, value: Id) -> Result<()> {
-        let variable = match self.functions.phis.get(&phi.id) {
-            Some(&variable) => variable,
-            None => self.temporary(self.ty(phi.result_type)?)?,
+        let ty = self.ty(phi.result_type)?;
+        let variable = match (self.functions.phis.get(&phi.id), ty.llvm) {
+            (Some(&variable), _) => variable,
+            (None, Some(llvm)) => PhiVariable::Plain(self.b.alloca(llvm, ty.alignment), llvm),
+            (None, None) => PhiVariable::InLayout(self.temporary(ty)?),
         };
         self.functions.phis.insert(phi.id, variable);
-        self.store(&variable, self.operand(value)?)
+        match variable {
+            PhiVariable::Plain(memory, llvm) => {
+                _ = self.b.store(self.typed(value, llvm)?, memory, ty.alignment)
+            }
+            PhiVariable::InLayout(pointer) => self.store(&pointer, self.operand(value)?)?,
+        }
+        Ok(())
     }
 
     pub(super) fn phi(&mut self, inst: Instruction<'a>, ty: Ty<'a>) -> Result<Operand<'a>> {
         self.check_variable_pointer(ty, "OpPhi")?;
-        let variable = self.functions.phis.get(&inst.id).copied();
-        self.load(&variable.ok_or_else(|| invalid!("the phi has no value for a predecessor"))?)
+        match self.functions.phis.get(&inst.id).copied() {
+            Some(PhiVariable::Plain(memory, llvm)) => {
+                Operand::new(ty, self.b.load(llvm, memory, ty.alignment).into())
+            }
+            Some(PhiVariable::InLayout(pointer)) => self.load(&pointer),
+            None => Err(invalid!("the phi has no value for a predecessor")),
+        }
     }
 
     fn terminator(&mut self, flow: &mut Flow<'a>, inst: Instruction<'a>) -> Result<()> {

@@ -3,6 +3,7 @@
 //! An argument is passed as its fields. An aggregate is passed through private memory, and so is
 //! any result but a scalar or vector. Inlining and promotion then remove that memory.
 
+use super::control::PhiVariable;
 use super::operand::Fields;
 use super::pointer::{Base, Pointer};
 use super::{Dominance, Id, Instruction, Kind, Operand, Translator, Ty, marks};
@@ -35,8 +36,7 @@ enum Returns<'a> {
 pub struct Functions<'a> {
     signatures: FxHashMap<Id, Signature<'a>>,
     returns: Returns<'a>,
-    /// The variable behind each phi.
-    pub phis: FxHashMap<Id, Pointer<'a>>,
+    pub phis: FxHashMap<Id, PhiVariable<'a>>,
 }
 
 fn returns_through_memory(result: Ty<'_>) -> bool {

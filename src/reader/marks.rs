@@ -1,7 +1,7 @@
 //! What the reader leaves in the IR for lowering, beyond `docs/ir.md`.
 //!
-//! Besides these marks, functions are not yet inlined, an access may name its resource by a
-//! variable, and private memory holds `i1`.
+//! Besides these marks, functions are not yet inlined, and an access may name its resource by a
+//! variable.
 
 /// `void (i32 merge)` starts a loop header, and names the loop's merge block.
 pub const LOOP: &str = "spirv.loop";

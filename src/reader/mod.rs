@@ -138,8 +138,8 @@ impl<'a> Translator<'a> {
         self.float_controls(entry)?;
         for inst in self.index.declarations() {
             match self.declaration(inst) {
-                Err(error @ Error::Unsupported { .. })
-                    if !self.usage.variables.contains(&inst.id) =>
+                Err(error)
+                    if matters_only_if_used(&error) && !self.usage.variables.contains(&inst.id) =>
                 {
                     self.refused.insert(inst.id, error);
                 }
@@ -217,6 +217,14 @@ impl<'a> Translator<'a> {
     fn charge(&mut self, operations: u64) -> Result<()> {
         self.work = self.work.saturating_add(operations.saturating_mul(self.copies));
         limits::INLINED_SIZE.check(self.work)
+    }
+}
+
+/// A type's size can depend on specialization constants that only other entry points set.
+fn matters_only_if_used(error: &Error) -> bool {
+    match error {
+        Error::Limit { what, .. } => what == limits::TYPE_BYTES.what,
+        other => matches!(other, Error::Unsupported { .. }),
     }
 }
 

@@ -159,7 +159,7 @@ impl<'a> Translator<'a> {
         let Kind::Struct(members) = ty.kind else {
             return Err(invalid!("a block is not a struct"));
         };
-        self.charge(members.len() as u64)?;
+
         let size = self.explicit_size(ty)?;
         let members = (0..).zip(members).filter_map(|(index, member)| {
             let (offset, size) = member.explicit_extent(ty.id, index).ok()?;
@@ -169,7 +169,9 @@ impl<'a> Translator<'a> {
                 size: size as u32,
             })
         });
-        Ok(BlockLayout { size, members: members.collect() })
+        let members: Vec<_> = members.collect();
+        self.charge(members.iter().map(|member| 1 + member.name.len() as u64 / 64).sum())?;
+        Ok(BlockLayout { size, members })
     }
 
     pub(super) fn local_variable(
