@@ -95,7 +95,7 @@ impl ImageShape {
         let bytes = [
             self.dimension as u8,
             self.arrayed.into(),
-            self.multisampled.into(),
+            u8::from(self.multisampled) | u8::from(self.signed) << 1,
             self.format as u8,
         ];
         u32::from_le_bytes(bytes)
