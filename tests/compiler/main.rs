@@ -1,6 +1,7 @@
-//! Tests of the library that run no shader: what it accepts, refuses and reports.
+//! Tests of the library alone: what it accepts, refuses and reports, and what its CPU code does.
 
 mod amdgpu;
+mod cpu;
 mod features;
 mod invalid;
 mod limits;

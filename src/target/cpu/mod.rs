@@ -24,11 +24,22 @@ use crate::{Optimization, Result};
 use launch::Launch;
 
 /// The same at every optimisation level, since these passes may change how floats round.
-const OPTIMIZE: &[Pass] = &[Pass::llvm(
-    "optimize",
-    "function(instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),\
-     sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg<no-simplify-cond-branch>)",
-)];
+const OPTIMIZE: &[Pass] = &[
+    Pass::rust("drop-only-indices", prepare::private_arrays::drop_only_indices),
+    Pass::rust("choose-unrolling", prepare::unroll::run),
+    Pass::llvm(
+        "optimize",
+        "function(instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),\
+         sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg<no-simplify-cond-branch>)",
+    ),
+    Pass::rust("widen-private-elements", prepare::private_arrays::widen_elements),
+];
+
+const SCALAR_ARITHMETIC: &[Pass] = &[
+    Pass::rust("split-offsets", prepare::offsets::run),
+    Pass::rust("expand-math", prepare::math::run),
+    Pass::rust("widen-halves", prepare::halves::run),
+];
 
 /// Gives each loop one entry, one latch and exits of its own, and each branch two ways.
 const CANONICALIZE: &[Pass] =
@@ -43,20 +54,12 @@ pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u
     let launch = Launch::new(unit, isa)?;
     unit.run(&[super::common::image::LOWER_IMAGES])?;
     let function = unit.entry()?;
-    unit.step("lower-built-ins", |_| Ok(prepare::builtins::run(function, launch)))?;
-    unit.step("drop-only-indices", |_| Ok(prepare::private_arrays::drop_only_indices(function)))?;
-    unit.step("choose-unrolling", |_| Ok(prepare::unroll::run(function)))?;
+    unit.step("lower-built-ins", |unit| prepare::builtins::run(unit, launch))?;
     unit.run(OPTIMIZE)?;
-    let arenas = unit.step("scalarize", |unit| {
-        prepare::private_arrays::widen_elements(function);
-        let arenas = prepare::arenas::allocate(function)?;
-        prepare::scalarize::run(function, &arenas)?;
-        prepare::offsets::run(function);
-        prepare::math::run(function, kernel::flushes_denormals(&unit.reflection));
-        prepare::halves::run(function)?;
-        prepare::fuse::run(function, isa >= Isa::Avx2);
-        Ok(arenas)
-    })?;
+    let arenas = unit.step("allocate-arenas", |_| prepare::arenas::allocate(function))?;
+    unit.step("scalarize", |_| prepare::scalarize::run(function, &arenas))?;
+    unit.run(SCALAR_ARITHMETIC)?;
+    unit.step("fuse", |unit| prepare::fuse::run(unit, isa))?;
     unit.run(CANONICALIZE)?;
     retarget(unit, isa)?;
     unit.step("vectorize", |unit| vectorize::run(unit, launch, &arenas, isa))?;

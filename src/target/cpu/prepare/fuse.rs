@@ -3,9 +3,13 @@
 //! LLVM's code generator would choose differently at each optimisation level, so the choice is made
 //! here, and the vectoriser drops the `contract` flag.
 
-use crate::ir::{Builder, FastMath, Function, Opcode, Value};
+use crate::target::cpu::Isa;
+use crate::Result;
+use crate::pipeline::passes::Unit;
+use crate::ir::{Builder, FastMath, Opcode, Value};
 
-pub fn run(function: Function<'_>, has_fma: bool) {
+pub fn run(unit: &mut Unit<'_>, isa: Isa) -> Result<()> {
+let (function, has_fma) = (unit.entry()?, isa >= Isa::Avx2);
     let b = Builder::new(function.module());
     for instruction in function.instructions() {
         b.move_before(instruction);
@@ -21,7 +25,8 @@ pub fn run(function: Function<'_>, has_fma: bool) {
             b.fadd(b.fmul(left, right), addend)
         };
         instruction.replace_with(fused);
-    }
+}
+Ok(())
 }
 
 /// The operands of the fused form of an addition or subtraction, if it has one.

@@ -5,7 +5,8 @@
 //! they have no `contract` flag.
 
 use crate::Result;
-use crate::ir::{Block, Builder, Cfg, FastMath, Function, Opcode, Value};
+use crate::pipeline::passes::Unit;
+use crate::ir::{Block, Builder, Cfg, FastMath, Opcode, Value};
 use crate::target::cpu::elementwise;
 use rustc_hash::FxHashMap;
 
@@ -21,7 +22,8 @@ fn may_widen(instruction: Value<'_>) -> bool {
 }
 
 /// Needs a scalarized function.
-pub fn run(function: Function<'_>) -> Result<()> {
+pub fn run(unit: &mut Unit<'_>) -> Result<()> {
+ let function = unit.entry()?;
     if !function.instructions().into_iter().any(may_widen) {
         return Ok(());
     }

@@ -3,14 +3,17 @@
 //! Hints are written for GPUs, where unrolling is nearly free. Here each instruction becomes several,
 //! so it pays only where it turns a private array into registers. LLVM still unrolls tiny loops.
 
-use crate::ir::{Cfg, Function, Opcode, Space, Value};
+use crate::Result;
+use crate::pipeline::passes::Unit;
+use crate::ir::{Cfg, Opcode, Space, Value};
 use rustc_hash::FxHashSet;
 
 /// The most scalar instructions that a loop may grow to.
 const BUDGET: u64 = 1200;
 const MOST_ITERATIONS: u64 = 32;
 
-pub fn run(function: Function<'_>) {
+pub fn run(unit: &mut Unit<'_>) -> Result<()> {
+ let function = unit.entry()?;
     let cfg = Cfg::new(function);
     let size_of =
         |block: usize| cfg.blocks[block].instructions().map(|i| u64::from(i.ty().lanes())).sum();
@@ -28,7 +31,8 @@ pub fn run(function: Function<'_>) {
         latches
             .filter_map(|&latch| cfg.blocks[latch].terminator())
             .for_each(|branch| _ = branch.set_metadata("llvm.loop", node));
-    }
+}
+Ok(())
 }
 
 /// About how often a loop runs that counts `phi` from one constant to another.

@@ -75,7 +75,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         // Lanes with one address go as one. Float sums would give old values that no order gives.
         let combinable = op.filter(|&op| op != AtomicOp::FAdd || !instruction.is_used());
         if let Some((op, combination)) = combinable.and_then(|op| Some((op, combination(op)?)))
-            && let Some(pointer) = place.single(ty.bytes(), || self.frame.sink)
+            && let Some(pointer) = place.single(ty.bytes(), || b.sink())
         {
             let old =
                 update(b, Some(op), pointer, &[b.reduce(combination, operands[0], mask)], locked);

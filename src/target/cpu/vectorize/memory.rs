@@ -132,17 +132,11 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             let moved = std::mem::take(&mut displacement) as u64;
             offsets = Spread::varying(b.with_constant(Opcode::Add, b.expand(&offsets), moved));
         }
+        let range = self.descriptor_field(resource, element, b.i32(), offset_of!(BufferDescriptor, range));
         let bounds = match self.frame.robust {
+            true => Bounds::Checked { offsets: offsets.clone(), range },
+            false if is_one_buffer => Bounds::Known { range: range.value },
             false => Bounds::Trusted,
-            true => {
-                let range = self.descriptor_field(
-                    resource,
-                    element,
-                    b.i32(),
-                    offset_of!(BufferDescriptor, range),
-                );
-                Bounds::Checked { offsets: offsets.clone(), range }
-            }
         };
         if is_one_buffer {
             return Place::new(
@@ -190,7 +184,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
 
     fn store(&mut self, place: &Place<'a, 'c>, source: Value<'c>) {
         let (b, value, mask) = (self.simd, self.operand(source), self.storage.mask);
-        match place.single(source.ty().bytes(), || self.frame.sink) {
+        match place.single(source.ty().bytes(), || b.sink()) {
             Some(pointer) => _ = b.store(b.first_active(&value, mask), pointer, 1),
             None => b.store_columns(place, &[b.expand(&value)], mask),
         }

@@ -13,7 +13,9 @@ const MAX_DISPLACEMENT: i64 = 1 << 28;
 pub enum Bounds<'c> {
     /// Nothing: the shader must, and inactive lanes must not touch memory.
     Trusted,
-    /// A check of these offsets against this range.
+    /// The same, but reading within this range is harmless.
+ Known { range: Value<'c> },
+ /// A check of these offsets against this range.
     Checked { offsets: Spread<'c>, range: Spread<'c> },
     /// The arena's margins. Inactive lanes may read, and write to offset 0.
     Workgroup(Arena),
@@ -147,6 +149,19 @@ impl<'a, 'c> Place<'a, 'c> {
             ),
             _ => pointer,
         })
+    }
+
+    /// Whether `bytes` of every lane of [`regular`](Self::regular), active or not, are within a known range.
+    pub fn fits(&self, pattern: &Pattern, bytes: u32) -> Option<Value<'c>> {
+        let range = match &self.bounds {
+            Bounds::Known { range } => *range,
+            Bounds::Checked { range, .. } if range.shape.is_uniform() => range.value,
+            _ => return None,
+        };
+        let (b, first) = (self.simd, self.guess.map_or(self.term.value, |guess| guess.first));
+        let start = b.add(b.sext(first, b.i64()), b.u64((self.displacement + pattern.bounds().0) as u64));
+        let limit = b.math("usub.sat", &[b.zext(range, b.i64()), b.u64(pattern.span() + u64::from(bytes) - 1)]);
+        Some(b.icmp(IntPredicate::ULT, start, limit))
     }
 
     /// The first offset at which `bytes` no longer fit.

@@ -3,6 +3,7 @@
 use crate::ir::{Builder, IntPredicate, Module, Opcode, Type, Value};
 use crate::target::cpu::Isa;
 use crate::target::cpu::analysis::shape::{Pattern, Shape};
+use std::cell::OnceCell;
 
 /// A value of the shader: the first lane's scalar if its shape is exact, and otherwise a vector.
 #[derive(Clone)]
@@ -32,6 +33,7 @@ pub struct Simd<'c> {
     builder: Builder<'c>,
     pub width: u32,
     pub isa: Isa,
+ sink: OnceCell<Value<'c>>,
 }
 
 impl<'c> std::ops::Deref for Simd<'c> {
@@ -44,7 +46,7 @@ impl<'c> std::ops::Deref for Simd<'c> {
 
 impl<'c> Simd<'c> {
     pub fn new(module: Module<'c>, width: u32, isa: Isa) -> Self {
-        Self { builder: Builder::new(module), width, isa }
+        Self { builder: Builder::new(module), width, isa, sink: OnceCell::new() }
     }
 
     pub fn truths(&self) -> Type<'c> {
@@ -138,6 +140,16 @@ impl<'c> Simd<'c> {
     pub fn all(&self, mask: Mask<'c>) -> Value<'c> {
         let bits = mask.map_or(self.flag(true), |truths| self.folded_bits(Opcode::And, truths));
         self.equal(bits, bits.ty().ones())
+    }
+
+    /// Whether `some`, a part of `mask`, is all of it.
+    pub fn covers(&self, some: Mask<'c>, mask: Mask<'c>) -> Value<'c> {
+        self.not(self.any(self.xor(self.mask_truths(some), self.mask_truths(mask))))
+    }
+
+    /// Eight bytes that take a store that robust access drops.
+    pub fn sink(&self) -> Value<'c> {
+        *self.sink.get_or_init(|| self.alloca(self.i64(), 8))
     }
 
     /// The bits of truths that have first been combined into one register, which saves packing them.

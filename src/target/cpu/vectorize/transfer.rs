@@ -45,7 +45,7 @@ impl<'c> Simd<'c> {
         let irregular = || match count == 1 && ty.bytes() >= 4 && self.isa == Isa::Avx512 {
             true => gathers(),
             false if place.is_checked() => {
-                self.usually(self.all(needed), || load_each(&place.load_pointers(None)), gathers)
+                self.usually(self.covers(needed, mask), || load_each(&place.load_pointers(mask)), gathers)
             }
             false => load_each(&place.load_pointers(needed)),
         };
@@ -75,7 +75,8 @@ impl<'c> Simd<'c> {
         };
         // A gather is short, and so the better code for what is rare. A wrong guess may not be rare.
         let slow = || if place.is_exact() || count == 1 { gathers() } else { irregular() };
-        self.usually(self.both(regular.holds, self.all(needed)), quick, slow)
+        let fits = needed.and_then(|_| place.fits(&regular.pattern, count * ty.bytes()));
+        self.usually(self.both(regular.holds, fits.unwrap_or_else(|| self.all(needed))), quick, slow)
     }
 
     fn load_compact(&self, regular: &Regular<'c>, ty: Type<'c>) -> Value<'c> {
@@ -132,12 +133,7 @@ impl<'c> Simd<'c> {
     pub fn store_columns(&self, place: &Place<'_, 'c>, columns: &[Value<'c>], mask: Mask<'c>) {
         let ty = columns[0].ty().scalar();
         let needed = place.admitted(mask, columns.len() as u32 * ty.bytes());
-        let scatters = || {
-            (0..)
-                .zip(columns)
-                .for_each(|(i, &column)| self.scatter(&place.moved(4 * i), column, mask));
-            Vec::new()
-        };
+        let scatters = || self.scatter(place, columns, mask);
         let is_contiguous =
             |pattern: &Pattern| columns.len() == 1 && pattern.has_stride(ty.bytes());
         if let Some(regular) = place.pattern().filter(is_contiguous).and_then(|_| place.regular()) {
@@ -174,7 +170,7 @@ impl<'c> Simd<'c> {
                 true => {
                     _ = self.masked("masked.store", ty, 1, &[vector, start, self.condition(truths)])
                 }
-                false => self.scatter(place, vector, mask),
+                false => _ = self.scatter(place, &[vector], mask),
             }
             Vec::new()
         };
@@ -189,27 +185,32 @@ impl<'c> Simd<'c> {
         }
     }
 
-    fn scatter(&self, place: &Place<'_, 'c>, vector: Value<'c>, mask: Mask<'c>) {
-        let ty = vector.ty();
-        let mask = place.admitted(mask, ty.scalar().bytes());
+    fn scatter(&self, place: &Place<'_, 'c>, columns: &[Value<'c>], mask: Mask<'c>) -> Vec<Value<'c>> {
+        let ty = columns[0].ty();
+        let admitted = |column: u32| place.moved(4 * column).admitted(mask, ty.scalar().bytes());
         if self.isa == Isa::Avx512 && ty.scalar().bytes() >= 4 {
-            let pointers = self.offset(place.base(), place.offsets());
-            self.masked(
-                "masked.scatter",
-                ty,
-                1,
-                &[vector, pointers, self.condition(self.mask_truths(mask))],
-            );
+            for (column, &vector) in (0..).zip(columns) {
+                let pointers = self.offset(place.base(), place.moved(4 * column).offsets());
+                let active = self.condition(self.mask_truths(admitted(column)));
+                self.masked("masked.scatter", ty, 1, &[vector, pointers, active]);
+            }
+            return Vec::new();
         } else if place.is_arena() {
-            self.store_rows(&place.store_pointers(mask), &[vector]);
-        } else {
-            let offsets = place.offsets();
-            self.for_each_active(mask, &[], |lane, _| {
-                let pointer = place.pointer(self.extract_element(offsets, lane));
-                self.store(self.extract_element(vector, lane), pointer, 1);
-                Vec::new()
-            });
+            return self.store_rows(&place.store_pointers(mask), columns);
         }
+        let offsets = place.offsets();
+        let in_range: Vec<_> = (0..columns.len() as u32).map(|i| self.zext(self.bits(admitted(i)), self.i32())).collect();
+        self.for_each_active(mask, &[], |lane, _| {
+            let offset = self.extract_element(offsets, lane);
+            for (column, (&vector, &in_range)) in (0..).zip(columns.iter().zip(&in_range)) {
+                let mut pointer = place.pointer(self.with_constant(Opcode::Add, offset, 4 * column));
+                if place.is_checked() {
+                    pointer = self.select(self.trunc(self.lshr(in_range, lane), self.bool()), pointer, self.sink());
+                }
+                self.store(self.extract_element(vector, lane), pointer, 1);
+            }
+            Vec::new()
+        })
     }
 
     /// The lanes whose rows lie in register `register` of `count`, in order. x86 shuffles quickly

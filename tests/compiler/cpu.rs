@@ -1,0 +1,172 @@
+//! CPU code, run through `Kernel` at each level of instructions that this machine has.
+#![allow(unsafe_code, reason = "the tests call generated code")]
+
+use crate::support::glsl;
+use llpc::abi::BufferDescriptor;
+use llpc::cpu::{Dispatch, Isa, Kernel, Scratch, Settings};
+use llpc::{Compiled, ComputePipeline, Optimization, Options, Target};
+
+const WORDS: &str = "layout(binding = 0) buffer Words { uint words[]; };";
+
+/// Lies on both sides of the buffer, and must stay there.
+const CANARY: [u32; 1024] = [0xdead_beef; 1024];
+
+fn compile(body: &str, isa: Isa, options: &Options) -> Compiled {
+    let spirv = glsl(&format!("{WORDS}\n{body}"));
+    let pipeline = ComputePipeline::new(&spirv, Target::Cpu(Settings { isa }));
+    llpc::compile(&ComputePipeline { options: options.clone(), ..pipeline }).unwrap()
+}
+
+/// The buffer after a dispatch, which is run in uneven pieces as threads would take it.
+fn run(compiled: &Compiled, groups: [u32; 3], words: &[u32]) -> Vec<u32> {
+    let mut memory = [&CANARY, words, &CANARY].concat();
+    let address = memory[CANARY.len()..].as_mut_ptr() as u64;
+    let descriptor = BufferDescriptor { address, range: size_of_val(words) as u32, reserved: 0 };
+    let resources = [(&raw const descriptor).cast()];
+    let dispatch = Dispatch {
+        resources: resources.as_ptr(),
+        push_constants: std::ptr::null(),
+        group_count: groups,
+        base_group: [0; 3],
+    };
+    let (kernel, count) = (Kernel::load(compiled).unwrap(), groups.iter().product::<u32>().into());
+    for start in (0..count).step_by(5) {
+        // SAFETY: the descriptor names `memory`, and each shader stays in it or asks for robust access.
+        unsafe { kernel.run(&dispatch, start..(start + 5).min(count), &mut Scratch::default()) }.unwrap();
+    }
+    assert!(memory.starts_with(&CANARY) && memory.ends_with(&CANARY), "a store left the buffer");
+    memory[CANARY.len()..][..words.len()].to_vec()
+}
+
+fn host_levels() -> impl Iterator<Item = Isa> {
+    Isa::ALL.into_iter().filter(|&isa| isa <= Isa::host())
+}
+
+/// Runs the shader on `0, 1, 2, ...`, and expects `expected`.
+fn check(body: &str, options: &Options, groups: [u32; 3], expected: impl IntoIterator<Item = u32>) {
+    let expected: Vec<_> = expected.into_iter().collect();
+    let counting: Vec<_> = (0..expected.len() as u32).collect();
+    for isa in host_levels() {
+        assert_eq!(run(&compile(body, isa, options), groups, &counting), expected, "on {isa:?}");
+    }
+}
+
+#[test]
+fn tiny_workgroups_share_a_vector() {
+    for size in [1, 3] {
+        let body = format!(
+            "layout(local_size_x = {size}) in;
+            void main() {{
+                uint width = gl_NumWorkGroups.x * {size};
+                words[gl_GlobalInvocationID.y * width + gl_GlobalInvocationID.x] +=
+                    1000 * gl_WorkGroupID.x + 100000 * gl_LocalInvocationIndex;
+            }}"
+        );
+        let expected = (0..13 * 2 * size).map(|i| i + 1000 * (i / size % 13) + 100_000 * (i % size));
+        check(&body, &Options::default(), [13, 2, 1], expected);
+    }
+}
+
+#[test]
+fn a_barrier_does_not_wait_for_invocations_that_have_returned() {
+    let body = "layout(local_size_x = 100) in;
+        shared uint ring[100];
+        void main() {
+            uint i = gl_LocalInvocationIndex, value = words[i];
+            if (i >= 37) return;
+            for (uint round = 0; round < words[99] - 94; round++) {
+                ring[i] = value;
+                barrier();
+                value = ring[(i + 1) % 37];
+                barrier();
+            }
+            words[i] = value;
+        }";
+    check(body, &Options::default(), [1; 3], (0..100).map(|i| if i < 37 { (i + 5) % 37 } else { i }));
+}
+
+#[test]
+fn wild_indices_into_private_and_workgroup_arrays_harm_nothing() {
+    let body = "layout(local_size_x = 64) in;
+        shared uvec4 common_rows[16];
+        void main() {
+            uint i = gl_LocalInvocationIndex, own[8], sum = 0;
+            for (uint bit = 0; bit < 32; bit++) {
+                uint far = (words[64] - 63) << bit;
+                uint indices[4] = uint[](far, -far, far + i, far * i * 2654435761u);
+                own[far] = own[-far] = own[far + i] = own[indices[i % 4]] = i;
+                common_rows[far] = common_rows[-far - i] = common_rows[indices[i % 4]] = uvec4(i);
+                atomicAdd(common_rows[far * i].x, 1);
+                barrier();
+                sum += own[far ^ 1] + own[far - i] + common_rows[far + i].y + common_rows[far * i].z;
+            }
+            // Keeps the loads alive without depending on what they give.
+            words[i] = i + 1 + min(sum, words[64] - 64);
+        }";
+    check(body, &Options::default(), [1; 3], (1..=64).chain([64]));
+}
+
+#[test]
+fn robust_access_checks_each_word_of_a_row() {
+    let body = "layout(local_size_x = 32) in;
+        void main() {
+            uint at = 4 * gl_LocalInvocationIndex - 6;
+            uint a = words[at], b = words[at + 1], c = words[at + 2], d = words[at + 3];
+            uint sum = a + b + c + d;
+            words[at] = sum; words[at + 1] = sum; words[at + 2] = sum; words[at + 3] = sum;
+        }";
+    let row_sum = |i: u32| (0..51).filter(|word| (word + 6) / 4 == (i + 6) / 4).sum();
+    check(body, &Options { robust_buffer_access: true, ..Options::default() }, [1; 3], (0..51).map(row_sum));
+}
+
+#[test]
+fn a_guessed_pattern_may_be_wrong() {
+    let body = "layout(local_size_x = 64) in;
+        void main() {
+            int i = int(gl_LocalInvocationIndex), last = int(words[41]);
+            words[64 + i] = words[clamp(i - 3, 0, last)] + 100 * words[i % last] + 10000 * words[i / last];
+        }";
+    let read = |i: u32| i.saturating_sub(3).min(41) + 100 * (i % 41) + 10_000 * (i / 41);
+    check(body, &Options::default(), [1; 3], (0..64).chain((0..64).map(read)));
+}
+
+#[test]
+fn both_optimization_levels_give_the_same_bits() {
+    let body = "layout(local_size_x = 64) in;
+        void main() {
+            float x = float(words[gl_GlobalInvocationID.x]) * 0.37 + 0.1, sum = 0.0;
+            for (int k = 1; k < 40; k++) sum = sum * 0.9 + sin(x * k) / (x + k) - log(x) * exp(-x / k);
+            words[gl_GlobalInvocationID.x] = floatBitsToUint(sum);
+        }";
+    let counting: Vec<_> = (0..128).collect();
+    for isa in host_levels() {
+        let [quick, full] = [Optimization::Quick, Optimization::Full]
+            .map(|optimization| compile(body, isa, &Options { optimization, ..Options::default() }));
+        assert_ne!(quick.code, full.code);
+        assert_eq!(run(&quick, [2, 1, 1], &counting), run(&full, [2, 1, 1], &counting));
+    }
+}
+
+#[test]
+fn only_an_access_with_no_pattern_gets_a_remark() {
+    let remarks = |index: &str| {
+        let body = format!(
+            "layout(local_size_x = 64) in;
+            void main() {{ uint i = gl_GlobalInvocationID.x; words[i] = words[{index}]; }}"
+        );
+        compile(&body, Isa::Avx2, &Options::default()).remarks
+    };
+    assert_eq!(remarks("2 * i + 7"), [""; 0]);
+    let gathers = remarks("words[i]");
+    assert!(gathers.len() == 1 && gathers[0].starts_with("gather from set 0, binding 0"), "{gathers:?}");
+}
+
+#[test]
+fn each_level_uses_its_own_registers() {
+    let body = "layout(local_size_x = 64) in; void main() { words[gl_GlobalInvocationID.x] *= 77; }";
+    for (isa, register) in Isa::ALL.into_iter().zip(["xmm", "ymm", "zmm"]) {
+        let options = Options { emit: llpc::Emit::Assembly, ..Options::default() };
+        let assembly = String::from_utf8(compile(body, isa, &options).code).unwrap();
+        assert!(assembly.lines().any(|line| line.contains("pmulld") && line.contains(register)), "{assembly}");
+    }
+}
