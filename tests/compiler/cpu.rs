@@ -32,7 +32,8 @@ fn run(compiled: &Compiled, groups: [u32; 3], words: &[u32]) -> Vec<u32> {
     let (kernel, count) = (Kernel::load(compiled).unwrap(), groups.iter().product::<u32>().into());
     for start in (0..count).step_by(5) {
         // SAFETY: the descriptor names `memory`, and each shader stays in it or asks for robust access.
-        unsafe { kernel.run(&dispatch, start..(start + 5).min(count), &mut Scratch::default()) }.unwrap();
+        unsafe { kernel.run(&dispatch, start..(start + 5).min(count), &mut Scratch::default()) }
+            .unwrap();
     }
     assert!(memory.starts_with(&CANARY) && memory.ends_with(&CANARY), "a store left the buffer");
     memory[CANARY.len()..][..words.len()].to_vec()
@@ -62,7 +63,8 @@ fn tiny_workgroups_share_a_vector() {
                     1000 * gl_WorkGroupID.x + 100000 * gl_LocalInvocationIndex;
             }}"
         );
-        let expected = (0..13 * 2 * size).map(|i| i + 1000 * (i / size % 13) + 100_000 * (i % size));
+        let expected =
+            (0..13 * 2 * size).map(|i| i + 1000 * (i / size % 13) + 100_000 * (i % size));
         check(&body, &Options::default(), [13, 2, 1], expected);
     }
 }
@@ -82,7 +84,12 @@ fn a_barrier_does_not_wait_for_invocations_that_have_returned() {
             }
             words[i] = value;
         }";
-    check(body, &Options::default(), [1; 3], (0..100).map(|i| if i < 37 { (i + 5) % 37 } else { i }));
+    check(
+        body,
+        &Options::default(),
+        [1; 3],
+        (0..100).map(|i| if i < 37 { (i + 5) % 37 } else { i }),
+    );
 }
 
 #[test]
@@ -116,7 +123,12 @@ fn robust_access_checks_each_word_of_a_row() {
             words[at] = sum; words[at + 1] = sum; words[at + 2] = sum; words[at + 3] = sum;
         }";
     let row_sum = |i: u32| (0..51).filter(|word| (word + 6) / 4 == (i + 6) / 4).sum();
-    check(body, &Options { robust_buffer_access: true, ..Options::default() }, [1; 3], (0..51).map(row_sum));
+    check(
+        body,
+        &Options { robust_buffer_access: true, ..Options::default() },
+        [1; 3],
+        (0..51).map(row_sum),
+    );
 }
 
 #[test]
@@ -140,8 +152,9 @@ fn both_optimization_levels_give_the_same_bits() {
         }";
     let counting: Vec<_> = (0..128).collect();
     for isa in host_levels() {
-        let [quick, full] = [Optimization::Quick, Optimization::Full]
-            .map(|optimization| compile(body, isa, &Options { optimization, ..Options::default() }));
+        let [quick, full] = [Optimization::Quick, Optimization::Full].map(|optimization| {
+            compile(body, isa, &Options { optimization, ..Options::default() })
+        });
         assert_ne!(quick.code, full.code);
         assert_eq!(run(&quick, [2, 1, 1], &counting), run(&full, [2, 1, 1], &counting));
     }
@@ -158,15 +171,22 @@ fn only_an_access_with_no_pattern_gets_a_remark() {
     };
     assert_eq!(remarks("2 * i + 7"), [""; 0]);
     let gathers = remarks("words[i]");
-    assert!(gathers.len() == 1 && gathers[0].starts_with("gather from set 0, binding 0"), "{gathers:?}");
+    assert!(
+        gathers.len() == 1 && gathers[0].starts_with("gather from set 0, binding 0"),
+        "{gathers:?}"
+    );
 }
 
 #[test]
 fn each_level_uses_its_own_registers() {
-    let body = "layout(local_size_x = 64) in; void main() { words[gl_GlobalInvocationID.x] *= 77; }";
+    let body =
+        "layout(local_size_x = 64) in; void main() { words[gl_GlobalInvocationID.x] *= 77; }";
     for (isa, register) in Isa::ALL.into_iter().zip(["xmm", "ymm", "zmm"]) {
         let options = Options { emit: llpc::Emit::Assembly, ..Options::default() };
         let assembly = String::from_utf8(compile(body, isa, &options).code).unwrap();
-        assert!(assembly.lines().any(|line| line.contains("pmulld") && line.contains(register)), "{assembly}");
+        assert!(
+            assembly.lines().any(|line| line.contains("pmulld") && line.contains(register)),
+            "{assembly}"
+        );
     }
 }

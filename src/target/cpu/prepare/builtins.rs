@@ -1,13 +1,13 @@
 //! Built-ins in terms of the local index, the one value that the vectoriser spreads over lanes.
 
 use crate::Result;
-use crate::pipeline::passes::Unit;
 use crate::ir::{Builder, Call};
+use crate::pipeline::passes::Unit;
 use crate::target::cpu::launch::Launch;
 
 /// Leaves only `llpc.local.index`, `llpc.workgroup.id` and `llpc.num.workgroups`.
 pub fn run(unit: &mut Unit<'_>, launch: Launch) -> Result<()> {
-let function = unit.entry()?;
+    let function = unit.entry()?;
     let Launch { size, subgroup_size, packed_groups } = launch;
     let b = Builder::new(function.module());
     let invocations: u32 = size.iter().product();
@@ -41,6 +41,6 @@ let function = unit.entry()?;
             _ => continue,
         };
         instruction.replace_with(value);
-}
-Ok(())
+    }
+    Ok(())
 }

@@ -3,13 +3,13 @@
 //! LLVM's code generator would choose differently at each optimisation level, so the choice is made
 //! here, and the vectoriser drops the `contract` flag.
 
-use crate::target::cpu::Isa;
 use crate::Result;
-use crate::pipeline::passes::Unit;
 use crate::ir::{Builder, FastMath, Opcode, Value};
+use crate::pipeline::passes::Unit;
+use crate::target::cpu::Isa;
 
 pub fn run(unit: &mut Unit<'_>, isa: Isa) -> Result<()> {
-let (function, has_fma) = (unit.entry()?, isa >= Isa::Avx2);
+    let (function, has_fma) = (unit.entry()?, isa >= Isa::Avx2);
     let b = Builder::new(function.module());
     for instruction in function.instructions() {
         b.move_before(instruction);
@@ -25,8 +25,8 @@ let (function, has_fma) = (unit.entry()?, isa >= Isa::Avx2);
             b.fadd(b.fmul(left, right), addend)
         };
         instruction.replace_with(fused);
-}
-Ok(())
+    }
+    Ok(())
 }
 
 /// The operands of the fused form of an addition or subtraction, if it has one.

@@ -5,8 +5,8 @@
 //! they have no `contract` flag.
 
 use crate::Result;
-use crate::pipeline::passes::Unit;
 use crate::ir::{Block, Builder, Cfg, FastMath, Opcode, Value};
+use crate::pipeline::passes::Unit;
 use crate::target::cpu::elementwise;
 use rustc_hash::FxHashMap;
 
@@ -23,7 +23,7 @@ fn may_widen(instruction: Value<'_>) -> bool {
 
 /// Needs a scalarized function.
 pub fn run(unit: &mut Unit<'_>) -> Result<()> {
- let function = unit.entry()?;
+    let function = unit.entry()?;
     if !function.instructions().into_iter().any(may_widen) {
         return Ok(());
     }

@@ -1,15 +1,15 @@
 //! The transcendental calls, as polynomials that vectorise like any other arithmetic.
 
-use crate::target::cpu::kernel;
 use crate::Result;
-use crate::pipeline::passes::Unit;
 use crate::ir::{Builder, Call, FastMath, FloatPredicate, Opcode, Value};
+use crate::pipeline::passes::Unit;
+use crate::target::cpu::kernel;
 use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_E, PI};
 
 /// Where denormals are flushed, the sequences need not make or take them.
 pub fn run(unit: &mut Unit<'_>) -> Result<()> {
- let function = unit.entry()?;
-let flushes_denormals = kernel::flushes_denormals(&unit.reflection);
+    let function = unit.entry()?;
+    let flushes_denormals = kernel::flushes_denormals(&unit.reflection);
     let b = Builder::new(function.module());
     for instruction in
         function.instructions().into_iter().filter(|instruction| instruction.is(Opcode::Call))
@@ -26,9 +26,9 @@ let flushes_denormals = kernel::flushes_denormals(&unit.reflection);
             (_, Some("minnum")) if is_loose => first_if(&b, FloatPredicate::OLT, instruction),
             (_, Some("maxnum")) if is_loose => first_if(&b, FloatPredicate::OGT, instruction),
             _ => continue,
-});
-}
-Ok(())
+        });
+    }
+    Ok(())
 }
 
 /// x86's minimum or maximum, which is one instruction where IEEE's is three. A NaN gives the second

@@ -1,8 +1,8 @@
 //! Private arrays that are indexed at run time, and so stay in memory.
 
 use crate::Result;
-use crate::pipeline::passes::Unit;
 use crate::ir::{Builder, FastMath, Function, Opcode, Type, Value};
+use crate::pipeline::passes::Unit;
 
 /// An `alloca` whose address goes nowhere but into loads and stores.
 struct Array<'c> {
@@ -44,7 +44,7 @@ fn arrays(function: Function<'_>) -> Vec<Array<'_>> {
 
 /// Drops the index of an array of one element, as specialization often leaves, so that it can be a register.
 pub fn drop_only_indices(unit: &mut Unit<'_>) -> Result<()> {
- let function = unit.entry()?;
+    let function = unit.entry()?;
     for array in arrays(function) {
         for access in array
             .accesses
@@ -52,15 +52,15 @@ pub fn drop_only_indices(unit: &mut Unit<'_>) -> Result<()> {
             .filter(|&&access| u64::from(accessed_type(access).bytes()) == array.bytes)
         {
             access.set_operand(access.is(Opcode::Store).into(), array.alloca);
-}
-}
-Ok(())
+        }
+    }
+    Ok(())
 }
 
 /// Gives each element of an array of 8 or 16 bits a word of its own, so that a store needs no merging.
 /// Halves are kept as floats, through conversions that [`halves`](super::halves) may drop.
 pub fn widen_elements<'c>(unit: &mut Unit<'c>) -> Result<()> {
- let function = unit.entry()?;
+    let function = unit.entry()?;
     let b = Builder::new(function.module());
     for array in arrays(function) {
         let mut elements = array.accesses.iter().map(|&access| accessed_type(access).scalar());
@@ -93,6 +93,6 @@ pub fn widen_elements<'c>(unit: &mut Unit<'c>) -> Result<()> {
         }
         b.move_before(array.alloca);
         array.alloca.replace_with(b.alloca(b.i8().array_of(array.bytes * factor), 4));
-}
-Ok(())
+    }
+    Ok(())
 }

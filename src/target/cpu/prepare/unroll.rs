@@ -4,8 +4,8 @@
 //! so it pays only where it turns a private array into registers. LLVM still unrolls tiny loops.
 
 use crate::Result;
-use crate::pipeline::passes::Unit;
 use crate::ir::{Cfg, Opcode, Space, Value};
+use crate::pipeline::passes::Unit;
 use rustc_hash::FxHashSet;
 
 /// The most scalar instructions that a loop may grow to.
@@ -13,7 +13,7 @@ const BUDGET: u64 = 1200;
 const MOST_ITERATIONS: u64 = 32;
 
 pub fn run(unit: &mut Unit<'_>) -> Result<()> {
- let function = unit.entry()?;
+    let function = unit.entry()?;
     let cfg = Cfg::new(function);
     let size_of =
         |block: usize| cfg.blocks[block].instructions().map(|i| u64::from(i.ty().lanes())).sum();
@@ -31,8 +31,8 @@ pub fn run(unit: &mut Unit<'_>) -> Result<()> {
         latches
             .filter_map(|&latch| cfg.blocks[latch].terminator())
             .for_each(|branch| _ = branch.set_metadata("llvm.loop", node));
-}
-Ok(())
+    }
+    Ok(())
 }
 
 /// About how often a loop runs that counts `phi` from one constant to another.

@@ -23,7 +23,7 @@ pub struct Frame<'a, 'c> {
     pub private: Value<'c>,
     pub saved: Value<'c>,
     pub constants: Value<'c>,
-    
+
     pub workgroup_id: [Value<'c>; 3],
     /// How many invocations there are, where they may not fill the last vector.
     pub live_invocations: Option<Value<'c>>,
@@ -78,7 +78,7 @@ impl<'a, 'c> Frame<'a, 'c> {
             private: arguments[3],
             saved: arguments[4],
             constants: b.add_constant(b.bytes(&constants), Space::FLAT, 8),
-            
+
             workgroup_id: [x, arguments[7], arguments[8]],
             live_invocations,
             x_end,

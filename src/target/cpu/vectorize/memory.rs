@@ -132,7 +132,8 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             let moved = std::mem::take(&mut displacement) as u64;
             offsets = Spread::varying(b.with_constant(Opcode::Add, b.expand(&offsets), moved));
         }
-        let range = self.descriptor_field(resource, element, b.i32(), offset_of!(BufferDescriptor, range));
+        let range =
+            self.descriptor_field(resource, element, b.i32(), offset_of!(BufferDescriptor, range));
         let bounds = match self.frame.robust {
             true => Bounds::Checked { offsets: offsets.clone(), range },
             false if is_one_buffer => Bounds::Known { range: range.value },

@@ -14,8 +14,8 @@ pub enum Bounds<'c> {
     /// Nothing: the shader must, and inactive lanes must not touch memory.
     Trusted,
     /// The same, but reading within this range is harmless.
- Known { range: Value<'c> },
- /// A check of these offsets against this range.
+    Known { range: Value<'c> },
+    /// A check of these offsets against this range.
     Checked { offsets: Spread<'c>, range: Spread<'c> },
     /// The arena's margins. Inactive lanes may read, and write to offset 0.
     Workgroup(Arena),
@@ -159,8 +159,12 @@ impl<'a, 'c> Place<'a, 'c> {
             _ => return None,
         };
         let (b, first) = (self.simd, self.guess.map_or(self.term.value, |guess| guess.first));
-        let start = b.add(b.sext(first, b.i64()), b.u64((self.displacement + pattern.bounds().0) as u64));
-        let limit = b.math("usub.sat", &[b.zext(range, b.i64()), b.u64(pattern.span() + u64::from(bytes) - 1)]);
+        let start =
+            b.add(b.sext(first, b.i64()), b.u64((self.displacement + pattern.bounds().0) as u64));
+        let limit = b.math(
+            "usub.sat",
+            &[b.zext(range, b.i64()), b.u64(pattern.span() + u64::from(bytes) - 1)],
+        );
         Some(b.icmp(IntPredicate::ULT, start, limit))
     }
 

@@ -33,7 +33,7 @@ pub struct Simd<'c> {
     builder: Builder<'c>,
     pub width: u32,
     pub isa: Isa,
- sink: OnceCell<Value<'c>>,
+    sink: OnceCell<Value<'c>>,
 }
 
 impl<'c> std::ops::Deref for Simd<'c> {

@@ -41,14 +41,18 @@ impl<'c> Simd<'c> {
             ],
             _ => self.load_rows(pointers, count),
         };
-        // Single loads beat the gather instruction of AVX2, above all on AMD's cores.
-        let irregular = || match count == 1 && ty.bytes() >= 4 && self.isa == Isa::Avx512 {
-            true => gathers(),
-            false if place.is_checked() => {
-                self.usually(self.covers(needed, mask), || load_each(&place.load_pointers(mask)), gathers)
-            }
-            false => load_each(&place.load_pointers(needed)),
-        };
+        // Single loads beat the gather instruction of AVX2, unless they need a mask as well.
+        let prefers_gather = self.isa == Isa::Avx512 || needed.is_some();
+        let irregular =
+            || match count == 1 && ty.bytes() >= 4 && self.isa >= Isa::Avx2 && prefers_gather {
+                true => gathers(),
+                false if place.is_checked() => self.usually(
+                    self.covers(needed, mask),
+                    || load_each(&place.load_pointers(mask)),
+                    gathers,
+                ),
+                false => load_each(&place.load_pointers(needed)),
+            };
         let is_compact =
             |pattern: &Pattern| count == 1 && pattern.is_compact(self.width, ty.bytes());
         let Some(regular) = place.regular() else {
@@ -76,7 +80,11 @@ impl<'c> Simd<'c> {
         // A gather is short, and so the better code for what is rare. A wrong guess may not be rare.
         let slow = || if place.is_exact() || count == 1 { gathers() } else { irregular() };
         let fits = needed.and_then(|_| place.fits(&regular.pattern, count * ty.bytes()));
-        self.usually(self.both(regular.holds, fits.unwrap_or_else(|| self.all(needed))), quick, slow)
+        self.usually(
+            self.both(regular.holds, fits.unwrap_or_else(|| self.all(needed))),
+            quick,
+            slow,
+        )
     }
 
     fn load_compact(&self, regular: &Regular<'c>, ty: Type<'c>) -> Value<'c> {
@@ -185,7 +193,12 @@ impl<'c> Simd<'c> {
         }
     }
 
-    fn scatter(&self, place: &Place<'_, 'c>, columns: &[Value<'c>], mask: Mask<'c>) -> Vec<Value<'c>> {
+    fn scatter(
+        &self,
+        place: &Place<'_, 'c>,
+        columns: &[Value<'c>],
+        mask: Mask<'c>,
+    ) -> Vec<Value<'c>> {
         let ty = columns[0].ty();
         let admitted = |column: u32| place.moved(4 * column).admitted(mask, ty.scalar().bytes());
         if self.isa == Isa::Avx512 && ty.scalar().bytes() >= 4 {
@@ -199,13 +212,20 @@ impl<'c> Simd<'c> {
             return self.store_rows(&place.store_pointers(mask), columns);
         }
         let offsets = place.offsets();
-        let in_range: Vec<_> = (0..columns.len() as u32).map(|i| self.zext(self.bits(admitted(i)), self.i32())).collect();
+        let in_range: Vec<_> = (0..columns.len() as u32)
+            .map(|i| self.zext(self.bits(admitted(i)), self.i32()))
+            .collect();
         self.for_each_active(mask, &[], |lane, _| {
             let offset = self.extract_element(offsets, lane);
             for (column, (&vector, &in_range)) in (0..).zip(columns.iter().zip(&in_range)) {
-                let mut pointer = place.pointer(self.with_constant(Opcode::Add, offset, 4 * column));
+                let mut pointer =
+                    place.pointer(self.with_constant(Opcode::Add, offset, 4 * column));
                 if place.is_checked() {
-                    pointer = self.select(self.trunc(self.lshr(in_range, lane), self.bool()), pointer, self.sink());
+                    pointer = self.select(
+                        self.trunc(self.lshr(in_range, lane), self.bool()),
+                        pointer,
+                        self.sink(),
+                    );
                 }
                 self.store(self.extract_element(vector, lane), pointer, 1);
             }
