@@ -52,7 +52,7 @@ impl Compare {
     fn task(&self) -> Result<Task> {
         let path = self.path.clone();
         let (source, shaders) = if suite::is_script(&path) {
-            let found = suite::find(&[path.clone()], &self.shaders)?.remove(0);
+            let found = suite::find(std::slice::from_ref(&path), &self.shaders)?.remove(0);
             (Source::File(path), found.shaders)
         } else {
             (Source::Bare(BareShader { path, inputs: self.inputs.clone() }), self.shaders.clone())

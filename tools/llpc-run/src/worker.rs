@@ -23,6 +23,9 @@ use std::time::{Duration, Instant};
 /// The hidden subcommand that makes this program a worker.
 pub const SUBCOMMAND: &str = "worker";
 
+/// A GPU that was idle or has just been reset takes a while to open.
+const OPENING_TIME_LIMIT: Duration = Duration::from_secs(120);
+
 /// Where a worker runs its tasks.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Station {
@@ -177,6 +180,7 @@ struct Process {
 impl Process {
     fn start(station: &Station) -> Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
+        ours.set_read_timeout(Some(OPENING_TIME_LIMIT))?;
         let log = tempfile::NamedTempFile::new()?;
         let child = Command::new(std::env::current_exe()?)
             .arg(SUBCOMMAND)

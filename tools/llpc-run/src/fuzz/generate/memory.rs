@@ -216,7 +216,7 @@ impl Generator {
             .collect()
     }
 
-    fn choose_memory(&mut self, suits: impl Fn(&Self, usize) -> bool) -> usize {
+    pub(super) fn choose_memory(&mut self, suits: impl Fn(&Self, usize) -> bool) -> usize {
         let others = (WORDS..self.owners.len()).filter(|&memory| memory != RESULTS);
         let suitable: Vec<_> = others.filter(|&memory| suits(self, memory)).collect();
         self.pick(&suitable)
@@ -249,6 +249,10 @@ impl Generator {
     /// A load of whatever type it finds.
     pub(super) fn load(&mut self, depth: u32) -> Expression {
         let memory = self.choose_memory(|this, memory| !this.holds_counters(memory));
+        self.load_from(memory, depth)
+    }
+
+    pub(super) fn load_from(&mut self, memory: usize, depth: u32) -> Expression {
         let Memory { class, length, .. } = *self.memory(memory);
         let index = match class {
             _ if self.is_shared_now(memory) => self.index(length as u32, depth),
@@ -286,6 +290,10 @@ impl Generator {
             let is_private = this.memory(memory).class == Class::Private;
             is_private || (this.owners[memory].is_some() && !this.is_shared_now(memory))
         });
+        self.store_to(memory)
+    }
+
+    pub(super) fn store_to(&mut self, memory: usize) -> Statement {
         let index = self.safe_index(memory, 1);
         let (access, ty, mut operands) = self.part(memory, index);
         operands.insert(0, self.expression(ty, 2));

@@ -1,7 +1,9 @@
 //! Statements and control flow.
 
 use super::{COUNTERS, DATA, Generator, PATTERNS, UNIFORMS};
-use crate::fuzz::program::{Action, Block, Case, Expression, RESULT, Scalar, Statement, WORD};
+use crate::fuzz::program::{
+    Action, Block, Case, Class, Expression, RESULT, Scalar, Statement, WORD,
+};
 use spirv::{BuiltIn, Op};
 
 /// What encloses a statement.
@@ -72,7 +74,9 @@ impl Generator {
                 self.exit(around)
             }
             11..13 if !self.program.functions.is_empty() => self.call(),
-            13..17 if self.features.barriers && around.is_uniform => self.barrier(),
+            13..17 if self.features.barriers && around.is_uniform => {
+                return block.extend(self.exchange());
+            }
             17..19 if self.features.atomics => self.atomic(),
             19..22 => self.store(),
             22 => self.guarded_statement(),
@@ -84,6 +88,21 @@ impl Generator {
     fn barrier(&mut self) -> Statement {
         self.is_sharing = !self.is_sharing;
         self.statement(Action::Barrier, [], [])
+    }
+
+    /// A barrier between a store to workgroup memory and a load of what others stored, or the reverse.
+    fn exchange(&mut self) -> [Statement; 3] {
+        let memory = self.choose_memory(|this, at| this.memory(at).class == Class::Workgroup);
+        let access = |this: &mut Self| {
+            if !this.is_sharing {
+                return this.store_to(memory);
+            }
+            let loaded = this.load_from(memory, 0);
+            let sum =
+                this.variable(RESULT).by(Op::IMul, 3_u32).with(Op::IAdd, this.cast(loaded, WORD));
+            this.assign(RESULT, sum)
+        };
+        [access(self), self.barrier(), access(self)]
     }
 
     /// Mostly keeps a trace of the old value, so that earlier mistakes stay visible.
