@@ -136,7 +136,8 @@ fn exponents_and_fractions() {
                 .over(Range(-ty.greatest() / 4.0, ty.greatest() / 4.0)),
             Operation::scalar(Glsl::Ldexp, ty, move |[x, exponent]| {
                 let value = x.float() * 2f64.powi(exponent.int() as i32);
-                (value.abs() <= ty.greatest()).then_some(value)
+                // A denormal that rounds up to the least normal float may also be flushed.
+                (value.abs() <= ty.greatest() && value.abs() != ty.least_normal()).then_some(value)
             })
             .over(finite(ty))
             .operand(1, Int(32), Range(1.0 - greatest_exponent, greatest_exponent)),
