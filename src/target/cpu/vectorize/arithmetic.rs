@@ -44,7 +44,7 @@ impl<'c> Vectorizer<'_, 'c> {
             Some(opcode @ (Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem))
                 if !sources[1].is_constant() =>
             {
-                Ok(self.divide(opcode, vectors[0], vectors[1]))
+                Ok(self.divide(opcode, vectors[0], &operands[1]))
             }
             // Folding would make poison of an inactive lane's oversized amount, and masks would inherit it.
             Some(opcode @ (Opcode::Shl | Opcode::LShr | Opcode::AShr))
@@ -79,18 +79,28 @@ impl<'c> Vectorizer<'_, 'c> {
 
     /// x86 divides integers one at a time, and traps on what an inactive lane may hold.
     /// A double holds the quotient of two 32-bit integers closely enough to truncate it exactly.
-    fn divide(&self, opcode: Opcode, dividend: Value<'c>, divisor: Value<'c>) -> Value<'c> {
+    fn divide(&self, opcode: Opcode, dividend: Value<'c>, divisors: &Spread<'c>) -> Value<'c> {
         let (b, ty) = (self.simd, dividend.ty());
-        let divisor = b.blend(self.storage.mask, divisor, ty.int(1));
+        let is_uniform = divisors.shape.is_uniform();
+        let divisor =
+            b.blend(self.storage.mask.filter(|_| !is_uniform), b.expand(divisors), ty.int(1));
         if ty.scalar().bits() > 32 {
-            return b.binary(opcode, dividend, divisor);
+            // An inactive lane may hold the one dividend that overflows.
+            return b.binary(opcode, b.blend(self.storage.mask, dividend, ty.zero()), divisor);
         }
         let (to_float, to_int) = match opcode {
             Opcode::SDiv | Opcode::SRem => (Opcode::SIToFP, Opcode::FPToSI),
             _ => (Opcode::UIToFP, Opcode::FPToUI),
         };
-        let float = |value| b.cast(to_float, value, ty.with_scalar(b.f64()));
-        let quotient = b.cast(to_int, b.fdiv(float(dividend), float(divisor)), ty);
+        let float = |value: Value<'c>| b.cast(to_float, value, value.ty().with_scalar(b.f64()));
+        let ratio = if is_uniform {
+            // The reciprocal is a little too large, so that a whole quotient is not missed by rounding.
+            let reciprocal = b.fdiv(b.f64().float(1.0 + 8.0 * f64::EPSILON), float(divisors.value));
+            b.fmul(float(dividend), b.splat(reciprocal, b.width))
+        } else {
+            b.fdiv(float(dividend), float(divisor))
+        };
+        let quotient = b.cast(to_int, ratio, ty);
         match opcode {
             Opcode::UDiv | Opcode::SDiv => quotient,
             _ => b.sub(dividend, b.mul(quotient, divisor)),
