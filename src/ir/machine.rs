@@ -26,6 +26,8 @@ const OPTIONS: &[&CStr] = &[
     c"-amdgpu-codegenprepare-force-break-large-phis",
     // Scalar branches need no execution masks. Only the AMD target structurizes.
     c"-structurizecfg-skip-uniform-regions",
+    // Above this many blocks CodeGenPrepare revisits only what changed, and so stays linear.
+    c"-cgpp-huge-func=200",
 ];
 
 pub(super) fn set_options() {

@@ -9,7 +9,7 @@ use crate::ir::Cfg;
 use crate::target::cpu::{Isa, MIN_SUBGROUP_SIZE};
 
 /// Beyond this many instructions the code is slow to compile, and has work enough to overlap.
-const LARGEST_TO_DOUBLE: usize = 1500;
+const LARGEST_TO_DOUBLE: usize = 600;
 
 /// How many times a loop is taken to repeat.
 const ITERATIONS: f32 = 8.0;

@@ -22,7 +22,10 @@ pub fn run(unit: &mut Unit<'_>) -> Result<()> {
             (Some(Call::Log2), _) => log2(&b, x(), flushes_denormals),
             (Some(Call::Sin), _) => shifted_sine(&b, x(), 0.0),
             (Some(Call::Cos), _) => shifted_sine(&b, x(), 0.5),
-            (Some(Call::Rsqrt), _) => b.fdiv(b.f32().float(1.0), b.math("sqrt", &[x()])),
+            // Otherwise the vectoriser refines the hardware's estimate, which takes a denormal as zero.
+            (Some(Call::Rsqrt), _) if !flushes_denormals => {
+                b.fdiv(b.f32().float(1.0), b.math("sqrt", &[x()]))
+            }
             (_, Some("minnum")) if is_loose => first_if(&b, FloatPredicate::OLT, instruction),
             (_, Some("maxnum")) if is_loose => first_if(&b, FloatPredicate::OGT, instruction),
             _ => continue,

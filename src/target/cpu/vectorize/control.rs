@@ -19,6 +19,8 @@ pub struct Flow {
     repeated: Vec<Option<Variable>>,
     /// The variables of each block's phis.
     phis: Vec<Vec<Variable>>,
+    /// Whether an edge to each block has been translated.
+    assigned: Vec<bool>,
     /// Whether a guard or loop is open within the segment.
     nested: bool,
 }
@@ -30,6 +32,7 @@ impl Flow {
             reached: vec![None; count],
             repeated: vec![None; count],
             phis: vec![Vec::new(); count],
+            assigned: vec![false; count],
             nested: false,
         }
     }
@@ -304,6 +307,10 @@ impl<'c> Vectorizer<'_, 'c> {
         writes: &mut Vec<(Variable, Value<'c>)>,
     ) {
         let source = self.cfg.blocks[block];
+        // The first edge has no other lanes' values to keep, unless it is taken again by a loop.
+        let leaves_loop =
+            self.cfg.loop_of[block].is_some_and(|id| !self.cfg.loops[id].blocks.contains(&target));
+        let keeps_others = std::mem::replace(&mut self.flow.assigned[target], true) || leaves_loop;
         for (phi, variable) in
             self.cfg.blocks[target].phis().into_iter().zip(self.flow.phis[target].clone())
         {
@@ -317,7 +324,7 @@ impl<'c> Vectorizer<'_, 'c> {
             } else {
                 self.simd.expand(&incoming)
             };
-            if self.shapes.divergence.joins[target] {
+            if self.shapes.divergence.joins[target] && keeps_others {
                 let lanes = self.edge_mask(taken);
                 value = self.simd.blend(lanes, value, self.storage.read(variable));
             }

@@ -10,6 +10,7 @@ mod frame;
 mod guess;
 mod memory;
 mod place;
+mod reciprocal_root;
 mod simd;
 mod storage;
 mod subgroup;
@@ -180,6 +181,7 @@ impl<'c> Vectorizer<'_, 'c> {
             Call::WorkgroupId => self.frame.workgroup_id[constant() as usize],
             Call::NumWorkgroups => self.frame.group_count(constant() as usize),
             Call::Clock => b.call_intrinsic("readcyclecounter", &[], &[]),
+            Call::Rsqrt => b.reciprocal_root(self.operand(instruction.operand(0)).value),
             Call::Opaque => self.operand(instruction.operand(0)).value,
             Call::Printf => {
                 self.printf(instruction);

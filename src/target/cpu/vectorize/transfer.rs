@@ -277,7 +277,7 @@ impl<'c> Simd<'c> {
         Vec::new()
     }
 
-    fn concatenate(&self, mut parts: Vec<Value<'c>>) -> Value<'c> {
+    pub fn concatenate(&self, mut parts: Vec<Value<'c>>) -> Value<'c> {
         while parts.len() > 1 {
             parts = parts
                 .chunks(2)
