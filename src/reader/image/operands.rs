@@ -32,7 +32,7 @@ impl<'a> Translator<'a> {
             words.split_off_first().copied().ok_or_else(|| invalid!("an image operand is missing"))
         };
         let (shape, operands, mut offsets) = (call.shape, &mut call.operands, None);
-        for operand in (0..u32::BITS).map(|bit| Mask::from_bits_retain(1 << bit) & mask - FLAGS) {
+        for operand in (0..u32::BITS).map(|bit| Mask::from_bits_retain(1 << bit) & (mask - FLAGS)) {
             match operand {
                 Mask::NONE => {}
                 Mask::LOD if operands.sampler.is_some() => {

@@ -2,7 +2,7 @@
 
 use crate::kernel::Kernel;
 use crate::number::Scalar::{Float, Int};
-use crate::number::{Domain, Expected, FLOATS, Number, Scalar};
+use crate::number::{Binary, Domain, Expected, FLOATS, Number, Scalar};
 use crate::operation::{Operation, check};
 use rspirv::spirv::{Capability, ExecutionMode, GlslStd450Op as Glsl, Op};
 
@@ -23,7 +23,7 @@ fn exactly(ty: Scalar, value: f64) -> Expected {
 fn basic(
     ty: Scalar,
     domain: Domain,
-    finish: fn(Scalar, [f64; 2], fn(f64, f64) -> f64) -> Expected,
+    finish: fn(Scalar, [f64; 2], Binary<f64>) -> Expected,
 ) -> Vec<Operation> {
     let operation =
         |op, compute| Operation::float(op, ty, move |ab| finish(ty, ab, compute)).over(domain);

@@ -4,7 +4,8 @@ use crate::kernel::U32;
 use crate::number::Scalar::{self, Bool, Int, Uint};
 use crate::number::{Domain, INTEGER_WIDTHS, Number, Type};
 use crate::operation::{Operation, check};
-use rspirv::spirv::{Capability, GlslStd450Op as Glsl, Op};
+use rspirv::dr::Operand;
+use rspirv::spirv::{Capability, GlslStd450Op as Glsl, Op, PackedVectorFormat};
 
 fn at_each_width(table: fn(Scalar, Scalar) -> Vec<Operation>) -> Vec<Operation> {
     INTEGER_WIDTHS.into_iter().flat_map(|width| table(Int(width), Uint(width))).collect()
@@ -57,7 +58,8 @@ fn arithmetic() {
 #[test]
 fn comparisons() {
     let mut operations = at_each_width(|int, uint| {
-        let tests: [(Op, Scalar, fn(&i128, &i128) -> bool); 10] = [
+        type Test = fn(&i128, &i128) -> bool;
+        let tests: [(Op, Scalar, Test); 10] = [
             (Op::IEqual, int, i128::eq),
             (Op::INotEqual, uint, i128::ne),
             (Op::SLessThan, int, i128::lt),
@@ -151,6 +153,16 @@ fn dot(operands: &[Number], count: usize, result: Scalar) -> Option<i128> {
     (result.min() <= negative && positive <= result.max()).then_some(sum)
 }
 
+/// The same on two words, each of which packs four of its `bytes`.
+fn packed_dot(op: Op, operands: &[Scalar], bytes: [Scalar; 2], result: Scalar) -> Operation {
+    let reference = move |words: &[Number]| {
+        let unpack = |side: usize| bytes[side].read_all(&words[side].bits.to_le_bytes()[..4]);
+        vec![dot(&[&unpack(0), &unpack(1), &words[2..]].concat(), 4, result).into()]
+    };
+    let format = Operand::PackedVectorFormat(PackedVectorFormat::PackedVectorFormat4x8Bit);
+    Operation::new(op, operands.iter().copied(), result, reference).with_literal(format)
+}
+
 #[test]
 fn dot_products() {
     let mut operations = Vec::new();
@@ -167,8 +179,16 @@ fn dot_products() {
             let types = [left.vector(count), right.vector(count), result.into()];
             operations.push(Operation::new(plain, types[..2].to_vec(), result, reference));
             operations.push(Operation::new(saturating, types, result, reference));
+            if (from, count) == (8, 4) {
+                operations.push(packed_dot(plain, &[U32, U32], [left, right], result));
+                operations.push(packed_dot(saturating, &[U32, U32, result], [left, right], result));
+            }
         }
     }
-    let capabilities = [Capability::DotProduct, Capability::DotProductInputAll];
+    let capabilities = [
+        Capability::DotProduct,
+        Capability::DotProductInputAll,
+        Capability::DotProductInput4x8BitPacked,
+    ];
     check(&operations, |kernel| kernel.require(&capabilities, &["SPV_KHR_integer_dot_product"]));
 }

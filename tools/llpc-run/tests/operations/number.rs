@@ -119,6 +119,9 @@ impl Type {
     }
 }
 
+/// An operation on two values.
+pub type Binary<T> = fn(T, T) -> T;
+
 /// A scalar value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Number {

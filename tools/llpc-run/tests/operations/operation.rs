@@ -3,12 +3,14 @@
 use crate::device::{Device, Failures};
 use crate::kernel::{Kernel, Opcode, U32};
 use crate::number::{Domain, EDGES, Expected, Number, Scalar, Type};
+use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Decoration, Op, Word};
 use std::rc::Rc;
 
 /// Every pair of edge values, then as many random rows.
 const ROWS: usize = 2 * EDGES * EDGES;
-const OPERATIONS_IN_A_SHADER: usize = 64;
+/// Few enough that LLVM's scheduler, which is quadratic in a block's length, stays quick.
+const OPERATIONS_IN_A_SHADER: usize = 16;
 
 /// From the scalars of all operands to the scalars of the result.
 type Reference = Rc<dyn Fn(&[Number]) -> Vec<Expected>>;
@@ -21,6 +23,8 @@ pub struct Operation {
     /// An instruction on the result and the last operand, which must not be fused with the first.
     follower: Option<Op>,
     per_component: bool,
+    /// An operand after the ids.
+    literal: Option<Operand>,
     reference: Reference,
 }
 
@@ -37,6 +41,7 @@ impl Operation {
             result: result.into(),
             follower: None,
             per_component: false,
+            literal: None,
             reference: Rc::new(reference),
         }
     }
@@ -83,6 +88,10 @@ impl Operation {
         Self { per_component: false, ..operation }
     }
 
+    pub fn with_literal(self, literal: Operand) -> Self {
+        Self { literal: Some(literal), ..self }
+    }
+
     /// Confines every operand.
     pub fn over(mut self, domain: Domain) -> Self {
         self.operands.iter_mut().for_each(|operand| operand.1 = domain);
@@ -108,13 +117,14 @@ impl Operation {
             (0..3).flat_map(|index| scalar(&component(index))).collect()
         });
         let (operands, result) = (operands.collect::<Option<_>>()?, widen(&self.result)?);
-        Some(Self { operands, result, reference, ..*self })
+        Some(Self { operands, result, reference, ..self.clone() })
     }
 
     fn emit(&self, kernel: &mut Kernel) {
         let mut operands: Vec<Word> = self.operands.iter().map(|(ty, _)| kernel.load(ty)).collect();
         let follower = self.follower.and_then(|op| Some((op, operands.pop()?)));
-        let mut value = kernel.apply(self.opcode, &self.result, &operands);
+        let operands = operands.into_iter().map(Operand::IdRef).chain(self.literal.clone());
+        let mut value = kernel.instruction(self.opcode, &self.result, operands.collect());
         if let Some((op, last)) = follower {
             kernel.decorate(value, Decoration::NoContraction);
             value = kernel.apply(op, &self.result, &[value, last]);

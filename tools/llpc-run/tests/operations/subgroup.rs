@@ -5,7 +5,7 @@
 use crate::device::{Device, Failures};
 use crate::kernel::{Kernel, U32};
 use crate::number::Scalar::{self, Bool, Float, Int, Uint};
-use crate::number::{Domain, Expected, Number, Type};
+use crate::number::{Binary, Domain, Expected, Number, Type};
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Capability, GroupOperation, Op, Scope};
 use std::collections::BTreeMap;
@@ -308,7 +308,7 @@ fn integer_arithmetic() {
     let odd = Domain::OneOf(&[1.0, -1.0, 3.0, 5.0, -77.0, 1234567.0, -2.0]);
     for width in [8, 16, 32, 64] {
         let (int, uint) = (Int(width), Uint(width));
-        let mut table: Vec<(Op, Domain, Number, fn(i128, i128) -> i128)> = vec![
+        let mut table: Vec<(Op, Domain, Number, Binary<i128>)> = vec![
             (Op::GroupNonUniformIAdd, Domain::All, int.wrap(0), i128::wrapping_add),
             (Op::GroupNonUniformIMul, odd, int.wrap(1), i128::wrapping_mul),
             (Op::GroupNonUniformSMin, Domain::All, int.wrap(int.max()), i128::min),
@@ -341,7 +341,7 @@ fn float_arithmetic() {
     // Sums and products of these are exact, so their order does not matter.
     let terms = Domain::OneOf(&[1.0, -2.0, 0.5, 7.0, -3.5, 0.0, 4.0]);
     let factors = Domain::OneOf(&[-1.0, 1.0, 2.0, -0.5, 1.0, -1.0, 1.0]);
-    let table: [(Op, Domain, f64, fn(f64, f64) -> f64); 4] = [
+    let table: [(Op, Domain, f64, Binary<f64>); 4] = [
         (Op::GroupNonUniformFAdd, terms, 0.0, |a, b| a + b),
         (Op::GroupNonUniformFMul, factors, 1.0, |a, b| a * b),
         (Op::GroupNonUniformFMin, Domain::Range(-1e3, 1e3), f64::INFINITY, f64::min),

@@ -98,7 +98,8 @@ impl Format {
         match self.class {
             Class::Unsigned | Class::Signed => (value as i128).into(),
             Class::Real => {
-                (value == 0.0 || !(value.abs() < Float(16).least_normal())).then_some(value).into()
+                let may_flush = value != 0.0 && value.abs() < Float(16).least_normal();
+                (!may_flush).then_some(value).into()
             }
             _ => within(value, 1e-6),
         }
