@@ -8,6 +8,7 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml | head -n 1)
 DIST := llpc-rs-$(VERSION)-x86_64-linux
 ROOT := $(DESTDIR)$(PREFIX)
 TOOLS := amdllpc-rs llpc-run
+LLVM_LICENSE := $(wildcard /usr/share/doc/llvm-22-dev/copyright)
 
 # rustup's cargo, for a shell that has not read its profile.
 export PATH := $(PATH):$(HOME)/.cargo/bin
@@ -55,6 +56,7 @@ install-files: $(BUILD)/libllpc.a
 	install -D -m 644 -t "$(ROOT)/include" crates/capi/include/llpc.h
 	install -D -m 644 -t "$(ROOT)/share/doc/llpc-rs" $(wildcard *.md) LICENSE
 	install -D -m 644 -t "$(ROOT)/share/doc/llpc-rs/docs" docs/*.*
+	$(if $(LLVM_LICENSE),install -m 644 $(LLVM_LICENSE) "$(ROOT)/share/doc/llpc-rs/LICENSE.llvm")
 	install -D -m 644 -t "$(ROOT)/share/llpc-rs" shaders/example.* crates/capi/examples/compile.c
 	cd "$(ROOT)" && mkdir -p lib/pkgconfig share/vulkan/icd.d share/bash-completion/completions \
 		share/zsh/site-functions share/fish/vendor_completions.d

@@ -9,7 +9,7 @@ use std::process::Command;
 /// The older name of the program, which every version installs.
 pub const GLSLANG: Program = Program { name: "glslangValidator", package: "glslang-tools" };
 
-pub const PREAMBLE: &str = "#extension GL_GOOGLE_include_directive : enable\n";
+const INCLUDE_EXTENSION: &str = "#extension GL_GOOGLE_include_directive : enable\n";
 
 /// What glslang calls text that has no file.
 const STDIN: &str = "stdin";
@@ -44,7 +44,7 @@ pub fn compile(language: Language, input: Input<'_>, options: &Options) -> Resul
             Input::File(..) => command.arg(&name),
         };
         command.arg("-o").arg(&module).arg("--depfile").arg(&depfile);
-        add_options(command, language, options);
+        add_options(command, language, text, options);
     });
     match outcome {
         Err(Error::Rejected(report)) => return Err(Error::Rejected(explain(&report, &name, text))),
@@ -55,24 +55,38 @@ pub fn compile(language: Language, input: Input<'_>, options: &Options) -> Resul
     Ok(Shader { spirv: crate::read(&module)?, includes })
 }
 
-fn add_options(command: &mut Command, language: Language, options: &Options) {
+fn add_options(command: &mut Command, language: Language, text: &str, options: &Options) {
     command.args(["-V", "-S", "comp"]);
     let (vulkan, spirv) = options.environment.unwrap_or(Environment::SPIRV_1_6).minor_versions();
     command.args(["--target-env", &format!("vulkan1.{vulkan}")]);
     command.args(["--target-env", &format!("spirv1.{spirv}")]);
     if language == Language::Hlsl {
         command.args(["-D", "-e", options.entry_point.as_deref().unwrap_or("main")]);
-    } else {
-        command.arg(format!("-P{PREAMBLE}"));
+    } else if !preamble(text).is_empty() {
+        command.arg(format!("-P{}", preamble(text)));
     }
     command.args(options.debug_info.then_some("-g"));
     command.args(options.include_dirs.iter().map(|folder| format!("-I{}", folder.display())));
     command.args(options.defines.iter().flat_map(|define| ["--define-macro", define]));
 }
 
+pub fn has_includes(text: &str) -> bool {
+    let mut directives = text.lines().filter_map(|line| line.trim_start().strip_prefix('#'));
+    directives.any(|directive| directive.trim_start().starts_with("include"))
+}
+
+/// Turns `#include` on, but only where needed, as glslang 12.0 takes no preamble.
+pub fn preamble(text: &str) -> &'static str {
+    let is_needed = has_includes(text) && !text.contains("GL_GOOGLE_include_directive");
+    if is_needed { INCLUDE_EXTENSION } else { "" }
+}
+
 /// Keeps the errors of glslang's report, and quotes the source line of each.
 fn explain(report: &str, name: &Path, text: &str) -> String {
     const SUMMARIES: [&str; 3] = ["compilation terminated", "compilation errors", "not generated"];
+    if report.contains("Error: -P#") {
+        return format!("with this glslang, #include needs `{}`", INCLUDE_EXTENSION.trim_end());
+    }
     // Linking a shader that did not compile only adds errors that follow from the first.
     let first_step = report.split_once("No code generated").map_or(report, |(first, _)| first);
     let errors = first_step

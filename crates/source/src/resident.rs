@@ -6,7 +6,7 @@
 
 #![allow(unsafe_code, reason = "this is the boundary with glslang's C interface")]
 
-use crate::glslang::{GLSLANG, PREAMBLE};
+use crate::glslang::{self, GLSLANG};
 use crate::{Environment, Options, Shader};
 use libloading::Library;
 use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
@@ -118,7 +118,8 @@ pub fn compile(text: &str, folder: &Path, options: &Options) -> Option<Shader> {
     let interface = INTERFACE.as_ref()?;
     let defines =
         options.defines.iter().map(|it| format!("#define {}\n", it.replacen('=', " ", 1)));
-    let preamble = CString::new(PREAMBLE.to_owned() + &defines.collect::<String>()).ok()?;
+    let preamble =
+        CString::new(glslang::preamble(text).to_owned() + &defines.collect::<String>()).ok()?;
     let code = CString::new(text).ok()?;
     let mut includer = Includer {
         open_folders: vec![folder.to_owned()],
@@ -148,23 +149,19 @@ pub fn compile(text: &str, folder: &Path, options: &Options) -> Option<Shader> {
     };
     // SAFETY: all that `input` points to outlives the calls.
     let spirv = stacker::grow(STACK_BYTES, || unsafe {
-        if !text.lines().any(is_include) {
+        if !glslang::has_includes(text) {
             return interface.compile(&input, &preamble, &code);
         }
         // The macros are not defined a second time, as they have been expanded.
         interface.compile(
             &input,
-            &CString::new(PREAMBLE).ok()?,
+            &CString::new(glslang::preamble(text)).ok()?,
             &interface.expand(&input, &preamble)?,
         )
     })?;
     includer.read.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     includer.read.dedup();
     Some(Shader { spirv, includes: includer.read })
-}
-
-fn is_include(line: &str) -> bool {
-    line.trim_start().strip_prefix('#').is_some_and(|rest| rest.trim_start().starts_with("include"))
 }
 
 impl Interface {
