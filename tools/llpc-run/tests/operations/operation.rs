@@ -10,7 +10,7 @@ use std::rc::Rc;
 /// Every pair of edge values, then as many random rows.
 const ROWS: usize = 2 * EDGES * EDGES;
 /// Few enough that LLVM's scheduler, which is quadratic in a block's length, stays quick.
-const OPERATIONS_IN_A_SHADER: usize = 16;
+pub const OPERATIONS_IN_A_SHADER: usize = 16;
 
 /// From the scalars of all operands to the scalars of the result.
 type Reference = Rc<dyn Fn(&[Number]) -> Vec<Expected>>;

@@ -6,6 +6,7 @@ use crate::device::{Device, Failures};
 use crate::kernel::{Kernel, U32};
 use crate::number::Scalar::{self, Bool, Float, Int, Uint};
 use crate::number::{Binary, Domain, Expected, Number, Type};
+use crate::operation::OPERATIONS_IN_A_SHADER;
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Capability, GroupOperation, Op, Scope};
 use std::collections::BTreeMap;
@@ -160,6 +161,11 @@ fn shader(cases: &[Case]) -> (Vec<u8>, usize) {
 
 fn check(cases: &[Case]) {
     let mut failures = Failures::default();
+    cases.chunks(OPERATIONS_IN_A_SHADER).for_each(|batch| check_batch(batch, &mut failures));
+    failures.assert_none();
+}
+
+fn check_batch(cases: &[Case], failures: &mut Failures) {
     let mut rng = fastrand::Rng::with_seed(2);
     let active: Vec<_> =
         (0..ROWS).map(|row| rng.f64() < ACTIVE_SHARES[row / WORKGROUP_SIZE]).collect();
@@ -185,7 +191,6 @@ fn check(cases: &[Case]) {
         });
         Ok(mismatches.collect())
     });
-    failures.assert_none();
 }
 
 #[test]
