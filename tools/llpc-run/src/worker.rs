@@ -1,7 +1,7 @@
 //! Scripts run in worker processes, so that a crash, a hang or a lost device costs one script.
 //!
 //! A worker is this program again. It opens one executor and then serves many tasks, each a line of
-//! JSON on a socket that is its standard input. What it or a driver prints is kept apart, in a file.
+//! JSON on a socket that is its standard input. What it or a driver prints goes to a file.
 
 use crate::bare::BareShader;
 use crate::executor::{Executor, Place, Settings, Unsupported};

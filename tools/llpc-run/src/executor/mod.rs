@@ -13,7 +13,7 @@ use std::ops::RangeInclusive;
 /// Runs jobs in one place. It lives for many scripts.
 pub trait Executor {
     /// Runs every dispatch in order, each seeing the writes of those before it, and leaves the
-    /// results in [`Job::resources`]. An [`Unsupported`] error skips the script; any other fails it.
+    /// results in [`Job::resources`]. An [`Unsupported`] error skips the script.
     fn run(&mut self, job: &mut Job<'_>) -> Result<()>;
 }
 

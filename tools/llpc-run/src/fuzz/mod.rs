@@ -2,8 +2,8 @@
 //!
 //! A seed gives a program (`generate`). An interpreter makes it defined and works out its results
 //! (`reference`). Its SPIR-V (`emit`) and those results make an Amber script (`case`), which runs
-//! like any other. A failing one is made small (`shrink`) and saved. Running `--on vendor` holds the
-//! interpreter itself against another compiler.
+//! like any other. A failing one is made small (`shrink`) and saved. Running `--on vendor` holds
+//! the interpreter itself against another compiler.
 
 mod case;
 mod emit;

@@ -324,7 +324,7 @@ pub enum Check {
 }
 
 impl Check {
-    /// Takes the rest of the line as expected values, in at least single precision as Amber has them.
+    /// Takes the rest of the line as expected values, which Amber keeps in at least 32 bits.
     fn parse_values(
         lines: &mut Lines<'_>,
         offset: usize,

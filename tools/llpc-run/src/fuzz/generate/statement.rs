@@ -90,7 +90,7 @@ impl Generator {
         self.statement(Action::Barrier, [], [])
     }
 
-    /// A barrier between a store to workgroup memory and a load of what others stored, or the reverse.
+    /// A barrier between a shared store and a load of what others stored, or the reverse.
     fn exchange(&mut self) -> [Statement; 3] {
         let memory = self.choose_memory(|this, at| this.memory(at).class == Class::Workgroup);
         let access = |this: &mut Self| {
