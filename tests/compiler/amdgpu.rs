@@ -225,6 +225,22 @@ fn uniform_loads_are_scalar_and_neighbours_merge() {
 }
 
 #[test]
+fn dot_products_of_bytes_are_one_instruction_where_there_is_one() {
+    let spirv = glsl(&format!(
+        "#extension GL_EXT_integer_dot_product : require
+        {OUTPUT} void main() {{
+            o[0] = dotPacked4x8EXT(o[ID], o[ID + 1]);
+            o[1] = dotPacked4x8EXT(int(o[ID + 2]), int(o[ID + 3]));
+            o[2] = dotPacked4x8EXT(int(o[ID + 4]), o[ID + 5]);
+        }}"
+    ));
+    let count =
+        |gpu| compile(&spirv, settings(gpu), None).unwrap().disassembly().matches("v_dot4").count();
+    let gpus = ["gfx900", "gfx906", "gfx1010", "gfx1011", "gfx1030", "gfx1100", "gfx1201"];
+    assert_eq!(gpus.map(count), [0, 2, 0, 2, 2, 3, 3]);
+}
+
+#[test]
 fn only_large_indexed_arrays_need_scratch() {
     let scratch = |length: u32| {
         let elf = shader(&format!(

@@ -57,6 +57,10 @@ impl Gpu {
         matches!(self.0, 0x1100 | 0x1102)
     }
 
+    pub(super) fn has_byte_dot_product(self) -> bool {
+        matches!(self.0, 0x906 | 0x1011 | 0x1012 | 0x1030..)
+    }
+
     /// The vector registers that the waves of one SIMD unit share, and the step in which a wave
     /// gets them.
     pub(super) fn vector_register_file(self, wave_size: u32) -> (u32, u32) {

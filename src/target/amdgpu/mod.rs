@@ -10,6 +10,7 @@ mod buffer;
 mod builtin;
 mod calls;
 mod descriptor;
+mod dot;
 mod entry;
 mod gpu;
 mod image;
@@ -74,6 +75,7 @@ pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u
         Optimization::Full => passes,
         Optimization::Quick => &[][..],
     };
+    unit.step("find-dot-products", |unit| unit.entry().map(|f| dot::run(f, settings.gpu)))?;
     unit.run(if_optimizing(BEFORE_CALLS))?;
     limits::check(unit, &plan)?;
     unit.step("lower-calls", |unit| {
