@@ -22,11 +22,15 @@ const HUGE_PAGE_BYTES: usize = 2 << 20;
 /// The bytes that all devices of this process have allocated.
 static HEAP_USED: AtomicU64 = AtomicU64::new(0);
 
-/// The size of the one heap: the machine's memory.
+/// The size of the one heap: the machine's memory, or a container's share of it.
 pub fn heap_bytes() -> u64 {
-    // SAFETY: `sysconf` has no preconditions.
-    static PAGES: LazyLock<i64> = LazyLock::new(|| unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) });
-    PAGES.unsigned_abs() * PAGE_BYTES
+    static BYTES: LazyLock<u64> = LazyLock::new(|| {
+        // SAFETY: `sysconf` has no preconditions.
+        let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
+        let share = std::fs::read_to_string("/sys/fs/cgroup/memory.max").unwrap_or_default();
+        share.trim().parse().unwrap_or(u64::MAX).min(pages.unsigned_abs() * PAGE_BYTES)
+    });
+    *BYTES
 }
 
 pub fn heap_used_bytes() -> u64 {

@@ -91,6 +91,7 @@ const DEVICE: &[Extension] = extensions! {
 
 /// Device extensions that are newer than ash.
 const NEWER: &[Extension] = &[
+    (c"VK_EXT_shader_replicated_composites", 1),
     (c"VK_KHR_maintenance9", 1),
     (c"VK_KHR_shader_relaxed_extended_instruction", 1),
     (c"VK_KHR_shader_untyped_pointers", 1),

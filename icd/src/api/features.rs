@@ -253,6 +253,7 @@ unsafe impl<const TYPE: i32> TaggedStructure for Newer<TYPE> {
 
 const MAINTENANCE_9: i32 = 1_000_584_000;
 const RELAXED_EXTENDED_INSTRUCTION: i32 = 1_000_558_000;
+const REPLICATED_COMPOSITES: i32 = 1_000_564_000;
 const UNTYPED_POINTERS: i32 = 1_000_387_000;
 
 unsafe fn report_newer<const TYPE: i32>(link: Link) {
@@ -271,6 +272,7 @@ unsafe fn get2(_physical: Unused, out: &mut vk::PhysicalDeviceFeatures2<'_>) {
         report(link);
         report_newer::<MAINTENANCE_9>(link);
         report_newer::<RELAXED_EXTENDED_INSTRUCTION>(link);
+        report_newer::<REPLICATED_COMPOSITES>(link);
         report_newer::<UNTYPED_POINTERS>(link);
     }
 }

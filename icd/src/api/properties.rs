@@ -182,6 +182,12 @@ unsafe fn report(link: Link, config: &Config) {
                 | shader_denorm_preserve_float16
                 | shader_denorm_preserve_float32
                 | shader_denorm_preserve_float64
+                | shader_denorm_flush_to_zero_float16
+                | shader_denorm_flush_to_zero_float32
+                | shader_denorm_flush_to_zero_float64
+                | shader_rounding_mode_rtz_float16
+                | shader_rounding_mode_rtz_float32
+                | shader_rounding_mode_rtz_float64
                 | shader_rounding_mode_rte_float16
                 | shader_rounding_mode_rte_float32
                 | shader_rounding_mode_rte_float64: TRUE,
