@@ -2,6 +2,32 @@
 //!
 //! One reader and one lowering pipeline feed every back end. Describe a pipeline with
 //! [`ComputePipeline`], and [`compile`] gives its code, [`Reflection`] and [`Statistics`].
+//!
+//! ```
+//! use llpc::{ComputePipeline, Target, amdgpu};
+//!
+//! let spirv = llpc_source::glsl(
+//!     "#version 450
+//!     layout(local_size_x_id = 0) in;
+//!     layout(binding = 3) buffer Data { float data[]; };
+//!     void main() { data[gl_GlobalInvocationID.x] *= 2.0; }",
+//! )?;
+//! let gpu = amdgpu::Settings { gpu: "gfx1100".parse()?, ..Default::default() };
+//! let mut pipeline = ComputePipeline::new(&spirv, Target::Amdgpu(gpu));
+//! pipeline.specialization.insert(0, 64);
+//!
+//! let compiled = llpc::compile(&pipeline)?;
+//! assert!(compiled.code.starts_with(b"\x7fELF"));
+//! assert_eq!(compiled.reflection.workgroup_size, [64, 1, 1]);
+//! assert_eq!(compiled.reflection.resources[0].binding, 3);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | run code on the CPU | [`cpu::Kernel`], with the descriptors of [`abi`] |
+//! | hand code to a Vulkan device | [`device`] |
+//! | keep code between runs | [`cache`] |
 
 pub mod abi;
 mod error;
