@@ -29,8 +29,8 @@ impl<'a> Translator<'a> {
             Op::Not => b.not(one()?),
             Op::UDiv => two().map(|[x, y]| b.udiv(x, unsigned_divisor(b, y)))?,
             Op::UMod => two().map(|[x, y]| b.urem(x, unsigned_divisor(b, y)))?,
-            Op::SDiv => two().map(|[x, y]| b.sdiv(x, signed_divisor(b, x, y)))?,
-            Op::SRem => two().map(|[x, y]| b.srem(x, signed_divisor(b, x, y)))?,
+            Op::SDiv => two().map(|[x, y]| signed_quotient(b, x, y))?,
+            Op::SRem => two().map(|[x, y]| b.srem(x, signed_divisor(b, y)))?,
             Op::SMod => two().map(|[x, y]| signed_modulo(b, x, y))?,
             Op::ShiftLeftLogical => self.shift_instruction(inst, Opcode::Shl)?,
             Op::ShiftRightLogical => self.shift_instruction(inst, Opcode::LShr)?,
@@ -150,14 +150,18 @@ fn unsigned_divisor<'a>(b: &Builder<'a>, divisor: Value<'a>) -> Value<'a> {
     }
 }
 
-fn signed_divisor<'a>(b: &Builder<'a>, dividend: Value<'a>, divisor: Value<'a>) -> Value<'a> {
+/// Neither 0 nor -1, which can trap. It does not depend on the dividend, so that divisions by one
+/// value can share their reciprocal.
+fn signed_divisor<'a>(b: &Builder<'a>, divisor: Value<'a>) -> Value<'a> {
     let ty = divisor.ty();
-    let (is_zero, is_minus_one) = (b.equal(divisor, ty.zero()), b.equal(divisor, ty.ones()));
-    if is_zero.is_zero() && is_minus_one.is_zero() {
-        return divisor;
-    }
-    let overflows = b.and(is_minus_one, b.equal(dividend, ty.int(1 << (ty.scalar().bits() - 1))));
-    b.select(b.or(is_zero, overflows), ty.int(1), divisor)
+    b.select(b.or(b.equal(divisor, ty.zero()), b.equal(divisor, ty.ones())), ty.int(1), divisor)
+}
+
+fn signed_quotient<'a>(b: &Builder<'a>, dividend: Value<'a>, divisor: Value<'a>) -> Value<'a> {
+    let is_minus_one = b.equal(divisor, divisor.ty().ones());
+    let dividend =
+        if is_minus_one.is_zero() { dividend } else { b.select(is_minus_one, b.neg(dividend), dividend) };
+    b.sdiv(dividend, signed_divisor(b, divisor))
 }
 
 /// The remainder that has the sign of the divisor.
@@ -167,7 +171,7 @@ fn signed_modulo<'a>(b: &Builder<'a>, dividend: Value<'a>, divisor: Value<'a>) -
     if let Some(known) = power_of_two {
         return b.with_constant(Opcode::And, dividend, known as u64 - 1);
     }
-    let remainder = b.srem(dividend, signed_divisor(b, dividend, divisor));
+    let remainder = b.srem(dividend, signed_divisor(b, divisor));
     let signs_differ = b.icmp(IntPredicate::SLT, b.xor(remainder, divisor), ty.zero());
     b.select(b.and(signs_differ, b.is_nonzero(remainder)), b.add(remainder, divisor), remainder)
 }
