@@ -9,7 +9,8 @@ use ash::vk;
 use std::ffi::CStr;
 use std::ptr::null;
 
-const THREADS_TO_FILL_MULTIPROCESSOR: u64 = 1024;
+/// A quarter more than one holds at once. With fewer, coarse kernels were measured to lose.
+const THREADS_TO_FILL_MULTIPROCESSOR: u64 = 2560;
 
 /// An open NVIDIA device.
 #[derive(Clone)]

@@ -5,8 +5,56 @@ use super::launch::Parameters;
 use super::{constant, malformed};
 use crate::Result;
 use crate::abi::{self, BufferDescriptor};
-use crate::ir::{AtomicOp, Call, IntPredicate, Opcode, Space, Type, Value};
+use crate::ir::{AtomicOp, Builder, Call, IntPredicate, Opcode, Space, Type, Value};
+use crate::pipeline::passes::{Pass, Unit};
 use std::mem::offset_of;
+
+/// Makes offsets count elements instead of bytes, unless accesses are robust. An address is then
+/// one widening multiply-add instead of three instructions.
+///
+/// Needs the offsets as lowering made them, sums of indices times strides: those do not wrap in
+/// an access that is in range, while LLVM may later rely on the wrapping.
+pub const SCALE_OFFSETS: Pass = Pass::rust("scale-offsets", scale_offsets);
+
+fn scale_offsets(unit: &mut Unit<'_>) -> Result<()> {
+    if unit.pipeline.options.robust_buffer_access {
+        return Ok(());
+    }
+    let b = Builder::new(unit.module);
+    let calls = Call::all_in(unit.entry()?).into_iter();
+    for (kind, call) in calls.filter(|(kind, _)| kind.accesses_buffer()) {
+        let (offset, unit) = (call.operand(2), unit_of(kind, call)?.into());
+        b.move_before(call);
+        let elements = divide_terms(&b, offset, unit, MAX_TERMS);
+        call.set_operand(2, elements.unwrap_or_else(|| b.with_constant(Opcode::UDiv, offset, unit)));
+    }
+    Ok(())
+}
+
+/// Bounds the work on one offset.
+const MAX_TERMS: u32 = 8;
+
+fn divide_terms<'c>(b: &Builder<'c>, sum: Value<'c>, by: u64, terms: u32) -> Option<Value<'c>> {
+    let divide = |constant: Value<'c>| {
+        let constant = constant.as_i64().filter(|constant| constant % by as i64 == 0)?;
+        Some(b.u32((constant / by as i64) as u32))
+    };
+    match sum.opcode() {
+        Some(Opcode::Add) => {
+            let term = |index| divide_terms(b, sum.operand(index), by, terms.checked_sub(1)?);
+            Some(b.add(term(0)?, term(1)?))
+        }
+        Some(Opcode::Mul) => Some(b.mul(sum.operand(0), divide(sum.operand(1))?)),
+        _ => divide(sum),
+    }
+}
+
+/// The bytes of an element: the whole value if it is aligned to its size, or else one component.
+fn unit_of(kind: Call, call: Value<'_>) -> Result<u32> {
+    let ty = if kind.stores_buffer() { call.operand(4).ty() } else { call.ty() };
+    let is_aligned = constant(call, 3)?.is_multiple_of(ty.bytes());
+    Ok(if is_aligned { ty.bytes() } else { ty.scalar().bytes() })
+}
 
 impl<'c> Lowering<'_, 'c> {
     pub fn push_load(&self, ty: Type<'c>, offset: Value<'c>) -> Value<'c> {
@@ -52,7 +100,7 @@ impl<'c> Lowering<'_, 'c> {
         let b = self.b;
         let access = Access {
             kind,
-            pointer: self.buffer_pointer(call)?,
+            pointer: self.buffer_pointer(kind, call)?,
             alignment: constant(call, 3)?,
             op: match kind {
                 Call::BufferAtomic => AtomicOp::from_code(constant(call, 4)?.into()),
@@ -82,17 +130,19 @@ impl<'c> Lowering<'_, 'c> {
 
     /// The offset's constant part is added after widening, where it costs nothing. That is exact:
     /// an offset in range, less a constant above -256, still fits a signed 32-bit number.
-    fn buffer_pointer(&mut self, call: Value<'c>) -> Result<Value<'c>> {
+    fn buffer_pointer(&mut self, kind: Call, call: Value<'c>) -> Result<Value<'c>> {
         let (b, offset) = (self.b, call.operand(2));
+        let unit = if self.is_robust { 1 } else { unit_of(kind, call)? };
         let sum = self.offsets.split(offset);
         let lowest = abi::MAX_BUFFER_RANGE as i32 - i32::MAX;
-        let (term, displacement) = match sum.constant as i32 {
-            constant if constant >= lowest => (sum.term, constant),
+        let (term, displacement) = match (sum.constant as i32).checked_mul(unit as i32) {
+            Some(bytes) if bytes >= lowest => (sum.term, bytes),
             _ => (offset, 0),
         };
         let field = offset_of!(BufferDescriptor, address) as u32;
         let base = self.aligned(self.descriptor_field(call, field, b.pointer(Space::GLOBAL))?);
-        Ok(b.offset(b.offset(base, b.sext(term, b.i64())), b.u64(i64::from(displacement) as u64)))
+        let bytes = b.with_constant(Opcode::Mul, b.sext(term, b.i64()), unit.into());
+        Ok(b.offset(b.offset(base, bytes), b.u64(i64::from(displacement) as u64)))
     }
 
     fn access(

@@ -66,7 +66,7 @@ pub fn make_kernel<'c>(
     }
     for instruction in kernel.instructions() {
         scope_atomic(instruction);
-        lowering.tune_float(instruction);
+        lowering.tune(instruction);
     }
     Ok(())
 }
@@ -80,6 +80,8 @@ fn declare_kernel<'c>(unit: &Unit<'c>, variant: Variant, parameters: &Parameters
     kernel.set_parameter_by_value(0, module.i8().array_of(parameters.size.into()));
     kernel.add_parameter_attribute(0, "align", Parameters::SLOT_BYTES.into());
     kernel.add_string_attribute("nvvm.reqntid", &format!("{x},{y},{z}"));
+    // Without this, the assembler gives up registers that would hide latency, to fit more blocks.
+    kernel.add_string_attribute("nvvm.minctasm", "1");
     kernel.add_attribute("convergent", 0);
     kernel
 }

@@ -1,11 +1,11 @@
-//! Special functions, and cheaper forms than LLVM picks for its own float instructions.
+//! Special functions, and cheaper forms than LLVM picks for its own arithmetic.
 //!
 //! Ordinary arithmetic always keeps denormals, which costs nothing. The special functions take
 //! several more instructions to keep them, so they do only where the shader asks.
 
 use super::calls::Lowering;
 use crate::Denormals;
-use crate::ir::{FastMath, FloatPredicate, Opcode, Value};
+use crate::ir::{FastMath, FloatPredicate, IntPredicate, Opcode, Value};
 
 impl<'c> Lowering<'_, 'c> {
     fn may_flush(&self) -> bool {
@@ -22,25 +22,67 @@ impl<'c> Lowering<'_, 'c> {
         }
     }
 
-    pub fn tune_float(&self, instruction: Value<'c>) {
-        let b = self.b;
-        if instruction.ty().scalar() != b.f32() || !self.may_flush() {
-            return;
-        }
+    pub fn tune(&self, instruction: Value<'c>) {
+        let (b, scalar) = (self.b, instruction.ty().scalar());
         b.move_before(instruction);
+        let tuned = match instruction.opcode() {
+            Some(opcode) if scalar == b.i32() => self.tune_integer(opcode, instruction),
+            _ if scalar == b.f32() && self.may_flush() => self.tune_float(instruction),
+            _ => None,
+        };
+        tuned.into_iter().for_each(|tuned| instruction.replace_with(tuned));
+    }
+
+    /// The assembler's own division cannot leave a loop, and checks for what lowering has ruled out.
+    fn tune_integer(&self, opcode: Opcode, division: Value<'c>) -> Option<Value<'c>> {
+        use Opcode::{SDiv, SRem, UDiv, URem};
+        if !matches!(opcode, UDiv | URem | SDiv | SRem) || division.operand(1).is_constant() {
+            return None;
+        }
+        let (b, dividend, divisor) = (self.b, division.operand(0), division.operand(1));
+        let magnitude = |value| match opcode {
+            SDiv | SRem => b.math("abs", &[value, b.flag(false)]),
+            _ => value,
+        };
+        let with_sign = |value, of| b.select(b.icmp(IntPredicate::SLT, of, of.ty().zero()), b.neg(value), value);
+        let (quotient, remainder) = self.divide_unsigned(magnitude(dividend), magnitude(divisor));
+        Some(match opcode {
+            UDiv => quotient,
+            URem => remainder,
+            SDiv => with_sign(quotient, b.xor(dividend, divisor)),
+            _ => with_sign(remainder, dividend),
+        })
+    }
+
+    /// A float reciprocal, kept too small and refined once, leaves the quotient at most 2 short.
+    fn divide_unsigned(&self, dividend: Value<'c>, divisor: Value<'c>) -> (Value<'c>, Value<'c>) {
+        let (b, ty) = (self.b, divisor.ty());
+        let (float, wide) = (ty.with_scalar(b.f32()), ty.with_int(64));
+        let high_half = |x, y| b.trunc(b.lshr(b.mul(b.zext(x, wide), b.zext(y, wide)), wide.int(32)), ty);
+        let rcp = |lane| b.call_intrinsic("nvvm.rcp.approx.ftz.f", &[], &[lane]);
+        let just_under_2_to_32 = float.float(f64::from(u32::MAX - 1023));
+        let rough = b.fptoui(b.fmul(self.map(b.uitofp(divisor, float), rcp), just_under_2_to_32), ty);
+        let reciprocal = b.add(rough, high_half(rough, b.mul(b.neg(divisor), rough)));
+        let quotient = high_half(dividend, reciprocal);
+        (0..2).fold((quotient, b.sub(dividend, b.mul(quotient, divisor))), |(quotient, rest), _| {
+            let is_short = b.icmp(IntPredicate::UGE, rest, divisor);
+            (b.add(quotient, b.zext(is_short, ty)), b.math("umin", &[rest, b.sub(rest, divisor)]))
+        })
+    }
+
+    fn tune_float(&self, instruction: Value<'c>) -> Option<Value<'c>> {
+        let b = self.b;
         let is_approximate = instruction.fast_math().contains(FastMath::APPROXIMATE);
         let operand = |index| instruction.operand(index);
-        instruction.replace_with(match instruction.intrinsic() {
+        Some(match instruction.intrinsic() {
             Some("sqrt") if is_approximate => self.map(operand(0), |x| self.approximate("sqrt", x)),
             Some("minnum") if clamps_to_unit(instruction) => {
                 let saturate = |x| b.call_intrinsic("nvvm.saturate.f", &[], &[x]);
                 self.map(operand(0).operand(0), saturate)
             }
-            _ if instruction.is(Opcode::FDiv) => {
-                self.divide(operand(0), operand(1), is_approximate)
-            }
-            _ => return,
-        });
+            _ if instruction.is(Opcode::FDiv) => self.divide(instruction, is_approximate),
+            _ => return None,
+        })
     }
 
     fn map(&self, value: Value<'c>, action: impl Fn(Value<'c>) -> Value<'c>) -> Value<'c> {
@@ -49,8 +91,8 @@ impl<'c> Lowering<'_, 'c> {
 
     /// Lowering asks for an exact division where a whole quotient must come out whole, as in
     /// `mod`. One correction by the remainder gives that, without IEEE's slow path.
-    fn divide(&self, dividend: Value<'c>, divisor: Value<'c>, is_approximate: bool) -> Value<'c> {
-        let b = self.b;
+    fn divide(&self, division: Value<'c>, is_approximate: bool) -> Value<'c> {
+        let (b, dividend, divisor) = (self.b, division.operand(0), division.operand(1));
         let reciprocal = match divisor.is_constant() {
             true => b.fdiv(divisor.ty().float(1.0), divisor),
             false => self.map(divisor, |lane| self.approximate("rcp", lane)),
@@ -61,6 +103,9 @@ impl<'c> Lowering<'_, 'c> {
         }
         let remainder = b.math("fma", &[b.fneg(estimate), divisor, dividend]);
         let corrected = b.math("fma", &[remainder, reciprocal, estimate]);
+        if division.users().iter().all(|user| user.intrinsic() == Some("floor")) && divisor.is_constant() {
+            return corrected;
+        }
         // Zeros keep their sign, and infinities do not become NaN.
         let is_off = b.fcmp(FloatPredicate::ONE, corrected, estimate);
         b.select(is_off, corrected, estimate)

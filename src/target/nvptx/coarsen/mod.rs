@@ -46,7 +46,7 @@ impl Split {
 pub fn run<'c>(unit: &mut Unit<'c>) -> Result<Vec<(Variant, Function<'c>)>> {
     let reflection = &unit.reflection;
     let split = |count| Split::new(reflection.workgroup_size, count, reflection.uses_subgroups);
-    let splits: Vec<_> = [2, 4, 8].into_iter().filter_map(split).collect();
+    let splits: Vec<_> = [2, 4].into_iter().filter_map(split).collect();
     let Some(axis) = splits.first().map(|split| split.axis) else { return Ok(Vec::new()) };
     unit.run_llvm("function(lower-switch,loop-simplify,lcssa)")?;
     let cfg = Cfg::new(unit.entry()?);

@@ -78,7 +78,9 @@ impl Fork {
         }
         // A test of ids, such as a bounds check, mostly comes out the same. Staying in step pays
         // where loads can overlap, and is wrong where the lanes of a warp must take one copy.
-        let expects_agreement = !is_data && has(reads_global_memory) && !has(is_warp_instruction);
+        // The assembler overlaps the loads of a single block by itself, if no store is in the way.
+        let is_predicated = blocks.len() == 1 && !has(writes_global_memory);
+        let expects_agreement = !is_data && !is_predicated && has(reads_global_memory) && !has(is_warp_instruction);
         Some(Self { join: (join < cfg.blocks.len()).then_some(join), blocks, expects_agreement })
     }
 }
@@ -157,6 +159,11 @@ fn reads_global_memory(instruction: Value<'_>) -> bool {
     Call::of(instruction).is_some_and(Call::loads_buffer)
         || (instruction.is(Opcode::Load)
             && instruction.operand(0).ty().space() == Some(Space::GLOBAL))
+}
+
+fn writes_global_memory(instruction: Value<'_>) -> bool {
+    Call::of(instruction).is_some_and(Call::stores_buffer)
+        || (instruction.is(Opcode::Store) && instruction.operand(1).ty().space() == Some(Space::GLOBAL))
 }
 
 fn reads_memory(instruction: Value<'_>) -> bool {
