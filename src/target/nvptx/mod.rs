@@ -44,11 +44,12 @@ impl Settings {
     }
 }
 
+/// Only pairs of 16-bit values are vectors to the hardware. Other vectors hide equal components.
 const OPTIMIZE: &[Pass] = &[
     Pass::llvm(
         "canonicalize",
-        "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,\
-         loop-mssa(loop-rotate,licm),instcombine<no-verify-fixpoint>)",
+        "function(sroa,scalarizer<min-bits=32>,early-cse,instcombine<no-verify-fixpoint>,\
+         simplifycfg,loop-mssa(loop-rotate,licm),instcombine<no-verify-fixpoint>)",
     ),
     Pass::rust("choose-unrolling", unroll::run),
     Pass::llvm(
