@@ -85,9 +85,18 @@ fn instances_share_barriers_and_common_loads() {
 }
 
 #[test]
+fn merged_workgroups_load_a_common_vector_once_and_keep_their_memory_apart() {
+    let body = "uint sum = 0, me = gl_LocalInvocationIndex, row = gl_WorkGroupID.x * inputs[0];
+        for (uint i = me; i < inputs[0]; i += 128) sum += inputs[row + i] * outputs[i];
+        sums[me] = sum; barrier(); outputs[id] = sums[127 - me];";
+    let merged = kernels("shared uint sums[128];", body).pop().unwrap();
+    assert!(merged.starts_with(" main_128x1x1x4_sharing("), "{merged}");
+    assert_eq!([".shared .align", "ld.global.b32"].map(|text| merged.matches(text).count()), [4, 1]);
+}
+
+#[test]
 fn each_instance_carries_its_own_values_around_a_divergent_loop() {
-    let body =
-        "uint x = id, n = 0; for (; n < inputs[0]; n++) { x = x * x + 77; if (x < 9) break; }
+    let body = "uint x = inputs[id], n = 0; for (; n < inputs[0]; n++) { x = x * x + 77; if (x < 9) break; }
         outputs[id] = n + inputs[id];";
     let coarse = kernels("", body).pop().unwrap();
     let squares = |line: &&str| line.contains("mad.lo") && line.ends_with("77;");

@@ -9,16 +9,13 @@ use ash::vk;
 use std::ffi::CStr;
 use std::ptr::null;
 
-/// A quarter more than one holds at once. With fewer, coarse kernels were measured to lose.
-const THREADS_TO_FILL_MULTIPROCESSOR: u64 = 2560;
-
 /// An open NVIDIA device.
 #[derive(Clone)]
 pub struct NvidiaDevice {
     functions: binary_import::Device,
     id: u32,
-    /// A dispatch lets each thread run several invocations only if it still has this many threads.
-    pub threads_to_fill: u64,
+    /// How many a dispatch has to keep busy before each thread may run several invocations.
+    pub multiprocessors: u32,
 }
 
 /// What a dispatch binds to one of [`Reflection::resources`](crate::Reflection::resources).
@@ -48,7 +45,7 @@ pub enum Argument {
 pub struct NvidiaPipeline {
     device: NvidiaDevice,
     module: vk::CuModuleNVX,
-    /// The kernel with the most threads comes first.
+    /// From the fewest invocations in a thread to the most.
     kernels: Vec<(Variant, vk::CuFunctionNVX)>,
     parameters: Parameters,
     resources: Vec<Resource>,
@@ -76,7 +73,7 @@ impl NvidiaDevice {
         Self {
             functions: binary_import::Device::new(instance, device),
             id: properties.properties.device_id,
-            threads_to_fill: u64::from(units.shader_sm_count) * THREADS_TO_FILL_MULTIPROCESSOR,
+            multiprocessors: units.shader_sm_count,
         }
     }
 
@@ -141,11 +138,12 @@ impl NvidiaPipeline {
         if groups.contains(&0) {
             return Ok(());
         }
-        let (variant, kernel) = self.choose_kernel(groups);
+        let suits = |&&(variant, _): &&(Variant, _)| variant.suits(groups, self.device.multiprocessors);
+        let &(variant, kernel) = self.kernels.iter().rfind(suits).unwrap_or(&self.kernels[0]);
         let parameters = [block.as_ptr().cast()];
         let launch = vk::CuLaunchInfoNVX::default()
             .function(kernel)
-            .grid_dim_x(groups[0])
+            .grid_dim_x(groups[0] / variant.workgroups)
             .grid_dim_y(groups[1])
             .grid_dim_z(groups[2])
             .block_dim_x(variant.threads[0])
@@ -155,15 +153,6 @@ impl NvidiaPipeline {
         // SAFETY: by the caller's promise. The driver copies the block while it records.
         unsafe { (self.device.functions.fp().cmd_cu_launch_kernel_nvx)(commands, &launch) };
         Ok(())
-    }
-
-    /// The kernel with the fewest threads that still fills the GPU.
-    fn choose_kernel(&self, groups: [u32; 3]) -> (Variant, vk::CuFunctionNVX) {
-        let groups = groups.into_iter().map(u64::from).fold(1, u64::saturating_mul);
-        let needed = self.device.threads_to_fill;
-        let fills =
-            |variant: Variant| groups.saturating_mul(variant.thread_count().into()) >= needed;
-        *self.kernels.iter().rfind(|&&(variant, _)| fills(variant)).unwrap_or(&self.kernels[0])
     }
 }
 

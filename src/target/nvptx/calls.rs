@@ -98,7 +98,10 @@ impl<'c> Lowering<'_, 'c> {
                 below(b, register(["tid.x", "tid.y", "tid.z"][axis]), self.variant.threads[axis])
             }
             Call::WorkgroupId => register(["ctaid.x", "ctaid.y", "ctaid.z"][axis()?]),
-            Call::NumWorkgroups => register(["nctaid.x", "nctaid.y", "nctaid.z"][axis()?]),
+            Call::NumWorkgroups => match axis()? {
+                0 => b.mul(register("nctaid.x"), b.u32(self.variant.workgroups)),
+                axis => register(if axis == 1 { "nctaid.y" } else { "nctaid.z" }),
+            },
             Call::Lane => below(b, register("laneid"), WARP_SIZE),
             Call::Clock => register(if first().is_zero() { "clock64" } else { "globaltimer" }),
             Call::Exp2 => self.approximate("ex2", first()),

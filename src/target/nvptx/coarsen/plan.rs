@@ -1,5 +1,6 @@
 //! What differs between the instances of a thread, and where they part and meet again.
 
+use super::Spread;
 use crate::ir::{Call, Cfg, Effects, Opcode, Space, Uniformity, Value};
 use crate::target::nvptx::subgroup::is_warp_instruction;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,11 +11,14 @@ use std::collections::BTreeSet;
 const MAX_INSTRUCTIONS: usize = 3000;
 
 pub struct Plan<'c> {
+    pub spread: Spread,
     pub uniformity: Uniformity<'c>,
     /// By block, the branches at which instances may part.
     pub forks: FxHashMap<usize, Fork>,
     /// The blocks that instances run in step.
     pub joint_blocks: BTreeSet<usize>,
+    /// Whether instances have about half of the loads of innermost loops in common, or more.
+    pub shares_loads: bool,
 }
 
 /// Instances that part at a branch run `blocks` one after another.
@@ -27,13 +31,14 @@ pub struct Fork {
 }
 
 impl<'c> Plan<'c> {
-    /// `None` if instances could wait for each other, or if the code would be too large.
-    pub fn new(cfg: &Cfg<'c>, axis: usize) -> Option<Self> {
+    /// `None` if instances could wait for each other, if the code would be too large, or if
+    /// there is nothing to gain.
+    pub fn new(cfg: &Cfg<'c>, spread: Spread) -> Option<Self> {
         let all = || instructions(cfg, 0..cfg.blocks.len());
         if all().count() > MAX_INSTRUCTIONS || all().any(may_poll) || !cfg.is_reducible() {
             return None;
         }
-        let uniformity = Uniformity::new(cfg, |i| is_per_instance(i, axis).then_some(false));
+        let uniformity = Uniformity::new(cfg, |i| is_per_instance(i, spread).then_some(false));
         let loaded = dependents(all().filter(|&i| reads_memory(i) && !uniformity.is_uniform(i)));
         let post_dominators = post_dominators(cfg);
         let (mut forks, mut joint_blocks) = (FxHashMap::default(), BTreeSet::new());
@@ -57,7 +62,31 @@ impl<'c> Plan<'c> {
             pending.extend(cfg.successors[block].iter().filter(|_| fork.expects_agreement));
             forks.insert(block, fork);
         }
-        Some(Self { uniformity, forks, joint_blocks })
+        let mut plan = Self { spread, uniformity, forks, joint_blocks, shares_loads: false };
+        plan.shares_loads = plan.has_common_loads(cfg);
+        (!plan.only_queues_loops(cfg)).then_some(plan)
+    }
+
+    /// A load that is the same for a whole warp is cheap anyway, and does not count as common.
+    fn has_common_loads(&self, cfg: &Cfg<'c>) -> bool {
+        let outer: FxHashSet<_> = cfg.loops.iter().filter_map(|cycle| cycle.parent).collect();
+        let is_innermost = |&block: &usize| cfg.loop_of[block].is_some_and(|id| !outer.contains(&id));
+        let in_loops = (0..cfg.blocks.len()).filter(is_innermost);
+        let loads: Vec<_> = instructions(cfg, in_loops).filter(|&i| is_load(i)).collect();
+        let lanes = Uniformity::of_subgroup(cfg);
+        let is_common = |&&load: &&Value<'c>| {
+            let block = load.block().and_then(|block| cfg.index(block));
+            block.is_some_and(|block| self.joint_blocks.contains(&block))
+                && self.uniformity.is_uniform(load)
+                && !lanes.is_uniform(load)
+        };
+        !loads.is_empty() && loads.iter().filter(is_common).count() * 9 >= loads.len() * 4
+    }
+
+    /// Whether instances would run their loops one after another, and overlap no load.
+    fn only_queues_loops(&self, cfg: &Cfg<'c>) -> bool {
+        cfg.loops.iter().any(|cycle| !self.joint_blocks.contains(&cycle.blocks.start))
+            && !instructions(cfg, self.joint_blocks.iter().copied()).any(reads_global_memory)
     }
 }
 
@@ -78,9 +107,7 @@ impl Fork {
         }
         // A test of ids, such as a bounds check, mostly comes out the same. Staying in step pays
         // where loads can overlap, and is wrong where the lanes of a warp must take one copy.
-        // The assembler overlaps the loads of a single block by itself, if no store is in the way.
-        let is_predicated = blocks.len() == 1 && !has(writes_global_memory);
-        let expects_agreement = !is_data && !is_predicated && has(reads_global_memory) && !has(is_warp_instruction);
+        let expects_agreement = !is_data && has(reads_global_memory) && !has(is_warp_instruction);
         Some(Self { join: (join < cfg.blocks.len()).then_some(join), blocks, expects_agreement })
     }
 }
@@ -137,15 +164,14 @@ fn dependents<'c>(sources: impl Iterator<Item = Value<'c>>) -> FxHashSet<Value<'
 }
 
 /// Whether each instance needs its own copy of an instruction, even with equal operands.
-fn is_per_instance(instruction: Value<'_>, axis: usize) -> bool {
-    match Call::of(instruction) {
-        Some(Call::LocalId) => instruction.operand(0).as_u64() == Some(axis as u64),
-        Some(call) => call.effects() == Effects::Writes && !call.stores_buffer(),
-        None => {
-            matches!(instruction.opcode(), Some(Opcode::Alloca | Opcode::AtomicRmw))
-                || is_warp_instruction(instruction)
-        }
-    }
+fn is_per_instance(instruction: Value<'_>, spread: Spread) -> bool {
+    let is_in_workgroup_memory = |value: &Value<'_>| value.ty().space() == Some(Space::WORKGROUP);
+    let has_effects = |call: Call| call.effects() == Effects::Writes && !call.stores_buffer();
+    spread.is_read_by(instruction)
+        || Call::of(instruction).is_some_and(has_effects)
+        || matches!(instruction.opcode(), Some(Opcode::Alloca | Opcode::AtomicRmw))
+        || is_warp_instruction(instruction)
+        || (spread == Spread::Workgroups && instruction.operands().iter().any(is_in_workgroup_memory))
 }
 
 /// Whether an invocation could use the instruction to wait for another.
@@ -161,9 +187,8 @@ fn reads_global_memory(instruction: Value<'_>) -> bool {
             && instruction.operand(0).ty().space() == Some(Space::GLOBAL))
 }
 
-fn writes_global_memory(instruction: Value<'_>) -> bool {
-    Call::of(instruction).is_some_and(Call::stores_buffer)
-        || (instruction.is(Opcode::Store) && instruction.operand(1).ty().space() == Some(Space::GLOBAL))
+fn is_load(instruction: Value<'_>) -> bool {
+    Call::of(instruction).is_some_and(Call::loads_buffer) || instruction.is(Opcode::Load)
 }
 
 fn reads_memory(instruction: Value<'_>) -> bool {

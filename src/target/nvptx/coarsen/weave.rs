@@ -4,10 +4,11 @@
 //! holds it. Values pass between blocks through variables, one for each instance, so that copies
 //! can be entered from anywhere. LLVM turns the variables back into values.
 
-use super::Split;
+use super::Spread;
 use super::plan::{Fork, Plan};
-use crate::ir::{Block, Builder, Call, Cfg, Function, Opcode, Value};
+use crate::ir::{Block, Builder, Cfg, Function, Opcode, Space, Value};
 use crate::target::nvptx::builtin::local_id;
+use crate::target::nvptx::launch::Variant;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -30,15 +31,18 @@ struct Weaver<'a, 'c> {
     b: Builder<'c>,
     cfg: &'a Cfg<'c>,
     plan: &'a Plan<'c>,
-    split: Split,
+    variant: Variant,
+    instances: u32,
     function: Function<'c>,
     joint: FxHashMap<usize, Block<'c>>,
     variables: FxHashMap<(Instanced<'c>, Role), Value<'c>>,
+    /// Where workgroups merge, the workgroup memory of each.
+    memories: FxHashMap<Instanced<'c>, Value<'c>>,
     /// The values of the block that is being copied.
     local: FxHashMap<Instanced<'c>, Value<'c>>,
 }
 
-pub fn run<'c>(cfg: &Cfg<'c>, plan: &Plan<'c>, split: Split) -> Function<'c> {
+pub fn run<'c>(cfg: &Cfg<'c>, plan: &Plan<'c>, variant: Variant, instances: u32) -> Function<'c> {
     let original = cfg.blocks[0].function();
     let function = original.module().add_function("llpc.coarse", original.ty());
     function.add_attribute("convergent", 0);
@@ -46,11 +50,13 @@ pub fn run<'c>(cfg: &Cfg<'c>, plan: &Plan<'c>, split: Split) -> Function<'c> {
         b: Builder::new(original.module()),
         cfg,
         plan,
-        split,
-        function,
+        variant,
+ instances,
+ function,
         joint: plan.joint_blocks.iter().map(|&block| (block, function.append_block())).collect(),
         variables: FxHashMap::default(),
-        local: FxHashMap::default(),
+        memories: FxHashMap::default(),
+ local: FxHashMap::default(),
     };
     plan.joint_blocks.iter().for_each(|&block| weaver.copy_jointly(block));
     function
@@ -58,7 +64,7 @@ pub fn run<'c>(cfg: &Cfg<'c>, plan: &Plan<'c>, split: Split) -> Function<'c> {
 
 impl<'c> Weaver<'_, 'c> {
     fn copy_jointly(&mut self, block: usize) {
-        let instances = 0..self.split.instances;
+        let instances = 0..self.instances;
         self.b.move_to_end(self.joint[&block]);
         let Some(branch) = self.copy_body(block, instances.clone()) else { return };
         let conditions: Vec<_> = (branch.condition().into_iter())
@@ -153,15 +159,8 @@ impl<'c> Weaver<'_, 'c> {
         if original.is(Opcode::Phi) {
             return self.load((original, instance), Role::Incoming);
         }
-        let Split { axis, instances, is_adjacent, variant } = self.split;
-        let is_local_id = Call::of(original) == Some(Call::LocalId);
-        if is_local_id && original.operand(0).as_u64() == Some(axis as u64) {
-            let (b, threads) = (&self.b, variant.threads[axis]);
-            let thread = local_id(b, axis, threads);
-            return match is_adjacent {
-                true => b.add(b.mul(thread, b.u32(instances)), b.u32(instance)),
-                false => b.add(thread, b.u32(instance * threads)),
-            };
+        if self.plan.spread.is_read_by(original) {
+            return self.spread_id(original, instance);
         }
         let copy = original.duplicate();
         for (index, operand) in (0..).zip(original.operands()) {
@@ -170,11 +169,34 @@ impl<'c> Weaver<'_, 'c> {
         self.b.insert(copy)
     }
 
+    fn spread_id(&self, original: Value<'c>, instance: u32) -> Value<'c> {
+        let (b, threads) = (&self.b, self.variant.threads);
+        let adjacent = |first| b.add(b.mul(first, b.u32(self.instances)), b.u32(instance));
+        match self.plan.spread {
+            Spread::Adjacent(axis) => adjacent(local_id(b, axis, threads[axis])),
+            Spread::Spaced(axis) => b.add(local_id(b, axis, threads[axis]), b.u32(instance * threads[axis])),
+            Spread::Workgroups => adjacent(b.insert(original.duplicate())),
+        }
+    }
+
+    /// A constant pointer into workgroup memory, moved to the instance's own.
+    fn relocate(&mut self, (pointer, instance): Instanced<'c>) -> Value<'c> {
+        let b = &self.b;
+        let mut bases = std::iter::successors(Some(pointer), |at| at.opcode().map(|_| at.operand(0)));
+        let Some((variable, contents)) = bases.find_map(|base| Some((base, base.initializer()?))) else {
+            return pointer;
+        };
+        let create = || b.add_global(contents, Space::WORKGROUP, variable.alignment());
+        let own = *self.memories.entry((variable, instance)).or_insert_with(create);
+        b.offset(own, b.sub(b.ptr_to_int(pointer, b.i32()), b.ptr_to_int(variable, b.i32())))
+    }
+
     fn read(&mut self, key: Instanced<'c>) -> Value<'c> {
         match self.local.get(&key) {
             Some(&value) => value,
             None if key.0.is_instruction() => self.load(key, Role::Result),
-            None => key.0,
+            None if self.variant.workgroups > 1 && key.0.ty().space() == Some(Space::WORKGROUP) => self.relocate(key),
+ None => key.0,
         }
     }
 

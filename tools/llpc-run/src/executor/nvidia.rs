@@ -39,7 +39,7 @@ impl Nvidia {
         let mut gpu =
             unsafe { NvidiaDevice::new(adapter.instance(), adapter.physical, &device.raw) };
         if settings.coarse {
-            gpu.threads_to_fill = 0;
+            gpu.multiprocessors = 0;
         }
         Ok(Self { device, gpu })
     }
