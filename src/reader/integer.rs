@@ -159,8 +159,11 @@ fn signed_divisor<'a>(b: &Builder<'a>, divisor: Value<'a>) -> Value<'a> {
 
 fn signed_quotient<'a>(b: &Builder<'a>, dividend: Value<'a>, divisor: Value<'a>) -> Value<'a> {
     let is_minus_one = b.equal(divisor, divisor.ty().ones());
-    let dividend =
-        if is_minus_one.is_zero() { dividend } else { b.select(is_minus_one, b.neg(dividend), dividend) };
+    let dividend = if is_minus_one.is_zero() {
+        dividend
+    } else {
+        b.select(is_minus_one, b.neg(dividend), dividend)
+    };
     b.sdiv(dividend, signed_divisor(b, divisor))
 }
 

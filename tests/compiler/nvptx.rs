@@ -91,7 +91,10 @@ fn merged_workgroups_load_a_common_vector_once_and_keep_their_memory_apart() {
         sums[me] = sum; barrier(); outputs[id] = sums[127 - me];";
     let merged = kernels("shared uint sums[128];", body).pop().unwrap();
     assert!(merged.starts_with(" main_128x1x1x4_sharing("), "{merged}");
-    assert_eq!([".shared .align", "ld.global.b32"].map(|text| merged.matches(text).count()), [4, 1]);
+    assert_eq!(
+        [".shared .align", "ld.global.b32"].map(|text| merged.matches(text).count()),
+        [4, 1]
+    );
 }
 
 #[test]

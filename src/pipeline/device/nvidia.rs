@@ -138,7 +138,8 @@ impl NvidiaPipeline {
         if groups.contains(&0) {
             return Ok(());
         }
-        let suits = |&&(variant, _): &&(Variant, _)| variant.suits(groups, self.device.multiprocessors);
+        let suits =
+            |&&(variant, _): &&(Variant, _)| variant.suits(groups, self.device.multiprocessors);
         let &(variant, kernel) = self.kernels.iter().rfind(suits).unwrap_or(&self.kernels[0]);
         let parameters = [block.as_ptr().cast()];
         let launch = vk::CuLaunchInfoNVX::default()

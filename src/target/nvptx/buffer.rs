@@ -26,7 +26,10 @@ fn scale_offsets(unit: &mut Unit<'_>) -> Result<()> {
         let (offset, unit) = (call.operand(2), unit_of(kind, call)?.into());
         b.move_before(call);
         let elements = divide_terms(&b, offset, unit, MAX_TERMS);
-        call.set_operand(2, elements.unwrap_or_else(|| b.with_constant(Opcode::UDiv, offset, unit)));
+        call.set_operand(
+            2,
+            elements.unwrap_or_else(|| b.with_constant(Opcode::UDiv, offset, unit)),
+        );
     }
     Ok(())
 }

@@ -86,7 +86,11 @@ impl Variant {
             let size = name.trim_end_matches(SHARING_SUFFIX).split('x');
             let size: Option<Vec<_>> = size.map(|length| length.parse().ok()).collect();
             let [x, y, z, workgroups] = size?.try_into().ok()?;
-            Some(Self { threads: [x, y, z], workgroups, shares_loads: name.ends_with(SHARING_SUFFIX) })
+            Some(Self {
+                threads: [x, y, z],
+                workgroups,
+                shares_loads: name.ends_with(SHARING_SUFFIX),
+            })
         };
         let mut variants: Vec<_> = ptx.lines().filter_map(parse).collect();
         variants.sort_by_key(|variant| (Reverse(variant.thread_count()), variant.workgroups));
@@ -99,7 +103,8 @@ impl Variant {
         let blocks = workgroups / u64::from(self.workgroups);
         let needed = if self.shares_loads { THREADS_WHEN_SHARING } else { THREADS_TO_FILL };
         groups[0].is_multiple_of(self.workgroups)
-            && blocks.saturating_mul(self.thread_count().into()) >= needed * u64::from(multiprocessors)
+            && blocks.saturating_mul(self.thread_count().into())
+                >= needed * u64::from(multiprocessors)
     }
 }
 

@@ -44,7 +44,9 @@ impl<'c> Lowering<'_, 'c> {
             SDiv | SRem => b.math("abs", &[value, b.flag(false)]),
             _ => value,
         };
-        let with_sign = |value, of| b.select(b.icmp(IntPredicate::SLT, of, of.ty().zero()), b.neg(value), value);
+        let with_sign = |value, of| {
+            b.select(b.icmp(IntPredicate::SLT, of, of.ty().zero()), b.neg(value), value)
+        };
         let (quotient, remainder) = self.divide_unsigned(magnitude(dividend), magnitude(divisor));
         Some(match opcode {
             UDiv => quotient,
@@ -58,10 +60,12 @@ impl<'c> Lowering<'_, 'c> {
     fn divide_unsigned(&self, dividend: Value<'c>, divisor: Value<'c>) -> (Value<'c>, Value<'c>) {
         let (b, ty) = (self.b, divisor.ty());
         let (float, wide) = (ty.with_scalar(b.f32()), ty.with_int(64));
-        let high_half = |x, y| b.trunc(b.lshr(b.mul(b.zext(x, wide), b.zext(y, wide)), wide.int(32)), ty);
+        let high_half =
+            |x, y| b.trunc(b.lshr(b.mul(b.zext(x, wide), b.zext(y, wide)), wide.int(32)), ty);
         let rcp = |lane| b.call_intrinsic("nvvm.rcp.approx.ftz.f", &[], &[lane]);
         let just_under_2_to_32 = float.float(f64::from(u32::MAX - 1023));
-        let rough = b.fptoui(b.fmul(self.map(b.uitofp(divisor, float), rcp), just_under_2_to_32), ty);
+        let rough =
+            b.fptoui(b.fmul(self.map(b.uitofp(divisor, float), rcp), just_under_2_to_32), ty);
         let reciprocal = b.add(rough, high_half(rough, b.mul(b.neg(divisor), rough)));
         let quotient = high_half(dividend, reciprocal);
         (0..2).fold((quotient, b.sub(dividend, b.mul(quotient, divisor))), |(quotient, rest), _| {
@@ -103,7 +107,9 @@ impl<'c> Lowering<'_, 'c> {
         }
         let remainder = b.math("fma", &[b.fneg(estimate), divisor, dividend]);
         let corrected = b.math("fma", &[remainder, reciprocal, estimate]);
-        if division.users().iter().all(|user| user.intrinsic() == Some("floor")) && divisor.is_constant() {
+        if division.users().iter().all(|user| user.intrinsic() == Some("floor"))
+            && divisor.is_constant()
+        {
             return corrected;
         }
         // Zeros keep their sign, and infinities do not become NaN.

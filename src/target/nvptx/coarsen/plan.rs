@@ -39,7 +39,7 @@ impl<'c> Plan<'c> {
             return None;
         }
         let uniformity = Uniformity::new(cfg, |i| is_per_instance(i, spread).then_some(false));
-        let loaded = dependents(all().filter(|&i| reads_memory(i) && !uniformity.is_uniform(i)));
+        let loaded = dependents(all().filter(|&i| accesses_memory(i) && !uniformity.is_uniform(i)));
         let post_dominators = post_dominators(cfg);
         let (mut forks, mut joint_blocks) = (FxHashMap::default(), BTreeSet::new());
         let (mut pending, mut size) = (vec![0], 0);
@@ -70,7 +70,8 @@ impl<'c> Plan<'c> {
     /// A load that is the same for a whole warp is cheap anyway, and does not count as common.
     fn has_common_loads(&self, cfg: &Cfg<'c>) -> bool {
         let outer: FxHashSet<_> = cfg.loops.iter().filter_map(|cycle| cycle.parent).collect();
-        let is_innermost = |&block: &usize| cfg.loop_of[block].is_some_and(|id| !outer.contains(&id));
+        let is_innermost =
+            |&block: &usize| cfg.loop_of[block].is_some_and(|id| !outer.contains(&id));
         let in_loops = (0..cfg.blocks.len()).filter(is_innermost);
         let loads: Vec<_> = instructions(cfg, in_loops).filter(|&i| is_load(i)).collect();
         let lanes = Uniformity::of_subgroup(cfg);
@@ -107,7 +108,11 @@ impl Fork {
         }
         // A test of ids, such as a bounds check, mostly comes out the same. Staying in step pays
         // where loads can overlap, and is wrong where the lanes of a warp must take one copy.
-        let expects_agreement = !is_data && has(reads_global_memory) && !has(is_warp_instruction);
+        // A lone block that only loads needs no branch at all: the assembler predicates it.
+        let is_straight = blocks.iter().all(|&block| cfg.headed_by(block).is_none());
+        let is_predicated = blocks.len() == 1 && is_straight && !has(writes_memory);
+        let expects_agreement =
+            !is_data && !is_predicated && has(reads_global_memory) && !has(is_warp_instruction);
         Some(Self { join: (join < cfg.blocks.len()).then_some(join), blocks, expects_agreement })
     }
 }
@@ -171,7 +176,8 @@ fn is_per_instance(instruction: Value<'_>, spread: Spread) -> bool {
         || Call::of(instruction).is_some_and(has_effects)
         || matches!(instruction.opcode(), Some(Opcode::Alloca | Opcode::AtomicRmw))
         || is_warp_instruction(instruction)
-        || (spread == Spread::Workgroups && instruction.operands().iter().any(is_in_workgroup_memory))
+        || (spread == Spread::Workgroups
+            && instruction.operands().iter().any(is_in_workgroup_memory))
 }
 
 /// Whether an invocation could use the instruction to wait for another.
@@ -191,6 +197,10 @@ fn is_load(instruction: Value<'_>) -> bool {
     Call::of(instruction).is_some_and(Call::loads_buffer) || instruction.is(Opcode::Load)
 }
 
-fn reads_memory(instruction: Value<'_>) -> bool {
+fn writes_memory(instruction: Value<'_>) -> bool {
+    accesses_memory(instruction) && !is_load(instruction)
+}
+
+fn accesses_memory(instruction: Value<'_>) -> bool {
     Call::of(instruction).is_some_and(Call::accesses_buffer) || instruction.address().is_some()
 }

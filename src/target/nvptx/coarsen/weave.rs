@@ -51,12 +51,12 @@ pub fn run<'c>(cfg: &Cfg<'c>, plan: &Plan<'c>, variant: Variant, instances: u32)
         cfg,
         plan,
         variant,
- instances,
- function,
+        instances,
+        function,
         joint: plan.joint_blocks.iter().map(|&block| (block, function.append_block())).collect(),
         variables: FxHashMap::default(),
         memories: FxHashMap::default(),
- local: FxHashMap::default(),
+        local: FxHashMap::default(),
     };
     plan.joint_blocks.iter().for_each(|&block| weaver.copy_jointly(block));
     function
@@ -174,7 +174,9 @@ impl<'c> Weaver<'_, 'c> {
         let adjacent = |first| b.add(b.mul(first, b.u32(self.instances)), b.u32(instance));
         match self.plan.spread {
             Spread::Adjacent(axis) => adjacent(local_id(b, axis, threads[axis])),
-            Spread::Spaced(axis) => b.add(local_id(b, axis, threads[axis]), b.u32(instance * threads[axis])),
+            Spread::Spaced(axis) => {
+                b.add(local_id(b, axis, threads[axis]), b.u32(instance * threads[axis]))
+            }
             Spread::Workgroups => adjacent(b.insert(original.duplicate())),
         }
     }
@@ -182,8 +184,10 @@ impl<'c> Weaver<'_, 'c> {
     /// A constant pointer into workgroup memory, moved to the instance's own.
     fn relocate(&mut self, (pointer, instance): Instanced<'c>) -> Value<'c> {
         let b = &self.b;
-        let mut bases = std::iter::successors(Some(pointer), |at| at.opcode().map(|_| at.operand(0)));
-        let Some((variable, contents)) = bases.find_map(|base| Some((base, base.initializer()?))) else {
+        let mut bases =
+            std::iter::successors(Some(pointer), |at| at.opcode().map(|_| at.operand(0)));
+        let Some((variable, contents)) = bases.find_map(|base| Some((base, base.initializer()?)))
+        else {
             return pointer;
         };
         let create = || b.add_global(contents, Space::WORKGROUP, variable.alignment());
@@ -195,8 +199,10 @@ impl<'c> Weaver<'_, 'c> {
         match self.local.get(&key) {
             Some(&value) => value,
             None if key.0.is_instruction() => self.load(key, Role::Result),
-            None if self.variant.workgroups > 1 && key.0.ty().space() == Some(Space::WORKGROUP) => self.relocate(key),
- None => key.0,
+            None if self.variant.workgroups > 1 && key.0.ty().space() == Some(Space::WORKGROUP) => {
+                self.relocate(key)
+            }
+            None => key.0,
         }
     }
 
