@@ -14,6 +14,9 @@ pub use inkwell::OptimizationLevel as CodegenLevel;
 pub use inkwell::targets::FileType as OutputKind;
 
 /// LLVM's options hold for the whole process, and so for every target.
+///
+/// `-structurizecfg-skip-uniform-regions` must stay off: after a uniform loop inside a divergent
+/// branch, LLVM 22 then sets a lane mask for the lanes that did not take the branch too.
 const OPTIONS: &[&CStr] = &[
     // Pointers to workgroup and private memory have 32 bits in the lowered IR.
     c"-nvptx-short-ptr",
@@ -24,8 +27,6 @@ const OPTIONS: &[&CStr] = &[
     c"-amdgpu-atomic-optimizer-strategy=DPP",
     // Vector phis make register coalescing quadratic, and cost moves.
     c"-amdgpu-codegenprepare-force-break-large-phis",
-    // Scalar branches need no execution masks. Only the AMD target structurizes.
-    c"-structurizecfg-skip-uniform-regions",
     // Above this many blocks CodeGenPrepare revisits only what changed, and so stays linear.
     c"-cgpp-huge-func=200",
 ];

@@ -25,6 +25,11 @@ fn every_script_passes_on_the_cpu_in_the_widest_subgroups() {
 }
 
 #[test]
+fn the_regressions_pass_on_the_amd_emulator() {
+    assert_all_pass("--on amd-emulator regressions");
+}
+
+#[test]
 fn generated_shaders_agree_with_the_reference() {
     assert_all_pass("fuzz --seed 1 --count 60 --shrink 0");
 }
