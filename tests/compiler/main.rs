@@ -9,4 +9,5 @@ mod lowering;
 mod mutation;
 mod nvptx;
 mod reading;
+mod spirv;
 mod support;

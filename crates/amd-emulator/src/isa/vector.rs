@@ -203,12 +203,15 @@ fn regular(
 /// The `v_pk_` forms: one operation for each half.
 fn packed(mnemonic: Mnemonic<'_>, text: &Text<'_>) -> Result<Vec<Operation>> {
     let (formula, destination) = (formula(mnemonic)?, text.operand(0)?);
+    let accumulates = mnemonic.stem == "fmac";
     let half = |high: bool, select: &str, negate: &str| {
         let mut sources = text.operands[1..].to_vec();
-        sources.extend((mnemonic.stem == "fmac").then_some(destination));
+        sources.extend(accumulates.then_some(destination));
         for (index, source) in sources.iter_mut().enumerate() {
             source.high = if text.has(select) { text.flag(select, index) } else { high };
             source.negate = text.flag(negate, index);
+            // Only `v_pk_fmac_f16` gives an inline constant to both halves.
+            source.high &= !(accumulates && matches!(source.place, Place::Integer(_) | Place::Float(_)));
         }
         Operation::new(formula, destination.half(high), &sources)
     };

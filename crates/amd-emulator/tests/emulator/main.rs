@@ -1,0 +1,6 @@
+//! Tests of the interpreter on code that llpc-rs did not compile.
+
+mod aco;
+mod assembly;
+mod instructions;
+mod pal;
