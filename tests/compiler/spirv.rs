@@ -27,8 +27,14 @@ fn every_output_is_valid() {
 
 #[test]
 fn a_long_chain_of_exits_stops_nesting() {
-    let exits: String = (0..150).map(|i| format!("if (data[{i}] == 0) return; data[{i}] = 1;\n")).collect();
-    rewrite("exits", &glsl(&format!("layout(binding = 0) buffer B {{ uint data[]; }}; void main() {{ {exits} }}")));
+    let exits: String =
+        (0..150).map(|i| format!("if (data[{i}] == 0) return; data[{i}] = 1;\n")).collect();
+    rewrite(
+        "exits",
+        &glsl(&format!(
+            "layout(binding = 0) buffer B {{ uint data[]; }}; void main() {{ {exits} }}"
+        )),
+    );
 }
 
 #[test]

@@ -8,10 +8,10 @@ use llpc_run::executor::{self, Job, Place, Settings};
 use llpc_run::script::{Binding, DataType, Descriptor, Dispatch, Pipeline, Resource, Scalar};
 use std::path::Path;
 
-/// The most workgroups along an axis. A kernel's first workgroups do not depend on the others.
-const GROUPS: u32 = 2;
+/// The most workgroups along each axis. A kernel takes the first size at which it writes anything.
+const SIZES: [[u32; 3]; 2] = [[2, 2, 2], [64, 1, 1]];
 
-/// The bytes of all outputs after a small dispatch.
+/// The bytes of all outputs after a dispatch.
 fn run(
     kernel: &Kernel,
     launch: &Launch,
@@ -42,22 +42,26 @@ fn run(
             push_constants,
             robust: false,
         }],
-        dispatches: vec![Dispatch {
-            pipeline: 0,
-            groups: launch.groups.map(|count| count.min(GROUPS)),
-        }],
+        dispatches: vec![Dispatch { pipeline: 0, groups: launch.groups }],
     })?;
     let outputs = resources.into_iter().zip(&launch.buffers).filter(|(_, buffer)| buffer.is_output);
     Ok(outputs.map(|(resource, _)| resource.bytes).collect::<Vec<_>>().concat())
 }
 
 fn check(kernel: &Kernel) -> Result<()> {
-    let launch = kernel.launch()?;
+    let mut launch = kernel.launch()?;
     let data_type = DataType::new(Scalar::Unsigned(4), 1, 1);
     let resource = |bytes| Resource { name: String::new(), data_type, bytes, image: None };
     let inputs: Vec<_> =
         launch.buffers.iter().map(|buffer| resource(buffer.initial_bytes())).collect();
-    let expected = run(kernel, &launch, &inputs, Place::Cpu, None)?;
+    let (full, mut expected) = (launch.groups, Vec::new());
+    for size in SIZES {
+        launch.groups = [0, 1, 2].map(|axis| full[axis].min(size[axis]));
+        expected = run(kernel, &launch, &inputs, Place::Cpu, None)?;
+        if expected.iter().any(|&byte| byte != 0) {
+            break;
+        }
+    }
     [32, 64].into_iter().try_for_each(|wave| {
         let actual = run(kernel, &launch, &inputs, Place::AmdEmulator, Some(wave));
         actual

@@ -138,6 +138,7 @@ fn bit_field(stem: &str) -> Option<Function> {
         "alignbyte" => |[a, b, c], _| (a << 32 | b) >> (8 * (c & 3)),
         "perm" => |[a, b, c], _| permute_bytes(a << 32 | b, c),
         "brev" | "bfrev" => |[a, ..], width| ((a as u64).reverse_bits() >> (64 - width)).into(),
+        "bitreplicate" => |[a, ..], _| (0..32).map(|bit| (a >> bit & 1) * (3 << (2 * bit))).sum(),
         "bcnt" | "bcnt1" => |[a, b, _], _| i128::from(a.count_ones()) + b,
         "bcnt0" => |[a, ..], width| (width - a.count_ones()).into(),
         "mbcnt_lo" => |[a, b, lane], _| i128::from((a & ones(lane as u32)).count_ones()) + b,

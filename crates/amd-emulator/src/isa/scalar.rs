@@ -66,7 +66,7 @@ fn condition(stem: &str) -> Condition {
         "min" => Condition::Below(true),
         "max" => Condition::Below(false),
         "mov" | "cselect" | "mul" | "mul_hi" | "bfm" | "brev" | "ctz" | "clz" | "cls" | "sext"
-        | "bitset0" | "bitset1" => Condition::Unchanged,
+        | "bitset0" | "bitset1" | "bitreplicate" => Condition::Unchanged,
         _ if stem.starts_with("pack_") => Condition::Unchanged,
         _ => Condition::NonZero,
     }

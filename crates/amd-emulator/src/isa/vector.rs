@@ -211,7 +211,8 @@ fn packed(mnemonic: Mnemonic<'_>, text: &Text<'_>) -> Result<Vec<Operation>> {
             source.high = if text.has(select) { text.flag(select, index) } else { high };
             source.negate = text.flag(negate, index);
             // Only `v_pk_fmac_f16` gives an inline constant to both halves.
-            source.high &= !(accumulates && matches!(source.place, Place::Integer(_) | Place::Float(_)));
+            source.high &=
+                !(accumulates && matches!(source.place, Place::Integer(_) | Place::Float(_)));
         }
         Operation::new(formula, destination.half(high), &sources)
     };

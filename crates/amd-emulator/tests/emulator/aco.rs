@@ -29,11 +29,15 @@ fn expected(inputs: &[u32], wave_size: usize) -> Vec<u32> {
 #[test]
 fn a_divergent_loop_a_scan_and_a_barrier() {
     let inputs: Vec<u32> = (0..INVOCATIONS as u32).map(|index| index * 37 % 1000).collect();
-    for (wave_size, listing) in [(32, include_str!("aco/wave32.s")), (64, include_str!("aco/wave64.s"))] {
+    for (wave_size, listing) in
+        [(32, include_str!("aco/wave32.s")), (64, include_str!("aco/wave64.s"))]
+    {
         let (mut memory, code) = (Memory::default(), machine_code(listing));
-        let bytes: Vec<_> = inputs.iter().chain(&[0]).flat_map(|value| value.to_le_bytes()).collect();
+        let bytes: Vec<_> =
+            inputs.iter().chain(&[0]).flat_map(|value| value.to_le_bytes()).collect();
         let (size, length) = (bytes.len(), code.len() as u64);
-        let (data, start) = (memory.allocate(Heap::Data, bytes), memory.allocate(Heap::Tables, code));
+        let (data, start) =
+            (memory.allocate(Heap::Data, bytes), memory.allocate(Heap::Tables, code));
         let set = memory.allocate_table(&descriptor::buffer(data, size as u32));
         let setup = Setup {
             wave_size,
@@ -49,9 +53,13 @@ fn a_divergent_loop_a_scan_and_a_barrier() {
         };
         let mut kernel = Kernel::new(start..start + length, setup.clone()).unwrap();
         kernel.dispatch(&mut memory, &[0, 0, set as u32], [1; 3]).unwrap();
-        assert_eq!(crate::assembly::dwords(&mut memory, data, INVOCATIONS + 1), expected(&inputs, wave_size));
+        assert_eq!(
+            crate::assembly::dwords(&mut memory, data, INVOCATIONS + 1),
+            expected(&inputs, wave_size)
+        );
 
-        let mut impatient = Kernel::new(start..start + length, Setup { instruction_limit: 10, ..setup }).unwrap();
+        let mut impatient =
+            Kernel::new(start..start + length, Setup { instruction_limit: 10, ..setup }).unwrap();
         let error = impatient.dispatch(&mut memory, &[0, 0, set as u32], [1; 3]).unwrap_err();
         assert_eq!(error.to_string(), "a workgroup was still running after 10 instructions");
     }

@@ -3,7 +3,9 @@
 use amd_emulator::{Error, Heap, Memory, Shader};
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
-use inkwell::targets::{CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetTriple};
+use inkwell::targets::{
+    CodeModel, FileType, InitializationConfig, RelocMode, Target, TargetTriple,
+};
 
 /// A shader whose root user data starts with the address of its output.
 pub struct Program {
@@ -37,13 +39,26 @@ impl Program {
         );
         Target::initialize_amd_gpu(&InitializationConfig::default());
         let (triple, context) = (TargetTriple::create("amdgcn--amdpal"), Context::create());
-        let (features, level) = (format!("+real-true16,+wavefrontsize{wave_size}"), OptimizationLevel::None);
+        let (features, level) =
+            (format!("+real-true16,+wavefrontsize{wave_size}"), OptimizationLevel::None);
         let target = Target::from_triple(&triple).unwrap();
-        let machine = target.create_target_machine(&triple, "gfx1100", &features, level, RelocMode::Default, CodeModel::Default);
+        let machine = target.create_target_machine(
+            &triple,
+            "gfx1100",
+            &features,
+            level,
+            RelocMode::Default,
+            CodeModel::Default,
+        );
         let module = context.create_module("test");
         module.set_triple(&triple);
         module.set_inline_assembly(&text);
-        machine.unwrap().write_to_memory_buffer(&module, FileType::Object).unwrap().as_slice().to_vec()
+        machine
+            .unwrap()
+            .write_to_memory_buffer(&module, FileType::Object)
+            .unwrap()
+            .as_slice()
+            .to_vec()
     }
 
     /// Runs it with `more` user data, and returns `count` dwords of output.

@@ -26,7 +26,10 @@ fn arithmetic() {
         ("v_mov_b32 v1, 0x40003c00; v_pk_add_f16 v1, v1, 1.0", 0x4000_4000),
         // `v_pk_fmac_f16 v1, 2.0, v2` with an inline constant, which LLVM does not assemble.
         ("v_mov_b32 v2, 0x40003c00; v_mov_b32 v1, 0; .long 0x780204f4", 0x4400_4000),
-        ("v_mov_b32 v1, 1; v_mov_b32 v2, 2; v_dual_mov_b32 v2, v1 :: v_dual_add_nc_u32 v1, v2, v2", 4),
+        (
+            "v_mov_b32 v1, 1; v_mov_b32 v2, 2; v_dual_mov_b32 v2, v1 :: v_dual_add_nc_u32 v1, v2, v2",
+            4,
+        ),
     ];
     for (code, expected) in cases {
         assert_eq!(lanes(code, 32).unwrap(), [expected; 32], "{code}");
@@ -37,8 +40,12 @@ fn arithmetic() {
 fn values_move_between_lanes() {
     type Source = fn(u32) -> u32;
     let cases: [(&str, Source); 7] = [
-        ("v_mov_b32 v1, 99; v_mov_b32 v1, v0 row_shr:1", |lane| if lane % 16 == 0 { 99 } else { lane - 1 }),
-        ("v_mov_b32 v1, 99; v_mov_b32 v1, v0 row_xmask:5 row_mask:2", |lane| if lane / 16 == 1 { lane ^ 5 } else { 99 }),
+        ("v_mov_b32 v1, 99; v_mov_b32 v1, v0 row_shr:1", |lane| {
+            if lane % 16 == 0 { 99 } else { lane - 1 }
+        }),
+        ("v_mov_b32 v1, 99; v_mov_b32 v1, v0 row_xmask:5 row_mask:2", |lane| {
+            if lane / 16 == 1 { lane ^ 5 } else { 99 }
+        }),
         ("v_permlanex16_b32 v1, v0, -1, -1", |lane| (lane ^ 16) | 15),
         ("v_permlane64_b32 v1, v0", |lane| lane ^ 32),
         ("ds_swizzle_b32 v1, v0 offset:swizzle(SWAP,4)", |lane| lane ^ 4),
@@ -59,7 +66,10 @@ fn each_lane_has_its_own_scratch() {
 #[test]
 fn faults_name_the_instruction_and_the_cause() {
     let cases = [
-        ("v_mullit_f32 v1, v0, v0, v0", "at code offset 0x0, `v_mullit_f32 v1, v0, v0, v0`: unknown instruction"),
+        (
+            "v_mullit_f32 v1, v0, v0, v0",
+            "at code offset 0x0, `v_mullit_f32 v1, v0, v0, v0`: unknown instruction",
+        ),
         ("ds_load_b32 v1, v0 gds", "unknown instruction"),
         ("v_mov_b32 v8, 0", "v8 is beyond the allocated registers"),
         ("ds_load_b32 v1, v0 offset:509", "stray access of 4 bytes at 0x1fd in LDS"),

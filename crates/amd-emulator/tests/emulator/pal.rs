@@ -58,5 +58,7 @@ fn a_broken_abi_is_refused() {
     assert_eq!(error, "cannot load the shader: the symbol `absent` is undefined");
 
     let elf = Program::new("", 32).elf();
-    assert!((0..elf.len() - 1).all(|cut| Shader::load(&elf[..cut], &mut Memory::default()).is_err()));
+    assert!(
+        (0..elf.len() - 1).all(|cut| Shader::load(&elf[..cut], &mut Memory::default()).is_err())
+    );
 }
