@@ -18,8 +18,8 @@ pub struct Mapping<'a> {
 
 type Nodes<'a> = BTreeMap<u32, Node<'a>>;
 
-/// Immutable samplers by set and binding.
-type Samplers = BTreeMap<(u32, u32), Vec<[u32; 4]>>;
+type SetAndBinding = (u32, u32);
+type Samplers = BTreeMap<SetAndBinding, Vec<[u32; 4]>>;
 
 /// The fields of a `userDataNode` and of a `descriptorRangeValue`, which shares most of them.
 #[derive(Default)]
@@ -165,7 +165,7 @@ impl Node<'_> {
         }))
     }
 
-    fn samplers(&self) -> Result<((u32, u32), Vec<[u32; 4]>)> {
+    fn samplers(&self) -> Result<(SetAndBinding, Vec<[u32; 4]>)> {
         let Fields { set, binding, array_size, ref data, .. } = self.fields;
         let samplers = data.as_chunks().0.get(..array_size as usize).ok_or_else(|| {
             let reason = format!("{} dwords are too few for {array_size} samplers", data.len());
