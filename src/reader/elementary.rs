@@ -130,7 +130,7 @@ impl<'a> Floats<'a> {
     pub fn ldexp(self, x: Value<'a>, exponent: Value<'a>) -> Value<'a> {
         let (b, ty, bias) = (self.b, x.ty(), u64::from(exponent_bias(x.ty())));
         let wide = exponent.ty().with_int(exponent.ty().scalar().bits().max(32));
-        let reach = wide.int(3 * (bias - 2));
+        let reach = wide.int(3 * (bias - 1));
         let exponent = b.math("smin", &[b.resize(exponent, wide, true), reach]);
         let exponent = b.resize(b.math("smax", &[exponent, b.neg(reach)]), wide.with_int(32), true);
         let first = b.with_constant(Opcode::SDiv, exponent, 3);

@@ -40,6 +40,28 @@ fn a_single_half_has_a_minimum_and_a_maximum() {
 }
 
 #[test]
+fn the_largest_half_scales_all_the_way_to_zero() {
+    let body = "
+        void main() {
+            float16_t scaled = ldexp(float16_t(words[0]), -int(words[1]));
+            words[0] = float16BitsToUint16(scaled);
+        }";
+    assert_eq!(run(body, &[65504, 1000]), [0, 1000]);
+}
+
+#[test]
+fn a_float_out_of_range_becomes_the_nearest_unsigned_word() {
+    let body = "
+        layout(local_size_x = 4) in;
+        void main() {
+            uint lane = gl_LocalInvocationIndex;
+            words[lane] = uint(uintBitsToFloat(words[lane]));
+        }";
+    let floats = [-1e20, 7.9, 3e9, 1e20].map(f32::to_bits);
+    assert_eq!(run(body, &floats), [0, 7, 3_000_000_000, u32::MAX]);
+}
+
+#[test]
 fn ambers_default_attachment_format_is_on_offer() {
     let (gpu, format) = (Gpu::new(), vk::Format::B8G8R8A8_UNORM);
     let offered =

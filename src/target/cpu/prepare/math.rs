@@ -11,9 +11,8 @@ pub fn run(unit: &mut Unit<'_>) -> Result<()> {
     let function = unit.entry()?;
     let flushes_denormals = kernel::flushes_denormals(&unit.reflection);
     let b = Builder::new(function.module());
-    for instruction in
-        function.instructions().into_iter().filter(|instruction| instruction.is(Opcode::Call))
-    {
+    let is_candidate = |value: &Value<'_>| value.is(Opcode::Call) || value.is(Opcode::FPToUI);
+    for instruction in function.instructions().into_iter().filter(is_candidate) {
         b.move_before(instruction);
         let x = || instruction.operand(0);
         let is_loose = instruction.fast_math().contains(FastMath::APPROXIMATE);
@@ -28,6 +27,9 @@ pub fn run(unit: &mut Unit<'_>) -> Result<()> {
             }
             (_, Some("minnum")) if is_loose => first_if(&b, FloatPredicate::OLT, instruction),
             (_, Some("maxnum")) if is_loose => first_if(&b, FloatPredicate::OGT, instruction),
+            _ if instruction.is(Opcode::FPToUI) && instruction.ty() == b.i32() => {
+                saturate_to_word(&b, x())
+            }
             _ => continue,
         });
     }
@@ -163,4 +165,12 @@ fn shifted_sine<'c>(b: &Builder<'c>, x: Value<'c>, half_turns: f64) -> Value<'c>
     let sine = when(b, (sine, FloatPredicate::OGT, 1.0), float(1.0), sine);
     let sine = when(b, (sine, FloatPredicate::OLT, -1.0), float(-1.0), sine);
     b.bitcast(b.xor(b.to_bits(sine), b.shl(b.to_bits(rounded), b.u32(31))), b.f32())
+}
+
+/// A float as an unsigned word. Out of range the Khronos suite wants the nearest, as GPUs give it.
+fn saturate_to_word<'c>(b: &Builder<'c>, x: Value<'c>) -> Value<'c> {
+    let zero = x.ty().zero();
+    let positive = b.select(b.fcmp(FloatPredicate::OGT, x, zero), x, zero);
+    let is_too_large = b.fcmp(FloatPredicate::OGE, x, x.ty().float(2f64.powi(32)));
+    b.select(is_too_large, b.i32().ones(), b.fptoui(positive, b.i32()))
 }
