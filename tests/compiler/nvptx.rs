@@ -120,6 +120,14 @@ fn invocations_that_may_wait_for_each_other_keep_their_threads() {
 }
 
 #[test]
+fn the_high_half_of_a_product_is_taken_by_a_shift() {
+    let body = "uint x = id, low; for (uint i = 0; i < inputs[0]; i++) {
+        umulExtended(x, inputs[1], x, low); x = x * inputs[2] + low; } outputs[id] = x;";
+    let plain = &kernels("", body)[0];
+    assert!(plain.contains("shr.u64") && !plain.contains("mov.b64 \t{"), "{plain}");
+}
+
+#[test]
 fn what_the_hardware_cannot_hold_is_refused() {
     let body = "shared uint a[12289]; void main() { a[inputs[0]] = 1; outputs[0] = a[inputs[1]]; }";
     let error = compile(&glsl(&format!("{BUFFERS} {body}")), 90, false).unwrap_err();

@@ -26,7 +26,7 @@ impl<'c> Lowering<'_, 'c> {
         let (b, scalar) = (self.b, instruction.ty().scalar());
         b.move_before(instruction);
         let tuned = match instruction.opcode() {
-            Some(opcode) if scalar == b.i32() => self.tune_integer(opcode, instruction),
+            Some(opcode) if instruction.ty() == b.i32() => self.tune_integer(opcode, instruction),
             _ if scalar == b.f32() && self.may_flush() => self.tune_float(instruction),
             _ => None,
         };
@@ -58,14 +58,11 @@ impl<'c> Lowering<'_, 'c> {
 
     /// A float reciprocal, kept too small and refined once, leaves the quotient at most 2 short.
     fn divide_unsigned(&self, dividend: Value<'c>, divisor: Value<'c>) -> (Value<'c>, Value<'c>) {
-        let (b, ty) = (self.b, divisor.ty());
-        let (float, wide) = (ty.with_scalar(b.f32()), ty.with_int(64));
-        let high_half =
-            |x, y| b.trunc(b.lshr(b.mul(b.zext(x, wide), b.zext(y, wide)), wide.int(32)), ty);
-        let rcp = |lane| b.call_intrinsic("nvvm.rcp.approx.ftz.f", &[], &[lane]);
+        let (b, ty, float) = (self.b, divisor.ty(), self.b.f32());
+        let high_half = |x, y| b.call_intrinsic("nvvm.mulhi.ui", &[], &[x, y]);
+        let fraction = b.call_intrinsic("nvvm.rcp.approx.ftz.f", &[], &[b.uitofp(divisor, float)]);
         let just_under_2_to_32 = float.float(f64::from(u32::MAX - 1023));
-        let rough =
-            b.fptoui(b.fmul(self.map(b.uitofp(divisor, float), rcp), just_under_2_to_32), ty);
+        let rough = b.fptoui(b.fmul(fraction, just_under_2_to_32), ty);
         let reciprocal = b.add(rough, high_half(rough, b.mul(b.neg(divisor), rough)));
         let quotient = high_half(dividend, reciprocal);
         (0..2).fold((quotient, b.sub(dividend, b.mul(quotient, divisor))), |(quotient, rest), _| {

@@ -14,11 +14,12 @@ pub(crate) mod launch;
 mod math;
 mod memory;
 mod subgroup;
+mod unpack;
 mod unroll;
 
 use crate::ir::{Architecture, CodegenLevel, Machine, OutputKind};
 use crate::pipeline::passes::{Pass, Unit};
-use crate::{Error, Optimization, Result};
+use crate::{Emit, Error, Optimization, Result};
 use launch::{Parameters, Variant};
 use std::rc::Rc;
 
@@ -86,7 +87,10 @@ pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u
         kernels.into_iter().try_for_each(lower)
     })?;
     unit.run(&[CLEAN_UP])?;
-    let code = unit.emit(OutputKind::Assembly)?;
+    let mut code = unit.emit(OutputKind::Assembly)?;
+    if matches!(options.emit, Emit::Binary | Emit::Assembly) {
+        code = unpack::rewrite(&String::from_utf8_lossy(&code)).into_bytes();
+    }
     unit.statistics.code_bytes = code.len() as u32;
     unit.statistics.subgroup_size = WARP_SIZE;
     Ok(code)

@@ -10,6 +10,9 @@ use std::collections::BTreeSet;
 /// each thread already, and would only run out of registers.
 const MAX_INSTRUCTIONS: usize = 3000;
 
+/// The assembler overlaps a row of guarded loads by predicating them, which forks would prevent.
+const MAX_LOADING_FORKS: usize = 3;
+
 pub struct Plan<'c> {
     pub spread: Spread,
     pub uniformity: Uniformity<'c>,
@@ -64,7 +67,8 @@ impl<'c> Plan<'c> {
         }
         let mut plan = Self { spread, uniformity, forks, joint_blocks, shares_loads: false };
         plan.shares_loads = plan.has_common_loads(cfg);
-        (!plan.only_queues_loops(cfg)).then_some(plan)
+        let is_futile = plan.only_queues_loops(cfg) || plan.loading_forks(cfg) > MAX_LOADING_FORKS;
+        (plan.shares_loads || !is_futile).then_some(plan)
     }
 
     /// A load that is the same for a whole warp is cheap anyway, and does not count as common.
@@ -82,6 +86,12 @@ impl<'c> Plan<'c> {
                 && !lanes.is_uniform(load)
         };
         !loads.is_empty() && loads.iter().filter(is_common).count() * 9 >= loads.len() * 4
+    }
+
+    fn loading_forks(&self, cfg: &Cfg<'c>) -> usize {
+        let loads =
+            |fork: &&Fork| instructions(cfg, fork.blocks.iter().copied()).any(reads_global_memory);
+        self.forks.values().filter(loads).count()
     }
 
     /// Whether instances would run their loops one after another, and overlap no load.
@@ -108,11 +118,7 @@ impl Fork {
         }
         // A test of ids, such as a bounds check, mostly comes out the same. Staying in step pays
         // where loads can overlap, and is wrong where the lanes of a warp must take one copy.
-        // A lone block that only loads needs no branch at all: the assembler predicates it.
-        let is_straight = blocks.iter().all(|&block| cfg.headed_by(block).is_none());
-        let is_predicated = blocks.len() == 1 && is_straight && !has(writes_memory);
-        let expects_agreement =
-            !is_data && !is_predicated && has(reads_global_memory) && !has(is_warp_instruction);
+        let expects_agreement = !is_data && has(reads_global_memory) && !has(is_warp_instruction);
         Some(Self { join: (join < cfg.blocks.len()).then_some(join), blocks, expects_agreement })
     }
 }
@@ -195,10 +201,6 @@ fn reads_global_memory(instruction: Value<'_>) -> bool {
 
 fn is_load(instruction: Value<'_>) -> bool {
     Call::of(instruction).is_some_and(Call::loads_buffer) || instruction.is(Opcode::Load)
-}
-
-fn writes_memory(instruction: Value<'_>) -> bool {
-    accesses_memory(instruction) && !is_load(instruction)
 }
 
 fn accesses_memory(instruction: Value<'_>) -> bool {
