@@ -62,6 +62,18 @@ fn a_float_out_of_range_becomes_the_nearest_unsigned_word() {
 }
 
 #[test]
+fn choosing_the_smaller_float_keeps_a_denormal() {
+    let body = "
+        layout(local_size_x = 2) in;
+        uint smaller(uint at) {
+            float a = uintBitsToFloat(words[at]), b = uintBitsToFloat(words[at + 1]);
+            return floatBitsToUint(a > b ? b : a);
+        }
+        void main() { words[3 + gl_LocalInvocationIndex] = smaller(gl_LocalInvocationIndex) + smaller(0); }";
+    assert_eq!(run(body, &[5, 1f32.to_bits(), 70, 0, 0])[3..], [10, 75]);
+}
+
+#[test]
 fn ambers_default_attachment_format_is_on_offer() {
     let (gpu, format) = (Gpu::new(), vk::Format::B8G8R8A8_UNORM);
     let offered =

@@ -11,7 +11,9 @@ pub fn run(unit: &mut Unit<'_>) -> Result<()> {
     let function = unit.entry()?;
     let flushes_denormals = kernel::flushes_denormals(&unit.reflection);
     let b = Builder::new(function.module());
-    let is_candidate = |value: &Value<'_>| value.is(Opcode::Call) || value.is(Opcode::FPToUI);
+    let is_candidate = |value: &Value<'_>| {
+        matches!(value.opcode(), Some(Opcode::Call | Opcode::FPToUI | Opcode::Select))
+    };
     for instruction in function.instructions().into_iter().filter(is_candidate) {
         b.move_before(instruction);
         let x = || instruction.operand(0);
@@ -29,6 +31,9 @@ pub fn run(unit: &mut Unit<'_>) -> Result<()> {
             (_, Some("maxnum")) if is_loose => first_if(&b, FloatPredicate::OGT, instruction),
             _ if instruction.is(Opcode::FPToUI) && instruction.ty() == b.i32() => {
                 saturate_to_word(&b, x())
+            }
+            _ if flushes_denormals && selects_what_it_compares(instruction) => {
+                select_bits(&b, instruction)
             }
             _ => continue,
         });
@@ -173,4 +178,16 @@ fn saturate_to_word<'c>(b: &Builder<'c>, x: Value<'c>) -> Value<'c> {
     let positive = b.select(b.fcmp(FloatPredicate::OGT, x, zero), x, zero);
     let is_too_large = b.fcmp(FloatPredicate::OGE, x, x.ty().float(2f64.powi(32)));
     b.select(is_too_large, b.i32().ones(), b.fptoui(positive, b.i32()))
+}
+
+/// Whether LLVM would make a minimum or maximum of `select`.
+fn selects_what_it_compares(select: Value<'_>) -> bool {
+    let is_compared = |arm| select.operand(0).operands().contains(&select.operand(arm));
+    select.is(Opcode::Select) && select.operand(0).is(Opcode::FCmp) && (1..=2).all(is_compared)
+}
+
+/// A selection must keep a denormal, which x86's minimum and maximum would flush.
+fn select_bits<'c>(b: &Builder<'c>, select: Value<'c>) -> Value<'c> {
+    let [yes, no] = [1, 2].map(|arm| b.to_bits(select.operand(arm)));
+    b.bitcast(b.select(select.operand(0), yes, no), select.ty())
 }
