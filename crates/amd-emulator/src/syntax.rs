@@ -11,7 +11,7 @@ pub const EXEC: usize = 126;
 /// Modifiers that are either interpreted or, like cache policies, cannot change a result.
 const MODIFIERS: &str = "offset offset0 offset1 offen idxen glc slc dlc clamp mul div op_sel \
     op_sel_hi neg_lo neg_hi quad_perm row_shl row_shr row_ror row_mirror row_half_mirror row_share \
-    row_xmask row_mask bank_mask bound_ctrl fi dpp8 dmask dim unorm";
+    row_xmask row_mask bank_mask bound_ctrl fi dpp8 dmask dim unorm a16";
 
 /// Where an operand's value is.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -1,9 +1,10 @@
 //! LLVM's arithmetic, comparison and conversion instructions, for one lane.
 
 use super::scalar::{Kind, Scalar};
-use super::writer::Writer;
+use super::writer::{GLSL, Writer};
 use crate::ir::{FastMath, FloatPredicate, IntPredicate, Opcode, Value};
-use spirv::{Decoration, Op};
+use rspirv::dr::Operand;
+use spirv::{Decoration, GlslStd450Op, Op};
 
 /// `None` if the instruction is not of this family.
 pub fn apply(
@@ -20,6 +21,11 @@ pub fn apply(
         (Opcode::FNeg, _) => w.op(Op::FNegate, kind, lane),
         (Opcode::Gep, &[base, offset]) if instruction.gep_source_type().bits() == 8 => {
             w.binary(Op::IAdd, base, w.resize(offset, kind.bits(), true))
+        }
+        (Opcode::FPExt, &[half])
+            if half.kind == Kind::Float(16) && instruction.operand(0).is(Opcode::FPTrunc) =>
+        {
+            widen_rounded(w, half, kind)
         }
         (_, &[value]) => convert(w, opcode, value, kind)?,
         (_, &[a, b]) if matches!(kind, Kind::Float(_)) => {
@@ -42,6 +48,16 @@ pub fn apply(
 pub fn exact(w: &Writer, result: Scalar) -> Scalar {
     w.decorate(result.id, Decoration::NoContraction, None);
     result
+}
+
+/// Extends a half by way of its bits: NVIDIA's driver drops a plain narrowing and widening as a pair.
+fn widen_rounded(w: &Writer, half: Scalar, to: Kind) -> Scalar {
+    let float = Kind::Float(32);
+    let unpack = Operand::LiteralExtInstInteger(GlslStd450Op::UnpackHalf2x16 as u32);
+    let arguments = vec![Operand::IdRef(GLSL), unpack, Operand::IdRef(w.bits_of(half).id)];
+    let value =
+        w.extract(float, w.compute(Op::ExtInst, w.vector_type(w.ty(float), 2), arguments), 0);
+    if to == float { value } else { w.op(Op::FConvert, to, &[value]) }
 }
 
 fn float_op(opcode: Opcode) -> Option<Op> {

@@ -283,7 +283,9 @@ fn needs_workgroup_view(access: Value<'_>) -> bool {
         return false;
     }
     match access.opcode() {
-        Some(Opcode::Store) => access.alignment() < 4 || access.operand(0).ty().bits() % 32 != 0,
+        Some(Opcode::Store) => {
+            access.alignment() < 4 || !access.operand(0).ty().bits().is_multiple_of(32)
+        }
         Some(Opcode::Load) => false,
         _ => Kind::of(access.operand(1).ty()) != U32,
     }

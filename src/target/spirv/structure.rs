@@ -38,6 +38,9 @@ impl Frontier {
     }
 }
 
+/// Writes the start of one arm of a selection.
+type Arm<'a, S> = &'a dyn Fn(&mut S) -> Result<Frontier>;
+
 struct Structurer<'s, 'w, 'c> {
     emitter: &'s mut Emitter<'w, 'c>,
     w: &'w Writer,
@@ -97,11 +100,7 @@ impl Structurer<'_, '_, '_> {
     }
 
     /// Writes an `if`, with an `else` when there are two arms.
-    fn selection(
-        &mut self,
-        condition: Scalar,
-        arms: &[&dyn Fn(&mut Self) -> Result<Frontier>],
-    ) -> Result<Frontier> {
+    fn selection(&mut self, condition: Scalar, arms: &[Arm<'_, Self>]) -> Result<Frontier> {
         let w = self.w;
         let labels = [w.id(), w.id(), w.id()];
         let merge = labels[arms.len()];

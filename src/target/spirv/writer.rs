@@ -21,11 +21,14 @@ fn instruction(op: Op, operands: Vec<Operand>) -> Instruction {
     Instruction::new(op, None, None, operands)
 }
 
+/// An opcode, a result type and operands.
+type Declaration = (Op, Option<Word>, Vec<Operand>);
+
 #[derive(Default)]
 pub struct Writer {
     last_id: Cell<Word>,
     module: RefCell<dr::Module>,
-    declared: RefCell<FxHashMap<(Op, Option<Word>, Vec<Operand>), Word>>,
+    declared: RefCell<FxHashMap<Declaration, Word>>,
     blocks: RefCell<Vec<dr::Block>>,
     locals: RefCell<Vec<Instruction>>,
     /// The global variables, which the entry point must list.

@@ -5,6 +5,7 @@ use super::transfer::{Location, atomic, each_lane, registers};
 use super::{Action, sample};
 use crate::descriptor::{Image, ImageKind, Texels};
 use crate::error::{Fault, Result};
+use crate::float::widen;
 use crate::syntax::{Operand, Text};
 use crate::wave::{Wave, lanes};
 
@@ -28,19 +29,47 @@ pub enum Role {
     Level,
 }
 
+/// Where one part of an address is: in a whole register, or in its low or high half.
+#[derive(Clone, Copy)]
+pub struct Slot {
+    register: usize,
+    half: Option<u32>,
+}
+
+impl Slot {
+    /// Takes the registers of `count` parts, which go two to a register if they are `packed`.
+    pub fn take(
+        registers: &mut impl Iterator<Item = usize>,
+        count: usize,
+        packed: bool,
+    ) -> Vec<Self> {
+        let halves: &[_] = if packed { &[Some(0), Some(1)] } else { &[None] };
+        let slots =
+            registers.flat_map(|register| halves.iter().map(move |&half| Self { register, half }));
+        slots.take(count).collect()
+    }
+
+    pub fn integer(self, wave: &Wave, lane: usize) -> u32 {
+        let dword = wave.vgprs[self.register][lane];
+        self.half.map_or(dword, |half| dword >> (16 * half) & 0xffff)
+    }
+
+    pub fn float(self, wave: &Wave, lane: usize) -> f32 {
+        widen(self.integer(wave, lane).into(), if self.half.is_some() { 16 } else { 32 }) as f32
+    }
+}
+
 struct Address {
     descriptor: usize,
-    registers: Vec<(usize, Role)>,
+    slots: Vec<(Slot, Role)>,
 }
 
 impl Address {
     fn parse(text: &Text<'_>, roles: &[Role]) -> Result<Self> {
         let (registers, descriptors) = address_operands(text)?;
         let descriptor = *descriptors.first().ok_or(Fault::Unknown)?;
-        Ok(Self {
-            descriptor,
-            registers: registers.into_iter().zip(roles.iter().copied()).collect(),
-        })
+        let slots = Slot::take(&mut registers.into_iter(), roles.len(), text.has("a16"));
+        Ok(Self { descriptor, slots: slots.into_iter().zip(roles.iter().copied()).collect() })
     }
 
     fn image(&self, wave: &Wave) -> Result<Option<Image>> {
@@ -49,9 +78,9 @@ impl Address {
 
     fn values(&self, wave: &Wave, lane: usize) -> [u32; 5] {
         let mut values = [0; 5];
-        self.registers
+        self.slots
             .iter()
-            .for_each(|&(register, role)| values[role as usize] = wave.vgprs[register][lane]);
+            .for_each(|&(slot, role)| values[role as usize] = slot.integer(wave, lane));
         values
     }
 

@@ -2,7 +2,7 @@
 //! fewer bits. Cubes are left out, since filtering across their seams is not documented.
 
 use super::Action;
-use super::image::{address_operands, coordinates, deliver};
+use super::image::{Slot, address_operands, coordinates, deliver};
 use super::transfer::each_lane;
 use crate::descriptor::Image;
 use crate::error::{Fault, Result};
@@ -12,14 +12,14 @@ use crate::{Memory, Sampler};
 
 /// The address registers of an instruction, by what they hold.
 struct Layout {
-    offset: Option<usize>,
-    reference: Option<usize>,
+    offset: Option<Slot>,
+    reference: Option<Slot>,
     /// The derivatives of each axis along x, then along y.
-    gradients: Vec<usize>,
-    position: Vec<usize>,
-    layer: Option<usize>,
-    lod: Option<usize>,
-    min_lod: Option<usize>,
+    gradients: Vec<Slot>,
+    position: Vec<Slot>,
+    layer: Option<Slot>,
+    lod: Option<Slot>,
+    min_lod: Option<Slot>,
 }
 
 impl Layout {
@@ -30,22 +30,23 @@ impl Layout {
         if dimension.ends_with("CUBE") {
             return Err(Fault::CubeSampling);
         }
-        if !(has("l") || has("lz") || has("d")) || has("g16") {
+        if !(has("l") || has("lz") || has("d")) {
             return Err(Fault::Unknown);
         }
         let layered = dimension.ends_with("ARRAY");
         let axes = coordinates(text)?.len() - usize::from(layered);
         let mut registers = registers.into_iter();
-        let mut take = |count: usize| -> Vec<_> { registers.by_ref().take(count).collect() };
-        Ok(Self {
-            offset: take(has("o").into()).pop(),
-            reference: take(has("c").into()).pop(),
-            gradients: take(if has("d") { 2 * axes } else { 0 }),
-            position: take(axes),
-            layer: take(layered.into()).pop(),
-            lod: take(has("l").into()).pop(),
-            min_lod: take(has("cl").into()).pop(),
-        })
+        let mut take = |count, packed| Slot::take(&mut registers, count, packed);
+        let (offset, reference) =
+            (take(has("o").into(), false).pop(), take(has("c").into(), false).pop());
+        let gradients =
+            [(); 2].map(|()| take(if has("d") { axes } else { 0 }, has("g16"))).concat();
+        let extras = [layered, has("l"), has("cl")];
+        let mut position =
+            take(axes + extras.iter().filter(|&&given| given).count(), text.has("a16"));
+        let mut rest = position.split_off(axes.min(position.len())).into_iter();
+        let [layer, lod, min_lod] = extras.map(|given| given.then(|| rest.next()).flatten());
+        Ok(Self { offset, reference, gradients, position, layer, lod, min_lod })
     }
 }
 
@@ -59,16 +60,16 @@ struct Lookup<'l> {
 }
 
 impl Lookup<'_> {
-    fn float(&self, register: usize) -> f32 {
-        f32::from_bits(self.wave.vgprs[register][self.lane])
+    fn float(&self, slot: Slot) -> f32 {
+        slot.float(self.wave, self.lane)
     }
 
     fn lod(&self) -> f32 {
-        let slope = |derivatives: &[usize]| {
+        let slope = |derivatives: &[Slot]| {
             let texels = derivatives
                 .iter()
                 .zip(self.image.extent)
-                .map(|(&register, size)| self.float(register) * size as f32);
+                .map(|(&slot, size)| self.float(slot) * size as f32);
             texels.fold(0.0, f32::hypot)
         };
         let steepest =
@@ -82,13 +83,13 @@ impl Lookup<'_> {
 
     /// The position within a level, in texels. Axes that the image lacks are at a texel's centre.
     fn position(&self, level: u32) -> [f32; 3] {
-        let offsets = self.layout.offset.map_or(0, |offsets| self.wave.vgprs[offsets][self.lane]);
+        let offsets = self.layout.offset.map_or(0, |offsets| offsets.integer(self.wave, self.lane));
         let mut position = [0.5; 3];
-        for (axis, &register) in self.layout.position.iter().enumerate() {
+        for (axis, &slot) in self.layout.position.iter().enumerate() {
             let scale =
                 if self.sampler.unnormalized { 1 } else { self.image.level_extent(level)[axis] };
             let six_bits = (offsets.to_le_bytes()[axis] << 2) as i8 >> 2;
-            position[axis] = self.float(register) * scale as f32 + f32::from(six_bits);
+            position[axis] = self.float(slot) * scale as f32 + f32::from(six_bits);
         }
         position
     }

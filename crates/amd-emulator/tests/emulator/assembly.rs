@@ -30,12 +30,17 @@ impl Program {
     pub fn elf(&self) -> Vec<u8> {
         let Self { code, wave_size, pipeline, registers, stage } = self;
         let text = format!(
-            ".text\n_amdgpu_cs_main:\n{code}\ns_endpgm\n.size _amdgpu_cs_main, . - _amdgpu_cs_main\n\
-            .amdgpu_pal_metadata\n\
-            {{ amdpal.version: [3, 0], amdpal.pipelines: [{{ {pipeline}, .compute_registers: {{ {registers} }}, \
-            .hardware_stages: {{ .cs: {{ {stage}, .wavefront_size: {wave_size}, .vgpr_count: 8, \
-            .lds_size: 512, .float_mode: 192, .scratch_en: true, .scratch_memory_size: 16 }} }} }}] }}\n\
-            .end_amdgpu_pal_metadata\n"
+            ".text
+            _amdgpu_cs_main:
+            {code}
+            s_endpgm
+            .size _amdgpu_cs_main, . - _amdgpu_cs_main
+            .amdgpu_pal_metadata
+            {{ amdpal.version: [3, 0], amdpal.pipelines: [{{ {pipeline}, \
+            .compute_registers: {{ {registers} }}, .hardware_stages: {{ .cs: {{ {stage}, \
+            .wavefront_size: {wave_size}, .vgpr_count: 8, .lds_size: 512, .float_mode: 192, \
+            .scratch_en: true, .scratch_memory_size: 16 }} }} }}] }}
+            .end_amdgpu_pal_metadata"
         );
         Target::initialize_amd_gpu(&InitializationConfig::default());
         let (triple, context) = (TargetTriple::create("amdgcn--amdpal"), Context::create());

@@ -26,10 +26,7 @@ fn arithmetic() {
         ("v_mov_b32 v1, 0x40003c00; v_pk_add_f16 v1, v1, 1.0", 0x4000_4000),
         // `v_pk_fmac_f16 v1, 2.0, v2` with an inline constant, which LLVM does not assemble.
         ("v_mov_b32 v2, 0x40003c00; v_mov_b32 v1, 0; .long 0x780204f4", 0x4400_4000),
-        (
-            "v_mov_b32 v1, 1; v_mov_b32 v2, 2; v_dual_mov_b32 v2, v1 :: v_dual_add_nc_u32 v1, v2, v2",
-            4,
-        ),
+        ("v_mov_b32 v2, 2; v_dual_mov_b32 v2, 9 :: v_dual_add_nc_u32 v1, v2, v2", 4),
     ];
     for (code, expected) in cases {
         assert_eq!(lanes(code, 32).unwrap(), [expected; 32], "{code}");

@@ -4,10 +4,27 @@
 
 use super::vulkan::Vulkan;
 use super::{Executor, Job, Kernel};
-use crate::script::Pipeline;
+use crate::script::{Pipeline, Requirements};
 use anyhow::{Context, Result};
 
 const ENVIRONMENT: &str = "vulkan1.2";
+
+/// Extensions that the new module may use, each with the feature that a device needs for it.
+const FEATURES: [(&str, &str); 3] = [
+    ("SPV_KHR_maximal_reconvergence", "shaderMaximalReconvergence"),
+    ("SPV_KHR_workgroup_memory_explicit_layout", "workgroupMemoryExplicitLayout"),
+    ("SPV_EXT_shader_atomic_float_min_max", "shaderBufferFloat32AtomicMinMax"),
+];
+
+/// What a module needs. A driver may hang on an instruction that it lacks.
+fn requirements(spirv: &[u8]) -> Requirements {
+    let names = |name: &str| spirv.windows(name.len()).any(|bytes| bytes == name.as_bytes());
+    let used = FEATURES.into_iter().filter(|(extension, _)| names(extension));
+    Requirements {
+        features: used.map(|(_, feature)| feature.into()).collect(),
+        extensions: Vec::new(),
+    }
+}
 
 /// Compiles each kernel to SPIR-V, validates that, and hands it to a driver.
 pub struct Spirv(pub Vulkan);
@@ -19,6 +36,7 @@ impl Spirv {
         let spirv = llpc::compile(&kernel.describe(llpc::Target::Spirv, sizes)?)?.code;
         llpc_source::validate(&spirv, ENVIRONMENT.parse()?, &[])
             .context("the SPIR-V that we wrote is invalid")?;
+        self.0.adapter().check(&requirements(&spirv))?;
         Ok((spirv, Pipeline { specialization: Vec::new(), ..kernel.pipeline.clone() }))
     }
 }
