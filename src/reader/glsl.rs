@@ -53,7 +53,8 @@ impl<'a> Translator<'a> {
             Glsl::Fract => x().map(|x| f.sub(x, b.math("floor", &[x])))?,
             Glsl::FAbs => f.abs(x()?),
             Glsl::FSign => x().map(|x| {
-                b.select(b.fcmp(FloatPredicate::ONE, x, x.ty().zero()), f.copy_sign(one(x), x), x)
+                let zero = x.ty().zero();
+                f.copy_sign(b.select(b.fcmp(FloatPredicate::ONE, x, zero), one(x), zero), x)
             })?,
             Glsl::Radians => f.scale(x()?, PI / 180.0),
             Glsl::Degrees => f.scale(x()?, 180.0 / PI),
@@ -127,7 +128,15 @@ impl<'a> Translator<'a> {
     fn glsl_geometry(&self, op: Glsl, inst: Instruction<'a>) -> Result<Option<Value<'a>>> {
         let (b, f) = (self.b, self.floats(inst));
         let (x, two) = (|| self.float(inst.word(0)?), || self.alike::<2>(inst, Self::float));
-        let length = |x: Value<'a>| if x.ty().is_vector() { f.sqrt(f.dot(x, x)) } else { f.abs(x) };
+        let length = |x: Value<'a>| match x.ty().scalar() {
+            _ if !x.ty().is_vector() => f.abs(x),
+            // The squares of halves leave their range too soon.
+            half if half.bits() == 16 => {
+                let wide = b.resize_float(x, x.ty().with_scalar(b.f32()));
+                f.convert(f.sqrt(f.dot(wide, wide)), half, None)
+            }
+            _ => f.sqrt(f.dot(x, x)),
+        };
         let times = |vector, scalar| f.mul(vector, f.spread(scalar, vector));
         Ok(Some(match op {
             Glsl::Length => length(x()?),

@@ -19,7 +19,7 @@ pub fn width_index(bits: u32) -> usize {
 
 /// What Vulkan allows where a module says nothing, of all that the reader makes use of.
 pub const DEFAULT_FREEDOM: FPFastMathMode =
-    FPFastMathMode::ALLOW_CONTRACT.union(FPFastMathMode::NSZ);
+    FPFastMathMode::ALLOW_CONTRACT.union(FPFastMathMode::ALLOW_REASSOC).union(FPFastMathMode::NSZ);
 
 /// The bits after the binary point in a float type.
 pub fn fraction_bits(ty: Type<'_>) -> u32 {
@@ -94,7 +94,9 @@ impl<'a> Floats<'a> {
     }
 
     fn contraction(self, ty: Type<'a>) -> FastMath {
-        if self.allows(FPFastMathMode::ALLOW_CONTRACT, ty) {
+        // A target may contract whole chains of halves, which hides an overflow on the way.
+        let may_chain = ty.scalar().bits() > 16 || self.allows(FPFastMathMode::ALLOW_REASSOC, ty);
+        if may_chain && self.allows(FPFastMathMode::ALLOW_CONTRACT, ty) {
             FastMath::CONTRACT
         } else {
             FastMath::empty()

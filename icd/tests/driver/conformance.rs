@@ -10,8 +10,12 @@ fn run(body: &str, words: &[u32]) -> Vec<u32> {
         layout(binding = 0) buffer Words {{ uint words[]; }};
         {body}"
     ));
+    run_spirv(&shader, words)
+}
+
+fn run_spirv(shader: &[u8], words: &[u32]) -> Vec<u32> {
     let gpu = Gpu::new();
-    let (program, buffer) = (gpu.program(&shader, &[binding(0, STORAGE, 1)]), gpu.buffer(words));
+    let (program, buffer) = (gpu.program(shader, &[binding(0, STORAGE, 1)]), gpu.buffer(words));
     gpu.dispatch(&program, gpu.set(&program, &[&buffer]), &[], 1);
     buffer.read()
 }
@@ -71,6 +75,61 @@ fn choosing_the_smaller_float_keeps_a_denormal() {
         }
         void main() { words[3 + gl_LocalInvocationIndex] = smaller(gl_LocalInvocationIndex) + smaller(0); }";
     assert_eq!(run(body, &[5, 1f32.to_bits(), 70, 0, 0])[3..], [10, 75]);
+}
+
+#[test]
+fn the_sign_of_a_nan_is_a_number() {
+    let body = "void main() { words[0] = floatBitsToUint(sign(uintBitsToFloat(words[0]))); }";
+    assert_eq!(run(body, &[f32::NAN.to_bits()]), [0]);
+}
+
+#[test]
+fn small_halves_have_a_length() {
+    let body = "
+        void main() {
+            f16vec2 small = f16vec2(words[0], words[1]) / 16384.0hf;
+            words[0] = uint(round(float(length(small)) * 16384.0));
+        }";
+    assert_eq!(run(body, &[3, 4]), [5, 4]);
+}
+
+#[test]
+fn halves_overflow_on_the_way_unless_they_may_be_reassociated() {
+    let shader = llpc_source::assemble(
+        r#"OpCapability Shader
+        OpCapability Float16
+        OpCapability FloatControls2
+        OpExtension "SPV_KHR_float_controls2"
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" %buffer
+        OpExecutionMode %main LocalSize 1 1 1
+        OpDecorate %Block Block
+        OpMemberDecorate %Block 0 Offset 0
+        OpDecorate %buffer DescriptorSet 0
+        OpDecorate %buffer Binding 0
+        OpDecorate %sum FPFastMathMode AllowContract
+        OpDecorate %rest FPFastMathMode AllowContract
+        %void = OpTypeVoid
+        %entry = OpTypeFunction %void
+        %half = OpTypeFloat 16
+        %float = OpTypeFloat 32
+        %Block = OpTypeStruct %float
+        %pointer = OpTypePointer StorageBuffer %Block
+        %buffer = OpVariable %pointer StorageBuffer
+        %main = OpFunction %void None %entry
+        %start = OpLabel
+        %block = OpLoad %Block %buffer
+        %read = OpCompositeExtract %float %block 0
+        %x = OpFConvert %half %read
+        %sum = OpFAdd %half %x %x
+        %rest = OpFSub %half %sum %x
+        %wide = OpFConvert %float %rest
+        %result = OpCompositeConstruct %Block %wide
+        OpStore %buffer %result
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    assert_eq!(run_spirv(&shader.unwrap(), &[65504f32.to_bits()]), [f32::INFINITY.to_bits()]);
 }
 
 #[test]
