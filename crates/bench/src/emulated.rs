@@ -2,10 +2,10 @@
 
 use crate::kernel::Kernel;
 use crate::launch::Launch;
+use crate::vulkan::{describe, pipeline_and_buffers};
 use anyhow::{Context, Result};
-use ash::vk;
-use llpc_run::executor::{self, Job, Place, Settings};
-use llpc_run::script::{Binding, DataType, Descriptor, Dispatch, Pipeline, Resource, Scalar};
+use llpc_run::executor::{Job, Place, Settings};
+use llpc_run::script::{Dispatch, Pipeline, Resource};
 use std::path::Path;
 
 /// The most workgroups along each axis. A kernel takes the first size at which it writes anything.
@@ -15,33 +15,15 @@ const SIZES: [[u32; 3]; 2] = [[2, 2, 2], [64, 1, 1]];
 fn run(
     kernel: &Kernel,
     launch: &Launch,
-    inputs: &[Resource],
+    (pipeline, inputs): &(Pipeline, Vec<Resource>),
     place: Place,
     subgroup_size: Option<u32>,
 ) -> Result<Vec<u8>> {
-    let bind = |(index, buffer): (usize, &crate::launch::Buffer)| Binding {
-        set: 0,
-        binding: buffer.binding,
-        kind: vk::DescriptorType::STORAGE_BUFFER,
-        descriptors: vec![Descriptor {
-            resource: Some(index),
-            range: 0..buffer.size(),
-            ..Default::default()
-        }],
-    };
-    let bindings = launch.buffers.iter().enumerate().map(bind).collect();
-    let pipeline = Pipeline { entry_point: "main".into(), bindings, ..Default::default() };
-    let (spirv, push_constants) = (&kernel.spirv[..], launch.push_constants.clone());
     let mut resources = inputs.to_vec();
     place.open(&Settings { subgroup_size, ..Default::default() })?.run(&mut Job {
         requirements: &Default::default(),
         resources: &mut resources,
-        kernels: vec![executor::Kernel {
-            spirv,
-            pipeline: &pipeline,
-            push_constants,
-            robust: false,
-        }],
+        kernels: vec![describe(&kernel.spirv, pipeline, &launch.push_constants)],
         dispatches: vec![Dispatch { pipeline: 0, groups: launch.groups }],
     })?;
     let outputs = resources.into_iter().zip(&launch.buffers).filter(|(_, buffer)| buffer.is_output);
@@ -50,10 +32,7 @@ fn run(
 
 fn check(kernel: &Kernel) -> Result<()> {
     let mut launch = kernel.launch()?;
-    let data_type = DataType::new(Scalar::Unsigned(4), 1, 1);
-    let resource = |bytes| Resource { name: String::new(), data_type, bytes, image: None };
-    let inputs: Vec<_> =
-        launch.buffers.iter().map(|buffer| resource(buffer.initial_bytes())).collect();
+    let inputs = pipeline_and_buffers(kernel, &launch);
     let (full, mut expected) = (launch.groups, Vec::new());
     for size in SIZES {
         launch.groups = [0, 1, 2].map(|axis| full[axis].min(size[axis]));

@@ -17,6 +17,30 @@ use std::path::Path;
 
 pub const SMALL_DISPATCHES: u32 = 1000;
 
+/// A kernel's bindings, and its buffers before a dispatch.
+pub fn pipeline_and_buffers(kernel: &Kernel, launch: &Launch) -> (Pipeline, Vec<Resource>) {
+    let bindings = launch.buffers.iter().enumerate().map(|(index, buffer)| Binding {
+        set: 0,
+        binding: buffer.binding,
+        kind: vk::DescriptorType::STORAGE_BUFFER,
+        descriptors: vec![Descriptor {
+            resource: Some(index),
+            range: 0..buffer.size(),
+            ..Default::default()
+        }],
+    });
+    let (name, entry_point) = (kernel.name(), "main".to_owned());
+    let pipeline =
+        Pipeline { name, entry_point, bindings: bindings.collect(), ..Default::default() };
+    let buffers = launch.buffers.iter().map(|buffer| Resource {
+        name: String::new(),
+        data_type: DataType::new(Scalar::Unsigned(4), 1, 1),
+        bytes: buffer.initial_bytes(),
+        image: None,
+    });
+    (pipeline, buffers.collect())
+}
+
 /// A kernel's buffers on a device.
 pub struct Stage<'s> {
     pub scope: &'s Scope<'s>,
@@ -29,28 +53,10 @@ pub struct Stage<'s> {
 impl<'s> Stage<'s> {
     pub fn new(scope: &'s Scope<'s>, kernel: &Kernel) -> Result<Self> {
         let launch = kernel.launch()?;
-        let bindings = launch.buffers.iter().enumerate().map(|(index, buffer)| Binding {
-            set: 0,
-            binding: buffer.binding,
-            kind: vk::DescriptorType::STORAGE_BUFFER,
-            descriptors: vec![Descriptor {
-                resource: Some(index),
-                range: 0..buffer.size(),
-                ..Default::default()
-            }],
-        });
-        let (name, entry_point) = (kernel.name(), "main".to_owned());
-        let pipeline =
-            Pipeline { name, entry_point, bindings: bindings.collect(), ..Default::default() };
-        let buffers = launch.buffers.iter().map(|buffer| Resource {
-            name: String::new(),
-            data_type: DataType::new(Scalar::Unsigned(4), 1, 1),
-            bytes: buffer.initial_bytes(),
-            image: None,
-        });
+        let (pipeline, mut buffers) = pipeline_and_buffers(kernel, &launch);
         let job = Job {
             requirements: &Default::default(),
-            resources: &mut buffers.collect::<Vec<_>>(),
+            resources: &mut buffers,
             kernels: vec![describe(&kernel.spirv, &pipeline, &launch.push_constants)],
             dispatches: Vec::new(),
         };
@@ -100,7 +106,11 @@ impl<'s> Stage<'s> {
     }
 }
 
-fn describe<'a>(spirv: &'a [u8], pipeline: &'a Pipeline, pushed: &[u8]) -> executor::Kernel<'a> {
+pub fn describe<'a>(
+    spirv: &'a [u8],
+    pipeline: &'a Pipeline,
+    pushed: &[u8],
+) -> executor::Kernel<'a> {
     executor::Kernel { spirv, pipeline, push_constants: pushed.to_vec(), robust: false }
 }
 
