@@ -170,6 +170,8 @@ impl<'a> Translator<'a> {
         match inst.op {
             Op::Nop | Op::Line | Op::NoLine | Op::LoopMerge | Op::SelectionMerge => Ok(()),
             Op::AssumeTrueKHR | Op::UntypedPrefetchKHR => Ok(()),
+            // Nothing can use a value that has no size.
+            Op::Undef if !self.ty(inst.result_type)?.is_sized => Ok(()),
             Op::Store => self.store_instruction(inst),
             Op::CopyMemory => self.copy_memory(inst),
             Op::CopyMemorySized => self.copy_bytes(inst),

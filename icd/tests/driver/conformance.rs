@@ -133,6 +133,26 @@ fn halves_overflow_on_the_way_unless_they_may_be_reassociated() {
 }
 
 #[test]
+fn an_undefined_runtime_array_may_be_named() {
+    let shader = llpc_source::assemble(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main"
+        OpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid
+        %entry = OpTypeFunction %void
+        %float = OpTypeFloat 32
+        %floats = OpTypeRuntimeArray %float
+        %main = OpFunction %void None %entry
+        %start = OpLabel
+        %undefined = OpUndef %floats
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    assert_eq!(run_spirv(&shader.unwrap(), &[1]), [1]);
+}
+
+#[test]
 fn ambers_default_attachment_format_is_on_offer() {
     let (gpu, format) = (Gpu::new(), vk::Format::B8G8R8A8_UNORM);
     let offered =
