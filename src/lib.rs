@@ -32,8 +32,7 @@
 pub mod abi;
 mod error;
 mod features;
-#[doc(hidden)]
-pub mod ir;
+mod ir;
 pub mod limits;
 mod lower;
 mod pipeline;

@@ -145,7 +145,7 @@ impl<'c> Builder<'c> {
 
     casts! {
         trunc = Trunc, zext = ZExt, sext = SExt, bitcast = BitCast,
-        fptoui = FPToUI, fptosi = FPToSI, uitofp = UIToFP, sitofp = SIToFP,
+        fptoui = FPToUI, uitofp = UIToFP, sitofp = SIToFP,
         ptr_to_int = PtrToInt, int_to_ptr = IntToPtr
     }
 
@@ -237,10 +237,6 @@ impl<'c> Builder<'c> {
 
     pub fn extract_value(&self, aggregate: Value<'c>, index: u32) -> Value<'c> {
         Value::wrap(llvm!(LLVMBuildExtractValue(self.raw, aggregate.0, index, UNNAMED)))
-    }
-
-    pub fn insert_value(&self, aggregate: Value<'c>, new: Value<'c>, index: u32) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildInsertValue(self.raw, aggregate.0, new.0, index, UNNAMED)))
     }
 
     /// Adds a variable at the start of the function, wherever the builder stands.
@@ -388,10 +384,6 @@ impl<'c> Builder<'c> {
 
     pub fn ret(&self, value: Option<Value<'c>>) -> Value<'c> {
         Value::wrap(llvm!(LLVMBuildRet(self.raw, value.map_or(std::ptr::null_mut(), |v| v.0))))
-    }
-
-    pub fn unreachable(&self) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildUnreachable(self.raw)))
     }
 
     /// Builds an if-else at the end of the current block, and merges the values of its two arms.

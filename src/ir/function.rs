@@ -200,9 +200,4 @@ impl<'c> Block<'c> {
         }
         head
     }
-
-    /// Removes a block that has no uses left.
-    pub fn erase(self) {
-        llvm!(LLVMDeleteBasicBlock(self.0));
-    }
 }

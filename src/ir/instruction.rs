@@ -3,8 +3,8 @@
 
 use super::value::is_a;
 use super::{
-    AtomicOp, Block, FastMath, FloatPredicate, Function, IntPredicate, Metadata, Opcode, Ordering,
-    Type, Value,
+    AtomicOp, Block, FastMath, FloatPredicate, Function, IntPredicate, Metadata, Opcode, Type,
+    Value,
 };
 use inkwell::llvm_sys::debuginfo;
 use smallvec::SmallVec;
@@ -125,12 +125,6 @@ impl<'c> Value<'c> {
 
     pub fn set_volatile(self, volatile: bool) -> Self {
         llvm!(LLVMSetVolatile(self.0, volatile.into()));
-        self
-    }
-
-    /// Sets the ordering of a load, store or `atomicrmw`.
-    pub fn set_ordering(self, ordering: Ordering) -> Self {
-        llvm!(LLVMSetOrdering(self.0, ordering.into()));
         self
     }
 

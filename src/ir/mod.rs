@@ -5,7 +5,6 @@
 //! A handle lives as long as its [`Context`]. As in inkwell, two rules are the caller's to keep:
 //! operands have the types that LLVM asks for, and an erased handle is not used again. The reader
 //! checks the first for all that comes from a shader, and debug builds verify after every pass.
-#![allow(missing_docs, reason = "most items are LLVM's own, under LLVM's names")]
 
 /// Calls a function of `llvm-c/Core.h` on handles of a live context.
 macro_rules! llvm {

@@ -129,14 +129,6 @@ impl<'c> Module<'c> {
         unsafe { target::LLVMABISizeOfType(target::LLVMGetModuleDataLayout(self.0), ty.0) }
     }
 
-    /// The byte offset of a member of a struct.
-    pub fn offset_of(self, ty: Type<'c>, member: u32) -> u64 {
-        // SAFETY: the layout belongs to the live module.
-        unsafe {
-            target::LLVMOffsetOfElement(target::LLVMGetModuleDataLayout(self.0), ty.0, member)
-        }
-    }
-
     pub fn void(self) -> Type<'c> {
         Type::wrap(llvm!(LLVMVoidTypeInContext(self.context())))
     }
@@ -170,11 +162,6 @@ impl<'c> Module<'c> {
 
     pub fn pointer(self, space: Space) -> Type<'c> {
         Type::wrap(llvm!(LLVMPointerTypeInContext(self.context(), space.0)))
-    }
-
-    pub fn structure(self, members: &[Type<'c>]) -> Type<'c> {
-        let count = members.len() as u32;
-        Type::wrap(llvm!(LLVMStructTypeInContext(self.context(), Type::array(members), count, 0)))
     }
 
     /// An `i32` constant.

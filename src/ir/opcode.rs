@@ -11,11 +11,6 @@ macro_rules! mirror {
         pub enum $name { $($ours),* }
 
         impl $name {
-            /// The case whose `as` value is `code`.
-            pub fn from_code(code: u64) -> Option<Self> {
-                [$(Self::$ours),*].get(code as usize).copied()
-            }
-
             pub(super) fn raw(self) -> $raw {
                 match self { $(Self::$ours => $raw::$theirs),* }
             }
@@ -70,6 +65,15 @@ mirror! {
         SMax = LLVMAtomicRMWBinOpMax, SMin = LLVMAtomicRMWBinOpMin,
         UMax = LLVMAtomicRMWBinOpUMax, UMin = LLVMAtomicRMWBinOpUMin,
         FAdd = LLVMAtomicRMWBinOpFAdd, FMax = LLVMAtomicRMWBinOpFMax, FMin = LLVMAtomicRMWBinOpFMin,
+    }
+}
+
+impl AtomicOp {
+    /// The operation that a call carries as `op as u32`.
+    pub fn from_code(code: u64) -> Option<Self> {
+        use AtomicOp::*;
+        let all = [Exchange, Add, Sub, And, Or, Xor, SMax, SMin, UMax, UMin, FAdd, FMax, FMin];
+        all.into_iter().find(|&op| op as u64 == code)
     }
 }
 

@@ -173,18 +173,6 @@ impl<'c> Type<'c> {
     pub fn poison(self) -> Value<'c> {
         Value::wrap(llvm!(LLVMGetPoison(self.0)))
     }
-
-    /// A constant of this struct, array or vector type.
-    pub fn aggregate(self, parts: &[Value<'c>]) -> Value<'c> {
-        let (array, count) = (Value::array(parts), parts.len());
-        match self.as_array() {
-            Some((element, _)) => {
-                Value::wrap(llvm!(LLVMConstArray2(element.0, array, count as u64)))
-            }
-            None if self.is_vector() => Value::const_vector(parts),
-            None => Value::wrap(llvm!(LLVMConstNamedStruct(self.0, array, count as u32))),
-        }
-    }
 }
 
 impl fmt::Debug for Type<'_> {

@@ -31,7 +31,8 @@ fn run(compiled: &Compiled, groups: [u32; 3], words: &[u32]) -> Vec<u32> {
     };
     let (kernel, count) = (Kernel::load(compiled).unwrap(), groups.iter().product::<u32>().into());
     for start in (0..count).step_by(5) {
-        // SAFETY: the descriptor names `memory`, and each shader stays in it or asks for robust access.
+        // SAFETY: the descriptor names `memory`, and each shader stays in it or asks for robust
+        // access.
         unsafe { kernel.run(&dispatch, start..(start + 5).min(count), &mut Scratch::default()) }
             .unwrap();
     }

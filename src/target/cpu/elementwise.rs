@@ -8,7 +8,8 @@ pub fn is_immediate(instruction: Value<'_>, index: usize) -> bool {
     index == 1 && matches!(instruction.intrinsic(), Some("abs" | "ctlz" | "cttz" | "is.fpclass"))
 }
 
-/// The operation of `instruction` on new operands, giving `ty`. It has none of the original's flags.
+/// The operation of `instruction` on new operands, giving `ty`. It has none of the original's
+/// flags.
 pub fn build<'c>(
     b: &Builder<'c>,
     instruction: Value<'c>,

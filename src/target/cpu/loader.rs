@@ -1,7 +1,8 @@
 //! Puts an object file into executable memory.
 //!
 //! LLVM's JIT would do, but it costs more than all else in a cache hit and keeps memory for every
-//! symbol it has seen. Our objects need only relative relocations and a few functions of [`runtime`].
+//! symbol it has seen. Our objects need only relative relocations and a few functions of
+//! [`runtime`].
 
 use super::runtime;
 use crate::{Error, Result};

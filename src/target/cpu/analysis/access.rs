@@ -85,7 +85,8 @@ fn pointer_of(instruction: Value<'_>) -> Option<Value<'_>> {
 }
 
 impl<'c> Access<'c> {
-    /// The instruction and operand that hold the offset of an access, unless it is a constant pointer.
+    /// The instruction and operand that hold the offset of an access, unless it is a constant
+    /// pointer.
     pub fn offset_use(instruction: Value<'c>) -> Option<(Value<'c>, u32)> {
         match Call::of(instruction) {
             Some(Call::PushLoad) => Some((instruction, 0)),

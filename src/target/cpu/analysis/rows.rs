@@ -12,7 +12,8 @@ use std::rc::Rc;
 /// Accesses that tile 4, 8 or 16 bytes, lowest first.
 pub struct Row<'c> {
     pub members: Vec<(Value<'c>, Access<'c>)>,
-    /// The member at whose place in the block the whole row is done: the first load or the last store.
+    /// The member at whose place in the block the whole row is done: the first load or the last
+    /// store.
     pub leader: Value<'c>,
 }
 

@@ -1,9 +1,10 @@
 //! How a value differs across the lanes of a vector, and what arithmetic makes of that.
 //!
-//! An exact shape says that each lane is the first lane plus a constant, in wrapping arithmetic. Such
-//! a value is computed once, for the first lane. The constants need not be evenly spaced: `i / 4` is
-//! 0, 0, 0, 0, 1, 1, 1, 1 from the first lane, provided that its `i` is known to be a multiple of 8.
-//! Where that is not known the pattern is only likely, and an access checks it at run time.
+//! An exact shape says that each lane is the first lane plus a constant, in wrapping arithmetic.
+//! Such a value is computed once, for the first lane. The constants need not be evenly spaced: `i /
+//! 4` is 0, 0, 0, 0, 1, 1, 1, 1 from the first lane, provided that its `i` is known to be a
+//! multiple of 8. Where that is not known the pattern is only likely, and an access checks it at
+//! run time.
 
 use crate::ir::{IntPredicate, Opcode};
 use std::rc::Rc;
@@ -247,7 +248,8 @@ impl Rules {
             }
             Opcode::Shl if is_shift => self.with_constant(Opcode::Mul, shape, 1 << constant),
             Opcode::And | Opcode::Or | Opcode::Xor => {
-                // Where the constant's unknown part is all zeros or all ones, carries pass unchanged.
+                // Where the constant's unknown part is all zeros or all ones, carries pass
+                // unchanged.
                 let above = signed.checked_shr(low.count).unwrap_or(0);
                 let (count, operation): (_, fn(u64, u64) -> u64) = match opcode {
                     Opcode::And => (low.count + above.trailing_zeros(), |a, b| a & b),

@@ -1,7 +1,8 @@
 //! Chooses the vector width of a shader that cannot see it.
 //!
 //! Two registers for each value hide latency and halve the scalar work. But a vector that is wider
-//! than a row of the workgroup has no pattern in two-dimensional addresses, so narrower may be better.
+//! than a row of the workgroup has no pattern in two-dimensional addresses, so narrower may be
+//! better.
 
 use super::access::{Access, Memory};
 use super::shapes::Shapes;

@@ -1,8 +1,8 @@
 //! Does chains of 16-bit float arithmetic in 32 bits.
 //!
-//! x86 can only convert halves, so each operation would cost three conversions. Where the shader allows
-//! contraction, results are rounded only where they leave a chain. The shader's own conversions stay, since
-//! they have no `contract` flag.
+//! x86 can only convert halves, so each operation would cost three conversions. Where the shader
+//! allows contraction, results are rounded only where they leave a chain. The shader's own
+//! conversions stay, since they have no `contract` flag.
 
 use crate::Result;
 use crate::ir::{Block, Builder, Cfg, FastMath, Opcode, Value};

@@ -23,7 +23,8 @@ pub fn run(unit: &mut Unit<'_>) -> Result<()> {
             (Some(Call::Log2), _) => log2(&b, x(), flushes_denormals),
             (Some(Call::Sin), _) => shifted_sine(&b, x(), 0.0),
             (Some(Call::Cos), _) => shifted_sine(&b, x(), 0.5),
-            // Otherwise the vectoriser refines the hardware's estimate, which takes a denormal as zero.
+            // Otherwise the vectoriser refines the hardware's estimate, which takes a denormal as
+            // zero.
             (Some(Call::Rsqrt), _) if !flushes_denormals => {
                 b.fdiv(b.f32().float(1.0), b.math("sqrt", &[x()]))
             }

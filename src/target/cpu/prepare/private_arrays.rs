@@ -42,7 +42,8 @@ fn arrays(function: Function<'_>) -> Vec<Array<'_>> {
     entry.filter(|instruction| instruction.is(Opcode::Alloca)).filter_map(array).collect()
 }
 
-/// Drops the index of an array of one element, as specialization often leaves, so that it can be a register.
+/// Drops the index of an array of one element, as specialization often leaves, so that it can be a
+/// register.
 pub fn drop_only_indices(unit: &mut Unit<'_>) -> Result<()> {
     let function = unit.entry()?;
     for array in arrays(function) {
@@ -57,8 +58,8 @@ pub fn drop_only_indices(unit: &mut Unit<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Gives each element of an array of 8 or 16 bits a word of its own, so that a store needs no merging.
-/// Halves are kept as floats, through conversions that [`halves`](super::halves) may drop.
+/// Gives each element of an array of 8 or 16 bits a word of its own, so that a store needs no
+/// merging. Halves are kept as floats, through conversions that [`halves`](super::halves) may drop.
 pub fn widen_elements<'c>(unit: &mut Unit<'c>) -> Result<()> {
     let function = unit.entry()?;
     let b = Builder::new(function.module());

@@ -1,7 +1,8 @@
 //! Chooses which loops to unroll, in place of the shader's hints.
 //!
-//! Hints are written for GPUs, where unrolling is nearly free. Here each instruction becomes several,
-//! so it pays only where it turns a private array into registers. LLVM still unrolls tiny loops.
+//! Hints are written for GPUs, where unrolling is nearly free. Here each instruction becomes
+//! several, so it pays only where it turns a private array into registers. LLVM still unrolls tiny
+//! loops.
 
 use crate::Result;
 use crate::ir::{Cfg, Opcode, Space, Value};

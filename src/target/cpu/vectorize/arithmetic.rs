@@ -46,7 +46,8 @@ impl<'c> Vectorizer<'_, 'c> {
             {
                 Ok(self.divide(opcode, vectors[0], &operands[1]))
             }
-            // Folding would make poison of an inactive lane's oversized amount, and masks would inherit it.
+            // Folding would make poison of an inactive lane's oversized amount, and masks would
+            // inherit it.
             Some(opcode @ (Opcode::Shl | Opcode::LShr | Opcode::AShr))
                 if vectors[1].is_constant() =>
             {
@@ -94,7 +95,8 @@ impl<'c> Vectorizer<'_, 'c> {
         };
         let float = |value: Value<'c>| b.cast(to_float, value, value.ty().with_scalar(b.f64()));
         let ratio = if is_uniform {
-            // The reciprocal is a little too large, so that a whole quotient is not missed by rounding.
+            // The reciprocal is a little too large, so that a whole quotient is not missed by
+            // rounding.
             let reciprocal = b.fdiv(b.f64().float(1.0 + 8.0 * f64::EPSILON), float(divisors.value));
             b.fmul(float(dividend), b.splat(reciprocal, b.width))
         } else {

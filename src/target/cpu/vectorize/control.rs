@@ -2,7 +2,8 @@
 //!
 //! An edge does not jump. It notes in a variable that its target has been reached, and assigns the
 //! target's phis. The variable is a flag where all lanes go the same way, and a mask where they may
-//! not. A guard or loop with a barrier in it is decided once for the workgroup, outside any segment.
+//! not. A guard or loop with a barrier in it is decided once for the workgroup, outside any
+//! segment.
 
 use super::Vectorizer;
 use super::simd::{Mask, Spread};
@@ -298,7 +299,8 @@ impl<'c> Vectorizer<'_, 'c> {
         b.or(self.storage.read(arrivals), arrived)
     }
 
-    /// Where all lanes take the same edge, the last assignment is that edge's, so none needs a test.
+    /// Where all lanes take the same edge, the last assignment is that edge's, so none needs a
+    /// test.
     fn assign_phis(
         &mut self,
         block: usize,

@@ -1,8 +1,8 @@
 //! The run-time test of a likely pattern.
 //!
 //! The test is made where the doubt arises, as at a clamp, and not at each address that is computed
-//! from there. Many accesses then share one test, which LLVM can move out of loops, and when it holds
-//! their addresses are scalar arithmetic.
+//! from there. Many accesses then share one test, which LLVM can move out of loops, and when it
+//! holds their addresses are scalar arithmetic.
 
 use super::Vectorizer;
 use crate::ir::{Opcode, Value};

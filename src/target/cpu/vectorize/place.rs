@@ -137,7 +137,8 @@ impl<'a, 'c> Place<'a, 'c> {
         b.sext(b.trunc(term, b.int(arena.offset_bits())), b.i64())
     }
 
-    /// The pointer that all lanes have, if they have one. It is `outside` if the access is out of range.
+    /// The pointer that all lanes have, if they have one. It is `outside` if the access is out of
+    /// range.
     pub fn single(&self, bytes: u32, outside: impl FnOnce() -> Value<'c>) -> Option<Value<'c>> {
         self.pattern().filter(|pattern| pattern.is_uniform() && self.is_exact())?;
         let (b, pointer) = (self.simd, self.regular()?.first);
@@ -151,7 +152,8 @@ impl<'a, 'c> Place<'a, 'c> {
         })
     }
 
-    /// Whether `bytes` of every lane of [`regular`](Self::regular), active or not, are within a known range.
+    /// Whether `bytes` of every lane of [`regular`](Self::regular), active or not, are within a
+    /// known range.
     pub fn fits(&self, pattern: &Pattern, bytes: u32) -> Option<Value<'c>> {
         let range = match &self.bounds {
             Bounds::Known { range } => *range,
@@ -216,7 +218,8 @@ impl<'a, 'c> Place<'a, 'c> {
         self.simd.offset(self.base, self.simd.zext(offset, self.simd.i64()))
     }
 
-    /// Each lane's pointer, for a store. Lanes outside `mask`, which only an arena may have, get offset 0.
+    /// Each lane's pointer, for a store. Lanes outside `mask`, which only an arena may have, get
+    /// offset 0.
     pub fn store_pointers(&self, mask: Mask<'c>) -> Vec<Value<'c>> {
         let b = self.simd;
         if mask.is_none() {
@@ -229,8 +232,8 @@ impl<'a, 'c> Place<'a, 'c> {
             .collect()
     }
 
-    /// Each lane's pointer, for a load. Lanes outside `mask`, which is not empty, get an active lane's.
-    /// Places that differ only in their displacement share most of the work.
+    /// Each lane's pointer, for a load. Lanes outside `mask`, which is not empty, get an active
+    /// lane's. Places that differ only in their displacement share most of the work.
     pub fn load_pointers(&self, mask: Mask<'c>) -> Vec<Value<'c>> {
         let b = self.simd;
         if let Some(regular) = (self.is_exact() && mask.is_none()).then(|| self.regular()).flatten()

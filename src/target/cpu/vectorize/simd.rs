@@ -28,7 +28,8 @@ pub type Mask<'c> = Option<Value<'c>>;
 /// A builder that knows the vector width.
 ///
 /// Without mask registers, a truth is kept as 32 equal bits, which is what x86 compares give and
-/// blends take. LLVM would pack a vector of `i1` into narrow lanes between blocks, and unpack it again.
+/// blends take. LLVM would pack a vector of `i1` into narrow lanes between blocks, and unpack it
+/// again.
 pub struct Simd<'c> {
     builder: Builder<'c>,
     pub width: u32,
@@ -152,7 +153,8 @@ impl<'c> Simd<'c> {
         *self.sink.get_or_init(|| self.alloca(self.i64(), 8))
     }
 
-    /// The bits of truths that have first been combined into one register, which saves packing them.
+    /// The bits of truths that have first been combined into one register, which saves packing
+    /// them.
     fn folded_bits(&self, opcode: Opcode, mut truths: Value<'c>) -> Value<'c> {
         while let Some(half) =
             Some(truths.ty().lanes() / 2).filter(|&half| half >= self.isa.lanes())
@@ -215,7 +217,8 @@ impl<'c> Simd<'c> {
         }
     }
 
-    /// A loop over the active lanes. `body` gets the lane and the carried values, and gives their next values.
+    /// A loop over the active lanes. `body` gets the lane and the carried values, and gives their
+    /// next values.
     pub fn for_each_active(
         &self,
         mask: Mask<'c>,

@@ -1,9 +1,9 @@
 //! Segments, and the values and variables that outlive them.
 //!
 //! A segment is a loop over the subgroups of a workgroup. A barrier ends one, so that all subgroups
-//! finish it before any starts the next. What one segment defines and another uses is saved for each
-//! subgroup in working memory, unless it is *shared*: the same for the whole workgroup. Shared values
-//! stay in registers, and are computed outside any segment when none is open.
+//! finish it before any starts the next. What one segment defines and another uses is saved for
+//! each subgroup in working memory, unless it is *shared*: the same for the whole workgroup. Shared
+//! values stay in registers, and are computed outside any segment when none is open.
 
 use super::simd::{Mask, Simd};
 use crate::ir::{Block, Builder, IntPredicate, Opcode, Type, Value};

@@ -77,7 +77,8 @@ impl<'c> Simd<'c> {
             pattern if is_compact(pattern) => vec![self.load_compact(&regular, ty)],
             _ => load_each(&regular.pointers(self)),
         };
-        // A gather is short, and so the better code for what is rare. A wrong guess may not be rare.
+        // A gather is short, and so the better code for what is rare. A wrong guess may not be
+        // rare.
         let slow = || if place.is_exact() || count == 1 { gathers() } else { irregular() };
         let fits = needed.and_then(|_| place.fits(&regular.pattern, count * ty.bytes()));
         self.usually(
@@ -184,7 +185,8 @@ impl<'c> Simd<'c> {
         };
         match self.isa {
             Isa::Avx512 => partial(),
-            // No other thread uses an arena. Were the load not volatile, LLVM would make a masked store of this.
+            // No other thread uses an arena. Were the load not volatile, LLVM would make a masked
+            // store of this.
             _ if place.is_arena() => {
                 whole(self.blend(mask, vector, self.load(ty, start, 1).set_volatile(true)))
             }
