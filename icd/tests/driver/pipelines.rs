@@ -155,7 +155,7 @@ fn pipelines_leave_no_memory_behind() {
 }
 
 #[test]
-#[ignore = "takes a minute"]
+#[ignore = "takes minutes"]
 fn ten_thousand_pipelines_on_eight_threads_leave_no_memory_behind() {
     check_memory_is_flat(8, 1250, 16 << 10);
 }
