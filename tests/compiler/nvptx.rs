@@ -110,7 +110,7 @@ fn each_instance_carries_its_own_values_around_a_divergent_loop() {
             .collect::<Vec<_>>()
     };
     let steps: Vec<_> = coarse.lines().filter(squares).map(operands).collect();
-    assert!(steps.len() >= 4 && steps.iter().all(|step| step[0] == step[1]), "{coarse}");
+    assert_eq!(steps.iter().filter(|step| step[0] == step[1]).count(), 4, "{coarse}");
 }
 
 #[test]

@@ -82,7 +82,24 @@ impl<'c> Lowering<'_, 'c> {
                 self.map(operand(0).operand(0), saturate)
             }
             _ if instruction.is(Opcode::FDiv) => self.divide(instruction, is_approximate),
+            _ if instruction.is(Opcode::FMul) => {
+                // LLVM made an approximate product from a division, and fusing only improves it.
+                let flags = if is_approximate { FastMath::CONTRACT } else { FastMath::empty() };
+                self.merge_scalings(instruction.with_fast_math(flags))?
+            }
             _ => return None,
+        })
+    }
+
+    /// `x * c * d` as one product, which rounds the same if `c` is a power of two.
+    fn merge_scalings(&self, outer: Value<'c>) -> Option<Value<'c>> {
+        let inner = Some(outer.operand(0)).filter(|inner| inner.is(Opcode::FMul))?;
+        let (first, second) = (inner.operand(1).as_f64()?, outer.operand(1).as_f64()?);
+        let is_power_of_two = first.to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - 1;
+        let flags = inner.fast_math() & outer.fast_math();
+        let is_allowed = flags.contains(FastMath::CONTRACT) && ((first * second) as f32).is_normal();
+        (is_power_of_two && is_allowed).then(|| {
+            self.b.fmul(inner.operand(0), outer.ty().float(first * second)).with_fast_math(flags)
         })
     }
 

@@ -63,7 +63,8 @@ const OPTIMIZE: &[Pass] = &[
 
 const CLEAN_UP: Pass = Pass::llvm(
     "clean-up",
-    "function(early-cse<memssa>,loop-mssa(licm),infer-alignment,adce),globaldce",
+    "function(early-cse<memssa>,loop-mssa(licm),infer-alignment,gvn,sink,\
+     simplifycfg<hoist-common-insts;sink-common-insts>,adce),globaldce",
 );
 
 pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u8>> {
