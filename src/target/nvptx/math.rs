@@ -97,7 +97,8 @@ impl<'c> Lowering<'_, 'c> {
         let (first, second) = (inner.operand(1).as_f64()?, outer.operand(1).as_f64()?);
         let is_power_of_two = first.to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - 1;
         let flags = inner.fast_math() & outer.fast_math();
-        let is_allowed = flags.contains(FastMath::CONTRACT) && ((first * second) as f32).is_normal();
+        let is_allowed =
+            flags.contains(FastMath::CONTRACT) && ((first * second) as f32).is_normal();
         (is_power_of_two && is_allowed).then(|| {
             self.b.fmul(inner.operand(0), outer.ty().float(first * second)).with_fast_math(flags)
         })

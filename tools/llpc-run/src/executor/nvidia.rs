@@ -81,8 +81,7 @@ impl Launch {
 
 impl Executor for Nvidia {
     fn run(&mut self, job: &mut Job<'_>) -> Result<()> {
-        
- let scope = self.device.scope();
+        let scope = self.device.scope();
         let reached: BTreeSet<_> =
             job.kernels.iter().flat_map(|k| k.pipeline.resources()).collect();
         let upload = |index: usize| Ok((index, scope.buffer(&job.resources[index].bytes)?));
