@@ -191,3 +191,31 @@ fn each_level_uses_its_own_registers() {
         );
     }
 }
+
+#[test]
+fn shuffles_of_every_type_compile_at_every_level_and_subgroup_size() {
+    let mut source = String::from(
+        "#extension GL_KHR_shader_subgroup_shuffle : require
+        #extension GL_KHR_shader_subgroup_shuffle_relative : require
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(local_size_x = 64) in;",
+    );
+    let types = ["uint8_t", "uint16_t", "float16_t", "uint", "uint64_t", "double"];
+    for name in ["int8", "int16", "int64", "float16"] {
+        source =
+            format!("#extension GL_EXT_shader_subgroup_extended_types_{name} : require\n{source}");
+    }
+    source += &format!("{WORDS} void main() {{ uint i = gl_GlobalInvocationID.x;");
+    for (k, ty) in types.iter().enumerate() {
+        source += &format!(
+            "words[i] = uint(subgroupShuffle({ty}(words[i]), words[i + {k}]));
+            words[i] += uint(subgroupShuffleUp({ty}(words[i]), words[{k}]));"
+        );
+    }
+    let spirv = glsl(&(source + "}"));
+    for (isa, size) in Isa::ALL.into_iter().flat_map(|isa| [4, 8, 16, 32].map(|size| (isa, size))) {
+        let mut pipeline = ComputePipeline::new(&spirv, Target::Cpu(Settings { isa }));
+        pipeline.options.subgroup_size = Some(size);
+        assert_eq!(llpc::compile(&pipeline).unwrap().statistics.subgroup_size, size);
+    }
+}

@@ -58,7 +58,17 @@ impl<'c> Simd<'c> {
         if let Some(picks) = (0..self.width).map(known).collect::<Option<Vec<_>>>() {
             return self.swizzle(vector, picks);
         }
-        // LLVM makes one variable permutation of this.
+        let ty = vector.ty();
+        if ty.scalar().bits() < 32 {
+            // With AVX-512, LLVM 22 cannot select a variable permutation of narrower elements.
+            let words = self.zext(self.to_bits(vector), ty.with_int(32));
+            return self.bitcast(self.trunc(self.permute_by(words, selector), ty.as_int()), ty);
+        }
+        self.permute_by(vector, selector)
+    }
+
+    /// LLVM makes one variable permutation of this.
+    fn permute_by(&self, vector: Value<'c>, selector: &Spread<'c>) -> Value<'c> {
         let sources =
             self.with_constant(Opcode::And, self.expand(selector), (self.width - 1).into());
         let lanes =
