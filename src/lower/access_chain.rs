@@ -13,7 +13,8 @@ use std::collections::BTreeSet;
 const NAME: &str = "lower-access-chains";
 
 /// Needs calls inlined and dead functions removed, so that no chain starts at a parameter. Leaves
-/// every resource operand a constant. An access through a null pointer reaches some resource or none.
+/// every resource operand a constant. An access through a null pointer reaches some resource or
+/// none.
 pub fn run(unit: &mut Unit<'_>) -> Result<()> {
     let mut tracer = Tracer { unit, steps: 0 };
     for function in unit.module.functions() {

@@ -71,8 +71,9 @@ struct Writes {
 }
 
 impl Writes {
-    /// SPIR-V lets a compiler assume that resources do not alias unless they say so. Where fences or
-    /// physical pointers hint that they might, this also wants the shader's word that it only reads.
+    /// SPIR-V lets a compiler assume that resources do not alias unless they say so. Where fences
+    /// or physical pointers hint that they might, this also wants the shader's word that it only
+    /// reads.
     fn leave_alone(&self, resource: &Resource) -> bool {
         let qualifiers = resource.qualifiers;
         if resource.kind == ResourceKind::UniformBuffer {

@@ -142,7 +142,8 @@ impl<'a> Translator<'a> {
         Ok(b.vector(&picks.map(lane).collect::<Fields<_>>()))
     }
 
-    /// Selects stand in for a variable index, which LLVM would take through memory or make poison of.
+    /// Selects stand in for a variable index, which LLVM would take through memory or make poison
+    /// of.
     fn extract_dynamic(&self, inst: Instruction<'a>) -> Result<Value<'a>> {
         let (b, vector, index) = (self.b, self.vector(inst.word(0)?)?, self.int32(inst.word(1)?)?);
         let choose =

@@ -58,7 +58,8 @@ fn passes_run_one_at_a_time_on_a_dump() {
     assert!(lowered.contains("call i1 @llpc.opaque"), "{lowered}");
 }
 
-/// The call that loads from binding 0, given that buffer's qualifiers and what else the shader does.
+/// The call that loads from binding 0, given that buffer's qualifiers and what else the shader
+/// does.
 fn load_of(qualifiers: &str, other: &str) -> String {
     let lowered = dump(
         &glsl(&format!(

@@ -1,4 +1,5 @@
-//! Keeps our static C++ library from the Vulkan drivers that the runner loads: see `llpc-allocator`.
+//! Keeps our static C++ library from the Vulkan drivers that the runner loads: see
+//! `llpc-allocator`.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

@@ -30,7 +30,7 @@ enum Measure {
     Cache,
 }
 
-struct Session<'a> {
+struct Contest<'a> {
     /// Ours comes first.
     drivers: Vec<&'a Driver>,
     kernels: Vec<Kernel>,
@@ -41,19 +41,19 @@ struct Session<'a> {
 pub fn measure(arguments: &Arguments, runs: u32) -> Result<Report> {
     let drivers = std::iter::once(&arguments.driver).chain(&arguments.peers).collect();
     let kernels = arguments.kernels.load()?;
-    let mut session = Session { drivers, kernels, runs, report: Report::default() };
+    let mut contest = Contest { drivers, kernels, runs, report: Report::default() };
     for measure in &arguments.only {
         match measure {
-            Measure::Dispatch => session.dispatch()?,
-            Measure::Compile => session.compile(),
-            Measure::Small => session.small_dispatches(),
-            Measure::Cache => session.cache_hits()?,
+            Measure::Dispatch => contest.dispatch()?,
+            Measure::Compile => contest.compile(),
+            Measure::Small => contest.small_dispatches(),
+            Measure::Cache => contest.cache_hits()?,
         }
     }
-    Ok(session.report)
+    Ok(contest.report)
 }
 
-impl Session<'_> {
+impl Contest<'_> {
     fn comparison(&self, name: &'static str, title: &str) -> Comparison {
         let names = self.drivers.iter().map(|driver| driver.name.clone());
         Comparison::new(name, title, names, Baseline::BestPeer)

@@ -1,4 +1,5 @@
-//! Command buffers: a [`CommandBuffer`] turns calls into a [`Recording`], and an [`Executor`] runs it.
+//! Command buffers: a [`CommandBuffer`] turns calls into a [`Recording`], and an [`Executor`] runs
+//! it.
 //!
 //! Bound state is resolved while recording, so each command stands alone. Barriers leave no
 //! command, because each one finishes before the next starts.

@@ -1,7 +1,7 @@
 //! Images, views and samplers.
 //!
-//! An image is linear memory, laid out by [`ImageLayout`] whatever its tiling, so layout transitions
-//! do nothing. Views and samplers are just the descriptors that compiled code reads.
+//! An image is linear memory, laid out by [`ImageLayout`] whatever its tiling, so layout
+//! transitions do nothing. Views and samplers are just the descriptors that compiled code reads.
 
 mod clear;
 mod compressed;

@@ -128,7 +128,8 @@ fn resident_kib() -> u64 {
     4 * statm.split(' ').nth(1).unwrap().parse::<u64>().unwrap()
 }
 
-/// Checks that `count` pipelines on each of `threads` threads leave no more than `slack_kib` behind.
+/// Checks that `count` pipelines on each of `threads` threads leave no more than `slack_kib`
+/// behind.
 fn check_memory_is_flat(threads: u32, count: u32, slack_kib: u64) {
     if !is_child() {
         return print!("{}", run_child(&[]));
@@ -158,4 +159,17 @@ fn pipelines_leave_no_memory_behind() {
 #[ignore = "takes minutes"]
 fn ten_thousand_pipelines_on_eight_threads_leave_no_memory_behind() {
     check_memory_is_flat(8, 1250, 16 << 10);
+}
+
+#[test]
+fn the_library_hands_its_spirv_to_a_device() {
+    let gpu = Gpu::new();
+    let (program, words, spirv) = (gpu.adder(), gpu.buffer(&[1, 2, 3, 4]), glsl(ADD));
+    let mut description = llpc::ComputePipeline::new(&spirv, llpc::Target::Spirv);
+    description.specialization.insert(0, 300);
+    let compiled = llpc::compile(&description).unwrap();
+    let pipeline =
+        unsafe { llpc::device::create_pipeline(&gpu, &compiled, program.layout) }.unwrap();
+    gpu.dispatch(&Program { pipeline, ..program }, gpu.set(&program, &[&words]), &[20], 1);
+    assert_eq!(words.read(), [321, 322, 323, 324]);
 }

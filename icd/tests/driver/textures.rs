@@ -102,7 +102,8 @@ impl<'a> Image<'a> {
     }
 }
 
-/// A view, as GLSL's `declaration` of `image` at binding 1, with a sampler unless it is for storage.
+/// A view, as GLSL's `declaration` of `image` at binding 1, with a sampler unless it is for
+/// storage.
 pub struct Probe<'a> {
     pub declaration: &'a str,
     pub view: Option<vk::ImageViewCreateInfo<'a>>,
@@ -110,8 +111,8 @@ pub struct Probe<'a> {
 }
 
 impl Probe<'_> {
-    /// Evaluates `vec4` expressions in order, each after its statements, which end with a semicolon.
-    /// `zero` hides constants from the compiler.
+    /// Evaluates `vec4` expressions in order, each after its statements, which end with a
+    /// semicolon. `zero` hides constants from the compiler.
     pub fn evaluate(&self, gpu: &Gpu, expressions: &[impl AsRef<str>]) -> Vec<[f32; 4]> {
         let statements = expressions.iter().enumerate().map(|(index, text)| {
             let (before, value) = text.as_ref().rsplit_once(';').unwrap_or(("", text.as_ref()));

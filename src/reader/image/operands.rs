@@ -14,7 +14,8 @@ const FLAGS: Mask = Mask::NON_PRIVATE_TEXEL
     .union(Mask::NONTEMPORAL);
 
 impl<'a> Translator<'a> {
-    /// Adds the operands in `words` to `call`, but for the four offsets of a gather, which it gives.
+    /// Adds the operands in `words` to `call`, but for the four offsets of a gather, which it
+    /// gives.
     pub(super) fn add_image_operands(
         &mut self,
         call: &mut ImageCall<'a>,

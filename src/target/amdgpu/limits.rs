@@ -1,8 +1,9 @@
 //! Refuses what the hardware cannot hold, before LLVM would stop on it.
 
 use super::Plan;
-use crate::ir::{Space, Value};
+use crate::ir::Space;
 use crate::pipeline::passes::Unit;
+use crate::target::common::variables::bytes_in;
 use crate::{Error, Result};
 
 const MAX_INVOCATIONS: u64 = 1024;
@@ -15,25 +16,14 @@ const MAX_PRIVATE_BYTES_PER_WAVE: u64 = 15 << 19;
 const MIN_REGISTERS: u32 = 32;
 
 pub fn check(unit: &Unit<'_>, plan: &Plan<'_>) -> Result<()> {
-    let bytes_in = |space, values: &[Value<'_>]| {
-        let variables = values.iter().filter(|v| v.ty().space() == Some(space) && v.is_used());
-        let sizes = variables.filter_map(|variable| {
-            let size = unit.module.size_of(variable.allocated_type()?);
-            Some((u64::from(variable.alignment().max(1)), size))
-        });
-        let mut sizes: Vec<_> = sizes.collect();
-        sizes.sort_unstable_by(|a, b| b.cmp(a));
-        sizes.iter().fold(0u64, |end, &(alignment, size)| end.next_multiple_of(alignment) + size)
-    };
-    let locals: Vec<_> = unit.entry()?.entry().iter().flat_map(|b| b.instructions()).collect();
     let invocations = unit.reflection.workgroup_size.iter();
     let invocations = invocations.fold(1u64, |all, &size| all.saturating_mul(size.into()));
     let private_limit = MAX_PRIVATE_BYTES_PER_WAVE / u64::from(plan.wave_size);
-    let workgroup_bytes = bytes_in(Space::WORKGROUP, &unit.module.globals());
+    let workgroup_bytes = bytes_in(unit, Space::WORKGROUP)?;
     let demands = [
         ("invocations in a workgroup", invocations, MAX_INVOCATIONS),
         ("bytes of workgroup memory", workgroup_bytes, MAX_WORKGROUP_BYTES.into()),
-        ("bytes of private memory", bytes_in(Space::PRIVATE, &locals), private_limit),
+        ("bytes of private memory", bytes_in(unit, Space::PRIVATE)?, private_limit),
     ];
     if let Some((what, amount, limit)) = demands.into_iter().find(|(_, n, limit)| n > limit) {
         let what = format!("on {}, the need for {amount} {what}", plan.settings.gpu);

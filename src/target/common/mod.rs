@@ -2,3 +2,4 @@
 pub mod dwords;
 pub mod image;
 pub mod offsets;
+pub mod variables;

@@ -29,8 +29,9 @@ const OPTIMIZE: &[Pass] = &[
     Pass::rust("choose-unrolling", prepare::unroll::run),
     Pass::llvm(
         "optimize",
-        "function(instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),loop(loop-unroll-full),\
-         sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg<no-simplify-cond-branch>)",
+        "function(instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),\
+         loop(loop-unroll-full),sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,\
+         simplifycfg<no-simplify-cond-branch>)",
     ),
     Pass::rust("widen-private-elements", prepare::private_arrays::widen_elements),
 ];

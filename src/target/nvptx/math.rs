@@ -33,7 +33,8 @@ impl<'c> Lowering<'_, 'c> {
         tuned.into_iter().for_each(|tuned| instruction.replace_with(tuned));
     }
 
-    /// The assembler's own division cannot leave a loop, and checks for what lowering has ruled out.
+    /// The assembler's own division cannot leave a loop, and checks for what lowering has ruled
+    /// out.
     fn tune_integer(&self, opcode: Opcode, division: Value<'c>) -> Option<Value<'c>> {
         use Opcode::{SDiv, SRem, UDiv, URem};
         if !matches!(opcode, UDiv | URem | SDiv | SRem) || division.operand(1).is_constant() {

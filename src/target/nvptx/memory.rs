@@ -4,6 +4,7 @@ use super::launch::within;
 use crate::Result;
 use crate::ir::{Builder, Cfg, Function, Opcode, Space, Uniformity, Value};
 use crate::pipeline::passes::{Pass, Unit};
+use crate::target::common::variables::{bytes_in, bytes_of, variables_in};
 
 const MAX_CONSTANT_BYTES: u64 = 64 << 10;
 const MAX_WORKGROUP_BYTES: u64 = 48 << 10;
@@ -51,13 +52,12 @@ fn redirect<'c>(b: &Builder<'c>, old: Value<'c>, new: Value<'c>) {
 
 /// Aligns workgroup memory, fills in the statistics, and refuses what the hardware cannot hold.
 pub fn measure(unit: &mut Unit<'_>) -> Result<()> {
-    let shared = variables_in(Space::WORKGROUP, unit.module.globals());
-    for variable in shared.iter().filter(|&&v| size_of(unit, v) >= VECTOR_BYTES.into()) {
+    let shared = variables_in(unit, Space::WORKGROUP)?;
+    for variable in shared.iter().filter(|&&v| bytes_of(unit, v) >= VECTOR_BYTES.into()) {
         variable.set_alignment(variable.alignment().max(VECTOR_BYTES));
     }
-    let locals = unit.entry()?.entry().into_iter().flat_map(|block| block.instructions());
-    let private_bytes = total_bytes(unit, &variables_in(Space::PRIVATE, locals));
-    let workgroup_bytes = total_bytes(unit, &shared);
+    let private_bytes = bytes_in(unit, Space::PRIVATE)?;
+    let workgroup_bytes = bytes_in(unit, Space::WORKGROUP)?;
     within("bytes of workgroup memory", workgroup_bytes, MAX_WORKGROUP_BYTES)?;
     within("bytes of private memory", private_bytes, MAX_PRIVATE_BYTES)?;
     unit.statistics.workgroup_bytes = workgroup_bytes as u32;
@@ -69,25 +69,10 @@ pub fn measure(unit: &mut Unit<'_>) -> Result<()> {
 pub fn make_variables_generic(kernel: Function<'_>) {
     let b = Builder::new(kernel.module());
     let locals = kernel.entry().into_iter().flat_map(|block| block.instructions());
-    for variable in variables_in(Space::PRIVATE, locals) {
+    for variable in locals.filter(|v| v.ty().space() == Some(Space::PRIVATE)).collect::<Vec<_>>() {
         let Some(ty) = variable.allocated_type() else { continue };
         b.move_before(variable);
         let generic = b.alloca(ty, variable.alignment());
         variable.replace_with(b.cast(Opcode::AddrSpaceCast, generic, variable.ty()));
     }
-}
-
-fn variables_in<'c>(space: Space, values: impl IntoIterator<Item = Value<'c>>) -> Vec<Value<'c>> {
-    let is_variable = |v: &Value<'c>| v.ty().space() == Some(space) && v.allocated_type().is_some();
-    values.into_iter().filter(is_variable).collect()
-}
-
-fn size_of<'c>(unit: &Unit<'c>, variable: Value<'c>) -> u64 {
-    variable.allocated_type().map_or(0, |ty| unit.module.size_of(ty))
-}
-
-fn total_bytes<'c>(unit: &Unit<'c>, variables: &[Value<'c>]) -> u64 {
-    variables.iter().fold(0, |end: u64, &variable| {
-        end.next_multiple_of(variable.alignment().max(1).into()) + size_of(unit, variable)
-    })
 }

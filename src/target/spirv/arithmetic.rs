@@ -50,7 +50,8 @@ pub fn exact(w: &Writer, result: Scalar) -> Scalar {
     result
 }
 
-/// Extends a half by way of its bits: NVIDIA's driver drops a plain narrowing and widening as a pair.
+/// Extends a half by way of its bits: NVIDIA's driver drops a plain narrowing and widening as a
+/// pair.
 fn widen_rounded(w: &Writer, half: Scalar, to: Kind) -> Scalar {
     let float = Kind::Float(32);
     let unpack = Operand::LiteralExtInstInteger(GlslStd450Op::UnpackHalf2x16 as u32);

@@ -19,6 +19,7 @@ use crate::{files, pool};
 use anyhow::{Result, ensure};
 use case::Case;
 use llpc::cpu::{Isa, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE};
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -79,10 +80,9 @@ impl Fuzz {
         let mut tally = crate::suite::Tally::default();
         pool::run(self.count, self.jobs, start, |(status, line)| {
             tally.add(status);
-            line.inspect(|line| println!("{line}"));
-            Ok(())
+            Ok(line.map_or(Ok(()), |line| writeln!(std::io::stdout(), "{line}"))?)
         })?;
-        println!("{tally}");
+        writeln!(std::io::stdout(), "{tally}")?;
         Ok(tally.passed > 0 && tally.failed == 0)
     }
 }
