@@ -19,13 +19,13 @@ const VECTOR_BYTES: u32 = 16;
 pub const PLACE_TABLES: Pass = Pass::rust("place-tables", place_tables);
 
 fn place_tables(unit: &mut Unit<'_>) -> Result<()> {
-    let tables = variables_in(Space::CONSTANT, unit.module.globals());
+    let tables = variables_in(unit, Space::CONSTANT)?;
     if tables.is_empty() {
         return Ok(());
     }
     let cfg = Cfg::new(unit.entry()?);
     let uniformity = Uniformity::of_subgroup(&cfg);
-    let is_too_large = total_bytes(unit, &tables) > MAX_CONSTANT_BYTES;
+    let is_too_large = bytes_in(unit, Space::CONSTANT)? > MAX_CONSTANT_BYTES;
     let b = Builder::new(unit.module);
     for table in tables {
         let is_uniform = table.users().into_iter().all(|user| uniformity.is_uniform(user));
