@@ -42,7 +42,9 @@ pub fn lower<'c>(unit: &mut Unit<'c>, plan: &Plan<'_>) -> Result<Inputs<'c>> {
     for (call, instruction) in calls {
         lowering.b.move_before(instruction);
         match lowering.call(call, instruction)? {
-            Some(result) if !instruction.ty().is_void() => instruction.replace_with(result),
+            Some(result) if !result.ty().is_void() && !instruction.ty().is_void() => {
+                instruction.replace_with(result)
+            }
             _ => instruction.erase(),
         }
     }
@@ -93,7 +95,9 @@ impl<'c> Lowering<'_, 'c> {
                 self.combine_lanes(call, instruction)?
             }
             Call::Opaque if instruction.is_used() => opaque(b, first()),
-            Call::Opaque | Call::Printf => return Ok(None),
+            // LLVM would fold an empty latch away, and then nest a loop for each back edge.
+            Call::Opaque => b.inline_assembly("", "", b.void(), &[]),
+            Call::Printf => return Ok(None),
             Call::DescriptorLoad => return Err(malformed("descriptor load")),
         }))
     }

@@ -7,6 +7,7 @@ use crate::shaders::ShaderOptions;
 use crate::suite;
 use crate::worker::{Outcome, Source, StationOptions, Status, Task, Worker};
 use anyhow::{Result, ensure};
+use std::io::{Write, stdout};
 use std::path::PathBuf;
 
 /// Differences shown for each buffer.
@@ -42,11 +43,14 @@ impl Compare {
             eprint!("{}", outcome.output);
             match outcome.status {
                 Status::Pass => results.push((place, outcome)),
-                status => println!("{status} on {place}: {}", outcome.reason),
+                status => writeln!(stdout(), "{status} on {place}: {}", outcome.reason)?,
             }
         }
-        let differing = results.iter().skip(1).filter(|other| !self.agree(&results[0], other));
-        Ok(differing.count() == 0 && results.len() == self.on.len())
+        let mut all_agree = results.len() == self.on.len();
+        for other in results.iter().skip(1) {
+            all_agree &= self.agree(&results[0], other)?;
+        }
+        Ok(all_agree)
     }
 
     fn task(&self) -> Result<Task> {
@@ -60,23 +64,30 @@ impl Compare {
         Ok(Task { source, shaders, keep_buffers: true })
     }
 
-    fn agree(&self, (base, first): &(Place, Outcome), (place, second): &(Place, Outcome)) -> bool {
+    fn agree(
+        &self,
+        (base, first): &(Place, Outcome),
+        (place, second): &(Place, Outcome),
+    ) -> Result<bool> {
         let mut agree = true;
         for ((name, scalar, left), (_, _, right)) in first.buffers.iter().zip(&second.buffers) {
             let differences = self.differences(*scalar, left, right);
             if !differences.is_empty() {
                 agree = false;
                 let (count, total) = (differences.len(), left.len() / scalar.size());
-                println!("{name}: {count} of {total} values differ between {base} and {place}");
+                writeln!(
+                    stdout(),
+                    "{name}: {count} of {total} values differ between {base} and {place}"
+                )?;
             }
             for (index, left, right) in differences.into_iter().take(SHOWN) {
-                println!("  {name}[{index}]: {base} {left}, {place} {right}");
+                writeln!(stdout(), "  {name}[{index}]: {base} {left}, {place} {right}")?;
             }
         }
         if agree {
-            println!("{place} agrees with {base} on {} buffers", first.buffers.len());
+            writeln!(stdout(), "{place} agrees with {base} on {} buffers", first.buffers.len())?;
         }
-        agree
+        Ok(agree)
     }
 
     fn differences(

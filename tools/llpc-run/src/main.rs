@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 use llpc_run::executor::vulkan::Adapter;
 use llpc_run::{compare, fuzz, pack, suite, worker};
+use std::io::{Write, stdout};
 use std::process::ExitCode;
 
 const EXAMPLES: &str = "Examples:
@@ -40,7 +41,7 @@ fn list_devices() -> Result<()> {
     for (number, adapter) in Adapter::all_installed()?.iter().enumerate() {
         let (name, kind) = (adapter.name(), adapter.properties.device_type);
         let (smallest, largest) = adapter.subgroup_sizes.clone().into_inner();
-        println!("{number}  {name}  {kind:?}, subgroups of {smallest} to {largest}");
+        writeln!(stdout(), "{number}  {name}  {kind:?}, subgroups of {smallest} to {largest}")?;
     }
     Ok(())
 }
@@ -49,12 +50,7 @@ fn main() -> ExitCode {
     env_logger::init();
     let arguments = Arguments::parse();
     if let Some(shell) = arguments.completions {
-        clap_complete::generate(
-            shell,
-            &mut Arguments::command(),
-            "llpc-run",
-            &mut std::io::stdout(),
-        );
+        clap_complete::generate(shell, &mut Arguments::command(), "llpc-run", &mut stdout());
         return ExitCode::SUCCESS;
     }
     let success = match arguments.command {

@@ -7,6 +7,7 @@ use crate::suite::{self, Entry, MANIFEST};
 use crate::{files, script};
 use anyhow::{Context, Result, ensure};
 use std::fs;
+use std::io::{Write, stdout};
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
@@ -49,12 +50,9 @@ impl Pack {
         tar.arg("-caf").arg(&archive).arg("-C").arg(stage.path()).arg(ROOT);
         ensure!(tar.status().context("cannot run tar")?.success(), "tar failed");
         files::create_whole(&self.output, |draft| Ok(fs::copy(&archive, draft).map(drop)?))?;
-        println!(
-            "Packed {} scripts into {}. Unpack it, then:",
-            entries.len(),
-            self.output.display()
-        );
-        println!("  {ROOT}/llpc-run --on spirv {ROOT}/suite");
+        let (count, output) = (entries.len(), self.output.display());
+        writeln!(stdout(), "Packed {count} scripts into {output}. Unpack it, then:")?;
+        writeln!(stdout(), "  {ROOT}/llpc-run --on spirv {ROOT}/suite")?;
         Ok(())
     }
 }

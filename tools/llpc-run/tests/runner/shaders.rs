@@ -15,7 +15,7 @@ fn assert_all_pass(arguments: &str) {
 #[test]
 fn every_script_passes_on_the_cpu_with_each_instruction_set() {
     for isa in Isa::ALL.into_iter().filter(|&isa| isa <= Isa::host()) {
-        assert_all_pass(&format!("--isa {} example.amber cases regressions", isa.name()));
+        assert_all_pass(&format!("--isa {} example.amber cases reader regressions", isa.name()));
     }
 }
 
@@ -26,7 +26,7 @@ fn every_script_passes_on_the_cpu_in_the_widest_subgroups() {
 
 #[test]
 fn the_regressions_pass_on_the_amd_emulator() {
-    assert_all_pass("--on amd-emulator regressions");
+    assert_all_pass("--on amd-emulator reader regressions");
 }
 
 #[test]

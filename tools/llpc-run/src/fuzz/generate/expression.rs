@@ -261,7 +261,7 @@ impl Generator {
         Expression::new(BOOL, Operation::Subgroup(op), operands)
     }
 
-    fn subgroup_operation(&mut self, ty: Type, depth: u32) -> Expression {
+    pub(super) fn subgroup_operation(&mut self, ty: Type, depth: u32) -> Expression {
         let size = self.program.subgroup_size.unwrap_or(1).min(self.program.invocations());
         let (op, lane) = match self.random.u32(..10) {
             0 | 1 => {

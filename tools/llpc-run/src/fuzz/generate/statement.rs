@@ -80,6 +80,7 @@ impl Generator {
             17..19 if self.features.atomics => self.atomic(),
             19..22 => self.store(),
             22 => self.guarded_statement(),
+            23 if self.features.subgroups => self.meeting(),
             _ => self.assignment(),
         };
         block.push(statement);
@@ -178,11 +179,20 @@ impl Generator {
         let is_uniform = self.prefers_uniform(around);
         let condition = self.condition_for(is_uniform);
         let mut block = Block::from_iter(self.random.bool().then(|| self.assignment()));
+        if self.features.subgroups && self.percent(60) {
+            block.push(self.meeting());
+        }
         if around.is_entry_point && matches!(action, Action::Return) {
             block.extend(self.save_variables().into_iter().take(2));
         }
         block.push(self.statement(action, [], []));
         self.statement(Action::If, [condition], [block, Block::new()])
+    }
+
+    /// A statement whose result shows which invocations run it together.
+    fn meeting(&mut self) -> Statement {
+        let seen = self.subgroup_operation(WORD, 0);
+        self.assign(RESULT, self.variable(RESULT).by(Op::IMul, 3_u32).with(Op::IAdd, seen))
     }
 
     /// The first value of a counter, and the loop that it counts.
@@ -212,13 +222,24 @@ impl Generator {
             ),
         };
         let comparison = if step == u32::MAX { Op::SGreaterThanEqual } else { Op::ULessThan };
-        let condition = self.variable(counter).compare(comparison, limit);
+        let mut condition = self.variable(counter).compare(comparison, limit);
         let inside =
             Surroundings { loops: around.loops + 1, can_break: true, ..around.under(is_uniform) };
-        let body = self.short_block(inside);
+        let mut body = self.short_block(inside);
+        if self.percent(20) {
+            let always = Expression::word(0).compare(Op::IEqual, Expression::word(0));
+            body.insert(0, self.break_unless(std::mem::replace(&mut condition, always)));
+        }
         let advance = vec![self.assign(counter, self.variable(counter).by(Op::IAdd, step))];
         let action = Action::Loop { tests_first: self.percent(70) };
         [self.assign(counter, first), self.statement(action, [condition], [body, advance])]
+    }
+
+    /// Stands for a loop's own test, so that a `break` can be its only way out.
+    fn break_unless(&mut self, condition: Expression) -> Statement {
+        let mut leaving = Block::from_iter(self.features.subgroups.then(|| self.meeting()));
+        leaving.push(self.statement(Action::Break, [], []));
+        self.statement(Action::If, [condition], [Block::new(), leaving])
     }
 
     fn switch(&mut self, around: Surroundings) -> Statement {
