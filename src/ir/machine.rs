@@ -17,14 +17,13 @@ pub use inkwell::targets::FileType as OutputKind;
 ///
 /// `-structurizecfg-skip-uniform-regions` must stay off: after a uniform loop inside a divergent
 /// branch, LLVM 22 then sets a lane mask for the lanes that did not take the branch too.
+/// So must `-amdgpu-atomic-optimizer-strategy=DPP`, whose scans share constants with other code.
 const OPTIONS: &[&CStr] = &[
     // Pointers to workgroup and private memory have 32 bits in the lowered IR.
     c"-nvptx-short-ptr",
     // Unroll further where that keeps a private array out of scratch, but not for branches alone.
     c"-amdgpu-unroll-threshold-private=4000",
     c"-amdgpu-unroll-threshold-if=0",
-    // One atomic for a wave, by a scan instead of a loop over its lanes.
-    c"-amdgpu-atomic-optimizer-strategy=DPP",
     // Vector phis make register coalescing quadratic, and cost moves.
     c"-amdgpu-codegenprepare-force-break-large-phis",
     // Above this many blocks CodeGenPrepare revisits only what changed, and so stays linear.

@@ -86,7 +86,8 @@ impl<'c> Lowering<'_, 'c> {
             Call::Barrier => b.call_intrinsic("amdgcn.s.barrier", &[], &[]),
             Call::SubgroupBarrier => b.call_intrinsic("amdgcn.wave.barrier", &[], &[]),
             Call::Fence => return fence(b, instruction).map(|()| None),
-            Call::Ballot => b.zext(self.ballot(first()), b.i64()),
+            // Else LLVM reads the execution mask late, perhaps in a scan that has every lane on.
+            Call::Ballot => b.zext(super::shield::held(b, self.ballot(first())), b.i64()),
             Call::Broadcast => self.broadcast(first(), instruction.operand(1)),
             Call::BroadcastFirst => self.broadcast_first(first()),
             Call::Shuffle => self.shuffle(instruction, instruction.operand(1)),

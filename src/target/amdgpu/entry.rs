@@ -11,7 +11,7 @@ const NAME: &str = "_amdgpu_cs_main";
 /// `amdgpu_cs` in LLVM's `CallingConv.h`.
 const COMPUTE_SHADER_CONVENTION: u32 = 90;
 
-pub fn build<'c>(unit: &Unit<'c>, plan: &Plan<'_>, inputs: Inputs<'c>) -> Result<()> {
+pub fn build<'c>(unit: &Unit<'c>, plan: &Plan<'_>, inputs: Inputs<'c>) -> Result<Function<'c>> {
     let (module, size) = (unit.module, unit.reflection.workgroup_size);
     let signature = inputs.allocate(plan, size);
     let scalars = signature.scalars(plan.generation);
@@ -36,7 +36,8 @@ pub fn build<'c>(unit: &Unit<'c>, plan: &Plan<'_>, inputs: Inputs<'c>) -> Result
 
     let parameters = entry.parameters();
     inputs.resolve(|input| registers.iter().position(|&r| r == input).map(|i| parameters[i]));
-    metadata::attach(unit, plan, &signature)
+    metadata::attach(unit, plan, &signature)?;
+    Ok(entry)
 }
 
 /// The least value that a register of local ids cannot have.
@@ -51,7 +52,8 @@ fn add_attributes(entry: Function<'_>, plan: &Plan<'_>, invocations: u32) {
     let settings = plan.settings;
     entry.add_attribute("nounwind", 0);
     entry.add_attribute("convergent", 0);
-    let workgroup_size = format!("{invocations},{invocations}");
+    // For one invocation LLVM would take the idle lanes of a scan to agree with it.
+    let workgroup_size = format!("{invocations},{}", invocations.max(2));
     entry.add_string_attribute("amdgpu-flat-work-group-size", &workgroup_size);
     if !plan.keeps_f32_denormals {
         entry.add_string_attribute("denormal-fp-math-f32", "preserve-sign,preserve-sign");

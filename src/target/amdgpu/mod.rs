@@ -19,6 +19,7 @@ mod limits;
 mod metadata;
 mod private;
 mod sample;
+mod shield;
 mod statistics;
 mod subgroup;
 
@@ -70,7 +71,7 @@ const AFTER_CALLS: &[Pass] = &[Pass::llvm(
 pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u8>> {
     let plan = Plan::new(unit, settings)?;
     let options = &unit.pipeline.options;
-    unit.retarget(plan.machine()?);
+    unit.retarget(plan.machine(unit.reflection.uses_subgroups)?);
     let if_optimizing = |passes| match options.optimization {
         Optimization::Full => passes,
         Optimization::Quick => &[][..],
@@ -78,11 +79,15 @@ pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u
     unit.step("find-dot-products", |unit| unit.entry().map(|f| dot::run(f, settings.gpu)))?;
     unit.run(if_optimizing(BEFORE_CALLS))?;
     limits::check(unit, &plan)?;
-    unit.step("lower-calls", |unit| {
+    let entry_point = unit.step("lower-calls", |unit| {
         let inputs = calls::lower(unit, &plan)?;
         entry::build(unit, &plan, inputs)
     })?;
     unit.run(if_optimizing(AFTER_CALLS))?;
+    unit.step("shield", |_| {
+        shield::run(entry_point);
+        Ok(())
+    })?;
     if settings.include_ir {
         entry::embed_ir(unit.module);
     }
@@ -119,13 +124,17 @@ impl<'a> Plan<'a> {
         })
     }
 
-    fn machine(&self) -> Result<Rc<Machine>> {
+    fn machine(&self, uses_subgroups: bool) -> Result<Rc<Machine>> {
         let mut features = format!("+wavefrontsize{}", self.wave_size);
         if !self.settings.wgp_mode {
             features += ",+cumode";
         }
         if self.generation == Generation::Gfx10_3 {
             features += ",+enable-flat-scratch";
+        }
+        if uses_subgroups {
+            // Through a register's other half, LLVM would let a scan turn all lanes on for a load.
+            features += ",-real-true16";
         }
         let processor = self.settings.gpu.to_string();
         Machine::get(Architecture::Amdgpu, &processor, &features, CodegenLevel::Less)

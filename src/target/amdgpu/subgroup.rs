@@ -5,6 +5,7 @@
 
 use super::Generation;
 use super::calls::{Lowering, constant, malformed};
+use super::shield::held;
 use crate::Result;
 use crate::ir::{Call, ReduceOp, Value};
 use crate::target::common::dwords::{join_dwords, map_dwords, split_dwords};
@@ -97,12 +98,13 @@ impl<'c> Lowering<'_, 'c> {
     pub fn combine_lanes(&self, kind: Call, call: Value<'c>) -> Result<Value<'c>> {
         let op = ReduceOp::from_code(constant(call, 1)?.into()).ok_or_else(|| malformed("scan"))?;
         let (value, wave_size) = (call.operand(0), self.plan.wave_size);
-        let identity = op.identity(value.ty());
+        // A register that a scan shares with other code may be overwritten in idle lanes.
+        let identity = map_dwords(self.b, op.identity(value.ty()), |dword| held(self.b, dword));
         let all = self.move_dwords_over("amdgcn.set.inactive", [value, identity], &[]);
         let finish = |result| self.move_dwords("amdgcn.strict.wwm", result, &[]);
         Ok(match kind {
-            Call::ScanInclusive => finish(self.scan(op, all)),
-            Call::ScanExclusive => finish(self.shift_up(self.scan(op, all), identity)),
+            Call::ScanInclusive => finish(self.scan(op, all, identity)),
+            Call::ScanExclusive => finish(self.shift_up(self.scan(op, all, identity), identity)),
             _ => match constant(call, 2)? {
                 cluster if (1..wave_size).contains(&cluster) => {
                     finish(self.reduce(op, all, cluster))
@@ -130,8 +132,10 @@ impl<'c> Lowering<'_, 'c> {
         })
     }
 
-    fn scan(&self, op: ReduceOp, value: Value<'c>) -> Value<'c> {
-        let identity = op.identity(value.ty());
+    fn scan(&self, op: ReduceOp, value: Value<'c>, held_identity: Value<'c>) -> Value<'c> {
+        // Where the move becomes part of the arithmetic, a constant identity needs no register.
+        let is_fused = value.ty() == self.b.i32() && op != ReduceOp::Mul;
+        let identity = if is_fused { op.identity(value.ty()) } else { held_identity };
         let add = |value, source, control, rows| {
             op.combine(self.b, self.permute_rows(source, identity, control, rows), value)
         };
