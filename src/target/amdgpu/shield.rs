@@ -1,8 +1,8 @@
 //! Keeps values away from faults in LLVM 22's code generator, by copies that it cannot see through.
 
-use crate::ir::{Builder, Cfg, Function, Opcode, Value};
-use crate::target::common::dwords::map_dwords;
-use rustc_hash::FxHashSet;
+use crate::ir::{Block, Builder, Cfg, Function, Opcode, Value};
+use crate::target::common::dwords::{join_dwords, map_dwords, split_dwords};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Needs to come after the last optimisation. Does not change control flow.
 pub fn run(function: Function<'_>) {
@@ -54,33 +54,65 @@ fn has_ones(value: Value<'_>) -> bool {
 /// get poison (llvm-project pull request 183792).
 fn shield_phis<'c>(b: &Builder<'c>, cfg: &Cfg<'c>) {
     for (join, block) in cfg.blocks.iter().enumerate() {
+        let is_exposed = |from| cfg.index(from).is_some_and(|arm| is_odd_edge(cfg, arm, join));
         for phi in block.phis() {
-            for (index, (value, from)) in (0..).zip(phi.incoming()) {
-                let is_exposed = cfg.index(from).is_some_and(|arm| is_odd_else(cfg, arm, join));
-                if let Some(jump) = from.terminator().filter(|_| is_exposed && may_be_free(value)) {
-                    b.move_before(jump);
-                    phi.set_operand(index, copy(b, value));
-                }
+            if phi
+                .incoming()
+                .into_iter()
+                .any(|(value, from)| may_be_free(value) && is_exposed(from))
+            {
+                split_into_copies(b, phi, is_exposed);
             }
         }
     }
 }
 
-/// Whether `arm` could be taken for the else-block of something other than a plain if-else.
-fn is_odd_else(cfg: &Cfg<'_>, arm: usize, join: usize) -> bool {
+/// Whether the edge could pass through the else-block of something other than a plain if-else.
+/// Code generation may put a block on any edge, and makes a tree of branches from a switch.
+fn is_odd_edge(cfg: &Cfg<'_>, arm: usize, join: usize) -> bool {
     let only_joins = |block: usize| cfg.successors[block][..] == [join];
-    let is_plain = |&branch: &usize| {
-        let is_pair = cfg.predecessors[join].len() == 2 && cfg.predecessors[arm].len() == 1;
-        let is_other = |&&block: &&usize| block != arm;
-        match cfg.successors[branch].iter().filter(is_other).collect::<Vec<_>>()[..] {
-            [] => true,
-            // A switch becomes a tree of branches.
-            _ if cfg.blocks[branch].terminator().is_some_and(|end| end.is(Opcode::Switch)) => false,
-            [&other] => other == join || (is_pair && only_joins(other)),
-            _ => false,
-        }
+    let is_plain = |branch: usize, taken: usize| {
+        let is_pair = cfg.predecessors[join].len() == 2;
+        let is_harmless =
+            |&other: &usize| other == taken || other == join || (is_pair && only_joins(other));
+        cfg.blocks[branch].terminator().is_some_and(|end| end.is(Opcode::Br))
+            && cfg.successors[branch].iter().all(is_harmless)
     };
-    only_joins(arm) && !cfg.predecessors[arm].iter().all(is_plain)
+    match cfg.predecessors[arm][..] {
+        _ if !only_joins(arm) => arm < join && !is_plain(arm, join),
+        [branch] => !is_plain(branch, arm),
+        ref branches => branches
+            .iter()
+            .flat_map(|&branch| &cfg.successors[branch])
+            .any(|&other| other != arm && other != join),
+    }
+}
+
+/// Replaces a phi by one for each element, which takes bare copies on the exposed edges.
+fn split_into_copies<'c>(b: &Builder<'c>, phi: Value<'c>, is_exposed: impl Fn(Block<'c>) -> bool) {
+    let (scalar, incoming) = (phi.ty().scalar(), phi.incoming());
+    let is_narrow = !scalar.is_pointer() && scalar.bits() < 32;
+    b.move_before(phi);
+    let ty = if is_narrow { b.i32() } else { scalar };
+    let parts: Vec<_> = (0..phi.ty().lanes()).map(|_| b.phi(ty, &[])).collect();
+    // A switch may have several edges to one block, which must all bring the same value.
+    let mut copies = FxHashMap::default();
+    for (value, from) in incoming {
+        let Some(end) = from.terminator() else { continue };
+        b.move_before(end);
+        let widen = |lane| if is_narrow { split_dwords(b, lane)[0] } else { lane };
+        let copy = |lane: Value<'c>| {
+            if lane.is_constant() || !is_exposed(from) { lane } else { copy(b, lane) }
+        };
+        let lanes: &Vec<_> = copies
+            .entry(from)
+            .or_insert_with(|| b.lanes(value).into_iter().map(widen).map(copy).collect());
+        parts.iter().zip(lanes).for_each(|(part, &lane)| part.add_incoming(lane, from));
+    }
+    let mut rest = std::iter::successors(Some(phi), |instruction| instruction.next());
+    rest.find(|next| !next.is(Opcode::Phi)).into_iter().for_each(|first| b.move_before(first));
+    let narrow = |part| if is_narrow { join_dwords(b, &[part], scalar) } else { part };
+    phi.replace_with(b.vector(&parts.into_iter().map(narrow).collect::<Vec<_>>()));
 }
 
 /// Code generation splits the phi of a vector, with a free extraction for each element.
@@ -94,7 +126,7 @@ fn may_be_free(value: Value<'_>) -> bool {
 }
 
 /// Outside pixel shaders `softwqm` is a copy, which register allocation removes.
-fn copy<'c>(b: &Builder<'c>, value: Value<'c>) -> Value<'c> {
+pub fn copy<'c>(b: &Builder<'c>, value: Value<'c>) -> Value<'c> {
     let (ty, softwqm) = (value.ty(), |value| b.math("amdgcn.softwqm", &[value]));
     if ty.is_vector() {
         b.vector(&b.lanes(value).into_iter().map(|lane| copy(b, lane)).collect::<Vec<_>>())

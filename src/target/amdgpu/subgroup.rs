@@ -5,7 +5,7 @@
 
 use super::Generation;
 use super::calls::{Lowering, constant, malformed};
-use super::shield::held;
+use super::shield::{copy, held};
 use crate::Result;
 use crate::ir::{Call, ReduceOp, Value};
 use crate::target::common::dwords::{join_dwords, map_dwords, split_dwords};
@@ -72,7 +72,8 @@ impl<'c> Lowering<'_, 'c> {
     pub fn shuffle_xor(&self, call: Value<'c>) -> Value<'c> {
         let (value, mask) = (call.operand(0), call.operand(1));
         match mask.as_u64() {
-            Some(mask @ ..32) => self.exchange(value, mask as u32),
+            // LLVM would merge the move into a 64-bit shift, which has no such form, and abort.
+            Some(mask @ ..32) => copy(self.b, self.exchange(value, mask as u32)),
             _ => self.shuffle(call, self.b.xor(self.lane(), mask)),
         }
     }
