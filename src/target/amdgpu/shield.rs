@@ -9,6 +9,35 @@ pub fn run(function: Function<'_>) {
     let (cfg, b) = (Cfg::new(function), Builder::new(function.module()));
     shield_ors(&b, &cfg);
     shield_phis(&b, &cfg);
+    for instruction in function.instructions() {
+        shield_dividend(&b, instruction);
+        shield_narrow_load(&b, instruction);
+    }
+}
+
+/// Operands that are known to fit 24 bits are divided as floats, which can give one too many.
+fn shield_dividend<'c>(b: &Builder<'c>, division: Value<'c>) {
+    use Opcode::{SDiv, SRem, UDiv, URem};
+    let divides = matches!(division.opcode(), Some(UDiv | URem | SDiv | SRem));
+    if divides && division.ty().scalar().bits() > 16 && !division.operand(1).is_constant() {
+        b.move_before(division);
+        division.set_operand(0, copy(b, division.operand(0)));
+    }
+}
+
+/// A load that takes in a sign extension loses its place before the next store.
+fn shield_narrow_load<'c>(b: &Builder<'c>, load: Value<'c>) {
+    let is_narrow = load.intrinsic() == Some("amdgcn.raw.buffer.load") && load.ty().bytes() < 4;
+    let may_change = is_narrow && load.metadata("invariant.load").is_none();
+    if let Some(next) = load.next().filter(|_| may_change) {
+        let users = load.users();
+        b.move_before(next);
+        let copied = copy(b, load);
+        for user in users {
+            let uses = (0..).zip(user.operands()).filter(|&(_, operand)| operand == load);
+            uses.for_each(|(index, _)| user.set_operand(index, copied));
+        }
+    }
 }
 
 /// `x | -1` becomes `x` if the -1 shows only after instruction selection, as one dword of a wider
