@@ -3,7 +3,11 @@
 use anyhow::Result;
 use cpu_time::ProcessTime;
 use serde::{Deserialize, Serialize};
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+/// Linux adds a running thread's time to its process only at a tick, or when the thread sleeps. So
+/// the CPU clock is read once a driver's workers have had this long to stop spinning.
+const SETTLING: Duration = Duration::from_millis(2);
 
 /// What something took, in milliseconds.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
@@ -17,7 +21,9 @@ impl Time {
     pub fn of<T>(action: impl FnOnce() -> Result<T>) -> Result<(Self, T)> {
         let (cpu, wall) = (ProcessTime::now(), Instant::now());
         let value = action()?;
-        let [cpu, wall] = [cpu.elapsed(), wall.elapsed()].map(|time| time.as_secs_f64() * 1e3);
+        let wall = wall.elapsed();
+        std::thread::sleep(SETTLING);
+        let [cpu, wall] = [cpu.elapsed(), wall].map(|time| time.as_secs_f64() * 1e3);
         Ok((Self { cpu, wall }, value))
     }
 
