@@ -26,6 +26,8 @@ const OPTIONS: &[&CStr] = &[
     c"-amdgpu-unroll-threshold-if=0",
     // Vector phis make register coalescing quadratic, and cost moves.
     c"-amdgpu-codegenprepare-force-break-large-phis",
+    // Strength reduction takes a seventh of an x86 compile, and gains nothing on 32-bit offsets.
+    c"-disable-lsr",
     // Above this many blocks CodeGenPrepare revisits only what changed, and so stays linear.
     c"-cgpp-huge-func=200",
 ];

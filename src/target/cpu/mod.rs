@@ -43,8 +43,11 @@ const SCALAR_ARITHMETIC: &[Pass] = &[
 ];
 
 /// Gives each loop one entry, one latch and exits of its own, and each branch two ways.
-const CANONICALIZE: &[Pass] =
-    &[Pass::llvm("canonicalize", "function(early-cse,adce,lower-switch,loop-simplify,lcssa)")];
+const CANONICALIZE: &[Pass] = &[
+    Pass::llvm("canonicalize", "function(early-cse,adce,lower-switch,loop-simplify)"),
+    Pass::rust("repeat-addresses", prepare::addresses::run),
+    Pass::llvm("close-loops", "function(lcssa)"),
+];
 
 /// InstCombine is left out on purpose: it would turn lane-wide masks into vectors of `i1`.
 const CLEAN_UP: &[Pass] =

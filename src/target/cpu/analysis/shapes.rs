@@ -23,6 +23,10 @@ impl<'c> Shapes<'c> {
             local_index: Shape::consecutive(width, invocations <= width),
             shapes: FxHashMap::default(),
         };
+        if width == 1 {
+            // One lane agrees with itself, and what has no entry is uniform.
+            return this;
+        }
         let mut block = 0;
         let mut changed_at = vec![false; cfg.loops.len()];
         while block < cfg.blocks.len() {

@@ -2,46 +2,106 @@
 //!
 //! Two registers for each value hide latency and halve the scalar work. But a vector that is wider
 //! than a row of the workgroup has no pattern in two-dimensional addresses, so narrower may be
-//! better.
+//! better. Where each invocation walks a range of its own, as in a sparse matrix, no vector may be.
 
-use super::access::{Access, Memory};
+use super::access::{Access, Memory, Operation};
 use super::shapes::Shapes;
-use crate::ir::Cfg;
+use crate::ir::{Call, Cfg, Opcode, Value};
 use crate::target::cpu::{Isa, MIN_SUBGROUP_SIZE};
 
 /// Beyond this many instructions the code is slow to compile, and has work enough to overlap.
-const LARGEST_TO_DOUBLE: usize = 600;
+const LARGEST_TO_DOUBLE: usize = 700;
+
+/// How many instructions an access counts as when each lane needs its own.
+const IRREGULAR_SIZE: usize = 16;
+
+/// A wider vector is slower to compile and diverges more, so it has to gain this factor.
+const WORTH_WIDENING: f32 = 1.1;
 
 /// How many times a loop is taken to repeat.
 const ITERATIONS: f32 = 8.0;
 
 pub fn choose<'c>(cfg: &Cfg<'c>, isa: Isa, invocations: u32) -> Shapes<'c> {
-    let size: usize = cfg.blocks.iter().map(|block| block.instructions().count()).sum();
-    let widest = if size <= LARGEST_TO_DOUBLE { 2 * isa.lanes() } else { isa.lanes() };
-    let widest = widest.min(invocations.next_power_of_two()).max(MIN_SUBGROUP_SIZE);
-    let mut best = Shapes::new(cfg, widest, invocations);
-    while best.width > isa.lanes().min(8) {
-        let narrower = Shapes::new(cfg, best.width / 2, invocations);
-        if cost(cfg, &narrower, isa, invocations) >= cost(cfg, &best, isa, invocations) {
-            break;
-        }
-        best = narrower;
+    let priced = |width| {
+        let shapes = Shapes::new(cfg, width, invocations);
+        (cost(cfg, &shapes, isa, invocations), shapes)
+    };
+    let better = |best: (f32, Shapes<'c>), next: (f32, Shapes<'c>)| {
+        if next.0 < best.0 * WORTH_WIDENING { next } else { best }
+    };
+    let widest = (2 * isa.lanes()).min(invocations.next_power_of_two()).max(MIN_SUBGROUP_SIZE);
+    let mut best = priced(widest);
+    if widest > isa.lanes() && size(cfg, &best.1) > LARGEST_TO_DOUBLE {
+        best = priced(isa.lanes());
     }
-    best
+    let halved = |&width: &u32| Some(width / 2).filter(|&half| half >= isa.lanes().min(8));
+    let narrower = std::iter::successors(halved(&best.1.width), halved);
+    best = narrower.map(priced).fold(best, better);
+    if walks_own_ranges(cfg, &best.1) && needs_no_vector(cfg) {
+        best = better(best, priced(1));
+    }
+    best.1
+}
+
+fn instructions<'c>(cfg: &Cfg<'c>) -> impl Iterator<Item = Value<'c>> {
+    cfg.blocks.iter().flat_map(|block| block.instructions())
+}
+
+fn is_irregular<'c>(shapes: &Shapes<'c>, access: &Access<'c>) -> bool {
+    let shape = shapes.of_address(access);
+    !shape
+        .pattern()
+        .is_some_and(|p| p.is_uniform() || p.is_compact(shapes.width, access.ty.bytes()))
+}
+
+fn size<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>) -> usize {
+    let of_instruction = |instruction| match Access::of(instruction) {
+        Some(access) if is_irregular(shapes, &access) => IRREGULAR_SIZE,
+        _ => 1,
+    };
+    instructions(cfg).map(of_instruction).sum()
+}
+
+/// Whether lanes leave some loop at different times, and every such loop only counts. One
+/// invocation can then overlap its own loads, which it cannot when it searches or follows links.
+fn walks_own_ranges<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>) -> bool {
+    let only_counts = |id: usize| {
+        let blocks = &cfg.loops[id].blocks;
+        let is_outside = |value: Value<'c>| {
+            value.block().and_then(|block| cfg.index(block)).is_none_or(|at| !blocks.contains(&at))
+        };
+        let counts = |phi: Value<'c>| {
+            let steps = |next: Value<'c>| {
+                next.is(Opcode::Add) && next.operand(0) == phi && is_outside(next.operand(1))
+            };
+            phi.operands().into_iter().all(|next| is_outside(next) || steps(next))
+        };
+        let phis = cfg.blocks[blocks.start].phis();
+        cfg.exits(id).count() == 1 && phis.into_iter().all(|phi| phi.ty().is_float() || counts(phi))
+    };
+    let mut divergent = (0..cfg.loops.len()).filter(|&id| shapes.divergence.loops[id]).peekable();
+    divergent.peek().is_some() && divergent.all(only_counts)
+}
+
+/// Barriers, atomics, printing and private arrays are written for vectors only.
+fn needs_no_vector(cfg: &Cfg<'_>) -> bool {
+    instructions(cfg).all(|instruction| match Access::of(instruction) {
+        Some(Access { operation: Operation::Load | Operation::Store(_), memory, .. }) => {
+            memory != Memory::Private
+        }
+        Some(_) => false,
+        None => !matches!(Call::of(instruction), Some(Call::Barrier | Call::Printf)),
+    })
 }
 
 /// An estimate of the time for a workgroup, in vector instructions.
 fn cost<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>, isa: Isa, invocations: u32) -> f32 {
     let vector = if shapes.width > isa.lanes() { 1.7 } else { 1.0 };
     let of_instruction = |instruction| match Access::of(instruction) {
+        Some(access) if is_irregular(shapes, &access) => 2.0 * shapes.width as f32,
         Some(access) => match shapes.of_address(&access).pattern() {
             Some(pattern) if pattern.is_uniform() && access.memory != Memory::Private => 1.0,
-            Some(pattern)
-                if pattern.is_compact(shapes.width, access.ty.bytes()) || pattern.is_uniform() =>
-            {
-                2.0 * vector
-            }
-            _ => 2.0 * shapes.width as f32,
+            _ => 2.0 * vector,
         },
         None if shapes.of(instruction).is_exact() => 0.3,
         None => vector,

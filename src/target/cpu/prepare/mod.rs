@@ -1,5 +1,6 @@
 //! Passes over the scalar function that leave the vectoriser few cases to handle.
 
+pub mod addresses;
 pub mod arenas;
 pub mod builtins;
 pub mod fuse;

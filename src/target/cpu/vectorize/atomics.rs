@@ -91,12 +91,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
                 operands.iter().map(|&vector| b.extract_element(vector, lane)).collect();
             update(b, op, pointer, &own, locked)
         };
-        if !locked {
-            let olds = (0..)
-                .zip(place.store_pointers(mask))
-                .map(|(lane, pointer)| update_lane(pointer, b.u32(lane)));
-            return b.vector(&olds.collect::<Vec<_>>());
-        }
+        // Unrolled, updates that meet in workgroup memory are four times as slow on AMD's cores.
         let offsets = place.offsets();
         b.for_each_active(
             place.admitted(mask, ty.bytes()),

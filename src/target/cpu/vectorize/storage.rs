@@ -134,8 +134,9 @@ impl<'a, 'c> Storage<'a, 'c> {
         if first.is(Opcode::Phi) {
             let (next, exit) = (b.add(first, b.u32(b.width)), latch.append_after());
             first.add_incoming(next, latch);
-            let end = b.u32(self.invocations.next_multiple_of(b.width));
-            b.branch(b.equal(next, end), exit, header);
+            // No subgroup may run without a lane, as the last of several workgroups side by side would.
+            let end = self.live_invocations.unwrap_or(b.u32(self.invocations));
+            b.branch(b.icmp(IntPredicate::UGE, next, end), exit, header);
             b.move_to_end(exit);
         }
     }
