@@ -6,6 +6,7 @@
 mod arithmetic;
 mod atomics;
 mod control;
+mod dense;
 mod frame;
 mod guess;
 mod memory;

@@ -75,6 +75,7 @@ impl<'c> Simd<'c> {
                 (0..count.into()).map(load).collect()
             }
             pattern if is_compact(pattern) => vec![self.load_compact(&regular, ty)],
+            pattern if self.moves_densely(pattern, count) => self.load_dense(&regular, count),
             _ => load_each(&regular.pointers(self)),
         };
         // A gather is short, and so the better code for what is rare. A wrong guess may not be
@@ -145,9 +146,14 @@ impl<'c> Simd<'c> {
         let scatters = || self.scatter(place, columns, mask);
         let is_contiguous =
             |pattern: &Pattern| columns.len() == 1 && pattern.has_stride(ty.bytes());
+        let is_dense = |pattern: &Pattern| self.moves_densely(pattern, columns.len() as u32);
         if let Some(regular) = place.pattern().filter(is_contiguous).and_then(|_| place.regular()) {
             let store = || self.store_contiguous(place, regular.first, columns[0], needed);
             self.usually(regular.holds, store, scatters);
+        } else if let Some(regular) = place.pattern().filter(is_dense).and_then(|_| place.regular())
+        {
+            let is_whole = self.both(regular.holds, self.all(needed));
+            self.usually(is_whole, || self.store_dense(&regular, columns), scatters);
         } else if place.is_arena() && (columns.len() > 1 || self.isa != Isa::Avx512) {
             self.store_rows(&place.store_pointers(mask), columns);
         } else if columns.len() == 1 && self.isa == Isa::Avx512 && ty.bytes() >= 4 {
