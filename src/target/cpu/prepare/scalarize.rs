@@ -291,23 +291,30 @@ impl<'c> Scalarizer<'_, 'c> {
         }
     }
 
-    /// A load or store call for each lane of a vector.
+    /// A load or store call for each lane of a vector. Narrow lanes that fill whole words go as
+    /// words, which robust access may check as one.
     fn call(&self, call: Call, instruction: Value<'c>, operands: &[Parts<'c>]) -> Parts<'c> {
         let b = &self.b;
         let stored = operands.last().filter(|_| call.stores_buffer());
-        let (ty, lanes) = match stored {
-            Some(parts) => (parts[0].ty(), parts.len()),
-            None => (instruction.ty().scalar(), instruction.ty().lanes() as usize),
+        let (element, lanes) = match stored {
+            Some(parts) => (parts[0].ty(), parts.len() as u32),
+            None => (instruction.ty().scalar(), instruction.ty().lanes()),
         };
+        let bytes = lanes * element.bytes();
+        let unit = if element.bytes() < 4 && bytes.is_multiple_of(4) { b.i32() } else { element };
+        let count = bytes / unit.bytes();
+        let stored = stored.map(|parts| self.repack(parts, unit, count));
         let offset_index = if call == Call::PushLoad { 0 } else { 2 };
-        let lane = |lane: usize| {
-            let mut arguments: Vec<_> = operands.iter().map(|p| p[lane.min(p.len() - 1)]).collect();
-            let step = lane as u64 * u64::from(ty.bytes());
+        let transfer = |index: u32| {
+            let mut arguments: Vec<_> = operands.iter().map(|parts| parts[0]).collect();
+            let step = u64::from(index * unit.bytes());
             arguments[offset_index] = b.with_constant(Opcode::Add, arguments[offset_index], step);
-            b.llpc(call, if stored.is_some() { b.void() } else { ty }, &arguments)
+            let Some(stored) = &stored else { return b.llpc(call, unit, &arguments) };
+            arguments[operands.len() - 1] = stored[index as usize];
+            b.llpc(call, b.void(), &arguments)
         };
-        let results: Parts<'c> = (0..lanes).map(lane).collect();
-        if stored.is_some() { Parts::new() } else { results }
+        let results: Parts<'c> = (0..count).map(transfer).collect();
+        if stored.is_some() { Parts::new() } else { self.repack(&results, element, lanes) }
     }
 
     /// The results of `llvm.{s,u}{add,sub,mul}.with.overflow`, then its flags.
