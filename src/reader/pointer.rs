@@ -46,6 +46,8 @@ pub struct Pointer<'a> {
     constant_offset: u64,
     /// `None` for tightly packed columns.
     strides: Option<Strides<'a>>,
+    /// The `ArrayStride` of the array that it last stepped into, until it crosses a call or phi.
+    spacing: Option<u32>,
 }
 
 impl<'a> Pointer<'a> {
@@ -59,6 +61,7 @@ impl<'a> Pointer<'a> {
             variable_offset,
             constant_offset: 0,
             strides,
+            spacing: None,
         }
     }
 
@@ -215,7 +218,7 @@ impl<'a> Translator<'a> {
     pub(super) fn step(&self, pointer: &Pointer<'a>, index: Value<'a>) -> Result<Pointer<'a>> {
         let ty = pointer.pointee;
         let Some(element) = ty.element() else { return self.member(pointer, index) };
-        let inner = Pointer { pointee: element, ..*pointer };
+        let inner = Pointer { pointee: element, spacing: ty.stride, ..*pointer };
         if let Some(handle) = pointer.selects_descriptor() {
             return Ok(self.step_descriptors(inner, handle, index));
         }
@@ -400,9 +403,13 @@ impl<'a> Translator<'a> {
         let (b, id) = (self.b, inst.word(0)?);
         let [left, right] = self.pointer_pair(inst)?.map(|fields| fields[fields.len() - 1]);
         let pointer = self.pointer(id)?;
-        let stride = match self.operand(id)?.ty {
-            ty if ty.stride.is_none() && self.is_untyped(id)? => b.u32(1),
-            ty => self.array_stride(&pointer, ty, pointer.pointee)?,
+        let spacing = pointer.spacing.or(self.pointer(inst.word(1)?)?.spacing);
+        let stride = match (self.operand(id)?.ty, spacing) {
+            (ty, _) if ty.stride.is_none() && self.is_untyped(id)? => b.u32(1),
+            (ty, Some(spacing)) if ty.stride.is_none() && self.has_explicit_layout(&pointer) => {
+                b.u32(spacing)
+            }
+            (ty, _) => self.array_stride(&pointer, ty, pointer.pointee)?,
         };
         let stride = stride.as_u64().unwrap_or(1).clamp(1, i32::MAX as u64);
         Ok(b.with_constant(Opcode::SDiv, b.sub(left, right), stride))
