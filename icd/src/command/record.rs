@@ -151,10 +151,10 @@ impl Recorder {
             self.recording.resources.push(descriptors);
         }
         let push_constants = self.capture_push_constants(&pipeline);
-        let refreshes = self.refreshes(&pipeline);
+        let refresh = self.refresh(&pipeline);
         let dispatch = Dispatch { pipeline, grid, resources, push_constants };
         self.push(Command::Dispatch(dispatch));
-        self.recording.commands.extend(refreshes);
+        self.recording.commands.extend(refresh);
         Ok(())
     }
 
@@ -162,15 +162,23 @@ impl Recorder {
         self.recording.commands.push(command);
     }
 
-    /// The commands that decode any compressed image that the pipeline may write.
-    fn refreshes(&self, pipeline: &Pipeline) -> Vec<Command> {
+    /// The command that decodes any compressed image that the pipeline may write. It reads the
+    /// descriptors when it runs, as they may be updated after they are bound.
+    fn refresh(&self, pipeline: &Pipeline) -> Option<Command> {
         let resources = pipeline.code.reflection.resources.iter();
         let storage = resources.filter(|resource| resource.kind == ResourceKind::StorageImage);
-        let views = storage.filter_map(|resource| {
-            let set = &self.sets.get(resource.set as usize)?.as_ref()?.set;
-            Some(set.view_addresses(set.layout.slot(resource.binding)?))
-        });
-        views.flat_map(rewritable::refreshes).collect()
+        let bound = |resource: &Resource| {
+            Some((self.sets.get(resource.set as usize)?.as_ref()?.set.clone(), resource.binding))
+        };
+        let bindings: Vec<_> = storage.filter_map(bound).collect();
+        let is_needed = !bindings.is_empty();
+        let refresh = move || {
+            let views = bindings
+                .iter()
+                .filter_map(|(set, binding)| Some(set.view_addresses(set.layout.slot(*binding)?)));
+            views.for_each(rewritable::refresh);
+        };
+        is_needed.then(|| Command::Transfer(Box::new(refresh)))
     }
 
     fn capture_push_constants(&mut self, pipeline: &Pipeline) -> usize {

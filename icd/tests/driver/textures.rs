@@ -127,9 +127,20 @@ impl Probe<'_> {
         );
         let kind =
             if self.sampler.is_some() { Kind::COMBINED_IMAGE_SAMPLER } else { Kind::STORAGE_IMAGE };
-        let program = gpu.program(&glsl(&source), &[binding(0, STORAGE, 1), binding(1, kind, 1)]);
+        let bindings = [binding(0, STORAGE, 1), binding(1, kind, 1)];
+        let flags = [Default::default(), vk::DescriptorBindingFlags::UPDATE_AFTER_BIND];
+        let mut flags =
+            vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&flags);
+        let layout =
+            vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings).push_next(&mut flags);
+        let program = gpu.program_with(&glsl(&source), layout);
         let results = gpu.buffer(&vec![u32::MAX; 4 * expressions.len()]);
         let set = gpu.set(&program, &[&results]);
+        // The image is named last, so nothing about it may be settled while recording.
+        let commands = gpu.record(|commands| unsafe {
+            gpu.bind(commands, &program, set, &[]);
+            gpu.cmd_dispatch(commands, 1, 1, 1);
+        });
         unsafe {
             let image_view = self
                 .view
@@ -143,7 +154,7 @@ impl Probe<'_> {
                 [vk::DescriptorImageInfo { sampler, image_view, image_layout: GENERAL }];
             gpu.update_descriptor_sets(&[write(set, 1, kind).image_info(&descriptor)], &[]);
         }
-        gpu.dispatch(&program, set, &[], 1);
+        gpu.finish(gpu.submit(commands));
         bytemuck::pod_collect_to_vec(&results.read())
     }
 
