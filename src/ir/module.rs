@@ -243,7 +243,7 @@ impl<'c> Module<'c> {
         Metadata::wrap(llvm!(LLVMMDNodeInContext2(self.context(), array, operands.len())))
     }
 
-    /// A node for `!llvm.loop`, with properties such as `llvm.loop.unroll.full`.
+    /// A node for `!llvm.loop`, with properties such as `llvm.loop.unroll.disable`.
     pub fn loop_metadata(self, properties: &[&str]) -> Metadata<'c> {
         let property = |name: &&str| self.metadata_node(&[self.metadata_string(name.as_bytes())]);
         // SAFETY: the context is live. Replacing the placeholder frees it, and makes the node name

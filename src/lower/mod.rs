@@ -6,6 +6,7 @@ mod private;
 mod promote;
 mod reconvergence;
 mod settle;
+mod unroll_hints;
 
 use crate::pipeline::passes::{Pass, Unit};
 use crate::{ComputePipeline, Error, Result, Target, ir};
@@ -22,6 +23,7 @@ pub const LOWERING: &[Pass] = &[
     Pass::rust("settle-values", settle::run),
     // Simplifying conditional branches threads jumps, which can make a loop irreducible.
     Pass::llvm("simplify", "function(early-cse,dce,simplifycfg<no-simplify-cond-branch>)"),
+    Pass::rust("limit-unroll-hints", unroll_hints::run),
 ];
 
 /// The names of the target-neutral passes, in the order that they run.

@@ -229,6 +229,6 @@ fn unroll_hint(header: &Node<'_>) -> Option<&'static str> {
     let control = LoopControl::from_bits_truncate(*header.merge?.operands.get(2)?);
     match control.contains(LoopControl::DONT_UNROLL) {
         true => Some("llvm.loop.unroll.disable"),
-        false => control.contains(LoopControl::UNROLL).then_some("llvm.loop.unroll.full"),
+        false => control.contains(LoopControl::UNROLL).then_some(crate::ir::UNROLL),
     }
 }

@@ -107,3 +107,21 @@ fn a_small_stack_is_enough() {
     let thread = std::thread::Builder::new().stack_size(256 << 10);
     thread.spawn(move || compile(&module).unwrap()).unwrap().join().unwrap();
 }
+
+#[test]
+fn unrolling_hints_do_not_blow_the_code_up() {
+    let long = "[[unroll]] for (uint i = 0; i < 500000; i++) data[i] *= data[i + 7];";
+    let triangle = "[[unroll]] for (uint i = 0; i < 100; i++)
+        [[unroll]] for (uint j = 0; j < i; j++) data[i] *= data[j];";
+    for body in [long, triangle] {
+        let spirv = glsl(&format!(
+            "#extension GL_EXT_control_flow_attributes : require
+            layout(binding = 0) buffer Data {{ float data[]; }};
+            void main() {{ {body} }}"
+        ));
+        for target in crate::support::targets() {
+            let code = llpc::compile(&llpc::ComputePipeline::new(&spirv, target)).unwrap().code;
+            assert!(code.len() < 200_000, "{} bytes for {body}", code.len());
+        }
+    }
+}

@@ -53,10 +53,9 @@ fn keep_loops_rolled<'c>(function: Function<'c>, calls: &[(ImageCall<'c>, Value<
     });
     let blocks = long.filter_map(|(_, instruction)| cfg.index(instruction.block()?));
     let loops: BTreeSet<_> = blocks.flat_map(|block| cfg.loops_around(block)).collect();
-    for blocks in loops.into_iter().map(|id| &cfg.loops[id].blocks) {
+    for id in loops {
         let rolled = function.module().loop_metadata(&["llvm.loop.unroll.disable"]);
-        let latches = cfg.predecessors[blocks.start].iter().filter(|&from| blocks.contains(from));
-        for branch in latches.filter_map(|&latch| cfg.blocks[latch].terminator()) {
+        for branch in cfg.back_edges(&cfg.loops[id]) {
             branch.set_metadata("llvm.loop", rolled);
         }
     }

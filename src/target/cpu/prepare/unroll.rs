@@ -5,7 +5,7 @@
 //! loops.
 
 use crate::Result;
-use crate::ir::{Cfg, Opcode, Space, Value};
+use crate::ir::{Cfg, Opcode, Space, UNROLL, Value};
 use crate::pipeline::passes::Unit;
 use rustc_hash::FxHashSet;
 
@@ -19,40 +19,19 @@ pub fn run(unit: &mut Unit<'_>) -> Result<()> {
     let size_of =
         |block: usize| cfg.blocks[block].instructions().map(|i| u64::from(i.ty().lanes())).sum();
     let mut sizes: Vec<u64> = (0..cfg.blocks.len()).map(size_of).collect();
-    for blocks in cfg.loops.iter().rev().map(|each| each.blocks.clone()) {
-        let header = blocks.start;
-        let size: u64 = sizes[blocks.clone()].iter().sum();
+    for cycle in cfg.loops.iter().rev() {
+        let header = cycle.blocks.start;
+        let size: u64 = sizes[cycle.blocks.clone()].iter().sum();
         let phis = cfg.blocks[header].phis();
-        let unrolled = phis.iter().find_map(|&phi| iterations(phi)).map(|count| count * size);
+        let trips = cfg.estimate_trips(cycle).filter(|&trips| trips <= MOST_ITERATIONS);
+        let unrolled = trips.map(|trips| trips * size);
         let unrolled = unrolled.filter(|&grown| grown <= BUDGET && indexes_private_memory(&phis));
         sizes[header] += unrolled.map_or(0, |grown| grown.saturating_sub(size));
-        let hints: &[&str] = if unrolled.is_some() { &["llvm.loop.unroll.full"] } else { &[] };
+        let hints: &[&str] = if unrolled.is_some() { &[UNROLL] } else { &[] };
         let node = function.module().loop_metadata(hints);
-        let latches = cfg.predecessors[header].iter().filter(|&&from| from >= header);
-        latches
-            .filter_map(|&latch| cfg.blocks[latch].terminator())
-            .for_each(|branch| _ = branch.set_metadata("llvm.loop", node));
+        cfg.back_edges(cycle).for_each(|branch| _ = branch.set_metadata("llvm.loop", node));
     }
     Ok(())
-}
-
-/// About how often a loop runs that counts `phi` from one constant to another.
-fn iterations(phi: Value<'_>) -> Option<u64> {
-    let operands = phi.operands();
-    let start = operands.iter().find_map(|from| from.as_i64())?;
-    let next = *operands.iter().find(|from| from.is(Opcode::Add) || from.is(Opcode::Sub))?;
-    let step = next.operand(1).as_i64().filter(|_| next.operand(0) == phi)?;
-    let is_test = |user: &Value<'_>| {
-        user.is(Opcode::ICmp) && user.users().iter().any(|next| next.is(Opcode::Br))
-    };
-    let end = phi
-        .users()
-        .into_iter()
-        .chain(next.users())
-        .filter(is_test)
-        .find_map(|test| test.operand(1).as_i64())?;
-    Some(end.abs_diff(start).checked_div(step.unsigned_abs())?.max(1))
-        .filter(|&count| count <= MOST_ITERATIONS)
 }
 
 fn indexes_private_memory(phis: &[Value<'_>]) -> bool {

@@ -1,0 +1,45 @@
+//! How often a loop repeats, as far as that shows without LLVM's analyses.
+
+use super::{Cfg, Loop, Opcode, Value};
+
+/// Asks LLVM to unroll a loop in full, up to 16,384 instructions. `unroll.full` has no such limit.
+pub const UNROLL: &str = "llvm.loop.unroll.enable";
+
+/// A counter that doubles or halves spans about the invocations of a workgroup.
+const GEOMETRIC_TRIPS: u64 = 10;
+
+impl<'c> Cfg<'c> {
+    /// From a counter with a constant start that is compared with a constant.
+    pub fn estimate_trips(&self, cycle: &Loop) -> Option<u64> {
+        let trips = |phi: Value<'_>| {
+            let start = phi.operands().into_iter().find_map(Value::as_i64)?;
+            let is_step = |next: &Value<'_>| next.opcode().is_some_and(Opcode::is_binary);
+            let next = phi.operands().into_iter().find(is_step).filter(|n| n.operand(0) == phi)?;
+            let step = next.operand(1).as_i64()?;
+            let tests = [phi.users(), next.users()].concat();
+            let tests = tests.into_iter().filter(|user| user.is(Opcode::ICmp));
+            let distance =
+                tests.filter_map(|t| Some(t.operand(1).as_i64()?.abs_diff(start))).max()?;
+            match next.opcode()? {
+                Opcode::Add | Opcode::Sub => {
+                    Some(distance.checked_div(step.unsigned_abs())?.max(1))
+                }
+                Opcode::Shl
+                | Opcode::LShr
+                | Opcode::AShr
+                | Opcode::Mul
+                | Opcode::UDiv
+                | Opcode::SDiv => Some(GEOMETRIC_TRIPS),
+                _ => None,
+            }
+        };
+        self.blocks[cycle.blocks.start].phis().into_iter().filter_map(trips).max()
+    }
+
+    /// The branches that go back to a loop's header, which carry its hints.
+    pub fn back_edges(&self, cycle: &Loop) -> impl Iterator<Item = Value<'c>> {
+        let header = cycle.blocks.start;
+        let latches = self.predecessors[header].iter().filter(move |&&from| from >= header);
+        latches.filter_map(|&latch| self.blocks[latch].terminator())
+    }
+}
