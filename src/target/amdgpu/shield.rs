@@ -1,6 +1,6 @@
 //! Keeps values away from faults in LLVM 22's code generator, by copies that it cannot see through.
 
-use crate::ir::{Block, Builder, Cfg, Function, Opcode, Value};
+use crate::ir::{Block, Builder, Cfg, Function, Opcode, Type, Value};
 use crate::target::common::dwords::{join_dwords, map_dwords, split_dwords};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -141,7 +141,7 @@ fn split_into_copies<'c>(b: &Builder<'c>, phi: Value<'c>, is_exposed: impl Fn(Bl
     let mut rest = std::iter::successors(Some(phi), |instruction| instruction.next());
     rest.find(|next| !next.is(Opcode::Phi)).into_iter().for_each(|first| b.move_before(first));
     let narrow = |part| if is_narrow { join_dwords(b, &[part], scalar) } else { part };
-    phi.replace_with(b.vector(&parts.into_iter().map(narrow).collect::<Vec<_>>()));
+    phi.replace_with(assemble(b, parts.into_iter().map(narrow), phi.ty()));
 }
 
 /// Code generation splits the phi of a vector, with a free extraction for each element.
@@ -154,11 +154,20 @@ fn may_be_free(value: Value<'_>) -> bool {
     is_split || value.opcode().is_some_and(is_free) || value.intrinsic() == Some("fabs")
 }
 
+/// Optimisation leaves vectors of one element, which the builder takes for scalars.
+fn assemble<'c>(
+    b: &Builder<'c>,
+    lanes: impl Iterator<Item = Value<'c>>,
+    ty: Type<'c>,
+) -> Value<'c> {
+    b.bitcast(b.vector(&lanes.collect::<Vec<_>>()), ty)
+}
+
 /// Outside pixel shaders `softwqm` is a copy, which register allocation removes.
 pub fn copy<'c>(b: &Builder<'c>, value: Value<'c>) -> Value<'c> {
     let (ty, softwqm) = (value.ty(), |value| b.math("amdgcn.softwqm", &[value]));
     if ty.is_vector() {
-        b.vector(&b.lanes(value).into_iter().map(|lane| copy(b, lane)).collect::<Vec<_>>())
+        assemble(b, b.lanes(value).into_iter().map(|lane| copy(b, lane)), ty)
     } else if ty.space().is_some() || ty.bits() >= 32 {
         softwqm(value)
     } else {
