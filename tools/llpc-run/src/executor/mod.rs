@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 
 /// Runs jobs in one place. It lives for many scripts.
-pub trait Executor {
+pub trait Executor: Send {
     /// Runs every dispatch in order, each seeing the writes of those before it, and leaves the
     /// results in [`Job::resources`]. An [`Unsupported`] error skips the script.
     fn run(&mut self, job: &mut Job<'_>) -> Result<()>;

@@ -9,7 +9,7 @@ use llpc_run::script::{
     Binding, DataType, Descriptor, Dispatch, ImageShape, Pipeline, Requirements, Resource, Scalar,
     SubgroupSize,
 };
-use std::cell::RefCell;
+use std::sync::Mutex;
 
 /// One place, in one configuration.
 #[derive(Debug, Clone, Copy)]
@@ -19,10 +19,9 @@ pub struct Device {
     subgroup_size: Option<u32>,
 }
 
-thread_local! {
-    /// Opening a GPU takes far longer than a test does.
-    static OPEN: RefCell<Vec<(Device, Box<dyn Executor>)>> = const { RefCell::new(Vec::new()) };
-}
+/// Executors that no test is using. Opening a GPU takes far longer than a test does, and threads
+/// that each open and close their own can hang NVIDIA's driver.
+static IDLE: Mutex<Vec<(Device, Box<dyn Executor>)>> = Mutex::new(Vec::new());
 
 impl Device {
     /// Each place that `LLPC_TEST_ON` names; the CPU once for each level of instructions it has.
@@ -49,6 +48,16 @@ impl Device {
         Self::default_subgroup_size().into_iter().flat_map(sizes).collect()
     }
 
+    fn take_executor(self) -> Result<Box<dyn Executor>> {
+        let mut idle = IDLE.lock().unwrap();
+        let same = |(other, _): &(Self, _)| (other.place, other.isa) == (self.place, self.isa);
+        if let Some(index) = idle.iter().position(same) {
+            return Ok(idle.swap_remove(index).1);
+        }
+        let isa = self.isa.map(|isa| isa.name().into());
+        self.place.open(&Settings { isa, ..Settings::default() })
+    }
+
     /// Runs `groups` workgroups, and gives the contents of every resource afterwards.
     pub fn run(self, spirv: &[u8], groups: u32, bound: &Bindings) -> Result<Vec<Vec<u8>>> {
         let Bindings { mut pipeline, mut resources, requirements } = bound.clone();
@@ -66,20 +75,10 @@ impl Device {
             }],
             dispatches: vec![Dispatch { pipeline: 0, groups: [groups, 1, 1] }],
         };
-        OPEN.with_borrow_mut(|open| {
-            let same = |(other, _): &(Self, _)| (other.place, other.isa) == (self.place, self.isa);
-            let index = open.iter().position(same).unwrap_or(open.len());
-            if index == open.len() {
-                open.push((
-                    self,
-                    self.place.open(&Settings {
-                        isa: self.isa.map(|isa| isa.name().into()),
-                        ..Settings::default()
-                    })?,
-                ));
-            }
-            open[index].1.run(&mut job)
-        })?;
+        let mut executor = self.take_executor()?;
+        let outcome = executor.run(&mut job);
+        IDLE.lock().unwrap().push((self, executor));
+        outcome?;
         Ok(resources.into_iter().map(|resource| resource.bytes).collect())
     }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use ash::vk;
 use std::ffi::CStr;
 use std::ops::RangeInclusive;
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// Extensions that became part of Vulkan 1.3 or earlier, which a driver need not list.
 const PROMOTED: &[&str] = &[
@@ -44,7 +44,7 @@ impl Drop for Instance {
 /// A Vulkan 1.3 physical device.
 #[derive(Clone)]
 pub struct Adapter {
-    instance: Rc<Instance>,
+    instance: Arc<Instance>,
     /// The handle.
     pub physical: vk::PhysicalDevice,
     /// Its name, vendor and limits.
@@ -98,7 +98,7 @@ impl Adapter {
         let info = vk::InstanceCreateInfo::default().application_info(&application);
         // SAFETY: `info` is complete.
         let raw = unsafe { entry.create_instance(&info, None) }?;
-        let instance = Rc::new(Instance { raw, _entry: entry });
+        let instance = Arc::new(Instance { raw, _entry: entry });
         let mut adapters = Vec::new();
         // SAFETY: the instance is alive.
         for physical in unsafe { instance.raw.enumerate_physical_devices() }? {
@@ -112,7 +112,7 @@ impl Adapter {
         Ok(adapters)
     }
 
-    fn query(instance: &Rc<Instance>, physical: vk::PhysicalDevice) -> Result<Option<Self>> {
+    fn query(instance: &Arc<Instance>, physical: vk::PhysicalDevice) -> Result<Option<Self>> {
         // SAFETY: `physical` belongs to the instance.
         let properties = unsafe { instance.raw.get_physical_device_properties(physical) };
         if properties.api_version < vk::API_VERSION_1_3 {
@@ -129,7 +129,7 @@ impl Adapter {
             instance.raw.enumerate_device_extension_properties(physical)?
         };
         let mut adapter = Self {
-            instance: Rc::clone(instance),
+            instance: Arc::clone(instance),
             physical,
             properties,
             subgroup_sizes: v13.min_subgroup_size..=v13.max_subgroup_size,
