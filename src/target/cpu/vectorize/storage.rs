@@ -134,7 +134,7 @@ impl<'a, 'c> Storage<'a, 'c> {
         if first.is(Opcode::Phi) {
             let (next, exit) = (b.add(first, b.u32(b.width)), latch.append_after());
             first.add_incoming(next, latch);
-            // No subgroup may run without a lane, as the last of several workgroups side by side would.
+            // Stores to one address rely on an active lane, so no subgroup may run without one.
             let end = self.live_invocations.unwrap_or(b.u32(self.invocations));
             b.branch(b.icmp(IntPredicate::UGE, next, end), exit, header);
             b.move_to_end(exit);
