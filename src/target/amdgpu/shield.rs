@@ -56,12 +56,11 @@ fn shield_ors<'c>(b: &Builder<'c>, cfg: &Cfg<'c>) {
         }
         let spreads_constants = opcode != And && instruction.ty().bytes() > 4;
         for (index, operand) in (0..).zip(instruction.operands()) {
-            if !carriers.contains(&operand) && !(spreads_constants && has_ones(operand)) {
-                continue;
-            } else if opcode == Or {
+            let carries = carriers.contains(&operand) || (spreads_constants && has_ones(operand));
+            if carries && opcode == Or {
                 b.move_before(instruction);
                 instruction.set_operand(index, copy(b, operand));
-            } else {
+            } else if carries {
                 carriers.insert(instruction);
             }
         }
