@@ -106,5 +106,5 @@ fn unrolling_hints_become_metadata() {
         }",
     );
     let lowered = dump(&module, "simplify");
-    assert!(lowered.contains("unroll.full") && lowered.contains("unroll.disable"), "{lowered}");
+    assert!(lowered.contains("unroll.enable") && lowered.contains("unroll.disable"), "{lowered}");
 }
