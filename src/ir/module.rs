@@ -4,7 +4,9 @@
 use super::{Function, Machine, Space, Type, Value, text};
 use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMDiagnosticInfoRef};
 use inkwell::llvm_sys::transforms::pass_builder;
-use inkwell::llvm_sys::{LLVMDiagnosticSeverity, LLVMLinkage, LLVMUnnamedAddr, error, target};
+use inkwell::llvm_sys::{
+    LLVMDiagnosticSeverity, LLVMLinkage, LLVMUnnamedAddr, error, ir_reader, target,
+};
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_void};
 use std::fmt;
@@ -82,8 +84,14 @@ impl<'c> Module<'c> {
             source.as_ref(),
             "shader",
         );
-        let module = context.0.create_module_from_ir(buffer).map_err(|error| error.to_string())?;
-        Ok(Self::wrap(ManuallyDrop::new(module).as_mut_ptr()))
+        let (mut module, mut report) = (std::ptr::null_mut(), std::ptr::null_mut());
+        let (context, bytes) = (context.0.raw(), buffer.as_mut_ptr());
+        // SAFETY: the buffer outlives the call, which only reads it. inkwell's wrapper leaks it.
+        match unsafe { ir_reader::LLVMParseIRInContext2(context, bytes, &mut module, &mut report) }
+        {
+            0 => Ok(Self::wrap(module)),
+            _ => Err(text::owned(report)),
+        }
     }
 
     pub(super) fn context(self) -> LLVMContextRef {

@@ -155,8 +155,22 @@ fn pipelines_leave_no_memory_behind() {
     check_memory_is_flat(1, 100, 4 << 10);
 }
 
+/// A deferred pipeline is read back as this text is, but is too small for a leak to show quickly.
 #[test]
-#[ignore = "takes minutes"]
+fn reading_ir_leaves_no_memory_behind() {
+    if !is_child() {
+        return print!("{}", run_child(&[]));
+    }
+    let text = format!(";{}\n", "x".repeat(1 << 20));
+    let read = |times| (0..times).for_each(|_| _ = llpc::run_passes(&text, &[]).unwrap());
+    read(10);
+    let before = resident_kib();
+    read(100);
+    assert!(resident_kib() < before + (32 << 10));
+}
+
+#[test]
+#[ignore = "takes half a minute"]
 fn ten_thousand_pipelines_on_eight_threads_leave_no_memory_behind() {
     check_memory_is_flat(8, 1250, 16 << 10);
 }
