@@ -42,9 +42,7 @@ pub fn lower<'c>(unit: &mut Unit<'c>, plan: &Plan<'_>) -> Result<Inputs<'c>> {
     for (call, instruction) in calls {
         lowering.b.move_before(instruction);
         match lowering.call(call, instruction)? {
-            Some(result) if !result.ty().is_void() && !instruction.ty().is_void() => {
-                instruction.replace_with(result)
-            }
+            Some(result) if !instruction.ty().is_void() => instruction.replace_with(result),
             _ => instruction.erase(),
         }
     }
@@ -97,7 +95,10 @@ impl<'c> Lowering<'_, 'c> {
             }
             Call::Opaque if instruction.is_used() => opaque(b, first()),
             // LLVM would fold an empty latch away, and then nest a loop for each back edge.
-            Call::Opaque => b.inline_assembly("", "", b.void(), &[]),
+            Call::Opaque => {
+                b.inline_assembly("", "", b.void(), &[]);
+                return Ok(None);
+            }
             Call::Printf => return Ok(None),
             Call::DescriptorLoad => return Err(malformed("descriptor load")),
         }))
