@@ -184,6 +184,9 @@ impl<'c> Scalarizer<'_, 'c> {
 
     /// The bits of `from`, lowest first, as `count` values of type `to`.
     fn repack(&self, from: &[Value<'c>], to: Type<'c>, count: u32) -> Parts<'c> {
+        if from[0].ty() == to {
+            return from.into();
+        }
         let b = &self.b;
         let (from_bits, to_bits) = (from[0].ty().bits(), to.bits());
         let part = |index: u32| {
