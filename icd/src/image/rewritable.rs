@@ -16,9 +16,13 @@ pub(super) fn register(image: &Arc<Image>) {
 
 /// Must follow a dispatch whose storage images have views at `addresses`.
 pub fn refresh(addresses: impl Iterator<Item = u64> + Clone) {
-    lock(&IMAGES).retain(|listed| {
-        listed.upgrade().map(|image| image.refresh_if_among(addresses.clone())).is_some()
-    });
+    live_images().iter().for_each(|image| image.refresh_if_among(addresses.clone()));
+}
+
+fn live_images() -> Vec<Arc<Image>> {
+    let mut images = lock(&IMAGES);
+    images.retain(|image| image.strong_count() > 0);
+    images.iter().filter_map(Weak::upgrade).collect()
 }
 
 impl Image {
