@@ -37,6 +37,7 @@ pub mod limits;
 mod lower;
 mod pipeline;
 mod reader;
+mod stack;
 mod target;
 
 pub use error::{Error, Result};

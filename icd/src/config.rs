@@ -43,23 +43,32 @@ impl Config {
         let threads = variable("LLPC_THREADS")?.or(std::thread::available_parallelism().ok());
         let threads = threads.map_or(1, NonZero::get);
         let dump_folder = path("LLPC_PIPELINE_DUMP_DIR");
-        Ok(Self { isa, compat: compat(), threads, disk_cache: disk_cache()?, dump_folder })
+        Ok(Self { isa, compat: compat()?, threads, disk_cache: disk_cache()?, dump_folder })
     }
 }
 
 /// Whether `LLPC_COMPAT` is on. The loader asks for extensions before there is an instance.
-pub fn compat() -> bool {
-    env::var_os("LLPC_COMPAT").is_some_and(|value| value == "1")
+pub fn compat() -> Result<bool> {
+    switch("LLPC_COMPAT", false)
 }
 
 fn disk_cache() -> Result<Option<DiskCache>> {
-    if env::var_os("LLPC_SHADER_CACHE").is_some_and(|value| value == "0") {
+    if !switch("LLPC_SHADER_CACHE", true)? {
         return Ok(None);
     }
     let mib = variable("LLPC_SHADER_CACHE_MIB")?.unwrap_or(DEFAULT_CACHE_MIB);
     let user_cache = || path("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
     let folder = path("LLPC_SHADER_CACHE_DIR").or_else(|| Some(user_cache()?.join("llpc-rs")));
     Ok(folder.map(|folder| DiskCache::new(folder, mib.saturating_mul(1 << 20))))
+}
+
+fn switch(name: &str, default: bool) -> Result<bool> {
+    let Some(value) = variable::<String>(name)? else { return Ok(default) };
+    match value.to_ascii_lowercase().as_str() {
+        "1" | "true" | "on" | "yes" => Ok(true),
+        "0" | "false" | "off" | "no" => Ok(false),
+        _ => Err(refuse(name, format!("`{value}` is not 1, true, on, yes, 0, false, off or no"))),
+    }
 }
 
 fn path(name: &str) -> Option<PathBuf> {

@@ -3,12 +3,15 @@
 //! A set is one block of memory in which each binding is an array of [`llpc::abi`] descriptors. A
 //! dispatch passes the address of each array, so later updates reach it and binding copies nothing.
 //! An inline uniform block is a buffer descriptor followed by the bytes that it points to.
+//!
+//! Kernels trust every descriptor. So an update reaches only elements of its own [`Form`] that the
+//! set has, and whatever has not been written is null.
 
 use crate::error::{Error, Result};
-use crate::memory::READ_SLACK;
 use ash::vk::DescriptorType as Type;
-use bytemuck::{Zeroable, bytes_of};
+use bytemuck::{Pod, Zeroable, bytes_of};
 use llpc::abi::{BufferDescriptor, ImageDescriptor, SamplerDescriptor, ViewDescriptor};
+use llpc::cpu::READ_SLACK;
 use std::mem::offset_of;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -28,28 +31,64 @@ pub struct Binding {
     pub immutable_samplers: Vec<SamplerDescriptor>,
 }
 
+/// What the elements of a binding hold.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Buffer,
+    /// A [`DynamicDescriptor`].
+    DynamicBuffer,
+    /// Bytes, behind one buffer descriptor that no update reaches.
+    Inline,
+    /// A view, a sampler or both.
+    Image,
+}
+
+impl Form {
+    pub fn of(kind: Type) -> Self {
+        match kind {
+            Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER => Self::Buffer,
+            Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC => Self::DynamicBuffer,
+            Type::INLINE_UNIFORM_BLOCK => Self::Inline,
+            _ => Self::Image,
+        }
+    }
+
+    /// The elements that an update changes at a time.
+    fn step(self) -> usize {
+        if self == Self::Inline { WORD } else { 1 }
+    }
+}
+
 impl Binding {
-    pub fn holds_buffers(&self) -> bool {
-        self.is_dynamic()
-            || matches!(self.kind, Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER)
-            || self.is_inline()
-    }
-
-    pub fn is_dynamic(&self) -> bool {
-        matches!(self.kind, Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC)
-    }
-
-    fn is_inline(&self) -> bool {
-        self.kind == Type::INLINE_UNIFORM_BLOCK
+    pub fn form(&self) -> Form {
+        Form::of(self.kind)
     }
 
     /// The offset of an element from the start of the binding.
     fn element_offset(&self, element: u32) -> usize {
-        match self.kind {
-            Type::INLINE_UNIFORM_BLOCK => INLINE_HEADER + element as usize,
-            _ if self.holds_buffers() => element as usize * size_of::<BufferDescriptor>(),
-            _ => element as usize * size_of::<ImageDescriptor>(),
+        match self.form() {
+            Form::Inline => INLINE_HEADER + element as usize,
+            Form::Buffer | Form::DynamicBuffer => element as usize * size_of::<BufferDescriptor>(),
+            Form::Image => element as usize * size_of::<ImageDescriptor>(),
         }
+    }
+}
+
+/// A buffer descriptor that still lacks its dynamic offset. Kernels never read one.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct DynamicDescriptor {
+    address: u64,
+    range: u32,
+    /// The largest offset that leaves all of the range in the buffer.
+    headroom: u32,
+}
+
+impl DynamicDescriptor {
+    pub fn resolve(self, offset: u32) -> BufferDescriptor {
+        let range = self.range.saturating_sub(offset.saturating_sub(self.headroom));
+        let address = if range == 0 { 0 } else { self.address + u64::from(offset) };
+        BufferDescriptor { address, range, reserved: 0 }
     }
 }
 
@@ -81,12 +120,17 @@ impl SetLayout {
     pub fn new(mut bindings: Vec<Binding>) -> Self {
         bindings.retain(|binding| binding.count > 0);
         bindings.sort_by_key(|binding| binding.number);
+        // Only the end of a set can be left out.
+        bindings.iter_mut().rev().skip(1).for_each(|binding| binding.is_variable = false);
         let (mut offset, mut dynamic_count) = (0, 0);
         let place = |binding: Binding| {
             let slot = Slot { binding, offset, first_dynamic: dynamic_count };
             offset = slot.element_offset(slot.binding.count).next_multiple_of(size_of::<Quad>());
-            dynamic_count +=
-                if slot.binding.is_dynamic() { slot.binding.count as usize } else { 0 };
+            dynamic_count += if slot.binding.form() == Form::DynamicBuffer {
+                slot.binding.count as usize
+            } else {
+                0
+            };
             slot
         };
         Self { slots: bindings.into_iter().map(place).collect(), dynamic_count }
@@ -106,18 +150,6 @@ impl SetLayout {
 
     fn slots_from(&self, number: u32) -> &[Slot] {
         &self.slots[self.slots.partition_point(|slot| slot.binding.number < number)..]
-    }
-
-    /// The elements from `start` on, `step` apart. An update that overruns a binding goes on in
-    /// the next.
-    fn elements(&self, start: Position, step: usize) -> impl Iterator<Item = (&Slot, usize)> {
-        let mut skipped = start.element;
-        self.slots_from(start.binding).iter().flat_map(move |slot| {
-            let first = skipped.min(slot.binding.count);
-            skipped -= first;
-            let elements = (first..slot.binding.count).step_by(step);
-            elements.map(move |element| (slot, slot.element_offset(element)))
-        })
     }
 }
 
@@ -141,7 +173,8 @@ pub struct Position {
 
 /// What an update puts in one element.
 pub enum Descriptor {
-    Buffer(BufferDescriptor),
+    /// With the bytes of the buffer that lie beyond the range.
+    Buffer(BufferDescriptor, u64),
     Image(ViewDescriptor, SamplerDescriptor),
 }
 
@@ -152,31 +185,51 @@ struct Quad([AtomicU32; 4]);
 
 pub struct DescriptorSet {
     pub layout: Arc<SetLayout>,
+    variable_count: u32,
     storage: Vec<Quad>,
 }
 
 impl DescriptorSet {
     /// A set of null descriptors. `variable_count` sizes a last binding that is variable.
     pub fn new(layout: Arc<SetLayout>, variable_count: u32) -> Result<Self> {
-        let count = |Binding { is_variable, count, .. }: &Binding| match is_variable {
-            true => variable_count.min(*count),
-            false => *count,
-        };
-        let bytes = layout.slots.last().map_or(0, |slot| slot.element_offset(count(&slot.binding)));
+        let mut set = Self { layout, variable_count, storage: Vec::new() };
+        let bytes = set.layout.slots.last().map_or(0, |slot| set.end(slot));
         let quads = (bytes + READ_SLACK).div_ceil(size_of::<Quad>());
-        let mut storage = Vec::new();
-        storage.try_reserve_exact(quads).map_err(Error::host)?;
-        storage.resize_with(quads, Quad::default);
-
-        let set = Self { layout, storage };
-        for slot in &set.layout.slots {
-            set.initialize(slot, count(&slot.binding));
-        }
+        set.storage.try_reserve_exact(quads).map_err(Error::host)?;
+        set.storage.resize_with(quads, Quad::default);
+        set.layout.slots.iter().for_each(|slot| set.initialize(slot, set.count(slot)));
         Ok(set)
     }
 
+    /// The elements that this set has of a binding.
+    fn count(&self, Slot { binding, .. }: &Slot) -> u32 {
+        if binding.is_variable { self.variable_count.min(binding.count) } else { binding.count }
+    }
+
+    fn end(&self, slot: &Slot) -> usize {
+        slot.element_offset(self.count(slot))
+    }
+
+    /// The descriptors in a binding's array.
+    pub fn descriptor_count(&self, slot: &Slot) -> u32 {
+        if slot.binding.form() == Form::Inline { 1 } else { self.count(slot) }
+    }
+
+    /// The elements from `start` on, and their offsets. An update that overruns a binding goes on
+    /// in the next, as long as that has the same form.
+    fn elements(&self, start: Position, form: Form) -> impl Iterator<Item = (&Binding, usize)> {
+        let mut skipped = start.element;
+        let slots = self.layout.slots_from(start.binding).iter();
+        slots.take_while(move |slot| slot.binding.form() == form).flat_map(move |slot| {
+            let first = skipped.min(self.count(slot));
+            skipped -= first;
+            let elements = (first..self.count(slot)).step_by(form.step());
+            elements.map(move |element| (&slot.binding, slot.element_offset(element)))
+        })
+    }
+
     fn initialize(&self, slot: &Slot, count: u32) {
-        if slot.binding.is_inline() {
+        if slot.binding.form() == Form::Inline {
             let address = self.address(slot) + INLINE_HEADER as u64;
             let header = BufferDescriptor { address, range: count, ..Zeroable::zeroed() };
             self.store(slot.offset, bytes_of(&header));
@@ -194,13 +247,13 @@ impl DescriptorSet {
 
     /// A binding's array as it is now.
     pub fn contents(&self, slot: &Slot) -> impl Iterator<Item = u64> {
-        let offsets = (slot.offset..slot.element_offset(slot.binding.count)).step_by(2 * WORD);
+        let offsets = (slot.offset..self.end(slot)).step_by(2 * WORD);
         offsets.map(|at| self.load_pair(at))
     }
 
     /// Where the image views of a binding point now.
     pub fn view_addresses(&self, slot: &Slot) -> impl Iterator<Item = u64> + Clone {
-        let end = slot.element_offset(slot.binding.count).min(size_of_val(&self.storage[..]));
+        let end = self.end(slot);
         let first = slot.offset + offset_of!(ImageDescriptor, view.address);
         (first..end).step_by(size_of::<ImageDescriptor>()).map(|at| self.load_pair(at))
     }
@@ -209,42 +262,53 @@ impl DescriptorSet {
         u64::from(self.load(offset)) | u64::from(self.load(offset + WORD)) << 32
     }
 
-    /// Writes `count` elements. `descriptor` makes each from its index and its binding.
+    /// Writes `count` elements of type `kind`. `descriptor` makes each from its index and binding.
     pub fn write(
         &self,
         start: Position,
+        kind: Type,
         count: u32,
         descriptor: impl Fn(usize, &Binding) -> Descriptor,
     ) {
-        for (index, (slot, offset)) in self.layout.elements(start, 1).take(count as _).enumerate() {
-            match descriptor(index, &slot.binding) {
-                Descriptor::Buffer(buffer) => self.store(offset, bytes_of(&buffer)),
+        let (form, mut written) = (Form::of(kind), 0);
+        for (binding, offset) in self.elements(start, form).take(count as usize) {
+            match descriptor(written, binding) {
+                Descriptor::Buffer(BufferDescriptor { address, range, .. }, beyond)
+                    if form == Form::DynamicBuffer =>
+                {
+                    let headroom = beyond.try_into().unwrap_or(u32::MAX);
+                    self.store(offset, bytes_of(&DynamicDescriptor { address, range, headroom }));
+                }
+                Descriptor::Buffer(buffer, _) => self.store(offset, bytes_of(&buffer)),
                 Descriptor::Image(view, sampler) => {
                     let image = ImageDescriptor { view, sampler };
-                    self.store(offset, &bytes_of(&image)[..writable_bytes(&slot.binding)]);
+                    self.store(offset, &bytes_of(&image)[..writable_bytes(binding)]);
                 }
             }
+            written += 1;
         }
+        warn_if_cut(start, written, count as usize);
     }
 
     /// Writes the bytes of inline uniform blocks.
     pub fn write_inline(&self, start: Position, bytes: &[u8]) {
-        for ((_, offset), word) in self.layout.elements(start, WORD).zip(bytes.chunks(WORD)) {
-            self.store(offset, word);
-        }
+        let words = self.elements(start, Form::Inline).zip(bytes.chunks(WORD));
+        let written = words.map(|((_, offset), word)| self.store(offset, word)).count();
+        warn_if_cut(start, written * WORD, bytes.len());
     }
 
     pub fn copy(&self, start: Position, source: &Self, source_start: Position, count: u32) {
-        let is_inline =
-            self.layout.slot(start.binding).is_some_and(|slot| slot.binding.is_inline());
-        let step = if is_inline { WORD } else { 1 };
-        let pairs =
-            self.layout.elements(start, step).zip(source.layout.elements(source_start, step));
-        for ((slot, to), (_, from)) in pairs.take(count as usize / step) {
-            for at in (0..writable_bytes(&slot.binding)).step_by(WORD) {
+        let first = self.layout.slots_from(start.binding).first();
+        let form = first.map_or(Form::Buffer, |slot| slot.binding.form());
+        let pairs = self.elements(start, form).zip(source.elements(source_start, form));
+        let mut copied = 0;
+        for ((binding, to), (_, from)) in pairs.take(count as usize / form.step()) {
+            for at in (0..writable_bytes(binding)).step_by(WORD) {
                 self.word(to + at).store(source.load(from + at), Relaxed);
             }
+            copied += form.step();
         }
+        warn_if_cut(start, copied, count as usize);
     }
 
     fn store(&self, offset: usize, bytes: &[u8]) {
@@ -259,6 +323,14 @@ impl DescriptorSet {
 
     fn word(&self, offset: usize) -> &AtomicU32 {
         &self.storage[offset / size_of::<Quad>()].0[offset % size_of::<Quad>() / WORD]
+    }
+}
+
+fn warn_if_cut(Position { binding, .. }: Position, done: usize, asked: usize) {
+    if done < asked {
+        log::warn!(
+            "binding {binding} has only {done} of the {asked} elements that an update names, of their type"
+        );
     }
 }
 

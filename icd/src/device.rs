@@ -2,9 +2,12 @@
 
 use crate::config::Config;
 use crate::error::Result;
+use crate::heap::Heap;
 use crate::queue::Queue;
+use crate::scratch::LargeScratch;
 use crate::sync::{Monitor, lock};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ffi::CString;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -42,20 +45,14 @@ pub struct PhysicalDevice {
     pub config: Config,
 }
 
-/// Which out-of-range accesses must be harmless.
-#[derive(Debug, Clone, Copy)]
-pub struct Robustness {
-    pub buffers: bool,
-    pub images: bool,
-    /// Null descriptors need the checks even in a pipeline that turns robustness off.
-    pub null_descriptors: bool,
-}
-
 #[repr(C)]
 pub struct Device {
     loader: LoaderData,
     pub config: Config,
-    pub robustness: Robustness,
+    /// The names of the core's device functions, and of those of the enabled extensions.
+    pub functions: FxHashSet<CString>,
+    pub heap: Arc<Heap>,
+    pub large_scratch: Arc<LargeScratch>,
     pub monitor: Arc<Monitor>,
     pub queue: Arc<Queue>,
     /// How many live pipelines have never been dispatched.
@@ -63,14 +60,16 @@ pub struct Device {
 }
 
 impl Device {
-    pub fn new(config: Config, robustness: Robustness) -> Result<Self> {
+    pub fn new(config: Config, functions: FxHashSet<CString>) -> Result<Self> {
         let monitor = Arc::new(Monitor::default());
         let queue = Arc::new(Queue::start(monitor.clone(), config.threads)?);
         let unused_pipelines = Arc::default();
         Ok(Self {
             loader: LoaderData::default(),
             config,
-            robustness,
+            functions,
+            heap: Arc::default(),
+            large_scratch: Arc::default(),
             monitor,
             queue,
             unused_pipelines,

@@ -16,9 +16,18 @@ impl Error {
         Self { code, reason: reason.to_string() }
     }
 
+    /// Adds the id that the pipeline has in every line of the log.
+    pub fn in_pipeline(self, key: llpc::cache::Key) -> Self {
+        Self { reason: format!("{}, in pipeline {key:.8}", self.reason), ..self }
+    }
+
     /// The operating system refused memory or a thread.
     pub fn host(cause: impl ToString) -> Self {
         Self::new(vk::Result::ERROR_OUT_OF_HOST_MEMORY, cause)
+    }
+
+    pub fn panicked() -> Self {
+        Self::new(vk::Result::ERROR_DEVICE_LOST, "a command panicked")
     }
 
     /// The application broke a rule of Vulkan, for which there is no code of its own.

@@ -11,11 +11,13 @@ mod config;
 mod descriptor;
 mod device;
 mod error;
+mod heap;
 mod image;
 mod memory;
 mod pipeline;
 mod query;
 mod queue;
+mod scratch;
 mod sync;
 mod workers;
 

@@ -2,119 +2,76 @@
 #![allow(unsafe_code, reason = "device memory is shared with the application and with kernels")]
 
 use crate::error::{Error, Result};
-use ash::vk;
+use crate::heap::{Block, Heap};
 use llpc::abi::{BufferDescriptor, MAX_BUFFER_RANGE};
-use memmap2::{Advice, MmapMut, MmapRaw};
 use std::ops::Range;
 use std::ptr;
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 /// The alignment of allocations and of buffers in them: a cache line, and the widest vector.
 pub const ALIGNMENT: u64 = 64;
 
-/// Kernels may read, but not use, this many bytes past the end of a buffer.
-pub const READ_SLACK: usize = 64;
-
-pub const PAGE_BYTES: u64 = 4096;
-const HUGE_PAGE_BYTES: usize = 2 << 20;
-
-/// The bytes that all devices of this process have allocated.
-static HEAP_USED: AtomicU64 = AtomicU64::new(0);
-
-/// The size of the one heap: the machine's memory, or a container's share of it.
-pub fn heap_bytes() -> u64 {
-    static BYTES: LazyLock<u64> = LazyLock::new(|| {
-        // SAFETY: `sysconf` has no preconditions.
-        let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
-        let share = std::fs::read_to_string("/sys/fs/cgroup/memory.max").unwrap_or_default();
-        share.trim().parse().unwrap_or(u64::MAX).min(pages.unsigned_abs() * PAGE_BYTES)
-    });
-    *BYTES
-}
-
-pub fn heap_used_bytes() -> u64 {
-    HEAP_USED.load(Relaxed)
-}
+/// What an imported pointer needs. IREE imports arrays of any address and size.
+pub const IMPORT_ALIGNMENT: u64 = 1;
 
 pub struct Memory {
-    address: u64,
+    region: Region,
     /// `None` if the application owns the memory.
-    mapping: Option<MmapRaw>,
+    _block: Option<Block>,
 }
 
 impl Memory {
-    pub fn allocate(bytes: u64) -> Result<Self> {
-        let exhausted = |cause: &dyn std::fmt::Display| {
-            let reason = format!("cannot allocate {bytes} bytes: {cause}");
-            Error::new(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, reason)
-        };
-        // The system would grant more than it has, and end the process when that is used.
-        if bytes > heap_bytes().saturating_sub(heap_used_bytes()) {
-            return Err(exhausted(&"the heap is full"));
-        }
-        let is_huge = bytes as usize >= HUGE_PAGE_BYTES;
-        let alignment = if is_huge { HUGE_PAGE_BYTES } else { 1 };
-        let mapping = MmapMut::map_anon(bytes as usize + READ_SLACK + alignment - 1);
-        let mapping = MmapRaw::from(mapping.map_err(|error| exhausted(&error))?);
-        let start = mapping.as_mut_ptr().expose_provenance();
-        let address = start.next_multiple_of(alignment);
-        if is_huge {
-            // A system without huge pages refuses the advice, and is only slower.
-            mapping.advise_range(Advice::HugePage, address - start, bytes as usize).ok();
-        }
-        HEAP_USED.fetch_add(mapping.len() as u64, Relaxed);
-        Ok(Self { address: address as u64, mapping: Some(mapping) })
+    pub fn allocate(heap: &Arc<Heap>, bytes: u64) -> Result<Self> {
+        let block = heap.allocate(bytes)?;
+        Ok(Self { region: Region { address: block.address as u64, bytes }, _block: Some(block) })
     }
 
-    pub fn import(address: u64) -> Self {
-        Self { address, mapping: None }
+    pub fn import(region: Region) -> Self {
+        Self { region, _block: None }
     }
 
-    pub fn address(&self) -> u64 {
-        self.address
-    }
-}
-
-impl Drop for Memory {
-    fn drop(&mut self) {
-        HEAP_USED.fetch_sub(self.mapping.as_ref().map_or(0, MmapRaw::len) as u64, Relaxed);
+    pub fn region(&self) -> Region {
+        self.region
     }
 }
 
 pub struct Buffer {
     bytes: u64,
-    address: AtomicU64,
+    /// As much of the buffer as its memory holds.
+    memory: OnceLock<Region>,
 }
 
 impl Buffer {
     pub fn new(bytes: u64) -> Self {
-        Self { bytes, address: AtomicU64::new(0) }
+        Self { bytes, memory: OnceLock::new() }
     }
 
     pub fn bytes(&self) -> u64 {
         self.bytes
     }
 
-    pub fn bind(&self, memory: &Memory, offset: u64) {
-        self.address.store(memory.address + offset, Relaxed);
+    pub fn bind(&self, memory: &Memory, offset: u64) -> Result {
+        let region = memory.region.part(offset, self.bytes);
+        if region.bytes < self.bytes {
+            log::warn!("a buffer of {} bytes has memory for only {}", self.bytes, region.bytes);
+        }
+        self.memory.set(region).map_err(|_| Error::usage("a buffer is bound to memory twice"))
     }
 
-    pub fn address(&self) -> u64 {
-        self.address.load(Relaxed)
+    /// The `bytes` from `offset`, cut to the buffer, which also resolves `VK_WHOLE_SIZE`. A buffer
+    /// with no memory is empty.
+    pub fn region(&self, offset: u64, bytes: u64) -> Region {
+        self.memory.get().unwrap_or(&Region { address: 0, bytes: 0 }).part(offset, bytes)
     }
 
-    /// The `bytes` from `offset`, cut to the buffer, which also resolves `VK_WHOLE_SIZE`.
-    ///
-    /// # Safety
-    /// The buffer's memory must be bound, and outlive every access through the region.
-    pub unsafe fn region(&self, offset: u64, bytes: u64) -> Region {
-        Region { address: self.address(), bytes: self.bytes }.part(offset, bytes)
-    }
-
-    pub fn descriptor(&self, offset: u64, bytes: u64) -> BufferDescriptor {
-        let range = bytes.min(self.bytes.saturating_sub(offset)).min(MAX_BUFFER_RANGE.into());
-        BufferDescriptor { address: self.address() + offset, range: range as u32, reserved: 0 }
+    /// A descriptor, and the bytes of the buffer that lie beyond its range.
+    pub fn descriptor(&self, offset: u64, bytes: u64) -> (BufferDescriptor, u64) {
+        let rest = self.region(offset, u64::MAX);
+        let range = bytes.min(rest.bytes).min(MAX_BUFFER_RANGE.into());
+        (
+            BufferDescriptor { address: rest.address, range: range as u32, reserved: 0 },
+            rest.bytes - range,
+        )
     }
 }
 
@@ -169,7 +126,7 @@ impl Region {
 
     /// Writes `word` as many times as it fits whole.
     pub fn fill(self, word: [u8; 4]) {
-        let words = self.bytes as usize / word.len();
+        let words @ 1.. = self.bytes as usize / word.len() else { return };
         // SAFETY: the region is valid and ours for now, and byte arrays need no alignment.
         unsafe { std::slice::from_raw_parts_mut(self.start().cast(), words) }.fill(word);
     }

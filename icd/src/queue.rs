@@ -90,7 +90,7 @@ impl Drop for Queue {
 impl State {
     fn serve(&self, threads: usize) {
         let served = catch_unwind(AssertUnwindSafe(|| self.take_steps(threads)));
-        if let Err(error) = served.unwrap_or_else(|_| Err(Error::usage("a command panicked"))) {
+        if let Err(error) = served.unwrap_or_else(|_| Err(Error::panicked())) {
             log::error!("the device is lost: {error}");
             self.lost.store(true, SeqCst);
             self.device.notify();

@@ -10,6 +10,7 @@ use crate::sync::{Monitor, lock};
 use llpc::cpu::Scratch;
 use std::io;
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, JoinHandle};
@@ -21,8 +22,17 @@ const WORK_PER_THREAD: u64 = 25_000;
 /// The least work, in nanoseconds, that is worth claiming as a chunk.
 const WORK_PER_CHUNK: u64 = 4_000;
 
-/// Kernels keep their spilled vectors on the stack. Only what they touch is ever backed.
-const STACK_BYTES: usize = 64 << 20;
+/// Enough for all but the largest kernels, which bring a stack of their own.
+const STACK_BYTES: usize = 8 << 20;
+
+/// The address space that justifies a thread: its stack, the arena that the C library gives it, and
+/// as much again for the program.
+const ROOM_PER_THREAD: u64 = 256 << 20;
+
+/// How many threads may share a job under the process's limit on its address space.
+pub fn affordable_threads() -> usize {
+    (crate::heap::address_space_bytes() / ROOM_PER_THREAD).max(1) as usize
+}
 
 /// Starts a thread that can run kernels.
 pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
@@ -83,7 +93,9 @@ impl Job {
         let mut items = 0;
         while let Some(chunk) = self.claim() {
             items += chunk.end - chunk.start;
-            if let Err(error) = (self.work)(chunk, scratch) {
+            // A chunk that panics still counts as finished, or the queue would wait for ever.
+            let outcome = catch_unwind(AssertUnwindSafe(|| (self.work)(chunk, scratch)));
+            if let Err(error) = outcome.unwrap_or_else(|_| Err(Error::panicked())) {
                 self.failure.get_or_init(|| error);
             }
         }
@@ -130,6 +142,7 @@ pub struct Workers {
 
 impl Workers {
     pub fn new(threads: usize) -> Self {
+        let threads = threads.min(affordable_threads());
         Self { threads, scratch: Scratch::default(), board: Arc::default(), helpers: Vec::new() }
     }
 
@@ -197,5 +210,24 @@ impl Drop for Workers {
         self.board.closed.store(true, SeqCst);
         self.board.posted.notify();
         self.helpers.drain(..).for_each(|helper| drop(helper.join()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_on_either_thread_fails_the_job() {
+        for helper_panics in [true, false] {
+            // Each of the two items waits for the other, so each thread gets one.
+            let (caller, both) = (thread::current().id(), std::sync::Barrier::new(2));
+            let result = Workers::new(2).run(2, &Cost::default(), move |_, _: &mut _| {
+                both.wait();
+                assert_eq!(thread::current().id() == caller, helper_panics);
+                Ok(())
+            });
+            assert!(result.unwrap_err().to_string().contains("panicked"));
+        }
     }
 }

@@ -14,15 +14,12 @@ pub use layout::*;
 pub use output::*;
 pub use reflection::*;
 
-use crate::{Error, Result, Target, cpu, ir, lower, reader};
+use crate::{Error, Result, Target, cpu, ir, lower, reader, stack};
 use passes::Unit;
-
-/// LLVM recurses as deep as its input nests, so it gets a stack of its own, whatever the caller's.
-const STACK_BYTES: usize = 256 << 20;
 
 /// Compiles one compute pipeline. Safe to call from many threads at once.
 pub fn compile(pipeline: &ComputePipeline<'_>) -> Result<Compiled> {
-    stacker::grow(STACK_BYTES, || {
+    stack::compile_on_own(pipeline.spirv, || {
         let context = ir::Context::new();
         let mut unit = Unit::new(ir::Module::new(&context), pipeline);
         unit.step("read", reader::read)?;
@@ -40,7 +37,7 @@ pub fn finish(pipeline: &ComputePipeline<'_>, started: &Compiled) -> Result<Comp
     let Target::Cpu(settings) = &pipeline.target else {
         return Err(Error::unsupported("finishing bitcode for a GPU"));
     };
-    stacker::grow(STACK_BYTES, || {
+    stack::compile_on_own(&started.code, || {
         let context = ir::Context::new();
         let module = ir::Module::parse(&context, &started.code).map_err(Error::Pipeline)?;
         let mut unit = Unit::new(module, pipeline);

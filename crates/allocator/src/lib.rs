@@ -41,6 +41,18 @@ define_hidden! {
 #[used]
 static KEEP: unsafe extern "C" fn(*mut c_void) = release;
 
+/// Runs before the constructors of mimalloc and of LLVM, which already allocate.
+#[used]
+#[unsafe(link_section = ".init_array.00100")]
+static CONFIGURE: extern "C" fn() = reserve_in_small_steps;
+
+/// mimalloc would take a gigabyte of addresses at once, which under `RLIMIT_AS` the program lacks.
+extern "C" fn reserve_in_small_steps() {
+    const KIB: std::ffi::c_long = 64 << 10;
+    // SAFETY: no other thread runs this library's code yet.
+    unsafe { mi::mi_option_set_default(mi::mi_option_arena_reserve, KIB) }
+}
+
 /// The address of the process's own function `name`, which a hidden symbol does not shadow.
 fn host_function(name: &CStr) -> *mut c_void {
     // SAFETY: `name` is a C string, and `RTLD_DEFAULT` is always a valid handle.

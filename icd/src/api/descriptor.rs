@@ -6,7 +6,9 @@ use super::ffi::{
 };
 use super::properties::{MAX_DESCRIPTORS, MAX_INLINE_BYTES};
 use crate::command::CommandBuffer;
-use crate::descriptor::{Binding, Descriptor, DescriptorSet, PipelineLayout, Position, SetLayout};
+use crate::descriptor::{
+    Binding, Descriptor, DescriptorSet, Form, PipelineLayout, Position, SetLayout,
+};
 use crate::device::Pool;
 use crate::error::Result;
 use crate::image::View;
@@ -119,24 +121,26 @@ unsafe fn allocate_sets(
     Ok(())
 }
 
-/// Reads the structure that describes one element of `binding`. Null handles give null descriptors.
-unsafe fn read_descriptor(source: *const u8, binding: &Binding) -> Descriptor {
+/// Reads the structure of type `kind` that describes one element of `binding`. Null handles give
+/// null descriptors.
+unsafe fn read_descriptor(source: *const u8, kind: Type, binding: &Binding) -> Descriptor {
     let view = |view: Handle<View>| view.get().map(|view| view.0).unwrap_or_default();
-    if binding.holds_buffers() {
+    if Form::of(kind) != Form::Image {
         let info = source.cast::<vk::DescriptorBufferInfo>().read_unaligned();
         let buffer =
             info.buffer.object().get().map(|buffer| buffer.descriptor(info.offset, info.range));
-        return Descriptor::Buffer(buffer.unwrap_or_default());
+        let (descriptor, beyond) = buffer.unwrap_or_default();
+        return Descriptor::Buffer(descriptor, beyond);
     }
-    if matches!(binding.kind, Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER) {
+    if matches!(kind, Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER) {
         let handle = source.cast::<vk::BufferView>().read_unaligned();
         return Descriptor::Image(view(handle.object()), Default::default());
     }
     // A handle that the binding does not use may hold anything.
     let info = source.cast::<vk::DescriptorImageInfo>().read_unaligned();
-    let takes_sampler = has_sampler(binding.kind) && binding.immutable_samplers.is_empty();
+    let takes_sampler = has_sampler(kind) && binding.immutable_samplers.is_empty();
     let sampler = if takes_sampler { info.sampler.object() } else { Handle::NULL };
-    let image = if binding.kind == Type::SAMPLER { Handle::NULL } else { info.image_view.object() };
+    let image = if kind == Type::SAMPLER { Handle::NULL } else { info.image_view.object() };
     Descriptor::Image(view(image), sampler.get().map(|sampler| sampler.0).unwrap_or_default())
 }
 
@@ -150,8 +154,8 @@ unsafe fn apply_entry(
     if entry.descriptor_type == Type::INLINE_UNIFORM_BLOCK {
         return set.write_inline(start, slice(first, entry.descriptor_count));
     }
-    set.write(start, entry.descriptor_count, |index, binding| {
-        read_descriptor(first.add(index * entry.stride), binding)
+    set.write(start, entry.descriptor_type, entry.descriptor_count, |index, binding| {
+        read_descriptor(first.add(index * entry.stride), entry.descriptor_type, binding)
     });
 }
 

@@ -3,7 +3,7 @@
 use super::entry::entry_points;
 use super::ffi::{Handle, Out, RawHandle, Unused, destroy_root, find, slice};
 use super::{extensions, features};
-use crate::device::{Device, PhysicalDevice, Robustness};
+use crate::device::{Device, PhysicalDevice};
 use crate::error::Result;
 use crate::queue::{Queue, Step};
 use crate::sync::Fence;
@@ -27,28 +27,10 @@ unsafe fn create(
     out: Out<Handle<Device>>,
 ) -> Result<vk::Result> {
     let offered = extensions::of_device(physical.config.compat);
-    extensions::check(&offered, info.pp_enabled_extension_names, info.enabled_extension_count)?;
-    let core = features::requested(info)?;
-    Ok(out.create(Device::new(physical.config.clone(), robustness(info, &core))?))
-}
-
-unsafe fn robustness(
-    info: &vk::DeviceCreateInfo<'_>,
-    core: &vk::PhysicalDeviceFeatures,
-) -> Robustness {
-    let second = find::<vk::PhysicalDeviceRobustness2FeaturesEXT<'_>>(info.p_next);
-    let images = [
-        second.map(|features| features.robust_image_access2),
-        find::<vk::PhysicalDeviceVulkan13Features<'_>>(info.p_next)
-            .map(|features| features.robust_image_access),
-        find::<vk::PhysicalDeviceImageRobustnessFeatures<'_>>(info.p_next)
-            .map(|features| features.robust_image_access),
-    ];
-    Robustness {
-        buffers: core.robust_buffer_access == vk::TRUE,
-        images: images.contains(&Some(vk::TRUE)),
-        null_descriptors: second.is_some_and(|features| features.null_descriptor == vk::TRUE),
-    }
+    let names = info.pp_enabled_extension_names;
+    let enabled = extensions::requested(&offered, names, info.enabled_extension_count)?;
+    features::check(info, physical.config.compat)?;
+    Ok(out.create(Device::new(physical.config.clone(), extensions::device_functions(&enabled))?))
 }
 
 fn wait_idle(device: &Device) -> Result {

@@ -3,14 +3,32 @@
 use super::ffi::{c_text, enumerate, slice};
 use crate::error::{Error, Result};
 use ash::vk;
-use std::ffi::{CStr, c_char};
+use rustc_hash::FxHashSet;
+use std::ffi::{CStr, CString, c_char, c_void};
 
-/// A name and a revision.
-type Extension = (&'static CStr, u32);
+#[derive(Clone, Copy)]
+pub struct Extension {
+    name: &'static CStr,
+    revision: u32,
+    /// Has ash look up each of the extension's device functions, which is how their names are known.
+    load: fn(&mut Lookup<'_>),
+}
 
+type Lookup<'a> = dyn FnMut(&CStr) -> *const c_void + 'a;
+
+impl Extension {
+    const fn new(name: &'static CStr, revision: u32) -> Self {
+        Self { name, revision, load: |_| () }
+    }
+}
+
+/// `+ DeviceFn` marks an extension that has device functions.
 macro_rules! extensions {
-    ($($vendor:ident::$name:ident,)*) => {
-        &[$((ash::$vendor::$name::NAME, ash::$vendor::$name::SPEC_VERSION)),*]
+    ($($vendor:ident::$name:ident $(+ $functions:ident)?,)*) => {
+        &[$(Extension {
+            $(load: |lookup| _ = ash::$vendor::$name::$functions::load(lookup),)?
+            ..Extension::new(ash::$vendor::$name::NAME, ash::$vendor::$name::SPEC_VERSION)
+        }),*]
     };
 }
 
@@ -24,15 +42,15 @@ const INSTANCE: &[Extension] = extensions! {
 
 const DEVICE: &[Extension] = extensions! {
     ext::descriptor_indexing,
-    ext::external_memory_host,
-    ext::host_query_reset,
+    ext::external_memory_host + DeviceFn,
+    ext::host_query_reset + DeviceFn,
     ext::image_robustness,
     ext::inline_uniform_block,
     ext::memory_budget,
     ext::pipeline_creation_cache_control,
     ext::pipeline_creation_feedback,
     ext::pipeline_robustness,
-    ext::private_data,
+    ext::private_data + DeviceFn,
     ext::robustness2,
     ext::scalar_block_layout,
     ext::shader_atomic_float,
@@ -45,25 +63,25 @@ const DEVICE: &[Extension] = extensions! {
     ext::tooling_info,
     khr::_16bit_storage,
     khr::_8bit_storage,
-    khr::bind_memory2,
-    khr::buffer_device_address,
-    khr::copy_commands2,
+    khr::bind_memory2 + DeviceFn,
+    khr::buffer_device_address + DeviceFn,
+    khr::copy_commands2 + DeviceFn,
     khr::dedicated_allocation,
-    khr::descriptor_update_template,
-    khr::device_group,
+    khr::descriptor_update_template + DeviceFn,
+    khr::device_group + DeviceFn,
     khr::driver_properties,
     khr::external_fence,
     khr::external_memory,
     khr::external_semaphore,
     khr::format_feature_flags2,
-    khr::get_memory_requirements2,
+    khr::get_memory_requirements2 + DeviceFn,
     khr::image_format_list,
-    khr::maintenance1,
+    khr::maintenance1 + DeviceFn,
     khr::maintenance2,
-    khr::maintenance3,
-    khr::maintenance4,
-    khr::pipeline_executable_properties,
-    khr::push_descriptor,
+    khr::maintenance3 + DeviceFn,
+    khr::maintenance4 + DeviceFn,
+    khr::pipeline_executable_properties + DeviceFn,
+    khr::push_descriptor + DeviceFn,
     khr::relaxed_block_layout,
     khr::sampler_mirror_clamp_to_edge,
     khr::shader_atomic_int64,
@@ -80,8 +98,8 @@ const DEVICE: &[Extension] = extensions! {
     khr::shader_subgroup_uniform_control_flow,
     khr::spirv_1_4,
     khr::storage_buffer_storage_class,
-    khr::synchronization2,
-    khr::timeline_semaphore,
+    khr::synchronization2 + DeviceFn,
+    khr::timeline_semaphore + DeviceFn,
     khr::uniform_buffer_standard_layout,
     khr::variable_pointers,
     khr::vulkan_memory_model,
@@ -91,10 +109,10 @@ const DEVICE: &[Extension] = extensions! {
 
 /// Device extensions that are newer than ash.
 const NEWER: &[Extension] = &[
-    (c"VK_EXT_shader_replicated_composites", 1),
-    (c"VK_KHR_maintenance9", 1),
-    (c"VK_KHR_shader_relaxed_extended_instruction", 1),
-    (c"VK_KHR_shader_untyped_pointers", 1),
+    Extension::new(c"VK_EXT_shader_replicated_composites", 1),
+    Extension::new(c"VK_KHR_maintenance9", 1),
+    Extension::new(c"VK_KHR_shader_relaxed_extended_instruction", 1),
+    Extension::new(c"VK_KHR_shader_untyped_pointers", 1),
 ];
 
 /// Window-system names that `LLPC_COMPAT` adds. No surface can be presented to.
@@ -104,7 +122,7 @@ const COMPAT_INSTANCE: &[Extension] = extensions! {
 };
 
 const COMPAT_DEVICE: &[Extension] = extensions! {
-    khr::swapchain,
+    khr::swapchain + DeviceFn,
 };
 
 pub fn of_instance(compat: bool) -> Vec<Extension> {
@@ -120,21 +138,38 @@ pub unsafe fn list(
     count: &mut u32,
     out: *mut vk::ExtensionProperties,
 ) -> vk::Result {
-    enumerate(offered, count, out, |out, &(name, spec_version)| {
-        *out = vk::ExtensionProperties {
-            extension_name: c_text(&name.to_string_lossy()),
-            spec_version,
-        };
+    enumerate(offered, count, out, |out, extension| {
+        out.extension_name = c_text(&extension.name.to_string_lossy());
+        out.spec_version = extension.revision;
     })
 }
 
-/// Fails unless all that an application asks for is on offer.
-pub unsafe fn check(offered: &[Extension], names: *const *const c_char, count: u32) -> Result {
-    let mut names = slice(names, count).iter().map(|&name| CStr::from_ptr(name));
-    match names.find(|&name| offered.iter().all(|extension| extension.0 != name)) {
-        Some(name) => {
-            Err(Error::new(vk::Result::ERROR_EXTENSION_NOT_PRESENT, name.to_string_lossy()))
-        }
-        None => Ok(()),
-    }
+/// The extensions that an application asks for, unless one is not on offer.
+pub unsafe fn requested(
+    offered: &[Extension],
+    names: *const *const c_char,
+    count: u32,
+) -> Result<Vec<Extension>> {
+    let find = |&name| {
+        let name = CStr::from_ptr(name);
+        let missing =
+            || Error::new(vk::Result::ERROR_EXTENSION_NOT_PRESENT, name.to_string_lossy());
+        offered.iter().find(|extension| extension.name == name).copied().ok_or_else(missing)
+    };
+    slice(names, count).iter().map(find).collect()
+}
+
+/// The names that `vkGetDeviceProcAddr` knows on a device with these extensions.
+pub fn device_functions(enabled: &[Extension]) -> FxHashSet<CString> {
+    let mut names = FxHashSet::from_iter([c"vkGetDeviceProcAddr".to_owned()]);
+    let mut note = |name: &CStr| {
+        names.insert(name.to_owned());
+        std::ptr::null()
+    };
+    ash::DeviceFnV1_0::load(&mut note);
+    ash::DeviceFnV1_1::load(&mut note);
+    ash::DeviceFnV1_2::load(&mut note);
+    ash::DeviceFnV1_3::load(&mut note);
+    enabled.iter().for_each(|extension| (extension.load)(&mut note));
+    names
 }

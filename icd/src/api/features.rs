@@ -1,18 +1,25 @@
 //! The features on offer: one table serves both to report them and to check a device's request.
 
 use super::entry::entry_points;
-use super::ffi::{Link, Out, Unused, chain, find, slice};
+use super::ffi::{Link, Newer, Out, chain, find, slice};
+use crate::device::PhysicalDevice;
 use crate::error::{Error, Result};
-use ash::vk::{self, Bool32, TaggedStructure};
-use std::ffi::c_void;
+use ash::vk::{self, Bool32};
 
 entry_points! {
     vkGetPhysicalDeviceFeatures(2) => get,
     vkGetPhysicalDeviceFeatures2(2) => get2,
 }
 
-fn core() -> vk::PhysicalDeviceFeatures {
+/// `compat` adds graphics features that Dawn and GPU-assisted validation insist on.
+fn core(compat: bool) -> vk::PhysicalDeviceFeatures {
     vk::PhysicalDeviceFeatures::default()
+        .depth_bias_clamp(compat)
+        .fragment_stores_and_atomics(compat)
+        .full_draw_index_uint32(compat)
+        .independent_blend(compat)
+        .sample_rate_shading(compat)
+        .vertex_pipeline_stores_and_atomics(compat)
         .robust_buffer_access(true)
         .image_cube_array(true)
         .texture_compression_bc(true)
@@ -61,6 +68,7 @@ macro_rules! features {
     };
 }
 
+// Graphics features that Vulkan 1.3 makes mandatory are on offer: no queue can reach them.
 features! {
     PhysicalDeviceVulkan11Features | PhysicalDevice16BitStorageFeatures => {
         +storage_buffer16_bit_access +uniform_and_storage_buffer16_bit_access
@@ -70,7 +78,7 @@ features! {
         +variable_pointers_storage_buffer +variable_pointers
     }
     PhysicalDeviceVulkan11Features | PhysicalDeviceMultiviewFeatures => {
-        -multiview -multiview_geometry_shader -multiview_tessellation_shader
+        +multiview -multiview_geometry_shader -multiview_tessellation_shader
     }
     PhysicalDeviceVulkan11Features | PhysicalDeviceProtectedMemoryFeatures => {
         -protected_memory
@@ -119,7 +127,7 @@ features! {
         +scalar_block_layout
     }
     PhysicalDeviceVulkan12Features | PhysicalDeviceImagelessFramebufferFeatures => {
-        -imageless_framebuffer
+        +imageless_framebuffer
     }
     PhysicalDeviceVulkan12Features | PhysicalDeviceUniformBufferStandardLayoutFeatures => {
         +uniform_buffer_standard_layout
@@ -157,10 +165,10 @@ features! {
         +private_data
     }
     PhysicalDeviceVulkan13Features | PhysicalDeviceShaderDemoteToHelperInvocationFeatures => {
-        -shader_demote_to_helper_invocation
+        +shader_demote_to_helper_invocation
     }
     PhysicalDeviceVulkan13Features | PhysicalDeviceShaderTerminateInvocationFeatures => {
-        -shader_terminate_invocation
+        +shader_terminate_invocation
     }
     PhysicalDeviceVulkan13Features | PhysicalDeviceSubgroupSizeControlFeatures => {
         +subgroup_size_control +compute_full_subgroups
@@ -175,7 +183,7 @@ features! {
         +shader_zero_initialize_workgroup_memory
     }
     PhysicalDeviceVulkan13Features | PhysicalDeviceDynamicRenderingFeatures => {
-        -dynamic_rendering
+        +dynamic_rendering
     }
     PhysicalDeviceVulkan13Features | PhysicalDeviceShaderIntegerDotProductFeatures => {
         +shader_integer_dot_product
@@ -238,36 +246,23 @@ features! {
     }
 }
 
-/// A structure of one feature that is newer than ash, by its `sType`.
-#[repr(C)]
-struct Newer<const TYPE: i32> {
-    s_type: vk::StructureType,
-    p_next: *mut c_void,
-    feature: Bool32,
-}
-
-// SAFETY: the registry gives each of the types below this layout.
-unsafe impl<const TYPE: i32> TaggedStructure for Newer<TYPE> {
-    const STRUCTURE_TYPE: vk::StructureType = vk::StructureType::from_raw(TYPE);
-}
-
 const MAINTENANCE_9: i32 = 1_000_584_000;
 const RELAXED_EXTENDED_INSTRUCTION: i32 = 1_000_558_000;
 const REPLICATED_COMPOSITES: i32 = 1_000_564_000;
 const UNTYPED_POINTERS: i32 = 1_000_387_000;
 
 unsafe fn report_newer<const TYPE: i32>(link: Link) {
-    if let Some(features) = link.get_mut::<Newer<TYPE>>() {
-        features.feature = vk::TRUE;
+    if let Some(features) = link.get_mut::<Newer<TYPE, 1>>() {
+        features.words = [vk::TRUE];
     }
 }
 
-fn get(_physical: Unused, out: Out<vk::PhysicalDeviceFeatures>) {
-    out.set(core());
+fn get(physical: &PhysicalDevice, out: Out<vk::PhysicalDeviceFeatures>) {
+    out.set(core(physical.config.compat));
 }
 
-unsafe fn get2(_physical: Unused, out: &mut vk::PhysicalDeviceFeatures2<'_>) {
-    out.features = core();
+unsafe fn get2(physical: &PhysicalDevice, out: &mut vk::PhysicalDeviceFeatures2<'_>) {
+    out.features = core(physical.config.compat);
     for link in chain(out.p_next) {
         report(link);
         report_newer::<MAINTENANCE_9>(link);
@@ -277,19 +272,19 @@ unsafe fn get2(_physical: Unused, out: &mut vk::PhysicalDeviceFeatures2<'_>) {
     }
 }
 
-/// The Vulkan 1.0 features that a device asks for, unless something it asks for is not on offer.
-pub unsafe fn requested(info: &vk::DeviceCreateInfo<'_>) -> Result<vk::PhysicalDeviceFeatures> {
+/// Fails unless all that a device asks for is on offer.
+pub unsafe fn check(info: &vk::DeviceCreateInfo<'_>, compat: bool) -> Result {
     let chained = find::<vk::PhysicalDeviceFeatures2<'_>>(info.p_next).map(|all| &all.features);
     let requested = chained.or(info.p_enabled_features.as_ref()).copied().unwrap_or_default();
     let switches = |features: &vk::PhysicalDeviceFeatures| {
         let count = size_of_val(features) / size_of::<Bool32>();
         slice(std::ptr::from_ref(features).cast::<Bool32>(), count).to_vec()
     };
-    let mut pairs = switches(&requested).into_iter().zip(switches(&core()));
+    let mut pairs = switches(&requested).into_iter().zip(switches(&core(compat)));
     let core_refused = pairs.position(|(asked, offered)| asked > offered);
     let name = core_refused.map(|index| format!("member {index} of VkPhysicalDeviceFeatures"));
     match name.or_else(|| chain(info.p_next).find_map(|link| refused(link)).map(String::from)) {
         Some(name) => Err(Error::new(vk::Result::ERROR_FEATURE_NOT_PRESENT, name)),
-        None => Ok(requested),
+        None => Ok(()),
     }
 }

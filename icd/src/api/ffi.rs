@@ -219,6 +219,19 @@ impl Link {
     }
 }
 
+/// A structure that is newer than ash, by its `sType` and the number of its 32-bit members.
+#[repr(C)]
+pub struct Newer<const TYPE: i32, const WORDS: usize> {
+    s_type: vk::StructureType,
+    p_next: *mut c_void,
+    pub words: [u32; WORDS],
+}
+
+// SAFETY: each use takes the type and the number of members from the registry.
+unsafe impl<const TYPE: i32, const WORDS: usize> TaggedStructure for Newer<TYPE, WORDS> {
+    const STRUCTURE_TYPE: vk::StructureType = vk::StructureType::from_raw(TYPE);
+}
+
 /// The structure of type `T` in an input chain.
 pub unsafe fn find<'a, T: TaggedStructure>(first: *const c_void) -> Option<&'a T> {
     chain(first).find_map(|link| link.get())

@@ -6,7 +6,7 @@ use super::memory::{report_requirements, requirements};
 use crate::command::{Command, CommandBuffer};
 use crate::error::Result;
 use crate::image::{self, Image, Sampler, View};
-use crate::memory::{Buffer, Memory, Region};
+use crate::memory::{Buffer, Memory};
 use ash::vk;
 use llpc::abi::{SamplerDescriptor, ViewDescriptor};
 
@@ -79,7 +79,7 @@ unsafe fn bind_image(
     memory: &Memory,
     offset: u64,
 ) -> Result {
-    image.share().bind(Region::new(memory.address() + offset, image.bytes()))
+    image.share().bind(memory.region().part(offset, image.bytes()))
 }
 
 unsafe fn bind_images(

@@ -32,7 +32,8 @@ unsafe fn instance_extensions(
     count: &mut u32,
     out: *mut vk::ExtensionProperties,
 ) -> vk::Result {
-    extensions::list(&extensions::of_instance(config::compat()), count, out)
+    // A value that cannot be read is reported by `vkCreateInstance`.
+    extensions::list(&extensions::of_instance(config::compat().unwrap_or(false)), count, out)
 }
 
 unsafe fn device_extensions(
@@ -53,7 +54,7 @@ unsafe fn create(
     env_logger::try_init_from_env(env_logger::Env::new().filter_or("LLPC_LOG", "warn")).ok();
     let config = Config::from_environment()?;
     let offered = extensions::of_instance(config.compat);
-    extensions::check(&offered, info.pp_enabled_extension_names, info.enabled_extension_count)?;
+    extensions::requested(&offered, info.pp_enabled_extension_names, info.enabled_extension_count)?;
     Ok(out.create(Instance::new(config)))
 }
 

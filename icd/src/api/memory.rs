@@ -2,8 +2,10 @@
 
 use super::entry::{entry_points, succeed};
 use super::ffi::{Handle, Out, RawHandle, Unused, destroy, find, find_mut, slice};
+use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::memory::{self, Buffer, Memory};
+use crate::heap;
+use crate::memory::{self, Buffer, Memory, Region};
 use ash::vk::{self, ExternalMemoryHandleTypeFlags as HandleType};
 
 /// The one memory type, as a mask.
@@ -33,15 +35,18 @@ entry_points! {
 }
 
 unsafe fn allocate(
-    _device: Unused,
+    device: &Device,
     info: &vk::MemoryAllocateInfo<'_>,
     _allocator: Unused,
     out: Out<Handle<Memory>>,
 ) -> Result<vk::Result> {
     let import = find::<vk::ImportMemoryHostPointerInfoEXT<'_>>(info.p_next);
     let memory = match import.filter(|import| !import.handle_type.is_empty()) {
-        Some(import) => Memory::import(import.p_host_pointer.expose_provenance() as u64),
-        None => Memory::allocate(info.allocation_size)?,
+        Some(import) => Memory::import(Region::new(
+            import.p_host_pointer.expose_provenance() as u64,
+            info.allocation_size,
+        )),
+        None => Memory::allocate(&device.heap, info.allocation_size)?,
     };
     Ok(out.create(memory))
 }
@@ -54,7 +59,7 @@ fn map(
     _flags: Unused,
     out: Out<u64>,
 ) -> vk::Result {
-    out.set(memory.address() + offset);
+    out.set(memory.region().address() + offset);
     vk::Result::SUCCESS
 }
 
@@ -107,7 +112,7 @@ fn create_buffer(
     _allocator: Unused,
     out: Out<Handle<Buffer>>,
 ) -> Result<vk::Result> {
-    if info.size > memory::heap_bytes() {
+    if info.size > heap::total_bytes() {
         let reason = format!("a buffer of {} bytes is larger than the heap", info.size);
         return Err(Error::new(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, reason));
     }
@@ -152,24 +157,22 @@ unsafe fn planned_buffer_requirements(
     report_requirements((*info.p_create_info).size, out);
 }
 
-fn bind_buffer(_device: Unused, buffer: &Buffer, memory: &Memory, offset: u64) -> vk::Result {
-    buffer.bind(memory, offset);
-    vk::Result::SUCCESS
+fn bind_buffer(_device: Unused, buffer: &Buffer, memory: &Memory, offset: u64) -> Result {
+    buffer.bind(memory, offset)
 }
 
 unsafe fn bind_buffers(
     _device: Unused,
     count: u32,
     infos: *const vk::BindBufferMemoryInfo<'_>,
-) -> vk::Result {
-    for info in slice(infos, count) {
-        info.buffer.object().bind(&info.memory.object(), info.memory_offset);
-    }
-    vk::Result::SUCCESS
+) -> Result {
+    slice(infos, count)
+        .iter()
+        .try_for_each(|info| info.buffer.object().bind(&info.memory.object(), info.memory_offset))
 }
 
 unsafe fn buffer_address(_device: Unused, info: &vk::BufferDeviceAddressInfo<'_>) -> u64 {
-    info.buffer.object().address()
+    info.buffer.object().region(0, 0).address()
 }
 
 fn no_capture_address(_device: Unused) -> u64 {

@@ -27,6 +27,7 @@ mod properties;
 mod query;
 mod sync;
 
+use crate::device::Device;
 use ash::vk;
 use entry::{EntryPoint, entry_points};
 use rustc_hash::FxHashMap;
@@ -56,7 +57,7 @@ const TABLES: &[fn() -> Vec<EntryPoint>] = &[
 
 entry_points! {
     vkGetInstanceProcAddr(2) => find,
-    vkGetDeviceProcAddr(2) => find,
+    vkGetDeviceProcAddr(2) => find_on_device,
 }
 
 /// Finds an entry point by its core name, or by the name it had in an extension.
@@ -66,6 +67,10 @@ unsafe fn find(_owner: vk::Instance, name: *const c_char) -> vk::PFN_vkVoidFunct
     let name = CStr::from_ptr(name).to_str().ok()?;
     let promoted = || BY_NAME.get(name.strip_suffix("KHR").or(name.strip_suffix("EXT"))?);
     BY_NAME.get(name).or_else(promoted).copied()
+}
+
+unsafe fn find_on_device(device: &Device, name: *const c_char) -> vk::PFN_vkVoidFunction {
+    find(vk::Instance::null(), name).filter(|_| device.functions.contains(CStr::from_ptr(name)))
 }
 
 #[unsafe(no_mangle)]

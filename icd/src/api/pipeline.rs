@@ -2,7 +2,7 @@
 
 use super::entry::{entry_points, report};
 use super::ffi::{Handle, Out, RawHandle, Unused, c_text, destroy, enumerate, find, slice};
-use crate::device::{Device, Robustness};
+use crate::device::Device;
 use crate::error::{Error, Result};
 use crate::pipeline::{Pipeline, PipelineCache, Request, ShaderModule, map_in_parallel};
 use ash::vk;
@@ -14,7 +14,7 @@ entry_points! {
     vkCreateShaderModule(4) => create_module,
     vkDestroyShaderModule(2) => destroy::<ShaderModule>,
     vkCreateComputePipelines(6) => create_pipelines,
-    vkDestroyPipeline(2) => destroy::<Pipeline>,
+    vkDestroyPipeline(2) => destroy_pipeline,
     vkCreatePipelineCache(4) => create_cache,
     vkDestroyPipelineCache(2) => destroy::<PipelineCache>,
     vkGetPipelineCacheData(4) => cache_data,
@@ -75,6 +75,12 @@ unsafe fn create_pipelines(
     status
 }
 
+unsafe fn destroy_pipeline(device: Unused, pipeline: Handle<Pipeline>) {
+    // Recordings and caches may keep the code itself for much longer.
+    pipeline.get().inspect(|pipeline| pipeline.release_scratch());
+    destroy(device, pipeline);
+}
+
 unsafe fn read_request<'a>(
     device: &Device,
     info: &vk::ComputePipelineCreateInfo<'a>,
@@ -85,19 +91,15 @@ unsafe fn read_request<'a>(
     let spirv = module.or_else(|| find(stage.p_next).map(|info| code(info)));
     let spirv = spirv.ok_or_else(|| Error::usage("the stage has no shader module"))?;
     let size = find::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo<'_>>(stage.p_next);
-    let robustness = robustness(device.robustness, info);
     let description = ComputePipeline {
         entry_point: Some(CStr::from_ptr(stage.p_name).to_str().map_err(Error::usage)?),
         specialization: stage
             .p_specialization_info
             .as_ref()
-            .map_or(Ok(Specialization::new()), |info| specialization(info))?,
+            .map_or(Ok(Specialization::new()), |info| specialization(info, spirv))?,
         options: Options {
-            robust_buffer_access: robustness.buffers || robustness.null_descriptors,
-            // Texel buffers count as buffers in Vulkan, and as images in the compiler.
-            robust_image_access: robustness.images
-                || robustness.buffers
-                || robustness.null_descriptors,
+            // Shaders share the program's address space, so no feature turns the checks off.
+            robust_buffer_access: true,
             subgroup_size: size.map(|size| size.required_subgroup_size),
             ..Options::default()
         },
@@ -106,36 +108,30 @@ unsafe fn read_request<'a>(
     Ok(Request { description, flags: info.flags, is_batched })
 }
 
-unsafe fn specialization(info: &vk::SpecializationInfo<'_>) -> Result<Specialization> {
+/// An entry for a constant that the module lacks may have any size.
+unsafe fn specialization(
+    info: &vk::SpecializationInfo<'_>,
+    spirv: &[u8],
+) -> Result<Specialization> {
     let data = slice(info.p_data.cast::<u8>(), info.data_size);
-    let read = |entry: &vk::SpecializationMapEntry| {
-        Ok((entry.constant_id, llpc::specialization_value(data, entry.offset, entry.size)?))
-    };
-    slice(info.p_map_entries, info.map_entry_count).iter().map(read).collect()
+    let mut values = Specialization::new();
+    for entry in slice(info.p_map_entries, info.map_entry_count) {
+        match llpc::specialization_value(data, entry.offset, entry.size) {
+            Ok(bits) => _ = values.insert(entry.constant_id, bits),
+            Err(error) if has_constant(spirv, entry.constant_id) => return Err(error.into()),
+            Err(_) => {}
+        }
+    }
+    Ok(values)
 }
 
-/// The device's robustness, with what the stage or else the pipeline overrides.
-unsafe fn robustness(device: Robustness, info: &vk::ComputePipelineCreateInfo<'_>) -> Robustness {
-    use vk::{
-        PipelineRobustnessBufferBehaviorEXT as Buffers,
-        PipelineRobustnessImageBehaviorEXT as Images,
-    };
-    let own =
-        find::<vk::PipelineRobustnessCreateInfoEXT<'_>>(info.stage.p_next).or(find(info.p_next));
-    let own = own.copied().unwrap_or_default();
-    let buffers = |behavior| match behavior {
-        Buffers::DEVICE_DEFAULT => device.buffers,
-        _ => behavior != Buffers::DISABLED,
-    };
-    let images = match own.images {
-        Images::DEVICE_DEFAULT => device.images,
-        behavior => behavior != Images::DISABLED,
-    };
-    Robustness {
-        buffers: buffers(own.storage_buffers) || buffers(own.uniform_buffers),
-        images,
-        ..device
-    }
+/// Whether the module, in either byte order, holds `OpDecorate %any SpecId id`.
+fn has_constant(spirv: &[u8], id: u32) -> bool {
+    const DECORATE: u32 = 4 << 16 | 71;
+    const SPEC_ID: u32 = 1;
+    let wanted =
+        [u32::to_le_bytes, u32::to_be_bytes].map(|bytes| [DECORATE, SPEC_ID, id].map(bytes));
+    spirv.as_chunks().0.windows(4).any(|words| wanted.contains(&[words[0], words[2], words[3]]))
 }
 
 unsafe fn give_feedback(

@@ -1,13 +1,14 @@
 //! What the physical device says of itself: names, limits, queues and memory.
 
 use super::entry::entry_points;
-use super::ffi::{Link, Out, Unused, c_text, chain, enumerate, find_mut};
+use super::ffi::{Link, Newer, Out, Unused, c_text, chain, enumerate, find_mut};
 use super::instance::API_VERSION;
 use crate::command::{MAX_PUSH_BYTES, MAX_SETS};
 use crate::config::Config;
 use crate::device::{DEVICE_ID, PhysicalDevice, VENDOR_ID};
+use crate::heap;
 use crate::image::formats;
-use crate::memory::{self, PAGE_BYTES};
+use crate::memory;
 use crate::pipeline::cache_uuid;
 use ash::vk::{self, TRUE};
 use llpc::{abi, cpu};
@@ -18,6 +19,11 @@ const MAX_DYNAMIC_BUFFERS: u32 = 256;
 const MAX_INLINE_BLOCKS: u32 = 256;
 pub const MAX_INLINE_BYTES: u32 = 1 << 16;
 const MAX_INVOCATIONS: u32 = 1024;
+
+/// Whether sparse 3D images have 2D views, and the value of a missing vertex attribute.
+type Maintenance9Properties = Newer<1_000_584_001, 2>;
+/// The families that can take over an image with no transfer of ownership, as a mask.
+type OwnershipTransferProperties = Newer<1_000_584_002, 1>;
 
 entry_points! {
     vkGetPhysicalDeviceProperties(2) => get,
@@ -148,6 +154,9 @@ unsafe fn report(link: Link, config: &Config) {
         true => vk::ConformanceVersion { major: 1, minor: 3, subminor: 0, patch: 0 },
         false => vk::ConformanceVersion::default(),
     };
+    if let Some(maintenance) = link.get_mut::<Maintenance9Properties>() {
+        maintenance.words = [vk::FALSE, 0];
+    }
     properties! { link:
         PhysicalDeviceVulkan11Properties | PhysicalDeviceIDProperties => {
             device_uuid: *b"llpc-rs cpu\0\0\0\0\0",
@@ -166,7 +175,7 @@ unsafe fn report(link: Link, config: &Config) {
         }
         PhysicalDeviceVulkan11Properties | PhysicalDeviceMaintenance3Properties => {
             max_per_set_descriptors: MAX_DESCRIPTORS,
-            max_memory_allocation_size: memory::heap_bytes(),
+            max_memory_allocation_size: heap::total_bytes(),
         }
         PhysicalDeviceVulkan12Properties | PhysicalDeviceDriverProperties => {
             driver_name: c_text("llpc-rs"),
@@ -235,10 +244,10 @@ unsafe fn report(link: Link, config: &Config) {
                 | uniform_texel_buffer_offset_single_texel_alignment: TRUE,
         }
         PhysicalDeviceVulkan13Properties | PhysicalDeviceMaintenance4Properties => {
-            max_buffer_size: memory::heap_bytes(),
+            max_buffer_size: heap::total_bytes(),
         }
         PhysicalDeviceExternalMemoryHostPropertiesEXT => {
-            min_imported_host_pointer_alignment: PAGE_BYTES,
+            min_imported_host_pointer_alignment: memory::IMPORT_ALIGNMENT,
         }
         PhysicalDevicePushDescriptorPropertiesKHR => {
             max_push_descriptors: 32,
@@ -247,9 +256,18 @@ unsafe fn report(link: Link, config: &Config) {
             robust_storage_buffer_access_size_alignment: 1,
             robust_uniform_buffer_access_size_alignment: 1,
         }
-        PhysicalDeviceDepthStencilResolveProperties
-            | PhysicalDeviceMultiviewProperties
-            | PhysicalDevicePointClippingProperties
+        PhysicalDeviceVulkan11Properties | PhysicalDeviceMultiviewProperties => {
+            max_multiview_view_count: 6,
+            max_multiview_instance_index: (1 << 27) - 1,
+        }
+        PhysicalDeviceVulkan12Properties | PhysicalDeviceDepthStencilResolveProperties => {
+            supported_depth_resolve_modes | supported_stencil_resolve_modes:
+                vk::ResolveModeFlags::SAMPLE_ZERO,
+        }
+        PhysicalDeviceVulkan12Properties => {
+            framebuffer_integer_color_sample_counts: vk::SampleCountFlags::TYPE_1,
+        }
+        PhysicalDevicePointClippingProperties
             | PhysicalDeviceProtectedMemoryProperties
             | PhysicalDeviceSamplerFilterMinmaxProperties
             | PhysicalDeviceShaderIntegerDotProductProperties => {}
@@ -286,7 +304,12 @@ unsafe fn queue_families2(
     out: *mut vk::QueueFamilyProperties2<'_>,
 ) -> vk::Result {
     let families = [queue_family(&physical.config)];
-    enumerate(&families, count, out, |out, family| out.queue_family_properties = *family)
+    enumerate(&families, count, out, |out, family| {
+        out.queue_family_properties = *family;
+        if let Some(transfer) = find_mut::<OwnershipTransferProperties>(out.p_next) {
+            transfer.words = [1];
+        }
+    })
 }
 
 fn memory_properties() -> vk::PhysicalDeviceMemoryProperties {
@@ -294,7 +317,7 @@ fn memory_properties() -> vk::PhysicalDeviceMemoryProperties {
     let flags =
         Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
     let heap =
-        vk::MemoryHeap { size: memory::heap_bytes(), flags: vk::MemoryHeapFlags::DEVICE_LOCAL };
+        vk::MemoryHeap { size: heap::total_bytes(), flags: vk::MemoryHeapFlags::DEVICE_LOCAL };
     vk::PhysicalDeviceMemoryProperties::default()
         .memory_types(&[vk::MemoryType { property_flags: flags, heap_index: 0 }])
         .memory_heaps(&[heap])
@@ -308,8 +331,8 @@ unsafe fn memory2(_physical: Unused, out: &mut vk::PhysicalDeviceMemoryPropertie
     out.memory_properties = memory_properties();
     if let Some(budget) = find_mut::<vk::PhysicalDeviceMemoryBudgetPropertiesEXT<'_>>(out.p_next) {
         (budget.heap_budget, budget.heap_usage) = Default::default();
-        budget.heap_budget[0] = memory::heap_bytes();
-        budget.heap_usage[0] = memory::heap_used_bytes();
+        budget.heap_budget[0] = heap::total_bytes();
+        budget.heap_usage[0] = heap::used_bytes();
     }
 }
 

@@ -1,14 +1,15 @@
 //! Running recorded commands, on the queue's thread.
 #![allow(unsafe_code, reason = "calls compiled kernels")]
 
-use super::{Command, Descriptors, Dispatch, Grid, Recording};
-use crate::error::Result;
+use super::{Command, Dispatch, Grid, Place, Recording};
+use crate::error::{Error, Result};
 use crate::memory::Region;
 use crate::pipeline::Pipeline;
 use crate::query;
 use crate::sync::Monitor;
 use crate::workers::{Cost, Workers};
 use llpc::cpu::{self, Scratch};
+use llpc::{ResourceKind, abi};
 use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
@@ -92,13 +93,26 @@ impl<'a> Executor<'a> {
         let pipeline = &dispatch.pipeline;
         let recorded = |index: usize| recording.data[index..].as_ptr().cast::<u8>();
         let resources = &recording.resources[dispatch.resources..];
-        self.table.clear();
-        self.table.extend(resources[..pipeline.code.reflection.resources.len()].iter().map(|at| {
-            match *at {
-                Descriptors::InSet(address) => ptr::with_exposed_provenance(address as usize),
-                Descriptors::Recorded(index) => recorded(index),
+        let declared = &pipeline.code.reflection.resources;
+        // Kernels find the address of each array, and then the length of each.
+        self.table.resize(2 * declared.len(), ptr::null());
+        let mut padded_arrays = Vec::new();
+        for (index, (resource, bound)) in declared.iter().zip(resources).enumerate() {
+            let mut array = match bound.place {
+                Place::InSet(address) => ptr::with_exposed_provenance(address as usize),
+                Place::Recorded(index) => recorded(index),
+            };
+            let needed = resource.count.unwrap_or(1).max(1);
+            if bound.count < needed {
+                // SAFETY: the recording keeps the array alive.
+                let padded = unsafe { pad(array, bound.count, needed, resource.kind) }?;
+                array = padded.as_ptr().cast();
+                padded_arrays.push(padded);
             }
-        }));
+            self.table[index] = array;
+            self.table[declared.len() + index] =
+                ptr::without_provenance(bound.count.max(needed) as usize);
+        }
         let (base_group, group_count) = dispatch.grid.resolve();
         let groups = group_count.into_iter().map(u64::from).fold(1, u64::saturating_mul);
         let invocations = groups.wrapping_mul(pipeline.code.reflection.invocations().into());
@@ -116,6 +130,20 @@ impl<'a> Executor<'a> {
         }
         Ok(())
     }
+}
+
+/// A copy of `count` descriptors, followed by null ones up to the `needed` that a shader declares.
+///
+/// # Safety
+/// `array` must hold `count` descriptors of `kind`.
+unsafe fn pad(array: *const u8, count: u32, needed: u32, kind: ResourceKind) -> Result<Vec<u128>> {
+    let stride = abi::descriptor_stride(kind);
+    let length = (needed as usize * stride).div_ceil(size_of::<u128>());
+    let mut padded = bytemuck::try_zeroed_vec::<u128>(length)
+        .map_err(|()| Error::host(format!("no memory for {needed} null descriptors")))?;
+    // SAFETY: the caller's promise, and `count` is less than `needed`.
+    unsafe { array.copy_to_nonoverlapping(padded.as_mut_ptr().cast(), count as usize * stride) };
+    Ok(padded)
 }
 
 impl Grid {
@@ -148,6 +176,8 @@ impl Launch {
         let kernel = &self.pipeline.code.loaded()?.kernel;
         // SAFETY: the executor keeps the table and the recording alive, Vulkan has the application
         // keep the sets and their memory alive, and `Config` allows only the host's instructions.
-        Ok(unsafe { kernel.run(&self.arguments, groups, scratch) }?)
+        let run = |scratch: &mut _| unsafe { kernel.run(&self.arguments, groups, scratch) };
+        let outcome = self.pipeline.large_scratch.lend(kernel, scratch, run);
+        outcome.map_err(|error| Error::from(error).in_pipeline(self.pipeline.code.key))
     }
 }

@@ -10,6 +10,7 @@ mod record;
 pub use execute::Executor;
 pub use record::{CommandBuffer, MAX_PUSH_BYTES, MAX_SETS};
 
+use crate::descriptor::DescriptorSet;
 use crate::memory::Region;
 use crate::pipeline::Pipeline;
 use crate::query::{QueryPool, Results};
@@ -55,9 +56,15 @@ pub enum Grid {
     Indirect(Region),
 }
 
-/// Where the descriptors of one resource are.
+/// The descriptors that are bound for one resource, which may be fewer than the shader declares.
 #[derive(Clone, Copy)]
-enum Descriptors {
+struct Descriptors {
+    place: Place,
+    count: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Place {
     /// At this address in a set.
     InSet(u64),
     /// At this index of [`Recording::data`]: pushed, or given a dynamic offset.
@@ -70,4 +77,6 @@ pub struct Recording {
     commands: Vec<Command>,
     resources: Vec<Descriptors>,
     data: Vec<u64>,
+    /// The sets that `resources` point into, which the application may free too early.
+    sets: Vec<Arc<DescriptorSet>>,
 }

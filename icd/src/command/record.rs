@@ -1,15 +1,14 @@
 //! The bound state of a command buffer, and how a dispatch captures it.
 
-use super::{Command, Descriptors, Dispatch, Grid, Recording};
-use crate::descriptor::{DescriptorSet, SetLayout};
+use super::{Command, Descriptors, Dispatch, Grid, Place, Recording};
+use crate::descriptor::{DescriptorSet, DynamicDescriptor, Form, SetLayout};
 use crate::device::LoaderData;
 use crate::error::{Error, Result};
 use crate::image::rewritable;
-use crate::memory::READ_SLACK;
 use crate::pipeline::{Code, Pipeline, map_in_parallel};
 use crate::sync::lock;
 use ash::vk;
-use llpc::abi::{BufferDescriptor, ImageDescriptor};
+use llpc::cpu::READ_SLACK;
 use llpc::{Resource, ResourceKind};
 use smallvec::SmallVec;
 use std::mem::take;
@@ -46,6 +45,7 @@ impl CommandBuffer {
         recording.commands.clear();
         recording.resources.clear();
         recording.data.clear();
+        recording.sets.clear();
         state.recorder.recording = recording;
     }
 
@@ -73,7 +73,7 @@ impl CommandBuffer {
                 .into_iter()
                 .collect::<Result>()?;
         }
-        recording.data.extend([0; READ_SLACK / size_of::<u64>()]);
+        recording.data.extend([0; READ_SLACK.div_ceil(size_of::<u64>())]);
         state.finished = Some(Arc::new(recording));
         Ok(())
     }
@@ -114,6 +114,7 @@ impl Recorder {
     ) -> Result {
         let own = offsets.split_off(..set.layout.dynamic_count);
         let dynamic_offsets = own.ok_or_else(|| Error::usage("too few dynamic offsets"))?.into();
+        self.recording.sets.push(set.clone());
         self.sets[index as usize] = Some(BoundSet { set, dynamic_offsets, is_pushed: false });
         Ok(())
     }
@@ -124,7 +125,11 @@ impl Recorder {
         let kept = bound.take().filter(|old| old.is_pushed && old.set.layout.matches(layout));
         let set = match kept {
             Some(old) => old.set,
-            None => Arc::new(DescriptorSet::new(layout.clone(), 0)?),
+            None => {
+                let set = Arc::new(DescriptorSet::new(layout.clone(), 0)?);
+                self.recording.sets.push(set.clone());
+                set
+            }
         };
         Ok(&bound.insert(BoundSet { set, dynamic_offsets: SmallVec::new(), is_pushed: true }).set)
     }
@@ -147,7 +152,7 @@ impl Recorder {
         }
         let resources = self.recording.resources.len();
         for resource in &pipeline.code.reflection.resources {
-            let descriptors = self.capture(resource).unwrap_or_else(|| self.null(resource));
+            let descriptors = self.capture(resource).unwrap_or_else(|| unbound(code, resource));
             self.recording.resources.push(descriptors);
         }
         let push_constants = self.capture_push_constants(&pipeline);
@@ -194,34 +199,32 @@ impl Recorder {
     fn capture(&mut self, resource: &Resource) -> Option<Descriptors> {
         let bound = self.sets.get(resource.set as usize)?.as_ref()?;
         let slot = bound.set.layout.slot(resource.binding)?;
-        if slot.binding.holds_buffers() != resource.kind.is_buffer() {
+        let (form, count) = (slot.binding.form(), bound.set.descriptor_count(slot));
+        if (form != Form::Image) != resource.kind.is_buffer() {
             return None;
         }
-        if !bound.is_pushed && !slot.binding.is_dynamic() {
-            return Some(Descriptors::InSet(bound.set.address(slot)));
+        if form == Form::Inline || (!bound.is_pushed && form != Form::DynamicBuffer) {
+            return Some(Descriptors { place: Place::InSet(bound.set.address(slot)), count });
         }
         let data = &mut self.recording.data;
         let start = data.len();
         data.extend(bound.set.contents(slot));
-        if slot.binding.is_dynamic() {
-            let buffers: &mut [BufferDescriptor] = bytemuck::cast_slice_mut(&mut data[start..]);
-            for (buffer, &offset) in
-                buffers.iter_mut().zip(&bound.dynamic_offsets[slot.first_dynamic..])
-            {
-                buffer.address += if buffer.range == 0 { 0 } else { u64::from(offset) };
+        if form == Form::DynamicBuffer {
+            let buffers: &mut [DynamicDescriptor] = bytemuck::cast_slice_mut(&mut data[start..]);
+            let offsets = bound.dynamic_offsets.iter().skip(slot.first_dynamic);
+            for (buffer, &offset) in buffers.iter_mut().zip(offsets) {
+                *buffer = bytemuck::cast(buffer.resolve(offset));
             }
         }
-        Some(Descriptors::Recorded(start))
+        Some(Descriptors { place: Place::Recorded(start), count })
     }
+}
 
-    /// Null descriptors for a resource that is not bound, which the shader may never reach.
-    fn null(&mut self, resource: &Resource) -> Descriptors {
-        let Resource { set, binding, kind, .. } = resource;
-        log::warn!("a dispatch has no {kind:?} at set {set}, binding {binding}");
-        let words =
-            resource.count.unwrap_or(1) as usize * size_of::<ImageDescriptor>() / size_of::<u64>();
-        let start = self.recording.data.len();
-        self.recording.data.resize(start + words, 0);
-        Descriptors::Recorded(start)
-    }
+/// No descriptors, for a resource that the shader may never reach.
+fn unbound(code: &Code, Resource { set, binding, kind, .. }: &Resource) -> Descriptors {
+    log::warn!(
+        "pipeline {:.8}: a dispatch has no {kind:?} at set {set}, binding {binding}",
+        code.key
+    );
+    Descriptors { place: Place::Recorded(0), count: 0 }
 }

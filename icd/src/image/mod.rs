@@ -66,6 +66,14 @@ impl Image {
     }
 
     pub fn bind(self: Arc<Self>, memory: Region) -> Result {
+        if memory.bytes() < self.bytes() {
+            let reason = format!(
+                "an image of {} bytes has memory for only {}",
+                self.bytes(),
+                memory.bytes()
+            );
+            return Err(Error::usage(reason));
+        }
         if self.is_storage && self.decoded.is_some() {
             rewritable::register(&self);
         }
@@ -81,6 +89,9 @@ impl Image {
         Ok(View(match (Codec::of(info.format), self.decoded) {
             (None, _) => self.layout.view(memory.address(), info)?,
             (Some(codec), Some(decoded)) => decoded.view(memory, codec, info)?,
+            (Some(_), None) if Codec::of(self.format).is_none() => {
+                return Err(Error::usage("a plain image cannot have a compressed view"));
+            }
             // Without the usage `SAMPLED`, no shader may read through it.
             (Some(_), None) => ViewDescriptor::default(),
         }))

@@ -1,6 +1,6 @@
 //! A pipeline's machine code, which is either loaded at once or generated when first asked for.
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use llpc::cache::{DiskCache, Key};
 use llpc::cpu::Kernel;
 use llpc::{Compiled, ComputePipeline, Reflection, Statistics};
@@ -48,7 +48,8 @@ impl Code {
         let rest =
             ComputePipeline { options, ..ComputePipeline::new(&[], description.target.clone()) };
         let finish = move || {
-            let compiled = super::compile(&key, disk.as_ref(), || llpc::finish(&rest, &started))?;
+            let compiled =
+                super::compile(key, &key, disk.as_ref(), || llpc::finish(&rest, &started))?;
             Ok((Loaded::new(&compiled)?, Some(key.seal(&compiled))))
         };
         Self { key, reflection, is_pending: true.into(), outcome: LazyLock::new(Box::new(finish)) }
@@ -67,7 +68,10 @@ impl Code {
     }
 
     pub fn loaded(&self) -> Result<&Loaded> {
-        self.outcome.as_ref().map(|(loaded, _)| loaded).map_err(Error::clone)
+        self.outcome
+            .as_ref()
+            .map(|(loaded, _)| loaded)
+            .map_err(|error| error.clone().in_pipeline(self.key))
     }
 
     /// The cache entry of deferred code.

@@ -14,6 +14,7 @@ pub use parallel::map_in_parallel;
 
 use crate::device::Device;
 use crate::error::{Error, Result};
+use crate::scratch::LargeScratch;
 use crate::workers::Cost;
 use ash::vk::{self, PipelineCreateFlags as Flags};
 use llpc::cache::{DiskCache, Key};
@@ -35,11 +36,18 @@ pub struct Pipeline {
     pub listings: Vec<(&'static str, String)>,
     /// Whether it came from the application's [`PipelineCache`].
     pub was_cached: bool,
+    pub large_scratch: Arc<LargeScratch>,
     is_in_backlog: AtomicBool,
     backlog: Arc<AtomicUsize>,
 }
 
 impl Pipeline {
+    pub fn release_scratch(&self) {
+        if let Some(loaded) = (!self.code.is_pending()).then(|| self.code.loaded().ok()).flatten() {
+            self.large_scratch.release(&loaded.kernel);
+        }
+    }
+
     /// Notes that the pipeline is used, or never will be.
     pub fn leave_backlog(&self) {
         if self.is_in_backlog.load(Relaxed) && self.is_in_backlog.swap(false, Relaxed) {
@@ -65,6 +73,15 @@ pub struct Request<'a> {
 impl Request<'_> {
     pub fn create(&self, device: &Device, cache: Option<&PipelineCache>) -> Result<Arc<Pipeline>> {
         let key = Key::new(&self.description);
+        self.create_as(key, device, cache).map_err(|error| error.in_pipeline(key))
+    }
+
+    fn create_as(
+        &self,
+        key: Key,
+        device: &Device,
+        cache: Option<&PipelineCache>,
+    ) -> Result<Arc<Pipeline>> {
         match device.config.dump_folder.as_ref().map(|folder| self.description.dump(folder)) {
             Some(Ok(path)) => log::info!("pipeline {key:.8}: written to {}", path.display()),
             Some(Err(error)) => log::warn!("pipeline {key:.8}: {error}"),
@@ -77,7 +94,16 @@ impl Request<'_> {
         let backlog = device.unused_pipelines.clone();
         backlog.fetch_add(1, Relaxed);
         let (cost, is_in_backlog) = (Cost::default(), true.into());
-        Ok(Arc::new(Pipeline { code, cost, listings, was_cached, is_in_backlog, backlog }))
+        let large_scratch = device.large_scratch.clone();
+        Ok(Arc::new(Pipeline {
+            code,
+            cost,
+            listings,
+            was_cached,
+            large_scratch,
+            is_in_backlog,
+            backlog,
+        }))
     }
 
     fn load_or_compile(
@@ -98,7 +124,7 @@ impl Request<'_> {
             None if !self.is_batched && device.unused_pipelines.load(Relaxed) >= BACKLOG => {
                 return self.defer(key, disk, cache);
             }
-            None => compile(&key, disk, || llpc::compile(&self.description))?,
+            None => compile(key, &key, disk, || llpc::compile(&self.description))?,
         };
         let code = Code::load(key, &compiled)?;
         cache.inspect(|cache| cache.store(key, &compiled));
@@ -114,8 +140,8 @@ impl Request<'_> {
         let first_part = self.emitting(Emit::LlvmBitcode);
         let first_key = Key::new(&first_part);
         let stored = disk.and_then(|disk| disk.load(&first_key));
-        let started =
-            stored.map_or_else(|| compile(&first_key, disk, || llpc::compile(&first_part)), Ok)?;
+        let started = stored
+            .map_or_else(|| compile(key, &first_key, disk, || llpc::compile(&first_part)), Ok)?;
         let code = Arc::new(Code::deferred(key, &self.description, started, disk.cloned()));
         cache.inspect(|cache| cache.store_deferred(code.clone()));
         Ok(code)
@@ -139,9 +165,10 @@ impl Request<'_> {
     }
 }
 
-/// Runs the compiler, logs how that went, and keeps the result on disk.
+/// Runs the compiler, logs how that went, and keeps the result on disk under `entry`.
 fn compile(
-    key: &Key,
+    key: Key,
+    entry: &Key,
     disk: Option<&DiskCache>,
     run: impl FnOnce() -> llpc::Result<Compiled>,
 ) -> Result<Compiled> {
@@ -149,6 +176,6 @@ fn compile(
     let compiled = run()?;
     log::info!("pipeline {key:.8}: compiled in {} us", start.elapsed().as_micros());
     compiled.remarks.iter().for_each(|remark| log::info!("pipeline {key:.8}: {remark}"));
-    disk.inspect(|disk| disk.store(key, &compiled));
+    disk.inspect(|disk| disk.store(entry, &compiled));
     Ok(compiled)
 }

@@ -70,7 +70,10 @@ fn the_disk_cache_serves_the_next_process() {
         let usual = [("LLPC_SHADER_CACHE", ""), ("XDG_CACHE_HOME", root.path().to_str().unwrap())];
         run_child(&[&usual, variables].concat()).contains("hit: true")
     };
-    assert_eq!([hits(&[]), hits(&[]), hits(&[("LLPC_SHADER_CACHE", "0")])], [false, true, false]);
+    assert_eq!(
+        [hits(&[]), hits(&[]), hits(&[("LLPC_SHADER_CACHE", "False")])],
+        [false, true, false]
+    );
     files(&folder).iter().for_each(|file| fs::write(file, "cut").unwrap());
     assert_eq!([hits(&[]), hits(&[])], [false, true]);
     // Nothing can be written below a file, or to a full disk.

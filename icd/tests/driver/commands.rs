@@ -119,22 +119,6 @@ fn queries_count_invocations_and_tell_what_is_available() {
 }
 
 #[test]
-fn imported_host_memory_is_used_in_place() {
-    #[repr(align(4096))]
-    struct Page([u32; 1024]);
-    let gpu = Gpu::new();
-    let mut page = Box::new(Page([5; 1024]));
-    let mut import = vk::ImportMemoryHostPointerInfoEXT::default()
-        .handle_type(vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT)
-        .host_pointer(page.0.as_mut_ptr().cast());
-    let info = vk::MemoryAllocateInfo::default().allocation_size(4096).push_next(&mut import);
-    let words = gpu.buffer_in(unsafe { gpu.allocate_memory(&info, None) }.unwrap(), 1024);
-    let program = gpu.adder();
-    gpu.dispatch(&program, gpu.set(&program, &[&words]), &[2], 256);
-    assert_eq!(page.0, [7; 1024]);
-}
-
-#[test]
 fn exhausted_memory_and_a_dispatch_without_a_pipeline_are_errors() {
     let gpu = Gpu::new();
     for bytes in [1 << 50, u64::MAX] {

@@ -80,7 +80,7 @@ fn dynamic_offsets_go_in_the_order_of_bindings() {
 
 #[test]
 fn each_dispatch_keeps_the_descriptors_pushed_before_it() {
-    let gpu = Gpu::new();
+    let gpu = Gpu::with_extensions(&[ash::khr::push_descriptor::NAME]);
     let pusher = ash::khr::push_descriptor::Device::new(&gpu.instance, &gpu);
     let bindings = gather_bindings(STORAGE);
     let set = vk::DescriptorSetLayoutCreateInfo::default()

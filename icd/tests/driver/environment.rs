@@ -3,6 +3,7 @@
 use crate::harness::{Gpu, instance, is_child, linked_driver, run_child};
 use ash::vk;
 use object::{Object, ObjectSymbol};
+use std::ffi::CStr;
 use std::path::PathBuf;
 
 /// Cargo leaves the library that it built for a test beside that test.
@@ -52,10 +53,10 @@ fn only_the_entry_points_are_exported() {
 #[test]
 fn graphics_is_claimed_only_on_request_and_never_works() {
     if !is_child() {
-        let [plain, compat] = ["0", "1"].map(|value| run_child(&[("LLPC_COMPAT", value)]));
+        let [plain, compat] = ["0", "true"].map(|value| run_child(&[("LLPC_COMPAT", value)]));
         assert!(
-            plain.contains("claims: [false, false, false]")
-                && compat.contains("claims: [true, true, true]")
+            plain.contains("claims: [false, false, false, false]")
+                && compat.contains("claims: [true, true, true, true]")
         );
         return assert!(compat.contains("vkCmdDraw: this driver has no graphics"));
     }
@@ -67,7 +68,17 @@ fn graphics_is_claimed_only_on_request_and_never_works() {
         let family = gpu.instance.get_physical_device_queue_family_properties(gpu.physical)[0];
         let has_surface = instance(&linked_driver(), &[ash::khr::surface::NAME]).is_ok();
         let has_graphics = family.queue_flags.contains(vk::QueueFlags::GRAPHICS);
-        println!("claims: {:?}", [has_graphics, driver.conformance_version.major > 0, has_surface]);
+        let wanted = vk::PhysicalDeviceFeatures::default()
+            .depth_bias_clamp(true)
+            .fragment_stores_and_atomics(true)
+            .full_draw_index_uint32(true)
+            .independent_blend(true)
+            .sample_rate_shading(true)
+            .vertex_pipeline_stores_and_atomics(true);
+        let info = vk::DeviceCreateInfo::default().enabled_features(&wanted);
+        let has_features = Gpu::with(&linked_driver(), info).is_ok();
+        let is_conformant = driver.conformance_version.major > 0;
+        println!("claims: {:?}", [has_graphics, is_conformant, has_surface, has_features]);
 
         let refused = Some(vk::Result::ERROR_FEATURE_NOT_PRESENT);
         assert_eq!(gpu.create_render_pass(&Default::default(), None).err(), refused);
@@ -95,7 +106,8 @@ fn the_instruction_set_can_be_lowered_and_a_wrong_name_is_refused() {
 fn what_is_not_on_offer_is_refused() {
     let refusal = |info| Gpu::with(&linked_driver(), info).err();
     let core = vk::PhysicalDeviceFeatures::default().geometry_shader(true);
-    let mut newer = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true);
+    let mut newer =
+        vk::PhysicalDeviceVulkan13Features::default().texture_compression_astc_hdr(true);
     let names = [ash::khr::ray_query::NAME.as_ptr()];
     let info = vk::DeviceCreateInfo::default();
     assert_eq!(refusal(info.enabled_features(&core)), Some(vk::Result::ERROR_FEATURE_NOT_PRESENT));
@@ -104,6 +116,66 @@ fn what_is_not_on_offer_is_refused() {
         refusal(info.enabled_extension_names(&names)),
         Some(vk::Result::ERROR_EXTENSION_NOT_PRESENT)
     );
+}
+
+#[test]
+fn a_switch_that_is_neither_on_nor_off_is_refused() {
+    if is_child() {
+        let created = instance(&linked_driver(), &[]);
+        return assert_eq!(created.err(), Some(vk::Result::ERROR_INITIALIZATION_FAILED));
+    }
+    for name in ["LLPC_COMPAT", "LLPC_SHADER_CACHE"] {
+        assert!(run_child(&[(name, "maybe")]).contains(&format!("{name}: `maybe` is not")));
+    }
+}
+
+#[test]
+fn the_features_that_vulkan_makes_mandatory_are_on_offer() {
+    let mut first = vk::PhysicalDeviceVulkan11Features::default().multiview(true);
+    let mut second = vk::PhysicalDeviceVulkan12Features::default().imageless_framebuffer(true);
+    let mut third = vk::PhysicalDeviceVulkan13Features::default()
+        .dynamic_rendering(true)
+        .shader_demote_to_helper_invocation(true)
+        .shader_terminate_invocation(true);
+    let info = vk::DeviceCreateInfo::default().push_next(&mut first).push_next(&mut second);
+    assert_eq!(Gpu::with(&linked_driver(), info.push_next(&mut third)).err(), None);
+}
+
+#[test]
+fn a_device_has_the_functions_of_the_core_and_of_its_own_extensions() {
+    let gpu = Gpu::with_extensions(&[ash::khr::synchronization2::NAME]);
+    let has = |name: &CStr| {
+        unsafe { gpu.instance.get_device_proc_addr(gpu.handle(), name.as_ptr()) }.is_some()
+    };
+    assert_eq!(
+        [c"vkCmdCopyBuffer2", c"vkQueueSubmit2KHR", c"vkGetDeviceProcAddr"].map(has),
+        [true; 3]
+    );
+    let absent = [
+        c"vkCmdCopyBuffer2KHR",
+        c"vkCmdPushDescriptorSetKHR",
+        c"vkQueueSubmit2EXT",
+        c"vkCreateDevice",
+    ];
+    assert_eq!(absent.map(has), [false; 4]);
+}
+
+#[test]
+fn the_properties_of_maintenance9_are_filled_in() {
+    /// The structure's type, and the words that follow its link.
+    #[repr(C)]
+    struct Newer(i32, usize, [u32; 2]);
+    let gpu = Gpu::new();
+    let [mut device, mut queue] = [1_000_584_001, 1_000_584_002].map(|kind| Newer(kind, 0, [9; 2]));
+    let mut properties =
+        vk::PhysicalDeviceProperties2 { p_next: (&raw mut device).cast(), ..Default::default() };
+    let family =
+        vk::QueueFamilyProperties2 { p_next: (&raw mut queue).cast(), ..Default::default() };
+    unsafe {
+        gpu.instance.get_physical_device_properties2(gpu.physical, &mut properties);
+        gpu.instance.get_physical_device_queue_family_properties2(gpu.physical, &mut [family]);
+    }
+    assert_eq!([device.2, queue.2], [[0, 0], [1, 9]]);
 }
 
 #[test]

@@ -142,7 +142,27 @@ pub fn write(
 
 impl Gpu {
     pub fn new() -> Self {
-        Self::with(&linked_driver(), vk::DeviceCreateInfo::default()).unwrap()
+        Self::with_extensions(&[])
+    }
+
+    pub fn with_extensions(extensions: &[&CStr]) -> Self {
+        let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+        let info = vk::DeviceCreateInfo::default().enabled_extension_names(&names);
+        Self::with(&linked_driver(), info).unwrap()
+    }
+
+    pub fn memory(&self, bytes: u64) -> vk::DeviceMemory {
+        let info = vk::MemoryAllocateInfo::default().allocation_size(bytes);
+        unsafe { self.allocate_memory(&info, None) }.unwrap()
+    }
+
+    /// Memory that is `words` themselves, which must outlive its use.
+    pub fn import(&self, words: &mut [u32]) -> vk::DeviceMemory {
+        let mut import = vk::ImportMemoryHostPointerInfoEXT::default()
+            .handle_type(vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT)
+            .host_pointer(words.as_mut_ptr().cast());
+        let info = vk::MemoryAllocateInfo::default().allocation_size(size_of_val(words) as u64);
+        unsafe { self.allocate_memory(&info.push_next(&mut import), None) }.unwrap()
     }
 
     pub fn with(entry: &ash::Entry, info: vk::DeviceCreateInfo<'_>) -> Result<Self, vk::Result> {
@@ -157,9 +177,7 @@ impl Gpu {
     }
 
     pub fn buffer(&self, words: &[u32]) -> Buffer {
-        let info = vk::MemoryAllocateInfo::default().allocation_size(size_of_val(words) as u64);
-        let buffer =
-            self.buffer_in(unsafe { self.allocate_memory(&info, None) }.unwrap(), words.len());
+        let buffer = self.buffer_in(self.memory(size_of_val(words) as u64), words.len());
         buffer.write(words);
         buffer
     }
@@ -312,4 +330,11 @@ impl Gpu {
             self.cmd_dispatch(commands, groups, 1, 1);
         });
     }
+}
+
+/// A size from `/proc/self/status`, such as `VmRSS`.
+pub fn process_kib(field: &str) -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse().unwrap()
 }

@@ -336,6 +336,36 @@ fn compressed_blocks_are_decoded_after_copies_and_shader_writes() {
 }
 
 #[test]
+fn a_compressed_view_decodes_in_its_own_format() {
+    let gpu = Gpu::new();
+    // BC4's first endpoint is 0xc0. BC1's endpoints rise, which makes index 3 transparent.
+    let signs = [
+        (Format::BC4_UNORM_BLOCK, [192.0 / 255.0, 0.0, 0.0, 1.0]),
+        (Format::BC4_SNORM_BLOCK, [-64.0 / 127.0, 0.0, 0.0, 1.0]),
+    ];
+    let alphas = [
+        (Format::BC1_RGB_UNORM_BLOCK, [0.0, 0.0, 0.0, 1.0]),
+        (Format::BC1_RGBA_UNORM_BLOCK, [0.0; 4]),
+    ];
+    for (block, views) in [([0xc0, 0], signs), ([0xffff_0000, 3], alphas)] {
+        for (stored, _) in views {
+            let info =
+                describe(stored, [4, 4, 1], 1, 1).flags(vk::ImageCreateFlags::MUTABLE_FORMAT);
+            let image = Image::new(&gpu, info);
+            image.upload(image.level(0), &block);
+            let view = image.view_info(ViewType::TYPE_2D);
+            for (format, color) in views {
+                sampled("uniform sampler2D", view.format(format), sampler(Filter::NEAREST))
+                    .check(&gpu, &[("texelFetch(image, ivec2(0), 0)", color)]);
+            }
+            let foreign =
+                unsafe { gpu.create_image_view(&view.format(Format::BC7_UNORM_BLOCK), None) };
+            assert_eq!(foreign, Err(vk::Result::ERROR_UNKNOWN));
+        }
+    }
+}
+
+#[test]
 fn an_image_past_the_size_limit_is_refused() {
     let huge = describe(Format::R32G32B32A32_SFLOAT, [16384, 16384, 1], 1, 2048);
     assert_eq!(

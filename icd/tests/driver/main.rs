@@ -8,10 +8,12 @@
 mod caches;
 mod commands;
 mod conformance;
+mod containment;
 mod descriptors;
 mod environment;
 mod harness;
 mod images;
+mod memory;
 mod pipelines;
 mod pointers;
 mod synchronization;

@@ -1,6 +1,6 @@
 //! Creating pipelines: in batches, from many threads, without end, and from bad input.
 
-use crate::harness::{ADD, Gpu, Program, STORAGE, binding, glsl, is_child, run_child};
+use crate::harness::{ADD, Gpu, Program, STORAGE, binding, glsl, is_child, process_kib, run_child};
 use ash::vk;
 use std::sync::Mutex;
 
@@ -44,7 +44,14 @@ fn pipelines_behind_a_backlog_are_checked_at_once_and_finished_when_needed() {
     if !is_child() {
         // Four whole pipelines, six first parts, and the rest of two.
         let log = run_child(&[("LLPC_LOG", "info")]);
-        return assert_eq!(log.split("saving").next().unwrap().matches("compiled in").count(), 12);
+        let lines = log.split("saving").next().unwrap().lines();
+        let compiled = lines.filter_map(|line| line.split_once(": compiled in"));
+        let mut ids: Vec<_> = compiled.map(|(start, _)| &start[start.len() - 8..]).collect();
+        assert_eq!(ids.len(), 12);
+        // Both parts of a pipeline have its one id.
+        ids.sort_unstable();
+        ids.dedup();
+        return assert_eq!(ids.len(), 10);
     }
     let gpu = Gpu::new();
     let (program, words) = (gpu.adder(), gpu.buffer(&[0; 4]));
@@ -76,8 +83,26 @@ fn pipelines_behind_a_backlog_are_checked_at_once_and_finished_when_needed() {
 }
 
 #[test]
-fn a_required_subgroup_size_reaches_the_shader_and_the_statistics() {
+fn only_an_entry_that_names_a_constant_needs_a_scalars_size() {
     let gpu = Gpu::new();
+    let (program, words) = (gpu.adder(), gpu.buffer(&[0; 4]));
+    let create = |constant_id, size| {
+        let entries = [vk::SpecializationMapEntry { constant_id, offset: 4, size }, ONE_WORD[0]];
+        let values = vk::SpecializationInfo::default().map_entries(&entries);
+        let values = values.data(bytemuck::bytes_of(&[7u32; 8]));
+        gpu.pipeline(vk::PipelineCache::null(), specialized(&program, &values))
+    };
+    for size in [0, 3, 12, 1000] {
+        let pipeline = create(5, size).unwrap();
+        gpu.dispatch(&Program { pipeline, ..program }, gpu.set(&program, &[&words]), &[0], 1);
+        assert_eq!(create(0, size), Err(vk::Result::ERROR_UNKNOWN));
+    }
+    assert_eq!(words.read(), [28; 4]);
+}
+
+#[test]
+fn a_required_subgroup_size_reaches_the_shader_and_the_statistics() {
+    let gpu = Gpu::with_extensions(&[ash::khr::pipeline_executable_properties::NAME]);
     let executables = ash::khr::pipeline_executable_properties::Device::new(&gpu.instance, &gpu);
     let shader = glsl(
         "
@@ -123,11 +148,6 @@ fn churn(gpu: &Gpu, program: &Program, threads: u32, count: u32) {
     });
 }
 
-fn resident_kib() -> u64 {
-    let statm = std::fs::read_to_string("/proc/self/statm").unwrap();
-    4 * statm.split(' ').nth(1).unwrap().parse::<u64>().unwrap()
-}
-
 /// Checks that `count` pipelines on each of `threads` threads leave no more than `slack_kib`
 /// behind.
 fn check_memory_is_flat(threads: u32, count: u32, slack_kib: u64) {
@@ -137,9 +157,9 @@ fn check_memory_is_flat(threads: u32, count: u32, slack_kib: u64) {
     let gpu = Gpu::new();
     let program = gpu.adder();
     churn(&gpu, &program, threads, count / 5);
-    let before = resident_kib();
+    let before = process_kib("VmRSS");
     churn(&gpu, &program, threads, count);
-    let after = resident_kib();
+    let after = process_kib("VmRSS");
     println!("resident: {before} KiB, then {after} KiB");
     assert!(after < before + slack_kib);
 }
@@ -164,9 +184,9 @@ fn reading_ir_leaves_no_memory_behind() {
     let text = format!(";{}\n", "x".repeat(1 << 20));
     let read = |times| (0..times).for_each(|_| _ = llpc::run_passes(&text, &[]).unwrap());
     read(10);
-    let before = resident_kib();
+    let before = process_kib("VmRSS");
     read(100);
-    assert!(resident_kib() < before + (32 << 10));
+    assert!(process_kib("VmRSS") < before + (32 << 10));
 }
 
 #[test]

@@ -2,10 +2,21 @@
 #![allow(unsafe_code, reason = "the JIT boundary")]
 
 use super::loader::Image;
-use crate::{Compiled, Denormals, Error, FloatControls, Reflection, Result};
+use crate::{Compiled, Denormals, Error, FloatControls, Reflection, Result, stack};
 use bytemuck::{Pod, Zeroable};
 use memmap2::MmapMut;
 use std::ops::Range;
+
+/// Code fetches 8- and 16-bit values as whole words, counted from the start of their buffer or
+/// block. So it may read this many bytes past the end, which it never uses.
+pub const READ_SLACK: usize = 3;
+
+/// The stack for the runtime's functions, of which `debugPrintfEXT` needs most.
+const RUNTIME_STACK_BYTES: usize = 128 << 10;
+
+/// Arrays live in [`Scratch`], so a frame holds only spills. Each has an instruction that stores it,
+/// and no store fills more bytes than this for each of its own.
+const FRAME_BYTES_PER_CODE_BYTE: usize = 16;
 
 /// The arguments of one dispatch.
 #[derive(Debug, Clone, Copy)]
@@ -59,7 +70,7 @@ impl Scratch {
     fn at_least(&mut self, bytes: usize) -> Result<*mut u8> {
         let memory = match self.0.take().filter(|memory| memory.len() >= bytes) {
             Some(memory) => memory,
-            None => MmapMut::map_anon(bytes.next_power_of_two()).map_err(|error| {
+            None => MmapMut::map_anon(bytes.max(1)).map_err(|error| {
                 Error::System(format!("no working memory for a shader: {error}"))
             })?,
         };
@@ -74,6 +85,7 @@ pub struct Kernel {
     layout: ScratchLayout,
     printf_formats: Vec<String>,
     float_mode: u32,
+    stack_bytes: usize,
 }
 
 impl Kernel {
@@ -82,9 +94,10 @@ impl Kernel {
         let image = Image::load(&compiled.code)?;
         let layout = bytemuck::try_pod_read_unaligned(image.symbol(SCRATCH_SYMBOL)?)
             .map_err(|error| Error::internal("load", error))?;
-        let code = image.symbol(ENTRY_SYMBOL)?.as_ptr();
+        let code = image.symbol(ENTRY_SYMBOL)?;
+        let stack_bytes = RUNTIME_STACK_BYTES + FRAME_BYTES_PER_CODE_BYTE * code.len();
         // SAFETY: the vectoriser gives the function this signature, and the image outlives it.
-        let entry = unsafe { std::mem::transmute::<*const u8, Entry>(code) };
+        let entry = unsafe { std::mem::transmute::<*const u8, Entry>(code.as_ptr()) };
         let printf_formats = compiled.reflection.printf_formats.clone();
         let flush = if flushes_denormals(&compiled.reflection) { FloatMode::FLUSH } else { 0 };
         Ok(Self {
@@ -93,25 +106,51 @@ impl Kernel {
             layout,
             printf_formats,
             float_mode: FloatMode::STANDARD | flush,
+            stack_bytes,
         })
+    }
+
+    /// The size that a [`Scratch`] grows to when it serves this kernel.
+    pub fn scratch_bytes(&self) -> usize {
+        self.layout.bytes as usize
     }
 
     /// Runs the workgroups `groups` of a dispatch on this thread. They are numbered from 0 with
     /// x changing fastest. Other threads may run other ranges at the same time.
     ///
+    /// The thread needs no particular stack: if too little of its own is left, the code runs on
+    /// another. The thread's rounding, flushing and traps do not reach the code, and are restored.
+    ///
     /// # Errors
-    /// If `scratch` cannot grow to what the kernel needs. Nothing has run then.
+    /// If there is no memory for `scratch` or for a stack. Nothing has run then.
     ///
     /// # Safety
-    /// The pointers of `dispatch`, and the memory that its descriptors name, must be valid for all
-    /// that the shader does, and this machine must have the instructions compiled for.
+    /// - The code is trusted. The [`Compiled`] that was loaded is unchanged output of this build of
+    ///   the compiler, for instructions that this machine has. Loading checks only its form.
+    /// - `dispatch.resources` is laid out as that field says, each array has as many descriptors as
+    ///   its resource declares, and `dispatch.push_constants` has the size of the shader's block.
+    /// - The range of each descriptor is valid memory, and writable if the shader writes it. After
+    ///   it and after the push constants, [`READ_SLACK`] bytes are readable unless the size is a
+    ///   multiple of 4.
+    /// - The shader keeps within those ranges and arrays, unless [`Options`](crate::Options) had
+    ///   that checked. Buffer addresses are never checked.
+    /// - No Rust reference to memory that the shader writes is in use during the call.
     pub unsafe fn run(
         &self,
         dispatch: &Dispatch,
         groups: Range<u64>,
         scratch: &mut Scratch,
     ) -> Result<()> {
-        let memory = scratch.at_least(self.layout.bytes as usize)?;
+        let memory = scratch.at_least(self.scratch_bytes())?;
+        // SAFETY: the caller's promises, with working memory and a stack of the right sizes.
+        stack::with_at_least(self.stack_bytes, || unsafe {
+            self.run_rows(dispatch, groups, memory)
+        })
+    }
+
+    /// # Safety
+    /// As for [`Self::run`]. `memory` and the stack must also be large enough.
+    unsafe fn run_rows(&self, dispatch: &Dispatch, groups: Range<u64>, memory: *mut u8) {
         let at = |offset: u64| memory.wrapping_add(offset as usize);
         let (workgroup, private, saved) =
             (at(self.layout.workgroup), at(self.layout.private), at(self.layout.saved));
@@ -140,7 +179,6 @@ impl Kernel {
             };
             next += count;
         }
-        Ok(())
     }
 }
 

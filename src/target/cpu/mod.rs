@@ -15,7 +15,7 @@ mod runtime;
 mod settings;
 mod vectorize;
 
-pub use kernel::{Dispatch, Kernel, Scratch};
+pub use kernel::{Dispatch, Kernel, READ_SLACK, Scratch};
 pub use settings::{Isa, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE, Settings};
 
 use crate::ir::{Architecture, CodegenLevel, Machine, OutputKind};
