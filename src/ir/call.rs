@@ -52,6 +52,7 @@ calls! {
         SubgroupId = "subgroup.id",
         Lane = "lane",
         SubgroupSize = "subgroup.size",
+        DescriptorCount = "descriptor.count",
         Exp2 = "exp2",
         Log2 = "log2",
         Sin = "sin",
@@ -123,6 +124,12 @@ impl Call {
     /// Whether [`ImageCall`](super::ImageCall) describes it.
     pub fn is_image(self) -> bool {
         matches!(self, Self::ImageQuery | Self::ImageRead | Self::ImageAccess)
+    }
+
+    /// Whether the active invocations of a subgroup make it together.
+    pub fn is_subgroup_operation(self) -> bool {
+        self == Self::SubgroupBarrier
+            || (self.effects() == Effects::Convergent && self != Self::Opaque)
     }
 
     pub fn loads_buffer(self) -> bool {

@@ -3,7 +3,7 @@
 //! Reachable blocks are numbered in a reverse post-order in which each loop is one run of numbers
 //! that starts at its header. So in a reducible graph, only an edge to a header goes backward.
 
-use super::{Block, Function};
+use super::{Block, Function, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -50,6 +50,36 @@ impl<'c> Cfg<'c> {
     /// The number of a block, if it is reachable.
     pub fn index(&self, block: Block<'c>) -> Option<usize> {
         self.index.get(&block).copied()
+    }
+
+    /// The number of an instruction's block, if it is reachable.
+    pub fn block_of(&self, instruction: Value<'c>) -> Option<usize> {
+        self.index(instruction.block()?)
+    }
+
+    /// Every reachable instruction, in the order of the blocks.
+    pub fn instructions(&self) -> impl Iterator<Item = Value<'c>> {
+        self.blocks.iter().flat_map(|block| block.instructions())
+    }
+
+    pub fn instructions_in(&self, cycle: &Loop) -> impl Iterator<Item = Value<'c>> + use<'_, 'c> {
+        self.blocks[cycle.blocks.clone()].iter().flat_map(|block| block.instructions())
+    }
+
+    /// Whether `value` is an instruction of the loop.
+    pub fn holds(&self, cycle: &Loop, value: Value<'c>) -> bool {
+        self.block_of(value).is_some_and(|block| cycle.blocks.contains(&block))
+    }
+
+    /// For each block, whether it is a goal or has a way to one.
+    pub fn reaching(&self, is_goal: impl Fn(usize) -> bool) -> Vec<bool> {
+        flood(&self.predecessors, (0..self.blocks.len()).filter(|&block| is_goal(block)).collect())
+    }
+
+    /// For each block, whether a way of at least one edge leads to it from a source.
+    pub fn reached_from(&self, is_source: impl Fn(usize) -> bool) -> Vec<bool> {
+        let sources = (0..self.blocks.len()).filter(|&block| is_source(block));
+        flood(&self.successors, sources.flat_map(|block| self.successors[block].clone()).collect())
     }
 
     pub fn dominates(&self, above: usize, mut below: usize) -> bool {
@@ -149,6 +179,16 @@ impl<'c> Cfg<'c> {
             }
         }
     }
+}
+
+fn flood(edges: &[Edges], mut pending: Vec<usize>) -> Vec<bool> {
+    let mut reached = vec![false; edges.len()];
+    while let Some(block) = pending.pop() {
+        if !std::mem::replace(&mut reached[block], true) {
+            pending.extend(&edges[block]);
+        }
+    }
+    reached
 }
 
 #[derive(Clone, Copy, Default)]

@@ -1,6 +1,6 @@
 //! Functions and their blocks.
 
-use super::{Builder, Module, Opcode, Type, Value};
+use super::{Builder, Edge, Module, Opcode, Type, Value};
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage};
 use smallvec::SmallVec;
 use std::iter::successors;
@@ -165,6 +165,20 @@ impl<'c> Block<'c> {
         self.terminator().map(Value::successors).unwrap_or_default()
     }
 
+    /// One edge for each distinct successor.
+    pub fn edges(self) -> Vec<Edge<'c>> {
+        let targets = self.successors();
+        let firsts = (0..targets.len()).filter(|&at| !targets[..at].contains(&targets[at]));
+        firsts.map(|at| Edge { from: self, to: targets[at] }).collect()
+    }
+
+    /// Branches to `new` in place of `old`. Their phis are the caller's to mend.
+    pub fn redirect(self, old: Self, new: Self) {
+        let Some(branch) = self.terminator() else { return };
+        let cases = (0..).zip(branch.successors()).filter(|&(_, target)| target == old);
+        cases.for_each(|(index, _)| branch.set_successor(index, new));
+    }
+
     /// The source of each edge into this block.
     pub fn predecessors(self) -> Vec<Self> {
         self.value().users().into_iter().filter_map(Value::block).collect()
@@ -187,13 +201,7 @@ impl<'c> Block<'c> {
         let head = self.function().append_block();
         llvm!(LLVMMoveBasicBlockBefore(head.0, self.0));
         // Edge by edge: replacing all uses of a block would also rewrite its successors' phis.
-        for branch in self.value().users() {
-            for (index, target) in branch.successors().into_iter().enumerate() {
-                if target == self {
-                    branch.set_successor(index as u32, head);
-                }
-            }
-        }
+        self.predecessors().into_iter().for_each(|source| source.redirect(self, head));
         let builder = Builder::at_end(head);
         while let Some(first) = self.first().filter(|&first| first != instruction) {
             builder.insert(first.detach());

@@ -54,6 +54,12 @@ impl<'c> Value<'c> {
         llvm!(LLVMSetOperand(self.0, index, value.0));
     }
 
+    /// Uses `new` wherever this instruction used `old`.
+    pub fn replace_operand(self, old: Self, new: Self) {
+        let uses = (0..).zip(self.operands()).filter(|&(_, operand)| operand == old);
+        uses.for_each(|(index, _)| self.set_operand(index, new));
+    }
+
     /// Gives the uses of this instruction to `new`, and erases it.
     pub fn replace_with(self, new: Self) {
         if self.is_used() {
@@ -145,6 +151,27 @@ impl<'c> Value<'c> {
         }
     }
 
+    /// Points a load, store or atomic instruction elsewhere.
+    pub fn set_address(self, pointer: Self) {
+        self.set_operand(self.is(Opcode::Store).into(), pointer);
+    }
+
+    /// The type that a load gives or a store takes.
+    pub fn moved_type(self) -> Type<'c> {
+        if self.is(Opcode::Store) { self.operand(0).ty() } else { self.ty() }
+    }
+
+    /// The base and the offset of a `getelementptr i8`.
+    pub fn as_byte_offset(self) -> Option<(Self, Self)> {
+        let steps_bytes = self.is(Opcode::Gep) && self.gep_source_type().bits() == 8;
+        steps_bytes.then(|| (self.operand(0), self.operand(1)))
+    }
+
+    /// Whether it is one of the calls that inlining puts around a callee's variables.
+    pub fn is_lifetime_marker(self) -> bool {
+        self.intrinsic().is_some_and(|name| name.starts_with("lifetime."))
+    }
+
     /// The type that a `getelementptr` steps over.
     pub fn gep_source_type(self) -> Type<'c> {
         Type::wrap(llvm!(LLVMGetGEPSourceElementType(self.0)))
@@ -169,6 +196,11 @@ impl<'c> Value<'c> {
         (0..llvm!(LLVMCountIncoming(self.0)))
             .map(|i| (self.operand(i), Block::wrap(llvm!(LLVMGetIncomingBlock(self.0, i)))))
             .collect()
+    }
+
+    /// The value that a phi takes from `block`.
+    pub fn incoming_from(self, block: Block<'c>) -> Option<Self> {
+        self.incoming().into_iter().find_map(|(value, from)| (from == block).then_some(value))
     }
 
     pub fn add_incoming(self, value: Self, from: Block<'c>) {

@@ -46,9 +46,13 @@ macro_rules! handle {
     };
 }
 
+mod affine;
+mod array;
 mod builder;
 mod call;
 mod cfg;
+mod edges;
+mod footprint;
 mod function;
 mod image;
 mod instruction;
@@ -61,10 +65,15 @@ mod trips;
 mod types;
 mod uniformity;
 mod value;
+mod waits;
 
+pub use affine::Affine;
+pub use array::PrivateArray;
 pub use builder::Builder;
 pub use call::{Call, Effects, FenceScope, FenceSemantics, ReduceOp};
 pub use cfg::{Cfg, Loop};
+pub use edges::Edge;
+pub use footprint::{Footprint, Region};
 pub use function::{Block, Function};
 pub use image::{Dimension, Handle, ImageCall, ImageOp, ImageOperands, ImageShape};
 pub use lines::LineTables;

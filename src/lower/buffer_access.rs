@@ -1,88 +1,77 @@
 //! Tells the targets which buffer accesses are coherent, and which read memory that cannot change.
+//!
+//! Any two resources may hold the same memory, as when a kernel runs in place, unless one of them
+//! is `Restrict` or the caller says that none overlap.
 
-use crate::ir::{Builder, Call, FenceSemantics, Opcode, Space, Value};
+use crate::ir::{Builder, Call, Footprint, Handle, Region, Space};
 use crate::pipeline::passes::Unit;
 use crate::{Resource, ResourceKind, Result};
-use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 
 /// Needs constant resources. Changes only which `llpc.buffer` call an access makes.
 pub fn run(unit: &mut Unit<'_>) -> Result<()> {
     let (entry, resources) = (unit.entry()?, &unit.reflection.resources);
-    let resource = |access: Value<'_>| resources.get(access.operand(0).as_u64()? as usize);
-    let instructions = entry.instructions();
-    let calls: Vec<_> =
-        instructions.iter().filter_map(|&call| Some((Call::of(call)?, call))).collect();
-    let mut writes = Writes::default();
-    for &(call, instruction) in &calls {
-        if call.accesses_buffer() && !call.loads_buffer() {
-            writes
-                .bindings
-                .extend(resource(instruction).map(|resource| (resource.set, resource.binding)));
-        }
-        writes.elsewhere |= call == Call::ImageAccess;
-        writes.are_fenced |= call == Call::Fence && fences_buffers(instruction);
-    }
-    let physical: Vec<_> = instructions.into_iter().filter(|&access| is_physical(access)).collect();
-    writes.elsewhere |= physical.iter().any(|access| !access.is(Opcode::Load));
+    let accesses: Vec<_> = entry.instructions().into_iter().filter_map(Footprint::of).collect();
+    let writes = Writes::new(&accesses, resources, unit.pipeline.options.disjoint_resources);
+    let is_constant: Vec<_> = resources.iter().map(|resource| writes.spare(resource)).collect();
     let b = Builder::new(unit.module);
-    for (call, access) in
-        calls.into_iter().filter(|(call, _)| matches!(call, Call::BufferLoad | Call::BufferStore))
-    {
-        let better = match (call, resource(access)) {
-            (Call::BufferLoad, Some(resource)) if writes.leave_alone(resource) => {
-                Call::BufferLoadInvariant
-            }
-            (Call::BufferLoad, Some(resource)) if resource.qualifiers.coherent => {
-                Call::BufferLoadCoherent
-            }
-            (Call::BufferStore, Some(resource)) if resource.qualifiers.coherent => {
-                Call::BufferStoreCoherent
-            }
+    for (call, access) in Call::all_in(entry).into_iter().filter(|(c, _)| c.accesses_buffer()) {
+        let index = access.operand(0).as_u64().map(|index| index as usize);
+        let Some(index) = index.filter(|&index| index < resources.len()) else { continue };
+        let better = match (call, resources[index].qualifiers.coherent) {
+            (Call::BufferLoad, true) => Call::BufferLoadCoherent,
+            (Call::BufferLoad, false) if is_constant[index] => Call::BufferLoadInvariant,
+            (Call::BufferStore, true) => Call::BufferStoreCoherent,
             _ => continue,
         };
         b.move_before(access);
         access.replace_with(b.llpc(better, access.ty(), &access.operands()));
     }
-    if !physical.is_empty() {
+    // Some targets reach texel buffers through pointers too.
+    let has_pointers = accesses.iter().any(|access| access.region == Region::Space(Space::GLOBAL));
+    if has_pointers || resources.iter().any(|resource| is_texel_buffer(resource.kind)) {
         unit.module.alias_buffers();
     }
     Ok(())
 }
 
-fn is_physical(instruction: Value<'_>) -> bool {
-    instruction.address().is_some_and(|address| address.ty().space() == Some(Space::GLOBAL))
-}
-
-fn fences_buffers(fence: Value<'_>) -> bool {
-    let semantics =
-        FenceSemantics::from_bits_truncate(fence.operand(1).as_u64().unwrap_or(0) as u32);
-    semantics.contains(FenceSemantics::GLOBAL_MEMORY)
+fn is_texel_buffer(kind: ResourceKind) -> bool {
+    matches!(kind, ResourceKind::UniformTexelBuffer | ResourceKind::StorageTexelBuffer)
 }
 
 /// What the shader writes.
-#[derive(Default)]
-struct Writes {
-    /// The sets and bindings of buffers. Two resources may share one.
-    bindings: FxHashSet<(u32, u32)>,
-    /// Whether it may write images or physical addresses.
-    elsewhere: bool,
-    /// Whether it orders buffer accesses between invocations.
-    are_fenced: bool,
+struct Writes<'a> {
+    resources: Vec<&'a Resource>,
+    through_pointers: bool,
+    are_disjoint: bool,
 }
 
-impl Writes {
-    /// SPIR-V lets a compiler assume that resources do not alias unless they say so. Where fences
-    /// or physical pointers hint that they might, this also wants the shader's word that it only
-    /// reads.
-    fn leave_alone(&self, resource: &Resource) -> bool {
-        let qualifiers = resource.qualifiers;
-        if resource.kind == ResourceKind::UniformBuffer {
-            return true;
+impl<'a> Writes<'a> {
+    fn new(accesses: &[Footprint<'_>], resources: &'a [Resource], are_disjoint: bool) -> Self {
+        let (mut written, mut through_pointers) = (BTreeSet::new(), false);
+        for write in accesses.iter().filter(|access| access.writes()) {
+            match write.region {
+                Region::Buffer(Handle { resource, .. })
+                | Region::Image(Handle { resource, .. }) => written.extend(resource.as_u64()),
+                Region::Space(space) => through_pointers |= space == Space::GLOBAL,
+            }
         }
-        if qualifiers.coherent || self.bindings.contains(&(resource.set, resource.binding)) {
-            return false;
-        }
-        let is_unsuspected = qualifiers.read_only || !(self.are_fenced || self.elsewhere);
-        (self.bindings.is_empty() && !self.elsewhere) || (!qualifiers.aliased && is_unsuspected)
+        let resources = written.into_iter().filter_map(|at| resources.get(at as usize)).collect();
+        Self { resources, through_pointers, are_disjoint }
+    }
+
+    /// Whether none of them can reach the buffer `read`.
+    fn spare(&self, read: &Resource) -> bool {
+        let may_overlap = |written: &&Resource| {
+            // An image shares a buffer's memory only by a design that the shader has to declare.
+            let is_image = written.kind == ResourceKind::StorageImage;
+            let is_apart = self.are_disjoint
+                || read.qualifiers.restrict
+                || written.qualifiers.restrict
+                || (is_image && !read.qualifiers.aliased);
+            (written.set, written.binding) == (read.set, read.binding) || !is_apart
+        };
+        (read.qualifiers.restrict || !self.through_pointers)
+            && !self.resources.iter().any(may_overlap)
     }
 }

@@ -2,6 +2,10 @@
 
 mod access_chain;
 mod buffer_access;
+mod early_returns;
+mod locks;
+mod overlay;
+mod pins;
 mod private;
 mod promote;
 mod reconvergence;
@@ -20,9 +24,12 @@ pub const LOWERING: &[Pass] = &[
     Pass::rust("promote-variables", promote::run),
     Pass::rust("lower-access-chains", access_chain::run),
     Pass::rust("classify-buffer-accesses", buffer_access::run),
+    Pass::rust("overlay-private-arrays", overlay::run),
     Pass::rust("settle-values", settle::run),
     // Simplifying conditional branches threads jumps, which can make a loop irreducible.
     Pass::llvm("simplify", "function(early-cse,dce,simplifycfg<no-simplify-cond-branch>)"),
+    Pass::rust("release-locks-in-step", locks::run),
+    Pass::rust("finish-early-returns", early_returns::run),
     Pass::rust("limit-unroll-hints", unroll_hints::run),
 ];
 
@@ -53,9 +60,4 @@ fn named(name: &str) -> Result<Pass> {
         let known = lowering_passes().collect::<Vec<_>>().join(", ");
         Error::Pipeline(format!("no pass is named `{name}`; the passes are {known}"))
     })
-}
-
-/// Whether it is one of the calls that inlining puts around a callee's variables.
-fn is_lifetime_marker(instruction: ir::Value<'_>) -> bool {
-    instruction.intrinsic().is_some_and(|name| name.starts_with("lifetime."))
 }

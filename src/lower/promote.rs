@@ -52,11 +52,10 @@ fn variables<'c>(cfg: &Cfg<'c>) -> Vec<Variable<'c>> {
 /// The address of a load, store or lifetime marker, and the type that it moves.
 fn access(instruction: Value<'_>) -> Option<(Value<'_>, Option<Type<'_>>)> {
     match instruction.opcode()? {
-        Opcode::Load => Some((instruction.operand(0), Some(instruction.ty()))),
-        Opcode::Store => Some((instruction.operand(1), Some(instruction.operand(0).ty()))),
-        Opcode::Call if super::is_lifetime_marker(instruction) => {
-            Some((instruction.operand(0), None))
+        Opcode::Load | Opcode::Store if !instruction.is_volatile() => {
+            Some((instruction.address()?, Some(instruction.moved_type())))
         }
+        Opcode::Call if instruction.is_lifetime_marker() => Some((instruction.operand(0), None)),
         _ => None,
     }
 }

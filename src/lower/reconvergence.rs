@@ -10,16 +10,16 @@
 //!          ballot -> merge                          ballot ---+ (opaque) -> merge
 //! ```
 //!
-//! It also pins the places where invocations reconverge ahead of a subgroup operation. LLVM never
-//! copies or removes an `llpc.opaque` call, so it cannot thread a jump past one or merge two loops.
+//! It also pins the places where invocations reconverge ahead of a subgroup operation.
 
+use super::pins;
 use crate::Result;
-use crate::ir::{Block, Builder, Call, Cfg, Effects, Function, Value};
+use crate::ir::{Builder, Call, Cfg, Function, Value};
 use crate::pipeline::passes::Unit;
 use crate::reader::marks;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Needs the reader's marks, and no phi in a marked loop's header. Leaves no mark behind.
+/// Needs the reader's marks, and leaves none behind.
 pub fn run(unit: &mut Unit<'_>) -> Result<()> {
     if [marks::JOIN, marks::LOOP].iter().all(|mark| unit.module.function(mark).is_none()) {
         return Ok(());
@@ -81,7 +81,7 @@ impl<'c> Shape<'c> {
         let mut pin_at = |mark: Value<'c>, block: usize| {
             if std::mem::take(&mut pinned[block]) {
                 b.move_before(mark);
-                opaque_true(b);
+                pins::pin(b);
             }
         };
         let kept: Vec<_> = self
@@ -96,9 +96,14 @@ impl<'c> Shape<'c> {
         self.joins.iter().for_each(|&(mark, block, _)| pin_at(mark, block));
         self.joins.iter().chain(&self.loops).for_each(|(mark, ..)| mark.erase());
         // All latches first, while the branches still stand in the blocks that the graph knows.
-        let latches: Vec<_> = kept.iter().map(|&(header, _)| self.add_latch(b, header)).collect();
+        let add_latch = |&(header, _): &(usize, _)| {
+            let cycle = &self.cfg.loops[self.cfg.headed_by(header)?];
+            Some(pins::add_latch(b, self.cfg.blocks[header], self.cfg.back_edges(cycle)))
+        };
+        let latches: Vec<_> = kept.iter().filter_map(add_latch).collect();
         for ((_, strays), latch) in kept.iter().zip(latches) {
-            strays.iter().for_each(|&stray| add_untaken_edge(b, self.cfg.blocks[stray], latch));
+            let ends = strays.iter().filter_map(|&stray| self.cfg.blocks[stray].terminator());
+            ends.for_each(|end| pins::extend_loop(b, latch, end));
         }
     }
 
@@ -120,43 +125,8 @@ impl<'c> Shape<'c> {
             |block: &usize| !natural.contains(block) && self.cfg.dominates(header, *block);
         (!cooperating.is_empty()).then(|| cooperating.into_iter().filter(is_stray).collect())
     }
-
-    /// Leads the back edges of a loop through one new, pinned block.
-    fn add_latch(&self, b: &Builder<'c>, header: usize) -> Block<'c> {
-        let (target, sources) = (self.cfg.blocks[header], &self.cfg.predecessors[header]);
-        let latch = target.append_after();
-        b.move_to_end(latch);
-        opaque_true(b);
-        let back_edge = b.jump(target);
-        for source in sources
-            .iter()
-            .filter(|&&source| source >= header)
-            .map(|&source| self.cfg.blocks[source])
-        {
-            let Some(branch) = source.terminator() else { continue };
-            latch.move_after(source);
-            let edges = (0..).zip(branch.successors()).filter(|&(_, to)| to == target);
-            edges.for_each(|(index, _)| branch.set_successor(index, latch));
-            if let Some(hints) = branch.metadata("llvm.loop") {
-                back_edge.set_metadata("llvm.loop", hints);
-            }
-        }
-        latch
-    }
 }
 
 fn is_subgroup_call(callee: Function<'_>) -> bool {
-    Call::declared_by(callee)
-        .is_some_and(|call| call.effects() == Effects::Convergent || call == Call::SubgroupBarrier)
-}
-
-fn opaque_true<'c>(b: &Builder<'c>) -> Value<'c> {
-    b.llpc(Call::Opaque, b.bool(), &[b.flag(true)])
-}
-
-/// Moves the terminator of `block` to a new block, and branches there or, never, to `latch`.
-fn add_untaken_edge<'c>(b: &Builder<'c>, block: Block<'c>, latch: Block<'c>) {
-    let Some(terminator) = block.terminator() else { return };
-    b.move_to_end(block.split_before(terminator));
-    b.branch(opaque_true(b), block, latch);
+    Call::declared_by(callee).is_some_and(Call::is_subgroup_operation)
 }

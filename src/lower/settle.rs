@@ -15,7 +15,7 @@ pub fn run(unit: &mut Unit<'_>) -> Result<()> {
             Some(Opcode::Alloca) => {
                 private_bytes += instruction.allocated_type().map_or(0, |ty| b.size_of(ty))
             }
-            Some(Opcode::Call) if super::is_lifetime_marker(instruction) => {
+            Some(Opcode::Call) if instruction.is_lifetime_marker() => {
                 instruction.erase();
             }
             _ => {}

@@ -59,6 +59,12 @@ pub struct Options {
     pub robust_buffer_access: bool,
     /// The same for images and texel buffers, as `robustImageAccess2` asks.
     pub robust_image_access: bool,
+    /// CPU code keeps each index into an array of descriptors below the count that its
+    /// [`Dispatch`](crate::cpu::Dispatch) gives. The other targets ignore this.
+    pub robust_descriptor_indices: bool,
+    /// A promise that no resource which the shader writes overlaps another, as if each were
+    /// `Restrict`. Loads may then move across stores.
+    pub disjoint_resources: bool,
     /// The subgroup size that the shader must see. `None` is the target's default.
     pub subgroup_size: Option<u32>,
     /// Replaces the workgroup size that the module declares.

@@ -40,6 +40,8 @@ pub struct Unit<'c> {
     pub reflection: Reflection,
     pub statistics: Statistics,
     pub remarks: Vec<String>,
+    /// Whether some invocations store and return while the others go on to a barrier.
+    pub returns_before_barrier: bool,
     machine: Option<Rc<Machine>>,
     timings: Vec<(&'static str, Duration)>,
     dumps: Vec<(&'static str, String)>,
@@ -53,6 +55,7 @@ impl<'c> Unit<'c> {
             reflection: Reflection::default(),
             statistics: Statistics::default(),
             remarks: Vec::new(),
+            returns_before_barrier: false,
             machine: None,
             timings: Vec::new(),
             dumps: Vec::new(),

@@ -16,6 +16,8 @@ pub struct Reflection {
     pub push_constants: Option<BlockLayout>,
     /// Whether the result can depend on the subgroup size.
     pub uses_subgroups: bool,
+    /// Whether an invocation may wait in a loop for another, perhaps of another workgroup.
+    pub may_wait: bool,
     /// The float controls for 16, 32 and 64 bits.
     pub float_controls: [FloatControls; 3],
     /// The format strings of `debugPrintfEXT` calls.
@@ -57,6 +59,8 @@ pub struct Qualifiers {
     pub coherent: bool,
     /// It is `Aliased`: another resource may hold the same memory.
     pub aliased: bool,
+    /// It is `Restrict`, or all of its members are: no other resource holds the same memory.
+    pub restrict: bool,
 }
 
 /// The kind of descriptor behind a [`Resource`].

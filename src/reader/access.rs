@@ -194,7 +194,7 @@ impl<'a> Translator<'a> {
             Place::Buffer(place) => b.llpc(Call::BufferLoad, ty, &place),
             Place::PushConstants(offset) => b.llpc(Call::PushLoad, ty, &[offset]),
             Place::Memory(address, alignment) => {
-                b.load(ty, address, alignment).set_volatile(is_volatile(pointer))
+                b.load(ty, address, alignment).set_volatile(pointer.coherent)
             }
         })
     }
@@ -212,7 +212,7 @@ impl<'a> Translator<'a> {
             }
             Place::PushConstants(_) => return Err(invalid!("push constants cannot be written")),
             Place::Memory(address, alignment) => {
-                b.store(value, address, alignment).set_volatile(is_volatile(pointer));
+                b.store(value, address, alignment).set_volatile(pointer.coherent);
             }
         }
         Ok(())
@@ -221,10 +221,6 @@ impl<'a> Translator<'a> {
 
 fn is_one_access<'a>(pointer: &Pointer<'a>, ty: Type<'a>) -> bool {
     !ty.is_vector() || (pointer.is_contiguous() && !ty.scalar().is_bool())
-}
-
-fn is_volatile(pointer: &Pointer<'_>) -> bool {
-    pointer.coherent && matches!(pointer.base, Base::Workgroup(_) | Base::Address(_))
 }
 
 fn check_holds_opaque(pointer: &Pointer<'_>) -> Result<()> {

@@ -68,8 +68,10 @@ impl<'a> Translator<'a> {
         }
     }
 
-    pub(super) fn memory_barrier(&self, inst: Instruction<'a>) -> Result<()> {
-        self.fence(self.barrier_order(inst)?, BOTH_WAYS);
+    pub(super) fn memory_barrier(&mut self, inst: Instruction<'a>) -> Result<()> {
+        let order = self.barrier_order(inst)?;
+        self.reflection.uses_subgroups |= order.scope == Some(FenceScope::Subgroup);
+        self.fence(order, BOTH_WAYS);
         Ok(())
     }
 

@@ -1,17 +1,34 @@
 //! Built-in variables, from the few `llpc.*` calls that give an invocation's place.
 
+use super::decorations::Decorations;
+use super::pointer::Pointer;
 use super::subgroup::LaneMask;
-use super::{Id, Translator, Ty};
+use super::{Kind, Operand, Translator, Ty};
 use crate::error::{ensure, invalid};
 use crate::ir::{Call, Opcode, Value};
 use crate::{Error, Result};
 use spirv::BuiltIn;
 
 impl<'a> Translator<'a> {
-    /// The value of the `Input` variable `id`.
-    pub(super) fn built_in(&mut self, id: Id) -> Result<Value<'a>> {
-        let built_in = self.index.decorations(id).built_in.and_then(BuiltIn::from_u32);
+    /// Gives an `Input` variable its value. It is a built-in, or a block of them.
+    pub(super) fn fill_input(
+        &mut self,
+        input: &Pointer<'a>,
+        decorations: Decorations,
+    ) -> Result<()> {
+        let ty = input.pointee;
+        if let Kind::Struct(members) = ty.kind {
+            return (0..).zip(members).try_for_each(|(index, member)| {
+                self.fill_input(&self.step(input, self.b.u32(index))?, member.decorations)
+            });
+        }
+        let built_in = decorations.built_in.and_then(BuiltIn::from_u32);
         let built_in = built_in.ok_or_else(|| invalid!("an Input variable is not a built-in"))?;
+        let value = self.built_in(built_in)?;
+        self.store(input, Operand::new(ty, self.fit_built_in(value, ty)?.into())?)
+    }
+
+    fn built_in(&mut self, built_in: BuiltIn) -> Result<Value<'a>> {
         let (b, size) = (self.b, self.reflection.workgroup_size);
         let along = |call, axis: usize| b.llpc(call, b.i32(), &[b.u32(axis as u32)]);
         let local =
@@ -58,7 +75,7 @@ impl<'a> Translator<'a> {
     }
 
     /// A built-in's value at the width that the module declares it with.
-    pub(super) fn fit_built_in(&self, value: Value<'a>, ty: Ty<'a>) -> Result<Value<'a>> {
+    fn fit_built_in(&self, value: Value<'a>, ty: Ty<'a>) -> Result<Value<'a>> {
         let ty = ty.numeric()?;
         let fits = ty.lanes() == value.ty().lanes() && ty.scalar().is_int();
         ensure!(fits, "the built-in's type is not {:?}", value.ty());

@@ -7,15 +7,17 @@ use spirv::Decoration;
 bitflags::bitflags! {
     /// Decorations that have no operand.
     #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-    pub struct Flags: u8 {
+    pub struct Flags: u16 {
         const BLOCK = 1;
         const BUFFER_BLOCK = 1 << 1;
         const ROW_MAJOR = 1 << 2;
-        /// `Coherent` or `Volatile`.
         const COHERENT = 1 << 3;
         const NON_WRITABLE = 1 << 4;
         const ALIASED = 1 << 5;
         const NO_CONTRACTION = 1 << 6;
+        const RESTRICT = 1 << 7;
+        /// It comes with `COHERENT`.
+        const VOLATILE = 1 << 8;
     }
 }
 
@@ -43,7 +45,9 @@ impl Decorations {
             Some(Decoration::Block) => parsed.flags = Flags::BLOCK,
             Some(Decoration::BufferBlock) => parsed.flags = Flags::BUFFER_BLOCK,
             Some(Decoration::RowMajor) => parsed.flags = Flags::ROW_MAJOR,
-            Some(Decoration::Coherent | Decoration::Volatile) => parsed.flags = Flags::COHERENT,
+            Some(Decoration::Coherent) => parsed.flags = Flags::COHERENT,
+            Some(Decoration::Volatile) => parsed.flags = Flags::COHERENT | Flags::VOLATILE,
+            Some(Decoration::Restrict) => parsed.flags = Flags::RESTRICT,
             Some(Decoration::NonWritable) => parsed.flags = Flags::NON_WRITABLE,
             Some(Decoration::Aliased) => parsed.flags = Flags::ALIASED,
             Some(Decoration::NoContraction) => parsed.flags = Flags::NO_CONTRACTION,

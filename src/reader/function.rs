@@ -6,7 +6,7 @@
 use super::control::PhiVariable;
 use super::operand::Fields;
 use super::pointer::{Base, Pointer};
-use super::{Dominance, Id, Instruction, Kind, Operand, Translator, Ty, marks};
+use super::{Data, Dominance, Id, Instruction, Kind, Operand, Translator, Ty, marks};
 use crate::Result;
 use crate::error::{ensure, invalid};
 use crate::ir::{Function, Space, Type, Value};
@@ -133,10 +133,14 @@ impl<'a> Translator<'a> {
         let in_memory = |memory, ty: Ty<'a>| Pointer::new(Base::Private(memory), ty, ty.alignment);
         for (inst, &ty) in declared.into_iter().zip(signature.parameters) {
             let fields: Fields<_> = incoming.by_ref().take(self.argument_types(ty).len()).collect();
-            let operand = match ty.is_aggregate() {
+            let mut operand = match ty.is_aggregate() {
                 true => self.read(&in_memory(fields[0], ty))?,
                 false => self.join_fields(ty, &fields)?,
             };
+            if let Data::Pointer(pointer) = operand.data {
+                let flags = self.index.decorations(inst.id).flags;
+                operand.data = Data::Pointer(self.arena.alloc(pointer.decorated(flags)));
+            }
             self.define(inst.id, operand);
         }
         self.functions.returns = match incoming.next() {

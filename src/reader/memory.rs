@@ -1,7 +1,7 @@
 //! The instructions that load, store and copy, and their memory operands.
 
 use super::pointer::{Base, Pointer};
-use super::{Data, Instruction, Translator, Ty};
+use super::{Data, Flags, Instruction, Translator, Ty};
 use crate::Result;
 use crate::error::ensure;
 use crate::ir::Opcode;
@@ -37,9 +37,10 @@ impl<'a> Translator<'a> {
             Op::Load => {
                 self.check_variable_pointer(ty, "loading a pointer")?;
                 let (access, _) = Access::parse(inst.skip(1))?;
-                self.load(&self.accessed(self.pointer_to(inst.word(0)?, ty)?, access))?
+                let pointer = self.accessed(self.pointer_to(inst.word(0)?, ty)?, access);
+                self.load(&pointer)?
             }
-            Op::Variable => self.local_variable(inst, ty)?,
+            Op::Variable => self.local_variable(inst)?,
             Op::Phi => self.phi(inst, ty)?,
             _ => return Ok(None),
         };
@@ -99,28 +100,29 @@ impl<'a> Translator<'a> {
 
     /// The target and the source of a copy. One set of memory operands applies to both.
     fn copy_operands(
-        &self,
+        &mut self,
         inst: Instruction<'a>,
         ty: Ty<'a>,
         accesses: Instruction<'a>,
     ) -> Result<[Pointer<'a>; 2]> {
         let (target, rest) = Access::parse(accesses)?;
         let source = if rest.operands.is_empty() { target } else { Access::parse(rest)?.0 };
-        let pointer = |index| self.pointer_to(inst.word(index)?, ty);
-        Ok([self.accessed(pointer(0)?, target), self.accessed(pointer(1)?, source)])
+        let (to, from) = (self.pointer_to(inst.word(0)?, ty)?, self.pointer_to(inst.word(1)?, ty)?);
+        Ok([self.accessed(to, target), self.accessed(from, source)])
     }
 
     /// The pointer, with what one access says about it.
-    fn accessed(&self, mut pointer: Pointer<'a>, access: Access) -> Pointer<'a> {
-        // Workgroup memory is coherent by nature.
-        pointer.coherent |= access.flags.intersects(match pointer.base {
-            Base::Workgroup(_) => MemoryAccess::VOLATILE,
-            _ => {
-                MemoryAccess::VOLATILE
-                    | MemoryAccess::MAKE_POINTER_AVAILABLE
-                    | MemoryAccess::MAKE_POINTER_VISIBLE
-            }
-        });
+    fn accessed(&mut self, mut pointer: Pointer<'a>, access: Access) -> Pointer<'a> {
+        let mut publishing =
+            MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE;
+        // A fence orders such an access, so it must not come from a cache that fences pass over.
+        publishing.set(MemoryAccess::NON_PRIVATE_POINTER, self.usage.orders_buffers);
+        if access.flags.contains(MemoryAccess::VOLATILE) {
+            self.reflection.uses_subgroups |= matches!(pointer.base, Base::Workgroup(_));
+            pointer = pointer.decorated(Flags::COHERENT | Flags::VOLATILE);
+        } else if access.flags.intersects(publishing) {
+            pointer = pointer.decorated(Flags::COHERENT);
+        }
         if let (Base::Address(_), Some(alignment)) = (pointer.base, access.alignment) {
             pointer = self.with_alignment(pointer, alignment.min(16));
         }

@@ -40,6 +40,7 @@ pub struct Pointer<'a> {
     pub pointee: Ty<'a>,
     /// The alignment of the base plus `variable_offset`.
     pub alignment: u32,
+    /// Whether each access has to be made, and seen by others at once.
     pub coherent: bool,
     variable_offset: Option<Value<'a>>,
     /// Kept apart and added last, so that targets can fold it into the access.
@@ -67,6 +68,16 @@ impl<'a> Pointer<'a> {
 
     pub fn plus(self, bytes: u64) -> Self {
         Self { constant_offset: self.constant_offset.wrapping_add(bytes), ..self }
+    }
+
+    /// The pointer under these decorations. Only a buffer needs anything done to be `Coherent`.
+    pub fn decorated(self, flags: Flags) -> Self {
+        let coherent = match self.base {
+            Base::Descriptor(_) | Base::Address(_) => flags.contains(Flags::COHERENT),
+            Base::Workgroup(_) | Base::Private(_) => flags.contains(Flags::VOLATILE),
+            Base::PushConstants | Base::Table(_) => false,
+        };
+        Self { coherent: self.coherent || coherent, ..self }
     }
 
     /// The same address, read as another type.
@@ -289,8 +300,7 @@ impl<'a> Translator<'a> {
         let index = index.ok_or_else(|| invalid!("an index names no member of %{}", ty.id))?;
         let member = &members[index as usize];
         let flags = member.decorations.flags;
-        let coherent = pointer.coherent || flags.contains(Flags::COHERENT);
-        let inner = Pointer { pointee: member.ty, coherent, strides: None, ..*pointer };
+        let inner = Pointer { pointee: member.ty, strides: None, ..pointer.decorated(flags) };
         if !self.has_explicit_layout(pointer) {
             return Ok(inner.plus(member.natural_offset.into()));
         }
@@ -463,7 +473,9 @@ impl<'a> Translator<'a> {
             _ => None,
         };
         let variable_offset = rest.first().copied().filter(|offset| !offset.is_zero());
-        Ok(Pointer { variable_offset, strides, ..Pointer::new(base, pointee, 1) })
+        // Which variable it came from is no longer known. A buffer's accesses learn that later.
+        let coherent = self.variables.volatile_classes.contains(&class);
+        Ok(Pointer { variable_offset, strides, coherent, ..Pointer::new(base, pointee, 1) })
     }
 }
 

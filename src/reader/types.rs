@@ -81,6 +81,8 @@ pub struct TypeInfo<'a> {
     pub only_scalar: Option<Type<'a>>,
     /// Whether it has values: it is not void or a function, and holds no runtime array.
     pub is_sized: bool,
+    /// Whether a member at any depth is `Volatile`.
+    pub has_volatile_member: bool,
     /// Bytes in the natural layout.
     pub size: u32,
     pub alignment: u32,
@@ -191,6 +193,8 @@ impl<'a> TypeInfo<'a> {
         let mut size = u64::from(self.size);
         if let Kind::Struct(members) = self.kind {
             members.iter().for_each(|member| self.include(member.ty, 1));
+            self.has_volatile_member |=
+                members.iter().any(|member| member.decorations.flags.contains(Flags::VOLATILE));
             let mut scalars = members.iter().filter(|m| m.ty.size != 0).map(|m| m.ty.only_scalar);
             self.only_scalar = scalars.next().flatten();
             self.only_scalar.take_if(|first| scalars.any(|other| other != Some(*first)));
@@ -219,6 +223,7 @@ impl<'a> TypeInfo<'a> {
 
     fn include(&mut self, part: Ty<'a>, count: u64) {
         self.is_sized &= part.is_sized;
+        self.has_volatile_member |= part.has_volatile_member;
         self.alignment = self.alignment.max(part.alignment);
         self.depth = self.depth.max(part.depth + 1);
         self.weight = self.weight.saturating_add(part.weight.saturating_mul(count));
@@ -331,6 +336,7 @@ impl<'a> Translator<'a> {
             stride,
             shape: 0,
             llvm,
+            has_volatile_member: false,
             only_scalar: llvm.filter(|ty| !ty.is_bool()),
             is_sized: !matches!(kind, Kind::Void | Kind::Function(_) | Kind::RuntimeArray(_)),
             size,

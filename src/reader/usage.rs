@@ -7,7 +7,7 @@ use super::words::{Id, Instruction};
 use crate::error::invalid;
 use crate::{Result, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{Op, StorageClass};
+use spirv::{MemorySemantics, Op, Scope, StorageClass};
 use std::collections::BTreeSet;
 
 /// What one function does.
@@ -37,6 +37,8 @@ pub struct Usage {
     pub functions: FxHashMap<Id, FunctionUsage>,
     pub variables: FxHashSet<Id>,
     pub has_subgroup_operations: bool,
+    /// Whether a barrier or an atomic orders other accesses to buffers.
+    pub orders_buffers: bool,
     /// The variable that each access chain starts from.
     roots: FxHashMap<Id, Id>,
     writes: FxHashMap<Id, Writes>,
@@ -110,6 +112,7 @@ impl Usage {
             .extend(pointers.iter().filter(|&&id| index.is_global(id) && is_variable(id)));
         function.instructions += u64::from(!matches!(inst.op, Op::Line | Op::NoLine | Op::Nop));
         self.has_subgroup_operations |= super::subgroup::is_subgroup_operation(inst.op);
+        self.scan_ordering(index, inst);
         match (inst.op, inst.operands) {
             (Op::Load, _) => {}
             (Op::AccessChain | Op::InBoundsAccessChain, &[base, ..]) => {
@@ -119,6 +122,25 @@ impl Usage {
             (Op::Store, &[pointer, value, ..]) => self.store(index, pointer, value),
             _ => pointers.iter().for_each(|&pointer| self.write(pointer, Writes::Other)),
         }
+    }
+
+    /// Scopes and semantics that wait for specialization count as the strongest.
+    fn scan_ordering(&mut self, index: &Index<'_>, inst: Instruction<'_>) {
+        let literal = |id: Id| {
+            let constant = index.definition(id).ok().filter(|inst| inst.op == Op::Constant)?;
+            constant.word(0).ok()
+        };
+        let semantics = match (inst.op, inst.operands) {
+            (Op::ControlBarrier, &[scope, _, semantics]) => {
+                self.has_subgroup_operations |= literal(scope) != Some(Scope::Workgroup as u32);
+                semantics
+            }
+            (Op::MemoryBarrier, &[_, semantics]) => semantics,
+            (op, &[_, _, semantics, ..]) if super::atomic::is_atomic(op) => semantics,
+            _ => return,
+        };
+        let buffers = MemorySemantics::UNIFORM_MEMORY.bits();
+        self.orders_buffers |= literal(semantics).is_none_or(|bits| bits & buffers != 0);
     }
 
     fn root(&self, pointer: Id) -> Id {

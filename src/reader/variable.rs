@@ -7,7 +7,7 @@ use crate::abi::BUFFER_ALIGNMENT;
 use crate::error::{ensure, invalid};
 use crate::ir::{Call, Handle, IntPredicate, Opcode, Space, Value};
 use crate::{BlockLayout, BlockMember, Error, Qualifiers, Resource, ResourceKind, Result, limits};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Dim, Op, StorageClass};
 
 /// The module-level variables that are not complete when they are declared.
@@ -19,6 +19,8 @@ pub struct Variables<'a> {
     private_addresses: FxHashMap<Id, Value<'a>>,
     /// Whether workgroup memory has an explicit layout.
     pub has_workgroup_blocks: bool,
+    /// The storage classes, but those of buffers, that have a variable with a `Volatile` part.
+    pub volatile_classes: FxHashSet<StorageClass>,
     /// The `Aliased` workgroup blocks, which share one piece of memory.
     aliased_blocks: Vec<Instruction<'a>>,
     /// Workgroup memory that starts as zero, with its size.
@@ -40,11 +42,26 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn define_variable(&mut self, inst: Instruction<'a>, mut pointer: Pointer<'a>) -> Result<()> {
-        pointer.coherent = self.index.decorations(inst.id).flags.contains(Flags::COHERENT)
-            && !matches!(pointer.base, Base::Workgroup(_));
-        let data = Data::Pointer(self.arena.alloc(pointer));
-        self.define(inst.id, Operand { ty: self.ty(inst.result_type)?, data });
+    fn variable(&mut self, inst: Instruction<'a>, pointer: Pointer<'a>) -> Result<Operand<'a>> {
+        let (class, held) = self.held_type(inst)?;
+        // A volatile built-in only matters where an invocation can move to another subgroup.
+        let flags = match class {
+            StorageClass::Input => Flags::empty(),
+            _ => self.index.decorations(inst.id).flags,
+        };
+        let is_volatile = flags.contains(Flags::VOLATILE) || held.has_volatile_member;
+        if is_volatile && matches!(pointer.base, Base::Workgroup(_) | Base::Private(_)) {
+            self.variables.volatile_classes.insert(class);
+            // Such variables are how invocations that run in step talk without a barrier.
+            self.reflection.uses_subgroups |= class == StorageClass::Workgroup;
+        }
+        let data = Data::Pointer(self.arena.alloc(pointer.decorated(flags)));
+        Ok(Operand { ty: self.ty(inst.result_type)?, data })
+    }
+
+    fn define_variable(&mut self, inst: Instruction<'a>, pointer: Pointer<'a>) -> Result<()> {
+        let variable = self.variable(inst, pointer)?;
+        self.define(inst.id, variable);
         Ok(())
     }
 
@@ -149,6 +166,7 @@ impl<'a> Translator<'a> {
                 read_only: on_all.contains(Flags::NON_WRITABLE),
                 coherent: on_any.contains(Flags::COHERENT),
                 aliased: on_any.contains(Flags::ALIASED),
+                restrict: on_all.contains(Flags::RESTRICT),
             },
         });
         limits::RESOURCES.check(self.reflection.resources.len())?;
@@ -174,17 +192,13 @@ impl<'a> Translator<'a> {
         Ok(BlockLayout { size, members })
     }
 
-    pub(super) fn local_variable(
-        &mut self,
-        inst: Instruction<'a>,
-        ty: Ty<'a>,
-    ) -> Result<Operand<'a>> {
+    pub(super) fn local_variable(&mut self, inst: Instruction<'a>) -> Result<Operand<'a>> {
         ensure!(
             inst.word(0)? == StorageClass::Function as u32,
             "the storage class is not Function"
         );
         let pointer = self.private_memory(inst)?;
-        Ok(Operand { ty, data: Data::Pointer(self.arena.alloc(pointer)) })
+        self.variable(inst, pointer)
     }
 
     /// Allocates and initializes a variable. An array that is only ever one constant is a table.
@@ -197,8 +211,7 @@ impl<'a> Translator<'a> {
         }
         let pointer = self.temporary(ty)?;
         if class == StorageClass::Input {
-            let value = self.built_in(inst.id)?;
-            self.store(&pointer, Operand::new(ty, self.fit_built_in(value, ty)?.into())?)?;
+            self.fill_input(&pointer, self.index.decorations(inst.id))?;
         } else if let Some(initializer) = initializer(inst) {
             self.store(&pointer, self.operand(initializer)?)?;
         }
@@ -209,7 +222,7 @@ impl<'a> Translator<'a> {
     pub(super) fn initialize_variables(&mut self) -> Result<()> {
         let b = self.b;
         let others = self.usage.order[1..].iter().map(|id| &self.usage.functions[id].variables);
-        let shared: rustc_hash::FxHashSet<Id> = others.flatten().copied().collect();
+        let shared: FxHashSet<Id> = others.flatten().copied().collect();
         for inst in std::mem::take(&mut self.variables.private) {
             let pointer =
                 self.private_memory(inst).map_err(|error| self.index.locate(error, inst))?;

@@ -1,6 +1,6 @@
 //! The target-neutral passes: their order, and the IR that they leave.
 
-use crate::support::{dump, glsl};
+use crate::support::{assembly, compile, dump, glsl};
 use llpc::{lowering_passes, run_passes};
 
 /// Two functions load through a pointer parameter, and only one is ever called.
@@ -76,11 +76,61 @@ fn load_of(qualifiers: &str, other: &str) -> String {
 
 #[test]
 fn a_load_is_invariant_only_if_nothing_can_write_its_buffer() {
-    assert_eq!(load_of("", ""), "load.invariant");
-    assert_eq!(load_of("readonly", "memoryBarrierBuffer()"), "load.invariant");
-    assert_eq!(load_of("", "memoryBarrierBuffer()"), "load");
-    assert_eq!(load_of("readonly", "alias = 1"), "load");
-    assert_eq!(load_of("coherent", ""), "load.coherent");
+    assert_eq!(load_of("readonly", ""), "load");
+    assert_eq!(load_of("restrict", "memoryBarrierBuffer()"), "load.invariant");
+    assert_eq!(load_of("restrict readonly", "alias = 1"), "load");
+    assert_eq!(load_of("restrict coherent", ""), "load.coherent");
+}
+
+#[test]
+fn volatile_accesses_stay_in_every_storage_class() {
+    for class in ["Workgroup", "Private"] {
+        for decoration in ["OpDecorate %variable Volatile", "OpMemberDecorate %holder 0 Volatile"] {
+            let declarations = format!(
+                "%zero = OpConstant %u32 0
+                %holder = OpTypeStruct %u32
+                %to_holder = OpTypePointer {class} %holder
+                %to_member = OpTypePointer {class} %u32
+                %variable = OpVariable %to_holder {class}"
+            );
+            let body = "%member = OpAccessChain %to_member %variable %zero
+                OpStore %member %one
+                OpStore %member %unknown
+                %unused = OpLoad %u32 %member";
+            let lowered = dump(&assembly(decoration, &declarations, body), "simplify");
+            assert_eq!(lowered.matches(" volatile i32").count(), 3, "{decoration}:\n{lowered}");
+        }
+    }
+}
+
+#[test]
+fn whatever_depends_on_running_in_step_sees_the_subgroup_size() {
+    let sees = |statement: &str| {
+        let module = glsl(&format!(
+            "#extension GL_KHR_shader_subgroup_basic : require
+            shared uint word;
+            void main() {{ word = 1; {statement}; }}"
+        ));
+        compile(&module).unwrap().reflection.uses_subgroups
+    };
+    assert!(sees("subgroupBarrier()") && sees("subgroupMemoryBarrierShared()"));
+    assert!(!sees("barrier()"));
+    let volatile = assembly("", "", "OpStore %word %one Volatile");
+    assert!(compile(&volatile).unwrap().reflection.uses_subgroups);
+}
+
+#[test]
+fn retrying_a_compare_exchange_is_not_waiting() {
+    let waits = |statement: &str| {
+        let module = glsl(&format!(
+            "layout(binding = 0) buffer Data {{ uint word; }};
+            void main() {{ uint old, seen = word; {statement}; }}"
+        ));
+        compile(&module).unwrap().reflection.may_wait
+    };
+    assert!(waits("while (atomicCompSwap(word, 0, 1) != 0)"));
+    assert!(!waits("do seen = atomicCompSwap(word, old = seen, seen * 3); while (seen != old)"));
+    assert!(!waits("for (uint i = 0; i < seen; i++) old += atomicAdd(word, 1)"));
 }
 
 #[test]

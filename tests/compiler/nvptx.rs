@@ -6,7 +6,7 @@ use std::process::Command;
 
 const BUFFERS: &str = "
     #extension GL_KHR_shader_subgroup_arithmetic : require
-    layout(binding = 0) readonly buffer In { uint inputs[]; };
+    layout(binding = 0) restrict readonly buffer In { uint inputs[]; };
     layout(binding = 1) buffer Out { uint outputs[]; };
     #define id gl_GlobalInvocationID.x\n";
 

@@ -4,6 +4,7 @@
 use super::Generation;
 use super::calls::{Lowering, constant};
 use super::descriptor::Part;
+use super::scalar_loads;
 use crate::Result;
 use crate::ir::{Call, Handle, Opcode, Ordering, Type, Value};
 
@@ -52,17 +53,23 @@ impl<'c> Lowering<'_, 'c> {
     pub fn buffer_load(&mut self, kind: Call, call: Value<'c>) -> Result<Value<'c>> {
         let (b, buffer) = (self.b, self.buffer(call)?);
         let pieces = Pieces::new(call.ty(), constant(call, 3)?);
-        let is_scalar = pieces.unit.bits() == 32 && self.uniform_loads.remove(&call);
+        let is_uniform = pieces.unit.bits() == 32 && self.uniform_loads.remove(&call);
         let policy = self.begin_load(kind == Call::BufferLoadCoherent);
         let load = |(first, count)| {
             let (ty, offset) = (pieces.vector(count), self.piece_offset(call, &pieces, first));
-            if is_scalar {
+            if is_uniform && kind == Call::BufferLoadInvariant {
                 return b.call_intrinsic("amdgcn.s.buffer.load", &[ty], &[buffer, offset, policy]);
             }
             let arguments = [buffer, offset, b.u32(0), policy];
             let load = b.call_intrinsic("amdgcn.raw.buffer.load", &[ty], &arguments);
-            if kind == Call::BufferLoadInvariant {
-                load.set_metadata("invariant.load", b.metadata_node(&[]));
+            let is_constant = call.operand(1).is_constant() && offset.is_constant();
+            let facts = [
+                ("invariant.load", kind == Call::BufferLoadInvariant),
+                (scalar_loads::UNIFORM, is_uniform),
+                (scalar_loads::CONSTANT_ADDRESS, is_uniform && is_constant),
+            ];
+            for (fact, _) in facts.into_iter().filter(|(_, holds)| *holds) {
+                load.set_metadata(fact, b.metadata_node(&[]));
             }
             load
         };

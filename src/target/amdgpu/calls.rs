@@ -19,7 +19,7 @@ pub struct Lowering<'a, 'c> {
     pub reflection: &'a Reflection,
     pub inputs: Inputs<'c>,
     pub descriptors: Descriptors<'c>,
-    /// The invariant loads whose address is the same for the whole wave.
+    /// The loads that are not coherent, and whose address is the same for the whole wave.
     pub uniform_loads: FxHashSet<Value<'c>>,
 }
 
@@ -100,7 +100,7 @@ impl<'c> Lowering<'_, 'c> {
                 return Ok(None);
             }
             Call::Printf => return Ok(None),
-            Call::DescriptorLoad => return Err(malformed("descriptor load")),
+            Call::DescriptorLoad | Call::DescriptorCount => return Err(malformed(call.name())),
         }))
     }
 
@@ -131,7 +131,9 @@ pub fn malformed(what: &str) -> Error {
 }
 
 fn uniform_loads<'c>(function: Function<'c>, calls: &[(Call, Value<'c>)]) -> FxHashSet<Value<'c>> {
-    let loads = calls.iter().filter(|(call, _)| *call == Call::BufferLoadInvariant);
+    let loads = calls
+        .iter()
+        .filter(|(call, _)| matches!(call, Call::BufferLoad | Call::BufferLoadInvariant));
     let mut loads = loads.map(|&(_, load)| load).peekable();
     if loads.peek().is_none() {
         return FxHashSet::default();
@@ -147,6 +149,13 @@ fn scope_atomics(function: Function<'_>) {
     let present = function.module().metadata_node(&[]);
     let is_atomic = |i: &Value<'_>| matches!(i.opcode(), Some(Opcode::AtomicRmw | Opcode::CmpXchg));
     for atomic in function.instructions().into_iter().filter(is_atomic) {
+        if atomic.ty().is_float() {
+            // At an address that it knows to be uniform, LLVM would combine the lanes' operands
+            // first, and round as no order of the atomics does.
+            let (b, pointer) = (Builder::new(function.module()), atomic.operand(0));
+            b.move_before(atomic);
+            atomic.set_address(b.inline_assembly("", "=v,0", pointer.ty(), &[pointer]));
+        }
         if atomic.operand(0).ty().space() != Some(Space::GLOBAL) {
             atomic.set_sync_scope("workgroup");
             continue;

@@ -19,6 +19,7 @@ mod limits;
 mod metadata;
 mod private;
 mod sample;
+mod scalar_loads;
 mod shield;
 mod statistics;
 mod subgroup;
@@ -84,6 +85,12 @@ pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u
         entry::build(unit, &plan, inputs)
     })?;
     unit.run(if_optimizing(AFTER_CALLS))?;
+    if options.optimization == Optimization::Full {
+        unit.step("choose-scalar-loads", |_| {
+            scalar_loads::run(entry_point);
+            Ok(())
+        })?;
+    }
     unit.step("shield", |_| {
         shield::run(entry_point);
         Ok(())

@@ -33,10 +33,7 @@ fn shield_narrow_load<'c>(b: &Builder<'c>, load: Value<'c>) {
         let users = load.users();
         b.move_before(next);
         let copied = copy(b, load);
-        for user in users {
-            let uses = (0..).zip(user.operands()).filter(|&(_, operand)| operand == load);
-            uses.for_each(|(index, _)| user.set_operand(index, copied));
-        }
+        users.into_iter().for_each(|user| user.replace_operand(load, copied));
     }
 }
 

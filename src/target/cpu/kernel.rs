@@ -23,7 +23,9 @@ const FRAME_BYTES_PER_CODE_BYTE: usize = 16;
 #[repr(C)]
 pub struct Dispatch {
     /// For each of [`Reflection::resources`](crate::Reflection::resources), in order, the address
-    /// of its array of [descriptors](crate::abi).
+    /// of its array of [descriptors](crate::abi). With
+    /// [`robust_descriptor_indices`](crate::Options::robust_descriptor_indices), the length of each
+    /// array follows in the same order, as a `usize` of at least 1.
     pub resources: *const *const u8,
     /// The push constants: at least the size of the shader's block.
     pub push_constants: *const u8,

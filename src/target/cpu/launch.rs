@@ -25,6 +25,7 @@ impl Launch {
             )));
         }
         let cooperates = unit.reflection.uses_subgroups
+            || unit.reflection.may_wait
             || Call::all_in(unit.entry()?).iter().any(|&(call, _)| call == Call::Barrier)
             || unit
                 .module

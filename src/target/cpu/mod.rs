@@ -25,6 +25,7 @@ use launch::Launch;
 
 /// The same at every optimisation level, since these passes may change how floats round.
 const OPTIMIZE: &[Pass] = &[
+    Pass::rust("confine-descriptor-indices", prepare::descriptors::confine_indices),
     Pass::rust("drop-only-indices", prepare::private_arrays::drop_only_indices),
     Pass::rust("choose-unrolling", prepare::unroll::run),
     Pass::llvm(

@@ -24,6 +24,8 @@ pub struct Lowering<'a, 'c> {
     pub offsets: Splitter<'c>,
     pub is_robust: bool,
     variant: Variant,
+    /// The intrinsic for a barrier.
+    barrier: &'static str,
 }
 
 /// Replaces `body` with the kernel of `variant`.
@@ -51,6 +53,12 @@ pub fn make_kernel<'c>(
         offsets: Splitter::new(unit.module),
         is_robust: unit.pipeline.options.robust_buffer_access,
         variant,
+        // An aligned barrier takes a part of a warp for all of it, and so does not wait for the
+        // lanes that are on their way to a return.
+        barrier: match unit.returns_before_barrier {
+            true => "nvvm.barrier.cta.sync.all",
+            false => "nvvm.barrier.cta.sync.aligned.all",
+        },
     };
     // Calls are erased last: fences look for barriers, and the splitter remembers values.
     let mut results = Vec::new();
@@ -112,9 +120,7 @@ impl<'c> Lowering<'_, 'c> {
             Call::DescriptorLoad => {
                 self.descriptor_field(instruction, constant(instruction, 2)?, instruction.ty())?
             }
-            Call::Barrier => {
-                b.call_intrinsic("nvvm.barrier.cta.sync.aligned.all", &[], &[b.u32(0)])
-            }
+            Call::Barrier => b.call_intrinsic(self.barrier, &[], &[b.u32(0)]),
             Call::Fence => return fence(b, instruction),
             Call::Printf => return Ok(None),
             _ if call.accesses_buffer() => return self.buffer_access(call, instruction),

@@ -8,7 +8,7 @@
 //! the spine. A loop of stops repeats until no lane waits for its header. A lane that returns ends
 //! its thread, which PTX leaves out of later ballots.
 
-use super::subgroup::{ballot, is_subgroup_operation};
+use super::subgroup::ballot;
 use crate::Result;
 use crate::ir::{Block, Builder, Call, Cfg, Uniformity, Value};
 use crate::pipeline::passes::Unit;
@@ -20,7 +20,7 @@ pub type Masks<'c> = FxHashMap<Block<'c>, Value<'c>>;
 /// Builds the spine, if the function needs one. Then values that cross blocks are left in memory.
 pub fn track_masks<'c>(unit: &Unit<'c>) -> Result<Masks<'c>> {
     let function = unit.entry()?;
-    if !Call::all_in(function).into_iter().any(|(call, _)| is_subgroup_operation(call)) {
+    if !Call::all_in(function).into_iter().any(|(call, _)| call.is_subgroup_operation()) {
         return Ok(Masks::default());
     }
     let partial = partial_blocks(&Cfg::new(function));
@@ -43,7 +43,7 @@ fn partial_blocks<'c>(cfg: &Cfg<'c>) -> FxHashSet<Block<'c>> {
         let mut calls = cfg.blocks[index].instructions().filter_map(Call::of);
         let in_divergent_loop = || cfg.loops_around(index).any(|id| divergence.loops[id]);
         (divergence.parted_at[index].is_some() || in_divergent_loop())
-            && calls.any(is_subgroup_operation)
+            && calls.any(Call::is_subgroup_operation)
     };
     (0..cfg.blocks.len()).filter(is_partial).map(|index| cfg.blocks[index]).collect()
 }

@@ -80,7 +80,8 @@ pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u
 
     let mut kernels = vec![(plain, unit.entry()?)];
     let options = &unit.pipeline.options;
-    if options.optimization == Optimization::Full && !options.line_tables && !tracks_masks {
+    let needs_own_thread = tracks_masks || unit.reflection.may_wait;
+    if options.optimization == Optimization::Full && !options.line_tables && !needs_own_thread {
         kernels.extend(unit.step("coarsen", coarsen::run)?);
     }
     unit.step("lower-calls", |unit| {

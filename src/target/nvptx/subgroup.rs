@@ -2,7 +2,7 @@
 
 use super::{Settings, WARP_SIZE, constant, convergence, malformed};
 use crate::Result;
-use crate::ir::{Builder, Call, Effects, IntPredicate, Opcode, ReduceOp, Value};
+use crate::ir::{Builder, Call, IntPredicate, Opcode, ReduceOp, Value};
 use crate::pipeline::passes::Unit;
 use crate::target::common::dwords::map_dwords;
 
@@ -18,7 +18,7 @@ pub fn run<'c>(unit: &mut Unit<'c>, settings: &Settings) -> Result<bool> {
     for (call, instruction, mask) in calls {
         if call == Call::Opaque {
             instruction.replace_with(instruction.operand(0));
-        } else if is_subgroup_operation(call) {
+        } else if call.is_subgroup_operation() {
             b.move_before(instruction);
             let mask = mask.unwrap_or_else(|| whole_subgroup(b, unit.reflection.invocations()));
             let warp = Warp { b, mask, has_redux: settings.sm >= 80 };
@@ -26,10 +26,6 @@ pub fn run<'c>(unit: &mut Unit<'c>, settings: &Settings) -> Result<bool> {
         }
     }
     Ok(!masks.is_empty())
-}
-
-pub fn is_subgroup_operation(call: Call) -> bool {
-    call == Call::SubgroupBarrier || (call.effects() == Effects::Convergent && call != Call::Opaque)
 }
 
 /// Whether lanes of a warp have to run `instruction` together.

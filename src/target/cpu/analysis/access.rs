@@ -55,7 +55,7 @@ pub struct Access<'c> {
     pub displacement: i64,
     pub ty: Type<'c>,
     pub operation: Operation<'c>,
-    /// Other threads use the same bytes meanwhile.
+    /// Other invocations use the same bytes meanwhile.
     pub coherent: bool,
     /// Nothing writes the bytes during the dispatch.
     pub invariant: bool,
@@ -153,7 +153,7 @@ impl<'c> Access<'c> {
             Opcode::AtomicRmw => (Operation::Atomic(instruction.atomic_op()?, operand(1)), false),
             _ => (Operation::CompareExchange { expected: operand(1), new: operand(2) }, false),
         };
-        let coherent = volatile && memory == Memory::Global;
+        let coherent = volatile && matches!(memory, Memory::Global | Memory::Workgroup);
         Some(Self { coherent, ..Self::new(instruction, memory, offset, operation) })
     }
 

@@ -46,6 +46,7 @@ const RETURN: usize = usize::MAX;
 
 struct Scheduler<'a, 'c> {
     cfg: &'a Cfg<'c>,
+    may_wait: bool,
     /// The blocks to place after each block, and after the loop that each block heads.
     after_block: Vec<Vec<usize>>,
     after_loop: Vec<Vec<usize>>,
@@ -54,10 +55,11 @@ struct Scheduler<'a, 'c> {
 }
 
 impl Schedule {
-    pub fn new(cfg: &Cfg<'_>) -> Self {
+    pub fn new(cfg: &Cfg<'_>, may_wait: bool) -> Self {
         let count = cfg.blocks.len();
         let mut scheduler = Scheduler {
             cfg,
+            may_wait,
             after_block: vec![Vec::new(); count],
             after_loop: vec![Vec::new(); count],
             guards: vec![None; count],
@@ -132,7 +134,11 @@ impl Scheduler<'_, '_> {
         sequence: &mut Sequence,
     ) -> (Vec<usize>, BTreeSet<usize>) {
         let children = std::mem::take(&mut self.after_loop[header]);
-        let (body, mut targets) = self.sequence(header, true);
+        let (mut body, mut targets) = self.sequence(header, true);
+        // Subgroups take turns in a loop that waits, since one may wait for another.
+        let cycle = self.cfg.headed_by(header).map(|id| &self.cfg.loops[id]);
+        body.has_barrier |=
+            self.may_wait && cycle.is_some_and(|c| !self.cfg.steady_polls(c).is_empty());
         targets.remove(&header);
         self.loops_over_barrier[header] = body.has_barrier;
         sequence.has_barrier |= body.has_barrier;

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::ir::{Block, Builder, Cfg, FastMath, Opcode, Value};
 use crate::pipeline::passes::Unit;
 use crate::target::cpu::elementwise;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 fn may_widen(instruction: Value<'_>) -> bool {
     let is_arithmetic = match instruction.opcode() {
@@ -21,6 +21,77 @@ fn may_widen(instruction: Value<'_>) -> bool {
             || (is_arithmetic && instruction.fast_math().contains(FastMath::CONTRACT)))
 }
 
+/// How many instructions a half is followed through, at most.
+const MOST_MOVES: usize = 256;
+
+/// Whether the instruction passes halves on, bit for bit.
+fn moves(instruction: Value<'_>) -> bool {
+    use Opcode::{ExtractElement, Freeze, InsertElement, Phi, Select, ShuffleVector};
+    matches!(
+        instruction.opcode(),
+        Some(Phi | Select | Freeze | ExtractElement | InsertElement | ShuffleVector)
+    )
+}
+
+/// Whether the instruction treats a signalling NaN as a quiet one, as a conversion to float does.
+fn computes(instruction: Value<'_>) -> bool {
+    use Opcode::{FAdd, FCmp, FDiv, FMul, FPExt, FPToSI, FPToUI, FPTrunc, FSub, SIToFP, UIToFP};
+    matches!(instruction.intrinsic(), Some("fmuladd" | "fma" | "sqrt"))
+        || matches!(
+            instruction.opcode(),
+            Some(
+                FAdd | FSub
+                    | FMul
+                    | FDiv
+                    | FCmp
+                    | FPExt
+                    | FPTrunc
+                    | FPToSI
+                    | FPToUI
+                    | SIToFP
+                    | UIToFP
+            )
+        )
+}
+
+/// Whether all that `next` leads to from `starts`, through moves, is what `accepts` wants.
+fn all_through_moves<'c>(
+    starts: impl IntoIterator<Item = Value<'c>>,
+    next: impl Fn(Value<'c>) -> Vec<Value<'c>>,
+    accepts: impl Fn(Value<'c>) -> bool,
+) -> bool {
+    let (mut pending, mut seen) = (Vec::from_iter(starts), FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        match moves(value) {
+            true if seen.len() < MOST_MOVES => {
+                pending.extend(seen.insert(value).then(|| next(value)).into_iter().flatten())
+            }
+            false if accepts(value) => {}
+            _ => return false,
+        }
+    }
+    true
+}
+
+/// Whether none of `halves` can be a signalling NaN, whose bits a float would not keep.
+pub fn is_computed<'c>(halves: impl IntoIterator<Item = Value<'c>>) -> bool {
+    let sources = |value: Value<'c>| {
+        value.operands().into_iter().filter(|source| source.ty().scalar().is_float()).collect()
+    };
+    let is_number = |constant: Value<'c>| {
+        let lane = |lane| constant.element(lane).unwrap_or(constant).as_f64();
+        !(0..constant.ty().lanes()).filter_map(lane).any(f64::is_nan)
+    };
+    all_through_moves(halves, sources, |half| {
+        computes(half) || (half.is_constant() && is_number(half))
+    })
+}
+
+/// Whether nothing sees the bits of `halves`.
+pub fn only_feeds_arithmetic<'c>(halves: impl IntoIterator<Item = Value<'c>>) -> bool {
+    all_through_moves(halves.into_iter().flat_map(Value::users), Value::users, computes)
+}
+
 /// Needs a scalarized function.
 pub fn run(unit: &mut Unit<'_>) -> Result<()> {
     let function = unit.entry()?;
@@ -28,8 +99,11 @@ pub fn run(unit: &mut Unit<'_>) -> Result<()> {
         return Ok(());
     }
     let b = Builder::new(function.module());
-    let is_accumulator =
-        |phi: Value<'_>| phi.is(Opcode::Phi) && phi.operands().into_iter().any(may_widen);
+    let is_accumulator = |phi: Value<'_>| {
+        phi.is(Opcode::Phi)
+            && phi.operands().into_iter().any(may_widen)
+            && (is_computed([phi]) || only_feeds_arithmetic([phi]))
+    };
     let instructions = Cfg::new(function).blocks.into_iter().flat_map(Block::instructions);
     let chain: Vec<_> = instructions.filter(|&i| may_widen(i) || is_accumulator(i)).collect();
     let mut unrounded = FxHashMap::default();
@@ -54,9 +128,8 @@ pub fn run(unit: &mut Unit<'_>) -> Result<()> {
         for (half, from) in phi.incoming() {
             from.terminator().inspect(|&end| b.move_before(end));
             // A block that has two edges here must give one value on both.
-            let given = unrounded[&phi].incoming().into_iter().find(|&(_, block)| block == from);
-            unrounded[&phi]
-                .add_incoming(given.map_or_else(|| widen(&unrounded, half), |given| given.0), from);
+            let given = unrounded[&phi].incoming_from(from);
+            unrounded[&phi].add_incoming(given.unwrap_or_else(|| widen(&unrounded, half)), from);
         }
     }
     for instruction in chain {

@@ -3,6 +3,7 @@
 pub mod addresses;
 pub mod arenas;
 pub mod builtins;
+pub mod descriptors;
 pub mod fuse;
 pub mod halves;
 pub mod math;

@@ -1,81 +1,44 @@
 //! Private arrays that are indexed at run time, and so stay in memory.
 
+use super::halves::{is_computed, only_feeds_arithmetic};
 use crate::Result;
-use crate::ir::{Builder, FastMath, Function, Opcode, Type, Value};
+use crate::ir::{Builder, FastMath, Opcode, PrivateArray, Value};
 use crate::pipeline::passes::Unit;
-
-/// An `alloca` whose address goes nowhere but into loads and stores.
-struct Array<'c> {
-    alloca: Value<'c>,
-    bytes: u64,
-    /// The `getelementptr i8` instructions that lead to the accesses.
-    steps: Vec<Value<'c>>,
-    accesses: Vec<Value<'c>>,
-}
-
-fn accessed_type(access: Value<'_>) -> Type<'_> {
-    if access.is(Opcode::Store) { access.operand(0).ty() } else { access.ty() }
-}
-
-fn array(alloca: Value<'_>) -> Option<Array<'_>> {
-    let bytes = alloca.block()?.function().module().size_of(alloca.allocated_type()?);
-    let (mut steps, mut accesses, mut pending) = (Vec::new(), Vec::new(), vec![alloca]);
-    while let Some(pointer) = pending.pop() {
-        for user in pointer.users() {
-            match user.opcode()? {
-                Opcode::Gep if user.gep_source_type().bits() == 8 => {
-                    steps.push(user);
-                    pending.push(user);
-                }
-                Opcode::Load | Opcode::Store if !accessed_type(user).is_pointer() => {
-                    accesses.push(user)
-                }
-                _ => return None,
-            }
-        }
-    }
-    Some(Array { alloca, bytes, steps, accesses })
-}
-
-fn arrays(function: Function<'_>) -> Vec<Array<'_>> {
-    let entry = function.entry().into_iter().flat_map(|entry| entry.instructions());
-    entry.filter(|instruction| instruction.is(Opcode::Alloca)).filter_map(array).collect()
-}
 
 /// Drops the index of an array of one element, as specialization often leaves, so that it can be a
 /// register.
 pub fn drop_only_indices(unit: &mut Unit<'_>) -> Result<()> {
-    let function = unit.entry()?;
-    for array in arrays(function) {
-        for access in array
+    for array in PrivateArray::all_in(unit.entry()?) {
+        let is_whole = |access: &Value<'_>| u64::from(access.moved_type().bytes()) == array.bytes;
+        array
             .accesses
-            .iter()
-            .filter(|&&access| u64::from(accessed_type(access).bytes()) == array.bytes)
-        {
-            access.set_operand(access.is(Opcode::Store).into(), array.alloca);
-        }
+            .into_iter()
+            .filter(is_whole)
+            .for_each(|access| access.set_address(array.alloca));
     }
     Ok(())
 }
 
 /// Gives each element of an array of 8 or 16 bits a word of its own, so that a store needs no
-/// merging. Halves are kept as floats, through conversions that [`halves`](super::halves) may drop.
+/// merging. Halves that are never just copied through the array are kept as floats, by conversions
+/// that [`halves`](super::halves) may drop.
 pub fn widen_elements<'c>(unit: &mut Unit<'c>) -> Result<()> {
     let function = unit.entry()?;
     let b = Builder::new(function.module());
-    for array in arrays(function) {
-        let mut elements = array.accesses.iter().map(|&access| accessed_type(access).scalar());
-        let Some(element) = elements.next().filter(|first| matches!(first.bits(), 8 | 16)) else {
-            continue;
-        };
-        if elements.any(|other| other != element) {
-            continue;
-        }
-        let (factor, word) =
-            (u64::from(4 / element.bytes()), if element.is_float() { b.f32() } else { b.i32() });
-        let convert = |value: Value<'c>, to| match element.is_float() {
+    for array in PrivateArray::all_in(function) {
+        let is_all = |first: &_| array.elements().all(|other| other == *first);
+        let element = array.elements().next().filter(|first| matches!(first.bits(), 8 | 16));
+        let Some(element) = element.filter(is_all) else { continue };
+        let (stores, loads): (Vec<_>, Vec<_>) =
+            array.accesses.iter().copied().partition(|access| access.is(Opcode::Store));
+        let as_floats = element.is_float()
+            && (is_computed(stores.iter().map(|store| store.operand(0)))
+                || only_feeds_arithmetic(loads));
+        let factor = u64::from(4 / element.bytes());
+        let word = if as_floats { b.f32() } else { b.i32() };
+        let convert = |value: Value<'c>, to| match as_floats {
             true => b.resize_float(value, to).with_fast_math(FastMath::CONTRACT),
-            false => b.resize(value, to, false),
+            false => b.bitcast(b.resize(b.to_bits(value), to.as_int(), false), to),
         };
         for step in array.steps {
             b.move_before(step);
@@ -83,7 +46,7 @@ pub fn widen_elements<'c>(unit: &mut Unit<'c>) -> Result<()> {
         }
         for access in array.accesses {
             b.move_before(access);
-            let narrow = accessed_type(access);
+            let narrow = access.moved_type();
             match access.is(Opcode::Store) {
                 true => access.set_operand(0, convert(access.operand(0), narrow.with_scalar(word))),
                 false => access.replace_with(convert(

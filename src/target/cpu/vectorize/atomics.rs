@@ -2,7 +2,7 @@
 
 use super::Vectorizer;
 use super::place::Place;
-use super::simd::Simd;
+use super::simd::{Mask, Simd};
 use crate::ir::{AtomicOp, ReduceOp, Value};
 use crate::target::cpu::analysis::access::{Access, Operation};
 
@@ -55,13 +55,42 @@ fn update<'c>(
     }
 }
 
+/// Applies the active lanes to one float, one after another, and gives what each saw. Combining
+/// the lanes first would round and overflow as no order of the atomics does.
+fn update_in_turn<'c>(
+    b: &Simd<'c>,
+    op: ReduceOp,
+    pointer: Value<'c>,
+    operands: Value<'c>,
+    mask: Mask<'c>,
+    locked: bool,
+) -> Value<'c> {
+    let ty = operands.ty().scalar();
+    let fold = |first: Value<'c>| {
+        let step = |lane, carried: &[Value<'c>]| {
+            let (value, seen) = (carried[0], carried[1]);
+            let next = op.combine(b, value, b.extract_element(operands, lane));
+            vec![next, b.insert_element(seen, value, lane)]
+        };
+        let ends = b.for_each_active(mask, &[first, operands.ty().zero()], step);
+        (ends[0], ends[1])
+    };
+    if !locked {
+        let (last, seen) = fold(b.load(ty, pointer, 1));
+        b.store(last, pointer, 1);
+        return seen;
+    }
+    let attempt = |carried: &[Value<'c>]| {
+        let (last, seen) = fold(b.bitcast(carried[0], ty));
+        let outcome = b.compare_exchange(pointer, carried[0], b.to_bits(last));
+        (vec![b.extract_value(outcome, 0), seen], b.not(b.extract_value(outcome, 1)))
+    };
+    let guess = b.load(ty.as_int(), pointer, 1).set_volatile(true);
+    b.do_while(&[guess, operands.ty().zero()], attempt)[1]
+}
+
 impl<'a, 'c> Vectorizer<'a, 'c> {
-    pub(super) fn atomic(
-        &mut self,
-        instruction: Value<'c>,
-        access: &Access<'c>,
-        place: &Place<'a, 'c>,
-    ) -> Value<'c> {
+    pub(super) fn atomic(&mut self, access: &Access<'c>, place: &Place<'a, 'c>) -> Value<'c> {
         let (op, sources) = match access.operation {
             Operation::Atomic(op, operand) => (Some(op), vec![operand]),
             Operation::CompareExchange { expected, new } => (None, vec![expected, new]),
@@ -72,19 +101,15 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             sources.into_iter().map(|source| b.expand(&self.operand(source))).collect();
         let locked = !place.is_arena();
 
-        // Lanes with one address go as one. Float sums would give old values that no order gives.
-        let combinable = op.filter(|&op| op != AtomicOp::FAdd || !instruction.is_used());
-        if let Some((op, combination)) = combinable.and_then(|op| Some((op, combination(op)?)))
+        if let Some((op, combination)) = op.and_then(|op| Some((op, combination(op)?)))
             && let Some(pointer) = place.single(ty.bytes(), || b.sink())
         {
-            let old =
-                update(b, Some(op), pointer, &[b.reduce(combination, operands[0], mask)], locked);
-            return apply(
-                b,
-                op,
-                b.splat(old, b.width),
-                b.scan(combination, operands[0], mask, true),
-            );
+            if ty.is_float() {
+                return update_in_turn(b, combination, pointer, operands[0], mask, locked);
+            }
+            let all = b.reduce(combination, operands[0], mask);
+            let old = b.splat(update(b, Some(op), pointer, &[all], locked), b.width);
+            return apply(b, op, old, b.scan(combination, operands[0], mask, true));
         }
         let update_lane = |pointer, lane| {
             let own: Vec<_> =

@@ -46,6 +46,8 @@ impl<'a, 'c> Frame<'a, 'c> {
         let function = b.add_function(ENTRY_SYMBOL, b.void().function(&types, false));
         function.take_subprogram(scalar);
         function.add_attribute("nounwind", 0);
+        // Addresses are offsets from the null pointer, which would otherwise alias nothing.
+        function.add_attribute("null_pointer_is_valid", 0);
         function.add_string_attribute("no-jump-tables", "true");
         function.add_string_attribute("probe-stack", "inline-asm");
         (2..5).for_each(|block| function.add_parameter_attribute(block, "noalias", 0));
@@ -112,6 +114,16 @@ impl<'a, 'c> Frame<'a, 'c> {
     pub fn descriptors(&self, resource: u32) -> Value<'c> {
         let table = self.pointer_once(self.dispatch, offset_of!(Dispatch, resources));
         self.pointer_once(table, resource as usize * size_of::<*const u8>())
+    }
+
+    /// How many descriptors a resource has. The counts follow the table's pointers.
+    pub fn descriptor_count(&self, resource: usize) -> Value<'c> {
+        let table = self.pointer_once(self.dispatch, offset_of!(Dispatch, resources));
+        self.load_once(
+            self.simd.i32(),
+            table,
+            (self.resources.len() + resource) * size_of::<usize>(),
+        )
     }
 
     /// Ends the loop and the function, and states how much working memory it needs.

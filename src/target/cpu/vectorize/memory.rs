@@ -40,7 +40,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
                 self.store(&place, value);
                 None
             }
-            _ => Some(self.atomic(instruction, access, &place)),
+            _ => Some(self.atomic(access, &place)),
         }
     }
 

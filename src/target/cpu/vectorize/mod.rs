@@ -63,7 +63,7 @@ pub fn run<'c>(unit: &mut Unit<'c>, launch: Launch, arenas: &Arenas<'c>, isa: Is
         true => Shapes::new(&cfg, launch.subgroup_size, launch.invocations()),
         false => width::choose(&cfg, isa, launch.invocations()),
     };
-    let schedule = Schedule::new(&cfg);
+    let schedule = Schedule::new(&cfg, unit.reflection.may_wait);
     let is_cut = schedule.root.has_barrier && launch.invocations() > shapes.width;
     let simd = Simd::new(unit.module, shapes.width, isa);
     let robust = unit.pipeline.options.robust_buffer_access;
@@ -181,6 +181,7 @@ impl<'c> Vectorizer<'_, 'c> {
             Call::LocalIndex => self.storage.first_invocation(),
             Call::WorkgroupId => self.frame.workgroup_id[constant() as usize],
             Call::NumWorkgroups => self.frame.group_count(constant() as usize),
+            Call::DescriptorCount => self.frame.descriptor_count(constant() as usize),
             Call::Clock => b.call_intrinsic("readcyclecounter", &[], &[]),
             Call::Rsqrt => b.reciprocal_root(self.operand(instruction.operand(0)).value),
             Call::Opaque => self.operand(instruction.operand(0)).value,
