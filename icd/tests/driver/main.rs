@@ -11,6 +11,7 @@ mod conformance;
 mod containment;
 mod descriptors;
 mod environment;
+mod filtering;
 mod harness;
 mod images;
 mod memory;

@@ -147,8 +147,13 @@ impl Lookup<'_> {
                 }
             }
         }
+        // The hardware's weights add up to exactly 1, so equal texels come through unchanged.
+        let total: f64 = taps.iter().map(|&(_, weight)| f64::from(weight)).sum();
         let blend = |channel: usize| {
-            taps.iter().map(|(texel, weight)| f32::from_bits(texel[channel]) * weight).sum::<f32>()
+            let share = |&(texel, weight): &([u32; 4], f32)| {
+                f64::from(f32::from_bits(texel[channel])) * f64::from(weight)
+            };
+            (taps.iter().map(share).sum::<f64>() / total) as f32
         };
         // A single texel keeps its bits, which may be those of integers.
         Ok(if let [(texel, _)] = taps[..] {

@@ -64,12 +64,16 @@ impl<'a> Field<'a> {
         (self.bits.like(15) - self.bits).max(0)
     }
 
-    /// The field, in the top bits of a word.
-    fn extract(self, words: Words<'a>) -> Expr<'a> {
-        let later = (1..4).fold(words[0], |word, index| {
+    /// The word that holds the field.
+    fn word(self, words: Words<'a>) -> Expr<'a> {
+        (1..4).fold(words[0], |word, index| {
             (self.position >> 5).equals(index).select(words[index as usize], word)
-        });
-        later << ((self.spare_bits() - self.position) & 31)
+        })
+    }
+
+    /// Moves the field to the top bits of its word.
+    fn raise(self, word: Expr<'a>) -> Expr<'a> {
+        word << ((self.spare_bits() - self.position) & 31)
     }
 
     fn unsigned(self, top: Expr<'a>) -> Expr<'a> {
@@ -116,7 +120,9 @@ impl<'a> Format<'a> {
 
     /// The texel in `words`, as four of `ty`.
     pub fn decode(self, words: Words<'a>, ty: Type<'a>) -> Texel<'a> {
-        let tops = self.channels.map(|field| field.extract(words));
+        let own_words = || self.channels.map(|field| field.word(words));
+        let tops =
+            self.each(self.bytes.greater(4).branch(own_words, || [words[0]; 4]), Field::raise);
         let stored = if ty.is_float() {
             self.decode_floats(tops, words[0] >> 27)
         } else if ty.bits() == 64 {

@@ -4,6 +4,7 @@
 //! invocation. Whatever depends only on the descriptors, such as the format and the filter, is a
 //! branch or a loop bound that all invocations with the same descriptors take together.
 
+mod blend;
 mod cube;
 mod expression;
 mod format;

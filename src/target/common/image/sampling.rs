@@ -3,6 +3,7 @@
 //! The texels of a footprint, and its two mip levels, are visited in loops. So the IR holds one
 //! copy of the code that decodes any format, and a nearest filter costs one texel.
 
+use super::blend::Blend;
 use super::cube::Face;
 use super::expression::Expr;
 use super::format::Texel;
@@ -11,6 +12,9 @@ use crate::abi::{ImageDescriptor, Numeric};
 use crate::ir::{Call, Dimension, ImageOperands, Type};
 use ash::vk::{Filter, SamplerAddressMode, SamplerMipmapMode};
 use std::mem::offset_of;
+
+/// The least weight that can be told from none beside a weight of 1.
+const LEAST_WEIGHT: f64 = f32::EPSILON as f64 / 2.0;
 
 /// The fields of an [`abi::SamplerDescriptor`](crate::abi::SamplerDescriptor).
 struct Sampler<'a> {
@@ -65,13 +69,23 @@ pub struct Sampling<'v, 'a> {
     face: Option<Face<'a>>,
 }
 
-/// The texels of one level around the coordinates. Indices are whole floats, not yet wrapped.
+/// The texels of one level around the coordinates.
 struct Footprint<'a> {
     level: Level<'a>,
-    /// The lowest index along each axis.
-    origin: Vec<Expr<'a>>,
+    /// The first and the next index along each axis. They are wrapped integers, except on a cube,
+    /// where they are whole floats that may lie beyond the face.
+    indices: Vec<[Expr<'a>; 2]>,
     /// The weight of the next index along each axis.
     fractions: Vec<Expr<'a>>,
+}
+
+/// Which texels a footprint is to hold.
+#[derive(Clone, Copy)]
+enum Reach<'a> {
+    /// Those that have weight.
+    Filter { linear: Expr<'a> },
+    /// All that surround the coordinates.
+    Gather,
 }
 
 impl<'v, 'a> Sampling<'v, 'a> {
@@ -93,33 +107,31 @@ impl<'v, 'a> Sampling<'v, 'a> {
         let depth = lod.clamp(0.0, (self.view.levels - 1).max(0).to_float());
         let nearest = (depth + 0.5).math("ceil") - 1.0;
         if !self.ty.is_float() {
-            return self.tap(&self.footprint(nearest.to_int(), zero.equals(1)), zero);
+            let reach = Reach::Filter { linear: zero.equals(1) };
+            return self.tap(&self.footprint(nearest.to_int(), reach), zero);
         }
         let linear = lod.greater(0.0).select(sampler.minifies_linearly, sampler.magnifies_linearly);
         let first = sampler.blends_levels.select(depth.math("floor"), nearest);
-        let blend = sampler.blends_levels.select(depth - first, 0.0);
+        let next_level = sampler.blends_levels.select(depth - first, 0.0);
         let last_corner = linear.select(zero.like((1 << self.view.shape.axes()) - 1), 0);
-        // Adding to -0 changes nothing, so a lone texel comes through bit for bit.
-        zero.count_up([lod.like(-0.0); 4], |step, sum| {
-            let footprint = self.footprint(first.to_int() + step, linear);
-            let level_weight = step.equals(0).select(-blend + 1.0, blend);
-            let sum = zero.count_up(sum, |corner, sum| {
+        let blend = zero.count_up(Blend::empty(lod).into(), |step, blend| {
+            let footprint = self.footprint(first.to_int() + step, Reach::Filter { linear });
+            let level_weight = step.equals(0).select(-next_level + 1.0, next_level);
+            let blend = zero.count_up(blend, |corner, blend| {
                 let (texel, weight) =
                     (self.tap(&footprint, corner), footprint.weigh(corner, level_weight));
-                (
-                    std::array::from_fn(|index| sum[index] + texel[index] * weight),
-                    corner.less(last_corner),
-                )
+                (Blend::from(blend).with(texel, weight).into(), corner.less(last_corner))
             });
-            (sum, step.equals(0) & blend.greater(0.0))
-        })
+            (blend, step.equals(0) & next_level.greater(LEAST_WEIGHT / 2.0))
+        });
+        Blend::from(blend).texel()
     }
 
     /// One channel of the four texels that a linear filter would read in the first level.
     pub fn gather(&self, channel: u32) -> Texel<'a> {
         const CORNER_OF_RESULT: [i32; 4] = [0b10, 0b11, 0b01, 0b00];
         let zero = self.view.int(0);
-        let footprint = self.footprint(zero, zero.equals(0));
+        let footprint = self.footprint(zero, Reach::Gather);
         zero.count_up([zero.with(self.ty.zero()); 4], |corner, so_far| {
             let value = self.tap(&footprint, corner)[channel as usize];
             let place =
@@ -152,7 +164,11 @@ impl<'v, 'a> Sampling<'v, 'a> {
         })
     }
 
-    fn footprint(&self, lod: Expr<'a>, linear: Expr<'a>) -> Footprint<'a> {
+    fn footprint(&self, lod: Expr<'a>, reach: Reach<'a>) -> Footprint<'a> {
+        let linear = match reach {
+            Reach::Filter { linear } => linear,
+            Reach::Gather => self.view.int(0).equals(0),
+        };
         let level = self.view.level(lod);
         let coordinates =
             self.face.map_or(self.given.clone(), |face| face.coordinates(&self.given));
@@ -163,15 +179,33 @@ impl<'v, 'a> Sampling<'v, 'a> {
                 self.sampler.unnormalized.select(coordinates[axis], coordinates[axis] * size);
             let position = scaled - linear.select(size.like(0.5), 0.0);
             let mut origin = position.math("floor");
-            let fraction = linear.select(position - origin, 0.0);
+            let fraction = position - origin;
             if self.face.is_some() {
                 // Only a linear filter crosses to another face.
                 origin = origin.min(size - 1.0);
             }
-            (offsets.as_ref().map_or(origin, |offsets| origin + offsets[axis].to_float()), fraction)
+            let origin =
+                offsets.as_ref().map_or(origin, |offsets| origin + offsets[axis].to_float());
+            let index = |at| match self.face {
+                Some(_) => at,
+                None => wrap(at, size, self.sampler.address_modes[axis]),
+            };
+            let first = index(origin);
+            let beyond = || match reach {
+                Reach::Gather => [index(origin + 1.0), fraction],
+                // No weight may be zero, which would turn an infinite texel into NaN. So at the
+                // centre of a texel both indices are that texel's.
+                Reach::Filter { .. } => {
+                    let between = fraction.greater(0.0);
+                    let next = index(between.select(origin + 1.0, origin));
+                    [next, between.select(fraction.min(1.0 - LEAST_WEIGHT), 0.5)]
+                }
+            };
+            let [next, fraction] = linear.branch(beyond, || [first, size.like(0.0)]);
+            ([first, next], fraction)
         };
-        let (origin, fractions) = level.extent.iter().enumerate().map(along).unzip();
-        Footprint { level, origin, fractions }
+        let (indices, fractions) = level.extent.iter().enumerate().map(along).unzip();
+        Footprint { level, indices, fractions }
     }
 
     /// The texel at a corner of the footprint, whose bit for each axis picks the next index.
@@ -194,18 +228,18 @@ impl<'v, 'a> Sampling<'v, 'a> {
     }
 
     fn texel_coordinates(&self, footprint: &Footprint<'a>, corner: Expr<'a>) -> Vec<Expr<'a>> {
-        let index = |axis: usize| footprint.origin[axis] + ((corner >> axis as i32) & 1).to_float();
-        let size = |axis: usize| footprint.level.extent[axis].to_float();
+        let pick = |(axis, &[first, next]): (_, &[_; 2])| corner.has_bit(axis).select(next, first);
+        let indices: Vec<_> = (0..).zip(&footprint.indices).map(pick).collect();
         let layer = self.view.shape.arrayed.then(|| {
             let given = self.given[self.view.shape.sampling_axes() as usize];
             given.math("roundeven").clamp(0.0, (self.view.array_length() - 1).to_float()).to_int()
         });
         if let Some(face) = self.face {
-            let [column, row, face] = face.fold(index(0), index(1), size(0));
+            let size = footprint.level.extent[0].to_float();
+            let [column, row, face] = face.fold(indices[0], indices[1], size);
             return vec![column, row, layer.map_or(face, |cube| cube * 6 + face)];
         }
-        let wrapped = |axis| wrap(index(axis), size(axis), self.sampler.address_modes[axis]);
-        (0..footprint.origin.len()).map(wrapped).chain(layer).collect()
+        indices.into_iter().chain(layer).collect()
     }
 
     fn compare(&self, reference: Expr<'a>, depth: Expr<'a>) -> Expr<'a> {

@@ -142,3 +142,122 @@ fn every_filter_and_address_mode() {
     }
     failures.assert_none();
 }
+
+/// Points between texels, on their centres and edges, and a hair beside those.
+fn awkward_points() -> Vec<[f32; 4]> {
+    let mut rng = fastrand::Rng::with_seed(7);
+    let mut coordinate = || {
+        let half = rng.i32(-4..14) as f32 / 2.0;
+        [half, half.next_down(), half.next_up(), half + rng.f32(), half + rng.f32()][rng.usize(..5)]
+    };
+    (0..POINTS).map(|_| [(); 4].map(|()| coordinate())).collect()
+}
+
+/// A linearly filtered image of [`EXTENT`] in as many dimensions as `spirv` samples.
+struct Filtered<'a> {
+    spirv: &'a [u8],
+    axes: usize,
+    format: &'a str,
+    texels: Vec<u8>,
+    mode: Mode,
+}
+
+impl Filtered<'_> {
+    /// Asks `is_right` about each point's results: two samples and, in 2D, a gather.
+    fn check(
+        &self,
+        points: &[[f32; 4]],
+        failures: &mut Failures,
+        is_right: impl Fn([f32; 4], &[[f32; 4]]) -> bool,
+    ) {
+        let Self { spirv, axes, format, ref texels, mode } = *self;
+        let sampler = Texture { texels: &[], filter: Filter::LINEAR, modes: vec![mode; axes] };
+        let mut bound = Bindings::default();
+        bound.image(format, &EXTENT[..axes], texels, Some(sampler.sampler()));
+        bound.buffer(points);
+        let results = bound.buffer(&[[0_f32; 12]; POINTS]);
+        failures.on_each(&Device::default_subgroup_size(), |device| {
+            let actual: Vec<[[f32; 4]; 3]> =
+                bytemuck::pod_collect_to_vec(&device.run(spirv, 1, &bound)?[results]);
+            for (&at, actual) in points.iter().zip(actual) {
+                let actual = &actual[..if axes == 2 { 3 } else { 2 }];
+                anyhow::ensure!(is_right(at, actual), "{format} {mode:?} at {at:?} is {actual:?}");
+            }
+            Ok(Vec::new())
+        });
+    }
+}
+
+fn texel_count(axes: usize) -> usize {
+    EXTENT[..axes].iter().product::<u32>() as usize
+}
+
+#[test]
+fn a_linear_filter_over_equal_texels_returns_that_texel() {
+    let (points, mut failures) = (awkward_points(), Failures::default());
+    let floats =
+        [[0.7, -1234.567, 1e-30, 1.0], [f32::MAX, f32::MIN, f32::INFINITY, -f32::INFINITY]];
+    let floats = floats.map(|texel| {
+        ("R32G32B32A32_SFLOAT", bytemuck::cast_slice(&texel).to_vec(), texel, Mode::REPEAT)
+    });
+    let lowest_shorts = bytemuck::cast_slice(&[i16::MIN, i16::MAX, i16::MIN, -i16::MAX]).to_vec();
+    let normalized = [
+        ("R8G8B8A8_SNORM", vec![0x80, 0x7f, 0x80, 0x81], [-1.0, 1.0, -1.0, -1.0], MODES[1]),
+        ("R16G16B16A16_SNORM", lowest_shorts, [-1.0, 1.0, -1.0, -1.0], MODES[2]),
+        // The border is white too.
+        ("R8G8B8A8_SNORM", vec![0x7f; 4], [1.0; 4], Mode::CLAMP_TO_BORDER),
+        ("R8G8B8A8_UNORM", vec![0xff; 4], [1.0; 4], Mode::CLAMP_TO_BORDER),
+    ];
+    for axes in 1..=3 {
+        let spirv = &shader(axes);
+        for &(format, ref bytes, texel, mode) in floats.iter().chain(&normalized) {
+            let image =
+                Filtered { spirv, axes, format, texels: bytes.repeat(texel_count(axes)), mode };
+            image.check(&points, &mut failures, |_, actual| {
+                actual == &[texel, texel, [texel[2]; 4]][..actual.len()]
+            });
+        }
+    }
+    failures.assert_none();
+}
+
+#[test]
+fn filtered_snorm_stays_within_its_range() {
+    let (mut rng, mut failures) = (fastrand::Rng::with_seed(8), Failures::default());
+    for axes in 1..=3 {
+        let code = |_| [0x80, 0x80, 0x81, 0x7f, 0x7f][rng.usize(..5)];
+        let (spirv, texels) = (&shader(axes), (0..4 * texel_count(axes)).map(code).collect());
+        let image =
+            Filtered { spirv, axes, format: "R8G8B8A8_SNORM", texels, mode: Mode::CLAMP_TO_BORDER };
+        image.check(&awkward_points(), &mut failures, |_, actual| {
+            actual.as_flattened().iter().all(|channel| channel.abs() <= 1.0)
+        });
+    }
+    failures.assert_none();
+}
+
+#[test]
+fn a_texel_that_is_not_finite_reaches_only_the_points_where_it_has_weight() {
+    // The rows are alternately finite and not, and there are four, so that centres are exact.
+    let rows = [[2.0, -3.0, 4.0, 5.0], [f32::INFINITY, -f32::INFINITY, f32::NAN, f32::MAX]];
+    let texels: Vec<_> =
+        (0..texel_count(2)).map(|index| rows[index / EXTENT[0] as usize % 2]).collect();
+    let image = Filtered {
+        spirv: &shader(2),
+        axes: 2,
+        format: "R32G32B32A32_SFLOAT",
+        texels: bytemuck::pod_collect_to_vec(&texels),
+        mode: Mode::REPEAT,
+    };
+    let mut points = awkward_points();
+    points.iter_mut().for_each(|point| point[1] = (point[1] * 2.0).round() / 2.0);
+    let mut failures = Failures::default();
+    image.check(&points, &mut failures, |[_, y, ..], actual| {
+        let [red, green, blue, alpha] = actual[0];
+        match y.rem_euclid(2.0) {
+            0.5 => actual[0] == rows[0],
+            _ => [red, green] == rows[1][..2] && blue.is_nan() && alpha.is_finite(),
+        }
+    });
+    failures.assert_none();
+}

@@ -101,7 +101,7 @@ impl Format {
                 let may_flush = value != 0.0 && value.abs() < Float(16).least_normal();
                 (!may_flush).then_some(value).into()
             }
-            _ => within(value, 1e-6),
+            _ => within(value, if value.abs() == 1.0 { 0.0 } else { 1e-6 }),
         }
     }
 
@@ -165,7 +165,11 @@ impl Format {
     }
 
     fn check(&self, rng: &mut fastrand::Rng, failures: &mut Failures) {
-        let source: Vec<_> = (0..TEXELS * self.bytes()).map(|_| rng.u8(..)).collect();
+        let mut source: Vec<_> = (0..TEXELS * self.bytes()).map(|_| rng.u8(..)).collect();
+        if self.class == Class::Snorm {
+            // The ends of the range in either width. The lowest code would lie below -1.
+            source[..8].copy_from_slice(&[0x00, 0x80, 0x01, 0x80, 0xff, 0x7f, 0x81, 0x81]);
+        }
         let width = |index: usize| self.widths.get(index % 4).copied();
         let written: Vec<_> =
             (0..4 * TEXELS).map(|index| self.random(width(index).unwrap_or(8), rng)).collect();
