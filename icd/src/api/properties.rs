@@ -163,7 +163,7 @@ unsafe fn report(link: Link, config: &Config) {
             driver_uuid: cache_uuid(),
         }
         PhysicalDeviceVulkan11Properties | PhysicalDeviceSubgroupProperties => {
-            subgroup_size: config.isa.lanes(),
+            subgroup_size: cpu::DEFAULT_SUBGROUP_SIZE,
         }
         PhysicalDeviceVulkan11Properties => {
             subgroup_supported_stages: compute,

@@ -17,5 +17,6 @@ mod images;
 mod memory;
 mod pipelines;
 mod pointers;
+mod subgroups;
 mod synchronization;
 mod textures;

@@ -1,6 +1,6 @@
 //! How invocations are dealt out to vectors.
 
-use super::{Isa, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE};
+use super::{DEFAULT_SUBGROUP_SIZE, Isa, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE};
 use crate::ir::{Call, Space};
 use crate::pipeline::passes::Unit;
 use crate::{Error, Result};
@@ -17,7 +17,7 @@ pub struct Launch {
 
 impl Launch {
     pub fn new(unit: &Unit<'_>, isa: Isa) -> Result<Self> {
-        let subgroup_size = unit.pipeline.options.subgroup_size.unwrap_or(isa.lanes());
+        let subgroup_size = unit.pipeline.options.subgroup_size.unwrap_or(DEFAULT_SUBGROUP_SIZE);
         let sizes = MIN_SUBGROUP_SIZE..=MAX_SUBGROUP_SIZE;
         if !subgroup_size.is_power_of_two() || !sizes.contains(&subgroup_size) {
             return Err(Error::unsupported(format!(

@@ -16,7 +16,7 @@ mod settings;
 mod vectorize;
 
 pub use kernel::{Dispatch, Kernel, READ_SLACK, Scratch};
-pub use settings::{Isa, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE, Settings};
+pub use settings::{DEFAULT_SUBGROUP_SIZE, Isa, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE, Settings};
 
 use crate::ir::{Architecture, CodegenLevel, Machine, OutputKind};
 use crate::pipeline::passes::{Pass, Unit};

@@ -6,6 +6,9 @@ use serde::Serialize;
 pub const MIN_SUBGROUP_SIZE: u32 = 4;
 /// The largest subgroup size that a pipeline may require.
 pub const MAX_SUBGROUP_SIZE: u32 = 32;
+/// The subgroup size of a pipeline that requires none. It is the same at every [`Isa`], so that a
+/// program that is right on one machine is right on all.
+pub const DEFAULT_SUBGROUP_SIZE: u32 = 32;
 
 /// A level of x86-64 vector instructions.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -36,7 +39,7 @@ impl Isa {
         }
     }
 
-    /// The 32-bit lanes of one register, which is also the default subgroup size.
+    /// The 32-bit lanes of one register.
     pub fn lanes(self) -> u32 {
         match self {
             Self::Sse42 => 4,
