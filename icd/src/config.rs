@@ -3,30 +3,17 @@
 use crate::error::{Error, Result};
 use ash::vk;
 use llpc::cache::DiskCache;
-use llpc::cpu::Isa;
-use std::cell::Cell;
 use std::env;
 use std::num::NonZero;
 use std::path::PathBuf;
 
 const DEFAULT_CACHE_MIB: u64 = 512;
 
-thread_local! {
-    static PREFERRED_ISA: Cell<Option<Isa>> = const { Cell::new(None) };
-}
-
-/// Overrides `LLPC_CPU` for the instances that this thread creates from now on, so that a program
-/// which links the driver in can run several instruction sets side by side.
-pub fn prefer_isa(isa: Option<Isa>) {
-    PREFERRED_ISA.set(isa);
-}
-
 #[derive(Debug, Clone)]
 pub struct Config {
-    pub isa: Isa,
     /// Whether to make the claims about graphics that some programs insist on.
     pub compat: bool,
-    /// The threads that run a dispatch, the queue's own included.
+    /// The threads that share a job on the host, the one that starts it included.
     pub threads: usize,
     pub disk_cache: Option<DiskCache>,
     /// Where to write each pipeline as input for the offline compiler.
@@ -35,15 +22,11 @@ pub struct Config {
 
 impl Config {
     pub fn from_environment() -> Result<Self> {
-        let isa = PREFERRED_ISA.get().or(variable("LLPC_CPU")?).unwrap_or_else(Isa::host);
-        if isa > Isa::host() {
-            return Err(refuse("LLPC_CPU", format!("this CPU lacks {}", isa.name())));
-        }
         // The standard library's count respects both the affinity mask and the cgroup's quota.
         let threads = variable("LLPC_THREADS")?.or(std::thread::available_parallelism().ok());
-        let threads = threads.map_or(1, NonZero::get);
+        let threads = threads.map_or(1, NonZero::get).min(crate::threads::affordable());
         let dump_folder = path("LLPC_PIPELINE_DUMP_DIR");
-        Ok(Self { isa, compat: compat()?, threads, disk_cache: disk_cache()?, dump_folder })
+        Ok(Self { compat: compat()?, threads, disk_cache: disk_cache()?, dump_folder })
     }
 }
 
@@ -75,12 +58,12 @@ fn path(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-fn variable<T: std::str::FromStr<Err: ToString>>(name: &str) -> Result<Option<T>> {
+pub fn variable<T: std::str::FromStr<Err: ToString>>(name: &str) -> Result<Option<T>> {
     let value = env::var_os(name).filter(|value| !value.is_empty());
     let parsed = value.map(|value| value.to_string_lossy().parse::<T>());
     parsed.transpose().map_err(|error| refuse(name, error.to_string()))
 }
 
-fn refuse(name: &str, reason: String) -> Error {
+pub fn refuse(name: &str, reason: String) -> Error {
     Error::new(vk::Result::ERROR_INITIALIZATION_FAILED, format!("{name}: {reason}"))
 }

@@ -1,18 +1,18 @@
 //! Descriptor sets, held in the very form that kernels read.
 //!
-//! A set is one block of memory in which each binding is an array of [`llpc::abi`] descriptors. A
-//! dispatch passes the address of each array, so later updates reach it and binding copies nothing.
+//! A set is one block of the device's memory, in which each binding is an array of descriptors. A
+//! dispatch names the place of each array, so later updates reach it and binding copies nothing.
 //! An inline uniform block is a buffer descriptor followed by the bytes that it points to.
 //!
 //! Kernels trust every descriptor. So an update reaches only elements of its own [`Form`] that the
 //! set has, and whatever has not been written is null.
 
+use crate::device::{Description, Device, SetMemory};
 use crate::error::{Error, Result};
+use crate::memory::DeviceAddress;
 use ash::vk::DescriptorType as Type;
 use bytemuck::{Pod, Zeroable, bytes_of};
-use llpc::abi::{BufferDescriptor, ImageDescriptor, SamplerDescriptor, ViewDescriptor};
-use llpc::cpu::READ_SLACK;
-use std::mem::offset_of;
+use llpc::abi::{BUFFER_ALIGNMENT, BufferDescriptor, ImageDescriptor};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -28,7 +28,7 @@ pub struct Binding {
     pub count: u32,
     /// Whether each set chooses its own count, up to `count`.
     pub is_variable: bool,
-    pub immutable_samplers: Vec<SamplerDescriptor>,
+    pub immutable_samplers: Vec<Description>,
 }
 
 /// What the elements of a binding hold.
@@ -64,6 +64,10 @@ impl Binding {
         Form::of(self.kind)
     }
 
+    fn count_in_set(&self, variable_count: u32) -> u32 {
+        if self.is_variable { variable_count.min(self.count) } else { self.count }
+    }
+
     /// The offset of an element from the start of the binding.
     fn element_offset(&self, element: u32) -> usize {
         match self.form() {
@@ -95,16 +99,13 @@ impl DynamicDescriptor {
 /// A binding and its place in a set.
 pub struct Slot {
     pub binding: Binding,
-    offset: usize,
+    /// In bytes.
+    pub offset: usize,
     /// Where its dynamic offsets start among those of the set.
     pub first_dynamic: usize,
 }
 
 impl Slot {
-    fn samplers(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.binding.immutable_samplers)
-    }
-
     fn element_offset(&self, element: u32) -> usize {
         self.offset + self.binding.element_offset(element)
     }
@@ -125,7 +126,8 @@ impl SetLayout {
         let (mut offset, mut dynamic_count) = (0, 0);
         let place = |binding: Binding| {
             let slot = Slot { binding, offset, first_dynamic: dynamic_count };
-            offset = slot.element_offset(slot.binding.count).next_multiple_of(size_of::<Quad>());
+            offset =
+                slot.element_offset(slot.binding.count).next_multiple_of(BUFFER_ALIGNMENT as usize);
             dynamic_count += if slot.binding.form() == Form::DynamicBuffer {
                 slot.binding.count as usize
             } else {
@@ -139,7 +141,9 @@ impl SetLayout {
     /// Whether sets of the two layouts are interchangeable.
     pub fn matches(&self, other: &Self) -> bool {
         let outline = |Slot { binding, .. }: &Slot| (binding.number, binding.kind, binding.count);
-        let same_samplers = |(ours, theirs): (&Slot, &Slot)| ours.samplers() == theirs.samplers();
+        let same_samplers = |(ours, theirs): (&Slot, &Slot)| {
+            ours.binding.immutable_samplers == theirs.binding.immutable_samplers
+        };
         self.slots.iter().map(outline).eq(other.slots.iter().map(outline))
             && self.slots.iter().zip(&other.slots).all(same_samplers)
     }
@@ -175,35 +179,33 @@ pub struct Position {
 pub enum Descriptor {
     /// With the bytes of the buffer that lie beyond the range.
     Buffer(BufferDescriptor, u64),
-    Image(ViewDescriptor, SamplerDescriptor),
+    Image {
+        view: Description,
+        sampler: Description,
+    },
 }
-
-/// Aligned words. They are atomic because a set may be updated while other parts of it are in use.
-#[derive(Default)]
-#[repr(C, align(16))]
-struct Quad([AtomicU32; 4]);
 
 pub struct DescriptorSet {
     pub layout: Arc<SetLayout>,
+    /// Where the device's code finds it.
+    pub address: DeviceAddress,
     variable_count: u32,
-    storage: Vec<Quad>,
+    memory: Box<dyn SetMemory>,
 }
 
 impl DescriptorSet {
     /// A set of null descriptors. `variable_count` sizes a last binding that is variable.
-    pub fn new(layout: Arc<SetLayout>, variable_count: u32) -> Result<Self> {
-        let mut set = Self { layout, variable_count, storage: Vec::new() };
-        let bytes = set.layout.slots.last().map_or(0, |slot| set.end(slot));
-        let quads = (bytes + READ_SLACK).div_ceil(size_of::<Quad>());
-        set.storage.try_reserve_exact(quads).map_err(Error::host)?;
-        set.storage.resize_with(quads, Quad::default);
+    pub fn new(device: &dyn Device, layout: Arc<SetLayout>, variable_count: u32) -> Result<Self> {
+        let end = |slot: &Slot| slot.element_offset(slot.binding.count_in_set(variable_count));
+        let memory = device.allocate_set(layout.slots.last().map_or(0, end).div_ceil(WORD))?;
+        let set = Self { layout, address: memory.address(), variable_count, memory };
         set.layout.slots.iter().for_each(|slot| set.initialize(slot, set.count(slot)));
         Ok(set)
     }
 
     /// The elements that this set has of a binding.
-    fn count(&self, Slot { binding, .. }: &Slot) -> u32 {
-        if binding.is_variable { self.variable_count.min(binding.count) } else { binding.count }
+    fn count(&self, slot: &Slot) -> u32 {
+        slot.binding.count_in_set(self.variable_count)
     }
 
     fn end(&self, slot: &Slot) -> usize {
@@ -230,36 +232,22 @@ impl DescriptorSet {
 
     fn initialize(&self, slot: &Slot, count: u32) {
         if slot.binding.form() == Form::Inline {
-            let address = self.address(slot) + INLINE_HEADER as u64;
+            let address = self.address.offset((slot.offset + INLINE_HEADER) as u64).0;
             let header = BufferDescriptor { address, range: count, ..Zeroable::zeroed() };
             self.store(slot.offset, bytes_of(&header));
         }
         for (element, sampler) in (0..count).zip(&slot.binding.immutable_samplers) {
-            let offset = slot.element_offset(element) + offset_of!(ImageDescriptor, sampler);
+            let offset = slot.element_offset(element) + size_of::<Description>();
             self.store(offset, bytes_of(sampler));
         }
     }
 
-    /// The address of a binding's array.
-    pub fn address(&self, slot: &Slot) -> u64 {
-        (self.storage.as_ptr().expose_provenance() + slot.offset) as u64
-    }
-
     /// A binding's array as it is now.
     pub fn contents(&self, slot: &Slot) -> impl Iterator<Item = u64> {
-        let offsets = (slot.offset..self.end(slot)).step_by(2 * WORD);
-        offsets.map(|at| self.load_pair(at))
-    }
-
-    /// Where the image views of a binding point now.
-    pub fn view_addresses(&self, slot: &Slot) -> impl Iterator<Item = u64> + Clone {
-        let end = self.end(slot);
-        let first = slot.offset + offset_of!(ImageDescriptor, view.address);
-        (first..end).step_by(size_of::<ImageDescriptor>()).map(|at| self.load_pair(at))
-    }
-
-    fn load_pair(&self, offset: usize) -> u64 {
-        u64::from(self.load(offset)) | u64::from(self.load(offset + WORD)) << 32
+        let (pairs, _) = self.words(slot.offset, self.end(slot) - slot.offset).as_chunks();
+        pairs
+            .iter()
+            .map(|[low, high]| u64::from(low.load(Relaxed)) | u64::from(high.load(Relaxed)) << 32)
     }
 
     /// Writes `count` elements of type `kind`. `descriptor` makes each from its index and binding.
@@ -280,9 +268,8 @@ impl DescriptorSet {
                     self.store(offset, bytes_of(&DynamicDescriptor { address, range, headroom }));
                 }
                 Descriptor::Buffer(buffer, _) => self.store(offset, bytes_of(&buffer)),
-                Descriptor::Image(view, sampler) => {
-                    let image = ImageDescriptor { view, sampler };
-                    self.store(offset, &bytes_of(&image)[..writable_bytes(binding)]);
+                Descriptor::Image { view, sampler } => {
+                    self.store(offset, &bytes_of(&[view, sampler])[..writable_bytes(binding)]);
                 }
             }
             written += 1;
@@ -303,8 +290,9 @@ impl DescriptorSet {
         let pairs = self.elements(start, form).zip(source.elements(source_start, form));
         let mut copied = 0;
         for ((binding, to), (_, from)) in pairs.take(count as usize / form.step()) {
-            for at in (0..writable_bytes(binding)).step_by(WORD) {
-                self.word(to + at).store(source.load(from + at), Relaxed);
+            let bytes = writable_bytes(binding);
+            for (to, from) in self.words(to, bytes).iter().zip(source.words(from, bytes)) {
+                to.store(from.load(Relaxed), Relaxed);
             }
             copied += form.step();
         }
@@ -312,17 +300,13 @@ impl DescriptorSet {
     }
 
     fn store(&self, offset: usize, bytes: &[u8]) {
-        for (index, &word) in bytes.as_chunks().0.iter().enumerate() {
-            self.word(offset + index * WORD).store(u32::from_ne_bytes(word), Relaxed);
+        for (word, &value) in self.words(offset, bytes.len()).iter().zip(bytes.as_chunks().0) {
+            word.store(u32::from_ne_bytes(value), Relaxed);
         }
     }
 
-    fn load(&self, offset: usize) -> u32 {
-        self.word(offset).load(Relaxed)
-    }
-
-    fn word(&self, offset: usize) -> &AtomicU32 {
-        &self.storage[offset / size_of::<Quad>()].0[offset % size_of::<Quad>() / WORD]
+    fn words(&self, offset: usize, bytes: usize) -> &[AtomicU32] {
+        &self.memory.words()[offset / WORD..][..bytes / WORD]
     }
 }
 
@@ -339,6 +323,6 @@ fn writable_bytes(binding: &Binding) -> usize {
     match binding.kind {
         Type::INLINE_UNIFORM_BLOCK => WORD,
         _ if binding.immutable_samplers.is_empty() => binding.element_offset(1),
-        _ => offset_of!(ImageDescriptor, sampler),
+        _ => size_of::<Description>(),
     }
 }

@@ -1,9 +1,8 @@
-//! A Vulkan 1.3 compute driver whose device is the CPU.
+//! A Vulkan 1.3 compute driver, in three layers.
 //!
-//! `api` is the C boundary: it reads the application's structures and calls the modules beside it,
-//! which hold the logic. Device memory is host memory, so a descriptor is a plain address. Command
-//! buffers are lists that one queue thread runs in order, which makes every barrier free, and that
-//! thread shares large commands with a pool of workers.
+//! `api` is the C boundary: it reads the application's structures and knows no device. The modules
+//! beside it are Vulkan's objects, and turn calls into commands that are plain data. `device` says
+//! what a device provides, and holds the devices themselves. Only they touch device memory.
 
 mod api;
 mod command;
@@ -11,16 +10,15 @@ mod config;
 mod descriptor;
 mod device;
 mod error;
-mod heap;
 mod image;
+mod instance;
 mod memory;
 mod pipeline;
 mod query;
 mod queue;
-mod scratch;
 mod sync;
-mod workers;
+mod threads;
 
 pub use api::vk_icdGetInstanceProcAddr;
-pub use config::prefer_isa;
+pub use device::prefer_isa;
 use llpc_allocator as _;

@@ -1,21 +1,12 @@
 //! Timestamps, and the one pipeline statistic that compute has: invocations.
 
 use crate::error::{Error, Result};
-use crate::memory::Region;
 use crate::sync::Monitor;
 use ash::vk::{self, QueryPipelineStatisticFlags as Statistics, QueryResultFlags as Flags};
 use std::ops::Range;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::time::Instant;
 
 const UNAVAILABLE: u64 = u64::MAX;
-
-/// Nanoseconds on the device's clock.
-pub fn timestamp() -> u64 {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    START.elapsed().as_nanos() as u64
-}
 
 pub struct QueryPool {
     values: Vec<AtomicU64>,
@@ -24,10 +15,9 @@ pub struct QueryPool {
 }
 
 /// Which results to write, and how.
-#[derive(Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Results {
     pub queries: Range<u32>,
-    pub into: Region,
     pub stride: u64,
     pub flags: Flags,
 }
@@ -61,14 +51,17 @@ impl QueryPool {
         self.range(queries).iter().all(|value| value.load(SeqCst) != UNAVAILABLE)
     }
 
-    /// Writes results as they stand, and returns whether all were available.
-    pub fn write(&self, results: &Results) -> bool {
+    /// Gives `store` the offset and the bytes of each number in the results as they stand, and
+    /// returns whether all were available.
+    pub fn write(&self, results: &Results, mut store: impl FnMut(u64, &[u8])) -> bool {
         let width = if results.flags.contains(Flags::TYPE_64) { 8 } else { 4 };
         let mut all_available = true;
         for (row, value) in (0..).zip(self.range(&results.queries)) {
-            let put = |column: usize, number: u64| {
-                let cell = results.into.part(row * results.stride + column as u64 * width, width);
-                cell.write(&number.to_le_bytes());
+            let mut put = |column: usize, number: u64| {
+                store(
+                    row * results.stride + (column * width) as u64,
+                    &number.to_le_bytes()[..width],
+                );
             };
             let value = Some(value.load(SeqCst)).filter(|&value| value != UNAVAILABLE);
             if value.is_some() || results.flags.contains(Flags::PARTIAL) {

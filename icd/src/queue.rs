@@ -1,10 +1,11 @@
-//! The device's one queue: a thread that takes submitted steps in order.
+//! A device's one queue: a thread that hands submitted steps to its [`Executor`], in order.
 
-use crate::command::{Executor, Recording};
-use crate::device::LoaderData;
+use crate::command::Recording;
+use crate::device::Executor;
 use crate::error::{Error, Result};
+use crate::instance::LoaderData;
 use crate::sync::{Fence, Monitor, Semaphore, lock};
-use crate::workers::{self, Workers};
+use crate::threads;
 use ash::vk;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
@@ -14,107 +15,141 @@ use std::time::Duration;
 
 /// A part of a submission.
 pub enum Step {
+    /// What follows starts after the semaphore has the value. A binary one is signalled by an
+    /// earlier step, so it orders what follows after that.
     Wait(Arc<Semaphore>, u64),
     Run(Arc<Recording>),
-    Signal(Arc<Semaphore>, u64),
+    Signal(Signal),
+}
+
+/// What tells the host that all earlier steps are over.
+pub enum Signal {
+    Semaphore(Arc<Semaphore>, u64),
     Fence(Arc<Fence>),
+    /// The end of the submission with this number.
+    Submission(u64),
 }
 
-#[repr(C)]
-pub struct Queue {
-    loader: LoaderData,
-    state: Arc<State>,
-    thread: Option<JoinHandle<()>>,
-}
-
+/// How far a device has come. Its executor writes it, from any thread, and the host waits on it.
 #[derive(Default)]
-struct State {
-    steps: Mutex<Vec<Step>>,
-    submitted: AtomicU64,
+pub struct Progress {
+    /// Is told of every change here, and of every change to a fence, semaphore, event or query.
+    pub monitor: Monitor,
     completed: AtomicU64,
-    arrived: Monitor,
     closed: AtomicBool,
     lost: AtomicBool,
-    device: Arc<Monitor>,
 }
 
-impl Queue {
-    pub fn start(device: Arc<Monitor>, threads: usize) -> Result<Self> {
-        let state = Arc::new(State { device, ..State::default() });
-        let served = state.clone();
-        let thread = workers::spawn("llpc-queue", move || served.serve(threads));
-        Ok(Self {
-            loader: LoaderData::default(),
-            state,
-            thread: Some(thread.map_err(Error::host)?),
-        })
+impl Progress {
+    pub fn raise(&self, signal: &Signal) {
+        match signal {
+            Signal::Semaphore(semaphore, value) => semaphore.signal(*value, &self.monitor),
+            Signal::Fence(fence) => fence.flag.set(&self.monitor),
+            Signal::Submission(number) => {
+                self.completed.store(*number, SeqCst);
+                self.monitor.notify();
+            }
+        }
     }
 
-    pub fn submit(&self, mut steps: Vec<Step>) -> Result {
-        self.check()?;
-        lock(&self.state.steps).append(&mut steps);
-        self.state.submitted.fetch_add(1, SeqCst);
-        self.state.arrived.notify();
-        Ok(())
+    pub fn lose(&self, error: &Error) {
+        log::error!("the device is lost: {error}");
+        self.lost.store(true, SeqCst);
+        self.monitor.notify();
     }
 
-    pub fn wait_idle(&self) -> Result {
-        let submitted = self.state.submitted.load(SeqCst);
-        self.wait_for(Duration::MAX, || self.state.completed.load(SeqCst) >= submitted).map(drop)
+    /// Whether the device is being destroyed, so that no more work need start.
+    pub fn is_closed(&self) -> bool {
+        self.closed.load(SeqCst)
     }
 
-    /// Waits for something that the queue or another thread does, and returns whether it came.
+    /// Has an executor wait for the host, unless that gives up and destroys the device.
+    pub fn wait_for_host(&self, ready: impl Fn() -> bool) {
+        self.monitor.wait(|| ready() || self.is_closed());
+    }
+
+    /// Has the host wait for the device or for another thread, and returns whether `ready` holds.
     pub fn wait_for(&self, timeout: Duration, ready: impl Fn() -> bool) -> Result<bool> {
-        let came = self.state.device.wait_for(timeout, || ready() || self.state.lost.load(SeqCst));
+        let came = self.monitor.wait_for(timeout, || ready() || self.lost.load(SeqCst));
         self.check().map(|()| came)
     }
 
     /// Fails if the device is lost.
     pub fn check(&self) -> Result {
-        if self.state.lost.load(SeqCst) {
+        if self.lost.load(SeqCst) {
             return Err(Error::new(vk::Result::ERROR_DEVICE_LOST, "a command failed"));
         }
         Ok(())
     }
 }
 
+#[repr(C)]
+pub struct Queue {
+    loader: LoaderData,
+    inbox: Arc<Inbox>,
+    thread: Option<JoinHandle<()>>,
+}
+
+/// The steps that the queue's thread has yet to take.
+#[derive(Default)]
+struct Inbox {
+    steps: Mutex<Vec<Step>>,
+    submitted: AtomicU64,
+    arrived: Monitor,
+    progress: Arc<Progress>,
+}
+
+impl Queue {
+    pub fn start(executor: Box<dyn Executor>, progress: Arc<Progress>) -> Result<Self> {
+        let inbox = Arc::new(Inbox { progress, ..Inbox::default() });
+        let served = inbox.clone();
+        let thread =
+            threads::spawn("llpc-queue", move || served.serve(executor)).map_err(Error::host)?;
+        Ok(Self { loader: LoaderData::default(), inbox, thread: Some(thread) })
+    }
+
+    pub fn submit(&self, steps: Vec<Step>) -> Result {
+        self.inbox.progress.check()?;
+        let mut waiting = lock(&self.inbox.steps);
+        let number = self.inbox.submitted.load(SeqCst) + 1;
+        waiting.extend(steps);
+        waiting.push(Step::Signal(Signal::Submission(number)));
+        self.inbox.submitted.store(number, SeqCst);
+        drop(waiting);
+        self.inbox.arrived.notify();
+        Ok(())
+    }
+
+    pub fn wait_idle(&self) -> Result {
+        let (progress, submitted) = (&self.inbox.progress, self.inbox.submitted.load(SeqCst));
+        progress.wait_for(Duration::MAX, || progress.completed.load(SeqCst) >= submitted).map(drop)
+    }
+}
+
 impl Drop for Queue {
     fn drop(&mut self) {
-        self.state.closed.store(true, SeqCst);
-        self.state.arrived.notify();
-        self.state.device.notify();
+        self.inbox.progress.closed.store(true, SeqCst);
+        self.inbox.arrived.notify();
+        self.inbox.progress.monitor.notify();
         self.thread.take().map(JoinHandle::join);
     }
 }
 
-impl State {
-    fn serve(&self, threads: usize) {
-        let served = catch_unwind(AssertUnwindSafe(|| self.take_steps(threads)));
+impl Inbox {
+    fn serve(&self, mut executor: Box<dyn Executor>) {
+        let served = catch_unwind(AssertUnwindSafe(|| self.hand_over(&mut *executor)));
         if let Err(error) = served.unwrap_or_else(|_| Err(Error::panicked())) {
-            log::error!("the device is lost: {error}");
-            self.lost.store(true, SeqCst);
-            self.device.notify();
+            self.progress.lose(&error);
         }
     }
 
-    fn take_steps(&self, threads: usize) -> Result {
-        let mut executor = Executor::new(Workers::new(threads), &self.device, &self.closed);
+    fn hand_over(&self, executor: &mut dyn Executor) -> Result {
         let mut steps = Vec::new();
-        while !self.closed.load(SeqCst) {
-            let submitted = self.submitted.load(SeqCst);
+        while !self.progress.is_closed() {
+            let seen = self.submitted.load(SeqCst);
             std::mem::swap(&mut steps, &mut lock(&self.steps));
-            for step in steps.drain(..) {
-                match step {
-                    Step::Wait(semaphore, value) => executor.wait(|| semaphore.value() >= value),
-                    Step::Run(recording) => executor.run(&recording)?,
-                    Step::Signal(semaphore, value) => semaphore.signal(value, &self.device),
-                    Step::Fence(fence) => fence.flag.set(&self.device),
-                }
-            }
-            self.completed.store(submitted, SeqCst);
-            self.device.notify();
-            self.arrived
-                .wait(|| self.submitted.load(SeqCst) > submitted || self.closed.load(SeqCst));
+            steps.drain(..).try_for_each(|step| executor.start(step))?;
+            self.arrived.wait(|| self.submitted.load(SeqCst) > seen || self.progress.is_closed());
         }
         Ok(())
     }

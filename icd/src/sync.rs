@@ -110,7 +110,7 @@ impl Fence {
 }
 
 pub enum Semaphore {
-    /// It needs no state: its signal is submitted before its wait, to the one in-order queue.
+    /// It needs no state: its signal is submitted before its wait, to the device's one queue.
     Binary,
     Timeline(AtomicU64),
 }

@@ -1,81 +1,70 @@
 //! Command buffers, dispatches, and transfers between buffers.
 
 use super::entry::{entry_points, succeed};
-use super::ffi::{Handle, Out, RawHandle, Unused, create_default, destroy, free, slice};
-use crate::command::{Command, CommandBuffer, Grid};
-use crate::device::{Device, Pool};
+use super::ffi::slice;
+use super::handle::{Handle, RawHandle, create_default, destroy, free, null_handles};
+use crate::command::{Command, CommandBuffer, Grid, Shared};
 use crate::error::Result;
+use crate::instance::{LogicalDevice, Pool};
 use crate::memory::Buffer;
 use crate::pipeline::Pipeline;
 use ash::vk;
+use std::ffi::c_void;
 
 type CommandPool = Pool<CommandBuffer>;
 
 entry_points! {
-    vkCreateCommandPool(4) => create_default::<CommandPool>,
-    vkDestroyCommandPool(2) => destroy::<CommandPool>,
-    vkResetCommandPool(2) => reset_pool,
-    vkTrimCommandPool(1) => succeed,
-    vkAllocateCommandBuffers(3) => allocate,
-    vkFreeCommandBuffers(4) => free::<CommandBuffer>,
-    vkBeginCommandBuffer(1) => reset,
-    vkResetCommandBuffer(1) => reset,
-    vkEndCommandBuffer(1) => CommandBuffer::end,
-    vkCmdExecuteCommands(3) => execute,
-    vkCmdSetDeviceMask(1) => succeed,
-    vkCmdPipelineBarrier(1) => succeed,
-    vkCmdPipelineBarrier2(1) => succeed,
-    vkCmdBindPipeline(3) => bind_pipeline,
-    vkCmdPushConstants(6) => push_constants,
-    vkCmdDispatch(4) => dispatch,
-    vkCmdDispatchBase(7) => dispatch_base,
-    vkCmdDispatchIndirect(3) => dispatch_indirect,
-    vkCmdCopyBuffer(5) => copy,
-    vkCmdCopyBuffer2(2) => copy2,
-    vkCmdFillBuffer(5) => fill,
-    vkCmdUpdateBuffer(5) => update,
+    PFN_vkCreateCommandPool(_, _, _, out) => create_default::<vk::CommandPool>,
+    PFN_vkDestroyCommandPool(_, object, _) => destroy::<CommandPool>,
+    PFN_vkResetCommandPool(_, pool, _) => reset_pool,
+    PFN_vkTrimCommandPool(_, _, _) => succeed,
+    PFN_vkAllocateCommandBuffers(device, info, out) => allocate,
+    PFN_vkFreeCommandBuffers(_, pool, count, members) => free::<vk::CommandBuffer>,
+    PFN_vkBeginCommandBuffer(commands, _) => CommandBuffer::reset,
+    PFN_vkResetCommandBuffer(commands, _) => CommandBuffer::reset,
+    PFN_vkEndCommandBuffer(commands) => CommandBuffer::end,
+    PFN_vkCmdExecuteCommands(commands, count, secondaries) => execute,
+    PFN_vkCmdSetDeviceMask(_, _) => succeed,
+    PFN_vkCmdBindPipeline(commands, _, pipeline) => bind_pipeline,
+    PFN_vkCmdPushConstants(commands, _, stages, offset, bytes, values) => push_constants,
+    PFN_vkCmdDispatch(commands, x, y, z) => dispatch,
+    PFN_vkCmdDispatchBase(commands, base_x, base_y, base_z, x, y, z) => dispatch_base,
+    PFN_vkCmdDispatchIndirect(commands, buffer, offset) => dispatch_indirect,
+    PFN_vkCmdCopyBuffer(commands, source, target, count, regions) => copy,
+    PFN_vkCmdCopyBuffer2(commands, info) => copy2,
+    PFN_vkCmdFillBuffer(commands, buffer, offset, bytes, word) => fill,
+    PFN_vkCmdUpdateBuffer(commands, buffer, offset, bytes, data) => update,
 }
 
-fn reset_pool(_device: Unused, pool: &CommandPool) -> vk::Result {
+fn reset_pool(pool: &CommandPool) {
     pool.for_each(CommandBuffer::reset);
-    vk::Result::SUCCESS
 }
 
 unsafe fn allocate(
-    device: &Device,
+    device: &LogicalDevice,
     info: &vk::CommandBufferAllocateInfo<'_>,
-    out: Out<Handle<CommandBuffer>>,
-) -> vk::Result {
-    for index in 0..info.command_buffer_count as usize {
-        out.at(index)
-            .allocate(&info.command_pool.object(), CommandBuffer::new(device.config.threads));
+    out: *mut vk::CommandBuffer,
+) {
+    for handle in null_handles(out, info.command_buffer_count) {
+        let commands = CommandBuffer::new(device.device.clone(), device.config.threads);
+        *handle = RawHandle::pooled(&info.command_pool.object(), commands);
     }
-    vk::Result::SUCCESS
-}
-
-fn reset(commands: &CommandBuffer) -> vk::Result {
-    commands.reset();
-    vk::Result::SUCCESS
 }
 
 unsafe fn execute(
     commands: &CommandBuffer,
     count: u32,
-    secondaries: *const Handle<CommandBuffer>,
+    secondaries: *const vk::CommandBuffer,
 ) -> Result {
     commands.record(|recorder| {
         for secondary in slice(secondaries, count) {
-            recorder.execute(secondary.recording()?);
+            recorder.push(Command::Secondary(Shared(secondary.object().recording()?)));
         }
         Ok(())
     })
 }
 
-fn bind_pipeline(
-    commands: &CommandBuffer,
-    _bind_point: Unused,
-    pipeline: Handle<Pipeline>,
-) -> Result {
+fn bind_pipeline(commands: &CommandBuffer, pipeline: Handle<'_, Pipeline>) -> Result {
     commands.record(|recorder| {
         recorder.bind_pipeline(pipeline.share());
         Ok(())
@@ -84,18 +73,16 @@ fn bind_pipeline(
 
 unsafe fn push_constants(
     commands: &CommandBuffer,
-    _layout: Unused,
     stages: vk::ShaderStageFlags,
     offset: u32,
     bytes: u32,
-    values: *const u8,
+    values: *const c_void,
 ) -> Result {
-    commands.record(|recorder| {
-        if stages.contains(vk::ShaderStageFlags::COMPUTE) {
-            recorder.push_constants(offset as usize, slice(values, bytes));
-        }
-        Ok(())
-    })
+    if !stages.contains(vk::ShaderStageFlags::COMPUTE) {
+        return Ok(());
+    }
+    commands
+        .record(|recorder| recorder.push_constants(offset as usize, slice(values.cast(), bytes)))
 }
 
 fn dispatch(commands: &CommandBuffer, x: u32, y: u32, z: u32) -> Result {
@@ -115,9 +102,12 @@ fn dispatch_base(
     commands.record(|recorder| recorder.dispatch(grid))
 }
 
-unsafe fn dispatch_indirect(commands: &CommandBuffer, buffer: &Buffer, offset: u64) -> Result {
-    commands
-        .record(|recorder| recorder.dispatch(Grid::Indirect(buffer.region(offset, vk::WHOLE_SIZE))))
+fn dispatch_indirect(commands: &CommandBuffer, buffer: &Buffer, offset: u64) -> Result {
+    commands.record(|recorder| {
+        recorder.dispatch(Grid::Indirect(
+            buffer.span(offset, size_of::<vk::DispatchIndirectCommand>() as u64),
+        ))
+    })
 }
 
 unsafe fn copy(
@@ -128,8 +118,8 @@ unsafe fn copy(
     regions: *const vk::BufferCopy,
 ) {
     for region in slice(regions, count) {
-        let from = source.region(region.src_offset, region.size);
-        commands.push(Command::Copy { from, into: target.region(region.dst_offset, region.size) });
+        let from = source.span(region.src_offset, region.size);
+        commands.push(Command::Copy { from, into: target.span(region.dst_offset, region.size) });
     }
 }
 
@@ -142,8 +132,8 @@ unsafe fn copy2(commands: &CommandBuffer, info: &vk::CopyBufferInfo2<'_>) {
     }
 }
 
-unsafe fn fill(commands: &CommandBuffer, buffer: &Buffer, offset: u64, bytes: u64, word: u32) {
-    commands.push(Command::Fill { into: buffer.region(offset, bytes), word: word.to_ne_bytes() });
+fn fill(commands: &CommandBuffer, buffer: &Buffer, offset: u64, bytes: u64, word: u32) {
+    commands.push(Command::Fill { into: buffer.span(offset, bytes), word });
 }
 
 unsafe fn update(
@@ -151,8 +141,10 @@ unsafe fn update(
     buffer: &Buffer,
     offset: u64,
     bytes: u64,
-    data: *const u8,
-) {
-    let (into, data) = (buffer.region(offset, bytes), slice(data, bytes).to_vec());
-    commands.push(Command::Transfer(Box::new(move || into.write(&data))));
+    data: *const c_void,
+) -> Result {
+    commands.record(|recorder| {
+        recorder.update(buffer.span(offset, bytes), slice(data.cast(), bytes));
+        Ok(())
+    })
 }

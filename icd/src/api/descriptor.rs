@@ -1,40 +1,41 @@
 //! Layouts, descriptor sets, and the three ways to update them: writes, templates and pushes.
 
 use super::entry::entry_points;
-use super::ffi::{
-    Handle, Out, RawHandle, Unused, create_default, destroy, find, find_mut, free, slice,
-};
+use super::ffi::{Out, find, find_mut, slice};
+use super::handle::{Handle, RawHandle, create_default, destroy, free, null_handles};
 use super::properties::{MAX_DESCRIPTORS, MAX_INLINE_BYTES};
 use crate::command::CommandBuffer;
 use crate::descriptor::{
     Binding, Descriptor, DescriptorSet, Form, PipelineLayout, Position, SetLayout,
 };
-use crate::device::Pool;
+use crate::device::Description;
 use crate::error::Result;
 use crate::image::View;
+use crate::instance::{LogicalDevice, Pool};
 use ash::vk::{self, DescriptorType as Type};
+use std::ffi::c_void;
 
 type SetPool = Pool<DescriptorSet>;
-type Template = Vec<vk::DescriptorUpdateTemplateEntry>;
+pub type Template = Vec<vk::DescriptorUpdateTemplateEntry>;
 
 entry_points! {
-    vkCreateDescriptorSetLayout(4) => create_set_layout,
-    vkDestroyDescriptorSetLayout(2) => destroy::<SetLayout>,
-    vkGetDescriptorSetLayoutSupport(3) => set_layout_support,
-    vkCreatePipelineLayout(4) => create_pipeline_layout,
-    vkDestroyPipelineLayout(2) => destroy::<PipelineLayout>,
-    vkCreateDescriptorPool(4) => create_default::<SetPool>,
-    vkDestroyDescriptorPool(2) => destroy::<SetPool>,
-    vkResetDescriptorPool(2) => reset_pool,
-    vkAllocateDescriptorSets(3) => allocate_sets,
-    vkFreeDescriptorSets(4) => free::<DescriptorSet>,
-    vkUpdateDescriptorSets(5) => update_sets,
-    vkCreateDescriptorUpdateTemplate(4) => create_template,
-    vkDestroyDescriptorUpdateTemplate(2) => destroy::<Template>,
-    vkUpdateDescriptorSetWithTemplate(4) => update_with_template,
-    vkCmdBindDescriptorSets(8) => bind_sets,
-    vkCmdPushDescriptorSetKHR(6) => push,
-    vkCmdPushDescriptorSetWithTemplateKHR(5) => push_with_template,
+    PFN_vkCreateDescriptorSetLayout(_, info, _, out) => create_set_layout,
+    PFN_vkDestroyDescriptorSetLayout(_, object, _) => destroy::<SetLayout>,
+    PFN_vkGetDescriptorSetLayoutSupport(_, info, out) => set_layout_support,
+    PFN_vkCreatePipelineLayout(_, info, _, out) => create_pipeline_layout,
+    PFN_vkDestroyPipelineLayout(_, object, _) => destroy::<PipelineLayout>,
+    PFN_vkCreateDescriptorPool(_, _, _, out) => create_default::<vk::DescriptorPool>,
+    PFN_vkDestroyDescriptorPool(_, object, _) => destroy::<SetPool>,
+    PFN_vkResetDescriptorPool(_, pool, _) => reset_pool,
+    PFN_vkAllocateDescriptorSets(device, info, out) => allocate_sets,
+    PFN_vkFreeDescriptorSets(_, pool, count, members) => free::<vk::DescriptorSet>,
+    PFN_vkUpdateDescriptorSets(_, write_count, writes, copy_count, copies) => update_sets,
+    PFN_vkCreateDescriptorUpdateTemplate(_, info, _, out) => create_template,
+    PFN_vkDestroyDescriptorUpdateTemplate(_, object, _) => destroy::<Template>,
+    PFN_vkUpdateDescriptorSetWithTemplate(_, set, template, data) => update_with_template,
+    PFN_vkCmdBindDescriptorSets(commands, bind_point, _, first, count, sets, offset_count, offsets) => bind_sets,
+    PFN_vkCmdPushDescriptorSetKHR(commands, _, layout, index, count, writes) => push,
+    PFN_vkCmdPushDescriptorSetWithTemplateKHR(commands, template, layout, index, data) => push_with_template,
 }
 
 unsafe fn bindings(info: &vk::DescriptorSetLayoutCreateInfo<'_>) -> Vec<Binding> {
@@ -50,10 +51,14 @@ unsafe fn bindings(info: &vk::DescriptorSetLayoutCreateInfo<'_>) -> Vec<Binding>
             kind,
             count,
             is_variable: flags.get(index).is_some_and(|flags| flags.contains(variable)),
-            immutable_samplers: samplers.iter().map(|sampler| sampler.object().0).collect(),
+            immutable_samplers: samplers.iter().map(|&sampler| describe_sampler(sampler)).collect(),
         }
     };
     slice(info.p_bindings, info.binding_count).iter().enumerate().map(read).collect()
+}
+
+unsafe fn describe_sampler(sampler: vk::Sampler) -> Description {
+    sampler.object().get().map(|sampler| sampler.0.description()).unwrap_or_default()
 }
 
 fn has_sampler(kind: Type) -> bool {
@@ -61,16 +66,13 @@ fn has_sampler(kind: Type) -> bool {
 }
 
 unsafe fn create_set_layout(
-    _device: Unused,
     info: &vk::DescriptorSetLayoutCreateInfo<'_>,
-    _allocator: Unused,
-    out: Out<Handle<SetLayout>>,
+    out: Out<'_, vk::DescriptorSetLayout>,
 ) -> vk::Result {
     out.create(SetLayout::new(bindings(info)))
 }
 
 unsafe fn set_layout_support(
-    _device: Unused,
     info: &vk::DescriptorSetLayoutCreateInfo<'_>,
     out: &mut vk::DescriptorSetLayoutSupport<'_>,
 ) {
@@ -88,35 +90,37 @@ unsafe fn set_layout_support(
 }
 
 unsafe fn create_pipeline_layout(
-    _device: Unused,
     info: &vk::PipelineLayoutCreateInfo<'_>,
-    _allocator: Unused,
-    out: Out<Handle<PipelineLayout>>,
+    out: Out<'_, vk::PipelineLayout>,
 ) -> vk::Result {
     let sets = slice(info.p_set_layouts, info.set_layout_count).iter().map(|set| set.object());
     out.create(PipelineLayout { sets: sets.map(|set| set.get().map(|_| set.share())).collect() })
 }
 
-fn reset_pool(_device: Unused, pool: &SetPool) -> vk::Result {
+fn reset_pool(pool: &SetPool) -> vk::Result {
     pool.clear();
     vk::Result::SUCCESS
 }
 
 unsafe fn allocate_sets(
-    _device: Unused,
+    device: &LogicalDevice,
     info: &vk::DescriptorSetAllocateInfo<'_>,
-    out: Out<Handle<DescriptorSet>>,
+    out: *mut vk::DescriptorSet,
 ) -> Result {
     let counts = find::<vk::DescriptorSetVariableDescriptorCountAllocateInfo<'_>>(info.p_next)
         .map_or(&[][..], |counts| slice(counts.p_descriptor_counts, counts.descriptor_set_count));
     let layouts = slice(info.p_set_layouts, info.descriptor_set_count);
-    (0..layouts.len()).for_each(|index| out.at(index).set(Handle::NULL));
+    let handles = null_handles(out, info.descriptor_set_count);
     let create = |(index, layout): (usize, &vk::DescriptorSetLayout)| {
-        DescriptorSet::new(layout.object().share(), counts.get(index).copied().unwrap_or(0))
+        DescriptorSet::new(
+            &*device.device,
+            layout.object().share(),
+            counts.get(index).copied().unwrap_or(0),
+        )
     };
     let sets: Vec<_> = layouts.iter().enumerate().map(create).collect::<Result<_>>()?;
-    for (index, set) in sets.into_iter().enumerate() {
-        out.at(index).allocate(&info.descriptor_pool.object(), set);
+    for (handle, set) in handles.iter_mut().zip(sets) {
+        *handle = RawHandle::pooled(&info.descriptor_pool.object(), set);
     }
     Ok(())
 }
@@ -124,7 +128,8 @@ unsafe fn allocate_sets(
 /// Reads the structure of type `kind` that describes one element of `binding`. Null handles give
 /// null descriptors.
 unsafe fn read_descriptor(source: *const u8, kind: Type, binding: &Binding) -> Descriptor {
-    let view = |view: Handle<View>| view.get().map(|view| view.0).unwrap_or_default();
+    let view =
+        |view: Handle<'_, View>| view.get().map(|view| view.0.description()).unwrap_or_default();
     if Form::of(kind) != Form::Image {
         let info = source.cast::<vk::DescriptorBufferInfo>().read_unaligned();
         let buffer =
@@ -134,14 +139,14 @@ unsafe fn read_descriptor(source: *const u8, kind: Type, binding: &Binding) -> D
     }
     if matches!(kind, Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER) {
         let handle = source.cast::<vk::BufferView>().read_unaligned();
-        return Descriptor::Image(view(handle.object()), Default::default());
+        return Descriptor::Image { view: view(handle.object()), sampler: Description::default() };
     }
     // A handle that the binding does not use may hold anything.
     let info = source.cast::<vk::DescriptorImageInfo>().read_unaligned();
     let takes_sampler = has_sampler(kind) && binding.immutable_samplers.is_empty();
-    let sampler = if takes_sampler { info.sampler.object() } else { Handle::NULL };
-    let image = if kind == Type::SAMPLER { Handle::NULL } else { info.image_view.object() };
-    Descriptor::Image(view(image), sampler.get().map(|sampler| sampler.0).unwrap_or_default())
+    let sampler = if takes_sampler { info.sampler } else { vk::Sampler::null() };
+    let image = if kind == Type::SAMPLER { vk::ImageView::null() } else { info.image_view };
+    Descriptor::Image { view: view(image.object()), sampler: describe_sampler(sampler) }
 }
 
 unsafe fn apply_entry(
@@ -186,7 +191,6 @@ unsafe fn apply_write(set: &DescriptorSet, write: &vk::WriteDescriptorSet<'_>) {
 }
 
 unsafe fn update_sets(
-    _device: Unused,
     write_count: u32,
     writes: *const vk::WriteDescriptorSet<'_>,
     copy_count: u32,
@@ -201,31 +205,22 @@ unsafe fn update_sets(
 }
 
 unsafe fn create_template(
-    _device: Unused,
     info: &vk::DescriptorUpdateTemplateCreateInfo<'_>,
-    _allocator: Unused,
-    out: Out<Handle<Template>>,
+    out: Out<'_, vk::DescriptorUpdateTemplate>,
 ) -> vk::Result {
     out.create(slice(info.p_descriptor_update_entries, info.descriptor_update_entry_count).to_vec())
 }
 
-unsafe fn update_with_template(
-    _device: Unused,
-    set: &DescriptorSet,
-    template: Handle<Template>,
-    data: *const u8,
-) {
-    template.iter().for_each(|entry| apply_entry(set, entry, data));
+unsafe fn update_with_template(set: &DescriptorSet, template: &Template, data: *const c_void) {
+    template.iter().for_each(|entry| apply_entry(set, entry, data.cast()));
 }
 
-#[allow(clippy::too_many_arguments, reason = "Vulkan's signature")]
 unsafe fn bind_sets(
     commands: &CommandBuffer,
     bind_point: vk::PipelineBindPoint,
-    _layout: Unused,
     first: u32,
     count: u32,
-    sets: *const Handle<DescriptorSet>,
+    sets: *const vk::DescriptorSet,
     offset_count: u32,
     offsets: *const u32,
 ) -> Result {
@@ -235,21 +230,22 @@ unsafe fn bind_sets(
     }
     let mut offsets = slice(offsets, offset_count);
     commands.record(|recorder| {
-        let mut sets = (first..).zip(slice(sets, count)).filter(|(_, set)| set.get().is_some());
+        let mut sets = (first..)
+            .zip(slice(sets, count).iter().map(|set| set.object()))
+            .filter(|(_, set)| set.get().is_some());
         sets.try_for_each(|(index, set)| recorder.bind_set(index, set.share(), &mut offsets))
     })
 }
 
 unsafe fn push(
     commands: &CommandBuffer,
-    _bind_point: Unused,
     layout: &PipelineLayout,
     index: u32,
     count: u32,
     writes: *const vk::WriteDescriptorSet<'_>,
 ) -> Result {
     commands.record(|recorder| {
-        let set = recorder.pushed_set(index, layout.set(index)?)?;
+        let set = recorder.pushed_set(&*commands.device, index, layout.set(index)?)?;
         slice(writes, count).iter().for_each(|write| apply_write(set, write));
         Ok(())
     })
@@ -257,14 +253,14 @@ unsafe fn push(
 
 unsafe fn push_with_template(
     commands: &CommandBuffer,
-    template: Handle<Template>,
+    template: &Template,
     layout: &PipelineLayout,
     index: u32,
-    data: *const u8,
+    data: *const c_void,
 ) -> Result {
     commands.record(|recorder| {
-        let set = recorder.pushed_set(index, layout.set(index)?)?;
-        template.iter().for_each(|entry| apply_entry(set, entry, data));
+        let set = recorder.pushed_set(&*commands.device, index, layout.set(index)?)?;
+        template.iter().for_each(|entry| apply_entry(set, entry, data.cast()));
         Ok(())
     })
 }

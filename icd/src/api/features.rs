@@ -2,13 +2,13 @@
 
 use super::entry::entry_points;
 use super::ffi::{Link, Newer, Out, chain, find, slice};
-use crate::device::PhysicalDevice;
 use crate::error::{Error, Result};
+use crate::instance::PhysicalDevice;
 use ash::vk::{self, Bool32};
 
 entry_points! {
-    vkGetPhysicalDeviceFeatures(2) => get,
-    vkGetPhysicalDeviceFeatures2(2) => get2,
+    PFN_vkGetPhysicalDeviceFeatures(physical, out) => get,
+    PFN_vkGetPhysicalDeviceFeatures2(physical, out) => get2,
 }
 
 /// `compat` adds graphics features that Dawn and GPU-assisted validation insist on.
@@ -257,7 +257,7 @@ unsafe fn report_newer<const TYPE: i32>(link: Link) {
     }
 }
 
-fn get(physical: &PhysicalDevice, out: Out<vk::PhysicalDeviceFeatures>) {
+fn get(physical: &PhysicalDevice, out: Out<'_, vk::PhysicalDeviceFeatures>) {
     out.set(core(physical.config.compat));
 }
 
@@ -272,8 +272,11 @@ unsafe fn get2(physical: &PhysicalDevice, out: &mut vk::PhysicalDeviceFeatures2<
     }
 }
 
-/// Fails unless all that a device asks for is on offer.
-pub unsafe fn check(info: &vk::DeviceCreateInfo<'_>, compat: bool) -> Result {
+/// The Vulkan 1.0 features that a device asks for, unless something it asks for is not on offer.
+pub unsafe fn requested(
+    info: &vk::DeviceCreateInfo<'_>,
+    compat: bool,
+) -> Result<vk::PhysicalDeviceFeatures> {
     let chained = find::<vk::PhysicalDeviceFeatures2<'_>>(info.p_next).map(|all| &all.features);
     let requested = chained.or(info.p_enabled_features.as_ref()).copied().unwrap_or_default();
     let switches = |features: &vk::PhysicalDeviceFeatures| {
@@ -285,6 +288,6 @@ pub unsafe fn check(info: &vk::DeviceCreateInfo<'_>, compat: bool) -> Result {
     let name = core_refused.map(|index| format!("member {index} of VkPhysicalDeviceFeatures"));
     match name.or_else(|| chain(info.p_next).find_map(|link| refused(link)).map(String::from)) {
         Some(name) => Err(Error::new(vk::Result::ERROR_FEATURE_NOT_PRESENT, name)),
-        None => Ok(()),
+        None => Ok(requested),
     }
 }

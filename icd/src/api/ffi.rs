@@ -1,169 +1,16 @@
-//! Vulkan's C idioms as types: handles, outputs, counted arrays and `pNext` chains.
+//! Vulkan's C idioms as types: outputs, counted arrays and `pNext` chains.
 
-use crate::command::CommandBuffer;
-use crate::descriptor::{DescriptorSet, PipelineLayout, SetLayout};
-use crate::device::Pool;
-use crate::image::{Image, Sampler, View};
-use crate::memory::{Buffer, Memory};
-use crate::pipeline::{Pipeline, ShaderModule};
-use crate::sync::Semaphore;
 use ash::vk::{self, TaggedStructure};
 use std::ffi::{c_char, c_void};
-use std::ops::Deref;
+use std::mem::MaybeUninit;
 use std::ptr;
-use std::sync::Arc;
-
-/// A Vulkan handle: null, or the address of an object in an [`Arc`].
-#[repr(transparent)]
-pub struct Handle<T>(*const T);
-
-impl<T> Clone for Handle<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Handle<T> {}
-
-impl<T> Handle<T> {
-    pub const NULL: Self = Self(ptr::null());
-
-    /// A handle that keeps `object` alive until [`destroy`].
-    pub fn owning(object: Arc<T>) -> Self {
-        super::private_data::forget(Arc::as_ptr(&object).addr());
-        Self(Arc::into_raw(object))
-    }
-
-    /// A handle to an object that its parent keeps alive.
-    pub fn borrowing(object: &Arc<T>) -> Self {
-        Self(Arc::as_ptr(object))
-    }
-
-    pub fn id(self) -> usize {
-        self.0.addr()
-    }
-
-    /// The object, unless the handle is null.
-    pub fn get<'a>(self) -> Option<&'a T> {
-        // SAFETY: handles come from the application, which may only pass live ones.
-        unsafe { self.0.as_ref() }
-    }
-
-    /// A reference that may outlive the call.
-    pub fn share(self) -> Arc<T> {
-        assert!(!self.0.is_null(), "a required handle is null");
-        // SAFETY: every object lives in an `Arc`, and this one is live.
-        unsafe {
-            Arc::increment_strong_count(self.0);
-            Arc::from_raw(self.0)
-        }
-    }
-}
-
-impl<T> Deref for Handle<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        self.get().expect("a required handle is null")
-    }
-}
-
-/// A handle type of ash, as structures hold them.
-pub trait RawHandle: vk::Handle {
-    type Object;
-
-    unsafe fn object(self) -> Handle<Self::Object> {
-        Handle(ptr::with_exposed_provenance(self.as_raw() as usize))
-    }
-}
-
-macro_rules! raw_handles {
-    ($($raw:ident => $object:ty,)*) => {
-        $(impl RawHandle for vk::$raw { type Object = $object; })*
-    };
-}
-
-raw_handles! {
-    Buffer => Buffer,
-    BufferView => View,
-    CommandBuffer => CommandBuffer,
-    CommandPool => Pool<CommandBuffer>,
-    DescriptorPool => Pool<DescriptorSet>,
-    DescriptorSet => DescriptorSet,
-    DescriptorSetLayout => SetLayout,
-    DeviceMemory => Memory,
-    Image => Image,
-    ImageView => View,
-    Pipeline => Pipeline,
-    PipelineLayout => PipelineLayout,
-    Sampler => Sampler,
-    Semaphore => Semaphore,
-    ShaderModule => ShaderModule,
-}
-
-/// The entry point that creates an object whose create info changes nothing.
-pub fn create_default<T: Default>(
-    _device: Unused,
-    _info: Unused,
-    _allocator: Unused,
-    out: Out<Handle<T>>,
-) -> vk::Result {
-    out.create(T::default())
-}
-
-/// The entry point that destroys a child of the device.
-pub unsafe fn destroy<T>(_device: Unused, object: Handle<T>) {
-    destroy_root(object);
-}
-
-/// The entry point that destroys an instance or a device.
-pub unsafe fn destroy_root<T>(object: Handle<T>) {
-    if !object.0.is_null() {
-        drop(Arc::from_raw(object.0));
-    }
-}
-
-/// The entry point that returns command buffers or descriptor sets to their pool.
-pub unsafe fn free<T>(
-    _device: Unused,
-    pool: &Pool<T>,
-    count: u32,
-    members: *const Handle<T>,
-) -> vk::Result {
-    slice(members, count).iter().for_each(|member| pool.remove(member.id()));
-    vk::Result::SUCCESS
-}
-
-/// A parameter that the driver does not read.
-pub type Unused = std::mem::MaybeUninit<usize>;
 
 /// A place for a result. What it holds before is not read.
-#[repr(transparent)]
-pub struct Out<T>(*mut T);
+pub struct Out<'a, T>(pub(super) &'a mut MaybeUninit<T>);
 
-impl<T> Out<T> {
-    pub fn set(&self, value: T) {
-        // SAFETY: only the application makes an `Out`, from a pointer that it must keep valid.
-        unsafe { self.0.write(value) }
-    }
-
-    /// The place at `index` of an array.
-    pub unsafe fn at(&self, index: usize) -> Self {
-        Self(self.0.add(index))
-    }
-}
-
-impl<T> Out<Handle<T>> {
-    pub fn create(&self, object: T) -> vk::Result {
-        self.set(Handle::owning(Arc::new(object)));
-        vk::Result::SUCCESS
-    }
-
-    pub fn allocate(&self, pool: &Pool<T>, object: T) {
-        let object = Arc::new(object);
-        super::private_data::forget(Arc::as_ptr(&object).addr());
-        self.set(Handle::borrowing(&object));
-        pool.insert(object);
+impl<T> Out<'_, T> {
+    pub fn set(self, value: T) {
+        self.0.write(value);
     }
 }
 
@@ -194,9 +41,8 @@ pub unsafe fn enumerate<T, U>(
 }
 
 /// The entry point of an enumeration that finds nothing.
-pub fn enumerate_nothing(_owner: Unused, count: Out<u32>) -> vk::Result {
+pub fn enumerate_nothing(count: Out<'_, u32>) {
     count.set(0);
-    vk::Result::SUCCESS
 }
 
 /// The structures of a `pNext` chain. They are `mut` only if the chain is an output.

@@ -1,45 +1,54 @@
 //! What the device can do with each format.
 
 use super::entry::entry_points;
-use super::ffi::{Out, Unused, enumerate_nothing, find, find_mut};
+use super::ffi::{Out, enumerate_nothing, find, find_mut};
 use super::memory::external_properties;
-use crate::image::formats::{buffer_features, image_features, image_limits};
+use crate::instance::PhysicalDevice;
 use ash::vk;
 
 entry_points! {
-    vkGetPhysicalDeviceFormatProperties(3) => properties,
-    vkGetPhysicalDeviceFormatProperties2(3) => properties2,
-    vkGetPhysicalDeviceImageFormatProperties(7) => image_properties,
-    vkGetPhysicalDeviceImageFormatProperties2(3) => image_properties2,
-    vkGetPhysicalDeviceSparseImageFormatProperties(7) => sparse_properties,
-    vkGetPhysicalDeviceSparseImageFormatProperties2(3) => nothing_sparse,
-    vkGetImageSparseMemoryRequirements(3) => nothing_sparse,
-    vkGetImageSparseMemoryRequirements2(3) => nothing_sparse,
-    vkGetDeviceImageSparseMemoryRequirements(3) => nothing_sparse,
+    PFN_vkGetPhysicalDeviceFormatProperties(physical, format, out) => properties,
+    PFN_vkGetPhysicalDeviceFormatProperties2(physical, format, out) => properties2,
+    PFN_vkGetPhysicalDeviceImageFormatProperties(physical, format, ty, tiling, usage, flags, out) => image_properties,
+    PFN_vkGetPhysicalDeviceImageFormatProperties2(physical, info, out) => image_properties2,
+    PFN_vkGetPhysicalDeviceSparseImageFormatProperties(_, _, _, _, _, _, count, _) => enumerate_nothing,
+    PFN_vkGetPhysicalDeviceSparseImageFormatProperties2(_, _, count, _) => enumerate_nothing,
+    PFN_vkGetImageSparseMemoryRequirements(_, _, count, _) => enumerate_nothing,
+    PFN_vkGetImageSparseMemoryRequirements2(_, _, count, _) => enumerate_nothing,
+    PFN_vkGetDeviceImageSparseMemoryRequirements(_, _, count, _) => enumerate_nothing,
 }
 
 /// The features with linear tiling, with optimal tiling, and in buffers.
-fn features(format: vk::Format) -> [vk::FormatFeatureFlags2; 3] {
-    let tiled = |tiling| image_features(format, tiling);
-    [tiled(vk::ImageTiling::LINEAR), tiled(vk::ImageTiling::OPTIMAL), buffer_features(format)]
+fn features(physical: &PhysicalDevice, format: vk::Format) -> [vk::FormatFeatureFlags2; 3] {
+    let tiled = |tiling| physical.adapter.image_features(format, tiling);
+    [
+        tiled(vk::ImageTiling::LINEAR),
+        tiled(vk::ImageTiling::OPTIMAL),
+        physical.adapter.buffer_features(format),
+    ]
 }
 
 /// The older structure has only the low 31 bits of each mask.
-fn narrow_properties(format: vk::Format) -> vk::FormatProperties {
-    let [linear_tiling_features, optimal_tiling_features, buffer_features] = features(format)
-        .map(|wide| vk::FormatFeatureFlags::from_raw(wide.as_raw() as u32 & u32::MAX >> 1));
+fn narrow_properties(physical: &PhysicalDevice, format: vk::Format) -> vk::FormatProperties {
+    let [linear_tiling_features, optimal_tiling_features, buffer_features] =
+        features(physical, format)
+            .map(|wide| vk::FormatFeatureFlags::from_raw(wide.as_raw() as u32 & u32::MAX >> 1));
     vk::FormatProperties { linear_tiling_features, optimal_tiling_features, buffer_features }
 }
 
-fn properties(_physical: Unused, format: vk::Format, out: Out<vk::FormatProperties>) {
-    out.set(narrow_properties(format));
+fn properties(physical: &PhysicalDevice, format: vk::Format, out: Out<'_, vk::FormatProperties>) {
+    out.set(narrow_properties(physical, format));
 }
 
-unsafe fn properties2(_physical: Unused, format: vk::Format, out: &mut vk::FormatProperties2<'_>) {
-    out.format_properties = narrow_properties(format);
+unsafe fn properties2(
+    physical: &PhysicalDevice,
+    format: vk::Format,
+    out: &mut vk::FormatProperties2<'_>,
+) {
+    out.format_properties = narrow_properties(physical, format);
     if let Some(wide) = find_mut::<vk::FormatProperties3<'_>>(out.p_next) {
         [wide.linear_tiling_features, wide.optimal_tiling_features, wide.buffer_features] =
-            features(format);
+            features(physical, format);
     }
 }
 
@@ -48,15 +57,15 @@ fn verdict(limits: Option<vk::ImageFormatProperties>) -> vk::Result {
 }
 
 fn image_properties(
-    _physical: Unused,
+    physical: &PhysicalDevice,
     format: vk::Format,
     ty: vk::ImageType,
     tiling: vk::ImageTiling,
     usage: vk::ImageUsageFlags,
     flags: vk::ImageCreateFlags,
-    out: Out<vk::ImageFormatProperties>,
+    out: Out<'_, vk::ImageFormatProperties>,
 ) -> vk::Result {
-    let limits = image_limits(&vk::PhysicalDeviceImageFormatInfo2 {
+    let limits = physical.adapter.image_limits(&vk::PhysicalDeviceImageFormatInfo2 {
         format,
         ty,
         tiling,
@@ -69,7 +78,7 @@ fn image_properties(
 }
 
 unsafe fn image_properties2(
-    _physical: Unused,
+    physical: &PhysicalDevice,
     info: &vk::PhysicalDeviceImageFormatInfo2<'_>,
     out: &mut vk::ImageFormatProperties2<'_>,
 ) -> vk::Result {
@@ -80,23 +89,7 @@ unsafe fn image_properties2(
         report.external_memory_properties = external.unwrap_or_default();
     }
     let importable = external.is_none_or(|memory| !memory.external_memory_features.is_empty());
-    let limits = image_limits(info).filter(|_| importable);
+    let limits = physical.adapter.image_limits(info).filter(|_| importable);
     out.image_format_properties = limits.unwrap_or_default();
     verdict(limits)
-}
-
-fn sparse_properties(
-    physical: Unused,
-    _format: Unused,
-    _type: Unused,
-    _samples: Unused,
-    _usage: Unused,
-    _tiling: Unused,
-    count: Out<u32>,
-) -> vk::Result {
-    enumerate_nothing(physical, count)
-}
-
-fn nothing_sparse(owner: Unused, _subject: Unused, count: Out<u32>) -> vk::Result {
-    enumerate_nothing(owner, count)
 }

@@ -1,126 +1,109 @@
 //! Graphics and window-system calls. They exist because programs look them up, and they all fail.
 
 use super::entry::{entry_points, succeed};
-use super::ffi::{Handle, Out, Unused};
+use super::ffi::Out;
+use super::handle::null_handles;
 use crate::command::CommandBuffer;
 use crate::error::{Error, Result};
 use ash::vk;
 
 entry_points! {
-    vkCmdBeginRenderPass(1) => refuse_command,
-    vkCmdBeginRenderPass2(1) => refuse_command,
-    vkCmdBeginRendering(1) => refuse_command,
-    vkCmdBindIndexBuffer(1) => refuse_command,
-    vkCmdBindVertexBuffers(1) => refuse_command,
-    vkCmdBindVertexBuffers2(1) => refuse_command,
-    vkCmdBlitImage(1) => refuse_command,
-    vkCmdBlitImage2(1) => refuse_command,
-    vkCmdClearAttachments(1) => refuse_command,
-    vkCmdClearDepthStencilImage(1) => refuse_command,
-    vkCmdDraw(1) => refuse_command,
-    vkCmdDrawIndexed(1) => refuse_command,
-    vkCmdDrawIndexedIndirect(1) => refuse_command,
-    vkCmdDrawIndexedIndirectCount(1) => refuse_command,
-    vkCmdDrawIndirect(1) => refuse_command,
-    vkCmdDrawIndirectCount(1) => refuse_command,
-    vkCmdEndRenderPass(1) => refuse_command,
-    vkCmdEndRenderPass2(1) => refuse_command,
-    vkCmdEndRendering(1) => refuse_command,
-    vkCmdNextSubpass(1) => refuse_command,
-    vkCmdNextSubpass2(1) => refuse_command,
-    vkCmdResolveImage(1) => refuse_command,
-    vkCmdResolveImage2(1) => refuse_command,
-    vkCmdSetBlendConstants(1) => refuse_command,
-    vkCmdSetCullMode(1) => refuse_command,
-    vkCmdSetDepthBias(1) => refuse_command,
-    vkCmdSetDepthBiasEnable(1) => refuse_command,
-    vkCmdSetDepthBounds(1) => refuse_command,
-    vkCmdSetDepthBoundsTestEnable(1) => refuse_command,
-    vkCmdSetDepthCompareOp(1) => refuse_command,
-    vkCmdSetDepthTestEnable(1) => refuse_command,
-    vkCmdSetDepthWriteEnable(1) => refuse_command,
-    vkCmdSetFrontFace(1) => refuse_command,
-    vkCmdSetLineWidth(1) => refuse_command,
-    vkCmdSetPrimitiveRestartEnable(1) => refuse_command,
-    vkCmdSetPrimitiveTopology(1) => refuse_command,
-    vkCmdSetRasterizerDiscardEnable(1) => refuse_command,
-    vkCmdSetScissor(1) => refuse_command,
-    vkCmdSetScissorWithCount(1) => refuse_command,
-    vkCmdSetStencilCompareMask(1) => refuse_command,
-    vkCmdSetStencilOp(1) => refuse_command,
-    vkCmdSetStencilReference(1) => refuse_command,
-    vkCmdSetStencilTestEnable(1) => refuse_command,
-    vkCmdSetStencilWriteMask(1) => refuse_command,
-    vkCmdSetViewport(1) => refuse_command,
-    vkCmdSetViewportWithCount(1) => refuse_command,
-    vkCreateFramebuffer(4) => refuse_object,
-    vkCreateRenderPass(4) => refuse_object,
-    vkCreateRenderPass2(4) => refuse_object,
-    vkCreateSamplerYcbcrConversion(4) => refuse_object,
-    vkCreateSwapchainKHR(4) => refuse_object,
-    vkAcquireNextImageKHR(1) => refuse,
-    vkAcquireNextImage2KHR(1) => refuse,
-    vkGetDeviceGroupPresentCapabilitiesKHR(1) => refuse,
-    vkGetDeviceGroupSurfacePresentModesKHR(1) => refuse,
-    vkGetPhysicalDevicePresentRectanglesKHR(1) => refuse,
-    vkGetPhysicalDeviceSurfaceCapabilitiesKHR(1) => refuse,
-    vkGetPhysicalDeviceSurfaceFormatsKHR(1) => refuse,
-    vkGetPhysicalDeviceSurfacePresentModesKHR(1) => refuse,
-    vkGetRenderAreaGranularity(1) => refuse,
-    vkGetSwapchainImagesKHR(1) => refuse,
-    vkQueueBindSparse(1) => refuse,
-    vkQueuePresentKHR(1) => refuse,
-    vkDestroyFramebuffer(1) => succeed,
-    vkDestroyRenderPass(1) => succeed,
-    vkDestroySamplerYcbcrConversion(1) => succeed,
-    vkDestroySwapchainKHR(1) => succeed,
-    vkCreateGraphicsPipelines(6) => refuse_pipelines,
-    vkGetPhysicalDeviceSurfaceSupportKHR(4) => surface_support,
-    vkGetPhysicalDeviceXlibPresentationSupportKHR(1) => presentation_support,
+    PFN_vkCmdBeginRenderPass(commands, _, _) => refuse_command,
+    PFN_vkCmdBeginRenderPass2(commands, _, _) => refuse_command,
+    PFN_vkCmdBeginRendering(commands, _) => refuse_command,
+    PFN_vkCmdBindIndexBuffer(commands, _, _, _) => refuse_command,
+    PFN_vkCmdBindVertexBuffers(commands, _, _, _, _) => refuse_command,
+    PFN_vkCmdBindVertexBuffers2(commands, _, _, _, _, _, _) => refuse_command,
+    PFN_vkCmdBlitImage(commands, _, _, _, _, _, _, _) => refuse_command,
+    PFN_vkCmdBlitImage2(commands, _) => refuse_command,
+    PFN_vkCmdClearAttachments(commands, _, _, _, _) => refuse_command,
+    PFN_vkCmdClearDepthStencilImage(commands, _, _, _, _, _) => refuse_command,
+    PFN_vkCmdDraw(commands, _, _, _, _) => refuse_command,
+    PFN_vkCmdDrawIndexed(commands, _, _, _, _, _) => refuse_command,
+    PFN_vkCmdDrawIndexedIndirect(commands, _, _, _, _) => refuse_command,
+    PFN_vkCmdDrawIndexedIndirectCount(commands, _, _, _, _, _, _) => refuse_command,
+    PFN_vkCmdDrawIndirect(commands, _, _, _, _) => refuse_command,
+    PFN_vkCmdDrawIndirectCount(commands, _, _, _, _, _, _) => refuse_command,
+    PFN_vkCmdEndRenderPass(commands) => refuse_command,
+    PFN_vkCmdEndRenderPass2(commands, _) => refuse_command,
+    PFN_vkCmdEndRendering(commands) => refuse_command,
+    PFN_vkCmdNextSubpass(commands, _) => refuse_command,
+    PFN_vkCmdNextSubpass2(commands, _, _) => refuse_command,
+    PFN_vkCmdResolveImage(commands, _, _, _, _, _, _) => refuse_command,
+    PFN_vkCmdResolveImage2(commands, _) => refuse_command,
+    PFN_vkCmdSetBlendConstants(commands, _) => refuse_command,
+    PFN_vkCmdSetCullMode(commands, _) => refuse_command,
+    PFN_vkCmdSetDepthBias(commands, _, _, _) => refuse_command,
+    PFN_vkCmdSetDepthBiasEnable(commands, _) => refuse_command,
+    PFN_vkCmdSetDepthBounds(commands, _, _) => refuse_command,
+    PFN_vkCmdSetDepthBoundsTestEnable(commands, _) => refuse_command,
+    PFN_vkCmdSetDepthCompareOp(commands, _) => refuse_command,
+    PFN_vkCmdSetDepthTestEnable(commands, _) => refuse_command,
+    PFN_vkCmdSetDepthWriteEnable(commands, _) => refuse_command,
+    PFN_vkCmdSetFrontFace(commands, _) => refuse_command,
+    PFN_vkCmdSetLineWidth(commands, _) => refuse_command,
+    PFN_vkCmdSetPrimitiveRestartEnable(commands, _) => refuse_command,
+    PFN_vkCmdSetPrimitiveTopology(commands, _) => refuse_command,
+    PFN_vkCmdSetRasterizerDiscardEnable(commands, _) => refuse_command,
+    PFN_vkCmdSetScissor(commands, _, _, _) => refuse_command,
+    PFN_vkCmdSetScissorWithCount(commands, _, _) => refuse_command,
+    PFN_vkCmdSetStencilCompareMask(commands, _, _) => refuse_command,
+    PFN_vkCmdSetStencilOp(commands, _, _, _, _, _) => refuse_command,
+    PFN_vkCmdSetStencilReference(commands, _, _) => refuse_command,
+    PFN_vkCmdSetStencilTestEnable(commands, _) => refuse_command,
+    PFN_vkCmdSetStencilWriteMask(commands, _, _) => refuse_command,
+    PFN_vkCmdSetViewport(commands, _, _, _) => refuse_command,
+    PFN_vkCmdSetViewportWithCount(commands, _, _) => refuse_command,
+    PFN_vkCreateFramebuffer(_, _, _, out) => refuse_object::<vk::Framebuffer>,
+    PFN_vkCreateRenderPass(_, _, _, out) => refuse_object::<vk::RenderPass>,
+    PFN_vkCreateRenderPass2(_, _, _, out) => refuse_object::<vk::RenderPass>,
+    PFN_vkCreateSamplerYcbcrConversion(_, _, _, out) => refuse_object::<vk::SamplerYcbcrConversion>,
+    PFN_vkCreateSwapchainKHR(_, _, _, out) => refuse_object::<vk::SwapchainKHR>,
+    PFN_vkAcquireNextImageKHR(_, _, _, _, _, _) => refuse,
+    PFN_vkAcquireNextImage2KHR(_, _, _) => refuse,
+    PFN_vkGetDeviceGroupPresentCapabilitiesKHR(_, _) => refuse,
+    PFN_vkGetDeviceGroupSurfacePresentModesKHR(_, _, _) => refuse,
+    PFN_vkGetPhysicalDevicePresentRectanglesKHR(_, _, _, _) => refuse,
+    PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR(_, _, _) => refuse,
+    PFN_vkGetPhysicalDeviceSurfaceFormatsKHR(_, _, _, _) => refuse,
+    PFN_vkGetPhysicalDeviceSurfacePresentModesKHR(_, _, _, _) => refuse,
+    PFN_vkGetRenderAreaGranularity(_, _, _) => refuse,
+    PFN_vkGetSwapchainImagesKHR(_, _, _, _) => refuse,
+    PFN_vkQueueBindSparse(_, _, _, _) => refuse,
+    PFN_vkQueuePresentKHR(_, _) => refuse,
+    PFN_vkDestroyFramebuffer(_, _, _) => succeed,
+    PFN_vkDestroyRenderPass(_, _, _) => succeed,
+    PFN_vkDestroySamplerYcbcrConversion(_, _, _) => succeed,
+    PFN_vkDestroySwapchainKHR(_, _, _) => succeed,
+    PFN_vkCreateGraphicsPipelines(_, _, count, _, _, out) => refuse_pipelines,
+    PFN_vkGetPhysicalDeviceSurfaceSupportKHR(_, _, _, out) => surface_support,
+    PFN_vkGetPhysicalDeviceXlibPresentationSupportKHR(_, _, _, _) => presentation_support,
 }
 
-fn refuse(_owner: Unused) -> Result {
+fn refuse() -> Result {
     Err(Error::new(vk::Result::ERROR_FEATURE_NOT_PRESENT, "this driver has no graphics"))
 }
 
 fn refuse_command(commands: &CommandBuffer) -> Result {
-    commands.record(|_| refuse(Unused::uninit()))
+    commands.record(|_| refuse())
 }
 
-fn refuse_object(
-    device: Unused,
-    _info: Unused,
-    _allocator: Unused,
-    out: Out<Handle<()>>,
-) -> Result {
-    out.set(Handle::NULL);
-    refuse(device)
+fn refuse_object<H: vk::Handle>(out: Out<'_, H>) -> Result {
+    out.set(H::from_raw(0));
+    refuse()
 }
 
-unsafe fn refuse_pipelines(
-    device: Unused,
-    _cache: Unused,
-    count: u32,
-    _infos: Unused,
-    _allocator: Unused,
-    out: Out<Handle<()>>,
-) -> Result {
-    (0..count as usize).for_each(|index| out.at(index).set(Handle::NULL));
-    refuse(device)
+unsafe fn refuse_pipelines(count: u32, out: *mut vk::Pipeline) -> Result {
+    null_handles(out, count);
+    refuse()
 }
 
-fn surface_support(
-    _physical: Unused,
-    _family: Unused,
-    _surface: Unused,
-    out: Out<vk::Bool32>,
-) -> vk::Result {
+fn surface_support(out: Out<'_, vk::Bool32>) {
     out.set(vk::FALSE);
-    vk::Result::SUCCESS
 }
 
-fn presentation_support(_physical: Unused) -> u64 {
-    vk::FALSE.into()
+fn presentation_support() -> bool {
+    false
 }
 
 /// The least graphics limits, which Vulkan asks of every device, even one with no graphics queue.

@@ -2,43 +2,39 @@
 
 use super::entry::entry_points;
 use super::extensions;
-use super::ffi::{Handle, Out, Unused, destroy_root, enumerate, enumerate_nothing};
+use super::ffi::{Out, enumerate, enumerate_nothing};
+use super::handle::{RawHandle, destroy};
 use crate::config::{self, Config};
-use crate::device::{Instance, PhysicalDevice};
+use crate::device;
 use crate::error::Result;
-use ash::vk::{self, Handle as _};
+use crate::instance::{Instance, PhysicalDevice};
+use ash::vk;
 
 pub const API_VERSION: u32 = vk::HEADER_VERSION_COMPLETE;
 
 entry_points! {
-    vkEnumerateInstanceVersion(1) => version,
-    vkEnumerateInstanceExtensionProperties(3) => instance_extensions,
-    vkCreateInstance(3) => create,
-    vkDestroyInstance(1) => destroy_root::<Instance>,
-    vkEnumeratePhysicalDevices(3) => physical_devices,
-    vkEnumeratePhysicalDeviceGroups(3) => physical_device_groups,
-    vkEnumerateDeviceExtensionProperties(4) => device_extensions,
-    vkEnumerateDeviceLayerProperties(2) => enumerate_nothing,
-    vkGetPhysicalDeviceToolProperties(2) => enumerate_nothing,
+    PFN_vkEnumerateInstanceVersion(out) => version,
+    PFN_vkEnumerateInstanceExtensionProperties(_, count, out) => instance_extensions,
+    PFN_vkCreateInstance(info, _, out) => create,
+    PFN_vkDestroyInstance(object, _) => destroy::<Instance>,
+    PFN_vkEnumeratePhysicalDevices(instance, count, out) => physical_devices,
+    PFN_vkEnumeratePhysicalDeviceGroups(instance, count, out) => physical_device_groups,
+    PFN_vkEnumerateDeviceExtensionProperties(physical, _, count, out) => device_extensions,
+    PFN_vkEnumerateDeviceLayerProperties(_, count, _) => enumerate_nothing,
+    PFN_vkGetPhysicalDeviceToolProperties(_, count, _) => enumerate_nothing,
 }
 
-fn version(out: Out<u32>) -> vk::Result {
+fn version(out: Out<'_, u32>) {
     out.set(API_VERSION);
-    vk::Result::SUCCESS
 }
 
-unsafe fn instance_extensions(
-    _layer: Unused,
-    count: &mut u32,
-    out: *mut vk::ExtensionProperties,
-) -> vk::Result {
+unsafe fn instance_extensions(count: &mut u32, out: *mut vk::ExtensionProperties) -> vk::Result {
     // A value that cannot be read is reported by `vkCreateInstance`.
     extensions::list(&extensions::of_instance(config::compat().unwrap_or(false)), count, out)
 }
 
 unsafe fn device_extensions(
     physical: &PhysicalDevice,
-    _layer: Unused,
     count: &mut u32,
     out: *mut vk::ExtensionProperties,
 ) -> vk::Result {
@@ -47,23 +43,24 @@ unsafe fn device_extensions(
 
 unsafe fn create(
     info: &vk::InstanceCreateInfo<'_>,
-    _allocator: Unused,
-    out: Out<Handle<Instance>>,
+    out: Out<'_, vk::Instance>,
 ) -> Result<vk::Result> {
     // Only the first instance installs the logger. It is this library's own, not the program's.
     env_logger::try_init_from_env(env_logger::Env::new().filter_or("LLPC_LOG", "warn")).ok();
     let config = Config::from_environment()?;
     let offered = extensions::of_instance(config.compat);
     extensions::requested(&offered, info.pp_enabled_extension_names, info.enabled_extension_count)?;
-    Ok(out.create(Instance::new(config)))
+    Ok(out.create(Instance::new(&config, device::discover(&config)?)))
 }
 
 unsafe fn physical_devices(
     instance: &Instance,
     count: &mut u32,
-    out: *mut Handle<PhysicalDevice>,
+    out: *mut vk::PhysicalDevice,
 ) -> vk::Result {
-    enumerate(&[&instance.physical_device], count, out, |out, only| *out = Handle::borrowing(only))
+    enumerate(&instance.physical_devices, count, out, |out, physical| {
+        *out = RawHandle::borrowing(physical)
+    })
 }
 
 unsafe fn physical_device_groups(
@@ -71,10 +68,10 @@ unsafe fn physical_device_groups(
     count: &mut u32,
     out: *mut vk::PhysicalDeviceGroupProperties<'_>,
 ) -> vk::Result {
-    enumerate(&[Handle::borrowing(&instance.physical_device)], count, out, |group, only| {
+    enumerate(&instance.physical_devices, count, out, |group, only| {
         group.physical_device_count = 1;
         group.physical_devices.fill(vk::PhysicalDevice::null());
-        group.physical_devices[0] = vk::PhysicalDevice::from_raw(only.id() as u64);
+        group.physical_devices[0] = RawHandle::borrowing(only);
         group.subset_allocation = vk::FALSE;
     })
 }

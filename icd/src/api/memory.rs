@@ -1,90 +1,72 @@
 //! Device memory and buffers.
 
 use super::entry::{entry_points, succeed};
-use super::ffi::{Handle, Out, RawHandle, Unused, destroy, find, find_mut, slice};
-use crate::device::Device;
+use super::ffi::{Out, find, find_mut, slice};
+use super::handle::{RawHandle, destroy};
 use crate::error::{Error, Result};
-use crate::heap;
-use crate::memory::{self, Buffer, Memory, Region};
+use crate::instance::LogicalDevice;
+use crate::memory::{Buffer, MappedAddress, Memory};
 use ash::vk::{self, ExternalMemoryHandleTypeFlags as HandleType};
-
-/// The one memory type, as a mask.
-const MEMORY_TYPES: u32 = 1;
+use std::ffi::c_void;
 
 entry_points! {
-    vkAllocateMemory(4) => allocate,
-    vkFreeMemory(2) => destroy::<Memory>,
-    vkMapMemory(6) => map,
-    vkUnmapMemory(1) => succeed,
-    vkFlushMappedMemoryRanges(1) => succeed,
-    vkInvalidateMappedMemoryRanges(1) => succeed,
-    vkGetDeviceMemoryCommitment(3) => commitment,
-    vkGetDeviceGroupPeerMemoryFeatures(5) => peer_features,
-    vkGetMemoryHostPointerPropertiesEXT(4) => host_pointer_properties,
-    vkGetPhysicalDeviceExternalBufferProperties(3) => external_buffer_properties,
-    vkCreateBuffer(4) => create_buffer,
-    vkDestroyBuffer(2) => destroy::<Buffer>,
-    vkGetBufferMemoryRequirements(3) => buffer_requirements,
-    vkGetBufferMemoryRequirements2(3) => buffer_requirements2,
-    vkGetDeviceBufferMemoryRequirements(3) => planned_buffer_requirements,
-    vkBindBufferMemory(4) => bind_buffer,
-    vkBindBufferMemory2(3) => bind_buffers,
-    vkGetBufferDeviceAddress(2) => buffer_address,
-    vkGetBufferOpaqueCaptureAddress(1) => no_capture_address,
-    vkGetDeviceMemoryOpaqueCaptureAddress(1) => no_capture_address,
+    PFN_vkAllocateMemory(device, info, _, out) => allocate,
+    PFN_vkFreeMemory(_, object, _) => destroy::<Memory>,
+    PFN_vkMapMemory(_, memory, offset, _, _, out) => map,
+    PFN_vkUnmapMemory(_, _) => succeed,
+    PFN_vkFlushMappedMemoryRanges(_, _, _) => succeed,
+    PFN_vkInvalidateMappedMemoryRanges(_, _, _) => succeed,
+    PFN_vkGetDeviceMemoryCommitment(_, _, out) => commitment,
+    PFN_vkGetDeviceGroupPeerMemoryFeatures(_, _, _, _, out) => peer_features,
+    PFN_vkGetMemoryHostPointerPropertiesEXT(device, _, _, out) => host_pointer_properties,
+    PFN_vkGetPhysicalDeviceExternalBufferProperties(_, info, out) => external_buffer_properties,
+    PFN_vkCreateBuffer(device, info, _, out) => create_buffer,
+    PFN_vkDestroyBuffer(_, object, _) => destroy::<Buffer>,
+    PFN_vkGetBufferMemoryRequirements(device, buffer, out) => buffer_requirements,
+    PFN_vkGetBufferMemoryRequirements2(device, info, out) => buffer_requirements2,
+    PFN_vkGetDeviceBufferMemoryRequirements(device, info, out) => planned_buffer_requirements,
+    PFN_vkBindBufferMemory(_, buffer, memory, offset) => Buffer::bind,
+    PFN_vkBindBufferMemory2(_, count, infos) => bind_buffers,
+    PFN_vkGetBufferDeviceAddress(_, info) => buffer_address,
+    PFN_vkGetBufferOpaqueCaptureAddress(_, _) => no_capture_address,
+    PFN_vkGetDeviceMemoryOpaqueCaptureAddress(_, _) => no_capture_address,
 }
 
 unsafe fn allocate(
-    device: &Device,
+    device: &LogicalDevice,
     info: &vk::MemoryAllocateInfo<'_>,
-    _allocator: Unused,
-    out: Out<Handle<Memory>>,
+    out: Out<'_, vk::DeviceMemory>,
 ) -> Result<vk::Result> {
+    let (bytes, memory_type) = (info.allocation_size, info.memory_type_index as usize);
+    if memory_type >= device.properties.memory_types.len() {
+        return Err(Error::usage(format!("there is no memory type {memory_type}")));
+    }
     let import = find::<vk::ImportMemoryHostPointerInfoEXT<'_>>(info.p_next);
-    let memory = match import.filter(|import| !import.handle_type.is_empty()) {
-        Some(import) => Memory::import(Region::new(
-            import.p_host_pointer.expose_provenance() as u64,
-            info.allocation_size,
-        )),
-        None => Memory::allocate(&device.heap, info.allocation_size)?,
+    let allocation = match import.filter(|import| !import.handle_type.is_empty()) {
+        Some(import) => device.device.import(MappedAddress(import.p_host_pointer), bytes)?,
+        None => device.device.allocate(memory_type, bytes)?,
     };
-    Ok(out.create(memory))
+    Ok(out.create(Memory::new(allocation, bytes)))
 }
 
-fn map(
-    _device: Unused,
-    memory: &Memory,
-    offset: u64,
-    _bytes: Unused,
-    _flags: Unused,
-    out: Out<u64>,
-) -> vk::Result {
-    out.set(memory.region().address() + offset);
-    vk::Result::SUCCESS
+fn map(memory: &Memory, offset: u64, out: Out<'_, *mut c_void>) -> Result {
+    memory.map(offset).map(|address| out.set(address.0))
 }
 
-fn commitment(_device: Unused, _memory: Unused, out: Out<u64>) {
+fn commitment(out: Out<'_, u64>) {
     out.set(0);
 }
 
-fn peer_features(
-    _device: Unused,
-    _heap: Unused,
-    _local: Unused,
-    _remote: Unused,
-    out: Out<vk::PeerMemoryFeatureFlags>,
-) {
+fn peer_features(out: Out<'_, vk::PeerMemoryFeatureFlags>) {
     use vk::PeerMemoryFeatureFlags as Flags;
     out.set(Flags::COPY_SRC | Flags::COPY_DST | Flags::GENERIC_SRC | Flags::GENERIC_DST);
 }
 
 fn host_pointer_properties(
-    _device: Unused,
-    _type: Unused,
-    _pointer: Unused,
+    device: &LogicalDevice,
     out: &mut vk::MemoryHostPointerPropertiesEXT<'_>,
 ) -> vk::Result {
-    out.memory_type_bits = MEMORY_TYPES;
+    out.memory_type_bits = device.properties.import_types;
     vk::Result::SUCCESS
 }
 
@@ -99,7 +81,6 @@ pub fn external_properties(handle_type: HandleType) -> vk::ExternalMemoryPropert
 }
 
 fn external_buffer_properties(
-    _physical: Unused,
     info: &vk::PhysicalDeviceExternalBufferInfo<'_>,
     out: &mut vk::ExternalBufferProperties<'_>,
 ) {
@@ -107,74 +88,63 @@ fn external_buffer_properties(
 }
 
 fn create_buffer(
-    _device: Unused,
+    device: &LogicalDevice,
     info: &vk::BufferCreateInfo<'_>,
-    _allocator: Unused,
-    out: Out<Handle<Buffer>>,
+    out: Out<'_, vk::Buffer>,
 ) -> Result<vk::Result> {
-    if info.size > heap::total_bytes() {
+    if info.size > device.properties.max_allocation_bytes() {
         let reason = format!("a buffer of {} bytes is larger than the heap", info.size);
         return Err(Error::new(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, reason));
     }
     Ok(out.create(Buffer::new(info.size)))
 }
 
-/// What a buffer or an image of `bytes` needs.
-pub fn requirements(bytes: u64) -> vk::MemoryRequirements {
-    vk::MemoryRequirements {
-        size: bytes,
-        alignment: memory::ALIGNMENT,
-        memory_type_bits: MEMORY_TYPES,
-    }
-}
-
-/// The same, in the form that takes a chain.
-pub unsafe fn report_requirements(bytes: u64, out: &mut vk::MemoryRequirements2<'_>) {
-    out.memory_requirements = requirements(bytes);
+/// Reports what a buffer or an image needs, in the form that takes a chain.
+pub unsafe fn report_requirements(
+    needs: vk::MemoryRequirements,
+    out: &mut vk::MemoryRequirements2<'_>,
+) {
+    out.memory_requirements = needs;
     if let Some(dedicated) = find_mut::<vk::MemoryDedicatedRequirements<'_>>(out.p_next) {
         dedicated.prefers_dedicated_allocation = vk::FALSE;
         dedicated.requires_dedicated_allocation = vk::FALSE;
     }
 }
 
-fn buffer_requirements(_device: Unused, buffer: &Buffer, out: Out<vk::MemoryRequirements>) {
-    out.set(requirements(buffer.bytes()));
+fn buffer_requirements(
+    device: &LogicalDevice,
+    buffer: &Buffer,
+    out: Out<'_, vk::MemoryRequirements>,
+) {
+    out.set(device.properties.buffer_requirements(buffer.bytes()));
 }
 
 unsafe fn buffer_requirements2(
-    _device: Unused,
+    device: &LogicalDevice,
     info: &vk::BufferMemoryRequirementsInfo2<'_>,
     out: &mut vk::MemoryRequirements2<'_>,
 ) {
-    report_requirements(info.buffer.object().bytes(), out);
+    report_requirements(device.properties.buffer_requirements(info.buffer.object().bytes()), out);
 }
 
 unsafe fn planned_buffer_requirements(
-    _device: Unused,
+    device: &LogicalDevice,
     info: &vk::DeviceBufferMemoryRequirements<'_>,
     out: &mut vk::MemoryRequirements2<'_>,
 ) {
-    report_requirements((*info.p_create_info).size, out);
+    report_requirements(device.properties.buffer_requirements((*info.p_create_info).size), out);
 }
 
-fn bind_buffer(_device: Unused, buffer: &Buffer, memory: &Memory, offset: u64) -> Result {
-    buffer.bind(memory, offset)
-}
-
-unsafe fn bind_buffers(
-    _device: Unused,
-    count: u32,
-    infos: *const vk::BindBufferMemoryInfo<'_>,
-) -> Result {
+unsafe fn bind_buffers(count: u32, infos: *const vk::BindBufferMemoryInfo<'_>) -> Result {
     slice(infos, count)
         .iter()
         .try_for_each(|info| info.buffer.object().bind(&info.memory.object(), info.memory_offset))
 }
 
-unsafe fn buffer_address(_device: Unused, info: &vk::BufferDeviceAddressInfo<'_>) -> u64 {
-    info.buffer.object().region(0, 0).address()
+unsafe fn buffer_address(info: &vk::BufferDeviceAddressInfo<'_>) -> u64 {
+    info.buffer.object().span(0, 0).address().0
 }
 
-fn no_capture_address(_device: Unused) -> u64 {
+fn no_capture_address() -> u64 {
     0
 }

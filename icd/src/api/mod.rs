@@ -1,14 +1,15 @@
 //! The C boundary: Vulkan's entry points, a file for each family of objects.
 //!
-//! An entry point is an ordinary function whose parameters have the layout of Vulkan's, in the
-//! richer types of [`ffi`]. Each file lists its own in a table, which wraps them to stop panics
-//! and to log errors.
+//! An entry point is an ordinary function of the parameters that it needs, in the richer types of
+//! [`ffi`] and [`handle`]. Each file lists its own in a table, which checks them against ash's
+//! types and wraps them to stop panics and to log errors. Nothing here knows a particular device.
 //!
 //! # Safety
 //! Every `unsafe fn` here has one contract: the application keeps Vulkan's valid usage rules, so
 //! that its pointers, counts and handles are good for the length of the call.
 #![allow(unsafe_code, unsafe_op_in_unsafe_fn, reason = "the Vulkan boundary; see `Safety` above")]
 
+mod barrier;
 mod command;
 mod descriptor;
 mod device;
@@ -18,6 +19,7 @@ mod features;
 mod ffi;
 mod format;
 mod graphics;
+mod handle;
 mod image;
 mod instance;
 mod memory;
@@ -26,8 +28,10 @@ mod private_data;
 mod properties;
 mod query;
 mod sync;
+#[cfg(test)]
+mod tests;
 
-use crate::device::Device;
+use crate::instance::LogicalDevice;
 use ash::vk;
 use entry::{EntryPoint, entry_points};
 use rustc_hash::FxHashMap;
@@ -39,6 +43,7 @@ const LOADER_INTERFACE: std::ops::RangeInclusive<u32> = 2..=5;
 
 const TABLES: &[fn() -> Vec<EntryPoint>] = &[
     entry_points,
+    barrier::entry_points,
     command::entry_points,
     descriptor::entry_points,
     device::entry_points,
@@ -56,12 +61,12 @@ const TABLES: &[fn() -> Vec<EntryPoint>] = &[
 ];
 
 entry_points! {
-    vkGetInstanceProcAddr(2) => find,
-    vkGetDeviceProcAddr(2) => find_on_device,
+    PFN_vkGetInstanceProcAddr(_, name) => find,
+    PFN_vkGetDeviceProcAddr(device, name) => find_on_device,
 }
 
 /// Finds an entry point by its core name, or by the name it had in an extension.
-unsafe fn find(_owner: vk::Instance, name: *const c_char) -> vk::PFN_vkVoidFunction {
+unsafe fn find(name: *const c_char) -> vk::PFN_vkVoidFunction {
     static BY_NAME: LazyLock<FxHashMap<&str, unsafe extern "system" fn()>> =
         LazyLock::new(|| TABLES.iter().flat_map(|table| table()).collect());
     let name = CStr::from_ptr(name).to_str().ok()?;
@@ -69,8 +74,8 @@ unsafe fn find(_owner: vk::Instance, name: *const c_char) -> vk::PFN_vkVoidFunct
     BY_NAME.get(name).or_else(promoted).copied()
 }
 
-unsafe fn find_on_device(device: &Device, name: *const c_char) -> vk::PFN_vkVoidFunction {
-    find(vk::Instance::null(), name).filter(|_| device.functions.contains(CStr::from_ptr(name)))
+unsafe fn find_on_device(device: &LogicalDevice, name: *const c_char) -> vk::PFN_vkVoidFunction {
+    find(name).filter(|_| device.enabled.functions.contains(CStr::from_ptr(name)))
 }
 
 #[unsafe(no_mangle)]
@@ -88,17 +93,17 @@ extern "system" fn vk_icdNegotiateLoaderICDInterfaceVersion(version: &mut u32) -
 /// `name` must be a C string, and what is returned must be used as Vulkan says.
 #[unsafe(no_mangle)]
 pub unsafe extern "system" fn vk_icdGetInstanceProcAddr(
-    instance: vk::Instance,
+    _instance: vk::Instance,
     name: *const c_char,
 ) -> vk::PFN_vkVoidFunction {
-    find(instance, name)
+    find(name)
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "system" fn vk_icdGetPhysicalDeviceProcAddr(
-    instance: vk::Instance,
+    _instance: vk::Instance,
     name: *const c_char,
 ) -> vk::PFN_vkVoidFunction {
     let is_physical = CStr::from_ptr(name).to_bytes().starts_with(b"vkGetPhysicalDevice");
-    find(instance, name).filter(|_| is_physical)
+    find(name).filter(|_| is_physical)
 }

@@ -1,27 +1,28 @@
 //! Shader modules, pipelines, pipeline caches, and what can be asked about compiled code.
 
 use super::entry::{entry_points, report};
-use super::ffi::{Handle, Out, RawHandle, Unused, c_text, destroy, enumerate, find, slice};
-use crate::device::Device;
+use super::ffi::{Out, c_text, enumerate, find, slice};
+use super::handle::{Handle, RawHandle, destroy, null_handles};
 use crate::error::{Error, Result};
+use crate::instance::{Enabled, LogicalDevice};
 use crate::pipeline::{Pipeline, PipelineCache, Request, ShaderModule, map_in_parallel};
 use ash::vk;
-use llpc::{ComputePipeline, Options, Specialization, Target, cpu};
-use std::ffi::CStr;
+use llpc::{ComputePipeline, Options, Specialization};
+use std::ffi::{CStr, c_void};
 use std::time::{Duration, Instant};
 
 entry_points! {
-    vkCreateShaderModule(4) => create_module,
-    vkDestroyShaderModule(2) => destroy::<ShaderModule>,
-    vkCreateComputePipelines(6) => create_pipelines,
-    vkDestroyPipeline(2) => destroy_pipeline,
-    vkCreatePipelineCache(4) => create_cache,
-    vkDestroyPipelineCache(2) => destroy::<PipelineCache>,
-    vkGetPipelineCacheData(4) => cache_data,
-    vkMergePipelineCaches(4) => merge_caches,
-    vkGetPipelineExecutablePropertiesKHR(4) => executables,
-    vkGetPipelineExecutableStatisticsKHR(4) => statistics,
-    vkGetPipelineExecutableInternalRepresentationsKHR(4) => listings,
+    PFN_vkCreateShaderModule(_, info, _, out) => create_module,
+    PFN_vkDestroyShaderModule(_, object, _) => destroy::<ShaderModule>,
+    PFN_vkCreateComputePipelines(device, cache, count, infos, _, out) => create_pipelines,
+    PFN_vkDestroyPipeline(_, pipeline, _) => destroy_pipeline,
+    PFN_vkCreatePipelineCache(device, info, _, out) => create_cache,
+    PFN_vkDestroyPipelineCache(_, object, _) => destroy::<PipelineCache>,
+    PFN_vkGetPipelineCacheData(_, cache, bytes, out) => cache_data,
+    PFN_vkMergePipelineCaches(_, cache, count, sources) => merge_caches,
+    PFN_vkGetPipelineExecutablePropertiesKHR(device, info, count, out) => executables,
+    PFN_vkGetPipelineExecutableStatisticsKHR(_, info, count, out) => statistics,
+    PFN_vkGetPipelineExecutableInternalRepresentationsKHR(_, info, count, out) => listings,
 }
 
 unsafe fn code<'a>(info: &vk::ShaderModuleCreateInfo<'a>) -> &'a [u8] {
@@ -29,24 +30,21 @@ unsafe fn code<'a>(info: &vk::ShaderModuleCreateInfo<'a>) -> &'a [u8] {
 }
 
 unsafe fn create_module(
-    _device: Unused,
     info: &vk::ShaderModuleCreateInfo<'_>,
-    _allocator: Unused,
-    out: Out<Handle<ShaderModule>>,
+    out: Out<'_, vk::ShaderModule>,
 ) -> vk::Result {
     out.create(ShaderModule(code(info).to_vec()))
 }
 
 unsafe fn create_pipelines(
-    device: &Device,
-    cache: Handle<PipelineCache>,
+    device: &LogicalDevice,
+    cache: Handle<'_, PipelineCache>,
     count: u32,
     infos: *const vk::ComputePipelineCreateInfo<'_>,
-    _allocator: Unused,
-    out: Out<Handle<Pipeline>>,
+    out: *mut vk::Pipeline,
 ) -> vk::Result {
     let infos = slice(infos, count);
-    (0..infos.len()).for_each(|index| out.at(index).set(Handle::NULL));
+    let handles = null_handles(out, count);
     let requests: Vec<_> = infos.iter().map(|info| read_request(device, info, count > 1)).collect();
     let cache = cache.get();
     let results = map_in_parallel(&requests, device.config.threads, |request| {
@@ -56,11 +54,11 @@ unsafe fn create_pipelines(
     });
 
     let mut status = vk::Result::SUCCESS;
-    for (index, (info, result)) in infos.iter().zip(results).enumerate() {
+    for (handle, (info, result)) in handles.iter_mut().zip(infos.iter().zip(results)) {
         match result {
             Ok((pipeline, duration)) => {
                 give_feedback(info, &pipeline, duration);
-                out.at(index).set(Handle::owning(pipeline));
+                *handle = RawHandle::owning(pipeline);
             }
             Err(error) => {
                 // A real error outranks `PIPELINE_COMPILE_REQUIRED`, which is positive.
@@ -75,14 +73,13 @@ unsafe fn create_pipelines(
     status
 }
 
-unsafe fn destroy_pipeline(device: Unused, pipeline: Handle<Pipeline>) {
-    // Recordings and caches may keep the code itself for much longer.
-    pipeline.get().inspect(|pipeline| pipeline.release_scratch());
-    destroy(device, pipeline);
+unsafe fn destroy_pipeline(pipeline: Handle<'_, Pipeline>) {
+    pipeline.get().inspect(|pipeline| pipeline.code.release_scratch());
+    destroy(pipeline);
 }
 
 unsafe fn read_request<'a>(
-    device: &Device,
+    device: &LogicalDevice,
     info: &vk::ComputePipelineCreateInfo<'a>,
     is_batched: bool,
 ) -> Result<Request<'a>> {
@@ -91,21 +88,35 @@ unsafe fn read_request<'a>(
     let spirv = module.or_else(|| find(stage.p_next).map(|info| code(info)));
     let spirv = spirv.ok_or_else(|| Error::usage("the stage has no shader module"))?;
     let size = find::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo<'_>>(stage.p_next);
+    let mut options = Options {
+        robust_buffer_access: needs_range_checks(&device.enabled, info),
+        subgroup_size: size.map(|size| size.required_subgroup_size),
+        ..Options::default()
+    };
+    let target = device.device.target(&mut options);
     let description = ComputePipeline {
         entry_point: Some(CStr::from_ptr(stage.p_name).to_str().map_err(Error::usage)?),
         specialization: stage
             .p_specialization_info
             .as_ref()
             .map_or(Ok(Specialization::new()), |info| specialization(info, spirv))?,
-        options: Options {
-            // Shaders share the program's address space, so no feature turns the checks off.
-            robust_buffer_access: true,
-            subgroup_size: size.map(|size| size.required_subgroup_size),
-            ..Options::default()
-        },
-        ..ComputePipeline::new(spirv, Target::Cpu(cpu::Settings { isa: device.config.isa }))
+        options,
+        ..ComputePipeline::new(spirv, target)
     };
     Ok(Request { description, flags: info.flags, is_batched })
+}
+
+/// What the device has enabled, unless the stage or else the pipeline overrides it.
+unsafe fn needs_range_checks(enabled: &Enabled, info: &vk::ComputePipelineCreateInfo<'_>) -> bool {
+    use vk::PipelineRobustnessBufferBehaviorEXT as Behavior;
+    let own =
+        find::<vk::PipelineRobustnessCreateInfoEXT<'_>>(info.stage.p_next).or(find(info.p_next));
+    let own = own.copied().unwrap_or_default();
+    let is_robust = |behavior| match behavior {
+        Behavior::DEVICE_DEFAULT => enabled.robust_buffers,
+        _ => behavior != Behavior::DISABLED,
+    };
+    enabled.null_descriptors || is_robust(own.storage_buffers) || is_robust(own.uniform_buffers)
 }
 
 /// An entry for a constant that the module lacks may have any size.
@@ -154,40 +165,36 @@ unsafe fn give_feedback(
 }
 
 unsafe fn create_cache(
-    _device: Unused,
+    device: &LogicalDevice,
     info: &vk::PipelineCacheCreateInfo<'_>,
-    _allocator: Unused,
-    out: Out<Handle<PipelineCache>>,
+    out: Out<'_, vk::PipelineCache>,
 ) -> vk::Result {
-    out.create(PipelineCache::new(slice(info.p_initial_data.cast(), info.initial_data_size)))
+    out.create(PipelineCache::new(
+        device.properties.id,
+        slice(info.p_initial_data.cast(), info.initial_data_size),
+    ))
 }
 
-unsafe fn cache_data(
-    _device: Unused,
-    cache: &PipelineCache,
-    bytes: &mut usize,
-    out: *mut u8,
-) -> vk::Result {
+unsafe fn cache_data(cache: &PipelineCache, bytes: &mut usize, out: *mut c_void) -> vk::Result {
     let (data, is_whole) = cache.data(if out.is_null() { usize::MAX } else { *bytes });
     *bytes = data.len();
     if !out.is_null() {
-        out.copy_from_nonoverlapping(data.as_ptr(), data.len());
+        out.copy_from_nonoverlapping(data.as_ptr().cast(), data.len());
     }
     if is_whole { vk::Result::SUCCESS } else { vk::Result::INCOMPLETE }
 }
 
 unsafe fn merge_caches(
-    _device: Unused,
     cache: &PipelineCache,
     count: u32,
-    sources: *const Handle<PipelineCache>,
+    sources: *const vk::PipelineCache,
 ) -> vk::Result {
-    slice(sources, count).iter().for_each(|source| cache.merge(source));
+    slice(sources, count).iter().for_each(|source| cache.merge(&source.object()));
     vk::Result::SUCCESS
 }
 
 unsafe fn executables(
-    _device: Unused,
+    device: &LogicalDevice,
     info: &vk::PipelineInfoKHR<'_>,
     count: &mut u32,
     out: *mut vk::PipelineExecutablePropertiesKHR<'_>,
@@ -196,13 +203,12 @@ unsafe fn executables(
     Ok(enumerate(&[info.pipeline.object()], count, out, |out, pipeline| {
         out.stages = vk::ShaderStageFlags::COMPUTE;
         out.name = c_text(&pipeline.code.reflection.entry_point);
-        out.description = c_text("x86-64 code that runs a range of workgroups");
+        out.description = c_text(device.properties.code_kind);
         out.subgroup_size = subgroup_size;
     }))
 }
 
 unsafe fn statistics(
-    _device: Unused,
     info: &vk::PipelineExecutableInfoKHR<'_>,
     count: &mut u32,
     out: *mut vk::PipelineExecutableStatisticKHR<'_>,
@@ -221,7 +227,6 @@ unsafe fn statistics(
 }
 
 unsafe fn listings(
-    _device: Unused,
     info: &vk::PipelineExecutableInfoKHR<'_>,
     count: &mut u32,
     out: *mut vk::PipelineExecutableInternalRepresentationKHR<'_>,

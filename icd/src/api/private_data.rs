@@ -1,7 +1,8 @@
 //! Numbers that applications attach to objects. Few do, so objects keep no room for them.
 
 use super::entry::entry_points;
-use super::ffi::{Handle, Out, Unused, create_default, destroy};
+use super::ffi::Out;
+use super::handle::{Handle, create_default, destroy};
 use crate::sync::lock;
 use ash::vk;
 use std::collections::BTreeMap;
@@ -13,13 +14,14 @@ static DATA: Mutex<BTreeMap<(usize, usize), u64>> = Mutex::new(BTreeMap::new());
 static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 
 /// A `VkPrivateDataSlot`, of which only the address matters.
-type Slot = u8;
+#[derive(Default)]
+pub struct Slot;
 
 entry_points! {
-    vkCreatePrivateDataSlot(4) => create_default::<Slot>,
-    vkDestroyPrivateDataSlot(2) => destroy_slot,
-    vkSetPrivateData(5) => set,
-    vkGetPrivateData(5) => get,
+    PFN_vkCreatePrivateDataSlot(_, _, _, out) => create_default::<vk::PrivateDataSlot>,
+    PFN_vkDestroyPrivateDataSlot(_, slot, _) => destroy_slot,
+    PFN_vkSetPrivateData(_, _, object, slot, data) => set,
+    PFN_vkGetPrivateData(_, _, object, slot, out) => get,
 }
 
 /// Clears what an earlier object at `address` left behind.
@@ -32,17 +34,17 @@ pub fn forget(address: usize) {
     }
 }
 
-unsafe fn destroy_slot(device: Unused, slot: Handle<Slot>) {
+unsafe fn destroy_slot(slot: Handle<'_, Slot>) {
     lock(&DATA).retain(|key, _| key.1 != slot.id());
-    destroy(device, slot);
+    destroy(slot);
 }
 
-fn set(_device: Unused, _type: Unused, object: usize, slot: Handle<Slot>, data: u64) -> vk::Result {
+fn set(object: u64, slot: Handle<'_, Slot>, data: u64) -> vk::Result {
     IS_IN_USE.store(true, SeqCst);
-    lock(&DATA).insert((object, slot.id()), data);
+    lock(&DATA).insert((object as usize, slot.id()), data);
     vk::Result::SUCCESS
 }
 
-fn get(_device: Unused, _type: Unused, object: usize, slot: Handle<Slot>, out: Out<u64>) {
-    out.set(lock(&DATA).get(&(object, slot.id())).copied().unwrap_or(0));
+fn get(object: u64, slot: Handle<'_, Slot>, out: Out<'_, u64>) {
+    out.set(lock(&DATA).get(&(object as usize, slot.id())).copied().unwrap_or(0));
 }

@@ -1,24 +1,20 @@
 //! What the physical device says of itself: names, limits, queues and memory.
 
 use super::entry::entry_points;
-use super::ffi::{Link, Newer, Out, Unused, c_text, chain, enumerate, find_mut};
+use super::ffi::{Link, Newer, Out, c_text, chain, enumerate, find_mut};
 use super::instance::API_VERSION;
 use crate::command::{MAX_PUSH_BYTES, MAX_SETS};
-use crate::config::Config;
-use crate::device::{DEVICE_ID, PhysicalDevice, VENDOR_ID};
-use crate::heap;
-use crate::image::formats;
-use crate::memory;
+use crate::device::Properties;
+use crate::instance::{PhysicalDevice, VENDOR_ID};
 use crate::pipeline::cache_uuid;
 use ash::vk::{self, TRUE};
-use llpc::{abi, cpu};
+use llpc::abi;
 
 /// Descriptors are plain memory, so this limit only keeps applications' sums from overflowing.
 pub const MAX_DESCRIPTORS: u32 = 1 << 20;
 const MAX_DYNAMIC_BUFFERS: u32 = 256;
 const MAX_INLINE_BLOCKS: u32 = 256;
 pub const MAX_INLINE_BYTES: u32 = 1 << 16;
-const MAX_INVOCATIONS: u32 = 1024;
 
 /// Whether sparse 3D images have 2D views, and the value of a missing vertex attribute.
 type Maintenance9Properties = Newer<1_000_584_001, 2>;
@@ -26,26 +22,27 @@ type Maintenance9Properties = Newer<1_000_584_001, 2>;
 type OwnershipTransferProperties = Newer<1_000_584_002, 1>;
 
 entry_points! {
-    vkGetPhysicalDeviceProperties(2) => get,
-    vkGetPhysicalDeviceProperties2(2) => get2,
-    vkGetPhysicalDeviceQueueFamilyProperties(3) => queue_families,
-    vkGetPhysicalDeviceQueueFamilyProperties2(3) => queue_families2,
-    vkGetPhysicalDeviceMemoryProperties(2) => memory,
-    vkGetPhysicalDeviceMemoryProperties2(2) => memory2,
-    vkGetPhysicalDeviceExternalFenceProperties(3) => external_fence,
-    vkGetPhysicalDeviceExternalSemaphoreProperties(3) => external_semaphore,
+    PFN_vkGetPhysicalDeviceProperties(physical, out) => get,
+    PFN_vkGetPhysicalDeviceProperties2(physical, out) => get2,
+    PFN_vkGetPhysicalDeviceQueueFamilyProperties(physical, count, out) => queue_families,
+    PFN_vkGetPhysicalDeviceQueueFamilyProperties2(physical, count, out) => queue_families2,
+    PFN_vkGetPhysicalDeviceMemoryProperties(physical, out) => memory,
+    PFN_vkGetPhysicalDeviceMemoryProperties2(physical, out) => memory2,
+    PFN_vkGetPhysicalDeviceExternalFenceProperties(_, _, out) => external_fence,
+    PFN_vkGetPhysicalDeviceExternalSemaphoreProperties(_, _, out) => external_semaphore,
 }
 
-fn get(physical: &PhysicalDevice, out: Out<vk::PhysicalDeviceProperties>) {
-    out.set(core(&physical.config));
+fn get(physical: &PhysicalDevice, out: Out<'_, vk::PhysicalDeviceProperties>) {
+    out.set(core(physical.adapter.properties()));
 }
 
 unsafe fn get2(physical: &PhysicalDevice, out: &mut vk::PhysicalDeviceProperties2<'_>) {
-    out.properties = core(&physical.config);
-    chain(out.p_next).for_each(|link| report(link, &physical.config));
+    out.properties = core(physical.adapter.properties());
+    chain(out.p_next)
+        .for_each(|link| report(link, physical.adapter.properties(), physical.config.compat));
 }
 
-fn core(config: &Config) -> vk::PhysicalDeviceProperties {
+fn core(device: &Properties) -> vk::PhysicalDeviceProperties {
     let number = |text: &str| text.parse().unwrap_or(0);
     let (major, minor) = (env!("CARGO_PKG_VERSION_MAJOR"), env!("CARGO_PKG_VERSION_MINOR"));
     let patch = env!("CARGO_PKG_VERSION_PATCH");
@@ -53,23 +50,23 @@ fn core(config: &Config) -> vk::PhysicalDeviceProperties {
         api_version: API_VERSION,
         driver_version: vk::make_api_version(0, number(major), number(minor), number(patch)),
         vendor_id: VENDOR_ID,
-        device_id: DEVICE_ID,
-        device_type: vk::PhysicalDeviceType::CPU,
-        device_name: c_text(&format!("llpc-rs ({})", config.isa.name())),
+        device_id: device.id,
+        device_type: device.kind,
+        device_name: c_text(&device.name),
         pipeline_cache_uuid: cache_uuid(),
-        limits: limits(),
+        limits: limits(device),
         sparse_properties: Default::default(),
     }
 }
 
-fn limits() -> vk::PhysicalDeviceLimits {
-    let samples = formats::SAMPLE_COUNTS;
+fn limits(device: &Properties) -> vk::PhysicalDeviceLimits {
+    let samples = device.sample_counts;
     vk::PhysicalDeviceLimits {
-        max_image_dimension1_d: formats::MAX_EXTENT,
-        max_image_dimension2_d: formats::MAX_EXTENT,
-        max_image_dimension3_d: formats::MAX_EXTENT_3D,
-        max_image_dimension_cube: formats::MAX_EXTENT,
-        max_image_array_layers: formats::MAX_LAYERS,
+        max_image_dimension1_d: device.max_image_extent,
+        max_image_dimension2_d: device.max_image_extent,
+        max_image_dimension3_d: device.max_image_extent_3d,
+        max_image_dimension_cube: device.max_image_extent,
+        max_image_array_layers: device.max_image_layers,
         max_texel_buffer_elements: 1 << 27,
         max_uniform_buffer_range: 1 << 16,
         max_storage_buffer_range: abi::MAX_BUFFER_RANGE,
@@ -91,16 +88,16 @@ fn limits() -> vk::PhysicalDeviceLimits {
         max_descriptor_set_storage_buffers_dynamic: MAX_DYNAMIC_BUFFERS,
         max_descriptor_set_sampled_images: MAX_DESCRIPTORS,
         max_descriptor_set_storage_images: MAX_DESCRIPTORS,
-        max_compute_shared_memory_size: 1 << 16,
+        max_compute_shared_memory_size: device.max_workgroup_bytes,
         max_compute_work_group_count: [i32::MAX as u32, 65535, 65535],
-        max_compute_work_group_invocations: MAX_INVOCATIONS,
-        max_compute_work_group_size: [MAX_INVOCATIONS; 3],
+        max_compute_work_group_invocations: device.max_invocations,
+        max_compute_work_group_size: device.max_workgroup_size,
         sub_texel_precision_bits: 8,
         mipmap_precision_bits: 8,
         max_sampler_lod_bias: 16.0,
         max_sampler_anisotropy: 1.0,
-        min_memory_map_alignment: memory::ALIGNMENT as usize,
-        min_texel_buffer_offset_alignment: abi::IMAGE_ALIGNMENT,
+        min_memory_map_alignment: device.memory_alignment as usize,
+        min_texel_buffer_offset_alignment: device.texel_buffer_alignment,
         min_uniform_buffer_offset_alignment: abi::BUFFER_ALIGNMENT.into(),
         min_storage_buffer_offset_alignment: abi::BUFFER_ALIGNMENT.into(),
         min_texel_offset: -32,
@@ -115,9 +112,9 @@ fn limits() -> vk::PhysicalDeviceLimits {
         timestamp_compute_and_graphics: TRUE,
         timestamp_period: 1.0,
         discrete_queue_priorities: 2,
-        optimal_buffer_copy_offset_alignment: memory::ALIGNMENT,
+        optimal_buffer_copy_offset_alignment: device.memory_alignment,
         optimal_buffer_copy_row_pitch_alignment: 1,
-        non_coherent_atom_size: memory::ALIGNMENT,
+        non_coherent_atom_size: device.memory_alignment,
         ..super::graphics::least_limits()
     }
 }
@@ -137,7 +134,7 @@ macro_rules! properties {
     };
 }
 
-unsafe fn report(link: Link, config: &Config) {
+unsafe fn report(link: Link, device: &Properties, compat: bool) {
     use vk::SubgroupFeatureFlags as Subgroup;
     let compute = vk::ShaderStageFlags::COMPUTE;
     let operations = Subgroup::BASIC
@@ -150,7 +147,7 @@ unsafe fn report(link: Link, config: &Config) {
         | Subgroup::QUAD
         | Subgroup::ROTATE_KHR
         | Subgroup::ROTATE_CLUSTERED_KHR;
-    let conformance = match config.compat {
+    let conformance = match compat {
         true => vk::ConformanceVersion { major: 1, minor: 3, subminor: 0, patch: 0 },
         false => vk::ConformanceVersion::default(),
     };
@@ -159,11 +156,11 @@ unsafe fn report(link: Link, config: &Config) {
     }
     properties! { link:
         PhysicalDeviceVulkan11Properties | PhysicalDeviceIDProperties => {
-            device_uuid: *b"llpc-rs cpu\0\0\0\0\0",
+            device_uuid: device.uuid,
             driver_uuid: cache_uuid(),
         }
         PhysicalDeviceVulkan11Properties | PhysicalDeviceSubgroupProperties => {
-            subgroup_size: cpu::DEFAULT_SUBGROUP_SIZE,
+            subgroup_size: device.subgroup_size,
         }
         PhysicalDeviceVulkan11Properties => {
             subgroup_supported_stages: compute,
@@ -175,7 +172,7 @@ unsafe fn report(link: Link, config: &Config) {
         }
         PhysicalDeviceVulkan11Properties | PhysicalDeviceMaintenance3Properties => {
             max_per_set_descriptors: MAX_DESCRIPTORS,
-            max_memory_allocation_size: heap::total_bytes(),
+            max_memory_allocation_size: device.max_allocation_bytes(),
         }
         PhysicalDeviceVulkan12Properties | PhysicalDeviceDriverProperties => {
             driver_name: c_text("llpc-rs"),
@@ -222,9 +219,9 @@ unsafe fn report(link: Link, config: &Config) {
             max_timeline_semaphore_value_difference: u64::MAX,
         }
         PhysicalDeviceVulkan13Properties | PhysicalDeviceSubgroupSizeControlProperties => {
-            min_subgroup_size: cpu::MIN_SUBGROUP_SIZE,
-            max_subgroup_size: cpu::MAX_SUBGROUP_SIZE,
-            max_compute_workgroup_subgroups: MAX_INVOCATIONS / cpu::MIN_SUBGROUP_SIZE,
+            min_subgroup_size: *device.subgroup_sizes.start(),
+            max_subgroup_size: *device.subgroup_sizes.end(),
+            max_compute_workgroup_subgroups: device.max_invocations / *device.subgroup_sizes.start(),
             required_subgroup_size_stages: compute,
         }
         PhysicalDeviceVulkan13Properties | PhysicalDeviceInlineUniformBlockProperties => {
@@ -239,15 +236,15 @@ unsafe fn report(link: Link, config: &Config) {
         }
         PhysicalDeviceVulkan13Properties | PhysicalDeviceTexelBufferAlignmentProperties => {
             storage_texel_buffer_offset_alignment_bytes
-                | uniform_texel_buffer_offset_alignment_bytes: abi::IMAGE_ALIGNMENT,
+                | uniform_texel_buffer_offset_alignment_bytes: device.texel_buffer_alignment,
             storage_texel_buffer_offset_single_texel_alignment
                 | uniform_texel_buffer_offset_single_texel_alignment: TRUE,
         }
         PhysicalDeviceVulkan13Properties | PhysicalDeviceMaintenance4Properties => {
-            max_buffer_size: heap::total_bytes(),
+            max_buffer_size: device.max_allocation_bytes(),
         }
         PhysicalDeviceExternalMemoryHostPropertiesEXT => {
-            min_imported_host_pointer_alignment: memory::IMPORT_ALIGNMENT,
+            min_imported_host_pointer_alignment: device.import_alignment,
         }
         PhysicalDevicePushDescriptorPropertiesKHR => {
             max_push_descriptors: 32,
@@ -280,8 +277,8 @@ unsafe fn report(link: Link, config: &Config) {
     }
 }
 
-fn queue_family(config: &Config) -> vk::QueueFamilyProperties {
-    let graphics = if config.compat { vk::QueueFlags::GRAPHICS } else { vk::QueueFlags::empty() };
+fn queue_family(compat: bool) -> vk::QueueFamilyProperties {
+    let graphics = if compat { vk::QueueFlags::GRAPHICS } else { vk::QueueFlags::empty() };
     vk::QueueFamilyProperties {
         queue_flags: vk::QueueFlags::COMPUTE | vk::QueueFlags::TRANSFER | graphics,
         queue_count: 1,
@@ -294,56 +291,50 @@ unsafe fn queue_families(
     physical: &PhysicalDevice,
     count: &mut u32,
     out: *mut vk::QueueFamilyProperties,
-) -> vk::Result {
-    enumerate(&[queue_family(&physical.config)], count, out, |out, family| *out = *family)
+) {
+    _ = enumerate(&[queue_family(physical.config.compat)], count, out, |out, family| {
+        *out = *family
+    });
 }
 
 unsafe fn queue_families2(
     physical: &PhysicalDevice,
     count: &mut u32,
     out: *mut vk::QueueFamilyProperties2<'_>,
-) -> vk::Result {
-    let families = [queue_family(&physical.config)];
-    enumerate(&families, count, out, |out, family| {
+) {
+    let families = [queue_family(physical.config.compat)];
+    _ = enumerate(&families, count, out, |out, family| {
         out.queue_family_properties = *family;
         if let Some(transfer) = find_mut::<OwnershipTransferProperties>(out.p_next) {
             transfer.words = [1];
         }
-    })
+    });
 }
 
-fn memory_properties() -> vk::PhysicalDeviceMemoryProperties {
-    use vk::MemoryPropertyFlags as Flags;
-    let flags =
-        Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
-    let heap =
-        vk::MemoryHeap { size: heap::total_bytes(), flags: vk::MemoryHeapFlags::DEVICE_LOCAL };
-    vk::PhysicalDeviceMemoryProperties::default()
-        .memory_types(&[vk::MemoryType { property_flags: flags, heap_index: 0 }])
-        .memory_heaps(&[heap])
+fn memory_properties(physical: &PhysicalDevice) -> vk::PhysicalDeviceMemoryProperties {
+    let Properties { memory_types, heaps, .. } = physical.adapter.properties();
+    vk::PhysicalDeviceMemoryProperties::default().memory_types(memory_types).memory_heaps(heaps)
 }
 
-fn memory(_physical: Unused, out: Out<vk::PhysicalDeviceMemoryProperties>) {
-    out.set(memory_properties());
+fn memory(physical: &PhysicalDevice, out: Out<'_, vk::PhysicalDeviceMemoryProperties>) {
+    out.set(memory_properties(physical));
 }
 
-unsafe fn memory2(_physical: Unused, out: &mut vk::PhysicalDeviceMemoryProperties2<'_>) {
-    out.memory_properties = memory_properties();
-    if let Some(budget) = find_mut::<vk::PhysicalDeviceMemoryBudgetPropertiesEXT<'_>>(out.p_next) {
-        (budget.heap_budget, budget.heap_usage) = Default::default();
-        budget.heap_budget[0] = heap::total_bytes();
-        budget.heap_usage[0] = heap::used_bytes();
+unsafe fn memory2(physical: &PhysicalDevice, out: &mut vk::PhysicalDeviceMemoryProperties2<'_>) {
+    out.memory_properties = memory_properties(physical);
+    if let Some(out) = find_mut::<vk::PhysicalDeviceMemoryBudgetPropertiesEXT<'_>>(out.p_next) {
+        (out.heap_budget, out.heap_usage) = Default::default();
+        for heap in 0..physical.adapter.properties().heaps.len() {
+            let budget = physical.adapter.budget(heap);
+            (out.heap_budget[heap], out.heap_usage[heap]) = (budget.allowed, budget.used);
+        }
     }
 }
 
-fn external_fence(_physical: Unused, _info: Unused, out: &mut vk::ExternalFenceProperties<'_>) {
+fn external_fence(out: &mut vk::ExternalFenceProperties<'_>) {
     *out = vk::ExternalFenceProperties { p_next: out.p_next, ..Default::default() };
 }
 
-fn external_semaphore(
-    _physical: Unused,
-    _info: Unused,
-    out: &mut vk::ExternalSemaphoreProperties<'_>,
-) {
+fn external_semaphore(out: &mut vk::ExternalSemaphoreProperties<'_>) {
     *out = vk::ExternalSemaphoreProperties { p_next: out.p_next, ..Default::default() };
 }

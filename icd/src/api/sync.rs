@@ -1,41 +1,40 @@
 //! Fences, semaphores and events.
 
 use super::entry::entry_points;
-use super::ffi::{Handle, Out, RawHandle, Unused, create_default, destroy, find, slice};
+use super::ffi::{Out, find, slice};
+use super::handle::{Handle, RawHandle, create_default, destroy};
 use crate::command::{Command, CommandBuffer};
-use crate::device::Device;
 use crate::error::Result;
+use crate::instance::LogicalDevice;
 use crate::sync::{Event, Fence, Semaphore};
 use ash::vk;
 use std::time::Duration;
 
 entry_points! {
-    vkCreateFence(4) => create_fence,
-    vkDestroyFence(2) => destroy::<Fence>,
-    vkResetFences(3) => reset_fences,
-    vkGetFenceStatus(2) => fence_status,
-    vkWaitForFences(5) => wait_for_fences,
-    vkCreateSemaphore(4) => create_semaphore,
-    vkDestroySemaphore(2) => destroy::<Semaphore>,
-    vkGetSemaphoreCounterValue(3) => semaphore_value,
-    vkSignalSemaphore(2) => signal_semaphore,
-    vkWaitSemaphores(3) => wait_for_semaphores,
-    vkCreateEvent(4) => create_default::<Event>,
-    vkDestroyEvent(2) => destroy::<Event>,
-    vkGetEventStatus(2) => event_status,
-    vkSetEvent(2) => set_event,
-    vkResetEvent(2) => reset_event,
-    vkCmdSetEvent(2) => record_set_event,
-    vkCmdSetEvent2(2) => record_set_event,
-    vkCmdResetEvent(2) => record_reset_event,
-    vkCmdResetEvent2(2) => record_reset_event,
-    vkCmdWaitEvents(3) => record_wait_events,
-    vkCmdWaitEvents2(3) => record_wait_events,
+    PFN_vkCreateFence(device, info, _, out) => create_fence,
+    PFN_vkDestroyFence(_, object, _) => destroy::<Fence>,
+    PFN_vkResetFences(_, count, fences) => reset_fences,
+    PFN_vkGetFenceStatus(device, fence) => fence_status,
+    PFN_vkWaitForFences(device, count, fences, all, nanoseconds) => wait_for_fences,
+    PFN_vkCreateSemaphore(_, info, _, out) => create_semaphore,
+    PFN_vkDestroySemaphore(_, object, _) => destroy::<Semaphore>,
+    PFN_vkGetSemaphoreCounterValue(device, semaphore, out) => semaphore_value,
+    PFN_vkSignalSemaphore(device, info) => signal_semaphore,
+    PFN_vkWaitSemaphores(device, info, nanoseconds) => wait_for_semaphores,
+    PFN_vkCreateEvent(_, _, _, out) => create_default::<vk::Event>,
+    PFN_vkDestroyEvent(_, object, _) => destroy::<Event>,
+    PFN_vkGetEventStatus(device, event) => event_status,
+    PFN_vkSetEvent(device, event) => set_event,
+    PFN_vkResetEvent(_, event) => reset_event,
+    PFN_vkCmdSetEvent(commands, event, _) => record_set_event,
+    PFN_vkCmdSetEvent2(commands, event, _) => record_set_event,
+    PFN_vkCmdResetEvent(commands, event, _) => record_reset_event,
+    PFN_vkCmdResetEvent2(commands, event, _) => record_reset_event,
 }
 
 /// Waits until all or any of `count` things are ready.
 fn wait(
-    device: &Device,
+    device: &LogicalDevice,
     count: u32,
     all: bool,
     nanoseconds: u64,
@@ -43,49 +42,50 @@ fn wait(
 ) -> Result<vk::Result> {
     let indices = || 0..count as usize;
     let ready = || if all { indices().all(&is_ready) } else { indices().any(&is_ready) };
-    let came = device.queue.wait_for(Duration::from_nanos(nanoseconds), ready)?;
+    let came = device.progress.wait_for(Duration::from_nanos(nanoseconds), ready)?;
     Ok(if came { vk::Result::SUCCESS } else { vk::Result::TIMEOUT })
 }
 
 fn create_fence(
-    device: &Device,
+    device: &LogicalDevice,
     info: &vk::FenceCreateInfo<'_>,
-    _allocator: Unused,
-    out: Out<Handle<Fence>>,
+    out: Out<'_, vk::Fence>,
 ) -> vk::Result {
     let fence = Fence::default();
     if info.flags.contains(vk::FenceCreateFlags::SIGNALED) {
-        fence.flag.set(&device.monitor);
+        fence.flag.set(&device.progress.monitor);
     }
     out.create(fence)
 }
 
-unsafe fn reset_fences(_device: Unused, count: u32, fences: *const Handle<Fence>) -> vk::Result {
-    slice(fences, count).iter().for_each(|fence| fence.flag.reset());
+unsafe fn reset_fences(count: u32, fences: *const vk::Fence) -> vk::Result {
+    slice(fences, count).iter().for_each(|fence| fence.object().flag.reset());
     vk::Result::SUCCESS
 }
 
-fn fence_status(device: &Device, fence: &Fence) -> Result<vk::Result> {
-    device.queue.check()?;
-    Ok(if fence.poll(&device.monitor) { vk::Result::SUCCESS } else { vk::Result::NOT_READY })
+fn fence_status(device: &LogicalDevice, fence: &Fence) -> Result<vk::Result> {
+    device.progress.check()?;
+    Ok(if fence.poll(&device.progress.monitor) {
+        vk::Result::SUCCESS
+    } else {
+        vk::Result::NOT_READY
+    })
 }
 
 unsafe fn wait_for_fences(
-    device: &Device,
+    device: &LogicalDevice,
     count: u32,
-    fences: *const Handle<Fence>,
+    fences: *const vk::Fence,
     all: vk::Bool32,
     nanoseconds: u64,
 ) -> Result<vk::Result> {
     let fences = slice(fences, count);
-    wait(device, count, all != vk::FALSE, nanoseconds, |index| fences[index].flag.is_set())
+    wait(device, count, all != vk::FALSE, nanoseconds, |index| fences[index].object().flag.is_set())
 }
 
 unsafe fn create_semaphore(
-    _device: Unused,
     info: &vk::SemaphoreCreateInfo<'_>,
-    _allocator: Unused,
-    out: Out<Handle<Semaphore>>,
+    out: Out<'_, vk::Semaphore>,
 ) -> vk::Result {
     out.create(match find::<vk::SemaphoreTypeCreateInfo<'_>>(info.p_next) {
         Some(kind) if kind.semaphore_type == vk::SemaphoreType::TIMELINE => {
@@ -95,18 +95,21 @@ unsafe fn create_semaphore(
     })
 }
 
-fn semaphore_value(device: &Device, semaphore: &Semaphore, out: Out<u64>) -> Result {
+fn semaphore_value(device: &LogicalDevice, semaphore: &Semaphore, out: Out<'_, u64>) -> Result {
     out.set(semaphore.value());
-    device.queue.check()
+    device.progress.check()
 }
 
-unsafe fn signal_semaphore(device: &Device, info: &vk::SemaphoreSignalInfo<'_>) -> vk::Result {
-    info.semaphore.object().signal(info.value, &device.monitor);
+unsafe fn signal_semaphore(
+    device: &LogicalDevice,
+    info: &vk::SemaphoreSignalInfo<'_>,
+) -> vk::Result {
+    info.semaphore.object().signal(info.value, &device.progress.monitor);
     vk::Result::SUCCESS
 }
 
 unsafe fn wait_for_semaphores(
-    device: &Device,
+    device: &LogicalDevice,
     info: &vk::SemaphoreWaitInfo<'_>,
     nanoseconds: u64,
 ) -> Result<vk::Result> {
@@ -118,29 +121,25 @@ unsafe fn wait_for_semaphores(
     })
 }
 
-fn event_status(device: &Device, event: &Event) -> Result<vk::Result> {
-    device.queue.check()?;
+fn event_status(device: &LogicalDevice, event: &Event) -> Result<vk::Result> {
+    device.progress.check()?;
     Ok(if event.is_set() { vk::Result::EVENT_SET } else { vk::Result::EVENT_RESET })
 }
 
-fn set_event(device: &Device, event: &Event) -> vk::Result {
-    event.set(&device.monitor);
+fn set_event(device: &LogicalDevice, event: &Event) -> vk::Result {
+    event.set(&device.progress.monitor);
     vk::Result::SUCCESS
 }
 
-fn reset_event(_device: Unused, event: &Event) -> vk::Result {
+fn reset_event(event: &Event) -> vk::Result {
     event.reset();
     vk::Result::SUCCESS
 }
 
-fn record_set_event(commands: &CommandBuffer, event: Handle<Event>) {
-    commands.push(Command::SetEvent(event.share()));
+fn record_set_event(commands: &CommandBuffer, event: Handle<'_, Event>) {
+    commands.push(Command::SetEvent(event.shared()));
 }
 
-fn record_reset_event(commands: &CommandBuffer, event: Handle<Event>) {
-    commands.push(Command::ResetEvent(event.share()));
-}
-
-unsafe fn record_wait_events(commands: &CommandBuffer, count: u32, events: *const Handle<Event>) {
-    slice(events, count).iter().for_each(|event| commands.push(Command::WaitEvent(event.share())));
+fn record_reset_event(commands: &CommandBuffer, event: Handle<'_, Event>) {
+    commands.push(Command::ResetEvent(event.shared()));
 }

@@ -1,82 +1,111 @@
-//! Command buffers: a [`CommandBuffer`] turns calls into a [`Recording`], and an [`Executor`] runs
-//! it.
+//! Command buffers: a [`CommandBuffer`] turns calls into a [`Recording`], which a device runs.
 //!
-//! Bound state is resolved while recording, so each command stands alone. Barriers leave no
-//! command, because each one finishes before the next starts.
+//! Bound state is resolved while recording, so each command stands alone. Commands are plain data
+//! that can be compared and hashed. A dispatch's arguments lie apart from it, so two recordings of
+//! the same work on other descriptors and push constants have equal [`Recording::commands`].
 
-mod execute;
+mod barrier;
 mod record;
+mod shared;
+mod transfer;
 
-pub use execute::Executor;
+pub use barrier::{Barrier, Scope, Subject};
 pub use record::{CommandBuffer, MAX_PUSH_BYTES, MAX_SETS};
+pub use shared::Shared;
+pub use transfer::{BufferTexels, ImageCorner, ImageTransfer};
 
 use crate::descriptor::DescriptorSet;
-use crate::memory::Region;
+use crate::memory::Span;
 use crate::pipeline::Pipeline;
 use crate::query::{QueryPool, Results};
 use crate::sync::Event;
 use std::ops::Range;
-use std::sync::Arc;
 
+/// Only barriers order dispatches and transfers. Commands on events and queries take effect after
+/// all that comes before them.
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Command {
     Dispatch(Dispatch),
+    Barrier(Barrier),
     Copy {
-        from: Region,
-        into: Region,
+        from: Span,
+        into: Span,
     },
     Fill {
-        into: Region,
-        word: [u8; 4],
+        into: Span,
+        word: u32,
     },
-    /// Any other transfer, which the queue's thread does alone.
-    Transfer(Box<dyn Fn() + Send + Sync>),
-    SetEvent(Arc<Event>),
-    ResetEvent(Arc<Event>),
-    WaitEvent(Arc<Event>),
-    ResetQueries(Arc<QueryPool>, Range<u32>),
+    /// Writes the bytes that start at this index of [`Recording::data`].
+    Update {
+        into: Span,
+        data: usize,
+    },
+    Image(Box<ImageTransfer>),
+    SetEvent(Shared<Event>),
+    ResetEvent(Shared<Event>),
+    /// What follows starts after the event is set. The wait's barriers are the next commands.
+    WaitEvent(Shared<Event>),
+    ResetQueries(Shared<QueryPool>, Range<u32>),
+    /// Starts to count invocations.
     BeginQuery,
-    EndQuery(Arc<QueryPool>, u32),
-    Timestamp(Arc<QueryPool>, u32),
-    CopyQueries(Arc<QueryPool>, Results),
-    Secondary(Arc<Recording>),
+    EndQuery(Shared<QueryPool>, u32),
+    /// Notes the time in nanoseconds.
+    Timestamp(Shared<QueryPool>, u32),
+    CopyQueries(Shared<QueryPool>, Results, Span),
+    Secondary(Shared<Recording>),
 }
 
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Dispatch {
-    pipeline: Arc<Pipeline>,
-    grid: Grid,
-    /// Where its resources start in [`Recording::resources`].
-    resources: usize,
+    pub pipeline: Shared<Pipeline>,
+    pub grid: Grid,
+    /// Where its resources start in [`Recording::resources`], in the order of its reflection.
+    pub resources: usize,
     /// Where its push constants start in [`Recording::data`].
-    push_constants: usize,
+    pub push_constants: usize,
 }
 
 /// The workgroups of a dispatch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Grid {
-    Direct { base: [u32; 3], count: [u32; 3] },
-    Indirect(Region),
+    Direct {
+        base: [u32; 3],
+        count: [u32; 3],
+    },
+    /// The three counts, to be read when the dispatch starts.
+    Indirect(Span),
 }
 
-/// The descriptors that are bound for one resource, which may be fewer than the shader declares.
-#[derive(Clone, Copy)]
-struct Descriptors {
-    place: Place,
-    count: u32,
+/// The descriptors that are bound for one resource. There may be none, or fewer than the shader
+/// declares, and the device then makes up the rest with null ones.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Descriptors {
+    pub place: Place,
+    pub count: u32,
 }
 
-#[derive(Clone, Copy)]
-enum Place {
-    /// At this address in a set.
-    InSet(u64),
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Place {
+    /// At a byte offset in one of [`Recording::sets`], where they may change until submission.
+    InSet { set: u32, offset: usize },
     /// At this index of [`Recording::data`]: pushed, or given a dynamic offset.
     Recorded(usize),
 }
 
 /// The commands of a command buffer. Dispatches share its vectors, so recording seldom allocates.
-#[derive(Default)]
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct Recording {
-    commands: Vec<Command>,
-    resources: Vec<Descriptors>,
-    data: Vec<u64>,
-    /// The sets that `resources` point into, which the application may free too early.
-    sets: Vec<Arc<DescriptorSet>>,
+    pub commands: Vec<Command>,
+    pub resources: Vec<Descriptors>,
+    pub data: Vec<u64>,
+    pub sets: Vec<Shared<DescriptorSet>>,
+}
+
+impl Recording {
+    fn clear(&mut self) {
+        self.commands.clear();
+        self.resources.clear();
+        self.data.clear();
+        self.sets.clear();
+    }
 }

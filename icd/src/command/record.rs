@@ -1,15 +1,15 @@
 //! The bound state of a command buffer, and how a dispatch captures it.
 
-use super::{Command, Descriptors, Dispatch, Grid, Place, Recording};
+use super::{Command, Descriptors, Dispatch, Grid, Place, Recording, Shared};
 use crate::descriptor::{DescriptorSet, DynamicDescriptor, Form, SetLayout};
-use crate::device::LoaderData;
+use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::image::rewritable;
+use crate::instance::LoaderData;
+use crate::memory::Span;
 use crate::pipeline::{Code, Pipeline, map_in_parallel};
 use crate::sync::lock;
 use ash::vk;
-use llpc::cpu::READ_SLACK;
-use llpc::{Resource, ResourceKind};
+use llpc::Resource;
 use smallvec::SmallVec;
 use std::mem::take;
 use std::sync::{Arc, Mutex};
@@ -20,6 +20,7 @@ pub const MAX_PUSH_BYTES: usize = 256;
 #[repr(C)]
 pub struct CommandBuffer {
     loader: LoaderData,
+    pub device: Arc<dyn Device>,
     /// How many threads may generate deferred code.
     threads: usize,
     state: Mutex<State>,
@@ -34,18 +35,15 @@ struct State {
 }
 
 impl CommandBuffer {
-    pub fn new(threads: usize) -> Self {
-        Self { loader: LoaderData::default(), threads, state: Mutex::default() }
+    pub fn new(device: Arc<dyn Device>, threads: usize) -> Self {
+        Self { loader: LoaderData::default(), device, threads, state: Mutex::default() }
     }
 
     pub fn reset(&self) {
         let mut state = lock(&self.state);
         let mut recording =
             take(&mut *state).finished.and_then(Arc::into_inner).unwrap_or_default();
-        recording.commands.clear();
-        recording.resources.clear();
-        recording.data.clear();
-        recording.sets.clear();
+        recording.clear();
         state.recorder.recording = recording;
     }
 
@@ -67,13 +65,12 @@ impl CommandBuffer {
         if let Some(code) = state.failure {
             return Err(Error::new(code, "a command could not be recorded"));
         }
-        let Recorder { mut recording, pending, .. } = take(&mut state.recorder);
+        let Recorder { recording, pending, .. } = take(&mut state.recorder);
         if !pending.is_empty() {
             map_in_parallel(&pending, self.threads, |code| code.finish())
                 .into_iter()
                 .collect::<Result>()?;
         }
-        recording.data.extend([0; READ_SLACK.div_ceil(size_of::<u64>())]);
         state.finished = Some(Arc::new(recording));
         Ok(())
     }
@@ -85,7 +82,8 @@ impl CommandBuffer {
 }
 
 struct BoundSet {
-    set: Arc<DescriptorSet>,
+    /// Its index in [`Recording::sets`].
+    set: u32,
     dynamic_offsets: SmallVec<[u32; 4]>,
     is_pushed: bool,
 }
@@ -114,33 +112,58 @@ impl Recorder {
     ) -> Result {
         let own = offsets.split_off(..set.layout.dynamic_count);
         let dynamic_offsets = own.ok_or_else(|| Error::usage("too few dynamic offsets"))?.into();
-        self.recording.sets.push(set.clone());
-        self.sets[index as usize] = Some(BoundSet { set, dynamic_offsets, is_pushed: false });
+        self.put_set(index, set, dynamic_offsets, false)
+    }
+
+    fn put_set(
+        &mut self,
+        index: u32,
+        set: Arc<DescriptorSet>,
+        dynamic_offsets: SmallVec<[u32; 4]>,
+        is_pushed: bool,
+    ) -> Result {
+        let beyond = || Error::usage(format!("set {index} is past the limit of {MAX_SETS} sets"));
+        let bound = self.sets.get_mut(index as usize).ok_or_else(beyond)?;
+        *bound =
+            Some(BoundSet { set: self.recording.sets.len() as u32, dynamic_offsets, is_pushed });
+        self.recording.sets.push(Shared(set));
         Ok(())
     }
 
     /// The set that takes push descriptors. It keeps earlier ones while the layout is the same.
-    pub fn pushed_set(&mut self, index: u32, layout: &Arc<SetLayout>) -> Result<&DescriptorSet> {
-        let bound = &mut self.sets[index as usize];
-        let kept = bound.take().filter(|old| old.is_pushed && old.set.layout.matches(layout));
-        let set = match kept {
-            Some(old) => old.set,
-            None => {
-                let set = Arc::new(DescriptorSet::new(layout.clone(), 0)?);
-                self.recording.sets.push(set.clone());
-                set
-            }
-        };
-        Ok(&bound.insert(BoundSet { set, dynamic_offsets: SmallVec::new(), is_pushed: true }).set)
+    pub fn pushed_set(
+        &mut self,
+        device: &dyn Device,
+        index: u32,
+        layout: &Arc<SetLayout>,
+    ) -> Result<&DescriptorSet> {
+        let old =
+            self.sets.get(index as usize).and_then(Option::as_ref).filter(|old| old.is_pushed);
+        let kept = old
+            .map(|old| old.set as usize)
+            .filter(|&set| self.recording.sets[set].layout.matches(layout));
+        let position = kept.unwrap_or(self.recording.sets.len());
+        if kept.is_none() {
+            let set = DescriptorSet::new(device, layout.clone(), 0)?;
+            self.put_set(index, Arc::new(set), SmallVec::new(), true)?;
+        }
+        Ok(&self.recording.sets[position])
     }
 
-    pub fn push_constants(&mut self, offset: usize, bytes: &[u8]) {
+    pub fn push_constants(&mut self, offset: usize, bytes: &[u8]) -> Result {
         let constants: &mut [u8] = bytemuck::cast_slice_mut(&mut self.push_constants);
-        constants[offset..][..bytes.len()].copy_from_slice(bytes);
+        let beyond = || Error::usage(format!("push constants end past byte {MAX_PUSH_BYTES}"));
+        constants.get_mut(offset..offset + bytes.len()).ok_or_else(beyond)?.copy_from_slice(bytes);
+        Ok(())
     }
 
-    pub fn execute(&mut self, secondary: Arc<Recording>) {
-        self.recording.commands.push(Command::Secondary(secondary));
+    /// Records a write of `bytes`, of which `into` has at most as many.
+    pub fn update(&mut self, into: Span, bytes: &[u8]) {
+        let words = &mut self.recording.data;
+        let data = words.len();
+        words.resize(data + bytes.len().div_ceil(size_of::<u64>()), 0);
+        bytemuck::cast_slice_mut(&mut words[data..])[..bytes.len()].copy_from_slice(bytes);
+        self.push(Command::Update { into, data });
     }
 
     pub fn dispatch(&mut self, grid: Grid) -> Result {
@@ -156,34 +179,13 @@ impl Recorder {
             self.recording.resources.push(descriptors);
         }
         let push_constants = self.capture_push_constants(&pipeline);
-        let refresh = self.refresh(&pipeline);
-        let dispatch = Dispatch { pipeline, grid, resources, push_constants };
-        self.push(Command::Dispatch(dispatch));
-        self.recording.commands.extend(refresh);
+        let pipeline = Shared(pipeline);
+        self.push(Command::Dispatch(Dispatch { pipeline, grid, resources, push_constants }));
         Ok(())
     }
 
     pub fn push(&mut self, command: Command) {
         self.recording.commands.push(command);
-    }
-
-    /// The command that decodes any compressed image that the pipeline may write. It reads the
-    /// descriptors when it runs, as they may be updated after they are bound.
-    fn refresh(&self, pipeline: &Pipeline) -> Option<Command> {
-        let resources = pipeline.code.reflection.resources.iter();
-        let storage = resources.filter(|resource| resource.kind == ResourceKind::StorageImage);
-        let bound = |resource: &Resource| {
-            Some((self.sets.get(resource.set as usize)?.as_ref()?.set.clone(), resource.binding))
-        };
-        let bindings: Vec<_> = storage.filter_map(bound).collect();
-        let is_needed = !bindings.is_empty();
-        let refresh = move || {
-            let views = bindings
-                .iter()
-                .filter_map(|(set, binding)| Some(set.view_addresses(set.layout.slot(*binding)?)));
-            views.for_each(rewritable::refresh);
-        };
-        is_needed.then(|| Command::Transfer(Box::new(refresh)))
     }
 
     fn capture_push_constants(&mut self, pipeline: &Pipeline) -> usize {
@@ -198,17 +200,21 @@ impl Recorder {
     /// Where the descriptors of `resource` will be, if descriptors of its kind are bound.
     fn capture(&mut self, resource: &Resource) -> Option<Descriptors> {
         let bound = self.sets.get(resource.set as usize)?.as_ref()?;
-        let slot = bound.set.layout.slot(resource.binding)?;
-        let (form, count) = (slot.binding.form(), bound.set.descriptor_count(slot));
+        let set = &self.recording.sets[bound.set as usize];
+        let slot = set.layout.slot(resource.binding)?;
+        let (form, count) = (slot.binding.form(), set.descriptor_count(slot));
         if (form != Form::Image) != resource.kind.is_buffer() {
             return None;
         }
         if form == Form::Inline || (!bound.is_pushed && form != Form::DynamicBuffer) {
-            return Some(Descriptors { place: Place::InSet(bound.set.address(slot)), count });
+            return Some(Descriptors {
+                place: Place::InSet { set: bound.set, offset: slot.offset },
+                count,
+            });
         }
         let data = &mut self.recording.data;
         let start = data.len();
-        data.extend(bound.set.contents(slot));
+        data.extend(set.contents(slot));
         if form == Form::DynamicBuffer {
             let buffers: &mut [DynamicDescriptor] = bytemuck::cast_slice_mut(&mut data[start..]);
             let offsets = bound.dynamic_offsets.iter().skip(slot.first_dynamic);

@@ -4,7 +4,8 @@
 //! used, so damaged data can only miss.
 
 use super::Code;
-use crate::device::{DEVICE_ID, VENDOR_ID};
+use crate::device::Device;
+use crate::instance::VENDOR_ID;
 use crate::sync::lock;
 use ash::vk;
 use llpc::Compiled;
@@ -19,9 +20,9 @@ pub fn cache_uuid() -> [u8; vk::UUID_SIZE] {
     std::array::from_fn(|index| llpc::cache::build_id()[index])
 }
 
-fn header() -> Vec<u8> {
+fn header(device_id: u32) -> Vec<u8> {
     let version = vk::PipelineCacheHeaderVersion::ONE.as_raw() as u32;
-    let words = [HEADER_BYTES as u32, version, VENDOR_ID, DEVICE_ID];
+    let words = [HEADER_BYTES as u32, version, VENDOR_ID, device_id];
     words.into_iter().flat_map(u32::to_le_bytes).chain(cache_uuid()).collect()
 }
 
@@ -41,50 +42,53 @@ impl Entry {
     }
 }
 
-pub struct PipelineCache(Mutex<BTreeMap<Key, Entry>>);
+pub struct PipelineCache {
+    header: Vec<u8>,
+    entries: Mutex<BTreeMap<Key, Entry>>,
+}
 
 impl PipelineCache {
     /// A cache with the entries of `data` that can be read.
-    pub fn new(data: &[u8]) -> Self {
-        let mut entries = BTreeMap::new();
-        let mut rest = data.strip_prefix(header().as_slice()).unwrap_or_default();
+    pub fn new(device_id: u32, data: &[u8]) -> Self {
+        let (header, mut entries) = (header(device_id), BTreeMap::new());
+        let mut rest = data.strip_prefix(header.as_slice()).unwrap_or_default();
         while let Ok(((key, entry), after)) = postcard::take_from_bytes::<(Key, &[u8])>(rest) {
             entries.insert(key, Entry::Sealed(entry.to_vec()));
             rest = after;
         }
-        Self(Mutex::new(entries))
+        Self { header, entries: Mutex::new(entries) }
     }
 
-    pub fn load(&self, key: Key) -> Option<Arc<Code>> {
-        let entry = lock(&self.0).get(&key)?.clone();
+    pub fn load(&self, key: Key, device: &dyn Device) -> Option<Arc<Code>> {
+        let entry = lock(&self.entries).get(&key)?.clone();
         match entry {
-            Entry::Sealed(entry) => Code::load(key, &key.open(&entry)?).ok().map(Arc::new),
+            Entry::Sealed(entry) => Code::load(key, &key.open(&entry)?, device).ok().map(Arc::new),
             Entry::Deferred(code) => Some(code),
         }
     }
 
     pub fn store(&self, key: Key, compiled: &Compiled) {
         let entry = Entry::Sealed(key.seal(compiled));
-        lock(&self.0).insert(key, entry);
+        lock(&self.entries).insert(key, entry);
     }
 
     pub fn store_deferred(&self, code: Arc<Code>) {
-        lock(&self.0).insert(code.key, Entry::Deferred(code));
+        lock(&self.entries).insert(code.key, Entry::Deferred(code));
     }
 
     pub fn merge(&self, source: &Self) {
-        let entries = lock(&source.0).clone();
-        lock(&self.0).extend(entries);
+        let entries = lock(&source.entries).clone();
+        lock(&self.entries).extend(entries);
     }
 
     /// As much data as fits `limit_bytes` in whole entries, and whether that is all of it.
     pub fn data(&self, limit_bytes: usize) -> (Vec<u8>, bool) {
-        let entries = lock(&self.0);
+        let entries = lock(&self.entries);
         let records = entries
             .iter()
             .filter_map(|(key, entry)| postcard::to_stdvec(&(key, entry.sealed()?)).ok());
         let mut data = Vec::new();
-        for record in std::iter::once(header()).chain(records) {
+        for record in std::iter::once(self.header.clone()).chain(records) {
             if data.len() + record.len() > limit_bytes {
                 return (data, false);
             }

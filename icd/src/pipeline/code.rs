@@ -1,14 +1,15 @@
 //! A pipeline's machine code, which is either loaded at once or generated when first asked for.
 
+use crate::device::{Device, Program};
 use crate::error::Result;
-use llpc::cache::{DiskCache, Key};
-use llpc::cpu::Kernel;
+use crate::instance::LogicalDevice;
+use llpc::cache::Key;
 use llpc::{Compiled, ComputePipeline, Reflection, Statistics};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub struct Loaded {
-    pub kernel: Kernel,
+    pub program: Box<dyn Program>,
     pub statistics: Statistics,
 }
 
@@ -24,14 +25,14 @@ pub struct Code {
 }
 
 impl Loaded {
-    fn new(compiled: &Compiled) -> Result<Self> {
-        Ok(Self { kernel: Kernel::load(compiled)?, statistics: compiled.statistics.clone() })
+    fn new(compiled: &Compiled, device: &dyn Device) -> Result<Self> {
+        Ok(Self { program: device.load(compiled)?, statistics: compiled.statistics.clone() })
     }
 }
 
 impl Code {
-    pub fn load(key: Key, compiled: &Compiled) -> Result<Self> {
-        let (loaded, reflection) = (Loaded::new(compiled)?, compiled.reflection.clone());
+    pub fn load(key: Key, compiled: &Compiled, device: &dyn Device) -> Result<Self> {
+        let (loaded, reflection) = (Loaded::new(compiled, device)?, compiled.reflection.clone());
         let outcome = LazyLock::new(Box::new(|| Ok((loaded, None))) as _);
         Ok(Self { key, reflection, is_pending: false.into(), outcome })
     }
@@ -41,8 +42,9 @@ impl Code {
         key: Key,
         description: &ComputePipeline<'_>,
         started: Compiled,
-        disk: Option<DiskCache>,
+        device: &LogicalDevice,
     ) -> Self {
+        let (disk, device) = (device.config.disk_cache.clone(), device.device.clone());
         let reflection = started.reflection.clone();
         let options = description.options.clone();
         let rest =
@@ -50,7 +52,7 @@ impl Code {
         let finish = move || {
             let compiled =
                 super::compile(key, &key, disk.as_ref(), || llpc::finish(&rest, &started))?;
-            Ok((Loaded::new(&compiled)?, Some(key.seal(&compiled))))
+            Ok((Loaded::new(&compiled, &*device)?, Some(key.seal(&compiled))))
         };
         Self { key, reflection, is_pending: true.into(), outcome: LazyLock::new(Box::new(finish)) }
     }
@@ -72,6 +74,13 @@ impl Code {
             .as_ref()
             .map(|(loaded, _)| loaded)
             .map_err(|error| error.clone().in_pipeline(self.key))
+    }
+
+    /// Frees the working memory of code that has run.
+    pub fn release_scratch(&self) {
+        if let Some(Ok(loaded)) = (!self.is_pending()).then(|| self.loaded()) {
+            loaded.program.release_scratch();
+        }
     }
 
     /// The cache entry of deferred code.

@@ -12,10 +12,8 @@ pub use cache::{PipelineCache, cache_uuid};
 pub use code::Code;
 pub use parallel::map_in_parallel;
 
-use crate::device::Device;
 use crate::error::{Error, Result};
-use crate::scratch::LargeScratch;
-use crate::workers::Cost;
+use crate::instance::LogicalDevice;
 use ash::vk::{self, PipelineCreateFlags as Flags};
 use llpc::cache::{DiskCache, Key};
 use llpc::{Compiled, ComputePipeline, Emit};
@@ -30,24 +28,15 @@ pub struct ShaderModule(pub Vec<u8>);
 
 pub struct Pipeline {
     pub code: Arc<Code>,
-    /// The time of one workgroup.
-    pub cost: Cost,
     /// The compiler's listings by name, if the application asked to keep them.
     pub listings: Vec<(&'static str, String)>,
     /// Whether it came from the application's [`PipelineCache`].
     pub was_cached: bool,
-    pub large_scratch: Arc<LargeScratch>,
     is_in_backlog: AtomicBool,
     backlog: Arc<AtomicUsize>,
 }
 
 impl Pipeline {
-    pub fn release_scratch(&self) {
-        if let Some(loaded) = (!self.code.is_pending()).then(|| self.code.loaded().ok()).flatten() {
-            self.large_scratch.release(&loaded.kernel);
-        }
-    }
-
     /// Notes that the pipeline is used, or never will be.
     pub fn leave_backlog(&self) {
         if self.is_in_backlog.load(Relaxed) && self.is_in_backlog.swap(false, Relaxed) {
@@ -71,7 +60,11 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
-    pub fn create(&self, device: &Device, cache: Option<&PipelineCache>) -> Result<Arc<Pipeline>> {
+    pub fn create(
+        &self,
+        device: &LogicalDevice,
+        cache: Option<&PipelineCache>,
+    ) -> Result<Arc<Pipeline>> {
         let key = Key::new(&self.description);
         self.create_as(key, device, cache).map_err(|error| error.in_pipeline(key))
     }
@@ -79,7 +72,7 @@ impl Request<'_> {
     fn create_as(
         &self,
         key: Key,
-        device: &Device,
+        device: &LogicalDevice,
         cache: Option<&PipelineCache>,
     ) -> Result<Arc<Pipeline>> {
         match device.config.dump_folder.as_ref().map(|folder| self.description.dump(folder)) {
@@ -87,29 +80,19 @@ impl Request<'_> {
             Some(Err(error)) => log::warn!("pipeline {key:.8}: {error}"),
             None => {}
         }
-        let cached = cache.and_then(|cache| cache.load(key));
+        let cached = cache.and_then(|cache| cache.load(key, &*device.device));
         let was_cached = cached.is_some();
         let code = cached.map_or_else(|| self.load_or_compile(key, device, cache), Ok)?;
         let listings = self.listings()?;
         let backlog = device.unused_pipelines.clone();
         backlog.fetch_add(1, Relaxed);
-        let (cost, is_in_backlog) = (Cost::default(), true.into());
-        let large_scratch = device.large_scratch.clone();
-        Ok(Arc::new(Pipeline {
-            code,
-            cost,
-            listings,
-            was_cached,
-            large_scratch,
-            is_in_backlog,
-            backlog,
-        }))
+        Ok(Arc::new(Pipeline { code, listings, was_cached, is_in_backlog: true.into(), backlog }))
     }
 
     fn load_or_compile(
         &self,
         key: Key,
-        device: &Device,
+        device: &LogicalDevice,
         cache: Option<&PipelineCache>,
     ) -> Result<Arc<Code>> {
         let disk = device.config.disk_cache.as_ref();
@@ -121,28 +104,32 @@ impl Request<'_> {
                     "no cache has the code",
                 ));
             }
-            None if !self.is_batched && device.unused_pipelines.load(Relaxed) >= BACKLOG => {
-                return self.defer(key, disk, cache);
-            }
+            None if self.may_wait(device) => return self.defer(key, device, cache),
             None => compile(key, &key, disk, || llpc::compile(&self.description))?,
         };
-        let code = Code::load(key, &compiled)?;
+        let code = Code::load(key, &compiled, &*device.device)?;
         cache.inspect(|cache| cache.store(key, &compiled));
         Ok(Arc::new(code))
+    }
+
+    fn may_wait(&self, device: &LogicalDevice) -> bool {
+        let has_backlog = device.unused_pipelines.load(Relaxed) >= BACKLOG;
+        has_backlog && !self.is_batched && device.device.can_defer_code()
     }
 
     fn defer(
         &self,
         key: Key,
-        disk: Option<&DiskCache>,
+        device: &LogicalDevice,
         cache: Option<&PipelineCache>,
     ) -> Result<Arc<Code>> {
+        let disk = device.config.disk_cache.as_ref();
         let first_part = self.emitting(Emit::LlvmBitcode);
         let first_key = Key::new(&first_part);
         let stored = disk.and_then(|disk| disk.load(&first_key));
         let started = stored
             .map_or_else(|| compile(key, &first_key, disk, || llpc::compile(&first_part)), Ok)?;
-        let code = Arc::new(Code::deferred(key, &self.description, started, disk.cloned()));
+        let code = Arc::new(Code::deferred(key, &self.description, started, device));
         cache.inspect(|cache| cache.store_deferred(code.clone()));
         Ok(code)
     }

@@ -19,7 +19,7 @@ pub fn map_in_parallel<T: Sync, R: Send + Sync>(
         }
     };
     thread::scope(|scope| {
-        for _ in 1..threads.min(items.len()).min(crate::workers::affordable_threads()) {
+        for _ in 1..threads.min(items.len()) {
             // The others do the share of a thread that cannot start.
             thread::Builder::new().name("llpc-compile".into()).spawn_scoped(scope, work).ok();
         }

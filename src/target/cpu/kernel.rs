@@ -91,7 +91,8 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    /// Loads code that was compiled for [`Target::Cpu`](crate::Target::Cpu).
+    /// Loads code that was compiled for [`Target::Cpu`](crate::Target::Cpu). None of it runs yet, so
+    /// any bytes are safe to load.
     pub fn load(compiled: &Compiled) -> Result<Self> {
         let image = Image::load(&compiled.code)?;
         let layout = bytemuck::try_pod_read_unaligned(image.symbol(SCRATCH_SYMBOL)?)
@@ -122,6 +123,9 @@ impl Kernel {
     ///
     /// The thread needs no particular stack: if too little of its own is left, the code runs on
     /// another. The thread's rounding, flushing and traps do not reach the code, and are restored.
+    /// The code rounds to nearest, and flushes denormals unless the shader needs them. So do the Rust
+    /// functions that stand in for missing instructions, such as `fma` on SSE4.2, which handle only
+    /// their operands. `debugPrintfEXT` runs in Rust's own mode.
     ///
     /// # Errors
     /// If there is no memory for `scratch` or for a stack. Nothing has run then.
@@ -134,6 +138,7 @@ impl Kernel {
     /// - The range of each descriptor is valid memory, and writable if the shader writes it. After
     ///   it and after the push constants, [`READ_SLACK`] bytes are readable unless the size is a
     ///   multiple of 4.
+    /// - `groups` lies within `dispatch.group_count`.
     /// - The shader keeps within those ranges and arrays, unless [`Options`](crate::Options) had
     ///   that checked. Buffer addresses are never checked.
     /// - No Rust reference to memory that the shader writes is in use during the call.
@@ -194,17 +199,17 @@ pub(super) fn flushes_denormals(reflection: &Reflection) -> bool {
 }
 
 /// Keeps the host's choice of rounding, flushing and traps away from shaders while it lives.
-struct FloatMode {
+pub(super) struct FloatMode {
     saved: u32,
 }
 
 impl FloatMode {
     /// Round to nearest, keep denormals, mask every exception.
-    const STANDARD: u32 = 0x1f80;
+    pub const STANDARD: u32 = 0x1f80;
     /// Flush denormal results, and take denormal operands as zero.
     const FLUSH: u32 = 0x8040;
 
-    fn enter(mode: u32) -> Self {
+    pub fn enter(mode: u32) -> Self {
         let mut saved = 0u32;
         // SAFETY: the instruction writes four bytes to `saved`.
         unsafe { std::arch::asm!("stmxcsr [{}]", in(reg) &mut saved, options(nostack)) };
@@ -213,7 +218,8 @@ impl FloatMode {
     }
 
     fn set(mode: u32) {
-        // SAFETY: only generated code and integer arithmetic run until the caller's mode is back.
+        // SAFETY: the modes are valid. While one flushes, the only Rust code that handles floats is
+        // the runtime's stand-ins for instructions, whose operands the compiler cannot know.
         unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &mode, options(nostack)) };
     }
 }

@@ -127,7 +127,7 @@ impl Layout {
                 let symbol = *self.symbols.get(&symbol).ok_or_else(unknown)?;
                 let target = match r_type {
                     R_X86_64_PC32 | R_X86_64_PLT32 => symbol,
-                    R_X86_64_GOTPCREL | R_X86_64_GOTPCRELX => symbol + JUMP.len(),
+                    R_X86_64_GOTPCREL | R_X86_64_GOTPCRELX => symbol.saturating_add(JUMP.len()),
                     _ => return Err(unknown()),
                 };
                 let place = start.saturating_add(offset as usize);

@@ -1,6 +1,7 @@
 //! The functions that generated code calls: what the instruction set lacks, and `debugPrintfEXT`.
 #![allow(unsafe_code, reason = "the JIT boundary")]
 
+use super::kernel::FloatMode;
 use half::f16;
 use std::io::Write;
 
@@ -65,9 +66,12 @@ unsafe extern "C" fn print(
     // SAFETY: `Kernel::run` passes its formats through, and the code has stored `count` arguments.
     let (formats, arguments) =
         unsafe { (&*formats, std::slice::from_raw_parts(arguments, count as usize)) };
-    if let Some(format) = formats.get(index as usize) {
+    let Some(format) = formats.get(index as usize) else { return };
+    // Rust's formatting expects Rust's float mode, and a panic cannot cross generated code.
+    let _mode = FloatMode::enter(FloatMode::STANDARD);
+    _ = std::panic::catch_unwind(|| {
         let message = super::printf::format(format, arguments);
         // A closed standard output is no reason to fail a dispatch.
         _ = writeln!(std::io::stdout(), "{}", message.strip_suffix('\n').unwrap_or(&message));
-    }
+    });
 }

@@ -7,13 +7,13 @@
 
 use crate::error::{Error, Result};
 use crate::sync::{Monitor, lock};
+use crate::threads::spawn;
 use llpc::cpu::Scratch;
-use std::io;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Instant;
 
 /// The work, in nanoseconds, that makes one more thread worth waking.
@@ -21,23 +21,6 @@ const WORK_PER_THREAD: u64 = 25_000;
 
 /// The least work, in nanoseconds, that is worth claiming as a chunk.
 const WORK_PER_CHUNK: u64 = 4_000;
-
-/// Enough for all but the largest kernels, which bring a stack of their own.
-const STACK_BYTES: usize = 8 << 20;
-
-/// The address space that justifies a thread: its stack, the arena that the C library gives it, and
-/// as much again for the program.
-const ROOM_PER_THREAD: u64 = 256 << 20;
-
-/// How many threads may share a job under the process's limit on its address space.
-pub fn affordable_threads() -> usize {
-    (crate::heap::address_space_bytes() / ROOM_PER_THREAD).max(1) as usize
-}
-
-/// Starts a thread that can run kernels.
-pub fn spawn(name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<JoinHandle<()>> {
-    thread::Builder::new().name(name.into()).stack_size(STACK_BYTES).spawn(body)
-}
 
 /// The nanoseconds that one item of some kind of work last took.
 pub struct Cost(AtomicU64);
@@ -142,7 +125,6 @@ pub struct Workers {
 
 impl Workers {
     pub fn new(threads: usize) -> Self {
-        let threads = threads.min(affordable_threads());
         Self { threads, scratch: Scratch::default(), board: Arc::default(), helpers: Vec::new() }
     }
 
@@ -216,6 +198,7 @@ impl Drop for Workers {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::thread;
 
     #[test]
     fn a_panic_on_either_thread_fails_the_job() {

@@ -5,8 +5,8 @@
 //! Signed and unsigned views decode the same blocks differently, so each kind has a copy.
 
 use super::transfer::{Origin, Size, Window};
+use crate::device::cpu::memory::Region;
 use crate::error::{Error, Result};
-use crate::memory::Region;
 use ash::vk::{self, Format};
 use llpc::abi::{Block, Channel, IMAGE_ALIGNMENT, ImageLayout, ViewDescriptor};
 

@@ -1,11 +1,10 @@
-//! The instance, its one physical device, and logical devices.
+//! The instance, its physical devices, and logical devices.
 
 use crate::config::Config;
+use crate::device::{Adapter, Device, Properties};
 use crate::error::Result;
-use crate::heap::Heap;
-use crate::queue::Queue;
-use crate::scratch::LargeScratch;
-use crate::sync::{Monitor, lock};
+use crate::queue::{Progress, Queue};
+use crate::sync::lock;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ffi::CString;
 use std::sync::atomic::AtomicUsize;
@@ -13,7 +12,6 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The driver has no registered vendor id. Vulkan keeps values above 16 bits apart from PCI's.
 pub const VENDOR_ID: u32 = u32::from_be_bytes(*b"LLPC");
-pub const DEVICE_ID: u32 = 1;
 
 /// The first word of a dispatchable object, where the loader keeps its table of functions.
 #[repr(transparent)]
@@ -29,13 +27,22 @@ impl Default for LoaderData {
 #[repr(C)]
 pub struct Instance {
     loader: LoaderData,
-    pub physical_device: Arc<PhysicalDevice>,
+    pub physical_devices: Vec<Arc<PhysicalDevice>>,
 }
 
 impl Instance {
-    pub fn new(config: Config) -> Self {
-        let physical_device = Arc::new(PhysicalDevice { loader: LoaderData::default(), config });
-        Self { loader: LoaderData::default(), physical_device }
+    pub fn new(config: &Config, adapters: Vec<Arc<dyn Adapter>>) -> Self {
+        let physical = |adapter| {
+            Arc::new(PhysicalDevice {
+                loader: LoaderData::default(),
+                config: config.clone(),
+                adapter,
+            })
+        };
+        Self {
+            loader: LoaderData::default(),
+            physical_devices: adapters.into_iter().map(physical).collect(),
+        }
     }
 }
 
@@ -43,36 +50,43 @@ impl Instance {
 pub struct PhysicalDevice {
     loader: LoaderData,
     pub config: Config,
+    pub adapter: Arc<dyn Adapter>,
+}
+
+/// What the application has asked of a logical device.
+pub struct Enabled {
+    /// The names of the core's device functions, and of those of the enabled extensions.
+    pub functions: FxHashSet<CString>,
+    pub robust_buffers: bool,
+    pub null_descriptors: bool,
 }
 
 #[repr(C)]
-pub struct Device {
+pub struct LogicalDevice {
     loader: LoaderData,
     pub config: Config,
-    /// The names of the core's device functions, and of those of the enabled extensions.
-    pub functions: FxHashSet<CString>,
-    pub heap: Arc<Heap>,
-    pub large_scratch: Arc<LargeScratch>,
-    pub monitor: Arc<Monitor>,
+    pub properties: Properties,
+    pub enabled: Enabled,
     pub queue: Arc<Queue>,
+    pub progress: Arc<Progress>,
+    pub device: Arc<dyn Device>,
     /// How many live pipelines have never been dispatched.
     pub unused_pipelines: Arc<AtomicUsize>,
 }
 
-impl Device {
-    pub fn new(config: Config, functions: FxHashSet<CString>) -> Result<Self> {
-        let monitor = Arc::new(Monitor::default());
-        let queue = Arc::new(Queue::start(monitor.clone(), config.threads)?);
-        let unused_pipelines = Arc::default();
+impl LogicalDevice {
+    pub fn new(physical: &PhysicalDevice, enabled: Enabled) -> Result<Self> {
+        let (device, progress) = (physical.adapter.open()?, Arc::new(Progress::default()));
+        let queue = Queue::start(device.executor(progress.clone())?, progress.clone())?;
         Ok(Self {
             loader: LoaderData::default(),
-            config,
-            functions,
-            heap: Arc::default(),
-            large_scratch: Arc::default(),
-            monitor,
-            queue,
-            unused_pipelines,
+            config: physical.config.clone(),
+            properties: physical.adapter.properties().clone(),
+            enabled,
+            queue: Arc::new(queue),
+            progress,
+            device,
+            unused_pipelines: Arc::default(),
         })
     }
 }

@@ -1,35 +1,30 @@
 //! Filling an image with one colour.
 
-use super::{Image, span};
-use crate::command::Command;
+use super::Texels;
 use crate::error::{Error, Result};
-use ash::vk;
+use crate::image::Subresources;
 use half::f16;
 use llpc::abi::{Channel, Numeric, TexelFormat};
 
 /// The bytes that one write covers: a multiple of every texel size.
 const PATTERN_BYTES: usize = 4096;
 
-impl Image {
+impl Texels {
     /// `color` holds the bits of four floats or integers.
-    pub fn clear(&self, color: [u32; 4], range: &vk::ImageSubresourceRange) -> Result<Command> {
+    pub fn clear(&self, color: [u32; 4], parts: &Subresources) -> Result {
         let format = TexelFormat::of(self.format)
             .ok_or_else(|| Error::usage("a compressed image is cleared"))?;
         let texel = &encode(format, color).to_le_bytes()[..format.bytes as usize];
         let pattern = texel.repeat(PATTERN_BYTES / texel.len());
         let (layout, memory) = (self.layout, self.memory()?);
-        let levels = span(range.base_mip_level, range.level_count, layout.levels());
-        let layers = span(range.base_array_layer, range.layer_count, layout.layers());
-        Ok(Command::Transfer(Box::new(move || {
-            let places = layers.clone().flat_map(|layer| {
-                levels.clone().map(move |level| layout.subresource(level, layer))
-            });
-            for place in places {
+        for layer in parts.layers.clone() {
+            for place in parts.levels.clone().map(|level| layout.subresource(level, layer)) {
                 for start in (0..place.size).step_by(PATTERN_BYTES) {
                     memory.part(place.offset + start, place.size - start).write(&pattern);
                 }
             }
-        })))
+        }
+        Ok(())
     }
 }
 

@@ -3,29 +3,40 @@
 //! Their decoded copies are refreshed after each dispatch that has such a view bound. Descriptors
 //! hold only addresses, so the images are listed here by theirs. The list is almost always empty.
 
-use super::Image;
+use super::Texels;
 use super::transfer::Origin;
 use crate::sync::lock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
-static IMAGES: Mutex<Vec<Weak<Image>>> = Mutex::new(Vec::new());
-
-pub(super) fn register(image: &Arc<Image>) {
-    lock(&IMAGES).push(Arc::downgrade(image));
+#[derive(Default)]
+pub struct Rewritable {
+    images: Mutex<Vec<Weak<Texels>>>,
+    /// Spares dispatches the lock.
+    is_in_use: AtomicBool,
 }
 
-/// Must follow a dispatch whose storage images have views at `addresses`.
-pub fn refresh(addresses: impl Iterator<Item = u64> + Clone) {
-    live_images().iter().for_each(|image| image.refresh_if_among(addresses.clone()));
+impl Rewritable {
+    pub(super) fn register(&self, image: &Arc<Texels>) {
+        lock(&self.images).push(Arc::downgrade(image));
+        self.is_in_use.store(true, Relaxed);
+    }
+
+    /// Must follow a dispatch whose storage images have views at `addresses`.
+    pub fn refresh(&self, addresses: impl Iterator<Item = u64> + Clone) {
+        if self.is_in_use.load(Relaxed) && addresses.clone().next().is_some() {
+            self.live_images().iter().for_each(|image| image.refresh_if_among(addresses.clone()));
+        }
+    }
+
+    fn live_images(&self) -> Vec<Arc<Texels>> {
+        let mut images = lock(&self.images);
+        images.retain(|image| image.strong_count() > 0);
+        images.iter().filter_map(Weak::upgrade).collect()
+    }
 }
 
-fn live_images() -> Vec<Arc<Image>> {
-    let mut images = lock(&IMAGES);
-    images.retain(|image| image.strong_count() > 0);
-    images.iter().filter_map(Weak::upgrade).collect()
-}
-
-impl Image {
+impl Texels {
     fn refresh_if_among(&self, mut addresses: impl Iterator<Item = u64>) {
         let (Ok(memory), Some(decoded)) = (self.memory(), self.decoded) else { return };
         let layout = self.layout;

@@ -36,14 +36,6 @@ pub fn used_bytes() -> u64 {
     USED.load(Relaxed)
 }
 
-/// The process's `RLIMIT_AS`, which is `u64::MAX` if it has none.
-pub fn address_space_bytes() -> u64 {
-    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
-    // SAFETY: the call writes only `limit`.
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
-    limit.rlim_cur
-}
-
 /// The addresses that one device has freed: the end of each run, by its start.
 #[derive(Default)]
 pub struct Heap(Mutex<BTreeMap<usize, usize>>);

@@ -1,0 +1,180 @@
+//! Running recorded commands, on the queue's thread.
+#![allow(unsafe_code, reason = "follows the addresses in commands, and calls compiled kernels")]
+
+use super::image::{self, Rewritable};
+use super::memory::Region;
+use super::own;
+use super::program::Program;
+use super::table::Table;
+use super::workers::{Cost, Workers};
+use crate::command::{Command, Dispatch, Grid, Recording};
+use crate::device;
+use crate::error::Result;
+use crate::memory::Span;
+use crate::queue::{Progress, Step};
+use llpc::cpu::{self, Scratch};
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
+use std::time::Instant;
+
+/// The unit in which threads share a copy or a fill.
+const BLOCK_BYTES: u64 = 64 << 10;
+
+pub struct Executor {
+    workers: Workers,
+    progress: Arc<Progress>,
+    rewritable: Arc<Rewritable>,
+    /// The table of the dispatch at hand, kept for its capacity.
+    table: Table,
+    transfer_cost: Cost,
+    /// Invocations since the active query began.
+    invocations: u64,
+}
+
+impl device::Executor for Executor {
+    fn start(&mut self, step: Step) -> Result {
+        match step {
+            Step::Wait(semaphore, value) => {
+                self.progress.wait_for_host(|| semaphore.value() >= value)
+            }
+            Step::Run(recording) => self.run(&recording)?,
+            Step::Signal(signal) => self.progress.raise(&signal),
+        }
+        Ok(())
+    }
+}
+
+impl Executor {
+    pub fn new(workers: Workers, progress: Arc<Progress>, rewritable: Arc<Rewritable>) -> Self {
+        let (table, transfer_cost) = Default::default();
+        Self { workers, progress, rewritable, table, transfer_cost, invocations: 0 }
+    }
+
+    fn run(&mut self, recording: &Recording) -> Result {
+        for command in &recording.commands {
+            if self.progress.is_closed() {
+                break;
+            }
+            self.run_command(command, recording)?;
+        }
+        Ok(())
+    }
+
+    fn run_command(&mut self, command: &Command, recording: &Recording) -> Result {
+        let monitor = &self.progress.monitor;
+        match command {
+            Command::Dispatch(dispatch) => self.dispatch(dispatch, recording)?,
+            Command::Barrier(_) => {}
+            &Command::Copy { from, into } => {
+                let from = region(from);
+                self.transfer(into, move |part, blocks| {
+                    part.copy_from(from.blocks(blocks, BLOCK_BYTES))
+                })?;
+            }
+            &Command::Fill { into, word } => {
+                self.transfer(into, move |part, _| part.fill(word.to_ne_bytes()))?
+            }
+            &Command::Update { into, data } => {
+                region(into).write(bytemuck::cast_slice(&recording.data[data..]))
+            }
+            Command::Image(transfer) => image::transfer(transfer, region)?,
+            Command::SetEvent(event) => event.set(monitor),
+            Command::ResetEvent(event) => event.reset(),
+            Command::WaitEvent(event) => self.progress.wait_for_host(|| event.is_set()),
+            Command::ResetQueries(pool, queries) => pool.reset(queries.clone()),
+            Command::BeginQuery => self.invocations = 0,
+            Command::EndQuery(pool, query) => pool.finish(*query, self.invocations, monitor),
+            Command::Timestamp(pool, query) => pool.finish(*query, timestamp(), monitor),
+            Command::CopyQueries(pool, results, into) => {
+                pool.write(results, |offset, bytes| {
+                    region(*into).part(offset, u64::MAX).write(bytes)
+                });
+            }
+            Command::Secondary(secondary) => self.run(secondary)?,
+        }
+        Ok(())
+    }
+
+    /// Has `work` write each part of `into`, which is a range of its blocks.
+    fn transfer(
+        &mut self,
+        into: Span,
+        work: impl Fn(Region, &Range<u64>) + Send + Sync + 'static,
+    ) -> Result {
+        let (blocks, into) = (into.bytes().div_ceil(BLOCK_BYTES), region(into));
+        self.workers.run(blocks, &self.transfer_cost, move |blocks, _: &mut _| {
+            work(into.blocks(&blocks, BLOCK_BYTES), &blocks);
+            Ok(())
+        })
+    }
+
+    fn dispatch(&mut self, dispatch: &Dispatch, recording: &Recording) -> Result {
+        let code = &dispatch.pipeline.code;
+        let program: &Program = own(&*code.loaded()?.program);
+        let resources = &code.reflection.resources;
+        let (base_group, group_count) = resolve(dispatch.grid);
+        let groups = group_count.into_iter().map(u64::from).fold(1, u64::saturating_mul);
+        let invocations = groups.wrapping_mul(code.reflection.invocations().into());
+        self.invocations = self.invocations.wrapping_add(invocations);
+
+        let table = self.table.fill(resources, recording, dispatch.resources)?;
+        let push_constants = recording.data[dispatch.push_constants..].as_ptr().cast();
+        let arguments =
+            cpu::Dispatch { resources: table.addresses(), push_constants, group_count, base_group };
+        let launch = Launch { program, arguments };
+        let start = log::log_enabled!(log::Level::Trace).then(Instant::now);
+        let work = move |groups, scratch: &mut _| launch.run(groups, scratch);
+        self.workers
+            .run(groups, &program.cost, work)
+            .map_err(|error| error.in_pipeline(code.key))?;
+        if let Some(micros) = start.map(|start| start.elapsed().as_micros()) {
+            log::trace!("pipeline {:.8}: {group_count:?} ran in {micros} us", code.key);
+        }
+        self.rewritable.refresh(table.storage_views());
+        Ok(())
+    }
+}
+
+/// The memory behind a span of the command at hand.
+fn region(span: Span) -> Region {
+    // SAFETY: spans are cut to their allocation, whose addresses the heap keeps. Vulkan has the
+    // application leave memory alone, and keep imported memory alive, while a command uses it.
+    unsafe { Region::new(span) }
+}
+
+/// The first workgroup and the number of them.
+fn resolve(grid: Grid) -> ([u32; 3], [u32; 3]) {
+    match grid {
+        Grid::Direct { base, count } => (base, count),
+        Grid::Indirect(span) => {
+            let mut count = [0; 3];
+            region(span).read(bytemuck::bytes_of_mut(&mut count));
+            ([0; 3], count)
+        }
+    }
+}
+
+fn timestamp() -> u64 {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed().as_nanos() as u64
+}
+
+/// A dispatch as the workers get it.
+struct Launch {
+    program: *const Program,
+    arguments: cpu::Dispatch,
+}
+
+// SAFETY: the pointers are only read, and only until `Workers::run` returns.
+unsafe impl Send for Launch {}
+// SAFETY: the same.
+unsafe impl Sync for Launch {}
+
+impl Launch {
+    fn run(&self, groups: Range<u64>, scratch: &mut Scratch) -> Result {
+        // SAFETY: the executor keeps the table and the recording alive, and with them the program
+        // and the sets. The code comes from the compiler or a sealed cache entry, for the host's
+        // instructions, and checks its accesses against descriptors that are cut to their memory.
+        unsafe { (*self.program).run(&self.arguments, groups, scratch) }
+    }
+}

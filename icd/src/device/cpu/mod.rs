@@ -1,0 +1,186 @@
+//! The CPU as a device.
+//!
+//! Its memory is the host's, so a device address is a pointer. The queue's thread finishes each
+//! command before the next, which makes barriers free, and shares large ones with a pool of workers.
+
+mod execute;
+mod heap;
+mod image;
+mod memory;
+mod program;
+mod table;
+mod workers;
+
+use crate::config::{self, Config};
+use crate::device::{self, Allocation, Budget, Described, Properties, SetMemory};
+use crate::error::Result;
+use crate::memory::{MappedAddress, Span};
+use crate::queue::Progress;
+use ash::vk;
+use heap::Heap;
+use image::{Image, Rewritable, formats};
+use llpc::abi::{self, SamplerDescriptor, ViewDescriptor};
+use llpc::cpu::{self, Isa};
+use llpc::{Compiled, Options, Target};
+use program::{LargeScratch, Program};
+use std::any::Any;
+use std::cell::Cell;
+use std::sync::Arc;
+use workers::Workers;
+
+thread_local! {
+    static PREFERRED_ISA: Cell<Option<Isa>> = const { Cell::new(None) };
+}
+
+/// Overrides `LLPC_CPU` for the instances that this thread creates from now on, so that a program
+/// which links the driver in can run several instruction sets side by side.
+pub fn prefer_isa(isa: Option<Isa>) {
+    PREFERRED_ISA.set(isa);
+}
+
+pub struct Adapter {
+    isa: Isa,
+    threads: usize,
+    properties: Properties,
+}
+
+impl Adapter {
+    pub fn from_environment(config: &Config) -> Result<Self> {
+        let isa = PREFERRED_ISA.get().or(config::variable("LLPC_CPU")?).unwrap_or_else(Isa::host);
+        if isa > Isa::host() {
+            return Err(config::refuse("LLPC_CPU", format!("this CPU lacks {}", isa.name())));
+        }
+        Ok(Self { isa, threads: config.threads, properties: properties(isa) })
+    }
+}
+
+fn properties(isa: Isa) -> Properties {
+    use vk::MemoryPropertyFlags as Flags;
+    const MAX_INVOCATIONS: u32 = 1024;
+    let property_flags =
+        Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
+    Properties {
+        name: format!("llpc-rs ({})", isa.name()),
+        kind: vk::PhysicalDeviceType::CPU,
+        id: 1,
+        uuid: *b"llpc-rs cpu\0\0\0\0\0",
+        code_kind: "x86-64 code that runs a range of workgroups",
+        heaps: vec![vk::MemoryHeap {
+            size: heap::total_bytes(),
+            flags: vk::MemoryHeapFlags::DEVICE_LOCAL,
+        }],
+        memory_types: vec![vk::MemoryType { property_flags, heap_index: 0 }],
+        memory_alignment: memory::ALIGNMENT,
+        import_types: memory::TYPES,
+        // IREE imports arrays of any address and size.
+        import_alignment: 1,
+        subgroup_size: cpu::DEFAULT_SUBGROUP_SIZE,
+        subgroup_sizes: cpu::MIN_SUBGROUP_SIZE..=cpu::MAX_SUBGROUP_SIZE,
+        max_invocations: MAX_INVOCATIONS,
+        max_workgroup_size: [MAX_INVOCATIONS; 3],
+        max_workgroup_bytes: 1 << 16,
+        max_image_extent: formats::MAX_EXTENT,
+        max_image_extent_3d: formats::MAX_EXTENT_3D,
+        max_image_layers: formats::MAX_LAYERS,
+        sample_counts: formats::SAMPLE_COUNTS,
+        texel_buffer_alignment: abi::IMAGE_ALIGNMENT,
+    }
+}
+
+impl device::Adapter for Adapter {
+    fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    fn budget(&self, _heap: usize) -> Budget {
+        Budget { allowed: heap::total_bytes(), used: heap::used_bytes() }
+    }
+
+    fn image_features(
+        &self,
+        format: vk::Format,
+        tiling: vk::ImageTiling,
+    ) -> vk::FormatFeatureFlags2 {
+        formats::image_features(format, tiling)
+    }
+
+    fn buffer_features(&self, format: vk::Format) -> vk::FormatFeatureFlags2 {
+        formats::buffer_features(format)
+    }
+
+    fn image_limits(
+        &self,
+        info: &vk::PhysicalDeviceImageFormatInfo2<'_>,
+    ) -> Option<vk::ImageFormatProperties> {
+        formats::image_limits(info)
+    }
+
+    fn open(&self) -> Result<Arc<dyn device::Device>> {
+        let (heap, large_scratch, rewritable) = Default::default();
+        Ok(Arc::new(Device {
+            isa: self.isa,
+            threads: self.threads,
+            heap,
+            large_scratch,
+            rewritable,
+        }))
+    }
+}
+
+struct Device {
+    isa: Isa,
+    threads: usize,
+    heap: Arc<Heap>,
+    large_scratch: Arc<LargeScratch>,
+    rewritable: Arc<Rewritable>,
+}
+
+impl device::Device for Device {
+    fn allocate(&self, _memory_type: usize, bytes: u64) -> Result<Box<dyn Allocation>> {
+        Ok(Box::new(memory::HostMemory::owning(self.heap.allocate(bytes)?)))
+    }
+
+    fn import(&self, start: MappedAddress, _bytes: u64) -> Result<Box<dyn Allocation>> {
+        Ok(Box::new(memory::HostMemory::borrowing(start)))
+    }
+
+    fn allocate_set(&self, words: usize) -> Result<Box<dyn SetMemory>> {
+        Ok(Box::new(memory::SetWords::new(words)?))
+    }
+
+    fn create_image(&self, info: &vk::ImageCreateInfo<'_>) -> Result<Box<dyn device::Image>> {
+        Ok(Box::new(Image::new(info, &self.rewritable)?))
+    }
+
+    fn create_buffer_view(&self, texels: Span, format: vk::Format) -> Result<Box<dyn Described>> {
+        Ok(Box::new(ViewDescriptor::texel_buffer(texels.address().0, texels.bytes(), format)?))
+    }
+
+    fn create_sampler(&self, info: &vk::SamplerCreateInfo<'_>) -> Result<Box<dyn Described>> {
+        Ok(Box::new(SamplerDescriptor::new(info)))
+    }
+
+    fn target(&self, options: &mut Options) -> Target {
+        // Shaders share the program's address space, so no feature turns the checks off.
+        options.robust_buffer_access = true;
+        Target::Cpu(cpu::Settings { isa: self.isa })
+    }
+
+    fn can_defer_code(&self) -> bool {
+        true
+    }
+
+    fn load(&self, compiled: &Compiled) -> Result<Box<dyn device::Program>> {
+        Ok(Box::new(Program::load(compiled, self.large_scratch.clone())?))
+    }
+
+    fn executor(&self, progress: Arc<Progress>) -> Result<Box<dyn device::Executor>> {
+        let workers = Workers::new(self.threads);
+        Ok(Box::new(execute::Executor::new(workers, progress, self.rewritable.clone())))
+    }
+}
+
+/// An object that this device made, in its own type.
+fn own<T: Any>(object: &dyn Any) -> &T {
+    object.downcast_ref().expect("an object of another device")
+}

@@ -1,0 +1,91 @@
+//! The table in which a kernel finds its descriptors: the address of each resource's array, and
+//! then the length of each.
+#![allow(unsafe_code, reason = "reads descriptors where kernels do")]
+
+use super::memory::pointer;
+use crate::command::{Place, Recording};
+use crate::error::{Error, Result};
+use llpc::abi::{ImageDescriptor, descriptor_stride};
+use llpc::{Resource, ResourceKind};
+use std::ptr;
+
+#[derive(Default)]
+pub struct Table {
+    entries: Vec<usize>,
+    /// Copies of the arrays that are shorter than the shader declares, with null descriptors added.
+    padded: Vec<Vec<u64>>,
+}
+
+/// The table of one dispatch, which borrows the recording that it points into.
+pub struct Filled<'a> {
+    entries: &'a [usize],
+    resources: &'a [Resource],
+}
+
+impl Table {
+    /// The table for `resources`, whose descriptors start at `first` of those in `recording`.
+    pub fn fill<'a>(
+        &'a mut self,
+        resources: &'a [Resource],
+        recording: &'a Recording,
+        first: usize,
+    ) -> Result<Filled<'a>> {
+        self.padded.clear();
+        self.entries.resize(2 * resources.len(), 0);
+        let (addresses, lengths) = self.entries.split_at_mut(resources.len());
+        for (index, (resource, bound)) in
+            resources.iter().zip(&recording.resources[first..]).enumerate()
+        {
+            let mut array = match bound.place {
+                Place::InSet { set, offset } => {
+                    pointer(recording.sets[set as usize].address.offset(offset as u64)).cast_const()
+                }
+                Place::Recorded(index) => recording.data[index..].as_ptr().cast(),
+            };
+            let declared = resource.count.unwrap_or(1).max(1);
+            if bound.count < declared {
+                // SAFETY: the recording holds that many descriptors there.
+                let padded = unsafe { pad(array, bound.count, declared, resource.kind) }?;
+                array = padded.as_ptr().cast();
+                self.padded.push(padded);
+            }
+            addresses[index] = array.expose_provenance();
+            lengths[index] = bound.count.max(declared) as usize;
+        }
+        Ok(Filled { entries: &self.entries, resources })
+    }
+}
+
+impl Filled<'_> {
+    pub fn addresses(&self) -> *const *const u8 {
+        self.entries.as_ptr().cast()
+    }
+
+    /// Where the views of all storage images start.
+    pub fn storage_views(&self) -> impl Iterator<Item = u64> + Clone {
+        let (addresses, lengths) = self.entries.split_at(self.resources.len());
+        let arrays = self.resources.iter().zip(addresses.iter().zip(lengths));
+        let images = arrays.filter(|(resource, _)| resource.kind == ResourceKind::StorageImage);
+        images.flat_map(|(_, (&address, &length))| {
+            let array = ptr::with_exposed_provenance::<ImageDescriptor>(address);
+            // SAFETY: `fill` found `length` image descriptors there, and they are still borrowed.
+            (0..length).map(move |index| unsafe {
+                (&raw const (*array.add(index)).view.address).read_unaligned()
+            })
+        })
+    }
+}
+
+/// A copy of `count` descriptors, followed by null ones up to `length`.
+///
+/// # Safety
+/// `array` must hold `count` descriptors of `kind`, and `count` be less than `length`.
+unsafe fn pad(array: *const u8, count: u32, length: u32, kind: ResourceKind) -> Result<Vec<u64>> {
+    let stride = descriptor_stride(kind);
+    let mut padded =
+        bytemuck::try_zeroed_vec::<u64>(length as usize * stride / size_of::<u64>())
+            .map_err(|()| Error::host(format!("no memory for {length} null descriptors")))?;
+    // SAFETY: the caller's promise.
+    unsafe { array.copy_to_nonoverlapping(padded.as_mut_ptr().cast(), count as usize * stride) };
+    Ok(padded)
+}

@@ -1,0 +1,133 @@
+//! What a device provides: properties, memory, code and execution.
+//!
+//! Nothing outside a device reads or writes its memory, or knows how it lays out an image. Each
+//! object that a device makes comes back only to that device, which finds its own type in it
+//! through [`Any`].
+
+mod cpu;
+mod properties;
+
+pub use cpu::prefer_isa;
+pub use properties::{Budget, Properties};
+
+use crate::config::Config;
+use crate::error::Result;
+use crate::memory::{DeviceAddress, MappedAddress, Span};
+use crate::queue::{Progress, Step};
+use ash::vk;
+use llpc::abi::ImageDescriptor;
+use llpc::{Compiled, Options, Target};
+use std::any::Any;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+
+/// The devices that an instance lists.
+pub fn discover(config: &Config) -> Result<Vec<Arc<dyn Adapter>>> {
+    Ok(vec![Arc::new(cpu::Adapter::from_environment(config)?)])
+}
+
+/// A device that has been found, and can be asked about.
+pub trait Adapter: Send + Sync {
+    fn properties(&self) -> &Properties;
+
+    /// How full one of [`Properties::heaps`] is now.
+    fn budget(&self, heap: usize) -> Budget;
+
+    fn image_features(
+        &self,
+        format: vk::Format,
+        tiling: vk::ImageTiling,
+    ) -> vk::FormatFeatureFlags2;
+
+    fn buffer_features(&self, format: vk::Format) -> vk::FormatFeatureFlags2;
+
+    /// The limits of such an image, if the device can make one.
+    fn image_limits(
+        &self,
+        info: &vk::PhysicalDeviceImageFormatInfo2<'_>,
+    ) -> Option<vk::ImageFormatProperties>;
+
+    fn open(&self) -> Result<Arc<dyn Device>>;
+}
+
+/// A device in use, behind one `VkDevice`.
+pub trait Device: Send + Sync {
+    /// Memory of one of [`Properties::memory_types`].
+    fn allocate(&self, memory_type: usize, bytes: u64) -> Result<Box<dyn Allocation>>;
+
+    /// Lets the device reach the application's own memory, which Vulkan has it keep alive.
+    fn import(&self, start: MappedAddress, bytes: u64) -> Result<Box<dyn Allocation>>;
+
+    /// Zeroed memory for one descriptor set.
+    fn allocate_set(&self, words: usize) -> Result<Box<dyn SetMemory>>;
+
+    fn create_image(&self, info: &vk::ImageCreateInfo<'_>) -> Result<Box<dyn Image>>;
+
+    fn create_buffer_view(&self, texels: Span, format: vk::Format) -> Result<Box<dyn Described>>;
+
+    fn create_sampler(&self, info: &vk::SamplerCreateInfo<'_>) -> Result<Box<dyn Described>>;
+
+    /// What to compile for. `options` come as the application asks, and may be made stricter.
+    fn target(&self, options: &mut Options) -> Target;
+
+    /// Whether [`llpc::finish`] works for the target, so that machine code can wait for its use.
+    fn can_defer_code(&self) -> bool;
+
+    fn load(&self, compiled: &Compiled) -> Result<Box<dyn Program>>;
+
+    /// What runs the steps of a queue, and reports to `progress`.
+    fn executor(&self, progress: Arc<Progress>) -> Result<Box<dyn Executor>>;
+}
+
+/// A block of memory, which is freed when it is dropped.
+pub trait Allocation: Send + Sync {
+    fn address(&self) -> DeviceAddress;
+
+    /// Where the host sees the block, coherently, if it can.
+    fn mapped(&self) -> Option<MappedAddress>;
+}
+
+/// The memory of a descriptor set, which the host writes and kernels read.
+pub trait SetMemory: Send + Sync {
+    fn address(&self) -> DeviceAddress;
+
+    /// The host's side. It is atomic because a set may be updated while other parts are in use.
+    fn words(&self) -> &[AtomicU32];
+}
+
+pub trait Image: Any + Send + Sync {
+    fn requirements(&self) -> vk::MemoryRequirements;
+
+    /// Is called at most once, with as much memory as the image requires.
+    fn bind(&self, memory: Span) -> Result;
+
+    fn subresource_layout(&self, level: u32, layer: u32) -> vk::SubresourceLayout;
+
+    fn create_view(&self, info: &vk::ImageViewCreateInfo<'_>) -> Result<Box<dyn Described>>;
+}
+
+/// Half of an image descriptor: a view or a sampler, in whatever form the device's code reads.
+/// All zeros is null.
+pub type Description = [u32; size_of::<ImageDescriptor>() / 2 / size_of::<u32>()];
+
+/// An image view, a buffer view or a sampler.
+pub trait Described: Send + Sync {
+    fn description(&self) -> Description;
+}
+
+/// A pipeline's code, ready to run.
+pub trait Program: Any + Send + Sync {
+    /// Frees the working memory of a destroyed pipeline. Recordings and caches may keep the program
+    /// itself for much longer, and another pipeline may still run it.
+    fn release_scratch(&self);
+}
+
+/// The device's end of a queue. Dropping it waits for the work that it has started.
+pub trait Executor: Send {
+    /// Starts a step, in the order of submission, on the queue's own thread.
+    ///
+    /// The step need not be over when this returns. Work may overlap as far as barriers and waits
+    /// allow, and a signal is [raised](Progress::raise) once all before it is over. An error loses
+    /// the device; one that shows later goes to [`Progress::lose`].
+    fn start(&mut self, step: Step) -> Result;
+}

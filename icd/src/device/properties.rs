@@ -1,0 +1,60 @@
+//! The facts about itself in which one device differs from another.
+
+use ash::vk;
+use std::ops::RangeInclusive;
+
+#[derive(Debug, Clone)]
+pub struct Properties {
+    pub name: String,
+    pub kind: vk::PhysicalDeviceType,
+    pub id: u32,
+    pub uuid: [u8; vk::UUID_SIZE],
+    /// What its executables are, in a few words.
+    pub code_kind: &'static str,
+
+    pub heaps: Vec<vk::MemoryHeap>,
+    /// A buffer may lie in any of them. Those that the host sees are coherent.
+    pub memory_types: Vec<vk::MemoryType>,
+    /// The alignment of allocations, and of buffers in them.
+    pub memory_alignment: u64,
+    /// The memory types that imported host memory can have, as a mask.
+    pub import_types: u32,
+    /// What the address and the size of imported memory are multiples of.
+    pub import_alignment: u64,
+
+    pub subgroup_size: u32,
+    /// The sizes that a pipeline may require.
+    pub subgroup_sizes: RangeInclusive<u32>,
+    pub max_invocations: u32,
+    pub max_workgroup_size: [u32; 3],
+    pub max_workgroup_bytes: u32,
+
+    pub max_image_extent: u32,
+    pub max_image_extent_3d: u32,
+    pub max_image_layers: u32,
+    pub sample_counts: vk::SampleCountFlags,
+    pub texel_buffer_alignment: u64,
+}
+
+impl Properties {
+    /// The largest allocation or buffer.
+    pub fn max_allocation_bytes(&self) -> u64 {
+        self.heaps.iter().map(|heap| heap.size).max().unwrap_or(0)
+    }
+
+    pub fn buffer_requirements(&self, bytes: u64) -> vk::MemoryRequirements {
+        let memory_type_bits = (1u64 << self.memory_types.len()) - 1;
+        vk::MemoryRequirements {
+            size: bytes,
+            alignment: self.memory_alignment,
+            memory_type_bits: memory_type_bits as u32,
+        }
+    }
+}
+
+/// The bytes of a heap that this process may use, and that it does use.
+#[derive(Debug, Clone, Copy)]
+pub struct Budget {
+    pub allowed: u64,
+    pub used: u64,
+}
