@@ -219,3 +219,21 @@ fn shuffles_of_every_type_compile_at_every_level_and_subgroup_size() {
         assert_eq!(llpc::compile(&pipeline).unwrap().statistics.subgroup_size, size);
     }
 }
+
+#[test]
+fn a_kernel_runs_on_a_thread_with_little_stack() {
+    let compiled = compile("void main() { words[0] += 7; }", Isa::host(), &Options::default());
+    let thread = std::thread::Builder::new().stack_size(48 << 10);
+    assert_eq!(thread.spawn(move || run(&compiled, [1; 3], &[1])).unwrap().join().unwrap(), [8]);
+}
+
+#[test]
+fn damaged_code_is_loaded_or_refused_without_harm() {
+    let compiled = compile("void main() { words[0] += 7; }", Isa::host(), &Options::default());
+    let is_refused = |&at: &usize| {
+        let mut damaged = compiled.clone();
+        damaged.code[at..].iter_mut().take(8).for_each(|byte| *byte = 0xff);
+        Kernel::load(&damaged).is_err()
+    };
+    assert!((0..compiled.code.len()).filter(is_refused).count() > 64);
+}

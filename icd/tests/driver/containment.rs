@@ -193,6 +193,45 @@ fn an_array_that_is_shorter_than_the_shader_says_ends_in_null_descriptors() {
 }
 
 #[test]
+fn no_index_leaves_its_array_of_descriptors() {
+    let gpu = Gpu::new();
+    let infos = [5, 6, 7].map(|word| gpu.buffer(&[word]).info()[0]);
+    let flags = [Default::default(), vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT];
+    let bindings = [binding(0, STORAGE, 1), binding(1, STORAGE, 1000)];
+    // The set has fewer descriptors than the layout allows, and than the write names.
+    for (declared, allocated, expected) in
+        [("", 2, [5, 6, 6]), ("", 0, [0; 3]), ("4", 2, [5, 6, 0])]
+    {
+        let shader = glsl(&format!(
+            "#extension GL_EXT_nonuniform_qualifier : require
+            layout(local_size_x = 8) in;
+            layout(binding = 0) buffer Out {{ uint taken[]; }};
+            layout(binding = 1) buffer Part {{ uint word; }} parts[{declared}];
+            void main() {{
+                uint i = gl_LocalInvocationIndex;
+                taken[i] = parts[nonuniformEXT(taken[i])].word;
+            }}"
+        ));
+        let mut flags =
+            vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&flags);
+        let layout = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        let program = gpu.program_with(&shader, layout.push_next(&mut flags));
+        let (layouts, counts) = ([program.set_layout], [allocated]);
+        let mut counts = vk::DescriptorSetVariableDescriptorCountAllocateInfo::default()
+            .descriptor_counts(&counts);
+        let pool = unsafe { gpu.create_descriptor_pool(&Default::default(), None) }.unwrap();
+        let info =
+            vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
+        let set = unsafe { gpu.allocate_descriptor_sets(&info.push_next(&mut counts)) }.unwrap()[0];
+        let indices = gpu.buffer(&[0, 1, 2, 999, 1 << 20, 1 << 28, 1 << 31, u32::MAX]);
+        update(&gpu, write(set, 0, STORAGE).buffer_info(&indices.info()));
+        update(&gpu, write(set, 1, STORAGE).buffer_info(&infos));
+        gpu.dispatch(&program, set, &[], 1);
+        assert_eq!(indices.read(), [&expected[..2], &[expected[2]; 6]].concat());
+    }
+}
+
+#[test]
 fn texel_buffers_and_images_end_with_their_memory() {
     let (gpu, kind) = (Gpu::new(), Type::STORAGE_TEXEL_BUFFER);
     let shader = glsl(

@@ -163,6 +163,7 @@ impl device::Device for Device {
     fn target(&self, options: &mut Options) -> Target {
         // Shaders share the program's address space, so no feature turns the checks off.
         options.robust_buffer_access = true;
+        options.robust_descriptor_indices = true;
         Target::Cpu(cpu::Settings { isa: self.isa })
     }
 
