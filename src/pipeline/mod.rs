@@ -3,10 +3,10 @@
 pub mod cache;
 mod description;
 pub mod device;
-mod dump;
 mod layout;
 mod output;
 pub(crate) mod passes;
+pub mod pipe;
 mod reflection;
 
 pub use description::*;

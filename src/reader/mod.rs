@@ -181,7 +181,7 @@ impl<'a> Translator<'a> {
             Op::ImageWrite => self.image_write(inst),
             Op::FunctionCall => self.call(inst),
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended(inst),
-            _ if inst.result_type == 0 => Err(unsupported_instruction(inst)),
+            _ if inst.result_type == 0 => Err(unsupported_instruction(&self.index, inst)),
             _ => {
                 let operand = self.expression(inst)?;
                 self.define(inst.id, operand);
@@ -212,7 +212,7 @@ impl<'a> Translator<'a> {
                 return Operand::new(ty, data);
             }
         }
-        Err(unsupported_instruction(inst))
+        Err(unsupported_instruction(&self.index, inst))
     }
 
     /// Counts operations that one instruction expands to, before they are built.
@@ -230,13 +230,14 @@ fn matters_only_if_used(error: &Error) -> bool {
     }
 }
 
-/// Names the feature that an instruction belongs to.
-fn unsupported_instruction(inst: Instruction<'_>) -> Error {
+/// Names the feature that an instruction belongs to: of several, one that the module declares.
+fn unsupported_instruction(index: &Index<'_>, inst: Instruction<'_>) -> Error {
     match inst.capabilities() {
         [] => crate::error::invalid!("the instruction is not allowed here"),
         [spirv::Capability::Shader, ..] => Error::unsupported("an instruction of graphics stages"),
         [spirv::Capability::Kernel, capability, ..] | [capability, ..] => {
-            Error::unsupported(format!("the capability {capability:?}"))
+            let declared = inst.capabilities().iter().find(|&&any| index.declares(any));
+            Error::unsupported(format!("the capability {:?}", declared.unwrap_or(capability)))
         }
     }
 }

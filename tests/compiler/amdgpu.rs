@@ -176,6 +176,99 @@ fn buffers_come_from_every_kind_of_node() {
 }
 
 #[test]
+fn an_inline_buffer_is_checked_against_its_size() {
+    let spirv = glsl(&format!(
+        "{OUTPUT} layout(binding = 1) uniform U {{ uvec4 u[25]; }}; void main() {{ o[ID] = u[ID].x; }}"
+    ));
+    let formats = ["0x27fac", "0x31014fac", "0x31014fac", "0x30014fac", "0x32014fac"];
+    for (gpu, format) in GENERATIONS.into_iter().zip(formats) {
+        let nodes =
+            vec![binding(0, 4, 0, NodeKind::Buffer), binding(4, 100, 1, NodeKind::InlineBuffer)];
+        let code =
+            compile(&spirv, settings(gpu), Some(vec![table(0, nodes)])).unwrap().disassembly();
+        assert!(code.contains(format) && code.contains("0x190"), "{code}");
+    }
+}
+
+/// The code of `main`, which has a texture `t`, an image `i`, and multisampled ones `ms` and `mi`.
+fn image_code(main: &str, settings: Settings) -> String {
+    let spirv = glsl(&format!(
+        "{OUTPUT} layout(binding = 1) uniform usampler2D t;
+        layout(binding = 2, r32ui) uniform uimage2D i;
+        layout(binding = 3) uniform usampler2DMSArray ms[2];
+        layout(binding = 4, r32ui) uniform uimage2DMS mi;
+        void main() {{ ivec2 p = ivec2(ID); {main} }}"
+    ));
+    compile(&spirv, settings, None).unwrap().disassembly()
+}
+
+/// Whether a scalar instruction clears just this bit.
+fn clears_bit(code: &str, bit: u32) -> bool {
+    let (mask, number) = (format!("{:#x}", !(1u32 << bit)), format!(", {bit} "));
+    let clears = |line: &str| line.contains("s_bitset0_b32") && line.contains(&number);
+    code.contains(&mask) || code.lines().any(clears)
+}
+
+#[test]
+fn only_gathers_stop_the_sampler_from_truncating() {
+    for gpu in GENERATIONS {
+        let clears = |main| clears_bit(&image_code(main, settings(gpu)), 27);
+        assert!(clears("o[ID] = textureGather(t, p).x;"), "{gpu}");
+        assert!(!clears("o[ID] = texture(t, p).x;"), "{gpu}");
+    }
+}
+
+#[test]
+fn reads_turn_compressed_writes_off_where_the_hardware_needs_it() {
+    let clears = |main, gpu| clears_bit(&image_code(main, settings(gpu)), 20);
+    let load = "o[ID] = imageLoad(i, p).x;";
+    let gpus = ["gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1100"];
+    assert_eq!(gpus.map(|gpu| clears(load, gpu)), [false, true, true, false, true, false]);
+    for read in ["texture(t, p)", "textureGather(t, p)", "texelFetch(t, p, 0)"] {
+        assert!(clears_bit(&image_code(&format!("o[ID] = {read}.x;"), settings("gfx1032")), 20));
+    }
+    assert!(!clears("imageStore(i, p, uvec4(1));", "gfx1032"));
+}
+
+#[test]
+fn gfx10_1_mends_a_buffer_that_is_bound_as_an_image() {
+    let mends =
+        |gpu| image_code("imageStore(i, p, uvec4(1));", settings(gpu)).contains("0xfffffff ");
+    assert_eq!(GENERATIONS.map(mends), [false, true, false, false, false]);
+}
+
+#[test]
+fn fetches_go_through_the_fmask_before_gfx11() {
+    let shadowed = |gpu| Settings { shadow_table: Some(0x1234), ..settings(gpu) };
+    let loads = |main, settings| {
+        let code = image_code(main, settings);
+        (code.matches("image_load").count(), code.contains("0x1234"))
+    };
+    let fetch = "o[ID] = texelFetch(ms[o[0]], p.xyx, int(o[1])).x;";
+    let (with, without) = ((2, true), (1, false));
+    assert_eq!(
+        GENERATIONS.map(|gpu| loads(fetch, shadowed(gpu))),
+        [with, with, with, without, without]
+    );
+    assert_eq!(loads(fetch, settings("gfx1030")), without);
+    assert_eq!(loads("o[ID] = imageLoad(mi, p, 1).x;", shadowed("gfx1030")), without);
+}
+
+#[test]
+fn no_code_names_half_a_register() {
+    let spirv = glsl(&format!(
+        "#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+        {OUTPUT} void main() {{ o[ID] = packFloat2x16(sqrt(unpackFloat2x16(o[ID]))); }}"
+    ));
+    for gpu in ["gfx1100", "gfx1151", "gfx1201"] {
+        let mut pipeline = ComputePipeline::new(&spirv, Target::Amdgpu(settings(gpu)));
+        pipeline.options.emit = llpc::Emit::Assembly;
+        let code = String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap();
+        assert!(code.contains("v_sqrt_f16") && !code.contains(".h,"), "{code}");
+    }
+}
+
+#[test]
 fn an_immutable_sampler_is_compiled_in() {
     let spirv = glsl(&format!(
         "{OUTPUT} layout(binding = 1) uniform usampler2D t;

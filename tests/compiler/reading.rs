@@ -85,6 +85,20 @@ fn an_unsupported_type_is_an_error_only_when_it_is_used() {
 }
 
 #[test]
+fn a_refusal_names_the_capability_that_the_module_declares() {
+    let message = refusal(&crate::support::glsl(
+        "#extension GL_EXT_ray_query : require
+        layout(binding = 0) uniform accelerationStructureEXT scene;
+        void trace(accelerationStructureEXT a) {
+            rayQueryEXT q;
+            rayQueryInitializeEXT(q, a, 0, 255, vec3(0), 0, vec3(1), 1);
+        }
+        void main() { trace(scene); }",
+    ));
+    assert!(message.contains("RayQueryKHR"), "{message}");
+}
+
+#[test]
 fn entry_points_are_chosen_by_name_and_stage() {
     let module = assembly(r#"OpEntryPoint Fragment %main "paint""#, "", "");
     let choose =

@@ -91,7 +91,11 @@ impl Texels {
 
     /// The components of a texel. One that is out of bounds has zero in every channel.
     pub(crate) fn read(self, texel: Option<&mut [u8]>) -> [u32; 4] {
-        let channels = texel.map_or([0; 4], |texel| self.format.unpack(texel));
+        self.select(texel.map_or([0; 4], |texel| self.format.unpack(texel)))
+    }
+
+    /// The components that these channels give, be they a texel's or the border's.
+    pub(crate) fn select(self, channels: [u32; 4]) -> [u32; 4] {
         self.selects.map(|select| match select.checked_sub(SELECT_X) {
             Some(channel) => channels[channel as usize],
             None => self.format.one() * (select & 1),

@@ -1,7 +1,8 @@
 //! Starts waves and takes turns between them.
 //!
-//! Workgroups run one after another. The waves of one run in short slices, so that a wave may
-//! spin on a value that another one writes.
+//! All waves that have started run in short slices, so that one may spin on a value that another
+//! writes. Two workgroups run at once, and more join them while none ends, as they may be waiting
+//! for a later one.
 
 use crate::disassembler::{Disassembler, MAX_INSTRUCTION_BYTES};
 use crate::error::{Error, Fault, Result};
@@ -13,6 +14,11 @@ use crate::wave::{GARBAGE, MAX_LANES, Status, Wave};
 use std::ops::Range;
 
 const SLICE_INSTRUCTIONS: u64 = 200;
+/// The workgroups that are always running, so that locks between them are contended.
+const MIN_RUNNING_GROUPS: usize = 2;
+/// The rounds of slices in which no workgroup ends, after which one more starts.
+const PATIENCE_ROUNDS: u32 = 16;
+const MAX_RUNNING_WAVES: usize = 256;
 const MAX_INVOCATIONS: u64 = 1024;
 const MAX_LDS_BYTES: u32 = 64 << 10;
 const MAX_VGPRS: usize = 256;
@@ -74,6 +80,14 @@ struct Instruction {
     action: Action,
 }
 
+/// A workgroup that has started.
+struct Workgroup {
+    /// The waves that have not ended.
+    waves: Vec<Wave>,
+    lds: Vec<u8>,
+    executed: u64,
+}
+
 /// Machine code in memory, ready to be dispatched.
 pub struct Kernel {
     setup: Setup,
@@ -105,16 +119,34 @@ impl Kernel {
         if user_sgprs.len() > MAX_USER_SGPRS {
             return Err(Error::Load(format!("{} user SGPRs are too many", user_sgprs.len())));
         }
-        for z in 0..groups[2] {
-            for y in 0..groups[1] {
-                for x in 0..groups[0] {
-                    let start = |index| self.start_wave(index, user_sgprs, [x, y, z]);
-                    let waves = (0..self.setup.waves()).map(start).collect();
-                    self.run_workgroup(memory, waves)?;
-                }
+        let [width, height, depth] = groups;
+        let rows = (0..depth).flat_map(|z| (0..height).map(move |y| (y, z)));
+        let mut waiting = rows.flat_map(|(y, z)| (0..width).map(move |x| [x, y, z]));
+        let (mut running, mut rounds_without_end) = (Vec::new(), 0);
+        loop {
+            let has_room = (running.len() + 1) * self.setup.waves() <= MAX_RUNNING_WAVES;
+            let is_stalled = rounds_without_end >= PATIENCE_ROUNDS;
+            if (running.len() < MIN_RUNNING_GROUPS || is_stalled && has_room)
+                && let Some(id) = waiting.next()
+            {
+                running.push(self.start_workgroup(user_sgprs, id));
+                rounds_without_end = 0;
+                continue;
             }
+            let count = running.len();
+            if count == 0 {
+                return Ok(());
+            }
+            running.iter_mut().try_for_each(|group| self.run_round(memory, group))?;
+            running.retain(|group| !group.waves.is_empty());
+            rounds_without_end = if running.len() < count { 0 } else { rounds_without_end + 1 };
         }
-        Ok(())
+    }
+
+    fn start_workgroup(&self, user_sgprs: &[u32], id: [u32; 3]) -> Workgroup {
+        let waves = (0..self.setup.waves()).map(|index| self.start_wave(index, user_sgprs, id));
+        let lds = vec![GARBAGE as u8; self.setup.lds_bytes as usize];
+        Workgroup { waves: waves.collect(), lds, executed: 0 }
     }
 
     fn start_wave(&self, index: usize, user_sgprs: &[u32], group: [u32; 3]) -> Wave {
@@ -143,20 +175,18 @@ impl Kernel {
         wave
     }
 
-    fn run_workgroup(&mut self, memory: &mut Memory, mut waves: Vec<Wave>) -> Result<(), Error> {
-        let mut lds = vec![GARBAGE as u8; self.setup.lds_bytes as usize];
-        let mut executed = 0;
-        while !waves.is_empty() {
-            for wave in &mut waves {
-                executed += self.run_slice(&mut Machine { wave, memory, lds: &mut lds })?;
-            }
-            if executed > self.setup.instruction_limit {
-                return Err(Error::Runaway(self.setup.instruction_limit));
-            }
-            waves.retain(|wave| wave.status != Status::Ended);
-            if waves.iter().all(|wave| wave.status == Status::AtBarrier) {
-                waves.iter_mut().for_each(|wave| wave.status = Status::Running);
-            }
+    /// Gives each wave of a workgroup a turn.
+    fn run_round(&mut self, memory: &mut Memory, group: &mut Workgroup) -> Result<(), Error> {
+        let Workgroup { waves, lds, executed } = group;
+        for wave in waves.iter_mut() {
+            *executed += self.run_slice(&mut Machine { wave, memory, lds })?;
+        }
+        if *executed > self.setup.instruction_limit {
+            return Err(Error::Runaway(self.setup.instruction_limit));
+        }
+        waves.retain(|wave| wave.status != Status::Ended);
+        if waves.iter().all(|wave| wave.status == Status::AtBarrier) {
+            waves.iter_mut().for_each(|wave| wave.status = Status::Running);
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use crate::error::{Fault, Result};
 const WRAPS: [Field; 3] = [(0, 3), (3, 3), (6, 3)];
 const COMPARISON: Field = (12, 3);
 const UNNORMALIZED: Field = (15, 1);
+const TRUNCATE: Field = (27, 1);
 const LOD_RANGE: [Field; 2] = [(32, 12), (44, 12)];
 const LOD_BIAS: Field = (64, 14);
 const MAGNIFY: Field = (84, 2);
@@ -51,6 +52,9 @@ pub struct Sampler {
     pub comparison: u32,
     /// Whether coordinates count texels.
     pub unnormalized: bool,
+    /// Whether positions are cut down to whole texels, with no shift by half of one. Drivers set
+    /// this where both filters are nearest.
+    pub truncate: bool,
     /// The lowest and the highest level of detail.
     pub lod_range: [f32; 2],
     /// What is added to the level of detail.
@@ -73,6 +77,7 @@ impl Sampler {
         let mut fields = vec![
             (COMPARISON, self.comparison.into()),
             (UNNORMALIZED, self.unnormalized.into()),
+            (TRUNCATE, self.truncate.into()),
             (LOD_BIAS, fixed(self.lod_bias.clamp(-16.0, 16.0), LOD_BIAS)),
             (MAGNIFY, self.magnify_linearly.into()),
             (MINIFY, self.minify_linearly.into()),
@@ -98,6 +103,7 @@ impl Sampler {
             wraps: [wrap(0)?, wrap(1)?, wrap(2)?],
             comparison: bits.get(COMPARISON) as u32,
             unnormalized: bits.get(UNNORMALIZED) == 1,
+            truncate: bits.get(TRUNCATE) == 1,
             lod_range: LOD_RANGE.map(|field| bits.get(field) as f32 / LOD_UNIT),
             lod_bias: f32::from(((bits.get(LOD_BIAS) << 2) as i16) >> 2) / LOD_UNIT,
             magnify_linearly: bits.get(MAGNIFY) & 1 == 1,

@@ -2,7 +2,7 @@
 
 use crate::program::Program;
 use crate::text::quote_line;
-use crate::{Environment, Error, Language, Options, Result, Shader, resident};
+use crate::{Environment, Error, Options, Result, Shader, resident};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -14,60 +14,76 @@ const INCLUDE_EXTENSION: &str = "#extension GL_GOOGLE_include_directive : enable
 /// What glslang calls text that has no file.
 const STDIN: &str = "stdin";
 
-#[derive(Clone, Copy)]
-pub enum Input<'a> {
-    Text(&'a str),
-    /// glslang opens the file itself, so that includes and line tables start from its name.
-    File(&'a Path, &'a str),
+/// The text of a shader.
+pub struct Input<'a> {
+    /// glslang opens a file itself, so that includes and line tables start from its name.
+    file: Option<PathBuf>,
+    text: &'a str,
 }
 
-pub fn compile(language: Language, input: Input<'_>, options: &Options) -> Result<Shader> {
-    let (name, text) = match input {
-        Input::Text(text) => (PathBuf::from(STDIN), text),
+impl<'a> Input<'a> {
+    pub fn text(text: &'a str) -> Self {
+        Self { file: None, text }
+    }
+
+    pub fn file(path: &Path, text: &'a str) -> Self {
         // A name must not be taken for an option.
-        Input::File(path, text) if path.to_string_lossy().starts_with('-') => {
-            (Path::new(".").join(path), text)
+        let folder = if path.to_string_lossy().starts_with('-') { "." } else { "" };
+        Self { file: Some(Path::new(folder).join(path)), text }
+    }
+
+    fn name(&self) -> &Path {
+        self.file.as_deref().unwrap_or(Path::new(STDIN))
+    }
+
+    /// Runs glslang with `flags`, and gives what it prints.
+    pub fn run(&self, options: &Options, flags: impl FnOnce(&mut Command)) -> Result<String> {
+        let outcome = GLSLANG.run(self.text.as_bytes(), |command| {
+            command.arg(self.file.as_deref().unwrap_or(Path::new("--stdin"))).args(["-S", "comp"]);
+            command.args(options.include_dirs.iter().map(|it| format!("-I{}", it.display())));
+            command.args(options.defines.iter().flat_map(|define| ["--define-macro", define]));
+            flags(command);
+        });
+        match outcome {
+            Err(Error::Rejected(report)) => {
+                Err(Error::Rejected(explain(&report, self.name(), self.text)))
+            }
+            other => Ok(String::from_utf8_lossy(&other?).into_owned()),
         }
-        Input::File(path, text) => (path.to_owned(), text),
-    };
-    if options.is_batch && language == Language::Glsl && !options.debug_info {
-        let folder = name.parent().filter(|folder| !folder.as_os_str().is_empty());
-        if let Some(shader) = resident::compile(text, folder.unwrap_or(Path::new(".")), options) {
+    }
+
+    /// Compiles with a language's own `flags`. Also gives the warnings.
+    pub fn compile(&self, options: &Options, flags: &[String]) -> Result<(Shader, String)> {
+        let folder = tempfile::tempdir().map_err(Error::io("make a temporary folder"))?;
+        let (module, depfile) = (folder.path().join("module"), folder.path().join("depfile"));
+        let (vulkan, spirv) = versions(options);
+        let warnings = self.run(options, |command| {
+            command.arg("-V").arg("-o").arg(&module).arg("--depfile").arg(&depfile);
+            command.args(["--target-env", &format!("vulkan1.{vulkan}")]);
+            command.args(["--target-env", &format!("spirv1.{spirv}")]);
+            command.args(options.debug_info.then_some("-g")).args(flags);
+        })?;
+        let mut includes = prerequisites(&String::from_utf8_lossy(&crate::read(&depfile)?));
+        includes.retain(|path| path != self.name());
+        Ok((Shader { spirv: crate::read(&module)?, includes }, warnings))
+    }
+}
+
+pub fn glsl(input: Input<'_>, options: &Options) -> Result<Shader> {
+    if options.is_batch && !options.debug_info {
+        let folder = input.name().parent().filter(|folder| !folder.as_os_str().is_empty());
+        let folder = folder.unwrap_or(Path::new("."));
+        if let Some(shader) = resident::compile(input.text, folder, options) {
             return Ok(shader);
         }
     }
-    let folder = tempfile::tempdir().map_err(Error::io("make a temporary folder"))?;
-    let (module, depfile) = (folder.path().join("module"), folder.path().join("depfile"));
-    let outcome = GLSLANG.run(text.as_bytes(), |command| {
-        match input {
-            Input::Text(_) => command.arg("--stdin"),
-            Input::File(..) => command.arg(&name),
-        };
-        command.arg("-o").arg(&module).arg("--depfile").arg(&depfile);
-        add_options(command, language, text, options);
-    });
-    match outcome {
-        Err(Error::Rejected(report)) => return Err(Error::Rejected(explain(&report, &name, text))),
-        other => other?,
-    };
-    let mut includes = prerequisites(&String::from_utf8_lossy(&crate::read(&depfile)?));
-    includes.retain(|path| *path != name);
-    Ok(Shader { spirv: crate::read(&module)?, includes })
+    let preamble = Some(preamble(input.text)).filter(|text| !text.is_empty());
+    Ok(input.compile(options, preamble.map(|text| format!("-P{text}")).as_slice())?.0)
 }
 
-fn add_options(command: &mut Command, language: Language, text: &str, options: &Options) {
-    command.args(["-V", "-S", "comp"]);
-    let (vulkan, spirv) = options.environment.unwrap_or(Environment::SPIRV_1_6).minor_versions();
-    command.args(["--target-env", &format!("vulkan1.{vulkan}")]);
-    command.args(["--target-env", &format!("spirv1.{spirv}")]);
-    if language == Language::Hlsl {
-        command.args(["-D", "-e", options.entry_point.as_deref().unwrap_or("main")]);
-    } else if !preamble(text).is_empty() {
-        command.arg(format!("-P{}", preamble(text)));
-    }
-    command.args(options.debug_info.then_some("-g"));
-    command.args(options.include_dirs.iter().map(|folder| format!("-I{}", folder.display())));
-    command.args(options.defines.iter().flat_map(|define| ["--define-macro", define]));
+/// The minor versions of Vulkan and of SPIR-V to compile for.
+pub fn versions(options: &Options) -> (u8, u8) {
+    options.environment.unwrap_or(Environment::SPIRV_1_6).minor_versions()
 }
 
 pub fn has_includes(text: &str) -> bool {

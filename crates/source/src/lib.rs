@@ -11,13 +11,15 @@
 
 mod environment;
 mod glslang;
+mod hlsl;
 mod program;
 mod resident;
 mod spirv_tools;
 mod text;
 
 pub use environment::Environment;
-pub use spirv_tools::{disassemble, disassemble_at, optimize, validate};
+pub use hlsl::RegisterShifts;
+pub use spirv_tools::{disassemble, disassemble_at, is_validator_outdated, optimize, validate};
 pub use text::{decode_text, read_text};
 
 use std::path::{Path, PathBuf};
@@ -45,6 +47,9 @@ pub enum Error {
     /// A name is no target environment.
     #[error("`{0}` is not a target environment such as spv1.3, vulkan1.2 or vulkan1.1spv1.4")]
     UnknownEnvironment(String),
+    /// Text is no list of [`RegisterShifts`].
+    #[error("`{0}` is not a shift such as t=16, for one of the registers b, t, u and s")]
+    UnknownShift(String),
     /// A file that should be text is not.
     #[error("the file is {0}: save it as UTF-8 text")]
     Encoding(&'static str),
@@ -93,8 +98,10 @@ pub struct Options {
     /// `None` is SPIR-V 1.6 for GLSL and HLSL. Assembly takes its first `; Version: 1.x` or
     /// `; target-env: NAME` comment, else SPIR-V 1.3.
     pub environment: Option<Environment>,
-    /// The HLSL function to compile. `None` is `main`.
+    /// The HLSL function to compile. `None` is the only one with `numthreads`, or else `main`.
     pub entry_point: Option<String>,
+    /// What is added to the numbers of HLSL's registers to give bindings.
+    pub register_shifts: RegisterShifts,
     /// Where `#include` looks after the including file's own folder.
     pub include_dirs: Vec<PathBuf>,
     /// Macros, each `NAME` or `NAME=VALUE`.
@@ -135,7 +142,8 @@ pub fn assemble(text: &str) -> Result<Vec<u8>> {
 pub fn compile(language: Language, text: &str, options: &Options) -> Result<Shader> {
     match language {
         Language::Assembly => spirv_tools::assemble(text, options.environment).map(Shader::from),
-        _ => glslang::compile(language, glslang::Input::Text(text), options),
+        Language::Glsl => glslang::glsl(glslang::Input::text(text), options),
+        Language::Hlsl => hlsl::compile(glslang::Input::text(text), options),
     }
 }
 
@@ -144,7 +152,8 @@ pub fn compile_file(language: Language, path: &Path, options: &Options) -> Resul
     let text = read_text(path)?;
     match language {
         Language::Assembly => compile(language, &text, options),
-        _ => glslang::compile(language, glslang::Input::File(path, &text), options),
+        Language::Glsl => glslang::glsl(glslang::Input::file(path, &text), options),
+        Language::Hlsl => hlsl::compile(glslang::Input::file(path, &text), options),
     }
 }
 

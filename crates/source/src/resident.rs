@@ -7,7 +7,7 @@
 #![allow(unsafe_code, reason = "this is the boundary with glslang's C interface")]
 
 use crate::glslang::{self, GLSLANG};
-use crate::{Environment, Options, Shader};
+use crate::{Options, Shader};
 use libloading::Library;
 use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
@@ -126,7 +126,7 @@ pub fn compile(text: &str, folder: &Path, options: &Options) -> Option<Shader> {
         search_folders: options.include_dirs.clone(),
         read: Vec::new(),
     };
-    let (vulkan, spirv) = options.environment.unwrap_or(Environment::SPIRV_1_6).minor_versions();
+    let (vulkan, spirv) = glslang::versions(options);
     let input = Input {
         language: 1,
         stage: STAGE_COMPUTE,

@@ -34,6 +34,16 @@ pub fn validate(spirv: &[u8], environment: Environment, flags: &[&str]) -> Resul
     run("spirv-val", &["--target-env", &environment.to_string()], flags, spirv).map(drop)
 }
 
+/// Whether a `report` of [`validate`] may come from the validator's age, and not from the module:
+/// it met a number that it does not know, or it is older than SPIR-V that we compile.
+pub fn is_validator_outdated(report: &str) -> bool {
+    const FIRST_CURRENT_YEAR: u32 = 2026;
+    let banner = run("spirv-val", &["--version"], &[], &[]).unwrap_or_default();
+    let banner = String::from_utf8_lossy(&banner);
+    let year = banner.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse().ok());
+    year < Some(FIRST_CURRENT_YEAR) || report.contains("Invalid") && report.contains(" operand: ")
+}
+
 /// Runs `spirv-opt` with `passes` such as `-O` or `--eliminate-dead-functions`.
 pub fn optimize(spirv: &[u8], environment: Environment, passes: &[&str]) -> Result<Vec<u8>> {
     run("spirv-opt", &[&format!("--target-env={environment}"), "-o", "-"], passes, spirv)

@@ -2,7 +2,8 @@
 
 use super::descriptor::Descriptors;
 use super::inputs::Inputs;
-use super::{Generation, Plan};
+use super::shield::held;
+use super::{BarrierScope, Generation, Plan};
 use crate::ir::{
     Builder, Call, Cfg, FenceScope, FenceSemantics, FloatPredicate, Function, ImageCall, Opcode,
     Ordering, Space, Uniformity, Value,
@@ -21,6 +22,8 @@ pub struct Lowering<'a, 'c> {
     pub descriptors: Descriptors<'c>,
     /// The loads that are not coherent, and whose address is the same for the whole wave.
     pub uniform_loads: FxHashSet<Value<'c>>,
+    /// Whether the shader converts any float to a half.
+    pub makes_halves: bool,
 }
 
 /// Leaves no `llpc.*` call behind, and returns the inputs that their replacements read.
@@ -36,6 +39,8 @@ pub fn lower<'c>(unit: &mut Unit<'c>, plan: &Plan<'_>) -> Result<Inputs<'c>> {
         plan,
         reflection: &unit.reflection,
         uniform_loads: uniform_loads(function, &calls),
+        makes_halves: (function.instructions().into_iter())
+            .any(|value| value.is(Opcode::FPTrunc) && value.ty().scalar().bits() == 16),
         inputs: Inputs::new(function.entry().ok_or_else(|| malformed("empty function"))?),
         descriptors: Descriptors::default(),
     };
@@ -83,9 +88,12 @@ impl<'c> Lowering<'_, 'c> {
             }
             Call::Barrier => b.call_intrinsic("amdgcn.s.barrier", &[], &[]),
             Call::SubgroupBarrier => b.call_intrinsic("amdgcn.wave.barrier", &[], &[]),
-            Call::Fence => return fence(b, instruction).map(|()| None),
+            Call::Fence => {
+                return fence(b, instruction, self.plan.settings.least_barrier_scope)
+                    .map(|()| None);
+            }
             // Else LLVM reads the execution mask late, perhaps in a scan that has every lane on.
-            Call::Ballot => b.zext(super::shield::held(b, self.ballot(first())), b.i64()),
+            Call::Ballot => b.zext(held(b, self.ballot(first())), b.i64()),
             Call::Broadcast => self.broadcast(first(), instruction.operand(1)),
             Call::BroadcastFirst => self.broadcast_first(first()),
             Call::Shuffle => self.shuffle(instruction, instruction.operand(1)),
@@ -166,9 +174,14 @@ fn scope_atomics(function: Function<'_>) {
     }
 }
 
-fn fence<'c>(b: &Builder<'c>, call: Value<'c>) -> Result<()> {
+fn fence<'c>(b: &Builder<'c>, call: Value<'c>, least: BarrierScope) -> Result<()> {
     let scope =
         FenceScope::from_code(constant(call, 0)?.into()).ok_or_else(|| malformed("scope"))?;
+    let scope = scope.max(match least {
+        BarrierScope::Subgroup => FenceScope::Subgroup,
+        BarrierScope::Workgroup => FenceScope::Workgroup,
+        BarrierScope::Device => FenceScope::Device,
+    });
     let semantics = FenceSemantics::from_bits_truncate(constant(call, 1)?);
     let has = |flag| semantics.contains(flag);
     let ordering = match (has(FenceSemantics::ACQUIRE), has(FenceSemantics::RELEASE)) {
@@ -194,6 +207,9 @@ fn fence<'c>(b: &Builder<'c>, call: Value<'c>) -> Result<()> {
 /// LLVM settles which lanes run together while it generates code, so the condition has to stay
 /// hidden until then. Empty assembly text does that for the price of a move and a comparison.
 fn opaque<'c>(b: &Builder<'c>, condition: Value<'c>) -> Value<'c> {
-    let constraints = if condition.is_constant() { "=s,0" } else { "=v,0" };
-    b.is_nonzero(b.inline_assembly("", constraints, b.i32(), &[b.zext(condition, b.i32())]))
+    let dword = b.zext(condition, b.i32());
+    b.is_nonzero(match condition.is_constant() {
+        true => held(b, dword),
+        false => b.inline_assembly("", "=v,0", b.i32(), &[dword]),
+    })
 }

@@ -2,14 +2,23 @@
 
 use super::Generation;
 use super::calls::{Lowering, malformed};
-use super::inputs::Input;
-use crate::ir::{Builder, Handle, Opcode, Value};
-use crate::{Error, LayoutNode, NodeContent, NodeKind, Resource, ResourceLayout, Result};
+use super::inputs::{Input, constant_pointer};
+use crate::ir::{Builder, Handle, IntPredicate, Opcode, Value};
+use crate::{
+    Error, LayoutNode, NodeContent, NodeKind, Resource, ResourceKind, ResourceLayout, Result,
+};
 use rustc_hash::FxHashMap;
 
 /// The dwords of descriptors that are read at the start and held in SGPRs from then on. Loads there
 /// merge and overlap each other, but many more would spill.
 const HELD_DWORDS: u32 = 48;
+
+/// The bits of a buffer descriptor's last dword that check offsets against its size, from gfx10 on.
+const CHECKS_RANGE: u32 = 3 << 28;
+
+/// The dword of an image descriptor that has its type. An image's has the top bit set.
+const TYPE_DWORD: u32 = 3;
+const TYPE_BITS: u32 = 0xf << 28;
 
 /// Which descriptor of a binding is wanted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -17,19 +26,21 @@ pub enum Part {
     /// That of a buffer or a texel buffer.
     Buffer,
     Image,
+    /// That of a multisampled image's FMASK, which lies where the image's does, in a shadow table.
+    Fmask,
     Sampler,
 }
 
 impl Part {
     fn dwords(self) -> u32 {
-        if self == Self::Image { 8 } else { 4 }
+        if matches!(self, Self::Image | Self::Fmask) { 8 } else { 4 }
     }
 
     fn is_in(self, kind: NodeKind) -> bool {
         match kind {
             NodeKind::Mutable => true,
             NodeKind::CombinedImageSampler => self != Self::Buffer,
-            NodeKind::Image => self == Self::Image,
+            NodeKind::Image => matches!(self, Self::Image | Self::Fmask),
             NodeKind::Sampler => self == Self::Sampler,
             _ => self == Self::Buffer,
         }
@@ -47,6 +58,8 @@ pub struct Descriptors<'c> {
 struct Place<'a> {
     /// The root dword that points to their table, unless they lie in the root.
     table: Option<u32>,
+    /// The high half of that table's address, unless it is the program counter's.
+    table_high: Option<u32>,
     /// The first dword of the wanted part of element 0.
     start: u32,
     size: u32,
@@ -83,6 +96,7 @@ impl<'a> Place<'a> {
         let skipped = if is_combined && part == Part::Sampler { Part::Image.dwords() } else { 0 };
         ((set, binding) == (wanted.set, wanted.binding)).then(|| Self {
             table,
+            table_high: None,
             start: node.offset.saturating_add(skipped),
             size: node.size,
             stride: if stride == 0 { kind.stride() } else { stride },
@@ -92,16 +106,32 @@ impl<'a> Place<'a> {
     }
 }
 
-impl<'c> Lowering<'_, 'c> {
+impl<'a, 'c> Lowering<'a, 'c> {
+    fn resource(&self, handle: Handle<'c>) -> Result<&'a Resource> {
+        let index = handle.resource.as_u64().ok_or_else(|| malformed("variable resource"))?;
+        Ok(&self.reflection.resources[index as usize])
+    }
+
+    /// The descriptor of a multisampled image's FMASK, if it can have one. Drivers expand storage
+    /// images, and only tables have shadows.
+    pub fn fmask_descriptor(&mut self, image: Handle<'c>) -> Result<Option<Value<'c>>> {
+        let (settings, resource) = (self.plan.settings, self.resource(image)?);
+        let can_have_one = settings.gpu.has_fmask()
+            && settings.shadow_table.is_some()
+            && resource.kind != ResourceKind::StorageImage
+            && Place::find(&self.plan.layout, resource, Part::Fmask)?.table.is_some();
+        can_have_one.then(|| self.descriptor(image, Part::Fmask)).transpose()
+    }
+
     /// A descriptor as a vector of dwords. If it differs between lanes, LLVM loops over its values.
     pub fn descriptor(&mut self, handle: Handle<'c>, part: Part) -> Result<Value<'c>> {
-        let index = handle.resource.as_u64().ok_or_else(|| malformed("variable resource"))?;
-        let resource = &self.reflection.resources[index as usize];
+        let resource = self.resource(handle)?;
         let key = handle.element.as_u64().map(|at| (resource.set, resource.binding, at, part));
         if let Some(&held) = key.and_then(|key| self.descriptors.held.get(&key)) {
             return Ok(held);
         }
-        let place = Place::find(&self.plan.layout, resource, part)?;
+        let mut place = Place::find(&self.plan.layout, resource, part)?;
+        place.table_high = self.plan.settings.shadow_table.filter(|_| part == Part::Fmask);
         let is_in_range = |element| element * u64::from(place.stride) < u64::from(place.size);
         let has_room = self.descriptors.dwords + part.dwords() <= HELD_DWORDS;
         let Some(key) = key.filter(|key| has_room && is_in_range(key.2)) else {
@@ -130,12 +160,15 @@ impl<'c> Lowering<'_, 'c> {
             }
             (Part::Buffer, NodeKind::CompactBuffer, _) => {
                 let address = self.read_dwords(b, place, element, 2);
-                self.raw_buffer(b, address, u32::MAX)
+                self.raw_buffer(b, address, None)
             }
             (Part::Buffer, NodeKind::InlineBuffer, _) => {
                 let address = b.ptr_to_int(self.address_of(b, place), b.i64());
                 let address = b.bitcast(address, b.i32().vector(2));
-                self.raw_buffer(b, address, place.size.saturating_mul(4))
+                self.raw_buffer(b, address, Some(place.size.saturating_mul(4)))
+            }
+            (Part::Image | Part::Fmask, ..) if self.plan.settings.gpu.has_descriptor_type_bug() => {
+                without_buffer_type(b, self.read_dwords(b, place, element, part.dwords()))
             }
             _ => self.read_dwords(b, place, element, part.dwords()),
         }
@@ -162,19 +195,48 @@ impl<'c> Lowering<'_, 'c> {
     fn address_of(&mut self, b: &Builder<'c>, place: &Place<'_>) -> Value<'c> {
         let Some(table) = place.table else { return self.inputs.root_address(b, place.start) };
         let table = self.inputs.read(b, Input::Root(table));
-        b.offset(self.inputs.table_address(b, table), b.u64(u64::from(place.start) * 4))
+        let table = match place.table_high {
+            Some(high) => constant_pointer(b, b.vector(&[table, b.u32(high)])),
+            None => self.inputs.table_address(b, table),
+        };
+        b.offset(table, b.u64(u64::from(place.start) * 4))
     }
 
-    /// The descriptor of `bytes` bytes at an address of two dwords.
-    fn raw_buffer(&self, b: &Builder<'c>, address: Value<'c>, bytes: u32) -> Value<'c> {
-        // An identity swizzle, a 32-bit format, and a range that counts bytes.
+    /// The descriptor of memory at an address of two dwords. Given a size, it checks the range.
+    fn raw_buffer(&self, b: &Builder<'c>, address: Value<'c>, bytes: Option<u32>) -> Value<'c> {
+        // An identity swizzle and a 32-bit format. Only gfx9 always checks the range.
         let format = match self.plan.generation {
             Generation::Gfx9 => 0x0002_7fac,
             Generation::Gfx10_1 | Generation::Gfx10_3 => 0x2101_4fac,
             Generation::Gfx11 => 0x2001_4fac,
             Generation::Gfx12 => 0x2201_4fac,
         };
+        let must_ask = bytes.is_some() && self.is_at_least(Generation::Gfx10_1);
+        let format = if must_ask { format | CHECKS_RANGE } else { format };
+        let bytes = bytes.unwrap_or(u32::MAX);
         let high_without_stride = b.and(b.lane(address, 1), b.u32(0xffff));
         b.vector(&[b.lane(address, 0), high_without_stride, b.u32(bytes), b.u32(format)])
+    }
+}
+
+/// Makes the hardware ignore a buffer that a faulty program has bound in place of an image.
+fn without_buffer_type<'c>(b: &Builder<'c>, descriptor: Value<'c>) -> Value<'c> {
+    let dword = b.lane(descriptor, TYPE_DWORD);
+    let is_image = b.icmp(IntPredicate::SLT, dword, b.u32(0));
+    let mended = b.select(is_image, dword, b.and(dword, b.u32(!TYPE_BITS)));
+    b.insert_element(descriptor, mended, b.u32(TYPE_DWORD))
+}
+
+/// One bit of a descriptor.
+#[derive(Clone, Copy)]
+pub struct Flag {
+    pub dword: u32,
+    pub bit: u32,
+}
+
+impl Flag {
+    pub fn cleared_in<'c>(self, b: &Builder<'c>, descriptor: Value<'c>) -> Value<'c> {
+        let dword = b.and(b.lane(descriptor, self.dword), b.u32(!(1 << self.bit)));
+        b.insert_element(descriptor, dword, b.u32(self.dword))
     }
 }

@@ -57,6 +57,21 @@ impl Gpu {
         matches!(self.0, 0x1100 | 0x1102)
     }
 
+    /// Whether reading an image goes wrong while its descriptor allows compressed writes.
+    pub(super) fn has_compressed_read_bug(self) -> bool {
+        matches!(self.0, 0x1032 | 0x1033 | 0x1035)
+    }
+
+    /// Whether an image instruction ignores a buffer's descriptor only if its type is all zeros.
+    pub(super) fn has_descriptor_type_bug(self) -> bool {
+        self.generation() == Generation::Gfx10_1
+    }
+
+    /// Whether a multisampled image may store each distinct colour once, with a map to its samples.
+    pub(super) fn has_fmask(self) -> bool {
+        self.generation() < Generation::Gfx11
+    }
+
     pub(super) fn has_byte_dot_product(self) -> bool {
         matches!(self.0, 0x906 | 0x1011 | 0x1012 | 0x1030..)
     }

@@ -4,12 +4,19 @@
 use super::Generation;
 use super::atomic::Location;
 use super::calls::{Lowering, malformed};
-use super::descriptor::Part;
+use super::descriptor::{Flag, Part};
+use super::shield::copy;
 use crate::Result;
 use crate::ir::{Dimension, ImageCall, ImageOp, ImageShape, Type, Value};
 
 /// The mask of all four channels.
 pub const RGBA: u32 = 0b1111;
+
+const COMPRESS_WRITES: Flag = Flag { dword: 6, bit: 20 };
+
+/// The format in dword 1 of an FMASK's descriptor, which is zero if the image has none.
+const FMASK_FORMAT: u32 = 0x3f << 20;
+const FMASK_BITS_PER_SAMPLE: u32 = 4;
 
 /// A texel of an image or of a texel buffer.
 struct Texel<'c> {
@@ -26,11 +33,19 @@ impl<'c> Lowering<'_, 'c> {
         let is_buffer = image.shape.dimension == Dimension::Buffer;
         let part = if is_buffer { Part::Buffer } else { Part::Image };
         let (b, descriptor) = (self.b, self.descriptor(image.image, part)?);
+        let reads = matches!(image.op, ImageOp::Load | ImageOp::Sample | ImageOp::Gather(_));
+        let descriptor =
+            if reads && !is_buffer { self.for_reading(descriptor) } else { descriptor };
         let operands = &image.operands;
         let value = || required(operands.value);
         let texel = || self.texel(image, descriptor);
-        Ok(match image.op {
+        let result = match image.op {
             ImageOp::Sample | ImageOp::Gather(_) => self.sample(image, descriptor, call.ty())?,
+            ImageOp::Load if image.shape.multisampled => {
+                let texel = texel()?;
+                let texel = self.through_fmask(image, texel)?;
+                self.load_texel(&texel, call.ty(), image.coherent)
+            }
             ImageOp::Load => self.load_texel(&texel()?, call.ty(), image.coherent),
             ImageOp::Store => self.store_texel(&texel()?, value()?, image.coherent),
             ImageOp::Atomic(op) => self.atomic(call, &self.location(&texel()?), op, value()?),
@@ -43,7 +58,35 @@ impl<'c> Lowering<'_, 'c> {
             ImageOp::Size => self.size(image.shape, descriptor, operands.lod.unwrap_or(b.u32(0))),
             ImageOp::Levels => b.lane(self.query(image.shape, descriptor, b.u32(0)), 3),
             ImageOp::Samples => self.samples(descriptor),
-        })
+        };
+        // LLVM would let the texture unit convert to halves, which need not round to the nearest.
+        let may_be_narrowed = reads && self.makes_halves && result.ty().scalar().is_float();
+        Ok(if may_be_narrowed { copy(b, result) } else { result })
+    }
+
+    fn for_reading(&self, descriptor: Value<'c>) -> Value<'c> {
+        match self.plan.settings.gpu.has_compressed_read_bug() {
+            true => COMPRESS_WRITES.cleared_in(self.b, descriptor),
+            false => descriptor,
+        }
+    }
+
+    /// Replaces the sample of `texel` by the place where the image keeps that sample's colour.
+    fn through_fmask(&mut self, image: &ImageCall<'c>, mut texel: Texel<'c>) -> Result<Texel<'c>> {
+        let Some(descriptor) = self.fmask_descriptor(image.image)? else { return Ok(texel) };
+        let (b, sample) = (self.b, required(texel.position.pop())?);
+        let entry = Texel {
+            dimension: Some(self.dimension(ImageShape { multisampled: false, ..image.shape })),
+            position: texel.position.clone(),
+            has_level: false,
+            descriptor: self.for_reading(descriptor),
+        };
+        let places = b.bitcast(self.transfer(&entry, b.f32(), None, b.u32(0)), b.i32());
+        let first_bit = b.and(b.mul(sample, b.u32(FMASK_BITS_PER_SAMPLE)), b.u32(31));
+        let place = b.and(b.lshr(places, first_bit), b.u32((1 << FMASK_BITS_PER_SAMPLE) - 1));
+        let has_fmask = b.is_nonzero(b.and(b.lane(descriptor, 1), b.u32(FMASK_FORMAT)));
+        texel.position.push(b.select(has_fmask, place, sample));
+        Ok(texel)
     }
 
     /// Whether a 1D image lies in memory as a 2D image of one row, and is addressed as one.

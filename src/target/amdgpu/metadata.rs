@@ -130,7 +130,9 @@ fn hashes(unit: &Unit<'_>, plan: &Plan<'_>) -> Result<(Hash, Hash)> {
     let shader = hash(&encode(&(code, &unit.reflection.entry_point, &pipeline.specialization))?);
     let budgets = [settings.vgpr_limit, settings.sgpr_limit, settings.waves_per_eu];
     let modes = (plan.wave_size, plan.keeps_f32_denormals, settings.wgp_mode);
-    let choices = (&plan.layout, settings.gpu, modes, budgets, pipeline.options.optimization);
+    let mends = (settings.least_barrier_scope, settings.propagate_no_contraction);
+    let choices =
+        (&plan.layout, settings.gpu, modes, mends, budgets, pipeline.options.optimization);
     Ok((shader, hash(&encode(&(shader, choices))?)))
 }
 

@@ -9,6 +9,7 @@ mod atomic;
 mod buffer;
 mod builtin;
 mod calls;
+mod contraction;
 mod descriptor;
 mod dot;
 mod entry;
@@ -52,6 +53,23 @@ pub struct Settings {
     pub f32_denormals: Option<crate::Denormals>,
     /// Adds the LLVM IR to the ELF, in the section `.AMDGPU.comment.llvmir`.
     pub include_ir: bool,
+    /// The high half of the address of the driver's shadow descriptor tables, which hold the FMASK
+    /// of each multisampled image. `None` says that no image has one.
+    pub shadow_table: Option<u32>,
+    /// Widens every memory barrier of a narrower scope.
+    pub least_barrier_scope: BarrierScope,
+    /// Fuses no addition that depends on a `NoContraction` result.
+    pub propagate_no_contraction: bool,
+}
+
+/// The invocations for which a memory barrier orders accesses.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+#[allow(missing_docs, reason = "the names are SPIR-V's scopes")]
+pub enum BarrierScope {
+    #[default]
+    Subgroup,
+    Workgroup,
+    Device,
 }
 
 /// Unrolling comes before the calls are lowered, so that indices into private arrays, push
@@ -72,12 +90,15 @@ const AFTER_CALLS: &[Pass] = &[Pass::llvm(
 pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u8>> {
     let plan = Plan::new(unit, settings)?;
     let options = &unit.pipeline.options;
-    unit.retarget(plan.machine(unit.reflection.uses_subgroups)?);
+    unit.retarget(plan.machine()?);
     let if_optimizing = |passes| match options.optimization {
         Optimization::Full => passes,
         Optimization::Quick => &[][..],
     };
     unit.step("find-dot-products", |unit| unit.entry().map(|f| dot::run(f, settings.gpu)))?;
+    if settings.propagate_no_contraction {
+        unit.step("propagate-no-contraction", |unit| unit.entry().map(contraction::run))?;
+    }
     unit.run(if_optimizing(BEFORE_CALLS))?;
     limits::check(unit, &plan)?;
     let entry_point = unit.step("lower-calls", |unit| {
@@ -131,17 +152,15 @@ impl<'a> Plan<'a> {
         })
     }
 
-    fn machine(&self, uses_subgroups: bool) -> Result<Rc<Machine>> {
-        let mut features = format!("+wavefrontsize{}", self.wave_size);
+    fn machine(&self) -> Result<Rc<Machine>> {
+        // With 16-bit registers LLVM 22 loses a uniform half that it packs into a vector, and
+        // lets a scan turn all lanes on for a load into a register's other half.
+        let mut features = format!("+wavefrontsize{},-real-true16", self.wave_size);
         if !self.settings.wgp_mode {
             features += ",+cumode";
         }
         if self.generation == Generation::Gfx10_3 {
             features += ",+enable-flat-scratch";
-        }
-        if uses_subgroups {
-            // Through a register's other half, LLVM would let a scan turn all lanes on for a load.
-            features += ",-real-true16";
         }
         let processor = self.settings.gpu.to_string();
         Machine::get(Architecture::Amdgpu, &processor, &features, CodegenLevel::Less)

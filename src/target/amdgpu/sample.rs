@@ -1,10 +1,13 @@
 //! Sampling and gathering.
 
 use super::calls::Lowering;
-use super::descriptor::Part;
+use super::descriptor::{Flag, Part};
 use super::image::{RGBA, required};
 use crate::Result;
 use crate::ir::{Builder, Dimension, FloatPredicate, ImageCall, ImageOp, Type, Value};
+
+/// Drivers set this in nearest samplers. It would shift the four texels of a gather by half of one.
+const TRUNCATE_COORDINATES: Flag = Flag { dword: 0, bit: 27 };
 
 /// Where to sample, as the hardware takes it.
 struct Position<'c> {
@@ -21,7 +24,10 @@ impl<'c> Lowering<'_, 'c> {
         ty: Type<'c>,
     ) -> Result<Value<'c>> {
         let (b, operands) = (self.b, &image.operands);
-        let sampler = self.descriptor(required(operands.sampler)?, Part::Sampler)?;
+        let mut sampler = self.descriptor(required(operands.sampler)?, Part::Sampler)?;
+        if matches!(image.op, ImageOp::Gather(_)) {
+            sampler = TRUNCATE_COORDINATES.cleared_in(b, sampler);
+        }
         let Position { coordinates, gradients } = self.position(image)?;
         let (level, level_argument) = match (operands.gradients, operands.min_lod, operands.lod) {
             (Some(_), Some(min_lod), _) => ("d.cl", Some(min_lod)),

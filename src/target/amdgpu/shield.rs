@@ -7,12 +7,47 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// Needs to come after the last optimisation. Does not change control flow.
 pub fn run(function: Function<'_>) {
     let (cfg, b) = (Cfg::new(function), Builder::new(function.module()));
+    function.instructions().into_iter().for_each(|access| index_by_dwords(&b, access));
     shield_ors(&b, &cfg);
     shield_phis(&b, &cfg);
     for instruction in function.instructions() {
         shield_dividend(&b, instruction);
         shield_narrow_load(&b, instruction);
     }
+}
+
+/// A long vector of narrow elements is indexed through scratch, where LLVM can loop for ever on
+/// merging the accesses. So a variable index picks a dword, and then a part of that.
+fn index_by_dwords<'c>(b: &Builder<'c>, access: Value<'c>) {
+    let (index, inserted) = match access.opcode() {
+        Some(Opcode::ExtractElement) => (access.operand(1), None),
+        Some(Opcode::InsertElement) => (access.operand(2), Some(access.operand(1))),
+        _ => return,
+    };
+    let (vector, ty) = (access.operand(0), access.operand(0).ty());
+    let bits = ty.scalar().bits();
+    if index.is_constant() || !matches!(bits, 8 | 16) || ty.bits() <= 64 {
+        return;
+    }
+    b.move_before(access);
+    let (per_dword, index) = (32 / bits, b.resize(index, b.i32(), false));
+    let lanes = ty.lanes().next_multiple_of(per_dword);
+    // A lane that was never written must not poison its neighbours.
+    let padded = b.swizzle(b.freeze(vector), (0..lanes).map(|lane| lane % ty.lanes()));
+    let dwords = b.bitcast(padded, b.i32().vector(lanes / per_dword));
+    let position = b.lshr(index, b.u32(per_dword.ilog2()));
+    let first_bit = b.mul(b.and(index, b.u32(per_dword - 1)), b.u32(bits));
+    let dword = b.extract_element(dwords, position);
+    access.replace_with(match inserted {
+        None => b.bitcast(b.trunc(b.lshr(dword, first_bit), b.int(bits)), ty.scalar()),
+        Some(element) => {
+            let others = b.and(dword, b.not(b.shl(b.u32((1 << bits) - 1), first_bit)));
+            let element = b.zext(b.bitcast(b.freeze(element), b.int(bits)), b.i32());
+            let dwords =
+                b.insert_element(dwords, b.or(others, b.shl(element, first_bit)), position);
+            b.swizzle(b.bitcast(dwords, padded.ty()), 0..ty.lanes())
+        }
+    });
 }
 
 /// Operands that are known to fit 24 bits are divided as floats, which can give one too many.

@@ -2,8 +2,8 @@
 
 use crate::failure::Failure;
 use crate::module::Module;
-use amdllpc_rs::pipe::parse_integer;
 use half::f16;
+use llpc::pipe::parse_integer;
 use spirv::{Decoration, Op};
 
 struct Constant {

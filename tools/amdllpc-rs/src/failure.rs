@@ -67,10 +67,10 @@ impl From<llpc_source::Error> for Failure {
     }
 }
 
-impl From<amdllpc_rs::pipe::Error> for Failure {
-    fn from(error: amdllpc_rs::pipe::Error) -> Self {
+impl From<llpc::pipe::Error> for Failure {
+    fn from(error: llpc::pipe::Error) -> Self {
         match error {
-            amdllpc_rs::pipe::Error::NotCompute(_) => Self::NotCompute(error.to_string()),
+            llpc::pipe::Error::NotCompute(_) => Self::NotCompute(error.to_string()),
             _ => Self::PipeSyntax(error.to_string()),
         }
     }

@@ -4,12 +4,15 @@
 
 use crate::failure::Failure;
 use crate::legacy;
-use amdllpc_rs::pipe::State;
 use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, ValueEnum};
+use llpc::pipe::{DEFAULT_SHADOW_TABLE, State};
 use llpc::{Emit, Optimization, Target, amdgpu, cpu, nvptx};
 use std::ffi::OsString;
 use std::path::PathBuf;
+
+/// The subgroup size of an AMD device, as amdllpc takes it.
+const DEFAULT_SUBGROUP_SIZE: u32 = 64;
 
 const EXAMPLES: &str = "\
 Options take one dash or two. The manual, amdllpc-rs.md, has the rest of them.
@@ -114,6 +117,14 @@ pub struct RareFlags {
     pub validate_spirv: Option<bool>,
     #[arg(long, hide = true)]
     pub target_env: Option<llpc_source::Environment>,
+    #[arg(long, hide = true)]
+    pub register_shift: Option<llpc_source::RegisterShifts>,
+    #[arg(long, hide = true)]
+    enable_shadow_desc: Option<bool>,
+    #[arg(long, hide = true, default_value_t = DEFAULT_SHADOW_TABLE)]
+    shadow_desc_table_ptr_high: u32,
+    #[arg(long, hide = true)]
+    forward_propagate_no_contract: Option<bool>,
     #[arg(long, hide = true)]
     pub auto_layout_desc: Option<bool>,
     #[arg(long, hide = true)]
@@ -275,7 +286,7 @@ impl Flags {
     }
 
     /// Overrides a pipeline's options with those that flags give.
-    pub fn apply(&self, State { options, amd, .. }: &mut State) {
+    pub fn apply(&self, State { options, amd, hides_wave_size, .. }: &mut State) {
         let rare = &self.rare;
         let number = |flag: Option<u32>, old| flag.map_or(old, |new| (new != 0).then_some(new));
         amd.wave_size = number(self.wave_size, amd.wave_size);
@@ -283,8 +294,19 @@ impl Flags {
         amd.sgpr_limit = number(rare.sgpr_limit, amd.sgpr_limit);
         amd.waves_per_eu = number(rare.waves_per_eu, amd.waves_per_eu);
         amd.include_ir = rare.include_llvm_ir.unwrap_or(amd.include_ir);
+        amd.propagate_no_contraction =
+            rare.forward_propagate_no_contract.unwrap_or(amd.propagate_no_contraction);
+        if let Some(is_enabled) = rare.enable_shadow_desc {
+            amd.shadow_table = is_enabled.then_some(rare.shadow_desc_table_ptr_high);
+        } else if amd.shadow_table == Some(DEFAULT_SHADOW_TABLE) {
+            amd.shadow_table = Some(rare.shadow_desc_table_ptr_high);
+        }
         // In amdllpc this flag is the device's default, which a pipeline's own size overrides.
         options.subgroup_size = options.subgroup_size.or(number(rare.subgroup_size, None));
+        let wave_size_is_from_file = amd.wave_size.is_some() && self.wave_size.is_none();
+        if *hides_wave_size && wave_size_is_from_file && self.target == TargetName::Amdgpu {
+            options.subgroup_size.get_or_insert(DEFAULT_SUBGROUP_SIZE);
+        }
         options.robust_buffer_access =
             rare.robust_buffer_access.unwrap_or(options.robust_buffer_access);
         options.robust_image_access =

@@ -12,10 +12,10 @@ const IGNORED: &str = "enable-relocatable-shader-elf use-relocatable-shader-elf 
     enable-per-stage-cache context-reuse-limit= fatal-llvm-errors enable-errs log-file-dbgs= \
     enable-si-scheduler disable-licm disable-licm-threshold= force-loop-unroll-count= \
     unroll-hint-threshold= dontunroll-hint-threshold= lds-spill-limit-dwords= show-encoding \
-    scalarize-waterfall-descriptor-loads enable-shadow-desc shadow-desc-table-ptr-high= \
+    scalarize-waterfall-descriptor-loads \
     force-compute-shader-thread-id-swizzling thread-group-swizzle-mode= \
     force-non-uniform-resource-index-stage-mask= pad-buffer-size-to-next-dword= \
-    forward-propagate-no-contract dump-duplicate-pipelines filter-pipeline-dump-by-type= \
+    dump-duplicate-pipelines filter-pipeline-dump-by-type= \
     filter-pipeline-dump-by-hash= spvgen-dir= enable-opaque-pointers enable-ngg \
     ignore-color-attachment-formats enable-implicit-invariant-exports enable-color-export-shader \
     enable-robust-unbound-vertex amdgpu-atomic-optimizer-strategy= unroll-allow-partial \

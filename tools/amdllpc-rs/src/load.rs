@@ -3,9 +3,9 @@
 use crate::failure::Failure;
 use crate::flags::Flags;
 use crate::plan::Input;
-use amdllpc_rs::pipe::{self, Source, State};
 use llpc::ResourceLayout;
-use llpc_source::{Environment, Language, Shader};
+use llpc::pipe::{self, Language, Source, State};
+use llpc_source::{Environment, Shader};
 use std::path::{Path, PathBuf};
 
 pub struct Loaded {
@@ -23,7 +23,7 @@ pub fn load(input: &Input, flags: &Flags, is_batch: bool) -> Result<Loaded, Fail
         return Err(Failure::NotCompute(format!("this is a .{stage} shader")));
     }
     let is_pipe = input.has_suffix("pipe");
-    let pipe::Pipe { source, mut state, notes } = match is_pipe {
+    let pipe::Pipe { source, mut state, mut notes } = match is_pipe {
         true => read_pipe(&input.path)?,
         false => bare_shader(input, flags)?,
     };
@@ -38,7 +38,7 @@ pub fn load(input: &Input, flags: &Flags, is_batch: bool) -> Result<Loaded, Fail
     }
     files.extend(shader.includes);
     if !is_pipe && (assembly.is_some() || matches!(source, Source::Binary(_))) {
-        validate(&shader.spirv, flags)?;
+        notes.extend(validate(&shader.spirv, flags)?);
     }
     Ok(Loaded { spirv: shader.spirv, state, assembly, files, notes })
 }
@@ -53,8 +53,11 @@ fn read_pipe(path: &Path) -> Result<pipe::Pipe, Failure> {
 
 /// The pipeline that a shader file stands for.
 fn bare_shader(input: &Input, flags: &Flags) -> Result<pipe::Pipe, Failure> {
-    let source = match Language::of_path(&input.path) {
-        Some(language) => Source::File(language, input.path.clone()),
+    let text_in = |language| Source::File(language, input.path.clone());
+    let source = match llpc_source::Language::of_path(&input.path) {
+        Some(llpc_source::Language::Glsl) => text_in(Language::Glsl),
+        Some(llpc_source::Language::Hlsl) => text_in(Language::Hlsl),
+        Some(llpc_source::Language::Assembly) => text_in(Language::Assembly),
         None if input.has_suffix("spv") => Source::Binary(input.path.clone()),
         None if input.has_suffix("ll") => {
             return Err(Failure::Invalid("LLVM IR is only read to run -passes=NAME on it".into()));
@@ -82,7 +85,16 @@ fn source_options(
         include_dirs: own_folder.into_iter().chain(flags.include_dirs.iter().cloned()).collect(),
         defines: flags.defines.clone(),
         debug_info: state.options.line_tables,
+        register_shifts: flags.rare.register_shift.unwrap_or_default(),
         is_batch,
+    }
+}
+
+fn source_language(language: Language) -> llpc_source::Language {
+    match language {
+        Language::Glsl => llpc_source::Language::Glsl,
+        Language::Hlsl => llpc_source::Language::Hlsl,
+        Language::Assembly => llpc_source::Language::Assembly,
     }
 }
 
@@ -92,7 +104,7 @@ fn compile(
     options: &llpc_source::Options,
 ) -> Result<(Shader, Option<String>), Failure> {
     let from_text = |language, text: String| {
-        let shader = llpc_source::compile(language, &text, options)?;
+        let shader = llpc_source::compile(source_language(language), &text, options)?;
         Ok((shader, (language == Language::Assembly).then_some(text)))
     };
     match source {
@@ -101,7 +113,7 @@ fn compile(
             from_text(Language::Assembly, llpc_source::read_text(path)?)
         }
         Source::File(language, path) => {
-            Ok((llpc_source::compile_file(*language, path, options)?, None))
+            Ok((llpc_source::compile_file(source_language(*language), path, options)?, None))
         }
         Source::Binary(path) => {
             let spirv =
@@ -112,18 +124,24 @@ fn compile(
 }
 
 /// Runs `spirv-val` under the universal rules, as amdllpc does. Our reader makes the checks that
-/// it relies on itself, so the program need only be installed if the flag asks for it.
-fn validate(spirv: &[u8], flags: &Flags) -> Result<(), Failure> {
+/// it relies on itself. So unless the flag asks for it, the program need not be installed, and
+/// the refusal of one that is older than the module gives only a note.
+fn validate(spirv: &[u8], flags: &Flags) -> Result<Option<String>, Failure> {
     let asked = flags.rare.validate_spirv;
     let Some(own) = Environment::of_module(spirv).filter(|_| asked != Some(false)) else {
-        return Ok(());
+        return Ok(None);
     };
     let layout = flags.rare.scalar_block_layout.then_some("--scalar-block-layout");
     match llpc_source::validate(spirv, flags.rare.target_env.unwrap_or(own), layout.as_slice()) {
-        Err(llpc_source::Error::MissingProgram { .. }) if asked.is_none() => Ok(()),
+        Err(llpc_source::Error::MissingProgram { .. }) if asked.is_none() => Ok(None),
+        Err(llpc_source::Error::Rejected(report))
+            if asked.is_none() && llpc_source::is_validator_outdated(&report) =>
+        {
+            Ok(Some(format!("this spirv-val is too old to judge the module, and says: {report}")))
+        }
         Err(llpc_source::Error::Rejected(report)) => {
             Err(Failure::Invalid(format!("Failed to validate SPIR-V:\n{report}")))
         }
-        other => Ok(other?),
+        other => Ok(other.map(|()| None)?),
     }
 }

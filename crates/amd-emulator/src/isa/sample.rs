@@ -105,13 +105,15 @@ impl Lookup<'_> {
             .map(|layer| (self.float(layer).round_ties_even() as u32).min(extent[2] - 1));
         let address =
             x.zip(y).zip(layer.or(z)).and_then(|((x, y), z)| image.locate([x, y, z], 0, level));
-        let texel = match address {
-            Some(address) => {
-                image.texels.read(Some(memory.bytes(address, image.texels.format.bytes())?))
-            }
-            None => [2, 2, 2, 1]
-                .map(|from| image.texels.format.one() * u32::from(self.sampler.border >= from)),
-        };
+        let texel =
+            match address {
+                Some(address) => {
+                    image.texels.read(Some(memory.bytes(address, image.texels.format.bytes())?))
+                }
+                None => image.texels.select([2, 2, 2, 1].map(|from| {
+                    image.texels.format.one() * u32::from(self.sampler.border >= from)
+                })),
+            };
         Ok(self.layout.reference.map_or(texel, |reference| {
             let order = self.float(reference).partial_cmp(&f32::from_bits(texel[0]));
             let passed = order.map_or(0, |order| self.sampler.comparison >> (order as i32 + 1) & 1);
@@ -164,6 +166,9 @@ impl Lookup<'_> {
     }
 
     fn gather(&self, memory: &mut Memory, channel: usize) -> Result<[u32; 4]> {
+        if self.sampler.truncate {
+            return Err(Fault::Descriptor("a gather with truncated coordinates"));
+        }
         let level = (self.lod().round() as u32).min(self.image.levels - 1);
         let corners = self.footprint(level, true);
         let mut pick = |corner: usize| {

@@ -62,3 +62,16 @@ fn a_broken_abi_is_refused() {
         (0..elf.len() - 1).all(|cut| Shader::load(&elf[..cut], &mut Memory::default()).is_err())
     );
 }
+
+#[test]
+fn a_workgroup_can_wait_for_later_ones() {
+    let code = "v_mov_b32 v0, 0
+        v_mov_b32 v1, 1
+        global_atomic_add_u32 v0, v1, s[0:1]
+        wait: global_load_b32 v1, v0, s[0:1] glc
+        v_cmp_gt_u32 vcc_lo, 20, v1
+        s_cbranch_vccnz wait";
+    let stage = ".threadgroup_dimensions: [1, 1, 1], .user_sgprs: 2, .user_data_reg_map: [0, 1]";
+    let program = Program { stage, ..Program::new(code, 32) };
+    assert_eq!(program.run(&[], [5, 2, 3], 1).unwrap(), [30]);
+}

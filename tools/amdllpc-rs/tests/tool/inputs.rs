@@ -37,6 +37,84 @@ fn hlsl_compiles() {
 }
 
 #[test]
+fn an_hlsl_entry_point_is_found_or_the_choices_are_listed() {
+    let folder = Folder::new();
+    let first = "#define SIZE [numthreads(8, 2, 1)]
+        // [numthreads(1, 1, 1)] void commented() {}
+        SIZE [RootSignature(\"\")] void First() {}\n";
+    folder.write("one.hlsl", first);
+    assert_eq!(folder.json("one.hlsl")["reflection"]["entry_point"], "First");
+    assert_has(&folder.fails("one.hlsl,main"), "no function `main`: name one of First");
+    folder.write("two.hlsl", format!("{first}[NumThreads(1, 1, 1)]\nvoid Second() {{}}"));
+    assert_has(&folder.fails("two.hlsl"), "First, Second");
+    folder.write("none.hlsl", "void helper() {}");
+    assert_has(&folder.fails("none.hlsl"), "none has `numthreads`");
+}
+
+#[test]
+fn hlsl_resources_never_share_a_binding_by_accident() {
+    let folder = Folder::new();
+    let write = |[a, b, k]: [&str; 3]| {
+        let source = format!(
+            "RWStructuredBuffer<float> a {a}; StructuredBuffer<float> b {b};
+            cbuffer C {k} {{ float k; }};
+            Texture2D<float> t : register(t5); SamplerState s : register(s5);
+            RWTexture2D<float> unused : register(u5);
+            [numthreads(1, 1, 1)] void main() {{ a[0] = b[0] + k + t.SampleLevel(s, 0, 0); }}"
+        );
+        folder.write("a.hlsl", source);
+    };
+    let bindings = |flags| {
+        let report = folder.json(&format!("{flags} a.hlsl"));
+        let resources = report["reflection"]["resources"].as_array().unwrap();
+        let mut all: Vec<_> = resources.iter().map(|it| it["binding"].as_u64().unwrap()).collect();
+        all.sort();
+        all
+    };
+    write([": register(u0)", ": register(t0)", ": register(b0)"]);
+    let message = folder.fails("a.hlsl");
+    assert_has(&message, "b0, t0, u0");
+    assert_has(&message, "-register-shift=t=16,u=32,s=48");
+    assert_eq!(bindings("-register-shift=t=16,u=32,s=48"), [0, 16, 21, 32, 53]);
+    assert_has(&folder.fails("-register-shift=x=1 a.hlsl"), "`x=1` is not a shift");
+    write([": register(u0)", ": register(t0, space1)", ": register(b0, space2)"]);
+    assert_eq!(bindings(""), [0, 0, 0, 5, 5]);
+    write([""; 3]);
+    assert_eq!(bindings(""), [0, 1, 2, 5, 5]);
+}
+
+#[test]
+fn an_old_validator_does_not_stop_a_module() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = Folder::new();
+    folder.write("scale.spv", llpc_source::glsl(SCALE).unwrap());
+    for (version, report, flags, code) in [
+        ("v2023.1", "a rule that was dropped since", "", 0),
+        ("v2026.1", "Invalid source language operand: 99", "", 0),
+        ("v2026.1", "a true fault", "", 1),
+        ("v2023.1", "asked for", "-validate-spirv", 1),
+    ] {
+        let script = format!(
+            "#!/bin/sh\n[ $1 = --version ] && echo SPIRV-Tools {version} && exit\necho {report}; exit 1"
+        );
+        // Another test's child could still hold a file that this process wrote, and so block it.
+        folder.write("script", script);
+        let mut copy = std::process::Command::new("cp");
+        assert!(
+            copy.args([folder.path("script"), folder.path("spirv-val")])
+                .status()
+                .unwrap()
+                .success()
+        );
+        std::fs::set_permissions(folder.path("spirv-val"), PermissionsExt::from_mode(0o755))
+            .unwrap();
+        let mut command = folder.command(&format!("{flags} scale.spv"));
+        let run = Run::of(command.env("LLPC_KHRONOS_DIR", folder.path("."))).expect(code);
+        assert_has(&(run.stdout + &run.stderr), report);
+    }
+}
+
+#[test]
 fn spirv_needs_no_outside_program() {
     let folder = Folder::new();
     folder.write("scale.spv", llpc_source::glsl(SCALE).unwrap());

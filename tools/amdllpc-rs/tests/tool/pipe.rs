@@ -1,9 +1,8 @@
-//! The `.pipe` parser, and the library's writer against it.
+//! The `.pipe` parser, the writer against it, and what options do to the code.
 
-use crate::assert_has;
-use amdllpc_rs::pipe::{Error, Source, State, parse, parse_integer};
+use crate::{Folder, assert_has};
+use llpc::pipe::{Error, Language, Source, State, parse, parse_integer};
 use llpc::{ComputePipeline, Denormals, LayoutNode, NodeContent, NodeKind, ResourceLayout, Target};
-use llpc_source::Language;
 
 const EVERYTHING: &str = "Text before the first section.
 [Version]
@@ -25,7 +24,15 @@ specConst.intData = 5, -2,
 specConst.doubleData = 1.5
 specConst.float16Data = 1.0f
 options.waveSize = 0x20
+options.subgroupSize = 64
+options.allowVaryWaveSize = 1
 options.wgpMode = true
+options.vgprLimit = 96
+options.sgprLimit = 48
+options.wavesPerEu = 5
+options.overrideShaderThreadGroupSizeY = 3
+options.forwardPropagateNoContract = 1
+options.forceMemoryBarrierScope = 5
 options.fp32DenormalMode = Preserve
 userDataNode[0].type = PushConst
 [ResourceMapping]
@@ -46,6 +53,11 @@ userDataNode[1].next[0].sizeInDwords = 4
 userDataNode[1].next[0].binding = 3
 [ComputePipelineState]
 options.extendedRobustness.robustImageAccess = 1
+options.shadowDescriptorTablePtrHigh = 9
+options.shadowDescriptorTableUsage = Enable
+options.includeIr = 1
+options.lineTables = 1
+options.optimizationLevel = 0
 ";
 
 fn with_shader(text: &str) -> String {
@@ -56,7 +68,8 @@ fn with_shader(text: &str) -> String {
 fn every_part_is_read() {
     let pipe = parse(EVERYTHING).unwrap();
     assert_eq!((pipe.source, pipe.notes), (Source::Binary("a.spv".into()), vec![]));
-    let State { entry_point, specialization, layout, options, amd } = pipe.state;
+    let State { entry_point, specialization, layout, options, amd, .. } = pipe.state;
+    assert_eq!((options.workgroup_size, amd.shadow_table), (Some([1, 3, 1]), Some(9)));
     assert_eq!(entry_point.as_deref(), Some("run"));
     assert_eq!(specialization, [(7, 0xFFFF_FFFE), (1, 1.5f64.to_bits()), (2, 0x3C00)].into());
     assert_eq!((amd.wave_size, amd.wgp_mode), (Some(32), true));
@@ -73,7 +86,28 @@ fn every_part_is_read() {
 
 #[test]
 fn a_dump_parses_to_the_same_state() {
-    let state = parse(EVERYTHING).unwrap().state;
+    assert_round_trip(parse(EVERYTHING).unwrap().state);
+    assert_round_trip(State::default());
+    use NodeKind::*;
+    let kinds =
+        [Buffer, CompactBuffer, InlineBuffer, Image, TexelBuffer, CombinedImageSampler, Mutable];
+    let node = |(binding, kind)| {
+        let content =
+            NodeContent::Binding { set: 1, binding, kind, stride: 16, immutable_samplers: vec![] };
+        LayoutNode { offset: binding * 32, size: 32, content }
+    };
+    let layout = Some(ResourceLayout { root: (0..).zip(kinds).map(node).collect() });
+    assert_round_trip(State { layout, ..State::default() });
+}
+
+#[test]
+fn a_dump_of_the_first_release_keeps_its_meaning() {
+    let keys = with_shader("[CsInfo]\noptions.waveSize = 32\noptions.subgroupSize = 0");
+    let state = parse(&format!("; Compile with: amdllpc-rs -gfxip=gfx1030\n{keys}")).unwrap().state;
+    assert_eq!((state.hides_wave_size, state.amd.shadow_table), (false, None));
+}
+
+fn assert_round_trip(state: State) {
     let pipeline = ComputePipeline {
         spirv: b"module",
         entry_point: state.entry_point.as_deref(),
@@ -110,6 +144,10 @@ fn faults_name_their_line_and_cause() {
         ("entryPoint", "expected `key = value`"),
         ("options.waveSize = 4294967296", "32-bit integer"),
         ("options.disableFMA = 1", "not implemented"),
+        ("options.fastMathFlags = 2", "not implemented"),
+        ("options.aggressiveInvariantLoads = ClearInvariants", "not implemented"),
+        ("options.glState.enableDepthCompareParam = 1", "not implemented"),
+        ("options.compileTimeConstants.numCompileTimeConstants = 1", "not implemented"),
         ("options.fp32DenormalMode = Maybe", "Preserve"),
         ("userDataNode[0].type = Teapot", "not a node type"),
         ("userDataNode[0].set = 1", "no `type`"),
@@ -164,4 +202,64 @@ fn damaged_files_parse_or_point_at_one_of_their_lines() {
             assert_eq!(text.lines().nth(number - 1), Some(line.as_str()));
         }
     }
+}
+
+/// The assembly of a shader with a buffer `o`, under `options` and `flags`.
+fn assembly(main: &str, options: &str, flags: &str) -> String {
+    let folder = Folder::new();
+    let shader = format!(
+        "#version 450
+        #extension GL_KHR_shader_subgroup_basic : require
+        layout(local_size_x = 128) in;
+        layout(binding = 0) buffer O {{ float o[]; }};
+        layout(binding = 2) buffer R {{ float r[]; }};
+        layout(binding = 1) uniform sampler2DMS t;
+        void main() {{ uint i = gl_LocalInvocationIndex; {main} }}"
+    );
+    folder.write("a.pipe", format!("[CsGlsl]\n{shader}\n[CsInfo]\n{options}"));
+    folder.succeeds(&format!("-gfxip=10.3 -S -o - {flags} a.pipe")).stdout
+}
+
+#[test]
+fn the_wave_size_shows_in_the_subgroup_size_only_where_that_may_vary() {
+    let sees_size = "o[i] = gl_SubgroupSize;";
+    for (main, more, flags, size) in [
+        (sees_size, "", "", 64),
+        (sees_size, "options.allowVaryWaveSize = 0", "", 64),
+        (sees_size, "options.allowVaryWaveSize = 1", "", 32),
+        (sees_size, "options.subgroupSize = 32", "", 32),
+        (sees_size, "", "-subgroup-size=32", 32),
+        (sees_size, "", "-wave-size=32", 32),
+        ("o[i] = 1;", "", "", 32),
+    ] {
+        let code = assembly(main, &format!("options.waveSize = 32\n{more}"), flags);
+        assert_has(&code, &format!(".wavefront_size: {size:#x}"));
+    }
+}
+
+#[test]
+fn the_shadow_table_is_used_as_the_file_and_the_flags_say() {
+    let at = |high| format!("options.shadowDescriptorTablePtrHigh = {high}\n");
+    let usage = |name| format!("{}options.shadowDescriptorTableUsage = {name}", at(0x777));
+    let code =
+        |options: &str, flags| assembly("o[i] = texelFetch(t, ivec2(i), 3).x;", options, flags);
+    let loads = |options: &str, flags| code(options, flags).matches("image_load").count();
+    assert_eq!(["Auto", "Enable", "Disable"].map(|name| loads(&usage(name), "")), [2, 2, 1]);
+    assert_eq!(loads("", "-enable-shadow-desc=false"), 1);
+    assert_has(&code(&usage("Enable"), ""), "0x777");
+    assert_has(&code(&usage("Auto"), "-shadow-desc-table-ptr-high=2184"), "0x888");
+}
+
+#[test]
+fn a_forced_scope_widens_memory_barriers() {
+    let main = "o[i] = 1; groupMemoryBarrier(); o[i + 1] = o[i + 2];";
+    let reaches_device = |options| assembly(main, options, "").contains("buffer_gl1_inv");
+    assert!(!reaches_device("") && reaches_device("options.forceMemoryBarrierScope = 1"));
+}
+
+#[test]
+fn no_contraction_is_carried_forward_on_request() {
+    let main = "precise float x = o[i] * o[i + 1]; r[i] = o[i + 2] * o[i + 3] + abs(x);";
+    let fuses = |options| assembly(main, options, "").contains("v_fma");
+    assert!(fuses("") && !fuses("options.forwardPropagateNoContract = 1"));
 }

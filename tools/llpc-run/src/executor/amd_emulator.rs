@@ -177,6 +177,7 @@ fn sampler(info: &vk::SamplerCreateInfo<'_>) -> [u32; 4] {
         wraps: [info.address_mode_u, info.address_mode_v, info.address_mode_w].map(wrap),
         comparison: info.compare_op.as_raw() as u32,
         unnormalized: info.unnormalized_coordinates == vk::TRUE,
+        truncate: [info.mag_filter, info.min_filter] == [vk::Filter::NEAREST; 2],
         lod_range: [info.min_lod, info.max_lod],
         lod_bias: info.mip_lod_bias,
         magnify_linearly: info.mag_filter == vk::Filter::LINEAR,

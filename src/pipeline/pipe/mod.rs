@@ -1,17 +1,21 @@
 //! LLPC's `.pipe` files: one whole pipeline, as sections of shader text and `key = value` lines.
 //!
+//! [`parse`] reads one, and [`ComputePipeline::dump`](crate::ComputePipeline::dump) writes one.
 //! Parsing touches no other file and runs no program. A key that only tunes LLPC's internals
 //! gives a note. One that asks for different behaviour, which we lack, is an error.
 
+mod dump;
 mod layout;
 mod options;
+mod other_options;
 mod specialization;
 mod syntax;
 
+pub use options::DEFAULT_SHADOW_TABLE;
 pub use syntax::parse_integer;
 
-use llpc::{Options, ResourceLayout, Specialization, amdgpu};
-use llpc_source::Language;
+use crate::{Options, ResourceLayout, Specialization, amdgpu};
+use options::Draft;
 use std::path::PathBuf;
 use syntax::{Entry, Section};
 
@@ -68,6 +72,17 @@ pub enum Error {
 
 type Result<T> = std::result::Result<T, Error>;
 
+/// The language of a shader's text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    /// GLSL for Vulkan.
+    Glsl,
+    /// HLSL.
+    Hlsl,
+    /// SPIR-V assembly.
+    Assembly,
+}
+
 /// Where a pipeline's shader is.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Source {
@@ -92,6 +107,9 @@ pub struct State {
     pub options: Options,
     /// Options for AMD GPUs. The file does not name the GPU.
     pub amd: amdgpu::Settings,
+    /// The file does not allow its `waveSize` to show in the subgroup size, which stays the
+    /// device's unless `subgroupSize` is given.
+    pub hides_wave_size: bool,
 }
 
 /// A parsed `.pipe` file.
@@ -112,7 +130,9 @@ pub fn parse(text: &str) -> Result<Pipe> {
     if let Some(name) = sections.iter().map(|section| section.name).find(is_other) {
         return Err(Error::NotCompute(name.to_owned()));
     }
-    let mut parser = Parser::default();
+    let is_own_dump = text.starts_with(dump::SIGNATURE);
+    let draft = if is_own_dump { Draft::of(State::default()) } else { Draft::default() };
+    let mut parser = Parser { draft, ..Parser::default() };
     sections.iter().try_for_each(|section| parser.section(section))?;
     parser.finish()
 }
@@ -120,7 +140,7 @@ pub fn parse(text: &str) -> Result<Pipe> {
 #[derive(Default)]
 struct Parser<'a> {
     source: Option<Source>,
-    state: State,
+    draft: Draft,
     constants: specialization::Constants<'a>,
     /// Older files keep the layout in `[CsInfo]`.
     shader_mapping: layout::Mapping<'a>,
@@ -178,18 +198,22 @@ impl<'a> Parser<'a> {
 
     fn shader_info(&mut self, entry: &Entry<'a>) -> Result<bool> {
         if entry.key == "entryPoint" {
-            self.state.entry_point = Some(entry.value.to_owned()).filter(|name| !name.is_empty());
+            self.draft.state.entry_point =
+                Some(entry.value.to_owned()).filter(|name| !name.is_empty());
             return Ok(true);
         }
         Ok(self.constants.read(entry)? || self.shader_mapping.read(entry)? || self.option(entry)?)
     }
 
     fn option(&mut self, entry: &Entry<'a>) -> Result<bool> {
-        options::read(entry, &mut self.state, &mut self.ignored)
+        let name = entry.key.strip_prefix("options.").unwrap_or(entry.key);
+        let option = Entry { key: name, ..*entry };
+        Ok(self.draft.read(&option)? || other_options::review(&option, &mut self.ignored)?)
     }
 
     fn finish(self) -> Result<Pipe> {
-        let Self { source, mut state, mut notes, .. } = self;
+        let Self { source, draft, mut notes, .. } = self;
+        let mut state = draft.finish();
         state.specialization = self.constants.finish()?;
         state.layout = match self.mapping.finish(true, &mut notes)? {
             None => self.shader_mapping.finish(false, &mut notes)?,

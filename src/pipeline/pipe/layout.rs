@@ -1,9 +1,10 @@
 //! `userDataNode[i].*` and `descriptorRangeValue[i].*`: the resource layout.
 
 use super::Result;
-use super::syntax::{Entry, Line};
-use llpc::{LayoutNode, NodeContent, NodeKind, ResourceLayout};
+use super::syntax::{Entry, Line, list};
+use crate::{LayoutNode, NodeContent, NodeKind, ResourceLayout};
 use std::collections::BTreeMap;
+use std::fmt::{self, Formatter};
 
 /// Drivers nest tables one deep. The limit bounds recursion.
 const MAX_TABLE_DEPTH: u32 = 8;
@@ -50,6 +51,30 @@ enum Kind {
     Unsupported(&'static str),
     Unread,
 }
+
+/// Of several names for one kind, the first is written.
+const NODE_TYPES: &[(&str, Kind)] = &[
+    ("DescriptorTableVaPtr", Kind::Table),
+    ("PushConst", Kind::PushConstants),
+    ("DescriptorBuffer", Kind::Binding(NodeKind::Buffer)),
+    ("DescriptorConstBuffer", Kind::Binding(NodeKind::Buffer)),
+    ("DescriptorAtomicCounter", Kind::Binding(NodeKind::Buffer)),
+    ("DescriptorBufferCompact", Kind::Binding(NodeKind::CompactBuffer)),
+    ("DescriptorConstBufferCompact", Kind::Binding(NodeKind::CompactBuffer)),
+    ("InlineBuffer", Kind::Binding(NodeKind::InlineBuffer)),
+    ("DescriptorImage", Kind::Binding(NodeKind::Image)),
+    ("DescriptorResource", Kind::Binding(NodeKind::Image)),
+    ("DescriptorTexelBuffer", Kind::Binding(NodeKind::TexelBuffer)),
+    ("DescriptorConstTexelBuffer", Kind::Binding(NodeKind::TexelBuffer)),
+    ("DescriptorSampler", Kind::Binding(NodeKind::Sampler)),
+    ("DescriptorCombinedTexture", Kind::Binding(NodeKind::CombinedImageSampler)),
+    ("DescriptorMutable", Kind::Binding(NodeKind::Mutable)),
+    ("DescriptorYCbCrSampler", Kind::Unsupported("YCbCr conversion")),
+    ("DescriptorFmask", Kind::Unsupported("FMASK")),
+    ("StreamOutTableVaPtr", Kind::Unread),
+    ("IndirectUserDataVaPtr", Kind::Unread),
+    ("Unknown", Kind::Unread),
+];
 
 impl<'a> Mapping<'a> {
     /// Takes the entry if its key is known.
@@ -114,26 +139,19 @@ fn read_field<'a>(
 }
 
 fn kind(field: &Entry<'_>) -> Result<Kind> {
-    Ok(Kind::Binding(match field.value {
-        "DescriptorTableVaPtr" => return Ok(Kind::Table),
-        "PushConst" => return Ok(Kind::PushConstants),
-        "DescriptorYCbCrSampler" => return Ok(Kind::Unsupported("YCbCr conversion")),
-        "DescriptorFmask" => return Ok(Kind::Unsupported("FMASK")),
-        "IndirectUserDataVaPtr" | "StreamOutTableVaPtr" | "Unknown" => {
-            return Ok(Kind::Unread);
-        }
-        "DescriptorBuffer" | "DescriptorConstBuffer" | "DescriptorAtomicCounter" => {
-            NodeKind::Buffer
-        }
-        "DescriptorBufferCompact" | "DescriptorConstBufferCompact" => NodeKind::CompactBuffer,
-        "InlineBuffer" => NodeKind::InlineBuffer,
-        "DescriptorResource" | "DescriptorImage" => NodeKind::Image,
-        "DescriptorTexelBuffer" | "DescriptorConstTexelBuffer" => NodeKind::TexelBuffer,
-        "DescriptorSampler" => NodeKind::Sampler,
-        "DescriptorCombinedTexture" => NodeKind::CombinedImageSampler,
-        "DescriptorMutable" => NodeKind::Mutable,
-        other => return Err(field.error(format!("`{other}` is not a node type"))),
-    }))
+    let row = NODE_TYPES.iter().find(|(name, _)| *name == field.value);
+    let unknown = || field.error(format!("`{}` is not a node type", field.value));
+    row.map(|&(_, kind)| kind).ok_or_else(unknown)
+}
+
+fn type_name(content: &NodeContent) -> &'static str {
+    let kind = match *content {
+        NodeContent::Table(_) => Kind::Table,
+        NodeContent::PushConstants => Kind::PushConstants,
+        NodeContent::Binding { kind, .. } => Kind::Binding(kind),
+        NodeContent::Reserved => Kind::Unread,
+    };
+    NODE_TYPES.iter().find(|(_, known)| *known == kind).map_or("", |(name, _)| name)
 }
 
 impl Node<'_> {
@@ -173,4 +191,42 @@ impl Node<'_> {
         })?;
         Ok(((set, binding), samplers.to_vec()))
     }
+}
+
+pub fn write(out: &mut Formatter<'_>, layout: &ResourceLayout) -> fmt::Result {
+    write_nodes(out, "userDataNode", &layout.root, &mut 0)
+}
+
+/// Writes `all` as the array `name`. `ranges` counts the lists of immutable samplers so far.
+fn write_nodes(
+    out: &mut Formatter<'_>,
+    name: &str,
+    all: &[LayoutNode],
+    ranges: &mut u32,
+) -> fmt::Result {
+    for (index, node) in all.iter().enumerate() {
+        let key = format!("{name}[{index}]");
+        let kind = type_name(&node.content);
+        writeln!(out, "{key}.type = {kind}")?;
+        writeln!(out, "{key}.offsetInDwords = {}", node.offset)?;
+        writeln!(out, "{key}.sizeInDwords = {}", node.size)?;
+        match &node.content {
+            NodeContent::Table(children) => {
+                write_nodes(out, &format!("{key}.next"), children, ranges)?
+            }
+            NodeContent::Binding { set, binding, stride, immutable_samplers: samplers, .. } => {
+                writeln!(out, "{key}.set = {set}\n{key}.binding = {binding}")?;
+                writeln!(out, "{key}.strideInDwords = {stride}")?;
+                if !samplers.is_empty() {
+                    let key = format!("descriptorRangeValue[{ranges}]");
+                    writeln!(out, "{key}.type = {kind}\n{key}.arraySize = {}", samplers.len())?;
+                    writeln!(out, "{key}.set = {set}\n{key}.binding = {binding}")?;
+                    writeln!(out, "{key}.uintData = {}", list(samplers.as_flattened()))?;
+                    *ranges += 1;
+                }
+            }
+            NodeContent::PushConstants | NodeContent::Reserved => {}
+        }
+    }
+    Ok(())
 }

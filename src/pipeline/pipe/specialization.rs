@@ -1,10 +1,11 @@
 //! `specConst.*`: map entries that index one blob of data, as in `VkSpecializationInfo`.
 
 use super::Result;
-use super::syntax::{Entry, Line};
+use super::syntax::{Entry, Line, list};
+use crate::Specialization;
 use half::f16;
-use llpc::Specialization;
 use std::collections::BTreeMap;
+use std::fmt::{self, Formatter};
 
 #[derive(Default)]
 pub struct Constants<'a> {
@@ -54,9 +55,25 @@ impl<'a> Constants<'a> {
 
     pub fn finish(&self) -> Result<Specialization> {
         let value = |entry: &MapEntry<'_>| {
-            let bits = llpc::specialization_value(&self.data, entry.offset, entry.size as usize);
+            let bits = crate::specialization_value(&self.data, entry.offset, entry.size as usize);
             Ok((entry.id, bits.map_err(|error| entry.line.error(error.to_string()))?))
         };
         self.entries.values().map(value).collect()
     }
+}
+
+pub fn write(out: &mut Formatter<'_>, constants: &Specialization) -> fmt::Result {
+    let mut words = Vec::new();
+    for (index, (id, &bits)) in constants.iter().enumerate() {
+        let halves = [bits as u32, (bits >> 32) as u32];
+        let value = if halves[1] == 0 { &halves[..1] } else { &halves[..] };
+        writeln!(out, "specConst.mapEntry[{index}].constantID = {id}")?;
+        writeln!(out, "specConst.mapEntry[{index}].offset = {}", words.len() * 4)?;
+        writeln!(out, "specConst.mapEntry[{index}].size = {}", value.len() * 4)?;
+        words.extend_from_slice(value);
+    }
+    if !words.is_empty() {
+        writeln!(out, "specConst.uintData = {}", list(&words))?;
+    }
+    Ok(())
 }

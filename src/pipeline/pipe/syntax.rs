@@ -92,11 +92,6 @@ impl<'a> Entry<'a> {
         bits.map(|bits| bits as u32).ok_or_else(|| self.error("expected a 32-bit integer"))
     }
 
-    /// A number for which 0 means that none is given.
-    pub fn optional_number(&self) -> Result<Option<u32>> {
-        Ok(Some(self.number()?).filter(|&number| number != 0))
-    }
-
     pub fn boolean(&self) -> Result<bool> {
         let number = parse_integer(self.value, 32).map(|number| number != 0);
         (number.or_else(|| self.value.to_ascii_lowercase().parse().ok()))
@@ -132,4 +127,9 @@ pub fn parse_integer(text: &str, width: u32) -> Option<u64> {
     } else {
         (magnitude <= mask).then_some(magnitude)
     }
+}
+
+/// Words as the value of a key.
+pub fn list(words: &[u32]) -> String {
+    words.iter().map(u32::to_string).collect::<Vec<_>>().join(", ")
 }

@@ -1,0 +1,58 @@
+//! The options that we do not act on, sorted by what LLPC does with them.
+
+use super::Result;
+use super::syntax::Entry;
+
+/// What these turn on is always done.
+const ALWAYS_ON: &str = "scalarBlockLayout disableTruncCoordForGather pageMigrationEnabled \
+    workaroundStorageImageFormats forceNonUniformResourceIndexStageMask";
+
+/// These concern other stages, ray tracing or LLPC's caches, or LLPC itself does not read them.
+const IRRELEVANT: &str = "clientHash clientMetadata unlinked enableRelocatableShaderElf \
+    updateDescInElf enablePerformanceData disableReadFirstLaneWorkaround \
+    overrideForceThreadIdSwizzling allowReZ forceLateZ waveBreakSize adjustDepthImportVrs \
+    disableGlPositionOpt viewIndexFromDeviceIndex enableRobustUnboundVertex \
+    enableImplicitInvariantExports optimizeTessFactor enableInterpModePatch \
+    enablePrimGeneratedQuery disablePerCompFetch optimizePointSizeWrite cacheScopePolicyControl \
+    internalRtShaders enableRayQuery rtState disableSampleMask buildResourcesDataForShaderModule \
+    vertex64BitsAttribSingleLoc enableFragColor disableBaseVertex enablePolygonStipple \
+    enableLineSmooth emulateWideLineStipple enablePointSmooth enableRemapLocation";
+
+/// Under these a valid shader computes the same, only at another speed.
+const TUNING: &str = "maxThreadGroupsPerComputeUnit forceLoopUnrollCount useSiScheduler \
+    disableCodeSinking favorLatencyHiding enableLoadScalarizer disableLicm unrollThreshold \
+    scalarThreshold disableLoopUnroll disableLicmThreshold unrollHintThreshold \
+    dontUnrollHintThreshold ldsSpillLimitDwords scalarizeWaterfallLoads nsaThreshold \
+    aggressiveInvariantLoads workgroupRoundRobin cachePolicyLlc resourceCount \
+    temporalHintShaderControl temporalHintControl scheduleStrategy expertSchedulingMode \
+    promoteAllocaRegLimit promoteAllocaRegRatio includeDisassembly disableImageResourceCheck \
+    reconfigWorkgroupLayout forceCsThreadIdSwizzling threadGroupSwizzleMode \
+    padBufferSizeToNextDword";
+
+/// These change results or the interface to the driver.
+const UNIMPLEMENTED: &str = "deviceIndex trapPresent debugMode noContractOpDot disableFMA \
+    fastMathFlags disableFastMathFlags backwardPropagateNoContract constantBufferBindingOffset \
+    imageSampleDrefReturnsRgba forceUnderflowPrevention enableScratchAccessBoundsChecks \
+    resourceLayoutScheme reverseThreadGroup shaderLibrary compileTimeConstants \
+    uniformConstantMaps replaceSetWithResourceType enableCombinedTexture bindlessTextureMode \
+    bindlessImageMode enableDepthCompareParam enableDepthCompareFailValue";
+
+/// Gives whether the option is known. The names of tuning options in use go to `ignored`.
+pub fn review<'a>(option: &Entry<'a>, ignored: &mut Vec<&'a str>) -> Result<bool> {
+    // A group of keys goes by its first part. Older files have no `glState` group.
+    let key = option.key.strip_prefix("glState.").unwrap_or(option.key);
+    let name = key.split(['.', '[']).next().unwrap_or(key);
+    let is_in = |names: &str| names.split(' ').any(|known| known == name);
+    let is_on = !(option.boolean() == Ok(false)
+        || ["", "Auto", "Default", "None", "Compact"].contains(&option.value));
+    // This one value is for programs that write to what they declare as read-only.
+    let distrusts_shader =
+        name == "aggressiveInvariantLoads" && matches!(option.value, "ClearInvariants" | "3");
+    if is_on && is_in(UNIMPLEMENTED) || distrusts_shader {
+        return Err(option.error(format!("`{name}` would change the code, and is not implemented")));
+    }
+    if is_on && is_in(TUNING) {
+        ignored.push(name);
+    }
+    Ok([ALWAYS_ON, IRRELEVANT, TUNING, UNIMPLEMENTED].into_iter().any(is_in))
+}
