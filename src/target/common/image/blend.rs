@@ -5,11 +5,12 @@
 
 use super::expression::Expr;
 use super::format::Texel;
+use crate::ir::FastMath;
 
 /// The texels that a filter has read so far.
 #[derive(Clone, Copy)]
 pub struct Blend<'a> {
-    sum: Texel<'a>,
+    pub sum: Texel<'a>,
     least: Texel<'a>,
     greatest: Texel<'a>,
 }
@@ -24,10 +25,15 @@ impl<'a> Blend<'a> {
     }
 
     pub fn with(self, texel: Texel<'a>, weight: Expr<'a>) -> Self {
+        // One instruction each, on every target. What they make of a NaN does not matter.
+        let extreme = |name, so_far: Texel<'a>, index: usize| {
+            let extreme = weight.b.math(name, &[texel[index].value, so_far[index].value]);
+            weight.with(extreme.with_fast_math(FastMath::APPROXIMATE))
+        };
         Self {
             sum: std::array::from_fn(|index| self.sum[index] + texel[index] * weight),
-            least: std::array::from_fn(|index| texel[index].min(self.least[index])),
-            greatest: std::array::from_fn(|index| texel[index].max(self.greatest[index])),
+            least: std::array::from_fn(|index| extreme("minnum", self.least, index)),
+            greatest: std::array::from_fn(|index| extreme("maxnum", self.greatest, index)),
         }
     }
 

@@ -113,6 +113,7 @@ impl<'v, 'a> Sampling<'v, 'a> {
         let linear = lod.greater(0.0).select(sampler.minifies_linearly, sampler.magnifies_linearly);
         let first = sampler.blends_levels.select(depth.math("floor"), nearest);
         let next_level = sampler.blends_levels.select(depth - first, 0.0);
+        let has_next_level = next_level.greater(LEAST_WEIGHT / 2.0);
         let last_corner = linear.select(zero.like((1 << self.view.shape.axes()) - 1), 0);
         let blend = zero.count_up(Blend::empty(lod).into(), |step, blend| {
             let footprint = self.footprint(first.to_int() + step, Reach::Filter { linear });
@@ -122,9 +123,10 @@ impl<'v, 'a> Sampling<'v, 'a> {
                     (self.tap(&footprint, corner), footprint.weigh(corner, level_weight));
                 (Blend::from(blend).with(texel, weight).into(), corner.less(last_corner))
             });
-            (blend, step.equals(0) & next_level.greater(LEAST_WEIGHT / 2.0))
+            (blend, step.equals(0) & has_next_level)
         });
-        Blend::from(blend).texel()
+        let blend = Blend::from(blend);
+        (linear | has_next_level).branch(|| blend.texel(), || blend.sum)
     }
 
     /// One channel of the four texels that a linear filter would read in the first level.
