@@ -57,13 +57,6 @@ impl<'c> Vectorizer<'_, 'c> {
                     b.with_constant(Opcode::URem, vectors[1], ty.bits().into()),
                 ))
             }
-            // LLVM finds a minimum or maximum only if no truths lie between its two halves.
-            Some(Opcode::Select)
-                if sources[0].is(Opcode::FCmp) && sources[0].operands()[..] == sources[1..] =>
-            {
-                let holds = b.fcmp(sources[0].float_predicate(), vectors[1], vectors[2]);
-                Ok(b.select(holds, vectors[1], vectors[2]))
-            }
             _ => Ok(b.keep(elementwise::build(b, instruction, &vectors, ty.vector(b.width))?)),
         }
     }
