@@ -65,7 +65,7 @@ impl<'a> Translator<'a> {
             }
             Op::Undef => Operand::null(ty).data,
             Op::SpecConstantOp => self.fold(inst)?,
-            _ => return Err(super::unsupported_instruction(&self.index, inst)),
+            _ => return Err(super::unsupported_instruction(self.index, inst)),
         })
     }
 

@@ -203,7 +203,7 @@ impl<'a> Translator<'a> {
             }
             (Op::Unreachable, Returns::Value(ty)) => Some(ty.numeric()?.zero()),
             (Op::Unreachable, _) => None,
-            _ => return Err(super::unsupported_instruction(&self.index, inst)),
+            _ => return Err(super::unsupported_instruction(self.index, inst)),
         };
         self.b.ret(value);
         Ok(())

@@ -181,7 +181,7 @@ impl<'a> Translator<'a> {
             Op::ImageWrite => self.image_write(inst),
             Op::FunctionCall => self.call(inst),
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended(inst),
-            _ if inst.result_type == 0 => Err(unsupported_instruction(&self.index, inst)),
+            _ if inst.result_type == 0 => Err(unsupported_instruction(self.index, inst)),
             _ => {
                 let operand = self.expression(inst)?;
                 self.define(inst.id, operand);
@@ -212,7 +212,7 @@ impl<'a> Translator<'a> {
                 return Operand::new(ty, data);
             }
         }
-        Err(unsupported_instruction(&self.index, inst))
+        Err(unsupported_instruction(self.index, inst))
     }
 
     /// Counts operations that one instruction expands to, before they are built.

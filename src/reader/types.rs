@@ -419,7 +419,7 @@ impl<'a> Translator<'a> {
                 Kind::Image(image) => Kind::SampledImage(image),
                 _ => return Err(invalid!("the operand is not an image type")),
             },
-            _ => return Err(super::unsupported_instruction(&self.index, inst)),
+            _ => return Err(super::unsupported_instruction(self.index, inst)),
         })
     }
 

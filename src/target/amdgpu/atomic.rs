@@ -1,6 +1,5 @@
 //! Atomics on buffers, texel buffers and images. What the hardware lacks becomes a loop.
 
-use super::Generation;
 use super::calls::{Lowering, constant, malformed};
 use crate::Result;
 use crate::ir::{AtomicOp, Builder, Call, IntPredicate, Type, Value};
@@ -82,8 +81,9 @@ impl<'c> Lowering<'_, 'c> {
         value: Value<'c>,
     ) -> Value<'c> {
         let (b, ty, word) = (self.b, value.ty(), self.b.int(value.ty().bits()));
-        let has_f32_since =
-            |generation| ty == b.f32() && at.family != "image" && self.is_at_least(generation);
+        let is_buffer_f32 = ty == b.f32() && at.family != "image";
+        let has_add = is_buffer_f32 && self.plan.gpu.has_buffer_atomic_f32_add();
+        let has_min_max = is_buffer_f32 && self.plan.gpu.has_buffer_atomic_f32_min_max();
         let on_bits = |name| at.apply(b, name, &[b.bitcast(value, word)]);
         let old = match op {
             AtomicOp::Exchange => on_bits("swap"),
@@ -96,9 +96,9 @@ impl<'c> Lowering<'_, 'c> {
             AtomicOp::SMin => on_bits("smin"),
             AtomicOp::UMax => on_bits("umax"),
             AtomicOp::UMin => on_bits("umin"),
-            AtomicOp::FAdd if has_f32_since(Generation::Gfx11) => at.apply(b, "fadd", &[value]),
-            AtomicOp::FMax if has_f32_since(Generation::Gfx10_1) => at.apply(b, "fmax", &[value]),
-            AtomicOp::FMin if has_f32_since(Generation::Gfx10_1) => at.apply(b, "fmin", &[value]),
+            AtomicOp::FAdd if has_add => at.apply(b, "fadd", &[value]),
+            AtomicOp::FMax if has_min_max => at.apply(b, "fmax", &[value]),
+            AtomicOp::FMin if has_min_max => at.apply(b, "fmin", &[value]),
             AtomicOp::FAdd | AtomicOp::FMax | AtomicOp::FMin => at.update(b, call, word, |old| {
                 b.bitcast(float_operation(b, op, b.bitcast(old, ty), value), word)
             }),

@@ -1,17 +1,11 @@
 //! Uniform and storage buffers. The hardware checks every access against the descriptor's range,
 //! so robust access costs nothing.
 
-use super::Generation;
 use super::calls::{Lowering, constant};
 use super::descriptor::Part;
 use super::scalar_loads;
 use crate::Result;
 use crate::ir::{Call, Handle, Opcode, Ordering, Type, Value};
-
-/// Bits of an instruction's cache policy.
-const GLOBALLY_COHERENT: u32 = 1;
-const DEVICE_LEVEL_COHERENT: u32 = 4;
-const GFX12_DEVICE_SCOPE: u32 = 2 << 3;
 
 /// How an access is cut into instructions: up to four dwords each, or single smaller units.
 struct Pieces<'c> {
@@ -109,16 +103,11 @@ impl<'c> Lowering<'_, 'c> {
         // This fence is no instruction, but keeps LLVM from merging the load or hoisting it out
         // of a loop that waits for another wave.
         self.b.fence(Ordering::Acquire).set_sync_scope("wavefront");
-        self.b.u32(match self.plan.generation {
-            Generation::Gfx9 | Generation::Gfx11 => GLOBALLY_COHERENT,
-            Generation::Gfx10_1 | Generation::Gfx10_3 => GLOBALLY_COHERENT | DEVICE_LEVEL_COHERENT,
-            Generation::Gfx12 => GFX12_DEVICE_SCOPE,
-        })
+        self.b.u32(self.plan.gpu.coherent_load_policy())
     }
 
-    /// The cache policy of a store or an atomic. Before gfx12 all of them reach the shared cache.
+    /// The cache policy of a store or an atomic.
     pub fn store_policy(&self, is_coherent: bool) -> Value<'c> {
-        let needs_scope = is_coherent && self.is_at_least(Generation::Gfx12);
-        self.b.u32(if needs_scope { GFX12_DEVICE_SCOPE } else { 0 })
+        self.b.u32(if is_coherent { self.plan.gpu.coherent_store_policy() } else { 0 })
     }
 }

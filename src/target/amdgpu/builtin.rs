@@ -1,6 +1,5 @@
 //! Built-in variables, the clocks and push constants.
 
-use super::Generation;
 use super::calls::Lowering;
 use super::inputs::{Input, constant_pointer};
 use crate::ir::{Opcode, Type, Value};
@@ -15,7 +14,7 @@ impl<'c> Lowering<'_, 'c> {
         if size[axis as usize] == 1 {
             return b.u32(0);
         }
-        if !self.is_at_least(Generation::Gfx11) {
+        if !self.plan.gpu.packs_local_ids() {
             return self.inputs.read(b, Input::LocalId(axis));
         }
         let packed = self.inputs.read(b, Input::LocalId(0));

@@ -3,7 +3,7 @@
 use super::descriptor::Descriptors;
 use super::inputs::Inputs;
 use super::shield::held;
-use super::{BarrierScope, Generation, Plan};
+use super::{BarrierScope, Plan};
 use crate::ir::{
     Builder, Call, Cfg, FenceScope, FenceSemantics, FloatPredicate, Function, ImageCall, Opcode,
     Ordering, Space, Uniformity, Value,
@@ -110,10 +110,6 @@ impl<'c> Lowering<'_, 'c> {
             Call::Printf => return Ok(None),
             Call::DescriptorLoad | Call::DescriptorCount => return Err(malformed(call.name())),
         }))
-    }
-
-    pub fn is_at_least(&self, generation: Generation) -> bool {
-        self.plan.generation >= generation
     }
 
     /// The hardware's instruction flushes denormals whatever the mode.

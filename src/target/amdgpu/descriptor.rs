@@ -1,20 +1,13 @@
 //! Finds the hardware descriptor of a resource in the layout, and reads or makes it.
 
-use super::Generation;
 use super::calls::{Lowering, malformed};
+use super::costs::HELD_DESCRIPTOR_DWORDS;
 use super::inputs::{Input, constant_pointer};
 use crate::ir::{Builder, Handle, IntPredicate, Opcode, Value};
 use crate::{
     Error, LayoutNode, NodeContent, NodeKind, Resource, ResourceKind, ResourceLayout, Result,
 };
 use rustc_hash::FxHashMap;
-
-/// The dwords of descriptors that are read at the start and held in SGPRs from then on. Loads there
-/// merge and overlap each other, but many more would spill.
-const HELD_DWORDS: u32 = 48;
-
-/// The bits of a buffer descriptor's last dword that check offsets against its size, from gfx10 on.
-const CHECKS_RANGE: u32 = 3 << 28;
 
 /// The dword of an image descriptor that has its type. An image's has the top bit set.
 const TYPE_DWORD: u32 = 3;
@@ -133,7 +126,7 @@ impl<'a, 'c> Lowering<'a, 'c> {
         let mut place = Place::find(&self.plan.layout, resource, part)?;
         place.table_high = self.plan.settings.shadow_table.filter(|_| part == Part::Fmask);
         let is_in_range = |element| element * u64::from(place.stride) < u64::from(place.size);
-        let has_room = self.descriptors.dwords + part.dwords() <= HELD_DWORDS;
+        let has_room = self.descriptors.dwords + part.dwords() <= HELD_DESCRIPTOR_DWORDS;
         let Some(key) = key.filter(|key| has_room && is_in_range(key.2)) else {
             return Ok(self.make_descriptor(self.b, &place, handle.element, part));
         };
@@ -167,7 +160,7 @@ impl<'a, 'c> Lowering<'a, 'c> {
                 let address = b.bitcast(address, b.i32().vector(2));
                 self.raw_buffer(b, address, Some(place.size.saturating_mul(4)))
             }
-            (Part::Image | Part::Fmask, ..) if self.plan.settings.gpu.has_descriptor_type_bug() => {
+            (Part::Image | Part::Fmask, ..) if self.plan.gpu.has_descriptor_type_bug() => {
                 without_buffer_type(b, self.read_dwords(b, place, element, part.dwords()))
             }
             _ => self.read_dwords(b, place, element, part.dwords()),
@@ -204,15 +197,7 @@ impl<'a, 'c> Lowering<'a, 'c> {
 
     /// The descriptor of memory at an address of two dwords. Given a size, it checks the range.
     fn raw_buffer(&self, b: &Builder<'c>, address: Value<'c>, bytes: Option<u32>) -> Value<'c> {
-        // An identity swizzle and a 32-bit format. Only gfx9 always checks the range.
-        let format = match self.plan.generation {
-            Generation::Gfx9 => 0x0002_7fac,
-            Generation::Gfx10_1 | Generation::Gfx10_3 => 0x2101_4fac,
-            Generation::Gfx11 => 0x2001_4fac,
-            Generation::Gfx12 => 0x2201_4fac,
-        };
-        let must_ask = bytes.is_some() && self.is_at_least(Generation::Gfx10_1);
-        let format = if must_ask { format | CHECKS_RANGE } else { format };
+        let format = self.plan.gpu.raw_buffer_format(bytes.is_some());
         let bytes = bytes.unwrap_or(u32::MAX);
         let high_without_stride = b.and(b.lane(address, 1), b.u32(0xffff));
         b.vector(&[b.lane(address, 0), high_without_stride, b.u32(bytes), b.u32(format)])

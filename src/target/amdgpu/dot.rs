@@ -1,6 +1,6 @@
 //! Finds dot products of four bytes, which are one instruction on most GPUs.
 
-use super::{Generation, Gpu};
+use super::Gpu;
 use crate::ir::{Builder, Function, Opcode, Value};
 
 /// One side of a dot product: a vector of four bytes.
@@ -16,14 +16,13 @@ pub fn run<'c>(function: Function<'c>, gpu: Gpu) {
         return;
     }
     let b = Builder::new(function.module());
-    let has_mixed_signs = gpu.generation() >= Generation::Gfx11;
     for sum in function.instructions().into_iter().filter(|sum| sum.ty() == b.i32()) {
         let Some([x, y]) = sum_up_to(sum, 3) else { continue };
         b.move_before(sum);
         let dword = |factor: Factor<'c>| b.bitcast(factor.bytes, b.i32());
         let (name, mut arguments) = match (x.is_signed, y.is_signed) {
             (false, false) => ("amdgcn.udot4", vec![dword(x), dword(y)]),
-            (of_x, of_y) if has_mixed_signs => {
+            (of_x, of_y) if gpu.has_mixed_sign_dot_product() => {
                 ("amdgcn.sudot4", vec![b.flag(of_x), dword(x), b.flag(of_y), dword(y)])
             }
             (true, true) => ("amdgcn.sdot4", vec![dword(x), dword(y)]),

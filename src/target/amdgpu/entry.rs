@@ -1,7 +1,7 @@
 //! Turns the function of one invocation into PAL's entry point.
 
 use super::inputs::{Input, Inputs};
-use super::{Generation, Plan, metadata};
+use super::{Gpu, Plan, metadata};
 use crate::Result;
 use crate::ir::{Function, Module, Space};
 use crate::pipeline::passes::Unit;
@@ -14,8 +14,8 @@ const COMPUTE_SHADER_CONVENTION: u32 = 90;
 pub fn build<'c>(unit: &Unit<'c>, plan: &Plan<'_>, inputs: Inputs<'c>) -> Result<Function<'c>> {
     let (module, size) = (unit.module, unit.reflection.workgroup_size);
     let signature = inputs.allocate(plan, size);
-    let scalars = signature.scalars(plan.generation);
-    let registers = [scalars.as_slice(), &signature.vectors(plan.generation)].concat();
+    let scalars = signature.scalars(plan.gpu);
+    let registers = [scalars.as_slice(), &signature.vectors(plan.gpu)].concat();
 
     let ty = module.void().function(&vec![module.i32(); registers.len()], false);
     let (body, entry) = (unit.entry()?, module.add_function(NAME, ty));
@@ -27,7 +27,7 @@ pub fn build<'c>(unit: &Unit<'c>, plan: &Plan<'_>, inputs: Inputs<'c>) -> Result
         entry.add_parameter_attribute(index, "noundef", 0);
         match input {
             Input::LocalId(axis) => {
-                entry.set_parameter_bound(index, local_id_bound(plan.generation, size, axis));
+                entry.set_parameter_bound(index, local_id_bound(plan.gpu, size, axis));
             }
             _ => entry.add_parameter_attribute(index, "inreg", 0),
         }
@@ -41,8 +41,8 @@ pub fn build<'c>(unit: &Unit<'c>, plan: &Plan<'_>, inputs: Inputs<'c>) -> Result
 }
 
 /// The least value that a register of local ids cannot have.
-fn local_id_bound(generation: Generation, size: [u32; 3], axis: u32) -> u32 {
-    if generation < Generation::Gfx11 {
+fn local_id_bound(gpu: Gpu, size: [u32; 3], axis: u32) -> u32 {
+    if !gpu.packs_local_ids() {
         return size[axis as usize];
     }
     size[0] + ((size[1] - 1) << 10) + ((size[2] - 1) << 20)

@@ -26,9 +26,14 @@ const KNOWN: &[u16] = &[
     0x1153, 0x1200, 0x1201,
 ];
 
-/// A family of GPUs with one instruction set.
+/// Bits of an instruction's cache policy. gfx12 has a scope in place of the first two.
+const GLOBALLY_COHERENT: u32 = 1;
+const DEVICE_LEVEL_COHERENT: u32 = 4;
+const DEVICE_SCOPE: u32 = 2 << 3;
+
+/// A family of GPUs with one instruction set. Other files ask what a GPU can do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Generation {
+enum Generation {
     Gfx9,
     Gfx10_1,
     Gfx10_3,
@@ -42,7 +47,7 @@ impl Gpu {
         KNOWN.iter().copied().map(Self)
     }
 
-    pub(super) fn generation(self) -> Generation {
+    fn generation(self) -> Generation {
         match self.0 {
             ..0x1000 => Generation::Gfx9,
             0x1000..0x1030 => Generation::Gfx10_1,
@@ -50,6 +55,89 @@ impl Gpu {
             0x1100..0x1200 => Generation::Gfx11,
             0x1200.. => Generation::Gfx12,
         }
+    }
+
+    pub(super) fn has_wave32(self) -> bool {
+        self.generation() >= Generation::Gfx10_1
+    }
+
+    /// The wave size that amdllpc chooses for large workgroups.
+    pub(super) fn default_wave_size(self) -> u32 {
+        if self.generation() == Generation::Gfx10_1 { 32 } else { 64 }
+    }
+
+    /// Whether PAL sets scratch up for flat instructions though buffer instructions reach it too.
+    pub(super) fn opts_into_flat_scratch(self) -> bool {
+        self.generation() == Generation::Gfx10_3
+    }
+
+    /// Whether `v0` holds all three local ids.
+    pub(super) fn packs_local_ids(self) -> bool {
+        self.generation() >= Generation::Gfx11
+    }
+
+    /// Whether workgroup ids follow the user SGPRs. Otherwise they are in trap registers.
+    pub(super) fn passes_workgroup_ids(self) -> bool {
+        self.generation() < Generation::Gfx12
+    }
+
+    /// Whether DPP moves can cross from one row of 16 lanes to the next.
+    pub(super) fn has_dpp_across_rows(self) -> bool {
+        self.generation() == Generation::Gfx9
+    }
+
+    /// Whether it has DPP's `row_xmask`, and `v_permlanex16` to read the other row of a pair.
+    pub(super) fn has_row_exchanges(self) -> bool {
+        self.generation() >= Generation::Gfx10_1
+    }
+
+    /// Whether a lane can read any other in a wave of 64, and not only those of its own half.
+    pub(super) fn permutes_across_halves(self) -> bool {
+        !matches!(self.generation(), Generation::Gfx10_1 | Generation::Gfx10_3)
+    }
+
+    pub(super) fn has_buffer_atomic_f32_add(self) -> bool {
+        self.generation() >= Generation::Gfx11
+    }
+
+    pub(super) fn has_buffer_atomic_f32_min_max(self) -> bool {
+        self.generation() >= Generation::Gfx10_1
+    }
+
+    /// Whether a 1D image lies in memory as a 2D image of one row.
+    pub(super) fn widens_1d_images(self) -> bool {
+        self.generation() == Generation::Gfx9
+    }
+
+    /// The first bit of the last level in dword 3 of an image descriptor.
+    pub(super) fn last_level_position(self) -> u32 {
+        if self.generation() >= Generation::Gfx12 { 15 } else { 16 }
+    }
+
+    /// Dword 3 of a raw buffer's descriptor: an identity swizzle and a 32-bit format. gfx9 checks
+    /// the range in any case.
+    pub(super) fn raw_buffer_format(self, checks_range: bool) -> u32 {
+        let bounds = if checks_range { 3 << 28 } else { 2 << 28 };
+        match self.generation() {
+            Generation::Gfx9 => 0x0002_7fac,
+            Generation::Gfx10_1 | Generation::Gfx10_3 => 0x0101_4fac | bounds,
+            Generation::Gfx11 => 0x0001_4fac | bounds,
+            Generation::Gfx12 => 0x0201_4fac | bounds,
+        }
+    }
+
+    /// The cache policy of a load that sees the stores of the whole device.
+    pub(super) fn coherent_load_policy(self) -> u32 {
+        match self.generation() {
+            Generation::Gfx9 | Generation::Gfx11 => GLOBALLY_COHERENT,
+            Generation::Gfx10_1 | Generation::Gfx10_3 => GLOBALLY_COHERENT | DEVICE_LEVEL_COHERENT,
+            Generation::Gfx12 => DEVICE_SCOPE,
+        }
+    }
+
+    /// The same for a store or an atomic. Before gfx12 all of them reach the shared cache.
+    pub(super) fn coherent_store_policy(self) -> u32 {
+        if self.generation() >= Generation::Gfx12 { DEVICE_SCOPE } else { 0 }
     }
 
     /// Whether waves of 32 start wrongly unless all 16 user SGPRs are filled.
@@ -74,6 +162,20 @@ impl Gpu {
 
     pub(super) fn has_byte_dot_product(self) -> bool {
         matches!(self.0, 0x906 | 0x1011 | 0x1012 | 0x1030..)
+    }
+
+    /// Whether one factor of such a product may be signed and the other not.
+    pub(super) fn has_mixed_sign_dot_product(self) -> bool {
+        self.generation() >= Generation::Gfx11
+    }
+
+    pub(super) fn simds_per_compute_unit(self) -> u32 {
+        if self.generation() == Generation::Gfx9 { 4 } else { 2 }
+    }
+
+    /// As [`Self::vector_register_file`], unless each wave has all scalar registers to itself.
+    pub(super) fn scalar_register_file(self) -> Option<(u32, u32)> {
+        (self.generation() == Generation::Gfx9).then_some((800, 16))
     }
 
     /// The vector registers that the waves of one SIMD unit share, and the step in which a wave

@@ -1,7 +1,6 @@
 //! Images and texel buffers, without a sampler. The descriptor holds the format and the extent, so
 //! the hardware converts texels and checks coordinates.
 
-use super::Generation;
 use super::atomic::Location;
 use super::calls::{Lowering, malformed};
 use super::descriptor::{Flag, Part};
@@ -65,7 +64,7 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     fn for_reading(&self, descriptor: Value<'c>) -> Value<'c> {
-        match self.plan.settings.gpu.has_compressed_read_bug() {
+        match self.plan.gpu.has_compressed_read_bug() {
             true => COMPRESS_WRITES.cleared_in(self.b, descriptor),
             false => descriptor,
         }
@@ -91,7 +90,7 @@ impl<'c> Lowering<'_, 'c> {
 
     /// Whether a 1D image lies in memory as a 2D image of one row, and is addressed as one.
     pub fn is_widened(&self, shape: ImageShape) -> bool {
-        shape.dimension == Dimension::One && self.plan.generation == Generation::Gfx9
+        shape.dimension == Dimension::One && self.plan.gpu.widens_1d_images()
     }
 
     pub fn dimension(&self, shape: ImageShape) -> &'static str {
@@ -200,7 +199,7 @@ impl<'c> Lowering<'_, 'c> {
     /// A multisampled image keeps the logarithm of its sample count in place of its last level.
     fn samples(&self, descriptor: Value<'c>) -> Value<'c> {
         let (b, dword) = (self.b, self.b.lane(descriptor, 3));
-        let position = if self.is_at_least(Generation::Gfx12) { 15 } else { 16 };
+        let position = self.plan.gpu.last_level_position();
         let logarithm = b.and(b.lshr(dword, b.u32(position)), b.u32(0xf));
         let one_unless_null = b.zext(b.is_nonzero(dword), b.i32());
         b.shl(one_unless_null, logarithm)

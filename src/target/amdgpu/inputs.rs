@@ -3,7 +3,7 @@
 //! Which root dwords fit into SGPRs is known only once all reads have been seen. Until then each
 //! read is a placeholder.
 
-use super::{Generation, Plan};
+use super::{Gpu, Plan};
 use crate::ir::{Block, Builder, Module, Space, Value};
 use std::collections::BTreeSet;
 
@@ -90,7 +90,7 @@ impl<'c> Inputs<'c> {
         let (kept, spilled) = root.split_at(root.len().min(room - usize::from(spills)));
         user_data.extend(kept.iter().map(|&dword| Input::Root(dword)));
         user_data.extend(spills.then_some(Input::SpillTable));
-        if plan.wave_size == 32 && plan.settings.gpu.has_user_sgpr_bug() {
+        if plan.wave_size == 32 && plan.gpu.has_user_sgpr_bug() {
             user_data.resize(USER_SGPRS, Input::Padding);
         }
         let root_end = root.last().map_or(1, |last| last.saturating_add(1));
@@ -152,15 +152,15 @@ pub struct Signature {
 
 impl Signature {
     /// The contents of all SGPRs. gfx12 has the workgroup ids in trap registers instead.
-    pub fn scalars(&self, generation: Generation) -> Vec<Input> {
+    pub fn scalars(&self, gpu: Gpu) -> Vec<Input> {
         let is_passed =
-            |&axis: &u32| self.workgroup_ids[axis as usize] && generation < Generation::Gfx12;
+            |&axis: &u32| self.workgroup_ids[axis as usize] && gpu.passes_workgroup_ids();
         let workgroup_ids = (0..3).filter(is_passed).map(Input::WorkgroupId);
         self.user_data.iter().copied().chain(workgroup_ids).collect()
     }
 
-    pub fn vectors(&self, generation: Generation) -> Vec<Input> {
-        let last = if generation < Generation::Gfx11 { self.last_local_axis } else { 0 };
+    pub fn vectors(&self, gpu: Gpu) -> Vec<Input> {
+        let last = if gpu.packs_local_ids() { 0 } else { self.last_local_axis };
         (0..=last).map(Input::LocalId).collect()
     }
 }

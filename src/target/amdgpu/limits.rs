@@ -1,6 +1,6 @@
 //! Refuses what the hardware cannot hold, before LLVM would stop on it.
 
-use super::Plan;
+use super::{Plan, costs};
 use crate::ir::Space;
 use crate::pipeline::passes::Unit;
 use crate::target::common::variables::bytes_in;
@@ -9,8 +9,8 @@ use crate::{Error, Result};
 const MAX_INVOCATIONS: u64 = 1024;
 pub const MAX_WORKGROUP_BYTES: u32 = 64 << 10;
 
-/// Before gfx12 a wave has just under 8 MiB of scratch. This leaves some of it for spills.
-const MAX_PRIVATE_BYTES_PER_WAVE: u64 = 15 << 19;
+/// Before gfx12 a wave has just under 8 MiB of scratch.
+const MAX_PRIVATE_BYTES_PER_WAVE: u64 = (8 << 20) - costs::SPILL_BYTES_PER_WAVE;
 
 /// With fewer registers, LLVM cannot hold the operands of the widest instructions.
 const MIN_REGISTERS: u32 = 32;
@@ -26,7 +26,7 @@ pub fn check(unit: &Unit<'_>, plan: &Plan<'_>) -> Result<()> {
         ("bytes of private memory", bytes_in(unit, Space::PRIVATE)?, private_limit),
     ];
     if let Some((what, amount, limit)) = demands.into_iter().find(|(_, n, limit)| n > limit) {
-        let what = format!("on {}, the need for {amount} {what}", plan.settings.gpu);
+        let what = format!("on {}, the need for {amount} {what}", plan.gpu);
         return Err(Error::Limit { what, limit });
     }
     check_register_limits(plan)

@@ -10,6 +10,7 @@ mod buffer;
 mod builtin;
 mod calls;
 mod contraction;
+mod costs;
 mod descriptor;
 mod dot;
 mod entry;
@@ -30,7 +31,6 @@ pub use gpu::Gpu;
 use crate::ir::{Architecture, CodegenLevel, Machine, OutputKind};
 use crate::pipeline::passes::{Pass, Unit};
 use crate::{Denormals, Emit, Error, Optimization, Reflection, ResourceLayout, Result};
-use gpu::Generation;
 use std::borrow::Cow;
 use std::rc::Rc;
 
@@ -130,7 +130,7 @@ pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u
 /// The settings, with every open choice made.
 struct Plan<'a> {
     settings: &'a Settings,
-    generation: Generation,
+    gpu: Gpu,
     wave_size: u32,
     keeps_f32_denormals: bool,
     layout: Cow<'a, ResourceLayout>,
@@ -144,7 +144,7 @@ impl<'a> Plan<'a> {
         let automatic = || Cow::Owned(ResourceLayout::automatic(reflection));
         Ok(Self {
             settings,
-            generation: settings.gpu.generation(),
+            gpu: settings.gpu,
             wave_size: wave_size(settings, pipeline.options.subgroup_size, reflection)?,
             keeps_f32_denormals: controls.round_toward_zero
                 || denormals == Some(Denormals::Preserve),
@@ -159,10 +159,10 @@ impl<'a> Plan<'a> {
         if !self.settings.wgp_mode {
             features += ",+cumode";
         }
-        if self.generation == Generation::Gfx10_3 {
+        if self.gpu.opts_into_flat_scratch() {
             features += ",+enable-flat-scratch";
         }
-        let processor = self.settings.gpu.to_string();
+        let processor = self.gpu.to_string();
         Machine::get(Architecture::Amdgpu, &processor, &features, CodegenLevel::Less)
     }
 }
@@ -170,8 +170,9 @@ impl<'a> Plan<'a> {
 /// The wave is the subgroup, so a required subgroup size wins if the shader can see it.
 fn wave_size(settings: &Settings, required: Option<u32>, reflection: &Reflection) -> Result<u32> {
     let (gpu, is_visible) = (settings.gpu, reflection.uses_subgroups);
-    let has_wave32 = gpu.generation() > Generation::Gfx9;
-    let prefers_wave32 = gpu.generation() == Generation::Gfx10_1 || reflection.invocations() <= 32;
+    let has_wave32 = gpu.has_wave32();
+    let prefers_wave32 = gpu.default_wave_size() == 32
+        || reflection.invocations() <= costs::SMALL_WORKGROUP_INVOCATIONS;
     match required.filter(|_| is_visible).or(settings.wave_size).or(required) {
         None if has_wave32 && prefers_wave32 && !is_visible => Ok(32),
         None | Some(64) => Ok(64),

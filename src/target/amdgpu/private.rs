@@ -7,16 +7,13 @@ use crate::pipeline::passes::Unit;
 /// The longest run of registers that an instruction can index.
 const MAX_ELEMENTS: u64 = 32;
 
-/// The bytes of all such arrays together. More would push other values out to scratch.
-const BUDGET_BYTES: u64 = 512;
-
 /// Makes each small array one vector that is only loaded and stored whole, for `mem2reg` to
 /// promote. LLVM's own pass does not see through byte offsets.
 pub fn run(unit: &mut Unit<'_>) -> Result<()> {
     let b = Builder::new(unit.module);
     let mut arrays = PrivateArray::all_in(unit.entry()?);
     arrays.sort_by_key(|array| array.bytes);
-    let mut budget = BUDGET_BYTES;
+    let mut budget = super::costs::REGISTER_ARRAY_BYTES;
     for array in arrays {
         if array.bytes <= budget && make_vector(&b, &array).is_some() {
             budget -= array.bytes;

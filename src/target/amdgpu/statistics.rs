@@ -1,7 +1,7 @@
 //! Reads what the code costs back from its ELF.
 
+use super::Plan;
 use super::limits::MAX_WORKGROUP_BYTES;
-use super::{Generation, Plan};
 use crate::{Error, Result, Statistics};
 use object::read::elf::{ElfFile64, SectionHeader};
 use object::{LittleEndian, Object, ObjectSymbol, SymbolKind};
@@ -67,15 +67,12 @@ fn parse(elf: &[u8]) -> Option<(u32, Stage)> {
 
 /// The waves that fit one SIMD unit, by whichever of registers and LDS runs out first.
 fn occupancy(stage: Stage, plan: &Plan<'_>, invocations: u32) -> u32 {
-    const GFX9_SGPR_FILE: u32 = 800;
-    let gpu = plan.settings.gpu;
+    let gpu = plan.gpu;
     let (vgpr_file, granule) = gpu.vector_register_file(plan.wave_size);
     let by_vgprs = vgpr_file / stage.vgprs.max(1).next_multiple_of(granule);
-    let (simds_per_compute_unit, by_sgprs) = match plan.generation {
-        Generation::Gfx9 => (4, GFX9_SGPR_FILE / stage.sgprs.max(1).next_multiple_of(16)),
-        _ => (2, u32::MAX),
-    };
+    let by_sgprs = (gpu.scalar_register_file())
+        .map_or(u32::MAX, |(file, granule)| file / stage.sgprs.max(1).next_multiple_of(granule));
     let workgroups = MAX_WORKGROUP_BYTES / stage.lds_bytes.max(1);
     let waves = workgroups * invocations.div_ceil(plan.wave_size);
-    gpu.max_waves().min(by_vgprs).min(by_sgprs).min(waves.div_ceil(simds_per_compute_unit))
+    gpu.max_waves().min(by_vgprs).min(by_sgprs).min(waves.div_ceil(gpu.simds_per_compute_unit()))
 }

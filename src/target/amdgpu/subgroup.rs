@@ -3,7 +3,6 @@
 //! Reductions and scans turn every lane on, give those that were off the identity, and move data
 //! with DPP, which is free on an arithmetic instruction but stays within a row of 16 lanes.
 
-use super::Generation;
 use super::calls::{Lowering, constant, malformed};
 use super::shield::{copy, held};
 use crate::Result;
@@ -51,8 +50,7 @@ impl<'c> Lowering<'_, 'c> {
         if let Some(lane) = lane.as_u64() {
             return self.broadcast(value, b.u32(lane as u32 % self.plan.wave_size));
         }
-        let is_gfx10 = matches!(self.plan.generation, Generation::Gfx10_1 | Generation::Gfx10_3);
-        if !is_gfx10 || self.plan.wave_size == 32 {
+        if self.plan.gpu.permutes_across_halves() || self.plan.wave_size == 32 {
             return self.move_dwords("amdgcn.wave.shuffle", value, &[lane]);
         }
         // Nothing on gfx10 permutes across the halves of a wave, so each source is read in turn.
@@ -82,10 +80,8 @@ impl<'c> Lowering<'_, 'c> {
     fn exchange(&self, value: Value<'c>, mask: u32) -> Value<'c> {
         let b = self.b;
         match mask {
-            ..16 if self.is_at_least(Generation::Gfx10_1) => {
-                self.permute(value, dpp::ROW_XOR + mask)
-            }
-            16 if self.is_at_least(Generation::Gfx10_1) => {
+            ..16 if self.plan.gpu.has_row_exchanges() => self.permute(value, dpp::ROW_XOR + mask),
+            16 if self.plan.gpu.has_row_exchanges() => {
                 self.read_other_row(value, [0x7654_3210, 0xfedc_ba98])
             }
             _ => map_dwords(b, value, |dword| {
@@ -143,7 +139,7 @@ impl<'c> Lowering<'_, 'c> {
         let in_rows = [1, 2, 4, 8].into_iter().fold(value, |value, distance| {
             add(value, value, dpp::ROW_SHIFT_UP + distance, dpp::ALL_ROWS)
         });
-        if !self.is_at_least(Generation::Gfx10_1) {
+        if self.plan.gpu.has_dpp_across_rows() {
             let in_halves = add(in_rows, in_rows, dpp::END_OF_PREVIOUS_ROW, dpp::ODD_ROWS);
             return add(in_halves, in_halves, dpp::END_OF_LOWER_HALF, dpp::UPPER_ROWS);
         }
@@ -159,7 +155,7 @@ impl<'c> Lowering<'_, 'c> {
     /// Gives each lane the value of the one below, and lane 0 `first`.
     fn shift_up(&self, value: Value<'c>, first: Value<'c>) -> Value<'c> {
         let b = self.b;
-        if !self.is_at_least(Generation::Gfx10_1) {
+        if self.plan.gpu.has_dpp_across_rows() {
             return self.permute_rows(value, first, dpp::WAVE_SHIFT_UP, dpp::ALL_ROWS);
         }
         let in_rows = self.permute_rows(value, first, dpp::ROW_SHIFT_UP + 1, dpp::ALL_ROWS);

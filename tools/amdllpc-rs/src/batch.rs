@@ -6,8 +6,8 @@ use crate::flags::Flags;
 use crate::job::Context;
 use crate::plan::Plan;
 use crate::report;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use rayon::prelude::*;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 
 #[derive(PartialEq)]
@@ -19,26 +19,20 @@ enum Outcome {
 }
 
 /// Gives whether something compiled and nothing failed.
-pub fn run(flags: &Flags, plan: &Plan, console: &Console) -> bool {
-    let next = AtomicUsize::new(0);
-    let work = || -> Vec<Outcome> {
-        let jobs = std::iter::from_fn(|| plan.jobs.get(next.fetch_add(1, Ordering::Relaxed)));
-        jobs.map(|job| run_one(&Context { job, plan, flags, console })).collect()
-    };
-    let outcomes = thread::scope(|scope| {
-        let others: Vec<_> = (1..threads(flags, plan)).map(|_| scope.spawn(work)).collect();
-        let mut outcomes = work();
-        for other in others {
-            outcomes.extend(other.join().unwrap_or_else(|panic| resume_unwind(panic)));
-        }
-        outcomes
-    });
+pub fn run(flags: &Flags, plan: &Plan, console: &Console) -> Result<bool, Failure> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads(flags, plan)).build();
+    let pool =
+        pool.map_err(|cause| Failure::Unavailable(format!("cannot start threads: {cause}")))?;
+    // Jobs differ widely in length, so each can be stolen alone.
+    let jobs = plan.jobs.par_iter().with_max_len(1);
+    let outcomes: Vec<_> =
+        pool.install(|| jobs.map(|job| run_one(&Context { job, plan, flags, console })).collect());
     let [compiled, failed, skipped] = [Outcome::Compiled, Outcome::Failed, Outcome::Skipped]
         .map(|kind| outcomes.iter().filter(|outcome| **outcome == kind).count());
     if plan.is_batch {
         console.summary(&format!("{compiled} compiled, {failed} failed, {skipped} skipped\n"));
     }
-    compiled > 0 && failed == 0
+    Ok(compiled > 0 && failed == 0)
 }
 
 fn threads(flags: &Flags, plan: &Plan) -> usize {

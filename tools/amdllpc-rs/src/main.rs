@@ -44,5 +44,5 @@ fn run(console: &mut Console) -> Result<bool, Failure> {
     let plan = plan::plan(&flags)?;
     console.configure(&flags, &plan)?;
     notes.iter().for_each(|note| console.note(note));
-    Ok(batch::run(&flags, &plan, console))
+    batch::run(&flags, &plan, console)
 }
