@@ -318,6 +318,28 @@ fn uniform_loads_are_scalar_and_neighbours_merge() {
 }
 
 #[test]
+fn no_load_after_an_acquire_goes_through_the_scalar_cache() {
+    for (qualifier, data) in [("nonprivate", "address"), ("", "address"), ("nonprivate", "bound")] {
+        let spirv = glsl(&format!(
+            "#pragma use_vulkan_memory_model
+            #extension GL_KHR_memory_scope_semantics : require
+            #extension GL_EXT_buffer_reference : require
+            {OUTPUT} layout(buffer_reference) {qualifier} buffer Data {{ uint v[]; }};
+            layout(push_constant) uniform P {{ Data address; }};
+            layout(binding = 1) {qualifier} buffer Bound {{ uint v[]; }} bound;
+            void main() {{
+                const int acquire = gl_SemanticsAcquire | gl_SemanticsMakeVisible;
+                if (atomicLoad(o[0], gl_ScopeDevice, gl_StorageSemanticsBuffer, acquire) != 0)
+                    o[ID] = {data}.v[gl_WorkGroupID.x];
+            }}"
+        ));
+        let code = compile(&spirv, settings("gfx1101"), None).unwrap().disassembly();
+        let is_scalar = code.contains("s_load_b32") || code.contains("s_buffer_load");
+        assert!(!is_scalar && code.contains("buffer_gl1_inv"), "{qualifier} {data}: {code}");
+    }
+}
+
+#[test]
 fn dot_products_of_bytes_are_one_instruction_where_there_is_one() {
     let spirv = glsl(&format!(
         "#extension GL_EXT_integer_dot_product : require

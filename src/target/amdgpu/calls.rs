@@ -196,6 +196,10 @@ fn fence<'c>(b: &Builder<'c>, call: Value<'c>, least: BarrierScope) -> Result<()
         // Buffer loads then stay in flight across the barrier.
         let tag = [b.metadata_string(b"amdgpu-synchronize-as"), b.metadata_string(b"local")];
         fence.set_metadata("mmra", b.metadata_node(&tag));
+    } else if has(FenceSemantics::ACQUIRE) {
+        // No fence invalidates the scalar cache, yet LLVM makes a uniform load through an address
+        // scalar unless a store may come first. It takes assembly text for one.
+        b.inline_assembly("", "~{memory}", b.void(), &[]);
     }
     Ok(())
 }
