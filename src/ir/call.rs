@@ -53,6 +53,7 @@ calls! {
         Lane = "lane",
         SubgroupSize = "subgroup.size",
         DescriptorCount = "descriptor.count",
+        BufferOffset = "buffer.offset",
         Exp2 = "exp2",
         Log2 = "log2",
         Sin = "sin",

@@ -67,7 +67,7 @@ mod uniformity;
 mod value;
 mod waits;
 
-pub use affine::Affine;
+pub use affine::{Affine, Linear};
 pub use array::PrivateArray;
 pub use builder::Builder;
 pub use call::{Call, Effects, FenceScope, FenceSemantics, ReduceOp};

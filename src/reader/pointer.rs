@@ -244,7 +244,10 @@ impl<'a> Translator<'a> {
             }
             _ => self.b.u32(element.natural_stride()),
         };
-        Ok(self.advance(inner, self.contain(pointer, index), stride))
+        let index = self.contain(pointer, index);
+        Ok(self
+            .advance_robustly(inner, index, stride)
+            .unwrap_or_else(|| self.advance(inner, index, stride)))
     }
 
     /// The stride of `element`s, which in an explicit layout is a decoration of `holder`.
@@ -267,15 +270,58 @@ impl<'a> Translator<'a> {
     /// Keeps an index in range where LLVM would make poison of it, and where no target checks it.
     fn contain(&self, pointer: &Pointer<'a>, index: Value<'a>) -> Value<'a> {
         let last = pointer.pointee.part_count().saturating_sub(1);
-        match (pointer.base, index.as_u64()) {
-            (Base::Private(_) | Base::Table(_), Some(known)) => {
-                self.b.u32(known.min(last.into()) as u32)
-            }
-            (Base::Table(_), None) => {
-                self.b.math("umin", &[self.b.resize(index, self.b.i32(), true), self.b.u32(last)])
-            }
-            _ => index,
+        let is_contained = match pointer.base {
+            Base::Table(_) => true,
+            Base::Private(_) => index.is_constant(),
+            Base::PushConstants => self.pipeline.options.robust_buffer_access,
+            _ => false,
+        };
+        if is_contained { self.at_most(index, last) } else { index }
+    }
+
+    /// An index of any width as an `i32`. A negative one is too large.
+    fn at_most(&self, index: Value<'a>, last: u32) -> Value<'a> {
+        let b = self.b;
+        let wide = b.resize(index, b.int(index.ty().bits().max(32)), true);
+        match wide.as_u64() {
+            Some(known) => b.u32(known.min(last.into()) as u32),
+            None if wide.ty() == b.i32() && last == u32::MAX => wide,
+            None => b.trunc(b.math("umin", &[wide, wide.ty().int(last.into())]), b.i32()),
         }
+    }
+
+    /// [`advance`](Self::advance) for an index into a buffer, if robust access has to drop it when
+    /// its bytes would wrap.
+    fn advance_robustly(
+        &self,
+        mut pointer: Pointer<'a>,
+        index: Value<'a>,
+        stride: Value<'a>,
+    ) -> Option<Pointer<'a>> {
+        let is_checked = matches!(pointer.base, Base::Descriptor(_))
+            && self.pipeline.options.robust_buffer_access;
+        let bytes = stride.as_u64().filter(|&bytes| bytes != 0 && is_checked)?;
+        let (b, index) = (self.b, self.at_most(index, u32::MAX));
+        if index
+            .as_u64()
+            .is_some_and(|known| (known * bytes).saturating_add(pointer.constant_offset) < 1 << 31)
+        {
+            return None;
+        }
+        // After an `OpPtrAccessChain`, either part of the offset may be negative by itself.
+        let is_plain =
+            pointer.variable_offset.is_none_or(|part| Call::of(part) == Some(Call::BufferOffset));
+        if !is_plain || pointer.constant_offset > u32::MAX.into() {
+            let (variable_offset, alignment) =
+                (Some(self.offset(&pointer)), pointer.known_alignment());
+            pointer = Pointer { variable_offset, alignment, constant_offset: 0, ..pointer };
+        }
+        let (base, start) =
+            (pointer.variable_offset.unwrap_or(b.u32(0)), b.u32(pointer.constant_offset as u32));
+        let variable_offset =
+            Some(b.llpc(Call::BufferOffset, b.i32(), &[base, index, stride, start]));
+        let alignment = 1 << (pointer.alignment | bytes as u32).trailing_zeros();
+        Some(Pointer { variable_offset, alignment, ..pointer })
     }
 
     fn step_descriptors(

@@ -108,7 +108,9 @@ impl<'c> Lowering<'_, 'c> {
                 return Ok(None);
             }
             Call::Printf => return Ok(None),
-            Call::DescriptorLoad | Call::DescriptorCount => return Err(malformed(call.name())),
+            Call::DescriptorLoad | Call::DescriptorCount | Call::BufferOffset => {
+                return Err(malformed(call.name()));
+            }
         }))
     }
 

@@ -95,6 +95,7 @@ pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u
         Optimization::Full => passes,
         Optimization::Quick => &[][..],
     };
+    unit.run(&[super::common::saturate::SATURATE_OFFSETS])?;
     unit.step("find-dot-products", |unit| unit.entry().map(|f| dot::run(f, settings.gpu)))?;
     if settings.propagate_no_contraction {
         unit.step("propagate-no-contraction", |unit| unit.entry().map(contraction::run))?;

@@ -2,4 +2,5 @@
 pub mod dwords;
 pub mod image;
 pub mod offsets;
+pub mod saturate;
 pub mod variables;

@@ -3,7 +3,7 @@
 //! `(i + 1) * 4` becomes `i * 4 + 4`. Neighbouring accesses then share their term, which shows that
 //! they are neighbours, and the constant goes into the instruction's displacement.
 
-use crate::ir::{Builder, Module, Opcode, Value};
+use crate::ir::{Builder, Linear, Module, Opcode, Value};
 use rustc_hash::FxHashMap;
 
 /// A value as `term + constant`, in wrapping arithmetic.
@@ -37,24 +37,24 @@ impl<'c> Splitter<'c> {
     }
 
     fn distribute(&mut self, value: Value<'c>) -> Option<Sum<'c>> {
-        let opcode = if value.is_disjoint_or() { Opcode::Add } else { value.opcode()? };
-        let (left, right, constant) = match opcode {
-            Opcode::Add | Opcode::Sub => {
-                let (left, right) = (self.split(value.operand(0)), self.split(value.operand(1)));
-                let constant = match opcode {
-                    Opcode::Add => left.constant.wrapping_add(right.constant),
-                    _ => left.constant.wrapping_sub(right.constant),
-                };
-                (left.term, right.term, constant)
+        let (opcode, left, right, constant) = match Linear::of(value)? {
+            Linear::Sum(left, right) => {
+                let (left, right) = (self.split(left), self.split(right));
+                (Opcode::Add, left.term, right.term, left.constant.wrapping_add(right.constant))
             }
-            Opcode::Mul | Opcode::Shl => {
-                let amount = value.operand(1).as_u64()?;
-                let factor =
-                    if opcode == Opcode::Mul { amount } else { 1u64.checked_shl(amount as u32)? };
-                let left = self.split(value.operand(0));
-                (left.term, value.operand(1), left.constant.wrapping_mul(factor))
+            Linear::Difference(left, right) => {
+                let (left, right) = (self.split(left), self.split(right));
+                (Opcode::Sub, left.term, right.term, left.constant.wrapping_sub(right.constant))
             }
-            _ => return None,
+            Linear::Multiple(part, factor) => {
+                let part = self.split(part);
+                (
+                    value.opcode()?,
+                    part.term,
+                    value.operand(1),
+                    part.constant.wrapping_mul(factor as u64),
+                )
+            }
         };
         if (left, right) == (value.operand(0), value.operand(1)) && !value.is_disjoint_or() {
             return None;

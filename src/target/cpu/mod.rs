@@ -4,6 +4,7 @@
 //! lanes, and [`vectorize`] writes a new function that runs a range of workgroups. [`Kernel`] loads
 //! and calls the result. `docs/cpu.md` describes the method.
 
+mod abilities;
 mod analysis;
 mod elementwise;
 mod kernel;
@@ -39,6 +40,7 @@ const OPTIMIZE: &[Pass] = &[
 
 const SCALAR_ARITHMETIC: &[Pass] = &[
     Pass::rust("split-offsets", prepare::offsets::run),
+    super::common::saturate::SATURATE_OFFSETS,
     Pass::rust("expand-math", prepare::math::run),
     Pass::rust("widen-halves", prepare::halves::run),
 ];

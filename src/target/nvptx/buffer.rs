@@ -5,7 +5,7 @@ use super::launch::Parameters;
 use super::{constant, malformed};
 use crate::Result;
 use crate::abi::{self, BufferDescriptor};
-use crate::ir::{AtomicOp, Builder, Call, IntPredicate, Opcode, Space, Type, Value};
+use crate::ir::{AtomicOp, Builder, Call, IntPredicate, Linear, Opcode, Space, Type, Value};
 use crate::pipeline::passes::{Pass, Unit};
 use std::mem::offset_of;
 
@@ -23,9 +23,9 @@ fn scale_offsets(unit: &mut Unit<'_>) -> Result<()> {
     let b = Builder::new(unit.module);
     let calls = Call::all_in(unit.entry()?).into_iter();
     for (kind, call) in calls.filter(|(kind, _)| kind.accesses_buffer()) {
-        let (offset, unit) = (call.operand(2), unit_of(kind, call)?.into());
+        let (offset, unit) = (call.operand(2), u64::from(unit_of(kind, call)?));
         b.move_before(call);
-        let elements = divide_terms(&b, offset, unit, MAX_TERMS);
+        let elements = divide_terms(&b, offset, unit as i64, MAX_TERMS);
         call.set_operand(
             2,
             elements.unwrap_or_else(|| b.with_constant(Opcode::UDiv, offset, unit)),
@@ -37,18 +37,14 @@ fn scale_offsets(unit: &mut Unit<'_>) -> Result<()> {
 /// Bounds the work on one offset.
 const MAX_TERMS: u32 = 8;
 
-fn divide_terms<'c>(b: &Builder<'c>, sum: Value<'c>, by: u64, terms: u32) -> Option<Value<'c>> {
-    let divide = |constant: Value<'c>| {
-        let constant = constant.as_i64().filter(|constant| constant % by as i64 == 0)?;
-        Some(b.u32((constant / by as i64) as u32))
-    };
-    match sum.opcode() {
-        Some(Opcode::Add) => {
-            let term = |index| divide_terms(b, sum.operand(index), by, terms.checked_sub(1)?);
-            Some(b.add(term(0)?, term(1)?))
-        }
-        Some(Opcode::Mul) => Some(b.mul(sum.operand(0), divide(sum.operand(1))?)),
-        _ => divide(sum),
+/// `sum / by`, if each term is a multiple. What is inside an index may wrap, and is left alone.
+fn divide_terms<'c>(b: &Builder<'c>, sum: Value<'c>, by: i64, terms: u32) -> Option<Value<'c>> {
+    let divide = |bytes: i64| (bytes % by == 0).then(|| b.u32((bytes / by) as u32));
+    let term = |term| divide_terms(b, term, by, terms.checked_sub(1)?);
+    match Linear::of(sum) {
+        Some(Linear::Sum(left, right)) => Some(b.add(term(left)?, term(right)?)),
+        Some(Linear::Multiple(index, stride)) => Some(b.mul(index, divide(stride)?)),
+        _ => divide(sum.as_i64()?),
     }
 }
 

@@ -71,6 +71,7 @@ pub(crate) fn generate(unit: &mut Unit<'_>, settings: &Settings) -> Result<Vec<u
     let machine = settings.machine()?;
     let parameters = Parameters::new(&unit.reflection)?;
     let plain = Variant::plain(unit)?;
+    unit.run(&[super::common::saturate::SATURATE_OFFSETS])?;
     unit.run(&[buffer::SCALE_OFFSETS, super::common::image::LOWER_IMAGES, memory::PLACE_TABLES])?;
     unit.retarget(machine);
     let tracks_masks = unit.step("lower-subgroups", |unit| subgroup::run(unit, settings))?;

@@ -25,8 +25,10 @@ use emitter::Emitter;
 use rspirv::binary::{Assemble, Disassemble};
 
 /// The driver optimises again, so these only remove work. None of them changes control flow.
-const OPTIMIZATION: &[Pass] =
-    &[Pass::llvm("optimize", "function(sroa<preserve-cfg>,early-cse<memssa>,instsimplify,dce)")];
+const OPTIMIZATION: &[Pass] = &[
+    super::common::saturate::SATURATE_OFFSETS,
+    Pass::llvm("optimize", "function(sroa<preserve-cfg>,early-cse<memssa>,instsimplify,dce)"),
+];
 
 pub(crate) fn generate(unit: &mut Unit<'_>) -> Result<Vec<u8>> {
     unit.run(OPTIMIZATION)?;

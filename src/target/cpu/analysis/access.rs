@@ -1,5 +1,6 @@
 //! One view of every memory access, be it an instruction or an `llpc.*` call.
 
+use super::indices::{self, Indices};
 use crate::ir::{AtomicOp, Builder, Call, Effects, Opcode, Space, Type, Value};
 
 const COMPARE_EXCHANGE: &str = "llpc.cpu.compare.exchange";
@@ -53,6 +54,8 @@ pub struct Access<'c> {
     pub memory: Memory<'c>,
     pub term: Value<'c>,
     pub displacement: i64,
+    /// The instruction that notes the term's [`Indices`], if they are known.
+    pub mark: Option<Value<'c>>,
     pub ty: Type<'c>,
     pub operation: Operation<'c>,
     /// Other invocations use the same bytes meanwhile.
@@ -72,6 +75,11 @@ pub fn compare_exchange<'c>(
     let name = format!("{COMPARE_EXCHANGE}.{}.{}", ty.mangled(), pointer.ty().mangled());
     let signature = || ty.function(&[pointer.ty(), ty, ty], false);
     b.call(b.declare(&name, Effects::Synchronizes, signature), &[pointer, expected, new])
+}
+
+/// Whether an instruction only describes the address of the accesses that use it.
+pub fn is_part_of_access(instruction: Value<'_>) -> bool {
+    instruction.is(Opcode::IntToPtr) || indices::is_mark(instruction)
 }
 
 fn is_compare_exchange(instruction: Value<'_>) -> bool {
@@ -163,6 +171,8 @@ impl<'c> Access<'c> {
         offset: Value<'c>,
         operation: Operation<'c>,
     ) -> Self {
+        let mark = indices::is_mark(offset).then_some(offset);
+        let offset = mark.map_or(offset, |mark| mark.operand(0));
         let added = offset.is(Opcode::Add).then(|| offset.operand(1).as_i64()).flatten();
         let (term, displacement) = match (offset.as_i64(), added) {
             (Some(constant), _) => (offset.ty().zero(), constant),
@@ -172,7 +182,11 @@ impl<'c> Access<'c> {
         let ty =
             if let Operation::Store(value) = operation { value.ty() } else { instruction.ty() };
         let invariant = memory == Memory::Constants;
-        Self { memory, term, displacement, ty, operation, coherent: false, invariant }
+        Self { memory, term, displacement, mark, ty, operation, coherent: false, invariant }
+    }
+
+    pub fn indices(&self) -> Indices<'c> {
+        self.mark.map_or_else(|| Indices::of_term(self.term), Indices::of_mark)
     }
 
     pub fn is_load(&self) -> bool {

@@ -5,7 +5,7 @@
 //! the same access of a later workgroup.
 
 use super::access::{Access, Memory};
-use crate::ir::{Call, Opcode, Value};
+use crate::ir::{Call, Linear, Opcode, Value};
 
 const WORKGROUPS_AHEAD: i64 = 4;
 const NEAREST: i64 = 256;
@@ -28,27 +28,30 @@ pub fn distance(access: &Access<'_>) -> Option<i64> {
 
 /// About how much a value grows from one workgroup to the next along x, if by a constant.
 fn step(value: Value<'_>, depth: u32) -> Option<i64> {
-    let of = |index| step(value.operand(index), depth - 1);
-    let constant = || value.operand(1).as_i64();
+    let of = |operand| step(operand, depth - 1);
     if Call::of(value) == Some(Call::WorkgroupId) {
         return Some(value.operand(0).is_zero().into());
     }
+    if let Some(linear) = Linear::of(value).filter(|_| depth > 0) {
+        return match linear {
+            Linear::Sum(left, right) => of(left)?.checked_add(of(right)?),
+            Linear::Difference(left, right) => of(left)?.checked_sub(of(right)?),
+            Linear::Multiple(part, factor) => of(part)?.checked_mul(factor),
+        };
+    }
+    let operand = |index| of(value.operand(index));
     match value.opcode().filter(|_| depth > 0) {
-        Some(Opcode::Add | Opcode::Or) => of(0)?.checked_add(of(1)?),
-        Some(Opcode::Sub) => of(0)?.checked_sub(of(1)?),
-        Some(Opcode::Mul) if constant().is_some() => of(0)?.checked_mul(constant()?),
-        Some(Opcode::Shl) if constant().is_some() => of(0)?.checked_shl(constant()? as u32),
-        Some(Opcode::ZExt | Opcode::SExt | Opcode::Trunc | Opcode::Freeze) => of(0),
+        Some(Opcode::ZExt | Opcode::SExt | Opcode::Trunc | Opcode::Freeze) => operand(0),
         // A loop's counter, by the value that it starts from.
         Some(Opcode::Phi) => {
             let is_start =
                 |from: &Value<'_>| !from.is_instruction() || !from.operands().contains(&value);
-            step(value.operands().into_iter().find(is_start)?, depth - 1)
+            of(value.operands().into_iter().find(is_start)?)
         }
         Some(_) if matches!(value.intrinsic(), Some("smin" | "smax" | "umin" | "umax")) => {
-            of(0).max(of(1))
+            operand(0).max(operand(1))
         }
-        Some(opcode) if opcode.is_binary() => (of(0)? == 0 && of(1)? == 0).then_some(0),
+        Some(opcode) if opcode.is_binary() => (operand(0)? == 0 && operand(1)? == 0).then_some(0),
         _ => Some(0),
     }
 }

@@ -1,6 +1,7 @@
 //! The shape of every value of a function, and the divergence that follows from them.
 
 use super::access::{Access, Memory};
+use super::indices::MAX_SPREAD;
 use super::shape::{Rules, Shape};
 use crate::ir::{Call, Cfg, Divergence, Opcode, Value};
 use rustc_hash::FxHashMap;
@@ -56,10 +57,22 @@ impl<'c> Shapes<'c> {
 
     /// The shape of an access's address.
     pub fn of_address(&self, access: &Access<'c>) -> Shape {
-        match access.memory.element() {
-            Some(element) if !self.of(element).is_uniform() => Shape::Varying,
-            _ => self.of(access.term),
+        if access.memory.element().is_some_and(|element| !self.of(element).is_uniform()) {
+            return Shape::Varying;
         }
+        // The term can show a pattern where the indices lie so far apart that it has wrapped.
+        let mut shape = self.of(access.term);
+        for index in access.mark.iter().flat_map(|_| access.indices().list) {
+            let own = self.of(index.value);
+            let spread =
+                own.pattern().map(|pattern| pattern.span().saturating_mul(index.stride.into()));
+            if spread.is_none_or(|spread| spread > MAX_SPREAD as u64) {
+                return Shape::Varying;
+            } else if !own.is_exact() {
+                shape = shape.doubted();
+            }
+        }
+        shape
     }
 
     /// Recomputes the shapes of a block. True if one of its phis changed.

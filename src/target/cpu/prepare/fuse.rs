@@ -9,7 +9,7 @@ use crate::pipeline::passes::Unit;
 use crate::target::cpu::Isa;
 
 pub fn run(unit: &mut Unit<'_>, isa: Isa) -> Result<()> {
-    let (function, has_fma) = (unit.entry()?, isa >= Isa::Avx2);
+    let (function, has_fma) = (unit.entry()?, isa.has_fma());
     let b = Builder::new(function.module());
     for instruction in function.instructions() {
         b.move_before(instruction);

@@ -1,7 +1,7 @@
 //! Atomics. Those on workgroup memory need no lock, since one thread runs the workgroup.
 
 use super::Vectorizer;
-use super::place::Place;
+use super::addresses::Addresses;
 use super::simd::{Mask, Simd};
 use crate::ir::{AtomicOp, ReduceOp, Value};
 use crate::target::cpu::analysis::access::{Access, Operation};
@@ -90,7 +90,11 @@ fn update_in_turn<'c>(
 }
 
 impl<'a, 'c> Vectorizer<'a, 'c> {
-    pub(super) fn atomic(&mut self, access: &Access<'c>, place: &Place<'a, 'c>) -> Value<'c> {
+    pub(super) fn atomic(
+        &mut self,
+        access: &Access<'c>,
+        addresses: &Addresses<'a, 'c>,
+    ) -> Value<'c> {
         let (op, sources) = match access.operation {
             Operation::Atomic(op, operand) => (Some(op), vec![operand]),
             Operation::CompareExchange { expected, new } => (None, vec![expected, new]),
@@ -99,10 +103,10 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         let (b, mask, ty) = (self.simd, self.storage.mask, access.ty);
         let operands: Vec<_> =
             sources.into_iter().map(|source| b.expand(&self.operand(source))).collect();
-        let locked = !place.is_arena();
+        let locked = !addresses.is_arena();
 
         if let Some((op, combination)) = op.and_then(|op| Some((op, combination(op)?)))
-            && let Some(pointer) = place.single(ty.bytes(), || b.sink())
+            && let Some(pointer) = addresses.single(ty.bytes(), || b.sink())
         {
             if ty.is_float() {
                 return update_in_turn(b, combination, pointer, operands[0], mask, locked);
@@ -117,12 +121,12 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             update(b, op, pointer, &own, locked)
         };
         // Unrolled, updates that meet in workgroup memory are four times as slow on AMD's cores.
-        let offsets = place.offsets();
+        let offsets = addresses.offsets();
         b.for_each_active(
-            place.admitted(mask, ty.bytes()),
+            addresses.admitted(mask, ty.bytes()),
             &[ty.vector(b.width).zero()],
             |lane, olds| {
-                let old = update_lane(place.pointer(b.extract_element(offsets, lane)), lane);
+                let old = update_lane(addresses.pointer(b.extract_element(offsets, lane)), lane);
                 vec![b.insert_element(olds[0], old, lane)]
             },
         )[0]

@@ -1,15 +1,13 @@
 //! Rows that fill memory without gaps, as an array of `vec4` does, moved as whole vectors.
 
-use super::place::Regular;
+use super::addresses::Regular;
 use super::simd::Simd;
 use crate::ir::Value;
-use crate::target::cpu::Isa;
 use crate::target::cpu::analysis::shape::Pattern;
 
 impl<'c> Simd<'c> {
-    /// Only AVX-512 picks any words from two registers in one instruction.
     pub fn moves_densely(&self, pattern: &Pattern, columns: u32) -> bool {
-        self.isa == Isa::Avx512 && columns > 1 && pattern.has_stride(4 * columns)
+        self.isa.permutes_two_registers() && columns > 1 && pattern.has_stride(4 * columns)
     }
 
     fn vector_at(&self, regular: &Regular<'c>, index: u32) -> Value<'c> {

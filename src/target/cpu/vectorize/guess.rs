@@ -5,7 +5,8 @@
 //! holds their addresses are scalar arithmetic.
 
 use super::Vectorizer;
-use crate::ir::{Opcode, Value};
+use super::simd::Simd;
+use crate::ir::{IntPredicate, Linear, Opcode, Value};
 use crate::target::cpu::analysis::shape::Shape;
 
 /// How many instructions a guess is followed back through, at most, along any one path.
@@ -18,6 +19,12 @@ pub struct Guess<'c> {
     pub holds: Value<'c>,
 }
 
+impl<'c> Guess<'c> {
+    pub fn certain(b: &Simd<'c>, first: Value<'c>) -> Self {
+        Self { first, holds: b.flag(true) }
+    }
+}
+
 impl<'c> Vectorizer<'_, 'c> {
     /// The guess for a value that has a pattern, be it exact or likely.
     pub(super) fn guess(&mut self, source: Value<'c>) -> Option<Guess<'c>> {
@@ -27,9 +34,7 @@ impl<'c> Vectorizer<'_, 'c> {
     fn guess_within(&mut self, source: Value<'c>, depth: u32) -> Option<Guess<'c>> {
         let b = self.simd;
         let pattern = match self.shapes.of(source) {
-            Shape::Exact(..) => {
-                return Some(Guess { first: self.operand(source).value, holds: b.flag(true) });
-            }
+            Shape::Exact(..) => return Some(Guess::certain(b, self.operand(source).value)),
             Shape::Likely(pattern) => pattern,
             Shape::Varying => return None,
         };
@@ -43,8 +48,7 @@ impl<'c> Vectorizer<'_, 'c> {
         }
         let vector = self.operand(source).value;
         let first = b.lane(vector, 0);
-        let differs =
-            b.keep(b.icmp(crate::ir::IntPredicate::NE, vector, b.follow(first, &pattern)));
+        let differs = b.keep(b.icmp(IntPredicate::NE, vector, b.follow(first, &pattern)));
         let spoiled = b.narrow(self.storage.mask, Some(differs))?;
         Some(Guess { first, holds: b.not(b.any(spoiled)) })
     }
@@ -54,12 +58,7 @@ impl<'c> Vectorizer<'_, 'c> {
         let opcode = if source.is_disjoint_or() { Opcode::Add } else { source.opcode()? };
         let is_flat =
             |index| self.shapes.of(source.operand(index)).pattern().is_some_and(|p| p.is_uniform());
-        let is_linear = match opcode {
-            Opcode::Add | Opcode::Sub => true,
-            Opcode::Shl => source.operand(1).is_constant(),
-            Opcode::Mul => source.operand(1).is_constant() || (is_flat(0) && is_flat(1)),
-            _ => false,
-        };
-        is_linear.then_some(opcode)
+        let multiplies_flats = opcode == Opcode::Mul && is_flat(0) && is_flat(1);
+        (Linear::of(source).is_some() || multiplies_flats).then_some(opcode)
     }
 }

@@ -3,23 +3,26 @@
 //! [`control`] walks the schedule and keeps the masks, [`storage`] carries values across barriers,
 //! and the other modules each translate one family of instructions.
 
+mod addresses;
 mod arithmetic;
 mod atomics;
 mod control;
 mod dense;
 mod frame;
 mod guess;
+mod locate;
 mod memory;
-mod place;
+mod range;
 mod reciprocal_root;
 mod simd;
 mod storage;
 mod subgroup;
 mod transfer;
+mod window;
 
 use super::Isa;
-use super::analysis::access::Access;
-use super::analysis::rows::{self, Rows};
+use super::analysis::access::{Access, is_part_of_access};
+use super::analysis::groups::Groups;
 use super::analysis::schedule::Schedule;
 use super::analysis::shapes::Shapes;
 use super::analysis::width;
@@ -48,7 +51,9 @@ struct Vectorizer<'a, 'c> {
     frame: Frame<'a, 'c>,
     storage: Storage<'a, 'c>,
     flow: Flow,
-    rows: Rows<'c>,
+    /// The rows and windows of the block that is being translated.
+    groups: Groups<'c>,
+    panes: Vec<window::Pane<'c>>,
     remarks: Vec<String>,
 }
 
@@ -77,7 +82,8 @@ pub fn run<'c>(unit: &mut Unit<'c>, launch: Launch, arenas: &Arenas<'c>, isa: Is
         storage: Storage::new(&simd, launch.invocations(), frame.live_invocations),
         frame,
         flow: Flow::new(&cfg),
-        rows: Rows::default(),
+        groups: Groups::default(),
+        panes: Vec::new(),
         remarks: Vec::new(),
     };
     vectorizer.run_workgroup()?;
@@ -102,14 +108,14 @@ impl<'c> Vectorizer<'_, 'c> {
     /// Translates a block but for its terminator. `ends_segment` says that a cut follows it anyway.
     fn body(&mut self, block: usize, ends_segment: bool) -> Result<()> {
         let source = self.cfg.blocks[block];
-        self.rows = rows::find(source, self.shapes, self.frame.robust);
+        self.groups = Groups::find(source, self.shapes, self.frame.robust);
         self.read_phis(block);
         for instruction in
             source.instructions().skip_while(|instruction| instruction.is(Opcode::Phi))
         {
             self.simd.set_location(instruction.location());
             match instruction.opcode() {
-                Some(opcode) if opcode.is_terminator() || opcode == Opcode::IntToPtr => {}
+                Some(opcode) if opcode.is_terminator() || is_part_of_access(instruction) => {}
                 _ if Call::of(instruction) == Some(Call::Barrier) => {
                     self.barrier(instruction, ends_segment)
                 }
@@ -163,9 +169,9 @@ impl<'c> Vectorizer<'_, 'c> {
 
     /// Whether one copy of an instruction's result serves the whole workgroup.
     fn is_shared(&self, instruction: Value<'c>) -> bool {
-        let is_ready = |operand: &Value<'c>| {
-            let operand = if operand.is(Opcode::IntToPtr) { operand.operand(0) } else { *operand };
-            self.storage.is_shared(operand)
+        let is_ready = |operand: &Value<'c>| match is_part_of_access(*operand) {
+            true => operand.operands().into_iter().all(|part| self.storage.is_shared(part)),
+            false => self.storage.is_shared(*operand),
         };
         self.runs_whole_workgroup()
             && !instruction.ty().is_void()

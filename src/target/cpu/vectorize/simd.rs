@@ -51,7 +51,7 @@ impl<'c> Simd<'c> {
     }
 
     pub fn truths(&self) -> Type<'c> {
-        if self.isa == Isa::Avx512 { self.bool() } else { self.i32() }.vector(self.width)
+        if self.isa.has_mask_registers() { self.bool() } else { self.i32() }.vector(self.width)
     }
 
     /// The type in which a value of scalar type `ty` and of `shape` is kept.

@@ -1,20 +1,14 @@
-//! Moving vectors between registers and a [`Place`], by the cheapest means that its pattern allows.
+//! Moving vectors between registers and [`Addresses`], by the cheapest means that their pattern allows.
 //!
 //! A transfer is one element for each lane, or a row of 2 or 4 words for each lane, which in
 //! registers is that many *columns*. The quick ways need every lane to be active and in range, so
 //! where that is not certain they are tested for, with a gather or scatter to fall back on.
 
-use super::place::{Place, Regular};
+use super::addresses::{Addresses, Regular};
 use super::simd::{Mask, Simd};
 use crate::ir::{Opcode, Space, Type, Value};
-use crate::target::cpu::Isa;
-use crate::target::cpu::analysis::shape::Pattern;
 
 impl<'c> Simd<'c> {
-    fn has_masked_moves(&self, ty: Type<'c>) -> bool {
-        self.isa == Isa::Avx512 || (self.isa == Isa::Avx2 && ty.bytes() >= 4)
-    }
-
     /// Calls a `masked.*` intrinsic, whose pointer is argument `pointer`.
     fn masked(
         &self,
@@ -28,65 +22,93 @@ impl<'c> Simd<'c> {
 
     pub fn load_columns(
         &self,
-        place: &Place<'_, 'c>,
+        addresses: &Addresses<'_, 'c>,
         ty: Type<'c>,
         count: u32,
         mask: Mask<'c>,
     ) -> Vec<Value<'c>> {
-        let needed = if place.is_arena() { None } else { place.admitted(mask, count * ty.bytes()) };
-        let gathers = || (0..count).map(|i| self.gather(&place.moved(4 * i), ty, mask)).collect();
-        let load_each = |pointers: &[Value<'c>]| match count {
+        let bytes = count * ty.bytes();
+        let Some(regular) = addresses.regular() else {
+            return self.load_irregular(addresses, ty, count, mask);
+        };
+        // A gather is short, and so the better code for what is rare. A wrong guess may not be rare.
+        let slow = || match addresses.is_exact() || count == 1 {
+            true => self.gather_columns(addresses, ty, count, mask),
+            false => self.load_irregular(addresses, ty, count, mask),
+        };
+        let is_contiguous = count == 1 && regular.pattern.has_stride(ty.bytes());
+        let may_read_all = match mask {
+            _ if addresses.is_arena() || addresses.window.is_some() => self.flag(true),
+            None if !addresses.is_checked() => self.flag(true),
+            Some(truths)
+                if is_contiguous && !addresses.is_checked() && self.isa.masks_moves(ty.bytes()) =>
+            {
+                let ty = ty.vector(self.width);
+                let arguments = [regular.first, self.condition(truths), ty.zero()];
+                let load = || vec![self.masked("masked.load", ty, 0, &arguments)];
+                return self.usually(regular.holds, load, slow);
+            }
+            _ => addresses.fits(&regular.pattern, bytes).unwrap_or_else(|| self.all(mask)),
+        };
+        let quick = || self.load_regular(&regular, ty, count);
+        self.usually(self.both(regular.holds, may_read_all), quick, slow)
+    }
+
+    /// Reads for every lane, active or not.
+    fn load_regular(&self, regular: &Regular<'c>, ty: Type<'c>, count: u32) -> Vec<Value<'c>> {
+        let pattern = &regular.pattern;
+        if pattern.is_uniform() {
+            let load = |i: i64| self.splat(self.load(ty, regular.at(self, 4 * i), 1), self.width);
+            (0..count.into()).map(load).collect()
+        } else if count == 1 && pattern.is_compact(self.width, ty.bytes()) {
+            vec![self.load_compact(regular, ty)]
+        } else if self.moves_densely(pattern, count) {
+            self.load_dense(regular, count)
+        } else {
+            self.load_each(&regular.pointers(self), ty, count)
+        }
+    }
+
+    fn load_irregular(
+        &self,
+        addresses: &Addresses<'_, 'c>,
+        ty: Type<'c>,
+        count: u32,
+        mask: Mask<'c>,
+    ) -> Vec<Value<'c>> {
+        let needed =
+            if addresses.is_arena() { None } else { addresses.admitted(mask, count * ty.bytes()) };
+        let gathers = || self.gather_columns(addresses, ty, count, mask);
+        // Single loads beat a slow gather instruction, unless they need a mask as well.
+        let prefers_gather =
+            self.isa.gathers_quickly() || (self.isa.has_gather() && needed.is_some());
+        if count == 1 && ty.bytes() >= 4 && prefers_gather {
+            gathers()
+        } else if addresses.is_checked() {
+            let load_all = || self.load_each(&addresses.load_pointers(mask), ty, count);
+            self.usually(self.covers(needed, mask), load_all, gathers)
+        } else {
+            self.load_each(&addresses.load_pointers(needed), ty, count)
+        }
+    }
+
+    fn load_each(&self, pointers: &[Value<'c>], ty: Type<'c>, count: u32) -> Vec<Value<'c>> {
+        match count {
             1 => vec![
                 self.vector(&pointers.iter().map(|&at| self.load(ty, at, 1)).collect::<Vec<_>>()),
             ],
             _ => self.load_rows(pointers, count),
-        };
-        // Single loads beat the gather instruction of AVX2, unless they need a mask as well.
-        let prefers_gather = self.isa == Isa::Avx512 || needed.is_some();
-        let irregular =
-            || match count == 1 && ty.bytes() >= 4 && self.isa >= Isa::Avx2 && prefers_gather {
-                true => gathers(),
-                false if place.is_checked() => self.usually(
-                    self.covers(needed, mask),
-                    || load_each(&place.load_pointers(mask)),
-                    gathers,
-                ),
-                false => load_each(&place.load_pointers(needed)),
-            };
-        let is_compact =
-            |pattern: &Pattern| count == 1 && pattern.is_compact(self.width, ty.bytes());
-        let Some(regular) = place.regular() else {
-            return irregular();
-        };
-        let is_contiguous = count == 1 && regular.pattern.has_stride(ty.bytes());
-        if let Some(needed) = needed.filter(|_| is_contiguous && self.has_masked_moves(ty)) {
-            let ty = ty.vector(self.width);
-            let arguments = [regular.first, self.condition(needed), ty.zero()];
-            return self.usually(
-                regular.holds,
-                || vec![self.masked("masked.load", ty, 0, &arguments)],
-                gathers,
-            );
         }
-        let quick = || match &regular.pattern {
-            pattern if pattern.is_uniform() => {
-                let load =
-                    |i: i64| self.splat(self.load(ty, regular.at(self, 4 * i), 1), self.width);
-                (0..count.into()).map(load).collect()
-            }
-            pattern if is_compact(pattern) => vec![self.load_compact(&regular, ty)],
-            pattern if self.moves_densely(pattern, count) => self.load_dense(&regular, count),
-            _ => load_each(&regular.pointers(self)),
-        };
-        // A gather is short, and so the better code for what is rare. A wrong guess may not be
-        // rare.
-        let slow = || if place.is_exact() || count == 1 { gathers() } else { irregular() };
-        let fits = needed.and_then(|_| place.fits(&regular.pattern, count * ty.bytes()));
-        self.usually(
-            self.both(regular.holds, fits.unwrap_or_else(|| self.all(needed))),
-            quick,
-            slow,
-        )
+    }
+
+    fn gather_columns(
+        &self,
+        addresses: &Addresses<'_, 'c>,
+        ty: Type<'c>,
+        count: u32,
+        mask: Mask<'c>,
+    ) -> Vec<Value<'c>> {
+        (0..count).map(|column| self.gather(&addresses.moved(4 * column), ty, mask)).collect()
     }
 
     fn load_compact(&self, regular: &Regular<'c>, ty: Type<'c>) -> Value<'c> {
@@ -105,11 +127,11 @@ impl<'c> Simd<'c> {
         self.shuffle(front, back, (0..self.width).map(pick))
     }
 
-    /// Prefetches the bytes that lie `distance` beyond a place, if its lanes are side by side.
-    pub fn prefetch(&self, place: &Place<'_, 'c>, bytes: u32, distance: i64) {
+    /// Prefetches the bytes that lie `distance` beyond addresses that lie side by side.
+    pub fn prefetch(&self, addresses: &Addresses<'_, 'c>, bytes: u32, distance: i64) {
         const LINE: usize = 64;
         let is_dense = |regular: &Regular<'c>| regular.pattern.has_stride(bytes);
-        let Some(regular) = place.regular().filter(is_dense) else { return };
+        let Some(regular) = addresses.regular().filter(is_dense) else { return };
         for line in (0..bytes * self.width).step_by(LINE) {
             let pointer = regular.at(self, distance + i64::from(line));
             let (read, keep_close, data) = (self.u32(0), self.u32(3), self.u32(1));
@@ -117,17 +139,17 @@ impl<'c> Simd<'c> {
         }
     }
 
-    fn gather(&self, place: &Place<'_, 'c>, ty: Type<'c>, mask: Mask<'c>) -> Value<'c> {
-        let mask = if place.is_arena() { None } else { place.admitted(mask, ty.bytes()) };
+    fn gather(&self, addresses: &Addresses<'_, 'c>, ty: Type<'c>, mask: Mask<'c>) -> Value<'c> {
+        let mask = if addresses.is_arena() { None } else { addresses.admitted(mask, ty.bytes()) };
 
-        let (offsets, active) = (place.offsets(), self.condition(self.mask_truths(mask)));
+        let (offsets, active) = (addresses.offsets(), self.condition(self.mask_truths(mask)));
         let gather = |ty: Type<'c>, offsets| {
             let ty = ty.vector(self.width);
             self.masked(
                 "masked.gather",
                 ty,
                 0,
-                &[self.offset(place.base(), offsets), active, ty.zero()],
+                &[self.offset(addresses.base, offsets), active, ty.zero()],
             )
         };
         if ty.bytes() >= 4 {
@@ -140,36 +162,52 @@ impl<'c> Simd<'c> {
         self.bitcast(self.trunc(element, ty.as_int().vector(self.width)), ty.vector(self.width))
     }
 
-    pub fn store_columns(&self, place: &Place<'_, 'c>, columns: &[Value<'c>], mask: Mask<'c>) {
+    pub fn store_columns(
+        &self,
+        addresses: &Addresses<'_, 'c>,
+        columns: &[Value<'c>],
+        mask: Mask<'c>,
+    ) {
         let ty = columns[0].ty().scalar();
-        let needed = place.admitted(mask, columns.len() as u32 * ty.bytes());
-        let scatters = || self.scatter(place, columns, mask);
-        let is_contiguous =
-            |pattern: &Pattern| columns.len() == 1 && pattern.has_stride(ty.bytes());
-        let is_dense = |pattern: &Pattern| self.moves_densely(pattern, columns.len() as u32);
-        if let Some(regular) = place.pattern().filter(is_contiguous).and_then(|_| place.regular()) {
-            let store = || self.store_contiguous(place, regular.first, columns[0], needed);
-            self.usually(regular.holds, store, scatters);
-        } else if let Some(regular) = place.pattern().filter(is_dense).and_then(|_| place.regular())
-        {
-            let is_whole = self.both(regular.holds, self.all(needed));
-            self.usually(is_whole, || self.store_dense(&regular, columns), scatters);
-        } else if place.is_arena() && (columns.len() > 1 || self.isa != Isa::Avx512) {
-            self.store_rows(&place.store_pointers(mask), columns);
-        } else if columns.len() == 1 && self.isa == Isa::Avx512 && ty.bytes() >= 4 {
-            scatters();
-        } else {
-            self.usually(
-                self.all(needed),
-                || self.store_rows(&place.store_pointers(None), columns),
-                scatters,
-            );
-        }
+        let count = columns.len() as u32;
+        let scatters = || self.scatter(addresses, columns, mask);
+        let is_in_range = |regular: &Regular<'c>| {
+            let fits = addresses
+                .is_checked()
+                .then(|| addresses.fits(&regular.pattern, count * ty.bytes()));
+            self.both(regular.holds, fits.flatten().unwrap_or(self.flag(true)))
+        };
+        let scatters_quickly = count == 1 && self.isa.has_scatter();
+        match addresses.regular() {
+            Some(regular) if count == 1 && regular.pattern.has_stride(ty.bytes()) => {
+                let store = || self.store_contiguous(addresses, regular.first, columns[0], mask);
+                self.usually(is_in_range(&regular), store, scatters)
+            }
+            Some(regular) if self.moves_densely(&regular.pattern, count) => {
+                let is_whole = self.both(is_in_range(&regular), self.all(mask));
+                self.usually(is_whole, || self.store_dense(&regular, columns), scatters)
+            }
+            _ if addresses.is_arena() && !scatters_quickly => {
+                self.store_rows(&addresses.store_pointers(mask), columns)
+            }
+            _ if scatters_quickly && (ty.bytes() >= 4 || addresses.is_arena()) => scatters(),
+            regular => {
+                let is_whole = match regular.filter(|_| addresses.is_exact()) {
+                    Some(regular) => self.both(is_in_range(&regular), self.all(mask)),
+                    None => self.all(addresses.admitted(mask, count * ty.bytes())),
+                };
+                self.usually(
+                    is_whole,
+                    || self.store_rows(&addresses.store_pointers(None), columns),
+                    scatters,
+                )
+            }
+        };
     }
 
     fn store_contiguous(
         &self,
-        place: &Place<'_, 'c>,
+        addresses: &Addresses<'_, 'c>,
         start: Value<'c>,
         vector: Value<'c>,
         mask: Mask<'c>,
@@ -181,45 +219,46 @@ impl<'c> Simd<'c> {
         };
         let Some(truths) = mask else { return whole(vector) };
         let partial = || {
-            match self.has_masked_moves(ty.scalar()) {
+            match self.isa.masks_moves(ty.scalar().bytes()) {
                 true => {
                     _ = self.masked("masked.store", ty, 1, &[vector, start, self.condition(truths)])
                 }
-                false => _ = self.scatter(place, &[vector], mask),
+                false => _ = self.scatter(addresses, &[vector], mask),
             }
             Vec::new()
         };
-        match self.isa {
-            Isa::Avx512 => partial(),
+        if self.isa.has_mask_registers() {
+            partial()
+        } else if addresses.is_arena() {
             // No other thread uses an arena. Were the load not volatile, LLVM would make a masked
             // store of this.
-            _ if place.is_arena() => {
-                whole(self.blend(mask, vector, self.load(ty, start, 1).set_volatile(true)))
-            }
-            // A masked store of AVX2 takes some forty micro-operations on AMD's cores.
-            _ => self.usually(self.all(mask), || whole(vector), partial),
+            whole(self.blend(mask, vector, self.load(ty, start, 1).set_volatile(true)))
+        } else {
+            // Without mask registers, a masked store is some forty micro-operations on AMD's cores.
+            self.usually(self.all(mask), || whole(vector), partial)
         }
     }
 
     fn scatter(
         &self,
-        place: &Place<'_, 'c>,
+        addresses: &Addresses<'_, 'c>,
         columns: &[Value<'c>],
         mask: Mask<'c>,
     ) -> Vec<Value<'c>> {
         let ty = columns[0].ty();
-        let admitted = |column: u32| place.moved(4 * column).admitted(mask, ty.scalar().bytes());
-        if self.isa == Isa::Avx512 && ty.scalar().bytes() >= 4 {
+        let admitted =
+            |column: u32| addresses.moved(4 * column).admitted(mask, ty.scalar().bytes());
+        if self.isa.has_scatter() && ty.scalar().bytes() >= 4 {
             for (column, &vector) in (0..).zip(columns) {
-                let pointers = self.offset(place.base(), place.moved(4 * column).offsets());
+                let pointers = self.offset(addresses.base, addresses.moved(4 * column).offsets());
                 let active = self.condition(self.mask_truths(admitted(column)));
                 self.masked("masked.scatter", ty, 1, &[vector, pointers, active]);
             }
             return Vec::new();
-        } else if place.is_arena() {
-            return self.store_rows(&place.store_pointers(mask), columns);
+        } else if addresses.is_arena() {
+            return self.store_rows(&addresses.store_pointers(mask), columns);
         }
-        let offsets = place.offsets();
+        let offsets = addresses.offsets();
         let in_range: Vec<_> = (0..columns.len() as u32)
             .map(|i| self.zext(self.bits(admitted(i)), self.i32()))
             .collect();
@@ -227,8 +266,8 @@ impl<'c> Simd<'c> {
             let offset = self.extract_element(offsets, lane);
             for (column, (&vector, &in_range)) in (0..).zip(columns.iter().zip(&in_range)) {
                 let mut pointer =
-                    place.pointer(self.with_constant(Opcode::Add, offset, 4 * column));
-                if place.is_checked() {
+                    addresses.pointer(self.with_constant(Opcode::Add, offset, 4 * column));
+                if addresses.is_checked() {
                     pointer = self.select(
                         self.trunc(self.lshr(in_range, lane), self.bool()),
                         pointer,
