@@ -3,7 +3,8 @@
 
 use crate::glslang::Input;
 use crate::{Error, Options, Result, Shader};
-use rspirv::dr::{Module, Operand};
+use rspirv::binary::{Consumer, ParseAction};
+use rspirv::dr::{Instruction, ModuleHeader, Operand};
 use rspirv::spirv::{Decoration, Op, Word};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -106,9 +107,10 @@ fn check_bindings(spirv: &[u8], tokens: &[&str], shifts: RegisterShifts) -> Resu
             registers.entry(binding).or_default().insert(register.to_ascii_lowercase());
         }
     }
-    let module = rspirv::dr::load_bytes(spirv)
+    let mut module = Instructions::default();
+    rspirv::binary::parse_bytes(spirv, &mut module)
         .map_err(|cause| Error::Rejected(format!("glslang's module cannot be read: {cause}")))?;
-    for ((set, binding), mut types) in used_bindings(&module) {
+    for ((set, binding), mut types) in used_bindings(&module.0) {
         types.sort_by_key(|&op| op as u32);
         let is_shared = types.len() > 1 && types != [Op::TypeImage, Op::TypeSampler];
         if let Some(names) = registers.get(&binding).filter(|names| is_shared && names.len() > 1) {
@@ -123,19 +125,20 @@ fn check_bindings(spirv: &[u8], tokens: &[&str], shifts: RegisterShifts) -> Resu
 }
 
 /// For each set and binding, the kind of type of each variable that the code uses there.
-fn used_bindings(module: &Module) -> BTreeMap<(u32, u32), Vec<Op>> {
-    let code = module.functions.iter().flat_map(|function| function.all_inst_iter());
+fn used_bindings(module: &[Instruction]) -> BTreeMap<(u32, u32), Vec<Op>> {
+    let first_function = module.iter().position(|it| it.class.opcode == Op::Function);
+    let (globals, code) = module.split_at(first_function.unwrap_or(module.len()));
     let used: BTreeSet<_> =
-        code.flat_map(|it| &it.operands).filter_map(Operand::id_ref_any).collect();
+        code.iter().flat_map(|it| &it.operands).filter_map(Operand::id_ref_any).collect();
     let decoration = |id: Word, wanted: Decoration| {
-        module.annotations.iter().find_map(|annotation| match annotation.operands[..] {
+        globals.iter().find_map(|annotation| match annotation.operands[..] {
             [Operand::IdRef(target), Operand::Decoration(kind), Operand::LiteralBit32(value)] => {
                 ((target, kind) == (id, wanted)).then_some(value)
             }
             _ => None,
         })
     };
-    let definition = |id| module.types_global_values.iter().find(|it| it.result_id == Some(id));
+    let definition = |id| globals.iter().find(|it| it.result_id == Some(id));
     let describe = |variable: Word| {
         let binding = decoration(variable, Decoration::Binding)?;
         let mut ty = definition(definition(variable)?.result_type?)?;
@@ -149,4 +152,27 @@ fn used_bindings(module: &Module) -> BTreeMap<(u32, u32), Vec<Op>> {
         bindings.entry(place).or_default().push(op);
     }
     bindings
+}
+
+/// A module as a plain list. rspirv's own loader refuses `OpExecutionModeId`.
+#[derive(Default)]
+struct Instructions(Vec<Instruction>);
+
+impl Consumer for Instructions {
+    fn initialize(&mut self) -> ParseAction {
+        ParseAction::Continue
+    }
+
+    fn finalize(&mut self) -> ParseAction {
+        ParseAction::Continue
+    }
+
+    fn consume_header(&mut self, _: ModuleHeader) -> ParseAction {
+        ParseAction::Continue
+    }
+
+    fn consume_instruction(&mut self, instruction: Instruction) -> ParseAction {
+        self.0.push(instruction);
+        ParseAction::Continue
+    }
 }
