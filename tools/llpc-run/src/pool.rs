@@ -2,34 +2,29 @@
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
+use std::sync::{Mutex, PoisonError};
 
 /// Does items `0..count` on up to `threads` threads, or one for each core. Each thread gets its own
 /// function from `start`. Results go to `report` as they arrive, and the first error ends it all.
-pub fn run<T: Send, Work: FnMut(usize) -> Result<T>>(
+pub fn run<T, Work: FnMut(usize) -> Result<T>>(
     count: usize,
     threads: Option<NonZeroUsize>,
-    start: impl Fn() -> Work + Sync,
-    mut report: impl FnMut(T) -> Result<()>,
+    start: impl Fn() -> Work + Send + Sync,
+    report: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<()> {
     let threads = threads.map_or_else(std::thread::available_parallelism, Ok)?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get().min(count)).build()?;
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left")?;
-    let bar = ProgressBar::new(count as u64).with_style(style);
-    let (next, start) = (&AtomicUsize::new(0), &start);
-    let ended = std::thread::scope(|scope| {
-        let (sender, results) = mpsc::channel();
-        for sender in std::iter::repeat_n(sender, count.min(threads.get())) {
-            scope.spawn(move || {
-                let mut work = start();
-                let items = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-                items.take_while(|&item| item < count).all(|item| sender.send(work(item)).is_ok())
-            });
-        }
-        results.into_iter().try_for_each(|result| {
+    let (bar, report) = (ProgressBar::new(count as u64).with_style(style), Mutex::new(report));
+    // A bridge hands items out in order and calls `start` once a thread. A split range does neither.
+    let ended = pool.install(|| {
+        (0..count).par_bridge().try_for_each_init(start, |work, item| {
+            let result = work(item)?;
+            let mut report = report.lock().unwrap_or_else(PoisonError::into_inner);
             bar.inc(1);
-            bar.suspend(|| report(result?))
+            bar.suspend(|| report(result))
         })
     });
     bar.finish_and_clear();
