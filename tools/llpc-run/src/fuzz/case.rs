@@ -1,14 +1,23 @@
 //! A defined program with its results, and the Amber script that checks them.
 
-use super::program::{Class, Contents, Program};
+use super::program::{Class, Contents, Memory, Path, Program, Route};
 use super::{emit, reference};
 use crate::shaders::encode_hex;
 use anyhow::Result;
+use spirv::Dim;
+use std::collections::BTreeSet;
 
 /// What the types, layouts and atomics of any program may need.
 const FEATURES: &str = "shaderInt64 shaderInt16 Float16Int8Features.shaderInt8 \
     Storage8BitFeatures.uniformAndStorageBuffer8BitAccess \
     Storage16BitFeatures.uniformAndStorageBuffer16BitAccess";
+
+/// What floats of each width need.
+const FLOAT_FEATURES: [(u32, &str); 2] =
+    [(16, "Float16Int8Features.shaderFloat16"), (64, "shaderFloat64")];
+
+const SAMPLER: &str = "SAMPLER nearest MAG_FILTER nearest MIN_FILTER nearest \
+    ADDRESS_MODE_U repeat ADDRESS_MODE_V repeat ADDRESS_MODE_W repeat";
 
 const WORDS_PER_LINE: usize = 16;
 
@@ -48,46 +57,96 @@ impl Case {
     }
 
     fn script_around(&self, comment: &str, language: &str, shader: &str) -> String {
-        let Program { groups: [x, y, z], subgroup_size, robust, .. } = self.program;
-        let features = (FEATURES.split(' '))
-            .chain(subgroup_size.map(|_| "SubgroupSizeControl.subgroupSizeControl"))
-            .chain(robust.then_some("robustBufferAccess2"));
+        let Program { groups: [x, y, z], subgroup_size, ref memories, .. } = self.program;
         let mut lines = vec![format!("#!amber\n{comment}")];
-        lines.extend(features.map(|feature| format!("DEVICE_FEATURE {feature}")));
-        if self.program.uses_subgroups {
-            lines.push("DEVICE_EXTENSION VK_KHR_shader_maximal_reconvergence".into());
-        }
+        lines.extend(self.requirements());
         lines.push(format!("\nSHADER compute shader {language}\n{shader}\nEND\n"));
-        let buffers = self.shader.memories.iter().copied();
-        let buffers = buffers.filter(|&index| self.program.memories[index].class.is_external());
-        lines.extend(buffers.clone().map(|index| self.declaration(index)));
+        let paths = self.shader.resources.iter().copied().chain(self.program.addressed());
+        let paths: Vec<_> =
+            paths.filter(|path| memories[path.memory].class.is_external()).collect();
+        let buffers: BTreeSet<_> = paths.iter().map(|path| path.memory).collect();
+        lines.extend(buffers.iter().map(|&index| self.declaration(index)));
+        lines.extend(buffers.iter().filter_map(|&index| self.image_declaration(index)));
+        let samples = paths.iter().any(|&path| self.program.view(path).route == Route::Sample);
+        lines.extend(samples.then(|| SAMPLER.into()));
         lines.push("\nPIPELINE compute pipeline\n  ATTACH shader".into());
         lines.extend(
             subgroup_size.map(|size| format!("  SUBGROUP shader\n    REQUIRED_SIZE {size}\n  END")),
         );
-        lines.extend(buffers.clone().map(|index| self.binding(index)));
-        lines.push(format!("END\n\nRUN pipeline {x} {y} {z}"));
-        lines.extend(buffers.flat_map(|index| self.expectations(index)));
+        lines.extend(paths.iter().map(|&path| self.binding(path)));
+        lines.push("END\n".into());
+        // Texels are given and checked as words, in a buffer beside the image.
+        let images = buffers.iter().filter(|&&index| memories[index].image.is_some());
+        lines.extend(images.clone().map(|index| format!("COPY buffer{index} TO image{index}")));
+        lines.push(format!("RUN pipeline {x} {y} {z}"));
+        lines.extend(images.map(|index| format!("COPY image{index} TO buffer{index}")));
+        lines.extend(buffers.iter().flat_map(|&index| self.expectations(index)));
         lines.join("\n") + "\n"
     }
 
+    fn requirements(&self) -> Vec<String> {
+        let (program, widths) = (&self.program, &self.shader.float_widths);
+        let floats = FLOAT_FEATURES.iter().filter(|(bits, _)| widths.contains(bits));
+        let features = (FEATURES.split(' ').chain(floats.map(|&(_, feature)| feature)))
+            .chain(program.subgroup_size.map(|_| "SubgroupSizeControl.subgroupSizeControl"))
+            .chain(program.robust.then_some("robustBufferAccess2"))
+            .chain(
+                program
+                    .addressed()
+                    .next()
+                    .map(|_| "BufferDeviceAddressFeatures.bufferDeviceAddress"),
+            );
+        let rounding = |bits| {
+            format!("DEVICE_PROPERTY FloatControlsProperties.shaderRoundingModeRTEFloat{bits}")
+        };
+        let reconvergence = "DEVICE_EXTENSION VK_KHR_shader_maximal_reconvergence";
+        (features.map(|feature| format!("DEVICE_FEATURE {feature}")))
+            .chain(widths.iter().map(rounding))
+            .chain(program.uses_subgroups.then(|| reconvergence.into()))
+            .collect()
+    }
+
     fn declaration(&self, index: usize) -> String {
+        let size = self.results[index].len() / 4;
         let contents = match &self.program.memories[index].contents {
-            Contents::Listed(words) => format!("DATA {} END", listed(words)),
+            Contents::Listed(words) => format!("DATA {} END", listed(&words[..size])),
             Contents::Series { first, step } => {
-                format!("SIZE {} SERIES_FROM {first} INC_BY {step}", self.results[index].len() / 4)
+                format!("SIZE {size} SERIES_FROM {first} INC_BY {step}")
             }
         };
         format!("BUFFER buffer{index} DATA_TYPE uint32 {contents}")
     }
 
-    fn binding(&self, index: usize) -> String {
-        let kind = match self.program.memories[index].class {
-            Class::PushConstants => return format!("  BIND BUFFER buffer{index} AS push_constant"),
-            Class::Uniform => "uniform",
-            _ => "storage",
+    fn image_declaration(&self, index: usize) -> Option<String> {
+        let Memory { image, length, .. } = self.program.memories[index];
+        let (format, extent) = (image?.format.name, image?.extent(length));
+        if image?.dimensions == Dim::DimBuffer {
+            return Some(format!("BUFFER image{index} FORMAT {format} SIZE {length}"));
+        }
+        let axes = ["WIDTH", "HEIGHT", "DEPTH"].iter().zip(&extent);
+        let axes: String = axes.map(|(axis, size)| format!(" {axis} {size}")).collect();
+        Some(format!("IMAGE image{index} FORMAT {format} DIM_{}D{axes}", extent.len()))
+    }
+
+    fn binding(&self, path: Path) -> String {
+        let Memory { class, image, .. } = self.program.memories[path.memory];
+        let name = if image.is_some() { "image" } else { "buffer" };
+        let start = format!("  BIND BUFFER {name}{} AS", path.memory);
+        let is_buffer = image.is_none_or(|image| image.dimensions == Dim::DimBuffer);
+        let kind = match self.program.view(path).route {
+            Route::Pointer | Route::Address => return format!("{start} device_address"),
+            Route::Variable if class == Class::PushConstants => {
+                return format!("{start} push_constant");
+            }
+            Route::Variable if class == Class::Uniform => "uniform",
+            Route::Variable => "storage",
+            Route::Texels if is_buffer => "storage_texel_buffer",
+            Route::Texels => "storage_image",
+            Route::Fetch if is_buffer => "uniform_texel_buffer",
+            Route::Fetch => "sampled_image",
+            Route::Sample => "combined_image_sampler SAMPLER nearest",
         };
-        format!("  BIND BUFFER buffer{index} AS {kind} DESCRIPTOR_SET 0 BINDING {index}")
+        format!("{start} {kind} DESCRIPTOR_SET 0 BINDING {}", path.binding())
     }
 
     /// Checks the padding too: only members are stored, so it must not change.

@@ -26,7 +26,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The module of the shader with this seed, for tests that need many valid shaders.
 pub fn random_shader(seed: u64, subgroup_size: u32) -> Vec<u8> {
-    Case::new(generate::program(seed, &[subgroup_size])).shader.spirv
+    Case::new(generate::program(seed, &[subgroup_size], true)).shader.spirv
 }
 
 /// Run random shaders against a reference, and shrink those that fail into Amber scripts
@@ -47,6 +47,10 @@ pub struct Fuzz {
     /// The folder for the shrunk scripts
     #[arg(short, long, value_name = "DIR", default_value = "fuzz-failures")]
     output: PathBuf,
+    /// With --on vendor, keep the aliased bindings, locks and returns before barriers. Vulkan lets
+    /// a driver get them wrong, or hang
+    #[arg(long)]
+    lenient: bool,
     /// Shaders to run at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -132,7 +136,8 @@ impl Search<'_> {
     fn try_seed(&self, seed: u64, workers: &mut [Worker]) -> Result<(Status, Option<String>)> {
         let turn = (seed % workers.len() as u64) as usize;
         let (worker, station) = (&mut workers[turn], &self.stations[turn]);
-        let case = Case::new(generate::program(seed, &self.subgroup_sizes));
+        let lenient = self.options.lenient || station.place != Place::Vendor;
+        let case = Case::new(generate::program(seed, &self.subgroup_sizes, lenient));
         let outcome = run(&case, worker)?;
         let Outcome { status, reason, output, .. } = &outcome;
         let place = [Some(station.place.to_string()), station.settings.isa.clone()];

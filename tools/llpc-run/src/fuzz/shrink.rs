@@ -1,7 +1,7 @@
 //! Makes a failing case smaller, one edit at a time, for as long as it still fails.
 
 use super::case::Case;
-use super::program::{Action, Block, Expression, Operation, Program};
+use super::program::{Action, Block, Expression, Manner, Operation, Program, Route};
 use anyhow::Result;
 use std::time::{Duration, Instant};
 
@@ -20,8 +20,14 @@ impl Countdown {
 }
 
 /// The kinds of edit, those that remove most first.
-const EDITS: &[fn(&mut Program, &mut Countdown)] =
-    &[shrink_dispatch, remove_statement, unwrap_block, simplify_expression];
+const EDITS: &[fn(&mut Program, &mut Countdown)] = &[
+    shrink_dispatch,
+    remove_statement,
+    unwrap_block,
+    simplify_expression,
+    simplify_copy,
+    bind_buffer,
+];
 
 pub fn shrink(mut case: Case, mut still_fails: impl FnMut(&Case) -> Result<bool>) -> Result<Case> {
     let deadline = Instant::now() + TIME_LIMIT;
@@ -90,12 +96,10 @@ fn unwrap_block(program: &mut Program, countdown: &mut Countdown) {
 fn simplify_expression(program: &mut Program, countdown: &mut Countdown) {
     fn simplify(expression: &mut Expression, countdown: &mut Countdown) {
         let Expression { ty, operation, ref operands } = *expression;
-        let values: &[u64] =
-            if matches!(operation, Operation::Constant(_)) { &[] } else { &[0, 1] };
-        let constant = values
-            .iter()
-            .find(|_| countdown.is_due())
-            .map(|&value| Expression::constant(ty, value));
+        let values: &[f64] =
+            if matches!(operation, Operation::Constant(_)) { &[] } else { &[0.0, 1.0] };
+        let constant =
+            values.iter().find(|_| countdown.is_due()).map(|&value| Expression::number(ty, value));
         let operand = operands.iter().find(|operand| operand.ty == ty && countdown.is_due());
         match constant.or(operand.cloned()) {
             Some(simpler) => *expression = simpler,
@@ -106,4 +110,27 @@ fn simplify_expression(program: &mut Program, countdown: &mut Countdown) {
         let operands = block.iter_mut().flat_map(|statement| &mut statement.operands);
         operands.for_each(|operand| simplify(operand, countdown));
     });
+}
+
+/// Takes the choice out of a copy.
+fn simplify_copy(program: &mut Program, countdown: &mut Countdown) {
+    program.for_each_block(&mut |block| {
+        for statement in block {
+            if let Action::Copy(copy) = &mut statement.action
+                && copy.manner.chooses()
+                && countdown.is_due()
+            {
+                copy.manner = Manner::Value;
+                statement.operands.truncate(2);
+            }
+        }
+    });
+}
+
+/// Reaches a buffer through a binding in place of an address.
+fn bind_buffer(program: &mut Program, countdown: &mut Countdown) {
+    let chosen = program.addressed().find(|_| countdown.is_due());
+    if let Some(path) = chosen {
+        program.memories[path.memory].views[path.view].route = Route::Variable;
+    }
 }

@@ -44,3 +44,31 @@ fn generated_shaders_are_valid_and_follow_their_seed() {
     assert_eq!(shader(7), shader(7));
     assert_ne!(shader(7), shader(8));
 }
+
+#[test]
+fn generated_shaders_keep_the_rarer_instructions() {
+    use spirv::Op;
+    let mut missing = vec![
+        Op::FMul,
+        Op::FConvert,
+        Op::MatrixTimesVector,
+        Op::Transpose,
+        Op::CopyMemory,
+        Op::CopyLogical,
+        Op::Phi,
+        Op::ConvertUToPtr,
+        Op::ImageRead,
+        Op::ImageWrite,
+        Op::ImageFetch,
+        Op::ImageSampleExplicitLod,
+        Op::AtomicCompareExchange,
+    ];
+    for seed in 0..300 {
+        if missing.is_empty() {
+            break;
+        }
+        let module = rspirv::dr::load_bytes(llpc_run::fuzz::random_shader(seed, 8)).unwrap();
+        missing.retain(|&op| module.all_inst_iter().all(|found| found.class.opcode != op));
+    }
+    assert_eq!(missing, []);
+}

@@ -1,15 +1,18 @@
 //! Writes a program as SPIR-V. Going through GLSL would cost more than the test itself, and GLSL
 //! has no empty structs.
 
+mod access;
+mod copy;
+mod expression;
+mod lock;
 mod module;
+mod resources;
+mod texel;
 
-use super::program::{
-    Access, Action, Block, CLUSTER, Case, Expression, Operation, Program, RESULT, Statement, Type,
-    WORD,
-};
-use module::{Code, EXTENDED, Module};
-use spirv::{GroupOperation, MemorySemantics, Op, Scope, StorageClass, Word};
-use std::collections::BTreeMap;
+use super::program::{Access, Action, Block, Case, Path, Program, RESULT, Statement, Type, WORD};
+use module::{Code, Module};
+use spirv::{MemorySemantics, Op, Scope, StorageClass, Word};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The control mask of a function, selection or loop that asks for nothing.
 const NO_CONTROL: Word = 0;
@@ -17,15 +20,20 @@ const NO_CONTROL: Word = 0;
 /// A program's module.
 pub struct Shader {
     pub spirv: Vec<u8>,
-    /// The memories that it uses.
-    pub memories: Vec<usize>,
+    /// The views whose variables it uses.
+    pub resources: Vec<Path>,
+    pub float_widths: BTreeSet<u32>,
 }
 
 pub fn shader(program: &Program) -> Shader {
     let mut module = Module::default();
     let mut functions = BTreeMap::new();
     let entry = Writer::function(program, program.functions.len() - 1, &mut module, &mut functions);
-    Shader { spirv: module.assemble(program, entry), memories: module.arrays.into_keys().collect() }
+    Shader {
+        spirv: module.assemble(program, entry),
+        resources: module.resources.into_keys().collect(),
+        float_widths: module.float_widths,
+    }
 }
 
 /// The labels that `Break` and `Continue` go to.
@@ -43,6 +51,7 @@ struct Writer<'a> {
     functions: &'a mut BTreeMap<usize, Word>,
     is_entry_point: bool,
     variables: BTreeMap<usize, Word>,
+    local_arrays: BTreeMap<Path, Word>,
     declarations: Code,
     body: Code,
 }
@@ -61,9 +70,18 @@ impl<'a> Writer<'a> {
         let id = module.id();
         functions.insert(index, id);
         let is_entry_point = index + 1 == program.functions.len();
-        let (variables, declarations, body) = Default::default();
-        Self { program, module, functions, is_entry_point, variables, declarations, body }
-            .define(index, id);
+        let (variables, local_arrays, declarations, body) = Default::default();
+        Self {
+            program,
+            module,
+            functions,
+            is_entry_point,
+            variables,
+            local_arrays,
+            declarations,
+            body,
+        }
+        .define(index, id);
         id
     }
 
@@ -233,26 +251,26 @@ impl<'a> Writer<'a> {
         self.push(Op::Label, &[merge]);
     }
 
-    /// Writes a statement that has no control flow.
+    /// Writes a statement that has no blocks, and that every invocation gets past.
     fn effect(&mut self, statement: &Statement) {
         let ids = self.expressions(&statement.operands);
         match statement.action {
             Action::Assign(variable) => self.assign(variable, ids[0]),
             Action::Store(access) => {
-                let pointer = self.address(access, statement.operands[0].ty, &ids[1..]);
-                self.push(Op::Store, &[pointer, ids[0]]);
+                self.store(access, statement.operands[0].ty, ids[0], &ids[1..])
             }
             Action::Atomic(access, op, result) => {
-                let old = self.atomic(access, op, statement.operands[0].ty, &ids);
+                let old = self.atomic(access, op, statement.operands[0].ty, [ids[0], ids[1]]);
                 result.into_iter().for_each(|variable| self.assign(variable, old));
             }
             Action::Ticket(memory) => {
                 let one = self.module.word(1);
-                let old =
-                    self.atomic(Access { memory, field: 0 }, Op::AtomicIAdd, WORD, &[one, ids[0]]);
+                let old = self.atomic(Access::new(memory, 0), Op::AtomicIAdd, WORD, [one, ids[0]]);
                 let square = self.value(Op::IMul, WORD, &[old, old]);
-                self.atomic(Access { memory, field: 1 }, Op::AtomicIAdd, WORD, &[square, ids[0]]);
+                self.atomic(Access::new(memory, 1), Op::AtomicIAdd, WORD, [square, ids[0]]);
             }
+            Action::LockedSum(memory, spin) => self.locked_sum(memory, spin, ids[0], ids[1]),
+            Action::Copy(copy) => self.copy(copy, &ids),
             Action::Call { function, ref references, result } => {
                 let callee = Writer::function(self.program, function, self.module, self.functions);
                 let pointers = references.iter().map(|&variable| self.variable(variable)).collect();
@@ -261,9 +279,11 @@ impl<'a> Writer<'a> {
                 self.assign(result, value);
             }
             _ => {
-                let semantics = MemorySemantics::ACQUIRE_RELEASE
+                let mut semantics = MemorySemantics::ACQUIRE_RELEASE
                     | MemorySemantics::WORKGROUP_MEMORY
                     | MemorySemantics::UNIFORM_MEMORY;
+                let has_images = self.program.memories.iter().any(|memory| memory.image.is_some());
+                semantics.set(MemorySemantics::IMAGE_MEMORY, has_images);
                 let (scope, semantics) = (
                     self.module.word(Scope::Workgroup as Word),
                     self.module.word(semantics.bits()),
@@ -271,84 +291,5 @@ impl<'a> Writer<'a> {
                 self.push(Op::ControlBarrier, &[scope, scope, semantics]);
             }
         }
-    }
-
-    fn atomic(&mut self, access: Access, op: Op, ty: Type, ids: &[Word]) -> Word {
-        let pointer = self.address(access, ty, &ids[1..]);
-        let (scope, relaxed) = (self.module.word(Scope::Device as Word), self.module.word(0));
-        self.value(op, ty, &[pointer, scope, relaxed, ids[0]])
-    }
-
-    /// The number of an access's field, unless the elements are no structs.
-    fn member(&self, access: Access) -> Option<Word> {
-        (self.program.memories[access.memory].fields.len() > 1).then_some(access.field as Word)
-    }
-
-    /// A pointer to the `target` at `path` within a memory's array.
-    fn chain(&mut self, index: usize, target: Word, path: &[Word]) -> Word {
-        let memory = &self.program.memories[index];
-        let base = [self.module.array(index, memory).variable, self.module.word(0)];
-        let pointer = self.module.pointer(module::storage_class(memory.class), target);
-        self.result(Op::AccessChain, pointer, &[&base, path].concat())
-    }
-
-    fn address(&mut self, access: Access, ty: Type, indices: &[Word]) -> Word {
-        let (member, ty) =
-            (self.member(access).map(|field| self.module.word(field)), self.module.type_of(ty));
-        self.chain(access.memory, ty, &[&indices[..1], member.as_slice(), &indices[1..]].concat())
-    }
-
-    fn load_whole(&mut self, access: Access, ty: Type, index: Word) -> Word {
-        let element =
-            self.module.array(access.memory, &self.program.memories[access.memory]).element_type;
-        let pointer = self.chain(access.memory, element, &[index]);
-        let whole = self.result(Op::Load, element, &[pointer]);
-        self.member(access)
-            .map_or(whole, |member| self.value(Op::CompositeExtract, ty, &[whole, member]))
-    }
-
-    fn expressions(&mut self, expressions: &[Expression]) -> Vec<Word> {
-        expressions.iter().map(|expression| self.expression(expression)).collect()
-    }
-
-    fn expression(&mut self, &Expression { ty, operation, ref operands }: &Expression) -> Word {
-        let ids = self.expressions(operands);
-        let (op, operands) = match operation {
-            Operation::Constant(value) => return self.module.constant(ty, value),
-            Operation::Variable(variable) => return self.read(variable),
-            Operation::LoadWhole(access) => return self.load_whole(access, ty, ids[0]),
-            Operation::Load(access) => (Op::Load, vec![self.address(access, ty, &ids)]),
-            Operation::BuiltIn(name, axis) => {
-                let whole =
-                    self.module.type_of(WORD.with_length(if axis.is_some() { 3 } else { 1 }));
-                let variable = self.module.built_in(name, whole);
-                let value = self.result(Op::Load, whole, &[variable]);
-                let Some(axis) = axis else { return value };
-                (Op::CompositeExtract, vec![value, axis])
-            }
-            Operation::Core(op) => (op, ids),
-            Operation::Extended(op) => (Op::ExtInst, [vec![EXTENDED, op as Word], ids].concat()),
-            Operation::Construct => {
-                (Op::CompositeConstruct, ids.into_iter().cycle().take(ty.length).collect())
-            }
-            Operation::Swizzle([pick, ..]) if ty.length == 1 => {
-                (Op::CompositeExtract, vec![ids[0], pick])
-            }
-            Operation::Swizzle(picks) => {
-                (Op::VectorShuffle, [&[ids[0]; 2], &picks[..ty.length]].concat())
-            }
-            Operation::Subgroup(op) => {
-                (op, [vec![self.module.word(Scope::Subgroup as Word)], ids].concat())
-            }
-            Operation::Fold(op, extent) => {
-                let mut operands =
-                    vec![self.module.word(Scope::Subgroup as Word), extent as Word, ids[0]];
-                operands.extend(
-                    (extent == GroupOperation::ClusteredReduce).then(|| self.module.word(CLUSTER)),
-                );
-                (op, operands)
-            }
-        };
-        self.value(op, ty, &operands)
     }
 }

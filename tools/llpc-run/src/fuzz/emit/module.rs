@@ -1,8 +1,8 @@
 //! The global parts of a SPIR-V module, each declared when it is first needed.
 
-use crate::fuzz::program::{Class, Memory, Program, Scalar, Type, WORD};
+use crate::fuzz::program::{Path, Program, Scalar, Type, WORD};
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass, Word};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 const VERSION_1_5: Word = 0x0001_0500;
 
@@ -43,23 +43,6 @@ fn string(text: &str) -> Vec<Word> {
     bytemuck::pod_collect_to_vec(&[text.as_bytes(), &[0]].concat())
 }
 
-pub fn storage_class(class: Class) -> StorageClass {
-    match class {
-        Class::PushConstants => StorageClass::PushConstant,
-        Class::Uniform => StorageClass::Uniform,
-        Class::Input | Class::Output { .. } => StorageClass::StorageBuffer,
-        Class::Workgroup => StorageClass::Workgroup,
-        Class::Private => StorageClass::Private,
-    }
-}
-
-/// The ids of a [`Memory`].
-#[derive(Clone, Copy)]
-pub struct Array {
-    pub variable: Word,
-    pub element_type: Word,
-}
-
 #[derive(Default)]
 pub struct Module {
     ids: Word,
@@ -69,8 +52,14 @@ pub struct Module {
     /// Types and constants by their opcode, result type and operands.
     known: HashMap<(Op, Option<Word>, Vec<Word>), Word>,
     built_ins: BTreeMap<BuiltIn, Word>,
-    /// The memories that the code uses, by their index, which is also their binding.
-    pub arrays: BTreeMap<usize, Array>,
+    /// Those that not every module has.
+    pub capabilities: BTreeSet<Capability>,
+    pub float_widths: BTreeSet<u32>,
+    /// By the index of a memory.
+    pub element_types: BTreeMap<usize, Word>,
+    pub view_types: BTreeMap<Path, Word>,
+    /// The global variables of the views that the code uses.
+    pub resources: BTreeMap<Path, Word>,
 }
 
 impl Module {
@@ -79,7 +68,7 @@ impl Module {
         EXTENDED + self.ids
     }
 
-    fn declare(&mut self, op: Op, ty: Option<Word>, operands: &[Word]) -> Word {
+    pub fn declare(&mut self, op: Op, ty: Option<Word>, operands: &[Word]) -> Word {
         let id = self.id();
         self.globals.push(op, &[ty.as_slice(), &[id], operands]);
         id
@@ -92,11 +81,11 @@ impl Module {
         *self.known.entry(key).or_insert(id)
     }
 
-    fn decorate(&mut self, id: Word, decoration: Decoration, operands: &[Word]) {
+    pub fn decorate(&mut self, id: Word, decoration: Decoration, operands: &[Word]) {
         self.decorations.push(Op::Decorate, &[&[id, decoration as Word], operands]);
     }
 
-    fn decorate_member(
+    pub fn decorate_member(
         &mut self,
         id: Word,
         member: Word,
@@ -110,7 +99,13 @@ impl Module {
         let scalar = match ty.scalar {
             Scalar::Bool => self.intern(Op::TypeBool, None, &[]),
             Scalar::Int(bits) => self.intern(Op::TypeInt, None, &[bits, 0]),
-            Scalar::Float => self.intern(Op::TypeFloat, None, &[32]),
+            Scalar::Float(bits) => {
+                self.float_widths.insert(bits);
+                self.capabilities.insert(Capability::RoundingModeRTE);
+                self.capabilities.extend((bits == 16).then_some(Capability::Float16));
+                self.capabilities.extend((bits == 64).then_some(Capability::Float64));
+                self.intern(Op::TypeFloat, None, &[bits])
+            }
         };
         match ty.length {
             1 => scalar,
@@ -128,9 +123,8 @@ impl Module {
                 (Op::ConstantComposite, vec![self.constant(ty.with_length(1), value); ty.length])
             }
             Scalar::Bool => (if value == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, vec![]),
-            Scalar::Float => (Op::Constant, vec![(value as i32 as f32).to_bits()]),
-            Scalar::Int(64) => (Op::Constant, vec![value as Word, (value >> 32) as Word]),
-            Scalar::Int(_) => (Op::Constant, vec![value as Word]),
+            _ if ty.bits() == 64 => (Op::Constant, vec![value as Word, (value >> 32) as Word]),
+            _ => (Op::Constant, vec![value as Word]),
         };
         let ty = self.type_of(ty);
         self.intern(op, Some(ty), &operands)
@@ -140,7 +134,7 @@ impl Module {
         self.constant(WORD, value.into())
     }
 
-    fn variable(&mut self, class: StorageClass, ty: Word) -> Word {
+    pub fn variable(&mut self, class: StorageClass, ty: Word) -> Word {
         let zeros =
             (class == StorageClass::Private).then(|| self.intern(Op::ConstantNull, Some(ty), &[]));
         let pointer = self.pointer(class, ty);
@@ -156,75 +150,26 @@ impl Module {
         self.built_ins[&name]
     }
 
-    pub fn array(&mut self, index: usize, memory: &Memory) -> Array {
-        if !self.arrays.contains_key(&index) {
-            let array = self.declare_array(index as Word, memory);
-            self.arrays.insert(index, array);
-        }
-        self.arrays[&index]
-    }
-
-    fn element_type(&mut self, memory: &Memory) -> Word {
-        let members: Vec<_> = (memory.fields.iter())
-            .map(|field| match field.ty {
-                Some(ty) => self.type_of(ty),
-                None => self.declare(Op::TypeStruct, None, &[]),
-            })
-            .collect();
-        if let [only] = members[..] {
-            return only;
-        }
-        let id = self.declare(Op::TypeStruct, None, &members);
-        for (member, field) in (0..).zip(&memory.fields).filter(|_| memory.class.is_external()) {
-            self.decorate_member(id, member, Decoration::Offset, &[field.offset as Word]);
-        }
-        id
-    }
-
-    fn declare_array(&mut self, binding: Word, memory: &Memory) -> Array {
-        let (class, element_type) = (memory.class, self.element_type(memory));
-        let array = if class.is_storage_buffer() {
-            self.declare(Op::TypeRuntimeArray, None, &[element_type])
-        } else {
-            let length = self.word(memory.length as Word);
-            self.declare(Op::TypeArray, None, &[element_type, length])
-        };
-        let block = self.declare(Op::TypeStruct, None, &[array]);
-        let variable = self.variable(storage_class(class), block);
-        if class.is_external() {
-            self.decorate(array, Decoration::ArrayStride, &[memory.stride as Word]);
-            self.decorate(block, Decoration::Block, &[]);
-            self.decorate_member(block, 0, Decoration::Offset, &[0]);
-        }
-        if class.is_external() && class != Class::PushConstants {
-            self.decorate(variable, Decoration::DescriptorSet, &[0]);
-            self.decorate(variable, Decoration::Binding, &[binding]);
-        }
-        match class {
-            Class::Input => self.decorate_member(block, 0, Decoration::NonWritable, &[]),
-            Class::Output { coherent: true } => {
-                self.decorate_member(block, 0, Decoration::Coherent, &[])
-            }
-            _ => {}
-        }
-        Array { variable, element_type }
-    }
-
     /// The whole module.
     pub fn assemble(&self, program: &Program, entry: Word) -> Vec<u8> {
         let mut head = Code(vec![spirv::MAGIC_NUMBER, VERSION_1_5, 0, EXTENDED + self.ids + 1, 0]);
         let more = if program.uses_subgroups { SUBGROUP_CAPABILITIES } else { &[] };
-        for &capability in CAPABILITIES.iter().chain(more) {
+        for &capability in CAPABILITIES.iter().chain(more).chain(&self.capabilities) {
             head.push(Op::Capability, &[&[capability as Word]]);
         }
         if program.uses_subgroups {
             head.push(Op::Extension, &[&string("SPV_KHR_maximal_reconvergence")]);
         }
         head.push(Op::ExtInstImport, &[&[EXTENDED], &string("GLSL.std.450")]);
-        let model = [spirv::AddressingModel::Logical as Word, spirv::MemoryModel::GLSL450 as Word];
+        let addressing =
+            match self.capabilities.contains(&Capability::PhysicalStorageBufferAddresses) {
+                true => spirv::AddressingModel::PhysicalStorageBuffer64,
+                false => spirv::AddressingModel::Logical,
+            };
+        let model = [addressing as Word, spirv::MemoryModel::GLSL450 as Word];
         head.push(Op::MemoryModel, &[&model]);
-        let arrays = self.arrays.values().map(|array| array.variable);
-        let interface: Vec<_> = arrays.chain(self.built_ins.values().copied()).collect();
+        let interface: Vec<_> =
+            self.resources.values().chain(self.built_ins.values()).copied().collect();
         let stage = spirv::ExecutionModel::GLCompute as Word;
         head.push(Op::EntryPoint, &[&[stage, entry], &string("main"), &interface]);
         head.push(
@@ -236,6 +181,9 @@ impl Module {
                 Op::ExecutionMode,
                 &[&[entry, ExecutionMode::MaximallyReconvergesKHR as Word]],
             );
+        }
+        for &bits in &self.float_widths {
+            head.push(Op::ExecutionMode, &[&[entry, ExecutionMode::RoundingModeRTE as Word, bits]]);
         }
         let sections = [&head, &self.decorations, &self.globals, &self.functions];
         sections.iter().flat_map(|code| &code.0).flat_map(|word| word.to_le_bytes()).collect()

@@ -1,6 +1,7 @@
 //! Expressions of any type and value.
 
-use super::{COUNTERS, Generator, PATTERNS, UNIFORMS};
+use super::memory::PUSHED_WORDS;
+use super::{COUNTERS, Generator, PATTERNS, UNIFORM_FLOAT, UNIFORMS, float};
 use crate::fuzz::program::{BOOL, Expression, Operation, Scalar, Type, WORD};
 use spirv::{GlslStd450Op as Extended, GroupOperation, Op};
 
@@ -53,6 +54,9 @@ impl Generator {
     pub(super) fn value_for(&mut self, variable: usize, depth: u32) -> Expression {
         if UNIFORMS.contains(&variable) || COUNTERS.contains(&variable) {
             self.uniform(depth)
+        } else if variable == UNIFORM_FLOAT {
+            let whole = self.uniform(depth).with(Op::IAdd, self.pushed(PUSHED_WORDS));
+            self.cast(whole, self.program.variables[variable])
         } else if PATTERNS.contains(&variable) {
             self.pattern(depth)
         } else {
@@ -75,7 +79,7 @@ impl Generator {
             }
             (_, Scalar::Bool) if ty.length == 1 => self.condition(depth),
             (_, Scalar::Bool) => self.comparison(ty, depth),
-            (_, Scalar::Float) => self.float(ty, depth),
+            (_, Scalar::Float(_)) => self.float(ty, depth),
             (3..8, _) => {
                 let loaded = self.load(depth);
                 self.cast(loaded, ty)
@@ -91,7 +95,8 @@ impl Generator {
 
     fn leaf(&mut self, ty: Type) -> Expression {
         let value = match self.random.u32(..10) {
-            0 if ty.scalar != Scalar::Float => {
+            0..3 if ty.is_float() => self.float_constant(ty),
+            0 => {
                 let any = self.random.u64(..);
                 Expression::constant(
                     ty,
@@ -119,18 +124,17 @@ impl Generator {
             (from, to) if from == to => value,
             (Scalar::Bool, _) => {
                 let [yes, no] =
-                    [3, 0].map(|number| Expression::constant(from.of(ty.scalar), number));
+                    [3.0, 0.0].map(|number| Expression::number(from.of(ty.scalar), number));
                 Expression::new(yes.ty, Operation::Core(Op::Select), [value, yes, no])
             }
-            (Scalar::Float, _) => {
-                return self.cast(value.convert(Op::ConvertFToS, WORD.scalar), ty);
+            (_, Scalar::Float(_)) => self.as_floats(value, ty.scalar),
+            (Scalar::Float(_), _) => {
+                let integers = self.as_integers(value);
+                return self.cast(integers, ty);
             }
             (_, Scalar::Bool) => {
                 let bit = value.by(Op::BitwiseAnd, 1_u32 << self.random.u32(..4));
                 bit.compare(Op::INotEqual, Expression::constant(from, 0))
-            }
-            (_, Scalar::Float) => {
-                value.by(Op::BitwiseAnd, 0xbf_u32).convert(Op::ConvertSToF, ty.scalar)
             }
             _ => value.convert(self.pick(&[Op::UConvert, Op::SConvert]), ty.scalar),
         };
@@ -189,30 +193,9 @@ impl Generator {
         }
     }
 
-    fn float(&mut self, ty: Type, depth: u32) -> Expression {
-        use Operation::{Core, Extended as Glsl};
-        let (operation, operands) = self.pick(&[
-            (Core(Op::FAdd), 2),
-            (Core(Op::FSub), 2),
-            (Core(Op::FMul), 2),
-            (Core(Op::FNegate), 1),
-            (Glsl(Extended::FMin), 2),
-            (Glsl(Extended::FMax), 2),
-            (Glsl(Extended::FAbs), 1),
-        ]);
-        Expression::new(
-            ty,
-            operation,
-            Vec::from_iter((0..operands).map(|_| self.expression(ty, depth))),
-        )
-    }
-
     fn comparison(&mut self, ty: Type, depth: u32) -> Expression {
         let (scalar, op) = match self.features.floats && self.percent(30) {
-            true => (
-                Scalar::Float,
-                self.pick(&[Op::FOrdEqual, Op::FOrdLessThan, Op::FUnordGreaterThanEqual]),
-            ),
+            true => (self.float_type().scalar, self.pick(float::COMPARISONS)),
             false => (self.integer_type().scalar, self.pick(COMPARISONS)),
         };
         self.expression(ty.of(scalar), depth).compare(op, self.expression(ty.of(scalar), depth))

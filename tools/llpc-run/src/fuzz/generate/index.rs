@@ -1,8 +1,8 @@
 //! Uniform values, and values that form a pattern across invocations: what stride analysis tracks.
 
-use super::memory::{PUSH_CONSTANTS, PUSHED_WORDS, SMALL_PUSHED_WORDS};
+use super::memory::{PUSHED_WORDS, SMALL_PUSHED_WORDS};
 use super::{COUNTERS, Generator, PATTERNS, UNIFORMS};
-use crate::fuzz::program::{Access, Expression, Operation, Scalar, WORD};
+use crate::fuzz::program::{Access, Expression, Operation, PUSH_CONSTANTS, Scalar, WORD};
 use spirv::{BuiltIn, GlslStd450Op, Op};
 
 /// Values that a few invocations' ids carry over the edge of an 8-, 16- or 32-bit integer.
@@ -15,8 +15,8 @@ impl Generator {
         Expression::new(self.program.variables[index], Operation::Variable(index), [])
     }
 
-    fn pushed(&mut self, among_first: u32) -> Expression {
-        let access = Access { memory: PUSH_CONSTANTS, field: 0 };
+    pub(super) fn pushed(&mut self, among_first: u32) -> Expression {
+        let access = Access::new(PUSH_CONSTANTS, 0);
         Expression::new(
             WORD,
             Operation::Load(access),

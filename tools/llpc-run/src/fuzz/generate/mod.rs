@@ -5,14 +5,22 @@
 //! three cases that a vectoriser tells apart. A program need only be mostly defined: the reference
 //! removes the rest.
 
+mod access;
 mod expression;
+mod float;
+mod idiom;
 mod index;
+mod layout;
 mod memory;
+mod ownership;
+mod record;
 mod statement;
+mod view;
 
 use super::program::{Function, Memory, Program, RESULT, Scalar, Type, WORD};
 use fastrand::Rng;
-use memory::Ownership;
+use memory::Role;
+use ownership::Ownership;
 use statement::Surroundings;
 use std::ops::Range;
 
@@ -24,6 +32,8 @@ const PATTERNS: Range<usize> = 3..5;
 const COUNTERS: Range<usize> = 5..8;
 /// Variables of any type that get any value.
 const DATA: Range<usize> = 8..12;
+/// A scalar that is set once, in programs that have floats.
+const UNIFORM_FLOAT: usize = 12;
 
 const WORKGROUPS: &[[u32; 3]] = &[
     [1, 1, 1],
@@ -70,12 +80,29 @@ struct Features {
     barriers: bool,
     atomics: bool,
     private_arrays: bool,
+    /// Most floats are halves. Implies `floats`.
+    halves: bool,
+    /// Structs that are copied whole.
+    records: bool,
+    /// Implies `floats` and `records`.
+    matrices: bool,
+    addresses: bool,
+    images: bool,
+    /// Outputs are bound several times.
+    aliases: bool,
+    locks: bool,
+    /// Each function has a large array, and one is called many times.
+    large_locals: bool,
 }
 
 struct Generator {
     random: Rng,
     features: Features,
     program: Program,
+    /// The functions besides the entry point.
+    helpers: usize,
+    /// What each memory is for.
+    roles: Vec<Role>,
     /// For each memory, which elements an invocation may write.
     owners: Vec<Option<Ownership>>,
     /// Whether the code up to the next barrier reads others' shared elements, and writes none.
@@ -85,12 +112,13 @@ struct Generator {
     last_id: u32,
 }
 
-/// The program with this seed, for a device that has these subgroup sizes.
-pub fn program(seed: u64, subgroup_sizes: &[u32]) -> Program {
-    let mut generator = Generator::new(seed, subgroup_sizes);
+/// The program with this seed, for a device that has these subgroup sizes. Only a `lenient` one is
+/// given aliases, locks and returns before barriers, on which Vulkan promises nothing.
+pub fn program(seed: u64, subgroup_sizes: &[u32], lenient: bool) -> Program {
+    let mut generator = Generator::new(seed, subgroup_sizes, lenient);
     generator.add_variables();
     generator.add_memories();
-    for _ in 0..generator.pick(&[0, 0, 1, 2]) {
+    for _ in 0..generator.helpers {
         generator.add_function();
     }
     generator.add_entry_point();
@@ -98,26 +126,47 @@ pub fn program(seed: u64, subgroup_sizes: &[u32]) -> Program {
 }
 
 impl Generator {
-    fn new(seed: u64, subgroup_sizes: &[u32]) -> Self {
+    fn new(seed: u64, subgroup_sizes: &[u32], lenient: bool) -> Self {
         let mut random = Rng::with_seed(seed);
         let mut percent = |chance| random.u32(..100) < chance;
+        let (halves, matrices, returns_before_barriers) =
+            (percent(16), percent(10), percent(6) && lenient);
         let features = Features {
             other_widths: percent(45),
             vectors: percent(45),
-            floats: percent(20),
-            subgroups: percent(35),
-            barriers: percent(40),
-            atomics: percent(30),
-            private_arrays: percent(35),
+            floats: percent(15) || halves || matrices,
+            subgroups: percent(30),
+            barriers: percent(35) || returns_before_barriers,
+            atomics: percent(25),
+            private_arrays: percent(30),
+            halves,
+            records: percent(if halves { 40 } else { 10 }) || matrices,
+            matrices,
+            addresses: percent(15),
+            images: percent(15),
+            aliases: percent(16) && lenient,
+            locks: percent(8) && lenient,
+            large_locals: percent(6),
         };
-        let (robust, fixes_size) = (percent(15), percent(65) || features.subgroups);
+        let robust = percent(17) && !features.addresses;
+        let fixes_size = percent(if features.locks { 30 } else { 65 }) || features.subgroups;
+        // Records are large, and small workgroups may share a vector while they wait for a lock.
+        let most_invocations = match features {
+            Features { locks: true, .. } if percent(50) => 4,
+            Features { records: true, .. } => 64,
+            _ => 128,
+        };
+        let fits = |size: &&[u32; 3]| size.iter().product::<u32>() <= most_invocations;
+        let workgroups: Vec<_> = WORKGROUPS.iter().filter(fits).collect();
+        let helpers = [0, 0, 1, 2][random.usize(if features.large_locals { 2..4 } else { 0..4 })];
         let size = subgroup_sizes[(random.f64() * subgroup_sizes.len() as f64) as usize];
         let program = Program {
-            workgroup: WORKGROUPS[random.usize(..WORKGROUPS.len())],
+            workgroup: *workgroups[random.usize(..workgroups.len())],
             groups: GROUPS[random.usize(..GROUPS.len())],
             subgroup_size: fixes_size.then_some(size),
             uses_subgroups: features.subgroups,
             robust,
+            returns_before_barriers,
             variables: Vec::new(),
             memories: Vec::new(),
             functions: Vec::new(),
@@ -126,6 +175,8 @@ impl Generator {
             random,
             features,
             program,
+            helpers,
+            roles: Vec::new(),
             owners: Vec::new(),
             is_sharing: false,
             budget: 0,
@@ -147,15 +198,28 @@ impl Generator {
         Type { scalar: Scalar::Int(bits), length }
     }
 
+    /// A type that memory can hold.
+    fn value_type(&mut self) -> Type {
+        let chance = if self.features.halves { 60 } else { 35 };
+        if self.features.floats && self.percent(chance) {
+            self.float_type()
+        } else {
+            self.integer_type()
+        }
+    }
+
     fn add_variables(&mut self) {
         self.program.variables = vec![WORD; DATA.start];
-        for _ in DATA {
-            let ty = self.integer_type();
-            self.program.variables.push(match self.random.u32(..10) {
-                0 => ty.of(Scalar::Bool),
-                1..4 if self.features.floats => ty.of(Scalar::Float),
-                _ => ty,
-            });
+        for variable in DATA {
+            let ty = match self.random.u32(..10) {
+                _ if self.features.floats && variable == DATA.start => self.float_type(),
+                0 => self.integer_type().of(Scalar::Bool),
+                _ => self.value_type(),
+            };
+            self.program.variables.push(ty);
+        }
+        if self.features.floats {
+            self.program.variables.push(self.program.variables[DATA.start].with_length(1));
         }
     }
 
@@ -173,19 +237,32 @@ impl Generator {
             }
         }
         self.budget = self.random.u32(2..7);
-        function.body = self.block(Surroundings::FUNCTION, u32::MAX);
+        // A function that is inlined many times is kept short.
+        function.body = match self.features.large_locals {
+            true => self.scratch_work(),
+            false => self.block(Surroundings::FUNCTION, u32::MAX),
+        };
         self.program.functions.push(function);
     }
 
     fn add_entry_point(&mut self) {
         let mut body = self.set_shared_memory();
-        for variable in UNIFORMS.chain(PATTERNS).chain(DATA).chain([RESULT]) {
+        body.extend(self.set_records());
+        let float = self.features.floats.then_some(UNIFORM_FLOAT);
+        for variable in UNIFORMS.chain(float).chain(PATTERNS).chain(DATA).chain([RESULT]) {
             let value = self.value_for(variable, 1);
             body.push(self.assign(variable, value));
         }
-        self.budget = self.random.u32(4..22);
+        if self.features.aliases && self.percent(40) {
+            body.extend(self.in_place_across_barrier());
+        }
+        if self.features.large_locals {
+            body.extend((0..self.random.u32(2..12)).map(|_| self.call()));
+        }
+        self.budget = self.random.u32(4..if self.features.floats { 16 } else { 20 });
         body.extend(self.block(Surroundings::ENTRY_POINT, u32::MAX));
         body.extend(self.save_variables());
+        body.extend(self.save_records());
         self.program.functions.push(Function { body, ..Function::default() });
     }
 }

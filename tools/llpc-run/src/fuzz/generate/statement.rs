@@ -21,6 +21,11 @@ impl Surroundings {
         Self { loops: 0, can_break: false, is_entry_point: true, is_uniform: true };
     pub const FUNCTION: Self = Self { is_entry_point: false, ..Self::ENTRY_POINT };
 
+    /// Whether the whole workgroup is here, and a return ends the invocation.
+    pub fn is_whole_entry_point(self) -> bool {
+        self.is_entry_point && self.is_uniform
+    }
+
     fn under(self, is_uniform: bool) -> Self {
         Self { is_uniform: self.is_uniform && is_uniform, ..self }
     }
@@ -39,6 +44,11 @@ impl Generator {
 
     pub(super) fn assign(&mut self, variable: usize, value: Expression) -> Statement {
         self.statement(Action::Assign(variable), [value], [])
+    }
+
+    pub(super) fn mix_into_result(&mut self, value: Expression) -> Statement {
+        let sum = self.variable(RESULT).by(Op::IMul, 3_u32).with(Op::IAdd, self.cast(value, WORD));
+        self.assign(RESULT, sum)
     }
 
     /// Up to `most` statements, and at least one. Barriers come in pairs.
@@ -63,6 +73,9 @@ impl Generator {
     }
 
     fn add_statement(&mut self, block: &mut Block, around: Surroundings) {
+        if let Some(statements) = self.idiom(around) {
+            return block.extend(statements);
+        }
         let can_nest = self.budget > 0;
         let statement = match self.random.u32(..26) {
             0..4 if can_nest => self.branch(around),
@@ -92,16 +105,14 @@ impl Generator {
     }
 
     /// A barrier between a shared store and a load of what others stored, or the reverse.
-    fn exchange(&mut self) -> [Statement; 3] {
+    pub(super) fn exchange(&mut self) -> [Statement; 3] {
         let memory = self.choose_memory(|this, at| this.memory(at).class == Class::Workgroup);
         let access = |this: &mut Self| {
             if !this.is_sharing {
                 return this.store_to(memory);
             }
             let loaded = this.load_from(memory, 0);
-            let sum =
-                this.variable(RESULT).by(Op::IMul, 3_u32).with(Op::IAdd, this.cast(loaded, WORD));
-            this.assign(RESULT, sum)
+            this.mix_into_result(loaded)
         };
         [access(self), self.barrier(), access(self)]
     }
@@ -136,12 +147,16 @@ impl Generator {
         self.assign(variable, value)
     }
 
+    /// A condition that holds for one invocation of each workgroup.
+    pub(super) fn one_invocation(&mut self) -> Expression {
+        let chosen = Expression::word(self.random.u32(..self.program.invocations()));
+        Expression::built_in(BuiltIn::LocalInvocationIndex, None).compare(Op::IEqual, chosen)
+    }
+
     /// A statement that would be wrong for the invocations that its condition leaves out.
     fn guarded_statement(&mut self) -> Statement {
         let (condition, inner) = if self.random.bool() {
-            let id = Expression::built_in(BuiltIn::LocalInvocationIndex, None);
-            let chosen = Expression::word(self.random.u32(..self.program.invocations()));
-            (id.compare(Op::IEqual, chosen), self.lone_store())
+            (self.one_invocation(), self.lone_store())
         } else {
             let divisor = self.expression(WORD, 0).by(Op::BitwiseAnd, 3_u32);
             let quotient = self
@@ -192,7 +207,7 @@ impl Generator {
     /// A statement whose result shows which invocations run it together.
     fn meeting(&mut self) -> Statement {
         let seen = self.subgroup_operation(WORD, 0);
-        self.assign(RESULT, self.variable(RESULT).by(Op::IMul, 3_u32).with(Op::IAdd, seen))
+        self.mix_into_result(seen)
     }
 
     /// The first value of a counter, and the loop that it counts.
@@ -226,6 +241,7 @@ impl Generator {
         let inside =
             Surroundings { loops: around.loops + 1, can_break: true, ..around.under(is_uniform) };
         let mut body = self.short_block(inside);
+        body.extend(self.features.halves.then(|| self.packed_assignment()));
         if self.percent(20) {
             let always = Expression::word(0).compare(Op::IEqual, Expression::word(0));
             body.insert(0, self.break_unless(std::mem::replace(&mut condition, always)));
@@ -255,7 +271,7 @@ impl Generator {
         self.statement(Action::Switch(cases), [selector.by(Op::UMod, 5_u32)], blocks)
     }
 
-    fn call(&mut self) -> Statement {
+    pub(super) fn call(&mut self) -> Statement {
         let function = self.random.usize(..self.program.functions.len());
         let callee = &self.program.functions[function];
         let (by_value, mut references) = (callee.by_value.clone(), callee.by_reference.clone());

@@ -1,16 +1,8 @@
 //! What each instruction gives for one component.
 
-use super::{Result, Undefined, Value, Values, defined_if};
-use crate::fuzz::program::{Expression, Operation, Scalar, Type};
+use super::{Result, Undefined, Value, Values, defined_if, float};
+use crate::fuzz::program::{Expression, Operation, Type};
 use spirv::{GlslStd450Op as Extended, Op};
-
-/// Every whole number up to this is a float.
-const EXACT_FLOATS: u64 = 1 << 24;
-
-fn signed(ty: Type, bits: u64) -> i64 {
-    let unused = 64 - ty.bits();
-    ((bits << unused) as i64) >> unused
-}
 
 /// The value of a core or extended instruction for invocation `id`.
 pub fn evaluate(expression: &Expression, operands: &[Values], id: usize) -> Result<Value> {
@@ -23,24 +15,26 @@ pub fn evaluate(expression: &Expression, operands: &[Values], id: usize) -> Resu
         }
         let exact = match *operation {
             Operation::Core(Op::Select) => inputs[if inputs[0] == 0 { 2 } else { 1 }],
+            _ if ty.is_float() || sources[0].ty.is_float() => {
+                float::evaluate(*operation, sources[0].ty, *ty, inputs)?
+            }
             Operation::Core(op) => core(op, sources[0].ty, inputs[0], inputs[1])?,
             Operation::Extended(op) => extended(op, sources[0].ty, inputs[0], inputs[1]),
             _ => unreachable!("{operation:?} does not work on components"),
         };
-        defined_if(ty.scalar != Scalar::Float || (exact as i64).unsigned_abs() <= EXACT_FLOATS)?;
         *result = exact & ty.ones();
     }
     Ok(result)
 }
 
 fn core(op: Op, ty: Type, a: u64, b: u64) -> Result<u64> {
-    let (x, y) = (signed(ty, a), signed(ty, b));
+    let (x, y) = (ty.signed(a), ty.signed(b));
     let shift = || defined_if(b < ty.bits().into()).map(|()| b);
     Ok(match op {
-        Op::IAdd | Op::FAdd => x.wrapping_add(y) as u64,
-        Op::ISub | Op::FSub => x.wrapping_sub(y) as u64,
-        Op::IMul | Op::FMul => x.wrapping_mul(y) as u64,
-        Op::SNegate | Op::FNegate => x.wrapping_neg() as u64,
+        Op::IAdd => x.wrapping_add(y) as u64,
+        Op::ISub => x.wrapping_sub(y) as u64,
+        Op::IMul => x.wrapping_mul(y) as u64,
+        Op::SNegate => x.wrapping_neg() as u64,
         Op::UDiv => a.checked_div(b).ok_or(Undefined)?,
         Op::UMod => a.checked_rem(b).ok_or(Undefined)?,
         Op::SDiv => {
@@ -57,27 +51,27 @@ fn core(op: Op, ty: Type, a: u64, b: u64) -> Result<u64> {
         Op::BitCount => a.count_ones().into(),
         Op::BitReverse => (a as u32).reverse_bits().into(),
         Op::UConvert => a,
-        Op::SConvert | Op::ConvertSToF | Op::ConvertFToS => x as u64,
-        Op::IEqual | Op::FOrdEqual => (a == b).into(),
+        Op::SConvert => x as u64,
+        Op::IEqual => (a == b).into(),
         Op::INotEqual => (a != b).into(),
         Op::ULessThan => (a < b).into(),
         Op::ULessThanEqual => (a <= b).into(),
         Op::UGreaterThan => (a > b).into(),
         Op::UGreaterThanEqual => (a >= b).into(),
-        Op::SLessThan | Op::FOrdLessThan => (x < y).into(),
-        Op::SGreaterThanEqual | Op::FUnordGreaterThanEqual => (x >= y).into(),
+        Op::SLessThan => (x < y).into(),
+        Op::SGreaterThanEqual => (x >= y).into(),
         _ => unreachable!("{op:?} is never generated"),
     })
 }
 
 fn extended(op: Extended, ty: Type, a: u64, b: u64) -> u64 {
-    let (x, y) = (signed(ty, a), signed(ty, b));
+    let (x, y) = (ty.signed(a), ty.signed(b));
     match op {
         Extended::UMin => a.min(b),
         Extended::UMax => a.max(b),
-        Extended::SMin | Extended::FMin => x.min(y) as u64,
-        Extended::SMax | Extended::FMax => x.max(y) as u64,
-        Extended::SAbs | Extended::FAbs => x.unsigned_abs(),
+        Extended::SMin => x.min(y) as u64,
+        Extended::SMax => x.max(y) as u64,
+        Extended::SAbs => x.unsigned_abs(),
         Extended::FindILsb if a == 0 => u64::MAX,
         Extended::FindILsb => a.trailing_zeros().into(),
         Extended::FindUMsb => a.checked_ilog2().map_or(u64::MAX, u64::from),

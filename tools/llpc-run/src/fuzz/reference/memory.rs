@@ -1,6 +1,6 @@
 //! The bytes of each memory, and a history of who touched them that exposes races.
 
-use super::{Result, Undefined, Value, Values, defined_if};
+use super::{Result, Undefined, Value, Values, defined_if, float};
 use crate::fuzz::program::{Class, Contents, Memory, Program, Type};
 use std::collections::HashMap;
 
@@ -42,6 +42,8 @@ pub struct Spot {
     pub ty: Type,
     pub is_inside: bool,
     offset: usize,
+    /// The bytes from one component to the next.
+    step: usize,
     invocation: usize,
 }
 
@@ -60,7 +62,7 @@ impl<'p> Storage<'p> {
     pub fn new(memory: &'p Memory, program: &Program) -> Self {
         let size = memory.length * memory.stride;
         let bytes = match memory.contents {
-            _ if memory.class == Class::Private => vec![0; size * program.invocations() as usize],
+            _ if memory.class.is_private() => vec![0; size * program.invocations() as usize],
             Contents::Listed(ref words) => bytemuck::pod_collect_to_vec(words),
             Contents::Series { first, step } => {
                 let words = 0..size.div_ceil(4) as u32;
@@ -69,7 +71,7 @@ impl<'p> Storage<'p> {
                 bytemuck::pod_collect_to_vec(&words)
             }
         };
-        let robust = program.robust && memory.class.is_storage_buffer();
+        let robust = program.is_robust(memory);
         Self { memory, robust, bytes, used: 1, history: HashMap::default() }
     }
 
@@ -80,8 +82,14 @@ impl<'p> Storage<'p> {
         }
     }
 
+    pub fn start_call(&mut self, function: usize) {
+        if self.memory.class == Class::Local(function) {
+            self.history.clear();
+        }
+    }
+
     pub fn into_bytes(mut self) -> Vec<u8> {
-        if self.memory.class.is_storage_buffer() && !self.robust {
+        if self.memory.class.is_storage_buffer() && !self.robust && self.memory.image.is_none() {
             self.bytes.truncate((self.used * self.memory.stride).next_multiple_of(RANGE_ALIGNMENT));
         }
         self.bytes
@@ -89,20 +97,35 @@ impl<'p> Storage<'p> {
 
     /// Follows an access's operands for one invocation.
     pub fn locate(&mut self, field: usize, operands: &[Values], invocation: usize) -> Result<Spot> {
+        let mut indices = operands.iter().map(|values| values[invocation][0]);
+        let index = indices.next().ok_or(Undefined)?;
+        let column = self.memory.fields[field].matrix.and_then(|_| indices.next()).unwrap_or(0);
+        self.spot(field, [index, column], indices.next(), invocation)
+    }
+
+    /// A column of an element's field, or one component of it. What is no matrix has one column.
+    pub fn spot(
+        &mut self,
+        field: usize,
+        [index, column]: [u64; 2],
+        component: Option<u64>,
+        invocation: usize,
+    ) -> Result<Spot> {
         let Memory { class, ref fields, stride, length, .. } = *self.memory;
-        let (mut ty, mut offset) = (fields[field].ty.ok_or(Undefined)?, fields[field].offset);
-        if let Some(components) = operands.get(1) {
-            let component = components[invocation][0] as usize;
-            defined_if(component < ty.length)?;
-            offset += component * ty.component_size();
+        let (index, column, field) = (index as usize, column as usize, fields[field]);
+        defined_if(column < field.columns())?;
+        let (mut ty, (mut offset, step)) = (field.ty.ok_or(Undefined)?, field.column(column));
+        if let Some(component) = component {
+            defined_if(component < ty.length as u64)?;
+            offset += component as usize * step;
             ty.length = 1;
         }
-        let index = operands[0][invocation][0] as usize;
         let is_inside = index < length;
         defined_if(is_inside || (self.robust && STRAY_INDICES.contains(&(index as i32))))?;
         self.used = self.used.max(index + 1);
-        let copy = if class == Class::Private { invocation } else { 0 };
-        Ok(Spot { ty, is_inside, offset: offset + (copy * length + index) * stride, invocation })
+        let copy = if class.is_private() { invocation } else { 0 };
+        offset += (copy * length + index) * stride;
+        Ok(Spot { ty, is_inside, offset, step, invocation })
     }
 
     /// Replaces the value at `spot` by what `change` makes of it, and gives the old value.
@@ -115,7 +138,7 @@ impl<'p> Storage<'p> {
     ) -> Result<Value> {
         let size = spot.ty.component_size();
         let components = if spot.is_inside { spot.ty.length } else { 0 };
-        let offsets = (spot.offset..).step_by(size).take(components);
+        let offsets = (spot.offset..).step_by(spot.step).take(components);
         let mut old = Value::default();
         for (component, offset) in old.iter_mut().zip(offsets.clone()) {
             self.record(offset, spot.invocation, now, touch)?;
@@ -123,6 +146,7 @@ impl<'p> Storage<'p> {
                 .copy_from_slice(&self.bytes[offset..][..size]);
         }
         for (component, offset) in change(old).iter().zip(offsets) {
+            defined_if(float::has_known_bits(spot.ty, *component))?;
             self.bytes[offset..][..size].copy_from_slice(&component.to_le_bytes()[..size]);
         }
         Ok(old)
@@ -136,12 +160,12 @@ impl<'p> Storage<'p> {
         touch: Touch,
     ) -> Result<()> {
         let class = self.memory.class;
-        let barriers_order = match class {
-            Class::Workgroup => true,
+        let is_coherent = match class {
+            Class::Workgroup | Class::Local(_) => true,
             Class::Output { coherent } => coherent,
             _ => return Ok(()),
         };
-        let is_set = class != Class::Workgroup || self.history.contains_key(&offset);
+        let is_set = class.is_external() || self.history.contains_key(&offset);
         defined_if(is_set || touch == Touch::Write)?;
         let (group, invocation) = (Some(now.group), Some(invocation));
         let records = self.history.entry(offset).or_default();
@@ -150,7 +174,8 @@ impl<'p> Storage<'p> {
         let is_earlier = |record: &Record| {
             record.group == group
                 && (record.invocation == invocation
-                    || barriers_order && record.barriers < now.barriers)
+                    || (is_coherent || record.touch == Touch::Read)
+                        && record.barriers < now.barriers)
         };
         defined_if(records.iter().all(|old| is_earlier(old) || commutes && old.touch == touch))?;
         let new = Record { touch, group, invocation, barriers: now.barriers };

@@ -6,11 +6,13 @@
 //! step of shrinking defined.
 
 mod arithmetic;
+mod composite;
+mod float;
 mod memory;
 mod subgroup;
 
 use super::program::{
-    Access, Action, Block, Case, Expression, Operation, Program, RESULT, Statement,
+    Access, Action, Block, Case, Expression, Operation, Program, RESULT, Spin, Statement,
 };
 use memory::{Moment, Storage, Touch};
 use spirv::{BuiltIn, Op};
@@ -20,7 +22,7 @@ const FUEL: u32 = 1500;
 
 /// A bit for each invocation of the workgroup.
 type Mask = u128;
-/// The components of a value: zero-extended integers, or floats as the integers that they equal.
+/// The bits of each component of a value, zero-extended.
 type Value = [u64; 4];
 /// A value for each invocation of the workgroup.
 type Values = Vec<Value>;
@@ -71,6 +73,7 @@ struct Exits {
 struct Machine<'p> {
     program: &'p Program,
     memories: Vec<Storage<'p>>,
+    /// The invocations that a barrier waits for.
     everyone: Mask,
     group: [u32; 3],
     moment: Moment,
@@ -89,7 +92,7 @@ impl<'p> Machine<'p> {
         Self {
             program,
             memories: program.memories.iter().map(|memory| Storage::new(memory, program)).collect(),
-            everyone: Mask::MAX >> (Mask::BITS - program.invocations()),
+            everyone: 0,
             group: [0; 3],
             moment: Moment::default(),
             stack: Vec::new(),
@@ -110,6 +113,7 @@ impl<'p> Machine<'p> {
             self.group = [0, 1, 2].map(|axis| coordinate(group, program.groups, axis));
             self.moment = Moment { group, barriers: 0 };
             self.fuel = FUEL;
+            self.everyone = Mask::MAX >> (Mask::BITS - program.invocations());
             self.memories.iter_mut().for_each(Storage::start_workgroup);
             self.call(program.functions.len() - 1, Vec::new(), &[], self.everyone);
         }
@@ -123,6 +127,7 @@ impl<'p> Machine<'p> {
         mask: Mask,
     ) -> Values {
         let function = &self.program.functions[index];
+        self.memories.iter_mut().for_each(|storage| storage.start_call(index));
         let base = self.stack.len();
         self.stack.resize(base + self.program.variables.len(), self.zeros());
         let mut frame: Vec<_> = (base..self.stack.len()).collect();
@@ -172,7 +177,13 @@ impl<'p> Machine<'p> {
                 exits.continued |= mask;
                 Ok(0)
             }
-            Action::Return => Ok(0),
+            Action::Return => {
+                let is_entry_point = self.stack.len() == self.program.variables.len();
+                if is_entry_point && self.program.returns_before_barriers {
+                    self.everyone &= !mask;
+                }
+                Ok(0)
+            }
             _ => self.effect(statement, mask).map(|()| mask),
         }
     }
@@ -236,9 +247,9 @@ impl<'p> Machine<'p> {
         let moment = self.moment;
         match statement.action {
             Action::Assign(variable) => self.assign(variable, &operands[0], mask),
-            Action::Store(Access { memory, field }) => {
+            Action::Store(Access { path, field }) => {
                 for id in invocations(mask) {
-                    let storage = &mut self.memories[memory];
+                    let storage = &mut self.memories[path.memory];
                     let spot = storage.locate(field, &operands[1..], id)?;
                     storage.update(spot, moment, Touch::Write, |_| operands[0][id])?;
                 }
@@ -253,15 +264,18 @@ impl<'p> Machine<'p> {
             Action::Ticket(memory) => {
                 let touch = Touch::Combine(!statement.id);
                 let mut operands = [vec![[1; 4]; operands[0].len()], operands[0].clone()];
-                let old = self.atomic(
-                    Access { memory, field: 0 },
-                    Op::AtomicIAdd,
-                    touch,
-                    &operands,
-                    mask,
-                )?;
+                let old =
+                    self.atomic(Access::new(memory, 0), Op::AtomicIAdd, touch, &operands, mask)?;
                 operands[0] = old.iter().map(|old| [old[0].wrapping_mul(old[0]); 4]).collect();
-                self.atomic(Access { memory, field: 1 }, Op::AtomicIAdd, touch, &operands, mask)?;
+                self.atomic(Access::new(memory, 1), Op::AtomicIAdd, touch, &operands, mask)?;
+            }
+            Action::LockedSum(memory, spin) => {
+                defined_if(spin != Spin::Wait || mask.count_ones() == 1)?;
+                let touch = Touch::Combine(Op::AtomicIAdd as u32);
+                self.atomic(Access::new(memory, 1), Op::AtomicIAdd, touch, &operands, mask)?;
+            }
+            Action::Copy(copy) => {
+                invocations(mask).try_for_each(|id| self.copy(copy, &operands, id))?
             }
             Action::Call { function, ref references, result } => {
                 let values = self.call(function, operands, references, mask);
@@ -285,7 +299,7 @@ impl<'p> Machine<'p> {
         mask: Mask,
     ) -> Result<Values> {
         let mut old = self.zeros();
-        let storage = &mut self.memories[access.memory];
+        let storage = &mut self.memories[access.path.memory];
         for id in invocations(mask) {
             let spot = storage.locate(access.field, &operands[1..], id)?;
             defined_if(spot.is_inside)?;
@@ -316,9 +330,12 @@ impl<'p> Machine<'p> {
                     [self.built_in(name, axis.unwrap_or(0) as usize, id as u32).into(); 4]
                 }
                 Operation::Load(access) | Operation::LoadWhole(access) => {
-                    let storage = &mut self.memories[access.memory];
+                    let storage = &mut self.memories[access.path.memory];
                     let spot = storage.locate(access.field, &operands, id)?;
                     storage.update(spot, self.moment, Touch::Read, |old| old)?
+                }
+                Operation::Product(access, op) => {
+                    self.product((access, op), expression.ty, &operands, id)?
                 }
                 Operation::Subgroup(_) | Operation::Fold(..) => {
                     defined_if(!self.in_divergent_switch)?;

@@ -3,6 +3,11 @@
 //! Every node has the same few parts, whatever it does, so that shrinking needs no case for each.
 //! Operations are named by their SPIR-V opcodes.
 
+mod memory;
+
+pub use memory::*;
+
+use half::f16;
 use spirv::{BuiltIn, GlslStd450Op, GroupOperation, Op};
 
 /// A shader, its resources and its dispatch.
@@ -16,6 +21,8 @@ pub struct Program {
     pub uses_subgroups: bool,
     /// Out-of-range reads of storage buffers give zero, and writes are dropped.
     pub robust: bool,
+    /// Barriers wait only for the invocations that have not ended. Vulkan does not promise it.
+    pub returns_before_barriers: bool,
     /// Every function has its own copy of these, which start as zero.
     pub variables: Vec<Type>,
     pub memories: Vec<Memory>,
@@ -27,6 +34,28 @@ impl Program {
     /// The invocations of one workgroup.
     pub fn invocations(&self) -> u32 {
         self.workgroup.iter().product()
+    }
+
+    pub fn view(&self, path: Path) -> View {
+        self.memories[path.memory].views[path.view]
+    }
+
+    pub fn field(&self, access: Access) -> Field {
+        self.memories[access.path.memory].fields[access.field]
+    }
+
+    /// The views whose addresses come before the pushed words, in their order.
+    pub fn addressed(&self) -> impl Iterator<Item = Path> {
+        let paths = |memory: usize| {
+            (0..self.memories[memory].views.len()).map(move |view| Path { memory, view })
+        };
+        (0..self.memories.len()).flat_map(paths).filter(|&path| self.view(path).route.is_physical())
+    }
+
+    /// Whether an index may lie outside `memory`.
+    pub fn is_robust(&self, memory: &Memory) -> bool {
+        let is_bound = |view: &View| view.route == Route::Variable;
+        self.robust && memory.class.is_storage_buffer() && memory.views.iter().all(is_bound)
     }
 
     /// Calls `visit` on every block, outer ones first.
@@ -46,8 +75,8 @@ pub enum Scalar {
     Bool,
     /// An integer of this many bits. The operation decides whether it has a sign.
     Int(u32),
-    /// A float that holds a whole number, so that no result depends on rounding.
-    Float,
+    /// A float of this many bits.
+    Float(u32),
 }
 
 /// A scalar, or a vector of 2 to 4.
@@ -59,13 +88,14 @@ pub struct Type {
 
 pub const BOOL: Type = Type { scalar: Scalar::Bool, length: 1 };
 pub const WORD: Type = Type { scalar: Scalar::Int(32), length: 1 };
+pub const ADDRESS: Type = Type { scalar: Scalar::Int(64), length: 1 };
+pub const FLOAT: Type = Type { scalar: Scalar::Float(32), length: 1 };
 
 impl Type {
     pub fn bits(self) -> u32 {
         match self.scalar {
             Scalar::Bool => 1,
-            Scalar::Int(bits) => bits,
-            Scalar::Float => 32,
+            Scalar::Int(bits) | Scalar::Float(bits) => bits,
         }
     }
 
@@ -86,56 +116,44 @@ impl Type {
     pub fn with_length(self, length: usize) -> Self {
         Self { length, ..self }
     }
-}
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Class {
-    PushConstants,
-    Uniform,
-    /// A storage buffer that is only read.
-    Input,
-    /// A storage buffer that may be written. Barriers order accesses only if it is coherent.
-    Output {
-        coherent: bool,
-    },
-    Workgroup,
-    Private,
-}
-
-impl Class {
-    pub fn is_storage_buffer(self) -> bool {
-        matches!(self, Self::Input | Self::Output { .. })
+    /// The same kind of number in another width.
+    pub fn with_bits(self, bits: u32) -> Self {
+        self.of(if self.is_float() { Scalar::Float(bits) } else { Scalar::Int(bits) })
     }
 
-    /// Whether the host supplies the bytes.
-    pub fn is_external(self) -> bool {
-        !matches!(self, Self::Workgroup | Self::Private)
+    pub fn is_float(self) -> bool {
+        matches!(self.scalar, Scalar::Float(_))
+    }
+
+    /// An integer component, taken to have a sign.
+    pub fn signed(self, bits: u64) -> i64 {
+        let unused = 64 - self.bits();
+        ((bits << unused) as i64) >> unused
+    }
+
+    /// The bits of the component that is nearest to `number`. Halves go by way of floats.
+    pub fn encode(self, number: f64) -> u64 {
+        match self.scalar {
+            Scalar::Float(16) => f16::from_f32(number as f32).to_bits().into(),
+            Scalar::Float(32) => (number as f32).to_bits().into(),
+            Scalar::Float(_) => number.to_bits(),
+            _ => number as i64 as u64 & self.ones(),
+        }
+    }
+
+    /// The value of a float component.
+    pub fn decode(self, bits: u64) -> f64 {
+        match self.bits() {
+            16 => f16::from_bits(bits as u16).into(),
+            32 => f32::from_bits(bits as u32).into(),
+            _ => f64::from_bits(bits),
+        }
     }
 }
 
-/// An array. Its elements are structs, unless there is only one field.
-#[derive(Debug, Clone)]
-pub struct Memory {
-    pub class: Class,
-    pub fields: Vec<Field>,
-    pub stride: usize,
-    pub length: usize,
-    pub contents: Contents,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Field {
-    /// `None` is a struct with no members.
-    pub ty: Option<Type>,
-    pub offset: usize,
-}
-
-/// The words that external memory starts with.
-#[derive(Debug, Clone)]
-pub enum Contents {
-    Listed(Vec<u32>),
-    Series { first: u32, step: u32 },
-}
+/// The memory that holds the push constants.
+pub const PUSH_CONSTANTS: usize = 0;
 
 /// The variable whose value a function returns.
 pub const RESULT: usize = 0;
@@ -160,13 +178,6 @@ pub struct Statement {
     pub blocks: Vec<Block>,
 }
 
-/// A field of an array's element. Its operands are the index, then perhaps a vector's component.
-#[derive(Debug, Clone, Copy)]
-pub struct Access {
-    pub memory: usize,
-    pub field: usize,
-}
-
 #[derive(Debug, Clone)]
 pub enum Action {
     /// Sets a variable.
@@ -178,6 +189,12 @@ pub enum Action {
     /// Counts field 0 of a memory's element up, and adds the square of the old count to field 1.
     /// Which invocation draws which ticket is open, but the sum is not. Operand: the index.
     Ticket(usize),
+    /// Takes the lock in field 0 of a memory's element, adds to field 1 with a plain load and store,
+    /// and releases the lock. Operands: the addend and the index.
+    LockedSum(usize, Spin),
+    /// Operands: the index of `to` and of `from`. If the manner chooses, also that of `other`, and
+    /// the condition for taking `from`.
+    Copy(Transfer),
     /// Operand: the condition. Blocks: then and else.
     If,
     /// Operand: the condition to go on. Blocks: the body, and what follows it or a `Continue`.
@@ -198,6 +215,46 @@ pub enum Action {
     Return,
 }
 
+/// Where a lock is released.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Spin {
+    /// In the loop that tries to take it, before a `break`.
+    Break,
+    /// In that loop, which then ends on a flag.
+    Flag,
+    /// After that loop. Only one invocation of a workgroup may wait in it.
+    Wait,
+}
+
+/// A copy between memories that have the same fields, in whatever layout.
+#[derive(Debug, Clone, Copy)]
+pub struct Transfer {
+    pub to: Access,
+    pub from: Access,
+    pub other: Access,
+    pub manner: Manner,
+}
+
+/// How a copy travels. All but the last two take the whole element.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Manner {
+    Value,
+    /// By `OpCopyMemory`, if the layouts are the same.
+    Memory,
+    Select,
+    Phi,
+    Call,
+    Matrix,
+    Transpose,
+}
+
+impl Manner {
+    /// Whether it has two sources.
+    pub fn chooses(self) -> bool {
+        matches!(self, Self::Select | Self::Phi | Self::Call)
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Case {
     /// `None` is the default.
@@ -214,7 +271,7 @@ pub struct Expression {
 
 #[derive(Debug, Clone, Copy)]
 pub enum Operation {
-    /// This value in every component.
+    /// These bits in every component.
     Constant(u64),
     Variable(usize),
     /// A built-in, or one axis of it.
@@ -222,6 +279,8 @@ pub enum Operation {
     Load(Access),
     /// Loads the whole element, and takes the field out of it.
     LoadWhole(Access),
+    /// Multiplies a matrix and a vector. Operands: the element's index, and the vector.
+    Product(Access, Op),
     /// An instruction that works on each component.
     Core(Op),
     Extended(GlslStd450Op),
@@ -243,6 +302,10 @@ impl Expression {
 
     pub fn constant(ty: Type, value: u64) -> Self {
         Self::new(ty, Operation::Constant(value & ty.ones()), [])
+    }
+
+    pub fn number(ty: Type, value: f64) -> Self {
+        Self::constant(ty, ty.encode(value))
     }
 
     pub fn word(value: u32) -> Self {
