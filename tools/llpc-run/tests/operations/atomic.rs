@@ -44,7 +44,7 @@ struct Element {
     image: Option<[&'static str; 3]>,
 }
 
-const ELEMENTS: [Element; 6] = [
+const ELEMENTS: [Element; 7] = [
     Element { scalar: Int(32), glsl: "int", image: Some(["r32i", "iimage1D", "R32_SINT"]) },
     Element { scalar: Uint(32), glsl: "uint", image: Some(["r32ui", "uimage1D", "R32_UINT"]) },
     Element { scalar: Int(64), glsl: "int64_t", image: Some(["r64i", "i64image1D", "R64_SINT"]) },
@@ -53,6 +53,7 @@ const ELEMENTS: [Element; 6] = [
         glsl: "uint64_t",
         image: Some(["r64ui", "u64image1D", "R64_UINT"]),
     },
+    Element { scalar: Float(16), glsl: "float16_t", image: None },
     Element { scalar: Float(32), glsl: "float", image: Some(["r32f", "image1D", "R32_SFLOAT"]) },
     Element { scalar: Float(64), glsl: "double", image: None },
 ];
@@ -98,7 +99,7 @@ fn shader(element: &Element, memory: Memory, atomics: &[Atomic]) -> Vec<u8> {
     llpc_source::glsl(&format!(
         "#version 460
         #extension GL_EXT_buffer_reference : require
-        #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
         #extension GL_EXT_shader_atomic_int64 : require
         #extension GL_EXT_shader_image_int64 : require
         #extension GL_EXT_shader_atomic_float : require

@@ -4,7 +4,10 @@ use crate::kernel::Kernel;
 use crate::number::Scalar::{Float, Int};
 use crate::number::{Binary, Domain, Expected, FLOATS, Number, Scalar};
 use crate::operation::{Operation, check};
-use rspirv::spirv::{Capability, ExecutionMode, GlslStd450Op as Glsl, Op};
+use rspirv::dr::Operand;
+use rspirv::spirv::{
+    Capability, Decoration, ExecutionMode, FPFastMathMode, FPRoundingMode, GlslStd450Op as Glsl, Op,
+};
 
 fn check_in_mode(mode: ExecutionMode, capability: Capability, table: fn(Scalar) -> Vec<Operation>) {
     let operations: Vec<_> = FLOATS.into_iter().flat_map(table).collect();
@@ -64,21 +67,23 @@ fn denormals_are_flushed() {
     });
 }
 
+fn on_special_values(ty: Scalar) -> Vec<Operation> {
+    let special =
+        Domain::OneOf(&[0.0, -0.0, 1.0, -0.25, f64::INFINITY, f64::NEG_INFINITY, f64::NAN]);
+    let mut operations = basic(ty, special, |ty, [a, b], compute| exactly(ty, compute(a, b)));
+    let more = [
+        Operation::float(Op::FNegate, ty, move |[a]| exactly(ty, -a)),
+        Operation::float(Glsl::FAbs, ty, move |[a]| exactly(ty, a.abs())),
+        Operation::float(Glsl::Trunc, ty, move |[a]| exactly(ty, a.trunc())),
+    ];
+    operations.extend(more.map(|operation| operation.over(special)));
+    operations
+}
+
 #[test]
 fn zeros_infinities_and_nans_are_preserved() {
     let mode = ExecutionMode::SignedZeroInfNanPreserve;
-    check_in_mode(mode, Capability::SignedZeroInfNanPreserve, |ty| {
-        let special =
-            Domain::OneOf(&[0.0, -0.0, 1.0, -0.25, f64::INFINITY, f64::NEG_INFINITY, f64::NAN]);
-        let mut operations = basic(ty, special, |ty, [a, b], compute| exactly(ty, compute(a, b)));
-        let more = [
-            Operation::float(Op::FNegate, ty, move |[a]| exactly(ty, -a)),
-            Operation::float(Glsl::FAbs, ty, move |[a]| exactly(ty, a.abs())),
-            Operation::float(Glsl::Trunc, ty, move |[a]| exactly(ty, a.trunc())),
-        ];
-        operations.extend(more.map(|operation| operation.over(special)));
-        operations
-    });
+    check_in_mode(mode, Capability::SignedZeroInfNanPreserve, on_special_values);
 }
 
 #[test]
@@ -129,13 +134,58 @@ fn results_round_toward_zero() {
     });
 }
 
+/// A product that is rounded before it is added.
+fn unfused(ty: Scalar) -> Operation {
+    Operation::float(Op::FMul, ty, move |[a, b, c]| ty.round(a * b).float() + c)
+        .followed_by(Op::FAdd)
+        .over(Domain::Range(1.0, 2.0))
+        .operand(2, ty, Domain::Range(-4.0, -1.0))
+}
+
 #[test]
 fn products_are_not_fused_without_contraction() {
-    let operations = [Float(16), Float(32), Float(64)].map(|ty| {
-        Operation::float(Op::FMul, ty, move |[a, b, c]| ty.round(a * b).float() + c)
-            .followed_by(Op::FAdd)
-            .over(Domain::Range(1.0, 2.0))
-            .operand(2, ty, Domain::Range(-4.0, -1.0))
+    check(&FLOATS.map(|ty| unfused(ty).decorated(Decoration::NoContraction, None)), |_| {});
+}
+
+/// Checks what fast math would change, with `default` as the mode of every width.
+fn check_without_fast_math(default: FPFastMathMode, finish: fn(Operation) -> Operation) {
+    let table = |ty| on_special_values(ty).into_iter().chain([unfused(ty)]);
+    let operations: Vec<_> = FLOATS.into_iter().flat_map(table).map(finish).collect();
+    check(&operations, |kernel| {
+        kernel.require(&[Capability::FloatControls2], &["SPV_KHR_float_controls2"]);
+        FLOATS.into_iter().for_each(|ty| kernel.fast_math_default(ty, default));
     });
-    check(&operations, |_| {});
+}
+
+#[test]
+fn a_default_mode_can_forbid_fast_math() {
+    check_without_fast_math(FPFastMathMode::NONE, |operation| operation);
+}
+
+#[test]
+fn an_instruction_can_forbid_the_fast_math_of_the_default_mode() {
+    check_without_fast_math(FPFastMathMode::all() - FPFastMathMode::FAST, |operation| {
+        let strict = Operand::FPFastMathMode(FPFastMathMode::NONE);
+        operation.decorated(Decoration::FPFastMathMode, Some(strict))
+    });
+}
+
+#[test]
+fn conversions_to_halves_round_as_they_are_decorated() {
+    let half = Float(16);
+    let directions: [(_, fn(f64) -> f64); 4] = [
+        (FPRoundingMode::RTE, f64::round_ties_even),
+        (FPRoundingMode::RTZ, f64::trunc),
+        (FPRoundingMode::RTP, f64::ceil),
+        (FPRoundingMode::RTN, f64::floor),
+    ];
+    let operations = directions.map(|(mode, round)| {
+        [Float(32), Float(64)].map(|from| {
+            Operation::float(Op::FConvert, from, move |[a]| round(a / half.ulp(a)) * half.ulp(a))
+                .over(Domain::Range(-half.greatest(), half.greatest()))
+                .giving(half)
+                .decorated(Decoration::FPRoundingMode, Some(Operand::FPRoundingMode(mode)))
+        })
+    });
+    check(operations.as_flattened(), |_| {});
 }

@@ -127,13 +127,18 @@ fn exponents_and_fractions() {
             let exponent = if x == 0.0 { 0 } else { (x.to_bits() >> 52 & 0x7ff) as i32 - 1022 };
             vec![(x * 2f64.powi(1 - exponent) / 2.0).into(), i128::from(exponent).into()]
         };
-        vec![
-            Operation::new(Glsl::ModfStruct, [ty], pair(ty), |x| {
-                vec![x[0].float().fract().into(), x[0].float().trunc().into()]
-            })
-            .over(finite(ty)),
+        let whole_and_fraction = Operation::new(Glsl::ModfStruct, [ty], pair(ty), |x| {
+            vec![x[0].float().fract().into(), x[0].float().trunc().into()]
+        })
+        .over(finite(ty));
+        let significand_and_exponent =
             Operation::new(Glsl::FrexpStruct, [ty], pair(Int(32)), move |x| frexp(x[0].float()))
-                .over(Range(-ty.greatest() / 4.0, ty.greatest() / 4.0)),
+                .over(Range(-ty.greatest() / 4.0, ty.greatest() / 4.0));
+        vec![
+            whole_and_fraction.clone().through_pointer(Glsl::Modf),
+            whole_and_fraction,
+            significand_and_exponent.clone().through_pointer(Glsl::Frexp),
+            significand_and_exponent,
             Operation::scalar(Glsl::Ldexp, ty, move |[x, exponent]| {
                 let value = x.float() * 2f64.powi(exponent.int() as i32);
                 // A denormal that rounds up to the least normal float may also be flushed.

@@ -7,7 +7,8 @@ use rspirv::binary::Assemble;
 use rspirv::dr::{self, Builder, InsertPoint, Operand};
 use rspirv::spirv::{
     AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel,
-    FunctionControl, GlslStd450Op, MemoryModel, Op, SelectionControl, StorageClass, Word,
+    FPFastMathMode, FunctionControl, GlslStd450Op, MemoryModel, Op, SelectionControl, StorageClass,
+    Word,
 };
 
 pub const U32: Scalar = Scalar::Uint(32);
@@ -83,8 +84,19 @@ impl Kernel {
         self.builder.execution_mode(self.function, mode, [width]);
     }
 
-    pub fn decorate(&mut self, id: Word, decoration: Decoration) {
-        self.builder.decorate(id, decoration, []);
+    pub fn decorate(&mut self, id: Word, decoration: Decoration, operand: Option<Operand>) {
+        self.builder.decorate(id, decoration, operand);
+    }
+
+    /// Sets the liberties that operations on floats of type `scalar` may take.
+    pub fn fast_math_default(&mut self, scalar: Scalar, mode: FPFastMathMode) {
+        let operands = [self.type_id(&scalar.into()), self.constant(mode.bits())];
+        self.builder.execution_mode_id(self.function, ExecutionMode::FPFastMathDefault, operands);
+    }
+
+    pub fn private_variable(&mut self, ty: &Type) -> Word {
+        let pointee = self.type_id(ty);
+        self.global(StorageClass::Private, pointee)
     }
 
     pub fn constant(&mut self, value: u32) -> Word {
@@ -191,7 +203,7 @@ impl Kernel {
         let array = self.builder.type_runtime_array(cell);
         self.builder.decorate(array, Decoration::ArrayStride, [Operand::LiteralBit32(8)]);
         let block = self.builder.type_struct([array]);
-        self.decorate(block, Decoration::Block);
+        self.decorate(block, Decoration::Block, None);
         self.builder.member_decorate(block, 0, Decoration::Offset, [Operand::LiteralBit32(0)]);
         [self.operands.variable, self.results.variable] = [0, 1].map(|binding| {
             let variable = self.global(StorageClass::StorageBuffer, block);

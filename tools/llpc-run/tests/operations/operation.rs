@@ -20,8 +20,12 @@ pub struct Operation {
     opcode: Opcode,
     operands: Vec<(Type, Domain)>,
     result: Type,
-    /// An instruction on the result and the last operand, which must not be fused with the first.
+    /// An instruction on the result and the last operand.
     follower: Option<Op>,
+    /// For the instruction and its follower.
+    decoration: Option<(Decoration, Option<Operand>)>,
+    /// Whether the second member of the result leaves through a pointer operand.
+    has_pointer: bool,
     per_component: bool,
     /// An operand after the ids.
     literal: Option<Operand>,
@@ -40,6 +44,8 @@ impl Operation {
             operands: operands.into_iter().map(|ty| (ty.into(), Domain::All)).collect(),
             result: result.into(),
             follower: None,
+            decoration: None,
+            has_pointer: false,
             per_component: false,
             literal: None,
             reference: Rc::new(reference),
@@ -79,6 +85,15 @@ impl Operation {
 
     pub fn followed_by(self, op: Op) -> Self {
         Self { follower: Some(op), ..self }
+    }
+
+    pub fn decorated(self, decoration: Decoration, operand: Option<Operand>) -> Self {
+        Self { decoration: Some((decoration, operand)), ..self }
+    }
+
+    /// The form of an instruction that stores the second member of its result.
+    pub fn through_pointer(self, opcode: impl Into<Opcode>) -> Self {
+        Self { opcode: opcode.into(), has_pointer: true, ..self }
     }
 
     /// Makes the operands from `first` on the offset and the count of a bit field.
@@ -122,13 +137,25 @@ impl Operation {
 
     fn emit(&self, kernel: &mut Kernel) {
         let mut operands: Vec<Word> = self.operands.iter().map(|(ty, _)| kernel.load(ty)).collect();
+        if let (true, [first, second]) = (self.has_pointer, &self.result.parts()[..]) {
+            let pointer = kernel.private_variable(second);
+            let returned = kernel.apply(self.opcode, first, &[operands[0], pointer]);
+            let stored = kernel.apply(Op::Load, second, &[pointer]);
+            kernel.store(first, returned);
+            return kernel.store(second, stored);
+        }
+        let decorate = |kernel: &mut Kernel, id| {
+            if let Some((decoration, operand)) = self.decoration.clone() {
+                kernel.decorate(id, decoration, operand);
+            }
+        };
         let follower = self.follower.and_then(|op| Some((op, operands.pop()?)));
         let operands = operands.into_iter().map(Operand::IdRef).chain(self.literal.clone());
         let mut value = kernel.instruction(self.opcode, &self.result, operands.collect());
+        decorate(kernel, value);
         if let Some((op, last)) = follower {
-            kernel.decorate(value, Decoration::NoContraction);
             value = kernel.apply(op, &self.result, &[value, last]);
-            kernel.decorate(value, Decoration::NoContraction);
+            decorate(kernel, value);
         }
         kernel.store(&self.result, value);
     }

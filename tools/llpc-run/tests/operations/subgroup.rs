@@ -9,6 +9,7 @@ use crate::number::{Binary, Domain, Expected, Number, Type};
 use crate::operation::OPERATIONS_IN_A_SHADER;
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Capability, GroupOperation, Op, Scope};
+use std::cmp::Ordering::{self, Equal, Greater, Less};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -62,8 +63,10 @@ enum Argument {
     Varying(Type, Domain),
     Constant(u32),
     Group(GroupOperation),
+    /// A built-in of the result's type.
+    Input(BuiltIn),
 }
-use Argument::{Constant, Group, Varying};
+use Argument::{Constant, Group, Input, Varying};
 
 type Reference = Box<dyn Fn(&Lane<'_>) -> Vec<Expected>>;
 
@@ -85,11 +88,13 @@ fn case(
 
 impl Case {
     fn emit(&self, kernel: &mut Kernel) {
-        let mut operands = vec![Operand::IdScope(kernel.constant(Scope::Subgroup as u32))];
+        let scope = Operand::IdScope(kernel.constant(Scope::Subgroup as u32));
+        let mut operands = Vec::from_iter((self.op != Op::CopyObject).then_some(scope));
         operands.extend(self.arguments.iter().map(|argument| match argument {
             Varying(ty, _) => Operand::IdRef(kernel.load(ty)),
             Constant(value) => Operand::IdRef(kernel.constant(*value)),
             Group(group) => Operand::GroupOperation(*group),
+            Input(built_in) => Operand::IdRef(kernel.built_in(*built_in, &self.result)),
         }));
         let value = kernel.instruction(self.op.into(), &self.result, operands);
         kernel.store(&self.result, value);
@@ -253,6 +258,24 @@ fn votes_and_ballots() {
         ));
     }
     check(&cases);
+}
+
+#[test]
+fn lane_masks() {
+    let masks: [(BuiltIn, &[Ordering]); 5] = [
+        (BuiltIn::SubgroupEqMask, &[Equal]),
+        (BuiltIn::SubgroupGeMask, &[Greater, Equal]),
+        (BuiltIn::SubgroupGtMask, &[Greater]),
+        (BuiltIn::SubgroupLeMask, &[Less, Equal]),
+        (BuiltIn::SubgroupLtMask, &[Less]),
+    ];
+    check(&masks.map(|(built_in, orders)| {
+        case(Op::CopyObject, &[Input(built_in)], U32.vector(4), move |lane| {
+            let lanes = (0..lane.size).filter(|id| orders.contains(&id.cmp(&lane.id)));
+            let bits: i128 = lanes.map(|id| 1 << id).sum();
+            (0..4).map(|word| (bits >> (32 * word)).into()).collect()
+        })
+    }));
 }
 
 #[test]
