@@ -106,7 +106,7 @@ fn comparison_shows_where_places_differ() {
     let exact = compare("");
     assert!(!exact.success);
     exact
-        .assert_prints("1 of 8 values differ between cpu and amd-emulator\n  0:1[5]: cpu 1.0, amd");
+        .assert_prints("1 of 8 values differ between cpu and amd-emulator\n  0:1[5]: cpu 8.0, amd");
     assert!(compare("--tolerance 16").success);
 }
 

@@ -26,7 +26,8 @@ fn every_script_passes_on_the_cpu_in_the_widest_subgroups() {
 
 #[test]
 fn the_regressions_pass_on_the_amd_emulator() {
-    assert_all_pass("--on amd-emulator reader regressions cases/faults");
+    // The script that is left out needs subgroups of 8.
+    assert_all_pass("--on amd-emulator reader regressions cases/faults --exclude sparse_rows");
 }
 
 #[test]
