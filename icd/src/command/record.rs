@@ -41,8 +41,9 @@ impl CommandBuffer {
 
     pub fn reset(&self) {
         let mut state = lock(&self.state);
-        let mut recording =
-            take(&mut *state).finished.and_then(Arc::into_inner).unwrap_or_default();
+        let State { recorder, finished, .. } = take(&mut *state);
+        // The vectors keep their capacity, even through a reset that another one follows.
+        let mut recording = finished.and_then(Arc::into_inner).unwrap_or(recorder.recording);
         recording.clear();
         state.recorder.recording = recording;
     }
@@ -191,9 +192,9 @@ impl Recorder {
     fn capture_push_constants(&mut self, pipeline: &Pipeline) -> usize {
         let data = &mut self.recording.data;
         let bytes = pipeline.code.reflection.push_constants.as_ref().map_or(0, |block| block.size);
-        let words = self.push_constants.into_iter().chain(std::iter::repeat(0));
-        let start = data.len();
-        data.extend(words.take((bytes as usize).div_ceil(size_of::<u64>())));
+        let (start, words) = (data.len(), (bytes as usize).div_ceil(size_of::<u64>()));
+        data.extend(self.push_constants.iter().take(words));
+        data.resize(start + words, 0);
         start
     }
 
