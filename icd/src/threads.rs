@@ -7,9 +7,9 @@ use std::thread::{self, JoinHandle};
 /// Enough for all but the largest CPU kernels, which bring a stack of their own.
 const STACK_BYTES: usize = 8 << 20;
 
-/// The address space that justifies a thread: its stack, the arena that the C library gives it, and
-/// as much again for the program.
-const ROOM_PER_THREAD: u64 = 256 << 20;
+/// The address space that justifies a thread. Each takes its stack and a 64 MiB arena of the C
+/// library, and most must be left to the program.
+const ROOM_PER_THREAD: u64 = 512 << 20;
 
 /// How many threads may share a job under the process's `RLIMIT_AS`.
 pub fn affordable() -> usize {
