@@ -173,8 +173,8 @@ fn an_instruction_can_forbid_the_fast_math_of_the_default_mode() {
 #[test]
 fn conversions_to_halves_round_as_they_are_decorated() {
     let half = Float(16);
-    let directions: [(_, fn(f64) -> f64); 4] = [
-        (FPRoundingMode::RTE, f64::round_ties_even),
+    let directions = [
+        (FPRoundingMode::RTE, f64::round_ties_even as fn(f64) -> f64),
         (FPRoundingMode::RTZ, f64::trunc),
         (FPRoundingMode::RTP, f64::ceil),
         (FPRoundingMode::RTN, f64::floor),
