@@ -172,8 +172,8 @@ impl<'c> Access<'c> {
         operation: Operation<'c>,
     ) -> Self {
         let mark = indices::is_mark(offset).then_some(offset);
-        let offset = mark.map_or(offset, |mark| mark.operand(0));
-        let added = offset.is(Opcode::Add).then(|| offset.operand(1).as_i64()).flatten();
+        let is_sum = offset.is(Opcode::Add) || mark.is_some();
+        let added = is_sum.then(|| offset.operand(1).as_i64()).flatten();
         let (term, displacement) = match (offset.as_i64(), added) {
             (Some(constant), _) => (offset.ty().zero(), constant),
             (_, Some(constant)) => (offset.operand(0), constant),

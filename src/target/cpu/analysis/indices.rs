@@ -6,7 +6,8 @@
 use crate::ir::{Builder, Effects, Value};
 use smallvec::SmallVec;
 
-/// `i32 (offset, floor, index, stride, ...)` gives its offset, and notes what that is made of.
+/// `i32 (term, displacement, floor, index, stride, ...)` gives the sum of the first two, and notes
+/// what the term is made of. They stay apart, since a phi at a loop's exit would hide an addition.
 const MARK: &str = "llpc.cpu.indices";
 
 /// The most bytes that lanes lie apart, or that a displacement adds, where an access has a pattern.
@@ -32,9 +33,9 @@ impl<'c> Indices<'c> {
         Self { list: [Index { value: term, stride: 1 }].into_iter().collect(), floor: 0 }
     }
 
-    pub fn mark(&self, b: &Builder<'c>, offset: Value<'c>) -> Value<'c> {
-        let signature = || b.i32().function(&[b.i32(); 2], true);
-        let mut arguments = vec![offset, b.u32(self.floor)];
+    pub fn mark(&self, b: &Builder<'c>, term: Value<'c>, displacement: u32) -> Value<'c> {
+        let signature = || b.i32().function(&[b.i32(); 3], true);
+        let mut arguments = vec![term, b.u32(displacement), b.u32(self.floor)];
         arguments.extend(self.list.iter().flat_map(|index| [index.value, b.u32(index.stride)]));
         b.call(b.declare(MARK, Effects::Speculatable, signature), &arguments)
     }
@@ -43,7 +44,7 @@ impl<'c> Indices<'c> {
         let operands = mark.operands();
         let number = |constant: Value<'c>| constant.as_u64().unwrap_or(0) as u32;
         let index = |pair: &[Value<'c>]| Index { value: pair[0], stride: number(pair[1]) };
-        Self { list: operands[2..].chunks(2).map(index).collect(), floor: number(operands[1]) }
+        Self { list: operands[3..].chunks(2).map(index).collect(), floor: number(operands[2]) }
     }
 }
 

@@ -74,7 +74,7 @@ impl<'c> Indexed<'c> {
             |index: &Index<'c>| b.with_constant(Opcode::Mul, index.value, index.stride.into());
         let term = self.indices.list.iter().map(bytes).reduce(|sum, next| b.add(sum, next));
         match term {
-            Some(term) => self.indices.mark(b, b.with_constant(Opcode::Add, term, self.constant)),
+            Some(term) => self.indices.mark(b, term, self.constant as u32),
             None => b.u32(self.constant as u32),
         }
     }
