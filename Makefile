@@ -28,6 +28,7 @@ run: all
 test: all
 	@scripts/setup --tests
 	$(CARGO) test $(CARGO_FLAGS) --no-fail-fast
+	LLPC_TEST_ON=amd-emulator $(CARGO) test $(CARGO_FLAGS) --test operations
 	$(MAKE) test-installed
 
 test-installed:

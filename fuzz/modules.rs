@@ -9,7 +9,7 @@ const HEADER_WORDS: usize = 5;
 const CHOICES: usize = 4;
 
 /// Compiles `bytes`. Refusing them is fine, unless the compiler blames itself.
-pub fn check(bytes: &[u8]) -> Result<(), Error> {
+pub fn check(bytes: &[u8]) -> Result<bool, Error> {
     let choices = bytes.get(4 * CHOICES).copied().unwrap_or(0);
     let target = match choices % 4 {
         0 => Target::Amdgpu(amdgpu::Settings::default()),
@@ -20,11 +20,11 @@ pub fn check(bytes: &[u8]) -> Result<(), Error> {
     let mut pipeline = ComputePipeline::new(bytes, target);
     pipeline.options.verify = true;
     pipeline.options.robust_buffer_access = choices & 4 != 0;
-    pipeline.options.robust_image_access = choices & 4 != 0;
+    pipeline.options.disjoint_resources = choices & 8 != 0;
     pipeline.options.line_tables = choices & 8 != 0;
     match llpc::compile(&pipeline) {
         Err(error @ Error::Internal { .. }) => Err(error),
-        _ => Ok(()),
+        outcome => Ok(outcome.is_ok()),
     }
 }
 

@@ -30,18 +30,26 @@
 //! | keep code between runs | [`cache`] |
 
 pub mod abi;
+mod backend;
 mod error;
 mod features;
 mod ir;
 pub mod limits;
 mod lower;
+mod model;
 mod pipeline;
 mod reader;
 mod stack;
-mod target;
 
+pub use backend::{Target, amdgpu, cpu, nvptx};
 pub use error::{Error, Result};
 pub use features::{capabilities, extensions};
-pub use lower::{lowering_passes, run_passes};
-pub use pipeline::*;
-pub use target::{Target, amdgpu, cpu, nvptx};
+pub use model::{
+    BlockLayout, BlockMember, Compiled, Denormals, Emit, FloatControls, KernelShape, Launch,
+    LayoutNode, NodeContent, NodeKind, Optimization, Options, Qualifiers, Reflection, Resource,
+    ResourceKind, ResourceLayout, Shader, Specialization, Stage, Statistics, specialization_value,
+};
+pub use pipeline::{
+    ComputePipeline, cache, compile, device, finish, lowering_passes, pipe, run_passes,
+    run_passes_for,
+};

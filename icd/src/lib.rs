@@ -20,5 +20,5 @@ mod sync;
 mod threads;
 
 pub use api::vk_icdGetInstanceProcAddr;
-pub use device::prefer_isa;
+pub use device::{CpuChoices, choose_cpu};
 use llpc_allocator as _;

@@ -12,7 +12,7 @@ pub use image::{
 };
 pub use sampler::SamplerDescriptor;
 
-use crate::ResourceKind;
+use crate::model::ResourceKind;
 use bytemuck::{Pod, Zeroable};
 
 /// The largest range that a [`BufferDescriptor`] may have, so that offsets fit signed 32 bits.

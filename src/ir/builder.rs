@@ -1,11 +1,15 @@
 //! Building instructions. Operations on constants fold to constants.
+#![allow(unsafe_code, reason = "the LLVM boundary")]
 
+use super::sys::partial;
 use super::{
     AtomicOp, Block, FloatPredicate, Function, IntPredicate, Metadata, Module, Opcode, Ordering,
-    Space, Type, Value,
+    Space, Type, Value, rules,
 };
-use inkwell::llvm_sys::prelude::LLVMBuilderRef;
+use inkwell::llvm_sys::prelude::{LLVMBuilderRef, LLVMValueRef};
+use std::cell::Cell;
 use std::ffi::c_char;
+use std::ptr::null_mut;
 
 const UNNAMED: *const c_char = c"".as_ptr();
 
@@ -13,11 +17,14 @@ const UNNAMED: *const c_char = c"".as_ptr();
 pub struct Builder<'c> {
     raw: LLVMBuilderRef,
     module: Module<'c>,
+    /// The instruction that it inserts before, unless it stands at the end of a block.
+    anchor: Cell<LLVMValueRef>,
 }
 
 impl Drop for Builder<'_> {
     fn drop(&mut self) {
-        llvm!(LLVMDisposeBuilder(self.raw));
+        // SAFETY: the builder is not used again.
+        unsafe { partial::LLVMDisposeBuilder(self.raw) };
     }
 }
 
@@ -48,7 +55,50 @@ macro_rules! casts {
 impl<'c> Builder<'c> {
     /// A builder with no position yet.
     pub fn new(module: Module<'c>) -> Self {
-        Self { raw: llvm!(LLVMCreateBuilderInContext(module.context())), module }
+        Self {
+            raw: llvm!(LLVMCreateBuilderInContext(module.context())),
+            module,
+            anchor: Cell::new(null_mut()),
+        }
+    }
+
+    /// LLVM's builder. It loses its position if its anchor has left the block, and can then only
+    /// fold constants.
+    fn raw(&self) -> LLVMBuilderRef {
+        if Value::nullable(self.anchor.get())
+            .is_some_and(|anchor| anchor.block() != self.position())
+        {
+            self.anchor.set(null_mut());
+            llvm!(LLVMClearInsertionPosition(self.raw));
+        }
+        self.raw
+    }
+
+    fn position(&self) -> Option<Block<'c>> {
+        Block::nullable(llvm!(LLVMGetInsertBlock(self.raw)))
+    }
+
+    /// LLVM's builder, for an instruction that never folds.
+    fn placed(&self) -> LLVMBuilderRef {
+        let raw = self.raw();
+        assert!(self.position().is_some(), "the builder has no position");
+        raw
+    }
+
+    /// Wraps what was built, which must be a constant if it went into no block.
+    fn built(&self, raw: LLVMValueRef) -> Value<'c> {
+        let value = Value::wrap(raw);
+        assert!(
+            self.position().is_some() || !value.is_instruction() || value.block().is_some(),
+            "the builder has no position"
+        );
+        value
+    }
+
+    pub fn before(instruction: Value<'c>) -> Self {
+        let builder = Self::at_end(instruction.block().expect("the instruction is in no block"));
+        builder.move_before(instruction);
+        builder
     }
 
     pub fn at_end(block: Block<'c>) -> Self {
@@ -58,12 +108,14 @@ impl<'c> Builder<'c> {
     }
 
     pub fn move_to_end(&self, block: Block<'c>) {
+        self.anchor.set(null_mut());
         llvm!(LLVMPositionBuilderAtEnd(self.raw, block.0));
     }
 
     /// Also takes over the source location of `instruction`.
     pub fn move_before(&self, instruction: Value<'c>) {
-        llvm!(LLVMPositionBuilderBefore(self.raw, instruction.0));
+        llvm!(LLVMPositionBuilderBefore(self.raw, instruction.0) if instruction.block().is_some());
+        self.anchor.set(instruction.0);
     }
 
     /// Moves to the first place after the phis of `block`.
@@ -76,7 +128,7 @@ impl<'c> Builder<'c> {
 
     /// Moves to the first place where the result of `instruction` can be used.
     pub fn move_after(&self, instruction: Value<'c>) {
-        let block = Block::wrap(llvm!(LLVMGetInstructionParent(instruction.0)));
+        let block = instruction.block().expect("the instruction is in no block");
         match instruction.next() {
             Some(_) if instruction.is(Opcode::Phi) => self.move_to_start(block),
             Some(next) => self.move_before(next),
@@ -86,25 +138,26 @@ impl<'c> Builder<'c> {
 
     /// The block that is being built.
     pub fn block(&self) -> Block<'c> {
-        Block::wrap(llvm!(LLVMGetInsertBlock(self.raw)))
+        Block::wrap(llvm!(LLVMGetInsertBlock(self.raw())))
     }
 
     /// Sets the `DILocation` of the instructions to come.
     pub fn set_location(&self, location: Option<Metadata<'c>>) {
-        llvm!(LLVMSetCurrentDebugLocation2(
-            self.raw,
-            location.map_or(std::ptr::null_mut(), |l| l.0)
-        ));
+        let raw = location.map_or(null_mut(), |location| location.0);
+        llvm!(LLVMSetCurrentDebugLocation2(self.raw, raw) if location.is_none_or(Metadata::is_location));
     }
 
     /// Inserts an instruction that is in no block.
     pub fn insert(&self, instruction: Value<'c>) -> Value<'c> {
-        llvm!(LLVMInsertIntoBuilder(self.raw, instruction.0));
+        let is_loose = instruction.is_instruction()
+            && instruction.block().is_none()
+            && !instruction.is_erased();
+        llvm!(LLVMInsertIntoBuilder(self.placed(), instruction.0) if is_loose);
         instruction
     }
 
     pub fn binary(&self, opcode: Opcode, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildBinOp(self.raw, opcode.raw(), left.0, right.0, UNNAMED)))
+        self.built(llvm!(LLVMBuildBinOp(self.raw(), opcode.raw(), left.0, right.0, UNNAMED) if rules::allow_binary(opcode, left.ty(), right.ty())))
     }
 
     binary_operations! {
@@ -131,16 +184,20 @@ impl<'c> Builder<'c> {
     }
 
     pub fn fneg(&self, value: Value<'c>) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildFNeg(self.raw, value.0, UNNAMED)))
+        self.built(
+            llvm!(LLVMBuildFNeg(self.raw(), value.0, UNNAMED) if value.ty().scalar().is_float()),
+        )
     }
 
     pub fn freeze(&self, value: Value<'c>) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildFreeze(self.raw, value.0, UNNAMED)))
+        Value::wrap(
+            llvm!(LLVMBuildFreeze(self.placed(), value.0, UNNAMED) if value.ty().is_sized()),
+        )
     }
 
     /// A cast to the value's own type gives the value.
     pub fn cast(&self, opcode: Opcode, value: Value<'c>, to: Type<'c>) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildCast(self.raw, opcode.raw(), value.0, to.0, UNNAMED)))
+        self.built(llvm!(LLVMBuildCast(self.raw(), opcode.raw(), value.0, to.0, UNNAMED) if rules::allow_cast(opcode, value.ty(), to)))
     }
 
     casts! {
@@ -151,12 +208,17 @@ impl<'c> Builder<'c> {
 
     /// Truncates or extends an integer.
     pub fn resize(&self, value: Value<'c>, to: Type<'c>, signed: bool) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildIntCast2(self.raw, value.0, to.0, signed.into(), UNNAMED)))
+        let extension = if signed { Opcode::SExt } else { Opcode::ZExt };
+        self.cast(if to.bits() < value.ty().bits() { Opcode::Trunc } else { extension }, value, to)
     }
 
     /// Rounds or extends a float.
     pub fn resize_float(&self, value: Value<'c>, to: Type<'c>) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildFPCast(self.raw, value.0, to.0, UNNAMED)))
+        self.cast(
+            if to.bits() < value.ty().bits() { Opcode::FPTrunc } else { Opcode::FPExt },
+            value,
+            to,
+        )
     }
 
     /// The bits of a number, as an integer.
@@ -165,11 +227,11 @@ impl<'c> Builder<'c> {
     }
 
     pub fn icmp(&self, predicate: IntPredicate, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildICmp(self.raw, predicate.into(), left.0, right.0, UNNAMED)))
+        self.built(llvm!(LLVMBuildICmp(self.raw(), predicate.into(), left.0, right.0, UNNAMED) if left.ty() == right.ty() && (left.ty().scalar().is_int() || left.ty().is_pointer())))
     }
 
     pub fn fcmp(&self, predicate: FloatPredicate, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildFCmp(self.raw, predicate.into(), left.0, right.0, UNNAMED)))
+        self.built(llvm!(LLVMBuildFCmp(self.raw(), predicate.into(), left.0, right.0, UNNAMED) if left.ty() == right.ty() && left.ty().scalar().is_float()))
     }
 
     pub fn equal(&self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
@@ -181,15 +243,19 @@ impl<'c> Builder<'c> {
     }
 
     pub fn select(&self, condition: Value<'c>, yes: Value<'c>, no: Value<'c>) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildSelect(self.raw, condition.0, yes.0, no.0, UNNAMED)))
+        self.built(llvm!(LLVMBuildSelect(self.raw(), condition.0, yes.0, no.0, UNNAMED) if rules::allow_select(condition.ty(), yes.ty(), no.ty())))
     }
 
     pub fn extract_element(&self, vector: Value<'c>, index: Value<'c>) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildExtractElement(self.raw, vector.0, index.0, UNNAMED)))
+        self.built(llvm!(LLVMBuildExtractElement(self.raw(), vector.0, index.0, UNNAMED) if vector.ty().is_vector() && index.ty().is_int()))
     }
 
     pub fn insert_element(&self, vector: Value<'c>, new: Value<'c>, index: Value<'c>) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildInsertElement(self.raw, vector.0, new.0, index.0, UNNAMED)))
+        let fits =
+            vector.ty().is_vector() && vector.ty().scalar() == new.ty() && index.ty().is_int();
+        self.built(
+            llvm!(LLVMBuildInsertElement(self.raw(), vector.0, new.0, index.0, UNNAMED) if fits),
+        )
     }
 
     /// One lane of a vector. A scalar is its own lane.
@@ -226,9 +292,15 @@ impl<'c> Builder<'c> {
         right: Value<'c>,
         picks: impl IntoIterator<Item = u32>,
     ) -> Value<'c> {
-        let picks: Vec<_> = picks.into_iter().map(|pick| self.u32(pick)).collect();
-        let mask = Value::const_vector(&picks);
-        Value::wrap(llvm!(LLVMBuildShuffleVector(self.raw, left.0, right.0, mask.0, UNNAMED)))
+        let (picks, lanes): (Vec<_>, _) = (picks.into_iter().collect(), left.ty().lanes());
+        let fits = left.ty().is_vector()
+            && left.ty() == right.ty()
+            && picks.iter().all(|&pick| pick < 2 * lanes);
+        let mask =
+            Value::const_vector(&picks.into_iter().map(|pick| self.u32(pick)).collect::<Vec<_>>());
+        self.built(
+            llvm!(LLVMBuildShuffleVector(self.raw(), left.0, right.0, mask.0, UNNAMED) if fits),
+        )
     }
 
     pub fn swizzle(&self, vector: Value<'c>, picks: impl IntoIterator<Item = u32>) -> Value<'c> {
@@ -236,14 +308,15 @@ impl<'c> Builder<'c> {
     }
 
     pub fn extract_value(&self, aggregate: Value<'c>, index: u32) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildExtractValue(self.raw, aggregate.0, index, UNNAMED)))
+        self.built(llvm!(LLVMBuildExtractValue(self.raw(), aggregate.0, index, UNNAMED) if (index as usize) < aggregate.ty().members().len()))
     }
 
     /// Adds a variable at the start of the function, wherever the builder stands.
     pub fn alloca(&self, ty: Type<'c>, alignment: u32) -> Value<'c> {
         let at_entry = Self::new(self.module);
         at_entry.move_to_start(self.block().function().entry().unwrap_or(self.block()));
-        Value::wrap(llvm!(LLVMBuildAlloca(at_entry.raw, ty.0, UNNAMED))).set_alignment(alignment)
+        Value::wrap(llvm!(LLVMBuildAlloca(at_entry.placed(), ty.0, UNNAMED) if ty.is_sized()))
+            .set_alignment(alignment)
     }
 
     /// `pointer` plus a signed number of bytes. Either may be a vector.
@@ -252,7 +325,7 @@ impl<'c> Builder<'c> {
             return pointer;
         }
         let index = Value::array(std::slice::from_ref(&bytes));
-        Value::wrap(llvm!(LLVMBuildGEP2(self.raw, self.i8().0, pointer.0, index, 1, UNNAMED)))
+        self.built(llvm!(LLVMBuildGEP2(self.raw(), self.i8().0, pointer.0, index, 1, UNNAMED) if rules::allow_offset(pointer.ty(), bytes.ty())))
     }
 
     /// A pointer to global memory, from a 64-bit address.
@@ -261,7 +334,7 @@ impl<'c> Builder<'c> {
     }
 
     pub fn load(&self, ty: Type<'c>, pointer: Value<'c>, alignment: u32) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildLoad2(self.raw, ty.0, pointer.0, UNNAMED)))
+        Value::wrap(llvm!(LLVMBuildLoad2(self.placed(), ty.0, pointer.0, UNNAMED) if pointer.ty().is_pointer() && ty.is_sized()))
             .set_alignment(alignment)
     }
 
@@ -271,13 +344,15 @@ impl<'c> Builder<'c> {
     }
 
     pub fn store(&self, value: Value<'c>, pointer: Value<'c>, alignment: u32) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildStore(self.raw, value.0, pointer.0))).set_alignment(alignment)
+        Value::wrap(llvm!(LLVMBuildStore(self.placed(), value.0, pointer.0) if pointer.ty().is_pointer() && value.ty().is_sized())).set_alignment(alignment)
     }
 
     /// A monotonic `atomicrmw`.
     pub fn atomic(&self, op: AtomicOp, pointer: Value<'c>, value: Value<'c>) -> Value<'c> {
         let order = Ordering::Monotonic.into();
-        Value::wrap(llvm!(LLVMBuildAtomicRMW(self.raw, op.raw(), pointer.0, value.0, order, 0)))
+        Value::wrap(
+            llvm!(LLVMBuildAtomicRMW(self.placed(), op.raw(), pointer.0, value.0, order, 0) if pointer.ty().is_pointer() && value.ty().is_scalar()),
+        )
     }
 
     /// A monotonic `cmpxchg`. Member 0 of its result is the old value.
@@ -289,19 +364,21 @@ impl<'c> Builder<'c> {
     ) -> Value<'c> {
         let order = || Ordering::Monotonic.into();
         let raw = llvm!(LLVMBuildAtomicCmpXchg(
-            self.raw,
+            self.placed(),
             pointer.0,
             expected.0,
             new.0,
             order(),
             order(),
             0
-        ));
+        ) if pointer.ty().is_pointer() && new.ty().is_int() && expected.ty() == new.ty());
         Value::wrap(raw)
     }
 
     pub fn fence(&self, ordering: Ordering) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildFence(self.raw, ordering.into(), 0, UNNAMED)))
+        Value::wrap(
+            llvm!(LLVMBuildFence(self.placed(), ordering.into(), 0, UNNAMED) if ordering >= Ordering::Acquire),
+        )
     }
 
     pub fn call(&self, function: Function<'c>, arguments: &[Value<'c>]) -> Value<'c> {
@@ -315,7 +392,9 @@ impl<'c> Builder<'c> {
         arguments: &[Value<'c>],
     ) -> Value<'c> {
         let (array, count) = (Value::array(arguments), arguments.len() as u32);
-        Value::wrap(llvm!(LLVMBuildCall2(self.raw, ty.0, callee.0, array, count, UNNAMED)))
+        Value::wrap(
+            llvm!(LLVMBuildCall2(self.placed(), ty.0, callee.0, array, count, UNNAMED) if callee.ty().is_pointer() && rules::allow_call(ty, arguments)),
+        )
     }
 
     /// Runs assembly text, which LLVM neither moves nor removes.
@@ -328,17 +407,20 @@ impl<'c> Builder<'c> {
     ) -> Value<'c> {
         let ty = result.function(&arguments.iter().map(|a| a.ty()).collect::<Vec<_>>(), false);
         let (has_side_effects, aligns_stack, can_throw) = (1, 0, 0);
-        let assembly = llvm!(LLVMGetInlineAsm(
-            ty.0,
-            text.as_ptr().cast(),
-            text.len(),
-            constraints.as_ptr().cast(),
-            constraints.len(),
-            has_side_effects,
-            aligns_stack,
-            inkwell::llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT,
-            can_throw,
-        ));
+        // SAFETY: the type is a function's, and both strings are passed with their lengths.
+        let assembly = unsafe {
+            partial::LLVMGetInlineAsm(
+                ty.0,
+                text.as_ptr().cast(),
+                text.len(),
+                constraints.as_ptr().cast(),
+                constraints.len(),
+                has_side_effects,
+                aligns_stack,
+                inkwell::llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT,
+                can_throw,
+            )
+        };
         self.call_indirect(ty, Value::wrap(assembly), arguments)
     }
 
@@ -358,17 +440,21 @@ impl<'c> Builder<'c> {
     }
 
     pub fn phi(&self, ty: Type<'c>, incoming: &[(Value<'c>, Block<'c>)]) -> Value<'c> {
-        let phi = Value::wrap(llvm!(LLVMBuildPhi(self.raw, ty.0, UNNAMED)));
+        let phi = Value::wrap(llvm!(LLVMBuildPhi(self.placed(), ty.0, UNNAMED) if ty.is_sized()));
         incoming.iter().for_each(|&(value, from)| phi.add_incoming(value, from));
         phi
     }
 
     pub fn jump(&self, to: Block<'c>) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildBr(self.raw, to.0)))
+        Value::wrap(
+            llvm!(LLVMBuildBr(self.placed(), to.0) if to.function() == self.block().function()),
+        )
     }
 
     pub fn branch(&self, condition: Value<'c>, yes: Block<'c>, no: Block<'c>) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildCondBr(self.raw, condition.0, yes.0, no.0)))
+        Value::wrap(
+            llvm!(LLVMBuildCondBr(self.placed(), condition.0, yes.0, no.0) if condition.ty().is_bool()),
+        )
     }
 
     pub fn switch(
@@ -377,68 +463,17 @@ impl<'c> Builder<'c> {
         default: Block<'c>,
         cases: &[(Value<'c>, Block<'c>)],
     ) -> Value<'c> {
-        let switch = llvm!(LLVMBuildSwitch(self.raw, on.0, default.0, cases.len() as u32));
-        cases.iter().for_each(|(value, block)| llvm!(LLVMAddCase(switch, value.0, block.0)));
+        let switch = llvm!(LLVMBuildSwitch(self.placed(), on.0, default.0, cases.len() as u32) if on.ty().is_int());
+        for (value, block) in cases {
+            llvm!(LLVMAddCase(switch, value.0, block.0) if value.ty() == on.ty() && value.as_u64().is_some());
+        }
         Value::wrap(switch)
     }
 
     pub fn ret(&self, value: Option<Value<'c>>) -> Value<'c> {
-        Value::wrap(llvm!(LLVMBuildRet(self.raw, value.map_or(std::ptr::null_mut(), |v| v.0))))
-    }
-
-    /// Builds an if-else at the end of the current block, and merges the values of its two arms.
-    pub fn if_else(
-        &self,
-        condition: Value<'c>,
-        yes: impl FnOnce() -> Vec<Value<'c>>,
-        no: impl FnOnce() -> Vec<Value<'c>>,
-    ) -> Vec<Value<'c>> {
-        if let Some(known) = condition.as_u64() {
-            return if known != 0 { yes() } else { no() };
-        }
-        let yes_block = self.block().append_after();
-        let no_block = yes_block.append_after();
-        let merge = no_block.append_after();
-        self.branch(condition, yes_block, no_block);
-        self.move_to_end(yes_block);
-        let (yes_values, yes_end) = (yes(), self.block());
-        self.jump(merge);
-        self.move_to_end(no_block);
-        let (no_values, no_end) = (no(), self.block());
-        self.jump(merge);
-        self.move_to_end(merge);
-        let merged = |(a, b): (Value<'c>, _)| self.phi(a.ty(), &[(a, yes_end), (b, no_end)]);
-        yes_values.into_iter().zip(no_values).map(merged).collect()
-    }
-
-    /// Builds a loop that runs at least once, at the end of the current block. `body` gets the
-    /// carried values, and gives their next values and whether to go on. Returns the last values.
-    pub fn do_while(
-        &self,
-        initial: &[Value<'c>],
-        body: impl FnOnce(&[Value<'c>]) -> (Vec<Value<'c>>, Value<'c>),
-    ) -> Vec<Value<'c>> {
-        let (before, header) = (self.block(), self.block().append_after());
-        self.jump(header);
-        self.move_to_end(header);
-        let phis: Vec<_> = initial.iter().map(|&v| self.phi(v.ty(), &[(v, before)])).collect();
-        let (next, again) = body(&phis);
-        let (latch, exit) = (self.block(), self.block().append_after());
-        phis.iter().zip(&next).for_each(|(phi, &value)| phi.add_incoming(value, latch));
-        self.branch(again, header, exit);
-        self.move_to_end(exit);
-        next
-    }
-
-    /// Runs `build` at the end of a block that leads to `instruction`, so that it may add control
-    /// flow. The cost grows with the instructions before `instruction` in its block.
-    pub fn with_control_flow<T>(&self, instruction: Value<'c>, build: impl FnOnce() -> T) -> T {
-        let tail = Block::wrap(llvm!(LLVMGetInstructionParent(instruction.0)));
-        self.move_to_end(tail.split_before(instruction));
-        self.set_location(instruction.location());
-        let result = build();
-        self.jump(tail);
-        self.move_before(instruction);
-        result
+        let raw = value.map_or(null_mut(), |value| value.0);
+        Value::wrap(
+            llvm!(LLVMBuildRet(self.placed(), raw) if value.is_none_or(|value| value.ty().is_sized())),
+        )
     }
 }

@@ -1,6 +1,7 @@
 //! The `llpc.*` calls: all that is particular to GPUs in the lowered IR. See `docs/ir.md`.
 
 use super::instruction::without_type_suffixes;
+use super::signature::{Kind::*, Signature};
 use super::{Builder, Function, Module, Type, Value};
 
 /// What LLVM may assume about a call.
@@ -20,83 +21,106 @@ pub enum Effects {
     Synchronizes,
 }
 
+/// Among which invocations a call's result can differ.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Varies {
+    /// Only where its operands do.
+    WithOperands,
+    /// The same within a subgroup. Another subgroup makes the call at another time.
+    WithTime,
+    /// Only between subgroups, whatever its operands.
+    BySubgroup,
+    /// Only between the clusters of lanes whose size is its last operand.
+    ByCluster,
+    /// Within a subgroup, only where its last operand, a lane, does.
+    WithLane,
+    /// Between any two, whatever its operands.
+    ByInvocation,
+}
+
 macro_rules! calls {
-    ($($effects:ident { $($variant:ident = $name:literal),* $(,)? })*) => {
+    ($($variant:ident = $name:literal ($($parameter:ident),*) -> $result:ident, $effects:ident, $varies:ident;)*) => {
         /// A call that every back end implements.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-        pub enum Call { $($($variant,)*)* }
+        pub enum Call { $($variant),* }
 
         impl Call {
             /// The name without `llpc.` and without type suffixes.
             pub fn name(self) -> &'static str {
-                match self { $($(Self::$variant => $name,)*)* }
+                match self { $(Self::$variant => $name),* }
+            }
+
+            pub(super) fn signature(self) -> Signature {
+                match self {
+                    $(Self::$variant => Signature { parameters: &[$($parameter),*], result: $result }),*
+                }
             }
 
             pub fn effects(self) -> Effects {
-                match self { $($(Self::$variant)|* => Effects::$effects,)* }
+                match self { $(Self::$variant => Effects::$effects),* }
+            }
+
+            pub fn varies(self) -> Varies {
+                match self { $(Self::$variant => Varies::$varies),* }
             }
 
             fn named(name: &str) -> Option<Self> {
-                match name { $($($name => Some(Self::$variant),)*)* _ => None }
+                match name { $($name => Some(Self::$variant),)* _ => None }
             }
         }
     };
 }
 
+// The one table of calls. `docs/ir.md` says what each means.
 calls! {
-    Speculatable {
-        LocalId = "local.id",
-        LocalIndex = "local.index",
-        WorkgroupId = "workgroup.id",
-        NumWorkgroups = "num.workgroups",
-        SubgroupId = "subgroup.id",
-        Lane = "lane",
-        SubgroupSize = "subgroup.size",
-        DescriptorCount = "descriptor.count",
-        BufferOffset = "buffer.offset",
-        Exp2 = "exp2",
-        Log2 = "log2",
-        Sin = "sin",
-        Cos = "cos",
-        Rsqrt = "rsqrt",
-    }
-    Pure {
-        PushLoad = "push.load",
-        BufferLoadInvariant = "buffer.load.invariant",
-        BufferRange = "buffer.range",
-        DescriptorLoad = "descriptor.load",
-        ImageQuery = "image.query",
-    }
-    Reads {
-        BufferLoad = "buffer.load",
-        ImageRead = "image.read",
-    }
-    Writes {
-        BufferLoadCoherent = "buffer.load.coherent",
-        BufferStore = "buffer.store",
-        BufferStoreCoherent = "buffer.store.coherent",
-        BufferAtomic = "buffer.atomic",
-        BufferCompareExchange = "buffer.compare.exchange",
-        ImageAccess = "image.access",
-        Clock = "clock",
-        Printf = "printf",
-    }
-    Convergent {
-        Ballot = "ballot",
-        Broadcast = "broadcast",
-        BroadcastFirst = "broadcast.first",
-        Shuffle = "shuffle",
-        ShuffleXor = "shuffle.xor",
-        Reduce = "reduce",
-        ScanInclusive = "scan.inclusive",
-        ScanExclusive = "scan.exclusive",
-        Opaque = "opaque",
-    }
-    Synchronizes {
-        Barrier = "barrier",
-        SubgroupBarrier = "subgroup.barrier",
-        Fence = "fence",
-    }
+    LocalId = "local.id" (Axis) -> I32, Speculatable, ByInvocation;
+    LocalIndex = "local.index" () -> I32, Speculatable, ByInvocation;
+    WorkgroupId = "workgroup.id" (Axis) -> I32, Speculatable, WithOperands;
+    NumWorkgroups = "num.workgroups" (Axis) -> I32, Speculatable, WithOperands;
+    SubgroupId = "subgroup.id" () -> I32, Speculatable, BySubgroup;
+    Lane = "lane" () -> I32, Speculatable, ByInvocation;
+    SubgroupSize = "subgroup.size" () -> I32, Speculatable, WithOperands;
+
+    Exp2 = "exp2" (F32) -> F32, Speculatable, WithOperands;
+    Log2 = "log2" (F32) -> F32, Speculatable, WithOperands;
+    Sin = "sin" (F32) -> F32, Speculatable, WithOperands;
+    Cos = "cos" (F32) -> F32, Speculatable, WithOperands;
+    Rsqrt = "rsqrt" (F32) -> F32, Speculatable, WithOperands;
+
+    PushLoad = "push.load" (I32) -> Data, Pure, WithOperands;
+    DescriptorCount = "descriptor.count" (I32) -> I32, Speculatable, WithOperands;
+    DescriptorLoad = "descriptor.load" (I32, I32, Constant) -> Data, Pure, WithOperands;
+
+    BufferOffset = "buffer.offset" (I32, I32, Positive, Constant) -> I32, Speculatable, WithOperands;
+    BufferRange = "buffer.range" (I32, I32) -> I32, Pure, WithOperands;
+    BufferLoadInvariant = "buffer.load.invariant" (I32, I32, I32, Positive) -> Data, Pure, WithOperands;
+    BufferLoad = "buffer.load" (I32, I32, I32, Positive) -> Data, Reads, WithOperands;
+    BufferLoadCoherent = "buffer.load.coherent" (I32, I32, I32, Positive) -> Data, Writes, WithTime;
+    BufferStore = "buffer.store" (I32, I32, I32, Positive, Data) -> Void, Writes, WithOperands;
+    BufferStoreCoherent = "buffer.store.coherent" (I32, I32, I32, Positive, Data) -> Void, Writes, WithOperands;
+    BufferAtomic = "buffer.atomic" (I32, I32, I32, Positive, Constant, Scalar) -> Scalar, Writes, ByInvocation;
+    BufferCompareExchange = "buffer.compare.exchange" (I32, I32, I32, Positive, Scalar, Scalar) -> Scalar, Writes, ByInvocation;
+
+    ImageQuery = "image.query" (I32, ImageOperands) -> Data, Pure, WithOperands;
+    ImageRead = "image.read" (I32, ImageOperands) -> Data, Reads, WithOperands;
+    ImageAccess = "image.access" (I32, ImageOperands) -> DataOrVoid, Writes, ByInvocation;
+
+    Ballot = "ballot" (I1) -> I64, Convergent, BySubgroup;
+    Broadcast = "broadcast" (Scalar, I32) -> Scalar, Convergent, BySubgroup;
+    BroadcastFirst = "broadcast.first" (Scalar) -> Scalar, Convergent, BySubgroup;
+    Shuffle = "shuffle" (Scalar, I32) -> Scalar, Convergent, WithLane;
+    ShuffleXor = "shuffle.xor" (Scalar, I32) -> Scalar, Convergent, ByInvocation;
+    Reduce = "reduce" (Scalar, Constant, Constant) -> Scalar, Convergent, ByCluster;
+    ScanInclusive = "scan.inclusive" (Scalar, Constant) -> Scalar, Convergent, ByInvocation;
+    ScanExclusive = "scan.exclusive" (Scalar, Constant) -> Scalar, Convergent, ByInvocation;
+    Opaque = "opaque" (I1) -> I1, Convergent, WithOperands;
+
+    Barrier = "barrier" () -> Void, Synchronizes, WithOperands;
+    SubgroupBarrier = "subgroup.barrier" () -> Void, Synchronizes, WithOperands;
+    Fence = "fence" (Constant, Constant) -> Void, Synchronizes, WithOperands;
+
+    Clock = "clock" (Constant) -> I64, Writes, WithTime;
+    Printf = "printf" (Constant, Scalars) -> Void, Writes, WithOperands;
 }
 
 impl Call {
@@ -199,7 +223,7 @@ impl<'c> Module<'c> {
 impl<'c> Builder<'c> {
     /// Makes `call`. Its name is overloaded on the result, or else on the last argument.
     pub fn llpc(&self, call: Call, result: Type<'c>, arguments: &[Value<'c>]) -> Value<'c> {
-        let variadic = call == Call::Printf || call.is_image();
+        let variadic = call.signature().is_variadic();
         let fixed = if variadic { &arguments[..1] } else { arguments };
         let overload = if result.is_void() {
             fixed.last().filter(|_| !variadic).map(|last| last.ty())
@@ -212,91 +236,5 @@ impl<'c> Builder<'c> {
         };
         let ty = || result.function(&fixed.iter().map(|a| a.ty()).collect::<Vec<_>>(), variadic);
         self.call(self.declare(&name, call.effects(), ty), arguments)
-    }
-}
-
-/// The operation of a subgroup reduction or scan. Calls carry it as `op as u32`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ReduceOp {
-    Add,
-    Mul,
-    SMin,
-    SMax,
-    UMin,
-    UMax,
-    And,
-    Or,
-    Xor,
-    FAdd,
-    FMul,
-    FMin,
-    FMax,
-}
-
-impl ReduceOp {
-    pub fn from_code(code: u64) -> Option<Self> {
-        use ReduceOp::*;
-        [Add, Mul, SMin, SMax, UMin, UMax, And, Or, Xor, FAdd, FMul, FMin, FMax]
-            .get(code as usize)
-            .copied()
-    }
-
-    /// The value of `ty` that changes nothing, as SPIR-V defines it.
-    pub fn identity(self, ty: Type<'_>) -> Value<'_> {
-        let sign = 1 << (ty.scalar().bits() - 1);
-        match self {
-            Self::Add | Self::UMax | Self::Or | Self::Xor | Self::FAdd => ty.zero(),
-            Self::Mul => ty.int(1),
-            Self::SMin => ty.int(sign - 1),
-            Self::SMax => ty.int(sign),
-            Self::UMin | Self::And => ty.ones(),
-            Self::FMul => ty.float(1.0),
-            Self::FMin => ty.float(f64::INFINITY),
-            Self::FMax => ty.float(f64::NEG_INFINITY),
-        }
-    }
-
-    pub fn combine<'c>(self, b: &Builder<'c>, left: Value<'c>, right: Value<'c>) -> Value<'c> {
-        match self {
-            Self::Add => b.add(left, right),
-            Self::Mul => b.mul(left, right),
-            Self::SMin => b.math("smin", &[left, right]),
-            Self::SMax => b.math("smax", &[left, right]),
-            Self::UMin => b.math("umin", &[left, right]),
-            Self::UMax => b.math("umax", &[left, right]),
-            Self::And => b.and(left, right),
-            Self::Or => b.or(left, right),
-            Self::Xor => b.xor(left, right),
-            Self::FAdd => b.fadd(left, right),
-            Self::FMul => b.fmul(left, right),
-            Self::FMin => b.math("minnum", &[left, right]),
-            Self::FMax => b.math("maxnum", &[left, right]),
-        }
-    }
-}
-
-/// Who sees the order that an `llpc.fence` makes. Calls carry it as `scope as u32`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum FenceScope {
-    Subgroup,
-    Workgroup,
-    Device,
-}
-
-impl FenceScope {
-    pub fn from_code(code: u64) -> Option<Self> {
-        [Self::Subgroup, Self::Workgroup, Self::Device].get(code as usize).copied()
-    }
-}
-
-bitflags::bitflags! {
-    /// What an `llpc.fence` orders.
-    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-    pub struct FenceSemantics: u32 {
-        const ACQUIRE = 1;
-        const RELEASE = 2;
-        const WORKGROUP_MEMORY = 4;
-        /// Buffers and images.
-        const GLOBAL_MEMORY = 8;
     }
 }

@@ -1,4 +1,4 @@
-//! Changes to control flow that keep phis right.
+//! Building and changing control flow, with the phis that it needs.
 
 use super::{Block, Builder, Value};
 
@@ -59,5 +59,61 @@ impl<'c> Builder<'c> {
                 self.switch(merge(&|edge| number(edge.to)), targets[0], &cases)
             }
         }
+    }
+
+    /// Builds an if-else at the end of the current block, and merges the values of its two arms.
+    pub fn if_else(
+        &self,
+        condition: Value<'c>,
+        yes: impl FnOnce() -> Vec<Value<'c>>,
+        no: impl FnOnce() -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
+        if let Some(known) = condition.as_u64() {
+            return if known != 0 { yes() } else { no() };
+        }
+        let yes_block = self.block().append_after();
+        let no_block = yes_block.append_after();
+        let merge = no_block.append_after();
+        self.branch(condition, yes_block, no_block);
+        self.move_to_end(yes_block);
+        let (yes_values, yes_end) = (yes(), self.block());
+        self.jump(merge);
+        self.move_to_end(no_block);
+        let (no_values, no_end) = (no(), self.block());
+        self.jump(merge);
+        self.move_to_end(merge);
+        let merged = |(a, b): (Value<'c>, _)| self.phi(a.ty(), &[(a, yes_end), (b, no_end)]);
+        yes_values.into_iter().zip(no_values).map(merged).collect()
+    }
+
+    /// Builds a loop that runs at least once, at the end of the current block. `body` gets the
+    /// carried values, and gives their next values and whether to go on. Returns the last values.
+    pub fn do_while(
+        &self,
+        initial: &[Value<'c>],
+        body: impl FnOnce(&[Value<'c>]) -> (Vec<Value<'c>>, Value<'c>),
+    ) -> Vec<Value<'c>> {
+        let (before, header) = (self.block(), self.block().append_after());
+        self.jump(header);
+        self.move_to_end(header);
+        let phis: Vec<_> = initial.iter().map(|&v| self.phi(v.ty(), &[(v, before)])).collect();
+        let (next, again) = body(&phis);
+        let (latch, exit) = (self.block(), self.block().append_after());
+        phis.iter().zip(&next).for_each(|(phi, &value)| phi.add_incoming(value, latch));
+        self.branch(again, header, exit);
+        self.move_to_end(exit);
+        next
+    }
+
+    /// Runs `build` at the end of a block that leads to `instruction`, so that it may add control
+    /// flow. The cost grows with the instructions before `instruction` in its block.
+    pub fn with_control_flow<T>(&self, instruction: Value<'c>, build: impl FnOnce() -> T) -> T {
+        let tail = instruction.block().expect("the instruction is in no block");
+        self.move_to_end(tail.split_before(instruction));
+        self.set_location(instruction.location());
+        let result = build();
+        self.jump(tail);
+        self.move_before(instruction);
+        result
     }
 }

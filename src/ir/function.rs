@@ -1,6 +1,9 @@
 //! Functions and their blocks.
+#![allow(unsafe_code, reason = "the LLVM boundary")]
 
+use super::sys::partial;
 use super::{Builder, Edge, Module, Opcode, Type, Value};
+use inkwell::llvm_sys::prelude::LLVMAttributeRef;
 use inkwell::llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage};
 use smallvec::SmallVec;
 use std::iter::successors;
@@ -25,17 +28,16 @@ impl<'c> Function<'c> {
     }
 
     pub fn module(self) -> Module<'c> {
-        Module::wrap(llvm!(LLVMGetGlobalParent(self.0)))
+        Module::wrap(llvm!(LLVMGetGlobalParent(self.0) if is_a!(LLVMIsAGlobalValue, self)))
     }
 
     pub fn ty(self) -> Type<'c> {
-        Type::wrap(llvm!(LLVMGlobalGetValueType(self.0)))
+        Type::wrap(llvm!(LLVMGlobalGetValueType(self.0) if is_a!(LLVMIsAGlobalValue, self)))
     }
 
     pub fn parameters(self) -> Vec<Value<'c>> {
-        (0..llvm!(LLVMCountParams(self.0)))
-            .map(|i| Value::wrap(llvm!(LLVMGetParam(self.0, i))))
-            .collect()
+        let count = llvm!(LLVMCountParams(self.0));
+        (0..count).map(|i| Value::wrap(llvm!(LLVMGetParam(self.0, i) if i < count))).collect()
     }
 
     /// The first block; `None` for a declaration.
@@ -55,19 +57,31 @@ impl<'c> Function<'c> {
 
     pub fn append_block(self) -> Block<'c> {
         let context = self.module().context();
-        Block::wrap(llvm!(LLVMAppendBasicBlockInContext(context, self.0, c"".as_ptr())))
+        // SAFETY: the name ends in NUL.
+        Block::wrap(unsafe {
+            partial::LLVMAppendBasicBlockInContext(context, self.0, c"".as_ptr())
+        })
     }
 
     /// Moves all blocks of `other` to the end of this function.
     pub fn take_blocks(self, other: Self) {
         for block in other.blocks() {
-            llvm!(LLVMRemoveBasicBlockFromParent(block.0));
-            llvm!(LLVMAppendExistingBasicBlock(self.0, block.0));
+            // SAFETY: the block is in a function before and after.
+            unsafe {
+                partial::LLVMRemoveBasicBlockFromParent(block.0);
+                partial::LLVMAppendExistingBasicBlock(self.0, block.0);
+            }
         }
     }
 
+    /// Whether it is a shader's entry: defined, and visible outside the module.
+    pub fn is_exported(self) -> bool {
+        let linkage = llvm!(LLVMGetLinkage(self.0) if is_a!(LLVMIsAGlobalValue, self));
+        self.entry().is_some() && linkage == LLVMLinkage::LLVMExternalLinkage
+    }
+
     pub fn set_internal(self) {
-        llvm!(LLVMSetLinkage(self.0, LLVMLinkage::LLVMInternalLinkage));
+        llvm!(LLVMSetLinkage(self.0, LLVMLinkage::LLVMInternalLinkage) if is_a!(LLVMIsAGlobalValue, self));
     }
 
     /// Sets the calling convention, by its number in LLVM's `CallingConv.h`.
@@ -86,40 +100,53 @@ impl<'c> Function<'c> {
 
     /// Promises that an `i32` parameter is below `bound`, which is not 0.
     pub fn set_parameter_bound(self, parameter: u32, bound: u32) {
-        let kind = llvm!(LLVMGetEnumAttributeKindForName(c"range".as_ptr(), "range".len()));
         let (context, bound) = (self.module().context(), u64::from(bound));
-        let range = llvm!(LLVMCreateConstantRangeAttribute(context, kind, 32, &0, &bound));
-        llvm!(LLVMAddAttributeAtIndex(self.0, parameter + 1, range));
+        let range = llvm!(LLVMCreateConstantRangeAttribute(context, attribute_kind("range"), 32, &0, &bound) if bound != 0);
+        self.attach(parameter + 1, range);
     }
 
     /// Makes a pointer parameter stand for a copy of a `ty`.
     pub fn set_parameter_by_value(self, parameter: u32, ty: Type<'c>) {
-        let kind = llvm!(LLVMGetEnumAttributeKindForName(c"byval".as_ptr(), "byval".len()));
-        let attribute = llvm!(LLVMCreateTypeAttribute(self.module().context(), kind, ty.0));
-        llvm!(LLVMAddAttributeAtIndex(self.0, parameter + 1, attribute));
+        let (context, kind) = (self.module().context(), attribute_kind("byval"));
+        self.attach(
+            parameter + 1,
+            llvm!(LLVMCreateTypeAttribute(context, kind, ty.0) if ty.is_sized()),
+        );
     }
 
     fn add_attribute_at(self, index: u32, name: &str, value: u64) {
-        let kind = llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()));
-        debug_assert_ne!(kind, 0, "LLVM has no attribute `{name}`");
-        let attribute = llvm!(LLVMCreateEnumAttribute(self.module().context(), kind, value));
-        llvm!(LLVMAddAttributeAtIndex(self.0, index, attribute));
+        let (context, kind) = (self.module().context(), attribute_kind(name));
+        self.attach(index, llvm!(LLVMCreateEnumAttribute(context, kind, value) if kind != 0));
     }
 
     /// Adds an attribute of the form `"key"="value"`.
     pub fn add_string_attribute(self, key: &str, value: &str) {
-        let attribute = llvm!(LLVMCreateStringAttribute(
-            self.module().context(),
-            key.as_ptr().cast(),
-            key.len() as u32,
-            value.as_ptr().cast(),
-            value.len() as u32,
-        ));
-        llvm!(LLVMAddAttributeAtIndex(self.0, LLVMAttributeFunctionIndex, attribute));
+        // SAFETY: both strings are passed with their lengths.
+        let attribute = unsafe {
+            partial::LLVMCreateStringAttribute(
+                self.module().context(),
+                key.as_ptr().cast(),
+                key.len() as u32,
+                value.as_ptr().cast(),
+                value.len() as u32,
+            )
+        };
+        self.attach(LLVMAttributeFunctionIndex, attribute);
+    }
+
+    fn attach(self, index: u32, attribute: LLVMAttributeRef) {
+        let exists = index == LLVMAttributeFunctionIndex || index <= llvm!(LLVMCountParams(self.0));
+        llvm!(LLVMAddAttributeAtIndex(self.0, index, attribute) if exists);
+    }
+
+    /// Whether it has one of LLVM's own attributes.
+    pub fn has_attribute(self, name: &str) -> bool {
+        let kind = attribute_kind(name);
+        !llvm!(LLVMGetEnumAttributeAtIndex(self.0, LLVMAttributeFunctionIndex, kind) if kind != 0)
+            .is_null()
     }
 
     /// Takes over the debug information of `other`, whose instructions this function replaces.
-    #[allow(unsafe_code, reason = "the LLVM boundary")]
     pub fn take_subprogram(self, other: Self) {
         use inkwell::llvm_sys::debuginfo::{LLVMGetSubprogram, LLVMSetSubprogram};
         // SAFETY: both are functions of a live context, and a null subprogram means none.
@@ -129,10 +156,16 @@ impl<'c> Function<'c> {
         }
     }
 
-    /// Removes a function that has no uses left.
+    /// Removes a function that has no uses left, when the edit ends.
     pub fn erase(self) {
-        llvm!(LLVMDeleteFunction(self.0));
+        super::program::free_later(self.value());
     }
+}
+
+/// LLVM's number for an attribute, or 0.
+fn attribute_kind(name: &str) -> u32 {
+    // SAFETY: the name is passed with its length.
+    unsafe { partial::LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }
 }
 
 impl<'c> Block<'c> {
@@ -192,14 +225,14 @@ impl<'c> Block<'c> {
     }
 
     pub fn move_after(self, other: Self) {
-        llvm!(LLVMMoveBasicBlockAfter(self.0, other.0));
+        llvm!(LLVMMoveBasicBlockAfter(self.0, other.0) if self.function() == other.function());
     }
 
     /// Moves all that stands before `instruction` to a new block, which takes this block's
     /// predecessors and is returned without a terminator. Successors' phis stay right.
     pub fn split_before(self, instruction: Value<'c>) -> Self {
         let head = self.function().append_block();
-        llvm!(LLVMMoveBasicBlockBefore(head.0, self.0));
+        llvm!(LLVMMoveBasicBlockBefore(head.0, self.0) if head.function() == self.function());
         // Edge by edge: replacing all uses of a block would also rewrite its successors' phis.
         self.predecessors().into_iter().for_each(|source| source.redirect(self, head));
         let builder = Builder::at_end(head);

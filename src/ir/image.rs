@@ -7,6 +7,8 @@
 use super::{AtomicOp, Builder, Call, Function, Type, Value};
 use spirv::ImageFormat;
 
+const OPTIONAL_OPERANDS: usize = 12;
+
 /// What an image call does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ImageOp {
@@ -169,7 +171,7 @@ impl<'c> ImageCall<'c> {
             _ => Call::ImageAccess,
         };
         let operands = &self.operands;
-        let optional = [
+        let optional: [_; OPTIONAL_OPERANDS] = [
             operands.sampler.map(|sampler| sampler.resource),
             operands.sampler.map(|sampler| sampler.element),
             operands.coordinates,
@@ -215,6 +217,12 @@ impl<'c> ImageCall<'c> {
                 expected: next(),
             },
         })
+    }
+
+    /// Whether `instruction` has every argument of an image call, and known codes.
+    pub(super) fn is_complete(instruction: Value<'c>) -> bool {
+        instruction.operands().len() == Self::SAMPLER_OPERAND as usize + OPTIONAL_OPERANDS
+            && Self::of(instruction).is_some()
     }
 
     /// Each image call in `function` with its instruction, in order.

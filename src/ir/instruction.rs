@@ -1,7 +1,7 @@
 //! Reading and changing instructions.
 #![allow(unsafe_code, reason = "the LLVM boundary")]
 
-use super::value::is_a;
+use super::sys::partial;
 use super::{
     AtomicOp, Block, FastMath, FloatPredicate, Function, IntPredicate, Metadata, Opcode, Type,
     Value,
@@ -17,10 +17,13 @@ impl<'c> Value<'c> {
     /// The opcode of an instruction or of a constant expression.
     pub fn opcode(self) -> Option<Opcode> {
         if self.is_instruction() {
-            return Opcode::from_raw(llvm!(LLVMGetInstructionOpcode(self.0)));
+            return Opcode::from_raw(
+                llvm!(LLVMGetInstructionOpcode(self.0) if self.is_instruction()),
+            );
         }
-        is_a!(LLVMIsAConstantExpr, self)
-            .then(|| Opcode::from_raw(llvm!(LLVMGetConstOpcode(self.0))))?
+        is_a!(LLVMIsAConstantExpr, self).then(|| {
+            Opcode::from_raw(llvm!(LLVMGetConstOpcode(self.0) if is_a!(LLVMIsAConstantExpr, self)))
+        })?
     }
 
     pub fn is(self, opcode: Opcode) -> bool {
@@ -29,29 +32,40 @@ impl<'c> Value<'c> {
 
     /// The block of an instruction.
     pub fn block(self) -> Option<Block<'c>> {
-        self.is_instruction().then(|| Block::nullable(llvm!(LLVMGetInstructionParent(self.0))))?
+        self.is_instruction().then(|| {
+            Block::nullable(llvm!(LLVMGetInstructionParent(self.0) if self.is_instruction()))
+        })?
     }
 
     pub fn next(self) -> Option<Self> {
-        Self::nullable(llvm!(LLVMGetNextInstruction(self.0)))
+        Self::nullable(llvm!(LLVMGetNextInstruction(self.0) if self.block().is_some()))
     }
 
     pub fn previous(self) -> Option<Self> {
-        Self::nullable(llvm!(LLVMGetPreviousInstruction(self.0)))
+        Self::nullable(llvm!(LLVMGetPreviousInstruction(self.0) if self.block().is_some()))
+    }
+
+    /// The operands of an instruction or a constant expression, with the callee of a call.
+    pub(super) fn operand_count(self) -> u32 {
+        llvm!(LLVMGetNumOperands(self.0) if is_a!(LLVMIsAUser, self)) as u32
     }
 
     pub fn operand(self, index: u32) -> Self {
-        Self::wrap(llvm!(LLVMGetOperand(self.0, index)))
+        Self::wrap(llvm!(LLVMGetOperand(self.0, index) if index < self.operand_count()))
     }
 
     /// The operands, without the callee of a call.
     pub fn operands(self) -> SmallVec<[Self; 6]> {
-        let count = llvm!(LLVMGetNumOperands(self.0)) - i32::from(self.is(Opcode::Call));
-        (0..count as u32).map(|index| self.operand(index)).collect()
+        let count = self.operand_count() - u32::from(self.is(Opcode::Call));
+        (0..count)
+            .map(|index| Self::wrap(llvm!(LLVMGetOperand(self.0, index) if index < count)))
+            .collect()
     }
 
     pub fn set_operand(self, index: u32, value: Self) {
-        llvm!(LLVMSetOperand(self.0, index, value.0));
+        let is_block = |value: Self| llvm!(LLVMValueIsBasicBlock(value.0)) != 0;
+        let fits = self.is_instruction() && is_block(self.operand(index)) == is_block(value);
+        llvm!(LLVMSetOperand(self.0, index, value.0) if fits);
     }
 
     /// Uses `new` wherever this instruction used `old`.
@@ -70,18 +84,21 @@ impl<'c> Value<'c> {
 
     /// Takes the instruction out of its block, for [`Builder::insert`](super::Builder::insert).
     pub fn detach(self) -> Self {
-        llvm!(LLVMInstructionRemoveFromParent(self.0));
+        llvm!(LLVMInstructionRemoveFromParent(self.0) if self.block().is_some());
         self
     }
 
     /// A copy that is in no block, for [`Builder::insert`](super::Builder::insert).
     pub fn duplicate(self) -> Self {
-        Self::wrap(llvm!(LLVMInstructionClone(self.0)))
+        let is_whole = self.block().is_some();
+        Self::wrap(llvm!(LLVMInstructionClone(self.0) if is_whole))
     }
 
     /// The function that a direct call calls.
     pub fn callee(self) -> Option<Function<'c>> {
-        let called = self.is(Opcode::Call).then(|| llvm!(LLVMGetCalledValue(self.0)))?;
+        let called = self
+            .is(Opcode::Call)
+            .then(|| llvm!(LLVMGetCalledValue(self.0) if self.is(Opcode::Call)))?;
         Function::nullable(llvm!(LLVMIsAFunction(called)))
     }
 
@@ -91,54 +108,65 @@ impl<'c> Value<'c> {
     }
 
     pub fn int_predicate(self) -> IntPredicate {
-        IntPredicate::from(llvm!(LLVMGetICmpPredicate(self.0)))
+        IntPredicate::from(llvm!(LLVMGetICmpPredicate(self.0) if self.is(Opcode::ICmp)))
     }
 
     pub fn float_predicate(self) -> FloatPredicate {
-        FloatPredicate::from(llvm!(LLVMGetFCmpPredicate(self.0)))
+        FloatPredicate::from(llvm!(LLVMGetFCmpPredicate(self.0) if self.is(Opcode::FCmp)))
     }
 
     pub fn atomic_op(self) -> Option<AtomicOp> {
-        AtomicOp::from_raw(llvm!(LLVMGetAtomicRMWBinOp(self.0)))
+        AtomicOp::from_raw(llvm!(LLVMGetAtomicRMWBinOp(self.0) if self.is(Opcode::AtomicRmw)))
     }
 
     fn takes_fast_math(self) -> bool {
-        self.is_instruction() && llvm!(LLVMCanValueUseFastMathFlags(self.0)) != 0
+        self.is_instruction()
+            && llvm!(LLVMCanValueUseFastMathFlags(self.0) if self.is_instruction()) != 0
     }
 
     pub fn fast_math(self) -> FastMath {
-        let bits = if self.takes_fast_math() { llvm!(LLVMGetFastMathFlags(self.0)) } else { 0 };
+        let bits = if self.takes_fast_math() {
+            llvm!(LLVMGetFastMathFlags(self.0) if self.takes_fast_math())
+        } else {
+            0
+        };
         FastMath::from_bits_truncate(bits)
     }
 
     /// Adds flags, if this is an instruction that takes them.
     pub fn with_fast_math(self, flags: FastMath) -> Self {
         if !flags.is_empty() && self.takes_fast_math() {
-            llvm!(LLVMSetFastMathFlags(self.0, flags.bits()));
+            llvm!(LLVMSetFastMathFlags(self.0, flags.bits()) if self.takes_fast_math());
         }
         self
     }
 
     /// Whether it is an `or` of values with no bit in common, and so an addition.
     pub fn is_disjoint_or(self) -> bool {
-        self.is_instruction() && self.is(Opcode::Or) && llvm!(LLVMGetIsDisjoint(self.0)) != 0
+        self.is_instruction()
+            && self.is(Opcode::Or)
+            && llvm!(LLVMGetIsDisjoint(self.0) if self.is(Opcode::Or)) != 0
     }
 
     /// Whether a load, store or atomic is volatile.
     pub fn is_volatile(self) -> bool {
-        llvm!(LLVMGetVolatile(self.0)) != 0
+        llvm!(LLVMGetVolatile(self.0) if self.address().is_some()) != 0
     }
 
     pub fn set_volatile(self, volatile: bool) -> Self {
-        llvm!(LLVMSetVolatile(self.0, volatile.into()));
+        llvm!(LLVMSetVolatile(self.0, volatile.into()) if self.address().is_some());
         self
     }
 
     /// Sets the scope of an atomic instruction, by the target's name for it.
     pub fn set_sync_scope(self, scope: &str) -> Self {
         let context = llvm!(LLVMGetValueContext(self.0));
-        let id = llvm!(LLVMGetSyncScopeID(context, scope.as_ptr().cast(), scope.len()));
-        llvm!(LLVMSetAtomicSyncScopeID(self.0, id));
+        // SAFETY: the name is passed with its length.
+        let id =
+            unsafe { partial::LLVMGetSyncScopeID(context, scope.as_ptr().cast(), scope.len()) };
+        let is_atomic =
+            matches!(self.opcode(), Some(Opcode::AtomicRmw | Opcode::CmpXchg | Opcode::Fence));
+        llvm!(LLVMSetAtomicSyncScopeID(self.0, id) if is_atomic);
         self
     }
 
@@ -174,27 +202,32 @@ impl<'c> Value<'c> {
 
     /// The type that a `getelementptr` steps over.
     pub fn gep_source_type(self) -> Type<'c> {
-        Type::wrap(llvm!(LLVMGetGEPSourceElementType(self.0)))
+        Type::wrap(llvm!(LLVMGetGEPSourceElementType(self.0) if self.is(Opcode::Gep)))
     }
 
     /// The first index of an `extractvalue` or `insertvalue`.
     pub fn member_index(self) -> u32 {
-        let indices = llvm!(LLVMGetIndices(self.0));
+        let indices = llvm!(LLVMGetIndices(self.0) if matches!(self.opcode(), Some(Opcode::ExtractValue | Opcode::InsertValue)));
         // SAFETY: both instructions have at least one index.
         unsafe { *indices }
     }
 
     /// The mask of a `shufflevector`; `None` for an undefined lane.
     pub fn shuffle_mask(self) -> Vec<Option<u32>> {
-        (0..llvm!(LLVMGetNumMaskElements(self.0)))
-            .map(|lane| u32::try_from(llvm!(LLVMGetMaskValue(self.0, lane))).ok())
+        let is_shuffle = self.is_instruction() && self.is(Opcode::ShuffleVector);
+        let count = llvm!(LLVMGetNumMaskElements(self.0) if is_shuffle);
+        (0..count)
+            .map(|lane| u32::try_from(llvm!(LLVMGetMaskValue(self.0, lane) if lane < count)).ok())
             .collect()
     }
 
     /// The values of a phi, each with the block that it comes from.
     pub fn incoming(self) -> Vec<(Self, Block<'c>)> {
-        (0..llvm!(LLVMCountIncoming(self.0)))
-            .map(|i| (self.operand(i), Block::wrap(llvm!(LLVMGetIncomingBlock(self.0, i)))))
+        let count = llvm!(LLVMCountIncoming(self.0) if self.is(Opcode::Phi));
+        (0..count)
+            .map(|i| {
+                (self.operand(i), Block::wrap(llvm!(LLVMGetIncomingBlock(self.0, i) if i < count)))
+            })
             .collect()
     }
 
@@ -204,25 +237,30 @@ impl<'c> Value<'c> {
     }
 
     pub fn add_incoming(self, value: Self, from: Block<'c>) {
-        llvm!(LLVMAddIncoming(self.0, Self::array(&[value]), Block::array(&[from]), 1));
+        llvm!(LLVMAddIncoming(self.0, Self::array(&[value]), Block::array(&[from]), 1) if self.is(Opcode::Phi) && self.ty() == value.ty());
+    }
+
+    fn successor_count(self) -> u32 {
+        llvm!(LLVMGetNumSuccessors(self.0) if is_a!(LLVMIsATerminatorInst, self) && self.block().is_some())
     }
 
     /// The targets of a terminator. A conditional branch lists true first, a switch its default.
     pub fn successors(self) -> SmallVec<[Block<'c>; 2]> {
-        (0..llvm!(LLVMGetNumSuccessors(self.0)))
-            .map(|index| Block::wrap(llvm!(LLVMGetSuccessor(self.0, index))))
+        let count = self.successor_count();
+        (0..count)
+            .map(|index| Block::wrap(llvm!(LLVMGetSuccessor(self.0, index) if index < count)))
             .collect()
     }
 
     pub fn set_successor(self, index: u32, block: Block<'c>) {
-        llvm!(LLVMSetSuccessor(self.0, index, block.0));
+        llvm!(LLVMSetSuccessor(self.0, index, block.0) if index < self.successor_count());
     }
 
     /// What a conditional branch or a switch tests.
     pub fn condition(self) -> Option<Self> {
         match self.opcode()? {
-            Opcode::Br if llvm!(LLVMIsConditional(self.0)) != 0 => {
-                Some(Self::wrap(llvm!(LLVMGetCondition(self.0))))
+            Opcode::Br if llvm!(LLVMIsConditional(self.0) if self.is(Opcode::Br)) != 0 => {
+                Some(Self::wrap(llvm!(LLVMGetCondition(self.0) if self.operand_count() == 3)))
             }
             Opcode::Switch => Some(self.operand(0)),
             _ => None,
@@ -231,25 +269,34 @@ impl<'c> Value<'c> {
 
     /// The cases of a switch, without the default.
     pub fn cases(self) -> Vec<(Self, Block<'c>)> {
-        let value = |index| Self::wrap(llvm!(LLVMGetSwitchCaseValue(self.0, index as u32)));
+        let value = |index| {
+            Self::wrap(
+                llvm!(LLVMGetSwitchCaseValue(self.0, index as u32) if self.is(Opcode::Switch) && index > 0),
+            )
+        };
         let targets = self.successors().into_iter().enumerate().skip(1);
         targets.map(|(index, block)| (value(index), block)).collect()
     }
 
     fn metadata_kind(self, name: &str) -> u32 {
         let context = llvm!(LLVMGetValueContext(self.0));
-        llvm!(LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32))
+        // SAFETY: the name is passed with its length.
+        unsafe {
+            partial::LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32)
+        }
     }
 
     pub fn metadata(self, kind: &str) -> Option<Metadata<'c>> {
-        let node = Self::nullable(llvm!(LLVMGetMetadata(self.0, self.metadata_kind(kind))))?;
+        let node = Self::nullable(
+            llvm!(LLVMGetMetadata(self.0, self.metadata_kind(kind)) if self.is_instruction()),
+        )?;
         Some(node.as_metadata())
     }
 
     /// Attaches `node` to an instruction, as in `!invariant.load !{}`.
     pub fn set_metadata(self, kind: &str, node: Metadata<'c>) -> Self {
         let node = llvm!(LLVMMetadataAsValue(llvm!(LLVMGetValueContext(self.0)), node.0));
-        llvm!(LLVMSetMetadata(self.0, self.metadata_kind(kind), node));
+        llvm!(LLVMSetMetadata(self.0, self.metadata_kind(kind), node) if self.is_instruction() && !llvm!(LLVMIsAMDNode(node)).is_null());
         self
     }
 
@@ -259,12 +306,13 @@ impl<'c> Value<'c> {
 
     /// The source line of an instruction, if the module has line tables.
     pub fn line(self) -> Option<u32> {
-        Some(llvm!(LLVMGetDebugLocLine(self.0))).filter(|&line| line != 0)
+        Some(llvm!(LLVMGetDebugLocLine(self.0) if self.is_instruction())).filter(|&line| line != 0)
     }
 
     /// The `DILocation` of an instruction.
     pub fn location(self) -> Option<Metadata<'c>> {
-        // SAFETY: the handle is an instruction of a live context.
+        assert!(self.is_instruction());
+        // SAFETY: it is an instruction.
         Metadata::nullable(unsafe { debuginfo::LLVMInstructionGetDebugLoc(self.0) })
     }
 }

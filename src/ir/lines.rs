@@ -23,6 +23,22 @@ impl Drop for LineTables<'_> {
     }
 }
 
+impl Metadata<'_> {
+    fn kind(self) -> LLVMMetadataKind {
+        // SAFETY: any metadata has a kind, and this layer makes none that the enum lacks.
+        unsafe { LLVMGetMetadataKind(self.0) }
+    }
+
+    fn is_scope(self) -> bool {
+        use LLVMMetadataKind::*;
+        matches!(self.kind(), LLVMDISubprogramMetadataKind | LLVMDILexicalBlockFileMetadataKind)
+    }
+
+    pub(super) fn is_location(self) -> bool {
+        matches!(self.kind(), LLVMMetadataKind::LLVMDILocationMetadataKind)
+    }
+}
+
 fn file<'c>(builder: LLVMDIBuilderRef, name: &str) -> Metadata<'c> {
     // SAFETY: the builder is live, and each string is passed with its length.
     Metadata::wrap(unsafe {
@@ -49,7 +65,16 @@ impl<'c> LineTables<'c> {
         };
         let (key, version) = ("Debug Info Version", module.u32(version).as_metadata());
         let behaviour = inkwell::llvm_sys::LLVMModuleFlagBehavior::LLVMModuleFlagBehaviorWarning;
-        llvm!(LLVMAddModuleFlag(module.0, behaviour, key.as_ptr().cast(), key.len(), version.0));
+        // SAFETY: the key is passed with its length.
+        unsafe {
+            super::sys::partial::LLVMAddModuleFlag(
+                module.0,
+                behaviour,
+                key.as_ptr().cast(),
+                key.len(),
+                version.0,
+            )
+        };
         Self { raw, module, main_file }
     }
 
@@ -72,7 +97,8 @@ impl<'c> LineTables<'c> {
     /// The part of a subprogram that comes from the file `name`.
     pub fn in_file(&self, subprogram: Metadata<'c>, name: &str) -> Metadata<'c> {
         let file = file(self.raw, name).0;
-        // SAFETY: the handles are live.
+        assert!(subprogram.is_scope());
+        // SAFETY: it is a scope.
         Metadata::wrap(unsafe {
             LLVMDIBuilderCreateLexicalBlockFile(self.raw, subprogram.0, file, 0)
         })
@@ -81,7 +107,8 @@ impl<'c> LineTables<'c> {
     /// A `DILocation`. Line 0 means none in particular.
     pub fn location(&self, scope: Metadata<'c>, line: u32, column: u32) -> Metadata<'c> {
         let context = self.module.context();
-        // SAFETY: the handles are live, and a null `inlinedAt` means none.
+        assert!(scope.is_scope());
+        // SAFETY: it is a scope, and a null `inlinedAt` means none.
         Metadata::wrap(unsafe {
             LLVMDIBuilderCreateDebugLocation(context, line, column, scope.0, null_mut())
         })

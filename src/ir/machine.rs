@@ -1,6 +1,5 @@
 //! LLVM's code generators.
 
-use super::Module;
 use inkwell::targets::{
     CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
@@ -79,7 +78,7 @@ fn register_targets() {
 }
 
 /// A code generator for one processor.
-pub struct Machine(TargetMachine);
+pub struct Machine(pub(super) TargetMachine);
 
 type MachineKey = (Architecture, String, String, u32);
 
@@ -113,24 +112,5 @@ impl Machine {
         let machine = Rc::new(Self(machine));
         MACHINES.with_borrow_mut(|machines| machines.insert(key, machine.clone()));
         Ok(machine)
-    }
-
-    pub(super) fn raw(&self) -> inkwell::llvm_sys::target_machine::LLVMTargetMachineRef {
-        self.0.as_mut_ptr()
-    }
-
-    /// Gives `module` this machine's triple and data layout.
-    pub fn adopt(&self, module: &Module<'_>) {
-        module.with_inkwell(|module| {
-            module.set_triple(&self.0.get_triple());
-            module.set_data_layout(&self.0.get_target_data().get_data_layout());
-        });
-    }
-
-    /// Generates code. The module is of no further use afterwards.
-    pub fn emit(&self, module: &Module<'_>, kind: OutputKind) -> Result<Vec<u8>, String> {
-        let buffer = module.with_inkwell(|module| self.0.write_to_memory_buffer(module, kind));
-        super::module::take_errors()?;
-        buffer.map(|buffer| buffer.as_slice().to_vec()).map_err(|report| report.to_string())
     }
 }

@@ -1,61 +1,15 @@
-//! Contexts and modules.
+//! A module's types, constants, functions and variables.
 #![allow(unsafe_code, reason = "the LLVM boundary")]
 
-use super::{Function, Machine, Space, Type, Value, text};
-use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMDiagnosticInfoRef};
-use inkwell::llvm_sys::transforms::pass_builder;
-use inkwell::llvm_sys::{
-    LLVMDiagnosticSeverity, LLVMLinkage, LLVMUnnamedAddr, error, ir_reader, target,
-};
-use std::cell::RefCell;
-use std::ffi::{CStr, CString, c_void};
+use super::sys::partial;
+use super::{Function, Space, Type, Value, text};
+use inkwell::llvm_sys::prelude::LLVMContextRef;
+use inkwell::llvm_sys::{LLVMLinkage, LLVMUnnamedAddr, target};
+use std::ffi::{CStr, CString};
 use std::fmt;
-use std::mem::ManuallyDrop;
-
-/// The layout of the lowered IR: see `docs/ir.md`.
-const NEUTRAL_LAYOUT: &CStr = c"e-p:64:64-p3:32:32-p5:32:32-i64:64-n32:64-A5";
-
-thread_local! {
-    /// The errors that LLVM has reported on this thread. Without a handler it would exit.
-    static ERRORS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
-}
-
-extern "C" fn collect_diagnostic(diagnostic: LLVMDiagnosticInfoRef, _: *mut c_void) {
-    let describe = || text::owned(llvm!(LLVMGetDiagInfoDescription(diagnostic)));
-    match llvm!(LLVMGetDiagInfoSeverity(diagnostic)) {
-        LLVMDiagnosticSeverity::LLVMDSError => ERRORS.with_borrow_mut(|all| all.push(describe())),
-        LLVMDiagnosticSeverity::LLVMDSWarning => log::debug!("LLVM: {}", describe()),
-        _ => {}
-    }
-}
-
-/// Fails with the errors that LLVM has reported since the last call.
-pub(super) fn take_errors() -> Result<(), String> {
-    let errors = ERRORS.take();
-    if errors.is_empty() { Ok(()) } else { Err(errors.join("\n")) }
-}
-
-/// Owns the modules, types and constants of one compilation.
-pub struct Context(inkwell::context::Context);
-
-impl Context {
-    pub fn new() -> Self {
-        super::machine::set_options();
-        let context = inkwell::context::Context::create();
-        let no_state = std::ptr::null_mut();
-        llvm!(LLVMContextSetDiagnosticHandler(context.raw(), Some(collect_diagnostic), no_state));
-        Self(context)
-    }
-}
-
-impl Default for Context {
-    fn default() -> Self {
-        Self::new()
-    }
-}
 
 handle! {
-    /// A module. Its context frees it.
+    /// The module of a [`Program`](super::Program), during an edit.
     Module(LLVMModuleRef)
 }
 
@@ -71,69 +25,14 @@ macro_rules! int_types {
 }
 
 impl<'c> Module<'c> {
-    /// An empty module with the layout of the lowered IR.
-    pub fn new(context: &'c Context) -> Self {
-        let module = llvm!(LLVMModuleCreateWithNameInContext(c"shader".as_ptr(), context.0.raw()));
-        llvm!(LLVMSetDataLayout(module, NEUTRAL_LAYOUT.as_ptr()));
-        Self::wrap(module)
-    }
-
-    /// Reads IR text or bitcode.
-    pub fn parse(context: &'c Context, source: impl AsRef<[u8]>) -> Result<Self, String> {
-        let buffer = inkwell::memory_buffer::MemoryBuffer::create_from_memory_range_copy(
-            source.as_ref(),
-            "shader",
-        );
-        let (mut module, mut report) = (std::ptr::null_mut(), std::ptr::null_mut());
-        let (context, bytes) = (context.0.raw(), buffer.as_mut_ptr());
-        // SAFETY: the buffer outlives the call, which only reads it. inkwell's wrapper leaks it.
-        match unsafe { ir_reader::LLVMParseIRInContext2(context, bytes, &mut module, &mut report) }
-        {
-            0 => Ok(Self::wrap(module)),
-            _ => Err(text::owned(report)),
-        }
-    }
-
     pub(super) fn context(self) -> LLVMContextRef {
         llvm!(LLVMGetModuleContext(self.0))
     }
 
-    /// Lends the module to inkwell.
-    pub fn with_inkwell<T>(self, action: impl FnOnce(&inkwell::module::Module<'c>) -> T) -> T {
-        // SAFETY: the module is live, and is not dropped here.
-        action(&ManuallyDrop::new(unsafe { inkwell::module::Module::new(self.0) }))
-    }
-
-    pub fn verify(self) -> Result<(), String> {
-        self.with_inkwell(|module| module.verify().map_err(|report| report.to_string()))
-    }
-
-    pub fn bitcode(self) -> Vec<u8> {
-        self.with_inkwell(|module| module.write_bitcode_to_memory().as_slice().to_vec())
-    }
-
-    /// Runs a list in the syntax of `opt -passes=`, with `machine`'s costs if there is one.
-    pub fn run_passes(self, passes: &str, machine: Option<&Machine>) -> Result<(), String> {
-        let passes = CString::new(passes).map_err(|error| error.to_string())?;
-        let machine = machine.map_or(std::ptr::null_mut(), Machine::raw);
-        let options = inkwell::passes::PassBuilderOptions::create();
-        // SAFETY: the handles are live, the machine may be null, and the message is freed once.
-        unsafe {
-            let failure =
-                pass_builder::LLVMRunPasses(self.0, passes.as_ptr(), machine, options.as_mut_ptr());
-            if !failure.is_null() {
-                let message = error::LLVMGetErrorMessage(failure);
-                let report = CStr::from_ptr(message).to_string_lossy().into_owned();
-                error::LLVMDisposeErrorMessage(message);
-                return Err(report);
-            }
-        }
-        take_errors()
-    }
-
     /// The bytes that a value of `ty` takes in memory, padding included.
     pub fn size_of(self, ty: Type<'c>) -> u64 {
-        // SAFETY: the layout belongs to the live module.
+        assert!(ty.is_sized());
+        // SAFETY: the type has a size, and the layout belongs to the module.
         unsafe { target::LLVMABISizeOfType(target::LLVMGetModuleDataLayout(self.0), ty.0) }
     }
 
@@ -142,7 +41,7 @@ impl<'c> Module<'c> {
     }
 
     pub fn int(self, bits: u32) -> Type<'c> {
-        Type::wrap(llvm!(LLVMIntTypeInContext(self.context(), bits)))
+        self.void().with_int(bits)
     }
 
     int_types!(bool = 1, i8 = 8, i16 = 16, i32 = 32, i64 = 64);
@@ -190,12 +89,18 @@ impl<'c> Module<'c> {
     /// A constant `[N x i8]`.
     pub fn bytes(self, bytes: &[u8]) -> Value<'c> {
         let start = bytes.as_ptr().cast();
-        Value::wrap(llvm!(LLVMConstStringInContext2(self.context(), start, bytes.len(), 1)))
+        // SAFETY: the bytes are passed with their length.
+        Value::wrap(unsafe {
+            partial::LLVMConstStringInContext2(self.context(), start, bytes.len(), 1)
+        })
     }
 
     pub fn function(self, name: &str) -> Option<Function<'c>> {
         let start = name.as_ptr().cast();
-        Function::nullable(llvm!(LLVMGetNamedFunctionWithLength(self.0, start, name.len())))
+        // SAFETY: the name is passed with its length.
+        Function::nullable(unsafe {
+            partial::LLVMGetNamedFunctionWithLength(self.0, start, name.len())
+        })
     }
 
     pub fn functions(self) -> Vec<Function<'c>> {
@@ -207,48 +112,80 @@ impl<'c> Module<'c> {
     /// Adds an external function. A name that is taken gets a suffix.
     pub fn add_function(self, name: &str, ty: Type<'c>) -> Function<'c> {
         let name = CString::new(name).unwrap_or_default();
-        Function::wrap(llvm!(LLVMAddFunction(self.0, name.as_ptr(), ty.0)))
+        Function::wrap(
+            llvm!(LLVMAddFunction(self.0, name.as_ptr(), ty.0) if ty.as_function().is_some()),
+        )
     }
 
     /// Declares `llvm.{name}` for the given overloaded types.
     pub fn intrinsic(self, name: &str, overloads: &[Type<'c>]) -> Function<'c> {
         let name = format!("llvm.{name}");
-        let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
+        // SAFETY: the name is passed with its length.
+        let id = unsafe { partial::LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()) };
         assert_ne!(id, 0, "LLVM has no intrinsic `{name}`");
+        let is_overloaded = llvm!(LLVMIntrinsicIsOverloaded(id) if id != 0) != 0;
         let types = Type::array(overloads);
-        Function::wrap(llvm!(LLVMGetIntrinsicDeclaration(self.0, id, types, overloads.len())))
+        Function::wrap(
+            llvm!(LLVMGetIntrinsicDeclaration(self.0, id, types, overloads.len()) if is_overloaded != overloads.is_empty()),
+        )
     }
 
     pub fn globals(self) -> Vec<Value<'c>> {
         let first = Value::nullable(llvm!(LLVMGetFirstGlobal(self.0)));
-        std::iter::successors(first, |g| Value::nullable(llvm!(LLVMGetNextGlobal(g.0)))).collect()
+        std::iter::successors(first, |g| {
+            Value::nullable(llvm!(LLVMGetNextGlobal(g.0) if g.is_global()))
+        })
+        .collect()
     }
 
-    /// Adds an internal variable that starts as `initializer`.
-    pub fn add_global(self, initializer: Value<'c>, space: Space, alignment: u32) -> Value<'c> {
-        let ty = initializer.ty();
-        let global = llvm!(LLVMAddGlobalInAddressSpace(self.0, ty.0, c"data".as_ptr(), space.0));
-        llvm!(LLVMSetInitializer(global, initializer.0));
-        llvm!(LLVMSetLinkage(global, LLVMLinkage::LLVMInternalLinkage));
-        llvm!(LLVMSetUnnamedAddress(global, LLVMUnnamedAddr::LLVMGlobalUnnamedAddr));
+    /// Adds an internal variable that starts as `initializer`. A name that is taken gets a suffix.
+    pub fn add_global(
+        self,
+        name: &str,
+        initializer: Value<'c>,
+        space: Space,
+        alignment: u32,
+    ) -> Value<'c> {
+        let (name, ty) = (CString::new(name).unwrap_or_default(), initializer.ty());
+        assert!(initializer.is_constant() && ty.is_sized());
+        // SAFETY: the name ends in NUL, and the new variable gets a constant of its own type.
+        let global = unsafe {
+            let global = partial::LLVMAddGlobalInAddressSpace(self.0, ty.0, name.as_ptr(), space.0);
+            partial::LLVMSetInitializer(global, initializer.0);
+            partial::LLVMSetLinkage(global, LLVMLinkage::LLVMInternalLinkage);
+            partial::LLVMSetUnnamedAddress(global, LLVMUnnamedAddr::LLVMGlobalUnnamedAddr);
+            global
+        };
         Value::wrap(global).set_alignment(alignment)
     }
 
     /// Adds an internal constant.
-    pub fn add_constant(self, value: Value<'c>, space: Space, alignment: u32) -> Value<'c> {
-        let global = self.add_global(value, space, alignment);
-        llvm!(LLVMSetGlobalConstant(global.0, 1));
+    pub fn add_constant(
+        self,
+        name: &str,
+        value: Value<'c>,
+        space: Space,
+        alignment: u32,
+    ) -> Value<'c> {
+        let global = self.add_global(name, value, space, alignment);
+        llvm!(LLVMSetGlobalConstant(global.0, 1) if global.is_global());
         global
     }
 
     pub fn metadata_string(self, bytes: &[u8]) -> Metadata<'c> {
         let start = bytes.as_ptr().cast();
-        Metadata::wrap(llvm!(LLVMMDStringInContext2(self.context(), start, bytes.len())))
+        // SAFETY: the bytes are passed with their length.
+        Metadata::wrap(unsafe {
+            partial::LLVMMDStringInContext2(self.context(), start, bytes.len())
+        })
     }
 
     pub fn metadata_node(self, operands: &[Metadata<'c>]) -> Metadata<'c> {
         let array = Metadata::array(operands);
-        Metadata::wrap(llvm!(LLVMMDNodeInContext2(self.context(), array, operands.len())))
+        // SAFETY: the operands are passed with their number.
+        Metadata::wrap(unsafe {
+            partial::LLVMMDNodeInContext2(self.context(), array, operands.len())
+        })
     }
 
     /// A node for `!llvm.loop`, with properties such as `llvm.loop.unroll.disable`.
@@ -269,12 +206,13 @@ impl<'c> Module<'c> {
 
     pub fn add_named_metadata(self, name: &CStr, node: Metadata<'c>) {
         let node = llvm!(LLVMMetadataAsValue(self.context(), node.0));
-        llvm!(LLVMAddNamedMetadataOperand(self.0, name.as_ptr(), node));
+        llvm!(LLVMAddNamedMetadataOperand(self.0, name.as_ptr(), node) if !llvm!(LLVMIsAMDNode(node)).is_null());
     }
 }
 
 impl fmt::Display for Module<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&text::owned(llvm!(LLVMPrintModuleToString(self.0))))
+        // SAFETY: printing gives a new message.
+        f.write_str(&unsafe { text::owned(llvm!(LLVMPrintModuleToString(self.0))) })
     }
 }

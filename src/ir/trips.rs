@@ -36,6 +36,12 @@ impl<'c> Cfg<'c> {
         self.blocks[cycle.blocks.start].phis().into_iter().filter_map(trips).max()
     }
 
+    /// Replaces a loop's hints with properties such as [`UNROLL`].
+    pub fn hint(&self, cycle: &Loop, properties: &[&str]) {
+        let node = self.blocks[0].function().module().loop_metadata(properties);
+        self.back_edges(cycle).for_each(|branch| _ = branch.set_metadata("llvm.loop", node));
+    }
+
     /// The branches that go back to a loop's header, which carry its hints.
     pub fn back_edges(&self, cycle: &Loop) -> impl Iterator<Item = Value<'c>> {
         let header = cycle.blocks.start;

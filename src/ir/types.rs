@@ -1,8 +1,14 @@
 //! Types, and the constants of each.
+#![allow(unsafe_code, reason = "the LLVM boundary")]
 
+use super::sys::partial;
 use super::{Space, Value, text};
 use inkwell::llvm_sys::LLVMTypeKind::{self, *};
+use smallvec::{SmallVec, smallvec};
 use std::fmt;
+
+/// The widest integer that LLVM has.
+const MAX_INT_BITS: u32 = 1 << 23;
 
 handle! {
     /// An LLVM type. [`Module`](super::Module) has the basic ones.
@@ -37,6 +43,16 @@ impl<'c> Type<'c> {
         self.kind() == LLVMPointerTypeKind
     }
 
+    /// Whether a vector can hold it.
+    pub fn is_scalar(self) -> bool {
+        self.is_int() || self.is_float() || self.is_pointer()
+    }
+
+    /// Whether memory can hold it.
+    pub fn is_sized(self) -> bool {
+        llvm!(LLVMTypeIsSized(self.0)) != 0
+    }
+
     pub fn is_vector(self) -> bool {
         self.kind() == LLVMVectorTypeKind
     }
@@ -52,7 +68,7 @@ impl<'c> Type<'c> {
     /// The width of a number or of a whole vector of numbers, and 0 for any other type.
     pub fn bits(self) -> u32 {
         match self.kind() {
-            LLVMIntegerTypeKind => llvm!(LLVMGetIntTypeWidth(self.0)),
+            LLVMIntegerTypeKind => llvm!(LLVMGetIntTypeWidth(self.0) if self.is_int()),
             LLVMHalfTypeKind => 16,
             LLVMFloatTypeKind => 32,
             LLVMDoubleTypeKind => 64,
@@ -68,39 +84,65 @@ impl<'c> Type<'c> {
 
     /// The length of a vector, and 1 for any other type.
     pub fn lanes(self) -> u32 {
-        if self.is_vector() { llvm!(LLVMGetVectorSize(self.0)) } else { 1 }
+        if self.is_vector() { llvm!(LLVMGetVectorSize(self.0) if self.is_vector()) } else { 1 }
     }
 
     /// The element of a vector, or the type itself.
     pub fn scalar(self) -> Self {
-        if self.is_vector() { Self::wrap(llvm!(LLVMGetElementType(self.0))) } else { self }
+        if self.is_vector() {
+            Self::wrap(llvm!(LLVMGetElementType(self.0) if self.is_vector() || self.is_array()))
+        } else {
+            self
+        }
     }
 
     /// The address space of a pointer.
     pub fn space(self) -> Option<Space> {
-        self.is_pointer().then(|| Space(llvm!(LLVMGetPointerAddressSpace(self.0))))
+        self.is_pointer()
+            .then(|| Space(llvm!(LLVMGetPointerAddressSpace(self.0) if self.is_pointer())))
     }
 
     /// The element and the length of an array.
     pub fn as_array(self) -> Option<(Self, u64)> {
         self.is_array().then(|| {
-            (Self::wrap(llvm!(LLVMGetElementType(self.0))), llvm!(LLVMGetArrayLength2(self.0)))
+            (
+                Self::wrap(
+                    llvm!(LLVMGetElementType(self.0) if self.is_vector() || self.is_array()),
+                ),
+                llvm!(LLVMGetArrayLength2(self.0) if self.is_array()),
+            )
         })
     }
 
     /// The members of a struct, and none for any other type.
     pub fn members(self) -> Vec<Self> {
-        let count = if self.is_struct() { llvm!(LLVMCountStructElementTypes(self.0)) } else { 0 };
-        (0..count).map(|i| Self::wrap(llvm!(LLVMStructGetTypeAtIndex(self.0, i)))).collect()
+        let count = if self.is_struct() {
+            llvm!(LLVMCountStructElementTypes(self.0) if self.is_struct())
+        } else {
+            0
+        };
+        (0..count)
+            .map(|i| Self::wrap(llvm!(LLVMStructGetTypeAtIndex(self.0, i) if i < count)))
+            .collect()
+    }
+
+    /// The parameters of a function type, and whether it takes more.
+    pub fn as_function(self) -> Option<(SmallVec<[Self; 8]>, bool)> {
+        let is_function = self.kind() == LLVMFunctionTypeKind;
+        let count = is_function.then(|| llvm!(LLVMCountParamTypes(self.0) if is_function))?;
+        let mut parameters: SmallVec<[Self; 8]> = smallvec![self; count as usize];
+        // SAFETY: there is room for each parameter, and a handle is laid out as its pointer.
+        unsafe { partial::LLVMGetParamTypes(self.0, SmallVec::as_mut_ptr(&mut parameters).cast()) };
+        Some((parameters, llvm!(LLVMIsFunctionVarArg(self.0) if is_function) != 0))
     }
 
     /// A vector of this scalar.
     pub fn vector(self, lanes: u32) -> Self {
-        Self::wrap(llvm!(LLVMVectorType(self.0, lanes)))
+        Self::wrap(llvm!(LLVMVectorType(self.0, lanes) if self.is_scalar() && lanes > 0))
     }
 
     pub fn array_of(self, length: u64) -> Self {
-        Self::wrap(llvm!(LLVMArrayType2(self.0, length)))
+        Self::wrap(llvm!(LLVMArrayType2(self.0, length) if self.is_sized()))
     }
 
     /// `scalar`, as a vector of the same length if this is one.
@@ -111,7 +153,9 @@ impl<'c> Type<'c> {
     /// Integers of `bits`, in this type's shape.
     pub fn with_int(self, bits: u32) -> Self {
         let context = llvm!(LLVMGetTypeContext(self.0));
-        self.with_scalar(Self::wrap(llvm!(LLVMIntTypeInContext(context, bits))))
+        self.with_scalar(Self::wrap(
+            llvm!(LLVMIntTypeInContext(context, bits) if (1..=MAX_INT_BITS).contains(&bits)),
+        ))
     }
 
     /// The integer type of the same shape and width.
@@ -122,7 +166,9 @@ impl<'c> Type<'c> {
     /// The type of a function that returns this.
     pub fn function(self, parameters: &[Self], variadic: bool) -> Self {
         let count = parameters.len() as u32;
-        Self::wrap(llvm!(LLVMFunctionType(self.0, Self::array(parameters), count, variadic.into())))
+        Self::wrap(
+            llvm!(LLVMFunctionType(self.0, Self::array(parameters), count, variadic.into()) if parameters.iter().all(|ty| ty.is_sized())),
+        )
     }
 
     /// The suffix of an overloaded name, as in `v4f32`.
@@ -145,25 +191,27 @@ impl<'c> Type<'c> {
     pub fn int(self, value: u64) -> Value<'c> {
         let scalar = self.scalar();
         let value = value & (u64::MAX >> 64u32.saturating_sub(scalar.bits()));
-        self.splat(Value::wrap(llvm!(LLVMConstInt(scalar.0, value, 0))))
+        self.splat(Value::wrap(llvm!(LLVMConstInt(scalar.0, value, 0) if scalar.is_int())))
     }
 
     /// `value`, rounded, in each lane of a float type.
     pub fn float(self, value: f64) -> Value<'c> {
-        self.splat(Value::wrap(llvm!(LLVMConstReal(self.scalar().0, value))))
+        self.splat(Value::wrap(
+            llvm!(LLVMConstReal(self.scalar().0, value) if self.scalar().is_float()),
+        ))
     }
 
     /// The number with these bits, in each lane.
     pub fn with_bits(self, bits: u64) -> Value<'c> {
-        Value::wrap(llvm!(LLVMConstBitCast(self.as_int().int(bits).0, self.0)))
+        Value::wrap(llvm!(LLVMConstBitCast(self.as_int().int(bits).0, self.0) if self.bits() != 0))
     }
 
     pub fn zero(self) -> Value<'c> {
-        Value::wrap(llvm!(LLVMConstNull(self.0)))
+        Value::wrap(llvm!(LLVMConstNull(self.0) if self.is_sized()))
     }
 
     pub fn ones(self) -> Value<'c> {
-        Value::wrap(llvm!(LLVMConstAllOnes(self.0)))
+        Value::wrap(llvm!(LLVMConstAllOnes(self.0) if self.bits() != 0))
     }
 
     pub fn undef(self) -> Value<'c> {
@@ -177,6 +225,7 @@ impl<'c> Type<'c> {
 
 impl fmt::Debug for Type<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&text::owned(llvm!(LLVMPrintTypeToString(self.0))))
+        // SAFETY: printing gives a new message.
+        f.write_str(&unsafe { text::owned(llvm!(LLVMPrintTypeToString(self.0))) })
     }
 }

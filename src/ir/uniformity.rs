@@ -1,6 +1,6 @@
 //! Which values and branches are the same for all invocations that run together.
 
-use super::{Call, Cfg, Opcode, Space, Value};
+use super::{Call, Cfg, Opcode, Space, Value, Varies};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
@@ -122,23 +122,20 @@ pub struct Uniformity<'c> {
 impl<'c> Uniformity<'c> {
     /// Uniformity within a subgroup, of lowered IR.
     pub fn of_subgroup(cfg: &Cfg<'c>) -> Self {
-        Self::new(cfg, |instruction| match Call::of(instruction) {
-            Some(Call::Ballot | Call::Broadcast | Call::BroadcastFirst) => Some(true),
-            Some(Call::Reduce) => Some(instruction.operand(2).is_zero()),
-            _ => is_per_invocation(instruction).then_some(false),
+        Self::new(cfg, |instruction| match instruction.varies() {
+            Varies::WithOperands | Varies::WithTime => None,
+            Varies::BySubgroup => Some(true),
+            Varies::ByCluster => {
+                Some(instruction.operands().last().is_some_and(|size| size.is_zero()))
+            }
+            Varies::WithLane | Varies::ByInvocation => Some(false),
         })
     }
 
     /// Uniformity within a workgroup, of lowered IR.
     pub fn of_workgroup(cfg: &Cfg<'c>) -> Self {
         Self::new(cfg, |instruction| {
-            let per_subgroup = match Call::of(instruction) {
-                Some(Call::Opaque) => false,
-                Some(Call::SubgroupId | Call::BufferLoadCoherent | Call::Clock) => true,
-                Some(call) => call.effects() == super::Effects::Convergent,
-                None => instruction.is(Opcode::Load) && instruction.is_volatile(),
-            };
-            (per_subgroup || is_per_invocation(instruction)).then_some(false)
+            (instruction.varies() != Varies::WithOperands).then_some(false)
         })
     }
 
@@ -196,31 +193,26 @@ fn users_outside<'c>(cfg: &Cfg<'c>, id: usize) -> impl Iterator<Item = Value<'c>
     })
 }
 
-/// Whether an instruction can give each invocation its own result from equal operands.
-fn is_per_invocation(instruction: Value<'_>) -> bool {
-    match instruction.opcode() {
-        Some(Opcode::AtomicRmw | Opcode::CmpXchg) => true,
-        Some(Opcode::Load) => instruction.operand(0).ty().space() == Some(Space::PRIVATE),
-        Some(Opcode::Call) => match Call::of(instruction) {
-            Some(call) => matches!(
-                call,
-                Call::LocalId
-                    | Call::LocalIndex
-                    | Call::Lane
-                    | Call::BufferAtomic
-                    | Call::BufferCompareExchange
-                    | Call::ImageAccess
-                    | Call::Shuffle
-                    | Call::ShuffleXor
-                    | Call::Reduce
-                    | Call::ScanInclusive
-                    | Call::ScanExclusive
-            ),
-            // A target's own intrinsics: nothing is known about them.
-            None => instruction
-                .intrinsic()
-                .is_none_or(|name| name.starts_with("amdgcn.") || name.starts_with("nvvm.")),
-        },
-        _ => false,
+impl Value<'_> {
+    /// Among which invocations an instruction's result can differ.
+    pub fn varies(self) -> Varies {
+        // A target's intrinsics may read the lane, even those that LLVM takes for pure.
+        let is_neutral = |name: &str| !name.starts_with("amdgcn.") && !name.starts_with("nvvm.");
+        match self.opcode() {
+            Some(Opcode::AtomicRmw | Opcode::CmpXchg) => Varies::ByInvocation,
+            Some(Opcode::Load) if self.operand(0).ty().space() == Some(Space::PRIVATE) => {
+                Varies::ByInvocation
+            }
+            Some(Opcode::Load) if self.is_volatile() => Varies::WithTime,
+            Some(Opcode::Call) => match (Call::of(self), self.intrinsic()) {
+                (Some(call), _) => call.varies(),
+                (_, Some(name)) if is_neutral(name) => Varies::WithOperands,
+                (_, None) if self.callee().is_some_and(|own| own.has_attribute("speculatable")) => {
+                    Varies::WithOperands
+                }
+                _ => Varies::ByInvocation,
+            },
+            _ => Varies::WithOperands,
+        }
     }
 }

@@ -4,9 +4,9 @@
 //! all of these constant. What remains is a variable pointer: its access becomes a switch over the
 //! resources that can reach it.
 
-use crate::ir::{Builder, Call, ImageCall, Opcode, Value};
-use crate::pipeline::passes::Unit;
-use crate::{Error, ResourceKind, Result, limits};
+use crate::ir::{Builder, Call, Function, ImageCall, Opcode, Value};
+use crate::model::{ResourceKind, Unit};
+use crate::{Error, Result, limits};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
@@ -15,9 +15,9 @@ const NAME: &str = "lower-access-chains";
 /// Needs calls inlined and dead functions removed, so that no chain starts at a parameter. Leaves
 /// every resource operand a constant. An access through a null pointer reaches some resource or
 /// none.
-pub fn run(unit: &mut Unit<'_>) -> Result<()> {
+pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let mut tracer = Tracer { unit, steps: 0 };
-    for function in unit.module.functions() {
+    for function in function.module().functions() {
         for (call, instruction) in Call::all_in(function) {
             tracer.resolve(instruction, &resource_operands(call, instruction))?;
         }
@@ -63,13 +63,13 @@ fn resource_operands(call: Call, instruction: Value<'_>) -> smallvec::SmallVec<[
     operands
 }
 
-struct Tracer<'u, 'c> {
-    unit: &'u Unit<'c>,
+struct Tracer<'u> {
+    unit: &'u Unit<'u>,
     /// The values visited and the accesses copied so far.
     steps: usize,
 }
 
-impl<'c> Tracer<'_, 'c> {
+impl<'c> Tracer<'_> {
     fn resolve(&mut self, access: Value<'c>, operands: &[(u32, Role)]) -> Result<()> {
         let Some((&(operand, role), rest)) = operands.split_first() else { return Ok(()) };
         let resource = access.operand(operand);
@@ -77,7 +77,7 @@ impl<'c> Tracer<'_, 'c> {
             return self.resolve(access, rest);
         }
         let candidates = self.candidates(resource, role)?;
-        branch_on_resource(self.unit, access, operand, &candidates)
+        branch_on_resource(access, operand, &candidates)
             .into_iter()
             .try_for_each(|copy| self.resolve(copy, rest))
     }
@@ -116,13 +116,8 @@ impl<'c> Tracer<'_, 'c> {
 }
 
 /// Replaces `access` with a copy for each candidate, and gives the copies.
-fn branch_on_resource<'c>(
-    unit: &Unit<'c>,
-    access: Value<'c>,
-    operand: u32,
-    candidates: &[u64],
-) -> Vec<Value<'c>> {
-    let (b, ty) = (Builder::new(unit.module), access.ty());
+fn branch_on_resource<'c>(access: Value<'c>, operand: u32, candidates: &[u64]) -> Vec<Value<'c>> {
+    let (b, ty) = (Builder::before(access), access.ty());
     let constant = |resource: u64| b.u32(resource as u32);
     let Some((&last, others)) = candidates.split_last() else {
         match ty.is_void() {

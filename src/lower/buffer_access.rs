@@ -3,19 +3,19 @@
 //! Any two resources may hold the same memory, as when a kernel runs in place, unless one of them
 //! is `Restrict` or the caller says that none overlap.
 
-use crate::ir::{Builder, Call, Footprint, Handle, Region, Space};
-use crate::pipeline::passes::Unit;
-use crate::{Resource, ResourceKind, Result};
+use crate::Result;
+use crate::ir::{Builder, Call, Footprint, Function, Handle, Region, Space};
+use crate::model::{Resource, ResourceKind, Unit};
 use std::collections::BTreeSet;
 
 /// Needs constant resources. Changes only which `llpc.buffer` call an access makes.
-pub fn run(unit: &mut Unit<'_>) -> Result<()> {
-    let (entry, resources) = (unit.entry()?, &unit.reflection.resources);
-    let accesses: Vec<_> = entry.instructions().into_iter().filter_map(Footprint::of).collect();
-    let writes = Writes::new(&accesses, resources, unit.pipeline.options.disjoint_resources);
+pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    let resources = &unit.reflection.resources;
+    let accesses: Vec<_> = function.instructions().into_iter().filter_map(Footprint::of).collect();
+    let writes = Writes::new(&accesses, resources, unit.options.disjoint_resources);
     let is_constant: Vec<_> = resources.iter().map(|resource| writes.spare(resource)).collect();
-    let b = Builder::new(unit.module);
-    for (call, access) in Call::all_in(entry).into_iter().filter(|(c, _)| c.accesses_buffer()) {
+    let b = Builder::new(function.module());
+    for (call, access) in Call::all_in(function).into_iter().filter(|(c, _)| c.accesses_buffer()) {
         let index = access.operand(0).as_u64().map(|index| index as usize);
         let Some(index) = index.filter(|&index| index < resources.len()) else { continue };
         let better = match (call, resources[index].qualifiers.coherent) {
@@ -30,7 +30,7 @@ pub fn run(unit: &mut Unit<'_>) -> Result<()> {
     // Some targets reach texel buffers through pointers too.
     let has_pointers = accesses.iter().any(|access| access.region == Region::Space(Space::GLOBAL));
     if has_pointers || resources.iter().any(|resource| is_texel_buffer(resource.kind)) {
-        unit.module.alias_buffers();
+        function.module().alias_buffers();
     }
     Ok(())
 }

@@ -10,12 +10,11 @@
 
 use super::pins;
 use crate::Result;
-use crate::ir::{Block, Builder, Call, Cfg, Footprint, Region, Space, Uniformity, Value};
-use crate::pipeline::passes::Unit;
+use crate::ir::{Block, Builder, Call, Cfg, Footprint, Function, Region, Space, Uniformity, Value};
+use crate::model::Unit;
 
 /// Needs calls inlined and variables promoted.
-pub fn run(unit: &mut Unit<'_>) -> Result<()> {
-    let function = unit.entry()?;
+pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     if !Call::all_in(function).iter().any(|&(call, _)| call == Call::Barrier) {
         return Ok(());
     }
@@ -25,7 +24,7 @@ pub fn run(unit: &mut Unit<'_>) -> Result<()> {
         let diverges = Uniformity::of_workgroup(&cfg).divergence.branches;
         branches.retain(|&(branch, _)| diverges[branch]);
     }
-    let b = Builder::new(unit.module);
+    let b = Builder::new(function.module());
     for (branch, arms) in &branches {
         let arms: Vec<_> = arms.iter().map(|&block| cfg.blocks[block]).collect();
         arms.iter().for_each(|&block| move_return_out(&b, block));

@@ -6,12 +6,11 @@
 
 use super::pins;
 use crate::Result;
-use crate::ir::{Affine, Builder, Call, Cfg, Footprint, Loop, Region, Uniformity, Value};
-use crate::pipeline::passes::Unit;
+use crate::ir::{Affine, Builder, Call, Cfg, Footprint, Function, Loop, Region, Uniformity, Value};
+use crate::model::Unit;
 
 /// Needs equal addresses merged. Also finds whether the shader may wait at all.
-pub fn run(unit: &mut Unit<'_>) -> Result<()> {
-    let function = unit.entry()?;
+pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let cfg = Cfg::new(function);
     let waiting: Vec<_> =
         (0..cfg.loops.len()).filter(|&id| !cfg.polls(&cfg.loops[id]).is_empty()).collect();
@@ -24,7 +23,7 @@ pub fn run(unit: &mut Unit<'_>) -> Result<()> {
     let anchor = |id: usize| cfg.back_edges(&cfg.loops[id]).next();
     let anchors: Vec<_> =
         waiting.into_iter().filter(|&id| diverges[id]).filter_map(anchor).collect();
-    let b = Builder::new(unit.module);
+    let b = Builder::new(function.module());
     for back_edge in anchors.into_iter().rev() {
         let cfg = Cfg::new(function);
         let Some(cycle) = closed_by(&cfg, back_edge) else { continue };

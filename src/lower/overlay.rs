@@ -1,8 +1,8 @@
 //! Gives private arrays that are never live together the same memory.
 
 use crate::Result;
-use crate::ir::{Cfg, PrivateArray, Value};
-use crate::pipeline::passes::Unit;
+use crate::ir::{Cfg, Function, PrivateArray, Value};
+use crate::model::Unit;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -23,8 +23,7 @@ struct Slot<'c> {
 }
 
 /// Needs the lifetime markers of inlining, and leaves them wrong: they must be erased next.
-pub fn run(unit: &mut Unit<'_>) -> Result<()> {
-    let function = unit.entry()?;
+pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let mut arrays = PrivateArray::all_in(function);
     if arrays.iter().map(|array| array.bytes).sum::<u64>() <= BYTES_LEFT_APART {
         return Ok(());

@@ -1,16 +1,15 @@
 //! Turns the addresses of `Private` variables back into the entry function's `alloca`s.
 
 use crate::Result;
-use crate::ir::Opcode;
-use crate::pipeline::passes::Unit;
-use crate::reader::marks::PRIVATE_ADDRESS;
+use crate::ir::{Function, Opcode};
+use crate::model::Unit;
+use crate::model::marks::PRIVATE_ADDRESS;
 
 /// Needs calls inlined, so that each load of an address follows its one store. Leaves no
 /// [`PRIVATE_ADDRESS`] global behind, so that the variables can be promoted to values.
-pub fn run(unit: &mut Unit<'_>) -> Result<()> {
-    let entry = unit.entry()?;
-    for address in unit
-        .module
+pub fn run(_: &mut Unit<'_>, entry: Function<'_>) -> Result<()> {
+    for address in entry
+        .module()
         .globals()
         .into_iter()
         .filter(|global| global.name().starts_with(PRIVATE_ADDRESS))

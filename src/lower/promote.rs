@@ -6,18 +6,19 @@
 //! block if its predecessors disagree. What is left goes to LLVM's SROA.
 
 use crate::Result;
-use crate::ir::{Builder, Cfg, Opcode, Type, Value};
-use crate::pipeline::passes::Unit;
+use crate::ir::{Builder, Cfg, Function, Opcode, Type, Value};
+use crate::model::Unit;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 /// Needs calls inlined, so that no variable is passed to one. Does not change control flow.
-pub fn run(unit: &mut Unit<'_>) -> Result<()> {
-    let (cfg, b) = (Cfg::new(unit.entry()?), Builder::new(unit.module));
+pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    let (cfg, b) = (Cfg::new(function), Builder::new(function.module()));
     if cfg.is_reducible() {
         variables(&cfg).into_iter().for_each(|variable| variable.promote(&cfg, &b));
     }
-    unit.run_llvm("function(sroa<preserve-cfg>)")
+    unit.follow_up = Some("function(sroa<preserve-cfg>)");
+    Ok(())
 }
 
 struct Variable<'c> {

@@ -15,20 +15,24 @@
 use super::pins;
 use crate::Result;
 use crate::ir::{Builder, Call, Cfg, Function, Value};
-use crate::pipeline::passes::Unit;
-use crate::reader::marks;
+use crate::model::Unit;
+use crate::model::marks;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Needs the reader's marks, and leaves none behind.
-pub fn run(unit: &mut Unit<'_>) -> Result<()> {
-    if [marks::JOIN, marks::LOOP].iter().all(|mark| unit.module.function(mark).is_none()) {
+pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    if [marks::JOIN, marks::LOOP].iter().all(|mark| function.module().function(mark).is_none()) {
         return Ok(());
     }
-    let b = Builder::new(unit.module);
+    let b = Builder::new(function.module());
     let mut cooperating = FxHashSet::default();
     // The reader puts callers first.
-    for function in
-        unit.module.functions().into_iter().rev().filter(|function| function.entry().is_some())
+    for function in function
+        .module()
+        .functions()
+        .into_iter()
+        .rev()
+        .filter(|function| function.entry().is_some())
     {
         let shape = Shape::of(function, &cooperating);
         if shape.cooperates.contains(&true) {

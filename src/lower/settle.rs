@@ -1,15 +1,15 @@
 //! Tidies what promotion leaves: undefined values and lifetime markers.
 
-use crate::ir::{Builder, Opcode, Value};
-use crate::pipeline::passes::Unit;
+use crate::ir::{Builder, Function, Opcode, Value};
+use crate::model::Unit;
 use crate::{Result, limits};
 
 /// Needs variables promoted. Makes zero of what was read before it was written, because LLVM takes
 /// a branch on an undefined value as unreachable. Refuses more private memory than the limit.
-pub fn run(unit: &mut Unit<'_>) -> Result<()> {
-    let b = Builder::new(unit.module);
+pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    let b = Builder::new(function.module());
     let mut private_bytes = 0;
-    for instruction in unit.entry()?.instructions() {
+    for instruction in function.instructions() {
         define_operands(instruction);
         match instruction.opcode() {
             Some(Opcode::Alloca) => {

@@ -1,50 +1,67 @@
 //! What to compile, and the three steps that compile it: read, lower, generate code.
 
+mod alone;
 pub mod cache;
-mod description;
+mod deferred;
 pub mod device;
-mod layout;
-mod output;
-pub(crate) mod passes;
 pub mod pipe;
-mod reflection;
 
-pub use description::*;
-pub use layout::*;
-pub use output::*;
-pub use reflection::*;
+pub use alone::{lowering_passes, run_passes, run_passes_for};
+pub use deferred::finish;
 
-use crate::{Error, Result, Target, cpu, ir, lower, reader, stack};
-use passes::Unit;
+use crate::backend::Target;
+use crate::ir::Program;
+use crate::model::{Compiled, Options, ResourceLayout, Runner, Shader, Specialization, Stage};
+use crate::{Result, lower, reader, stack};
+use serde::Serialize;
+
+/// Everything that decides the code of a compute pipeline.
+#[derive(Debug, Clone, Serialize)]
+pub struct ComputePipeline<'a> {
+    /// The SPIR-V module, in either byte order.
+    pub spirv: &'a [u8],
+    /// The entry point's name. `None` takes the module's first.
+    pub entry_point: Option<&'a str>,
+    /// Values for specialization constants.
+    pub specialization: Specialization,
+    /// Where an AMD driver puts descriptors. `None` lays them out automatically.
+    /// The other targets take resources in the order of [`Reflection`](crate::Reflection).
+    pub layout: Option<ResourceLayout>,
+    /// The machine to compile for.
+    pub target: Target,
+    /// Choices that apply to every target.
+    pub options: Options,
+}
+
+impl<'a> ComputePipeline<'a> {
+    /// Describes the first entry point of `spirv`, with default options.
+    pub fn new(spirv: &'a [u8], target: Target) -> Self {
+        Self {
+            spirv,
+            entry_point: None,
+            specialization: Specialization::new(),
+            layout: None,
+            target,
+            options: Options::default(),
+        }
+    }
+
+    /// Its one shader.
+    pub fn shader(&self) -> Shader<'_> {
+        let Self { spirv, entry_point, ref specialization, .. } = *self;
+        Shader { spirv, entry_point, stage: Stage::Compute, specialization }
+    }
+}
 
 /// Compiles one compute pipeline. Safe to call from many threads at once.
 pub fn compile(pipeline: &ComputePipeline<'_>) -> Result<Compiled> {
-    stack::compile_on_own(pipeline.spirv, || {
-        let context = ir::Context::new();
-        let mut unit = Unit::new(ir::Module::new(&context), pipeline);
-        unit.step("read", reader::read)?;
-        unit.run(lower::LOWERING)?;
-        let code = pipeline.target.generate(&mut unit)?;
-        Ok(unit.finish(code))
-    })
-}
-
-/// Finishes a CPU pipeline that was compiled as far as [`Emit::LlvmBitcode`], which gave `started`.
-///
-/// Every fault of a shader shows before that point, and most of the time is spent after it. So a
-/// driver can put this off until a pipeline is used. `pipeline.spirv` is not read.
-pub fn finish(pipeline: &ComputePipeline<'_>, started: &Compiled) -> Result<Compiled> {
-    let Target::Cpu(settings) = &pipeline.target else {
-        return Err(Error::unsupported("finishing bitcode for a GPU"));
-    };
-    stack::compile_on_own(&started.code, || {
-        let context = ir::Context::new();
-        let module = ir::Module::parse(&context, &started.code).map_err(Error::Pipeline)?;
-        let mut unit = Unit::new(module, pipeline);
-        unit.reflection = started.reflection.clone();
-        unit.statistics = started.statistics.clone();
-        unit.remarks = started.remarks.clone();
-        let code = cpu::generate_code(&mut unit, settings)?;
-        Ok(unit.finish(code))
+    let ComputePipeline { target, options, layout, .. } = pipeline;
+    let (shader, subgroup_size) = (pipeline.shader(), target.subgroup_size(options)?);
+    stack::compile_on_own(shader.spirv, || {
+        let mut runner = Runner::new(Program::new(), options);
+        runner.step("read", |unit, module| reader::read(unit, module, &shader, subgroup_size))?;
+        runner.run(lower::LOWERING, &mut ())?;
+        let code = target.backend(&runner, &shader, layout.as_ref())?.generate(&mut runner)?;
+        Ok(deferred::sealed(pipeline, runner.finish(code.bytes, code.launch)))
     })
 }

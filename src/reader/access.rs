@@ -9,7 +9,7 @@ use crate::{Result, limits};
 use spirv::StorageClass;
 
 /// Where one scalar or vector lies, in the terms of `docs/ir.md`.
-pub enum Place<'a> {
+pub enum Location<'a> {
     /// The first four arguments of a buffer call.
     Buffer([Value<'a>; 4]),
     PushConstants(Value<'a>),
@@ -164,19 +164,19 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    pub(super) fn place(&self, pointer: &Pointer<'a>, ty: Type<'a>) -> Place<'a> {
+    pub(super) fn place(&self, pointer: &Pointer<'a>, ty: Type<'a>) -> Location<'a> {
         let (b, offset) = (self.b, self.offset(pointer));
         let alignment = pointer.known_alignment().max(ty.scalar().bytes());
         match pointer.base {
             Base::Descriptor(handle) => {
-                Place::Buffer([handle.resource, handle.element, offset, b.u32(alignment)])
+                Location::Buffer([handle.resource, handle.element, offset, b.u32(alignment)])
             }
-            Base::PushConstants => Place::PushConstants(offset),
+            Base::PushConstants => Location::PushConstants(offset),
             Base::Address(address) => {
-                Place::Memory(b.offset(b.global_pointer(address), offset), alignment)
+                Location::Memory(b.offset(b.global_pointer(address), offset), alignment)
             }
             Base::Private(base) | Base::Workgroup(base) | Base::Table(base) => {
-                Place::Memory(b.offset(base, offset), alignment)
+                Location::Memory(b.offset(base, offset), alignment)
             }
         }
     }
@@ -188,12 +188,12 @@ impl<'a> Translator<'a> {
             return Ok(b.is_nonzero(self.read_value(pointer, b.i32())?));
         }
         Ok(match self.place(pointer, ty) {
-            Place::Buffer(place) if pointer.coherent => {
+            Location::Buffer(place) if pointer.coherent => {
                 b.llpc(Call::BufferLoadCoherent, ty, &place)
             }
-            Place::Buffer(place) => b.llpc(Call::BufferLoad, ty, &place),
-            Place::PushConstants(offset) => b.llpc(Call::PushLoad, ty, &[offset]),
-            Place::Memory(address, alignment) => {
+            Location::Buffer(place) => b.llpc(Call::BufferLoad, ty, &place),
+            Location::PushConstants(offset) => b.llpc(Call::PushLoad, ty, &[offset]),
+            Location::Memory(address, alignment) => {
                 b.load(ty, address, alignment).set_volatile(pointer.coherent)
             }
         })
@@ -205,13 +205,13 @@ impl<'a> Translator<'a> {
         let value = if value.ty().is_bool() { b.zext(value, b.i32()) } else { value };
         ensure!(!matches!(pointer.base, Base::Table(_)), "a constant cannot be written");
         match self.place(pointer, value.ty()) {
-            Place::Buffer([resource, element, offset, alignment]) => {
+            Location::Buffer([resource, element, offset, alignment]) => {
                 let call =
                     if pointer.coherent { Call::BufferStoreCoherent } else { Call::BufferStore };
                 b.llpc(call, b.void(), &[resource, element, offset, alignment, value]);
             }
-            Place::PushConstants(_) => return Err(invalid!("push constants cannot be written")),
-            Place::Memory(address, alignment) => {
+            Location::PushConstants(_) => return Err(invalid!("push constants cannot be written")),
+            Location::Memory(address, alignment) => {
                 b.store(value, address, alignment).set_volatile(pointer.coherent);
             }
         }

@@ -1,6 +1,6 @@
 //! Atomic instructions: a relaxed access, between the fences that its semantics ask for.
 
-use super::access::Place;
+use super::access::Location;
 use super::pointer::{Base, Pointer};
 use super::{Data, Instruction, Translator, Ty};
 use crate::Result;
@@ -118,16 +118,16 @@ impl<'a> Translator<'a> {
             Atomic::Load => self.read_value(&pointer, ty),
             Atomic::Store(value) => self.write_value(&pointer, value).map(|()| value),
             _ => Ok(match (access, self.place(&pointer, ty)) {
-                (Atomic::Modify(op, value), Place::Buffer(place)) => {
+                (Atomic::Modify(op, value), Location::Buffer(place)) => {
                     call(Call::BufferAtomic, place, &[b.u32(op as u32), value])
                 }
-                (Atomic::Modify(op, value), Place::Memory(address, _)) => {
+                (Atomic::Modify(op, value), Location::Memory(address, _)) => {
                     b.atomic(op, address, value)
                 }
-                (Atomic::CompareExchange { expected, new }, Place::Buffer(place)) => {
+                (Atomic::CompareExchange { expected, new }, Location::Buffer(place)) => {
                     call(Call::BufferCompareExchange, place, &[expected, new])
                 }
-                (Atomic::CompareExchange { expected, new }, Place::Memory(address, _)) => {
+                (Atomic::CompareExchange { expected, new }, Location::Memory(address, _)) => {
                     b.extract_value(b.compare_exchange(address, expected, new), 0)
                 }
                 _ => return Err(invalid!("push constants cannot be written")),

@@ -30,7 +30,7 @@ impl<'a> Translator<'a> {
 
     fn constant(&mut self, inst: Instruction<'a>, ty: Ty<'a>) -> Result<Data<'a>> {
         let spec_id = self.index.decorations(inst.id).spec_id;
-        let chosen = spec_id.and_then(|id| self.pipeline.specialization.get(&id)).copied();
+        let chosen = spec_id.and_then(|id| self.shader.specialization.get(&id)).copied();
         let truth = |default| self.b.flag(chosen.map_or(default, |bits| bits != 0)).into();
         Ok(match inst.op {
             Op::ConstantTrue | Op::ConstantFalse => self.b.flag(inst.op == Op::ConstantTrue).into(),
@@ -102,7 +102,7 @@ impl<'a> Translator<'a> {
         limits::TABLE_BYTES.check(self.tables.bytes.max(self.tables.parts))?;
         let mut bytes = vec![0; ty.size as usize];
         let table = serialize(operand, &mut bytes).map(|()| {
-            let global = self.b.add_constant(self.b.bytes(&bytes), Space::CONSTANT, 16);
+            let global = self.b.add_constant("data", self.b.bytes(&bytes), Space::CONSTANT, 16);
             &*self.arena.alloc(Pointer::new(Base::Table(global), ty, 16))
         });
         self.tables.known.insert(parts.as_ptr(), table);
@@ -116,7 +116,7 @@ impl<'a> Translator<'a> {
             let value = declared.element(axis).and_then(Value::as_u64).filter(|&size| size != 0);
             *size = value.ok_or_else(|| invalid!("the workgroup size is zero"))? as u32;
         }
-        let size = self.pipeline.options.workgroup_size.unwrap_or(self.reflection.workgroup_size);
+        let size = self.options.workgroup_size.unwrap_or(self.reflection.workgroup_size);
         Ok(Value::const_vector(&size.map(|size| self.b.u32(size))))
     }
 }

@@ -10,10 +10,12 @@ use super::{Data, Dominance, Id, Instruction, Kind, Operand, Translator, Ty, mar
 use crate::Result;
 use crate::error::{ensure, invalid};
 use crate::ir::{Function, Space, Type, Value};
-use crate::pipeline::passes::ENTRY;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use spirv::Op;
+
+/// The name of the entry function, until a back end replaces it.
+const ENTRY: &str = "llpc.main";
 
 #[derive(Clone, Copy)]
 struct Signature<'a> {

@@ -196,7 +196,7 @@ impl<'a> Translator<'a> {
             Glsl::UnpackHalf2x16 => {
                 let halves = reinterpret(b, operand(b.i32())?, halves);
                 let flushes = self.reflection.float_controls[1].denormals
-                    == Some(crate::Denormals::FlushToZero);
+                    == Some(crate::model::Denormals::FlushToZero);
                 let halves = if flushes {
                     super::rounding::zero_below(b, halves, 1 << 10)
                 } else {

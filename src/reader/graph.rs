@@ -141,10 +141,10 @@ pub fn switch_cases<'a>(
 ///
 /// Besides its parent, a place links to a farther ancestor at skew-binary distances, so that
 /// queries take logarithmic time in the long chains that shaders have.
-pub struct Dominance(Vec<Place>);
+pub struct Dominance(Vec<TreeNode>);
 
 #[derive(Clone, Copy)]
-struct Place {
+struct TreeNode {
     parent: usize,
     ancestor: usize,
     depth: u32,
@@ -155,7 +155,7 @@ impl Dominance {
     pub const ROOT: usize = 0;
 
     pub fn new() -> Self {
-        Self(vec![Place { parent: Self::ROOT, ancestor: Self::ROOT, depth: 0 }])
+        Self(vec![TreeNode { parent: Self::ROOT, ancestor: Self::ROOT, depth: 0 }])
     }
 
     /// Adds a place that `parent` dominates immediately.
@@ -164,7 +164,7 @@ impl Dominance {
         let far = self.0[near.ancestor];
         let same_span = near.depth - far.depth == far.depth - self.0[far.ancestor].depth;
         let ancestor = if same_span { far.ancestor } else { parent };
-        self.0.push(Place { parent, ancestor, depth: near.depth + 1 });
+        self.0.push(TreeNode { parent, ancestor, depth: near.depth + 1 });
         self.0.len() - 1
     }
 
@@ -188,7 +188,7 @@ impl Dominance {
 
     fn climb(&self, mut place: usize, depth: u32) -> usize {
         while self.0[place].depth > depth {
-            let Place { parent, ancestor, .. } = self.0[place];
+            let TreeNode { parent, ancestor, .. } = self.0[place];
             place = if self.0[ancestor].depth >= depth { ancestor } else { parent };
         }
         place

@@ -198,14 +198,14 @@ impl<'a> Index<'a> {
         Ok(inst.string(0)?.into_owned())
     }
 
-    /// The compute entry point called `wanted`, or the first: its function and its name.
-    pub fn entry_point(&self, wanted: Option<&str>) -> Result<(Id, String)> {
+    /// The entry point of `model` that is called `wanted`, or the first: its function and its name.
+    pub fn entry_point(&self, model: ExecutionModel, wanted: Option<&str>) -> Result<(Id, String)> {
         let mut other_stage = None;
         for inst in self.declarations().filter(|inst| inst.op == Op::EntryPoint) {
             let name = inst.string(2).map_err(|error| error.at_word(inst.position))?;
             if wanted.is_none_or(|wanted| wanted == name) {
                 match inst.enumerant(0, ExecutionModel::from_u32)? {
-                    ExecutionModel::GLCompute => return Ok((inst.word(1)?, name.into_owned())),
+                    stage if stage == model => return Ok((inst.word(1)?, name.into_owned())),
                     stage => other_stage = other_stage.or(Some(stage)),
                 }
             }

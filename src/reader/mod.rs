@@ -30,7 +30,6 @@ mod index;
 mod integer;
 mod lines;
 mod logical;
-pub mod marks;
 mod matrix;
 mod memory;
 mod modes;
@@ -45,9 +44,9 @@ mod variable;
 mod words;
 
 use crate::error::ensure;
-use crate::ir::Builder;
-use crate::pipeline::passes::Unit;
-use crate::{ComputePipeline, Error, Reflection, Result, limits};
+use crate::ir::{Builder, Module};
+use crate::model::{Options, Reflection, Shader, Unit, marks};
+use crate::{Error, Result, limits};
 use bumpalo::Bump;
 use decorations::Flags;
 use graph::Dominance;
@@ -59,21 +58,30 @@ use types::{Kind, Ty};
 use usage::Usage;
 use words::{Id, Instruction};
 
-/// Translates the pipeline's entry point into `unit.module`, and fills `unit.reflection`.
-pub fn read(unit: &mut Unit<'_>) -> Result<()> {
-    let words = words::from_bytes(unit.pipeline.spirv)?;
+/// Translates a shader into `module`, and fills `unit.reflection`. The subgroup size, if it is
+/// known, folds as any constant does.
+pub fn read(
+    unit: &mut Unit<'_>,
+    module: Module<'_>,
+    shader: &Shader<'_>,
+    subgroup_size: Option<u32>,
+) -> Result<()> {
+    let words = words::from_bytes(shader.spirv)?;
     let index = Index::new(&words)?;
-    let (entry, entry_point) = index.entry_point(unit.pipeline.entry_point)?;
+    let (entry, entry_point) =
+        index.entry_point(shader.stage.execution_model(), shader.entry_point)?;
     index.check_memory_model()?;
     let usage = Usage::of(&index, entry)?;
-    let (builder, arena) = (Builder::new(unit.module), Bump::new());
+    let (builder, arena) = (Builder::new(module), Bump::new());
     let uses_subgroups = usage.has_subgroup_operations;
     let mut translator = Translator {
         b: &builder,
         arena: &arena,
         index: &index,
         usage: &usage,
-        pipeline: unit.pipeline,
+        shader,
+        options: unit.options,
+        subgroup_size,
         reflection: Reflection { entry_point, uses_subgroups, ..Reflection::default() },
         freedom: [rounding::DEFAULT_FREEDOM; 3],
         types: types::Types::default(),
@@ -84,12 +92,7 @@ pub fn read(unit: &mut Unit<'_>) -> Result<()> {
         functions: function::Functions::default(),
         dominance: Dominance::new(),
         place: Dominance::ROOT,
-        lines: unit
-            .pipeline
-            .options
-            .line_tables
-            .then(|| lines::Lines::new(unit.module, &index))
-            .flatten(),
+        lines: unit.options.line_tables.then(|| lines::Lines::new(module, &index)).flatten(),
         copies: 1,
         work: 0,
     };
@@ -105,7 +108,9 @@ struct Translator<'a> {
     arena: &'a Bump,
     index: &'a Index<'a>,
     usage: &'a Usage,
-    pipeline: &'a ComputePipeline<'a>,
+    shader: &'a Shader<'a>,
+    options: &'a Options,
+    subgroup_size: Option<u32>,
     reflection: Reflection,
     /// The fast-math mode of undecorated operations, for each float width.
     freedom: [spirv::FPFastMathMode; 3],

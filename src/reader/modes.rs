@@ -3,7 +3,8 @@
 use super::rounding::width_index;
 use super::{Id, Instruction, Translator};
 use crate::error::ensure;
-use crate::{Denormals, Result, limits};
+use crate::model::Denormals;
+use crate::{Result, limits};
 use spirv::{ExecutionMode, FPFastMathMode, Op};
 
 impl<'a> Translator<'a> {
@@ -66,7 +67,7 @@ impl<'a> Translator<'a> {
             Ok(())
         })?;
         let from_constant = Some(self.reflection.workgroup_size).filter(|&size| size != [0; 3]);
-        let size = self.pipeline.options.workgroup_size.or(from_constant).or(declared);
+        let size = self.options.workgroup_size.or(from_constant).or(declared);
         // Vulkan requires a size, but SPIR-V does not, and amdllpc takes one invocation.
         let size = size.unwrap_or([1; 3]);
         ensure!(!size.contains(&0), "the workgroup size is zero");

@@ -273,7 +273,7 @@ impl<'a> Translator<'a> {
         let is_contained = match pointer.base {
             Base::Table(_) => true,
             Base::Private(_) => index.is_constant(),
-            Base::PushConstants => self.pipeline.options.robust_buffer_access,
+            Base::PushConstants => self.options.robust_buffer_access,
             _ => false,
         };
         if is_contained { self.at_most(index, last) } else { index }
@@ -298,8 +298,8 @@ impl<'a> Translator<'a> {
         index: Value<'a>,
         stride: Value<'a>,
     ) -> Option<Pointer<'a>> {
-        let is_checked = matches!(pointer.base, Base::Descriptor(_))
-            && self.pipeline.options.robust_buffer_access;
+        let is_checked =
+            matches!(pointer.base, Base::Descriptor(_)) && self.options.robust_buffer_access;
         let bytes = stride.as_u64().filter(|&bytes| bytes != 0 && is_checked)?;
         let (b, index) = (self.b, self.at_most(index, u32::MAX));
         if index

@@ -5,10 +5,10 @@
 
 use super::{Flags, Instruction, Translator};
 use crate::ir::{Builder, FastMath, FloatPredicate, IntPredicate, Opcode, Type, Value};
-use crate::{Denormals, FloatControls};
+use crate::model::{Denormals, FloatControls};
 use spirv::{FPFastMathMode, FPRoundingMode};
 
-/// The index of a float width in [`crate::Reflection::float_controls`].
+/// The index of a float width in [`crate::model::Reflection::float_controls`].
 pub fn width_index(bits: u32) -> usize {
     match bits {
         16 => 0,

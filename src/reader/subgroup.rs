@@ -97,7 +97,10 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn subgroup_size(&self) -> Value<'a> {
-        self.b.llpc(Call::SubgroupSize, self.b.i32(), &[])
+        match self.subgroup_size {
+            Some(size) => self.b.u32(size),
+            None => self.b.llpc(Call::SubgroupSize, self.b.i32(), &[]),
+        }
     }
 
     fn ballot(&self, condition: Value<'a>) -> Value<'a> {

@@ -6,7 +6,8 @@ use super::{Data, Flags, Id, Instruction, Kind, Operand, Translator, Ty, marks};
 use crate::abi::BUFFER_ALIGNMENT;
 use crate::error::{ensure, invalid};
 use crate::ir::{Call, Handle, IntPredicate, Opcode, Space, Value};
-use crate::{BlockLayout, BlockMember, Error, Qualifiers, Resource, ResourceKind, Result, limits};
+use crate::model::{BlockLayout, BlockMember, Qualifiers, Resource, ResourceKind};
+use crate::{Error, Result, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Dim, Op, StorageClass};
 
@@ -140,7 +141,7 @@ impl<'a> Translator<'a> {
         // More alignment lets targets merge accesses, and here it costs no padding.
         let alignment = if size.is_multiple_of(16) { 16 } else { alignment.max(4) };
         let bytes = self.b.i8().array_of(size.into());
-        let memory = self.b.add_global(bytes.poison(), Space::WORKGROUP, alignment);
+        let memory = self.b.add_global("data", bytes.poison(), Space::WORKGROUP, alignment);
         self.variables.zeroed.extend(zeroed.then_some((memory, size)));
         Ok(memory)
     }
@@ -229,8 +230,12 @@ impl<'a> Translator<'a> {
             self.define_variable(inst, pointer)?;
             match pointer.base {
                 Base::Private(memory) if shared.contains(&inst.id) => {
-                    let address = b.add_global(memory.ty().poison(), Space::GLOBAL, 4);
-                    address.set_name(marks::PRIVATE_ADDRESS);
+                    let address = b.add_global(
+                        marks::PRIVATE_ADDRESS,
+                        memory.ty().poison(),
+                        Space::GLOBAL,
+                        4,
+                    );
                     b.store(memory, address, 4);
                     self.variables.private_addresses.insert(inst.id, address);
                 }

@@ -237,3 +237,36 @@ fn damaged_code_is_loaded_or_refused_without_harm() {
     };
     assert!((0..compiled.code.len()).filter(is_refused).count() > 64);
 }
+
+#[test]
+fn only_the_compiler_s_own_bitcode_can_be_finished() {
+    let spirv =
+        crate::support::glsl("layout(binding = 0) buffer B { uint x; }; void main() { x++; }");
+    let pipeline = ComputePipeline::new(&spirv, Target::Cpu(llpc::cpu::Settings::host()));
+    let mut first_part = pipeline.clone();
+    first_part.options.emit = llpc::Emit::LlvmBitcode;
+    let mut started = llpc::compile(&first_part).unwrap();
+    assert_eq!(
+        llpc::finish(&pipeline, &started).unwrap().code,
+        llpc::compile(&pipeline).unwrap().code
+    );
+    started.code[100] ^= 1;
+    let error = llpc::finish(&pipeline, &started).unwrap_err();
+    assert!(error.to_string().contains("not this compiler's bitcode"), "{error}");
+}
+
+#[test]
+fn coarse_code_runs_several_invocations_or_workgroups_in_a_thread() {
+    let form = |size: u32| {
+        let spirv = crate::support::glsl(&format!(
+            "layout(local_size_x = {size}) in;
+            layout(binding = 0) buffer B {{ uint x[]; }};
+            void main() {{ x[gl_GlobalInvocationID.x]++; }}"
+        ));
+        let mut pipeline = ComputePipeline::new(&spirv, Target::Cpu(llpc::cpu::Settings::host()));
+        pipeline.options.coarse = true;
+        llpc::compile(&pipeline).unwrap().remarks.remove(0)
+    };
+    assert!(form(128).starts_with("runs as main_32x1x1x1"));
+    assert!(form(7).starts_with("runs as main_7x1x1x4"));
+}

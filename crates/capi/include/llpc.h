@@ -130,7 +130,7 @@ typedef struct LlpcPipelineInfo {
   uint32_t subgroup_size;
   // Out-of-range buffer reads give zero, and writes are dropped.
   bool robust_buffer_access;
-  // The same for images and texel buffers.
+  // Changes nothing: images and texel buffers are always robust.
   bool robust_image_access;
   // Spends as little time as possible on making the code fast.
   bool quick;

@@ -48,7 +48,7 @@ pub struct LlpcPipelineInfo {
     pub subgroup_size: u32,
     /// Out-of-range buffer reads give zero, and writes are dropped.
     pub robust_buffer_access: bool,
-    /// The same for images and texel buffers.
+    /// Changes nothing: images and texel buffers are always robust.
     pub robust_image_access: bool,
     /// Spends as little time as possible on making the code fast.
     pub quick: bool,
@@ -79,7 +79,6 @@ impl LlpcPipelineInfo {
     fn options(&self) -> Options {
         Options {
             robust_buffer_access: self.robust_buffer_access,
-            robust_image_access: self.robust_image_access,
             subgroup_size: given(self.subgroup_size),
             optimization: if self.quick { Optimization::Quick } else { Optimization::Full },
             emit: if self.assembly { Emit::Assembly } else { Emit::Binary },

@@ -7,7 +7,7 @@
 mod cpu;
 mod properties;
 
-pub use cpu::prefer_isa;
+pub use cpu::{CpuChoices, choose_cpu};
 pub use properties::{Budget, Properties};
 
 use crate::config::Config;

@@ -127,8 +127,11 @@ fn the_disk_cache_keeps_to_its_limit_under_many_writers() {
     let cache = DiskCache::new(folder.path(), LIMIT);
     let compiled = llpc::compile(&host_pipeline(&glsl(ADD))).unwrap();
     let key = |index: u32| Key(std::array::from_fn(|byte| index.to_le_bytes()[byte % 4]));
-    let entry =
-        |index: u32| Compiled { code: index.to_le_bytes().repeat(1000), ..compiled.clone() };
+    let entry = |index: u32| -> Compiled {
+        let mut entry = compiled.clone();
+        entry.code = index.to_le_bytes().repeat(1000);
+        entry
+    };
     let write = || {
         for index in 0..600 {
             cache.store(&key(index), &entry(index));

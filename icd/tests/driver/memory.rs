@@ -49,6 +49,8 @@ fn freed_memory_serves_later_allocations_of_any_size() {
         return drop(run_child(&[]));
     }
     let gpu = Gpu::new();
+    // The queue's thread maps its arena when it first runs.
+    gpu.run(|_| {});
     leave_room(150);
     for mib in (1..100).step_by(7).chain([3, 99, 1]) {
         let memory = gpu.memory(mib << 20);

@@ -5,7 +5,7 @@
 //! within it. The entries that were used longest ago go first.
 
 use super::Key;
-use crate::Compiled;
+use crate::model::Compiled;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};

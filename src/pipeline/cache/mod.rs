@@ -8,7 +8,8 @@ mod disk;
 
 pub use disk::DiskCache;
 
-use crate::{Compiled, ComputePipeline};
+use crate::model::Compiled;
+use crate::pipeline::ComputePipeline;
 use serde::{Deserialize, Serialize};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;

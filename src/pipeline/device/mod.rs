@@ -10,7 +10,8 @@ mod nvidia;
 
 pub use nvidia::{Argument, NvidiaDevice, NvidiaPipeline};
 
-use crate::{Compiled, Error, Result};
+use crate::model::Compiled;
+use crate::{Error, Result};
 use ash::vk;
 use std::ffi::CString;
 

@@ -2,8 +2,9 @@
 
 use super::{c_name, refused};
 use crate::abi::BufferDescriptor;
-use crate::nvptx::launch::{Parameters, Variant};
-use crate::{Compiled, Error, Resource, Result, Target, nvptx};
+use crate::backend::{Target, nvptx};
+use crate::model::{Compiled, Launch, Resource};
+use crate::{Error, Result};
 use ash::nvx::binary_import;
 use ash::vk;
 use std::ffi::CStr;
@@ -45,9 +46,9 @@ pub enum Argument {
 pub struct NvidiaPipeline {
     device: NvidiaDevice,
     module: vk::CuModuleNVX,
-    /// From the fewest invocations in a thread to the most.
-    kernels: Vec<(Variant, vk::CuFunctionNVX)>,
-    parameters: Parameters,
+    launch: Launch,
+    /// In the order of `launch`.
+    kernels: Vec<vk::CuFunctionNVX>,
     resources: Vec<Resource>,
 }
 
@@ -92,15 +93,15 @@ impl NvidiaPipeline {
     /// `compiled` must be what [`compile`](crate::compile) gave, and the pipeline must not be
     /// dropped while commands that launch it are pending.
     pub unsafe fn new(device: &NvidiaDevice, compiled: &Compiled) -> Result<Self> {
-        let variants = Variant::all_in(std::str::from_utf8(&compiled.code).unwrap_or_default());
-        if variants.is_empty() {
-            return Err(Error::Pipeline("the code is not PTX".into()));
-        }
+        let launch = compiled
+            .launch
+            .as_ref()
+            .ok_or_else(|| Error::Pipeline("the code is not PTX".into()))?;
         let mut this = Self {
             device: device.clone(),
             module: vk::CuModuleNVX::null(),
             kernels: Vec::new(),
-            parameters: Parameters::new(&compiled.reflection)?,
+            launch: launch.clone(),
             resources: compiled.reflection.resources.clone(),
         };
         let (functions, handle) = (device.functions.fp(), device.functions.device());
@@ -110,14 +111,14 @@ impl NvidiaPipeline {
         this.module =
             unsafe { create(|new| (functions.create_cu_module_nvx)(handle, &info, null(), new)) }
                 .map_err(refused("the PTX"))?;
-        for variant in variants {
-            let name = c_name(&variant.name())?;
+        for shape in &launch.kernels {
+            let name = c_name(&shape.name())?;
             let info = vk::CuFunctionCreateInfoNVX::default().module(this.module).name(&name);
             // SAFETY: the module has a kernel of this name.
             let kernel = unsafe {
                 create(|new| (functions.create_cu_function_nvx)(handle, &info, null(), new))
             };
-            this.kernels.push((variant, kernel.map_err(refused("a kernel"))?));
+            this.kernels.push(kernel.map_err(refused("a kernel"))?);
         }
         Ok(this)
     }
@@ -134,22 +135,21 @@ impl NvidiaPipeline {
         push_constants: &[u8],
         groups: [u32; 3],
     ) -> Result<()> {
-        let block = parameter_block(self.parameters, &self.resources, arguments, push_constants)?;
+        let block = parameter_block(&self.launch, &self.resources, arguments, push_constants)?;
         if groups.contains(&0) {
             return Ok(());
         }
-        let suits =
-            |&&(variant, _): &&(Variant, _)| variant.suits(groups, self.device.multiprocessors);
-        let &(variant, kernel) = self.kernels.iter().rfind(suits).unwrap_or(&self.kernels[0]);
+        let chosen = nvptx::choose_kernel(&self.launch, groups, self.device.multiprocessors);
+        let (shape, kernel) = (self.launch.kernels[chosen], self.kernels[chosen]);
         let parameters = [block.as_ptr().cast()];
         let launch = vk::CuLaunchInfoNVX::default()
             .function(kernel)
-            .grid_dim_x(groups[0] / variant.workgroups)
+            .grid_dim_x(groups[0] / shape.workgroups)
             .grid_dim_y(groups[1])
             .grid_dim_z(groups[2])
-            .block_dim_x(variant.threads[0])
-            .block_dim_y(variant.threads[1])
-            .block_dim_z(variant.threads[2])
+            .block_dim_x(shape.threads[0])
+            .block_dim_y(shape.threads[1])
+            .block_dim_z(shape.threads[2])
             .params(&parameters);
         // SAFETY: by the caller's promise. The driver copies the block while it records.
         unsafe { (self.device.functions.fp().cmd_cu_launch_kernel_nvx)(commands, &launch) };
@@ -162,7 +162,7 @@ impl Drop for NvidiaPipeline {
         let (functions, handle) = (self.device.functions.fp(), self.device.functions.device());
         // SAFETY: `new` created these, and its caller has waited for their launches.
         unsafe {
-            for &(_, kernel) in &self.kernels {
+            for &kernel in &self.kernels {
                 (functions.destroy_cu_function_nvx)(handle, kernel, null());
             }
             if self.module != vk::CuModuleNVX::null() {
@@ -175,7 +175,7 @@ impl Drop for NvidiaPipeline {
 impl Argument {
     /// Whether `resource` takes [`Argument::Table`].
     pub fn needs_table(resource: &Resource) -> bool {
-        !Parameters::holds_descriptor(resource)
+        !nvptx::holds_descriptor(resource)
     }
 }
 
@@ -185,7 +185,7 @@ fn create<T: Default>(call: impl FnOnce(&mut T) -> vk::Result) -> Result<T, vk::
 }
 
 fn parameter_block(
-    parameters: Parameters,
+    launch: &Launch,
     resources: &[Resource],
     arguments: &[Argument],
     push_constants: &[u8],
@@ -194,7 +194,7 @@ fn parameter_block(
         let (given, needed) = (arguments.len(), resources.len());
         return Err(Error::Pipeline(format!("{given} arguments for {needed} resources")));
     }
-    let mut block = Vec::with_capacity(parameters.size as usize);
+    let mut block = Vec::with_capacity(launch.parameter_bytes as usize);
     for (resource, &argument) in resources.iter().zip(arguments) {
         let slot = match (argument, Argument::needs_table(resource)) {
             (Argument::Buffer(descriptor), false) => descriptor,
@@ -208,6 +208,6 @@ fn parameter_block(
         block.extend(bytemuck::bytes_of(&slot));
     }
     block.extend(push_constants);
-    block.resize(parameters.size as usize, 0);
+    block.resize(launch.parameter_bytes as usize, 0);
     Ok(block)
 }

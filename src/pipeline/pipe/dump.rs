@@ -4,7 +4,9 @@
 
 use super::options::{Draft, Owner};
 use super::{NEWEST_VERSION, State, layout, specialization};
-use crate::{ComputePipeline, Error, Result, Target};
+use crate::backend::Target;
+use crate::pipeline::ComputePipeline;
+use crate::{Error, Result};
 use std::fmt::{self, Display, Formatter};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::Write;

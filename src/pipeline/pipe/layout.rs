@@ -2,7 +2,7 @@
 
 use super::Result;
 use super::syntax::{Entry, Line, list};
-use crate::{LayoutNode, NodeContent, NodeKind, ResourceLayout};
+use crate::model::{LayoutNode, NodeContent, NodeKind, ResourceLayout};
 use std::collections::BTreeMap;
 use std::fmt::{self, Formatter};
 

@@ -1,6 +1,6 @@
 //! LLPC's `.pipe` files: one whole pipeline, as sections of shader text and `key = value` lines.
 //!
-//! [`parse`] reads one, and [`ComputePipeline::dump`](crate::ComputePipeline::dump) writes one.
+//! [`parse`] reads one, and [`ComputePipeline::dump`](crate::pipeline::ComputePipeline::dump) writes one.
 //! Parsing touches no other file and runs no program. A key that only tunes LLPC's internals
 //! gives a note. One that asks for different behaviour, which we lack, is an error.
 
@@ -14,7 +14,8 @@ mod syntax;
 pub use options::DEFAULT_SHADOW_TABLE;
 pub use syntax::parse_integer;
 
-use crate::{Options, ResourceLayout, Specialization, amdgpu};
+use crate::backend::amdgpu;
+use crate::model::{Options, ResourceLayout, Specialization};
 use options::Draft;
 use std::path::PathBuf;
 use syntax::{Entry, Section};

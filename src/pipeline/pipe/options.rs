@@ -2,8 +2,8 @@
 
 use super::syntax::Entry;
 use super::{Result, State};
-use crate::amdgpu::BarrierScope;
-use crate::{Denormals, Optimization};
+use crate::backend::amdgpu::BarrierScope;
+use crate::model::{Denormals, Optimization};
 use std::fmt::{self, Formatter};
 
 /// Where amdllpc takes shadow descriptor tables to be, if it is not told.
@@ -75,7 +75,7 @@ const OPTIONS: &[Row] = rows! {
     Pipeline "overrideThreadGroupSizeZ" => pipeline_workgroup_size[2];
     Pipeline "robustBufferAccess" => has_basic_robustness;
     Pipeline "extendedRobustness.robustBufferAccess" => state.options.robust_buffer_access;
-    Pipeline "extendedRobustness.robustImageAccess" => state.options.robust_image_access;
+    Pipeline "disjointResources" => state.options.disjoint_resources;
     Pipeline "extendedRobustness.nullDescriptor" => allows_null_descriptors;
     Pipeline "shadowDescriptorTableUsage" => shadow_usage;
     Pipeline "shadowDescriptorTablePtrHigh" => shadow_table;
@@ -102,7 +102,6 @@ impl Draft {
         let mut state = self.state;
         let options = &mut state.options;
         options.robust_buffer_access |= self.has_basic_robustness || self.allows_null_descriptors;
-        options.robust_image_access |= self.allows_null_descriptors;
         let mut sizes = [self.workgroup_size, self.pipeline_workgroup_size].into_iter();
         let size = sizes.find(|&size| size != [0; 3]);
         options.workgroup_size = size.map(|size| size.map(|length| length.max(1)));

@@ -5,7 +5,7 @@ use super::syntax::Entry;
 
 /// What these turn on is always done.
 const ALWAYS_ON: &str = "scalarBlockLayout disableTruncCoordForGather pageMigrationEnabled \
-    workaroundStorageImageFormats forceNonUniformResourceIndexStageMask";
+    workaroundStorageImageFormats forceNonUniformResourceIndexStageMask extendedRobustness";
 
 /// These concern other stages, ray tracing or LLPC's caches, or LLPC itself does not read them.
 const IRRELEVANT: &str = "clientHash clientMetadata unlinked enableRelocatableShaderElf \

@@ -2,7 +2,7 @@
 
 use super::Result;
 use super::syntax::{Entry, Line, list};
-use crate::Specialization;
+use crate::model::Specialization;
 use half::f16;
 use std::collections::BTreeMap;
 use std::fmt::{self, Formatter};
@@ -55,7 +55,8 @@ impl<'a> Constants<'a> {
 
     pub fn finish(&self) -> Result<Specialization> {
         let value = |entry: &MapEntry<'_>| {
-            let bits = crate::specialization_value(&self.data, entry.offset, entry.size as usize);
+            let bits =
+                crate::model::specialization_value(&self.data, entry.offset, entry.size as usize);
             Ok((entry.id, bits.map_err(|error| entry.line.error(error.to_string()))?))
         };
         self.entries.values().map(value).collect()

@@ -140,7 +140,7 @@ pub struct RareFlags {
     #[arg(long, hide = true)]
     robust_buffer_access: Option<bool>,
     #[arg(long, hide = true)]
-    robust_image_access: Option<bool>,
+    disjoint_resources: bool,
     #[arg(long, hide = true)]
     pub scalar_block_layout: bool,
     #[arg(long, hide = true)]
@@ -309,8 +309,7 @@ impl Flags {
         }
         options.robust_buffer_access =
             rare.robust_buffer_access.unwrap_or(options.robust_buffer_access);
-        options.robust_image_access =
-            rare.robust_image_access.unwrap_or(options.robust_image_access);
+        options.disjoint_resources |= rare.disjoint_resources;
         options.line_tables = self.line_tables().unwrap_or(options.line_tables);
         options.optimization = match rare.llpc_opt {
             Some(Level::Quick) => Optimization::Quick,

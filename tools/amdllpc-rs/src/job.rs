@@ -58,7 +58,11 @@ impl Context<'_> {
             return Err(Failure::Usage("-passes needs a .ll file, as -stop-after writes".into()));
         }
         let names: Vec<_> = self.flags.rare.passes.iter().map(String::as_str).collect();
-        let text = llpc::run_passes(&llpc_source::read_text(&input.path)?, &names)?;
+        let mut state = llpc::pipe::State::default();
+        self.flags.apply(&mut state);
+        let mut pipeline = ComputePipeline::new(&[], self.flags.target(state.amd));
+        pipeline.options = state.options;
+        let text = llpc::run_passes_for(&pipeline, &llpc_source::read_text(&input.path)?, &names)?;
         self.write(text.as_bytes(), std::slice::from_ref(&input.path))
     }
 

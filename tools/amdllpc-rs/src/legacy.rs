@@ -18,7 +18,7 @@ const IGNORED: &str = "enable-relocatable-shader-elf use-relocatable-shader-elf 
     dump-duplicate-pipelines filter-pipeline-dump-by-type= \
     filter-pipeline-dump-by-hash= spvgen-dir= enable-opaque-pointers enable-ngg \
     ignore-color-attachment-formats enable-implicit-invariant-exports enable-color-export-shader \
-    enable-robust-unbound-vertex amdgpu-atomic-optimizer-strategy= unroll-allow-partial \
+    robust-image-access enable-robust-unbound-vertex amdgpu-atomic-optimizer-strategy= unroll-allow-partial \
     structurizecfg-skip-uniform-regions amdgpu-schedule-relaxed-occupancy enable-phi-of-ops";
 
 /// Flags that would change results or the interface to the driver, unless they are turned off.

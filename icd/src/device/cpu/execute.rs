@@ -124,9 +124,11 @@ impl Executor {
         let launch = Launch { program, arguments };
         let start = log::log_enabled!(log::Level::Trace).then(Instant::now);
         let work = move |groups, scratch: &mut _| launch.run(groups, scratch);
-        self.workers
-            .run(groups, &program.cost, work)
-            .map_err(|error| error.in_pipeline(code.key))?;
+        let outcome = match code.reflection.may_wait {
+            true => self.workers.run_waiting(groups, work),
+            false => self.workers.run(groups, &program.cost, work),
+        };
+        outcome.map_err(|error| error.in_pipeline(code.key))?;
         if let Some(micros) = start.map(|start| start.elapsed().as_micros()) {
             log::trace!("pipeline {:.8}: {group_count:?} ran in {micros} us", code.key);
         }

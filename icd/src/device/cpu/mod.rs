@@ -28,29 +28,39 @@ use std::cell::Cell;
 use std::sync::Arc;
 use workers::Workers;
 
-thread_local! {
-    static PREFERRED_ISA: Cell<Option<Isa>> = const { Cell::new(None) };
+/// What a program that links the driver in may choose, so that it can run several CPUs side by side.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct CpuChoices {
+    /// Overrides `LLPC_CPU`.
+    pub isa: Option<Isa>,
+    /// Sets [`Options::coarse`] for every pipeline.
+    pub coarse: bool,
 }
 
-/// Overrides `LLPC_CPU` for the instances that this thread creates from now on, so that a program
-/// which links the driver in can run several instruction sets side by side.
-pub fn prefer_isa(isa: Option<Isa>) {
-    PREFERRED_ISA.set(isa);
+thread_local! {
+    static CHOICES: Cell<CpuChoices> = Cell::default();
+}
+
+/// Makes these choices for the instances that this thread creates from now on.
+pub fn choose_cpu(choices: CpuChoices) {
+    CHOICES.set(choices);
 }
 
 pub struct Adapter {
     isa: Isa,
+    coarse: bool,
     threads: usize,
     properties: Properties,
 }
 
 impl Adapter {
     pub fn from_environment(config: &Config) -> Result<Self> {
-        let isa = PREFERRED_ISA.get().or(config::variable("LLPC_CPU")?).unwrap_or_else(Isa::host);
+        let CpuChoices { isa, coarse } = CHOICES.get();
+        let isa = isa.or(config::variable("LLPC_CPU")?).unwrap_or_else(Isa::host);
         if isa > Isa::host() {
             return Err(config::refuse("LLPC_CPU", format!("this CPU lacks {}", isa.name())));
         }
-        Ok(Self { isa, threads: config.threads, properties: properties(isa) })
+        Ok(Self { isa, coarse, threads: config.threads, properties: properties(isa) })
     }
 }
 
@@ -119,6 +129,7 @@ impl device::Adapter for Adapter {
         let (heap, large_scratch, rewritable) = Default::default();
         Ok(Arc::new(Device {
             isa: self.isa,
+            coarse: self.coarse,
             threads: self.threads,
             heap,
             large_scratch,
@@ -129,6 +140,7 @@ impl device::Adapter for Adapter {
 
 struct Device {
     isa: Isa,
+    coarse: bool,
     threads: usize,
     heap: Arc<Heap>,
     large_scratch: Arc<LargeScratch>,
@@ -164,6 +176,7 @@ impl device::Device for Device {
         // Shaders share the program's address space, so no feature turns the checks off.
         options.robust_buffer_access = true;
         options.robust_descriptor_indices = true;
+        options.coarse = self.coarse;
         Target::Cpu(cpu::Settings { isa: self.isa })
     }
 

@@ -13,14 +13,20 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock};
-use std::thread::JoinHandle;
-use std::time::Instant;
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 /// The work, in nanoseconds, that makes one more thread worth waking.
 const WORK_PER_THREAD: u64 = 25_000;
 
 /// The least work, in nanoseconds, that is worth claiming as a chunk.
 const WORK_PER_CHUNK: u64 = 4_000;
+
+/// How long items that may wait for each other can all be busy before more get a thread.
+const STALL: Duration = Duration::from_millis(10);
+
+/// The most items that can wait for each other, about as many workgroups as a GPU holds at once.
+const MOST_WAITING: usize = 1024;
 
 /// The nanoseconds that one item of some kind of work last took.
 pub struct Cost(AtomicU64);
@@ -61,6 +67,12 @@ struct Job<W: ?Sized = dyn Work> {
 }
 
 impl Job {
+    fn new(items: Range<u64>, least_chunk: u64, divisor: u64, work: impl Work) -> Arc<Self> {
+        let (next, unfinished) = (items.start.into(), (items.end - items.start).into());
+        let failure = OnceLock::new();
+        Arc::new(Job { next, end: items.end, unfinished, least_chunk, divisor, failure, work })
+    }
+
     fn claim(&self) -> Option<Range<u64>> {
         let chunk_end = |start: u64| {
             let left = self.end - start;
@@ -152,21 +164,52 @@ impl Workers {
     fn share(&mut self, items: Range<u64>, cost: &Cost, work: impl Work) -> Result {
         let count = items.end - items.start;
         let threads = (cost.of(count) / WORK_PER_THREAD).min(count).min(self.threads as u64);
-        let job: Arc<Job> = Arc::new(Job {
-            next: AtomicU64::new(items.start),
-            end: items.end,
-            unfinished: AtomicU64::new(count),
-            least_chunk: WORK_PER_CHUNK.div_ceil(cost.of(1)).min(count.div_ceil(4 * threads)),
-            divisor: 4 * threads,
-            failure: OnceLock::new(),
-            work,
-        });
-        *lock(&self.board.job) = Some(job.clone());
-        self.board.jobs_posted.fetch_add(1, SeqCst);
-        self.wake(threads as usize - 1);
-
+        let least_chunk = WORK_PER_CHUNK.div_ceil(cost.of(1)).min(count.div_ceil(4 * threads));
+        let job = Job::new(items, least_chunk, 4 * threads, work);
+        self.post(&job, threads as usize - 1);
         let start = Instant::now();
         cost.measure(start, job.drain(&mut self.scratch));
+        self.finish(&job)
+    }
+
+    /// [`run`](Self::run) for items that may wait for each other, even for later ones. Each thread
+    /// takes one at a time, and whenever all of them are stuck, their number doubles.
+    pub fn run_waiting(&mut self, count: u64, work: impl Work) -> Result {
+        if count <= 1 {
+            return work(0..count, &mut self.scratch);
+        }
+        let job = Job::new(0..count, 1, u64::MAX, work);
+        self.post(&job, self.threads);
+        let (finished, mut running) = (&self.board.finished, self.helpers.len());
+        let help = || {
+            job.drain(&mut Scratch::default());
+            finished.notify();
+        };
+        thread::scope(|scope| {
+            let mut claimed = 0;
+            while !finished.wait_for(STALL, || job.is_finished()) {
+                if std::mem::replace(&mut claimed, job.next.load(Relaxed)) == claimed {
+                    let unclaimed = usize::try_from(count - claimed).unwrap_or(usize::MAX);
+                    let more =
+                        running.max(1).min(unclaimed).min(MOST_WAITING.saturating_sub(running));
+                    let start = |_: &_| thread::Builder::new().spawn_scoped(scope, help).is_ok();
+                    running += (0..more).take_while(start).count();
+                }
+                if running == 0 {
+                    help();
+                }
+            }
+        });
+        self.finish(&job)
+    }
+
+    fn post(&mut self, job: &Arc<Job>, helpers: usize) {
+        *lock(&self.board.job) = Some(job.clone());
+        self.board.jobs_posted.fetch_add(1, SeqCst);
+        self.wake(helpers);
+    }
+
+    fn finish(&self, job: &Job) -> Result {
         self.board.finished.wait(|| job.is_finished());
         *lock(&self.board.job) = None;
         job.failure.get().cloned().map_or(Ok(()), Err)
@@ -198,7 +241,6 @@ impl Drop for Workers {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use std::thread;
 
     #[test]
     fn a_panic_on_either_thread_fails_the_job() {

@@ -74,7 +74,7 @@ fn every_part_is_read() {
     assert_eq!(specialization, [(7, 0xFFFF_FFFE), (1, 1.5f64.to_bits()), (2, 0x3C00)].into());
     assert_eq!((amd.wave_size, amd.wgp_mode), (Some(32), true));
     assert_eq!(amd.f32_denormals, Some(Denormals::Preserve));
-    assert_eq!((options.robust_buffer_access, options.robust_image_access), (false, true));
+    assert!(!options.robust_buffer_access);
 
     let (kind, immutable_samplers) = (NodeKind::Sampler, vec![[1, 2, 3, 4]]);
     let content = NodeContent::Binding { set: 0, binding: 3, kind, stride: 0, immutable_samplers };

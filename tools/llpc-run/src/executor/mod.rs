@@ -79,7 +79,6 @@ impl<'a> Kernel<'a> {
         description.specialization =
             self.pipeline.specialization.iter().map(|value| (value.id, value.bits)).collect();
         description.options.robust_buffer_access = self.robust;
-        description.options.robust_image_access = self.robust;
         description.options.subgroup_size = self.subgroup_size(offered)?;
         Ok(description)
     }
@@ -119,7 +118,8 @@ pub struct Settings {
     /// The instructions that our CPU driver may use [default: the best that the host has]
     #[arg(long, value_parser = llpc::cpu::Isa::ALL.map(llpc::cpu::Isa::name))]
     pub isa: Option<String>,
-    /// On NVIDIA, run small dispatches too with the kernels that are meant for large ones
+    /// On NVIDIA, run small dispatches too with the kernels that are meant for large ones. On
+    /// the CPU, run such kernels too, with NVIDIA's way of reconverging
     #[arg(long)]
     pub coarse: bool,
 }
@@ -134,7 +134,8 @@ impl Place {
             }
             Self::Cpu => {
                 let isa = settings.isa.as_deref().map(str::parse).transpose()?;
-                Ok(Box::new(vulkan::Vulkan::new(vulkan::Adapter::own(isa)?)))
+                let choices = llpc_icd::CpuChoices { isa, coarse: settings.coarse };
+                Ok(Box::new(vulkan::Vulkan::new(vulkan::Adapter::own(choices)?)))
             }
 
             Self::Nvidia => Ok(Box::new(nvidia::Nvidia::open(settings)?)),

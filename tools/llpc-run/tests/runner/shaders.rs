@@ -36,6 +36,25 @@ fn generated_shaders_agree_with_the_reference() {
 }
 
 #[test]
+fn coarse_kernels_and_the_spine_give_the_same_results() {
+    assert_all_pass("--coarse cases reader regressions");
+    assert_all_pass("fuzz --coarse --seed 1000 --count 100 --shrink 0");
+}
+
+#[test]
+fn many_generated_shaders_are_coarsened() {
+    let is_coarsened = |&seed: &u64| {
+        let spirv = llpc_run::fuzz::random_shader(seed, 32);
+        let target = llpc::Target::Cpu(llpc::cpu::Settings::host());
+        let mut pipeline = llpc::ComputePipeline::new(&spirv, target);
+        (pipeline.options.coarse, pipeline.options.emit) = (true, llpc::Emit::LlvmBitcode);
+        llpc::compile(&pipeline).unwrap().remarks.iter().any(|it| it.starts_with("runs as"))
+    };
+    let count = (1000..1040).filter(is_coarsened).count();
+    assert!(count >= 15, "only {count} of 40");
+}
+
+#[test]
 fn generated_shaders_are_valid_and_follow_their_seed() {
     let shader = |seed| llpc_run::fuzz::random_shader(seed, 8);
     for seed in 0..40 {

@@ -57,8 +57,8 @@ pub struct Adapter {
 
 impl Adapter {
     /// The CPU, through our driver. That is linked in, so it needs no loader and no other file.
-    pub fn own(isa: Option<llpc::cpu::Isa>) -> Result<Self> {
-        llpc_icd::prefer_isa(isa);
+    pub fn own(choices: llpc_icd::CpuChoices) -> Result<Self> {
+        llpc_icd::choose_cpu(choices);
         let functions =
             ash::StaticFn { get_instance_proc_addr: llpc_icd::vk_icdGetInstanceProcAddr };
         // SAFETY: a driver's entry point answers as `vkGetInstanceProcAddr` does.

@@ -1,0 +1,166 @@
+//! What the hardware hands a wave, and in which registers.
+//!
+//! Which root dwords fit into SGPRs is known only once all reads have been seen. Until then each
+//! read is a placeholder.
+
+use super::{Gpu, Plan};
+use crate::ir::{Block, Builder, Module, Space, Value};
+use std::collections::BTreeSet;
+
+/// The most SGPRs that PAL fills with user data for a compute shader.
+const USER_SGPRS: usize = 16;
+
+/// A 32-bit value that a wave starts with.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Input {
+    /// The driver's own table, from which LLVM reads the scratch descriptor.
+    GlobalTable,
+    /// The low (0) or high (1) half of the address of the dispatch's size.
+    NumWorkgroups(u32),
+    /// A dword of the root user data.
+    Root(u32),
+    /// The low half of the address of a copy of the root.
+    SpillTable,
+    Padding,
+    WorkgroupId(u32),
+    /// `v0` to `v2`. From gfx11 on, `v0` holds all three ids.
+    LocalId(u32),
+}
+
+/// The reads of inputs, and a place for code that runs once, before all else.
+pub struct Inputs<'c> {
+    module: Module<'c>,
+    /// Keeps the end of the prologue valid while instructions after it are replaced.
+    anchor: Value<'c>,
+    program_counter: Option<Value<'c>>,
+    reads: Vec<(Input, Value<'c>)>,
+    /// The lowest root dword that is read through the spill table whatever the room in SGPRs.
+    spilled_from: Option<u32>,
+}
+
+impl<'c> Inputs<'c> {
+    pub fn new(entry: Block<'c>) -> Self {
+        let b = Builder::at_end(entry);
+        b.move_to_start(entry);
+        let anchor = b.freeze(b.i32().poison());
+        Self { module: *b, anchor, program_counter: None, reads: Vec::new(), spilled_from: None }
+    }
+
+    /// A builder at the end of the code that runs first.
+    pub fn prologue(&self) -> Builder<'c> {
+        let b = Builder::new(self.module);
+        b.move_before(self.anchor);
+        b
+    }
+
+    /// Reads an input where `b` stands.
+    pub fn read(&mut self, b: &Builder<'c>, input: Input) -> Value<'c> {
+        let placeholder = b.freeze(b.i32().poison());
+        self.reads.push((input, placeholder));
+        placeholder
+    }
+
+    /// The address of a root dword in the spill table. All that follow it are there too.
+    pub fn root_address(&mut self, b: &Builder<'c>, dword: u32) -> Value<'c> {
+        self.spilled_from = Some(self.spilled_from.map_or(dword, |lowest| lowest.min(dword)));
+        let table = self.read(b, Input::SpillTable);
+        b.offset(self.table_address(b, table), b.u64(u64::from(dword) * 4))
+    }
+
+    /// A table lies in the same 4 GiB as the code.
+    pub fn table_address(&mut self, b: &Builder<'c>, low: Value<'c>) -> Value<'c> {
+        let (module, anchor) = (self.module, self.anchor);
+        let counter = *self.program_counter.get_or_insert_with(|| {
+            let prologue = Builder::new(module);
+            prologue.move_to_start(anchor.block().unwrap_or(b.block()));
+            let counter = prologue.call_intrinsic("amdgcn.s.getpc", &[], &[]);
+            prologue.bitcast(counter, prologue.i32().vector(2))
+        });
+        constant_pointer(b, b.insert_element(counter, low, b.u32(0)))
+    }
+
+    /// Gives each input that is read a register, or else a place in the spill table.
+    pub fn allocate(&self, plan: &Plan, workgroup_size: [u32; 3]) -> Signature {
+        let used: BTreeSet<_> = self.reads.iter().map(|&(input, _)| input).collect();
+        let root: Vec<_> = used.iter().filter_map(|input| input.root_dword()).collect();
+        let mut user_data = vec![Input::GlobalTable];
+        user_data.extend(used.range(Input::NumWorkgroups(0)..Input::Root(0)));
+        let room = USER_SGPRS - user_data.len();
+        let spills = self.spilled_from.is_some() || root.len() > room;
+        let (kept, spilled) = root.split_at(root.len().min(room - usize::from(spills)));
+        user_data.extend(kept.iter().map(|&dword| Input::Root(dword)));
+        user_data.extend(spills.then_some(Input::SpillTable));
+        if plan.wave_size == 32 && plan.gpu.has_user_sgpr_bug() {
+            user_data.resize(USER_SGPRS, Input::Padding);
+        }
+        let root_end = root.last().map_or(1, |last| last.saturating_add(1));
+        Signature {
+            user_data,
+            workgroup_ids: [0, 1, 2].map(|axis| used.contains(&Input::WorkgroupId(axis))),
+            last_local_axis: workgroup_size.iter().rposition(|&size| size > 1).unwrap_or(0) as u32,
+            spill_threshold: spilled.first().copied().into_iter().chain(self.spilled_from).min(),
+            user_data_limit: if spills { plan.layout.root_size().max(root_end) } else { root_end },
+        }
+    }
+
+    /// Replaces each read by its register, or by a load from the spill table.
+    pub fn resolve(mut self, register: impl Fn(Input) -> Option<Value<'c>>) {
+        let b = Builder::new(self.module);
+        while let Some((input, placeholder)) = self.reads.pop() {
+            b.move_before(placeholder);
+            let value = match (register(input), input) {
+                (Some(register), _) => register,
+                (None, Input::WorkgroupId(axis)) => {
+                    let axis = ["x", "y", "z"][axis as usize];
+                    b.call_intrinsic(&format!("amdgcn.workgroup.id.{axis}"), &[], &[])
+                }
+                (None, Input::Root(dword)) => {
+                    b.load_invariant(b.i32(), self.root_address(&b, dword), 4)
+                }
+                (None, _) => unreachable!("`allocate` gives {input:?} a register"),
+            };
+            placeholder.replace_with(value);
+        }
+        self.anchor.erase();
+    }
+}
+
+impl Input {
+    fn root_dword(self) -> Option<u32> {
+        if let Self::Root(dword) = self { Some(dword) } else { None }
+    }
+}
+
+/// The pointer to constant memory whose halves are the two lanes of `halves`.
+pub fn constant_pointer<'c>(b: &Builder<'c>, halves: Value<'c>) -> Value<'c> {
+    b.int_to_ptr(b.bitcast(halves, b.i64()), b.pointer(Space::CONSTANT))
+}
+
+/// The registers that a wave starts with. The entry point and the metadata must agree on them.
+pub struct Signature {
+    /// The contents of the user SGPRs, from `s0` on.
+    pub user_data: Vec<Input>,
+    /// The axes whose workgroup id is read.
+    pub workgroup_ids: [bool; 3],
+    /// The last axis whose local id is filled in.
+    pub last_local_axis: u32,
+    /// The lowest root dword that is read from the spill table.
+    pub spill_threshold: Option<u32>,
+    /// The root dwords that the driver has to provide.
+    pub user_data_limit: u32,
+}
+
+impl Signature {
+    /// The contents of all SGPRs. gfx12 has the workgroup ids in trap registers instead.
+    pub fn scalars(&self, gpu: Gpu) -> Vec<Input> {
+        let is_passed =
+            |&axis: &u32| self.workgroup_ids[axis as usize] && gpu.passes_workgroup_ids();
+        let workgroup_ids = (0..3).filter(is_passed).map(Input::WorkgroupId);
+        self.user_data.iter().copied().chain(workgroup_ids).collect()
+    }
+
+    pub fn vectors(&self, gpu: Gpu) -> Vec<Input> {
+        let last = if gpu.packs_local_ids() { 0 } else { self.last_local_axis };
+        (0..=last).map(Input::LocalId).collect()
+    }
+}

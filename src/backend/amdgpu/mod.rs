@@ -1,0 +1,187 @@
+//! The AMD back end: a PAL compute ELF for gfx9 to gfx12. See `docs/amdgpu.md`.
+//!
+//! The module is optimised while its `llpc.*` calls still say what they mean. Then each call
+//! becomes AMDGPU intrinsics, which take what the hardware hands a wave from [`inputs::Inputs`].
+//! Only then is it known which user data the shader reads, so the entry point and its metadata
+//! come last, both from one [`inputs::Signature`].
+
+mod atomic;
+mod buffer;
+mod builtin;
+mod calls;
+mod contraction;
+mod costs;
+mod descriptor;
+mod dot;
+mod entry;
+mod gpu;
+mod image;
+mod inputs;
+mod limits;
+mod metadata;
+mod private;
+mod sample;
+mod scalar_loads;
+mod shield;
+mod statistics;
+mod subgroup;
+
+pub use gpu::Gpu;
+
+use super::common::saturate;
+use super::{Code, Passes};
+use crate::ir::{Architecture, CodegenLevel, Function, Machine, OutputKind};
+use crate::model::{
+    Denormals, Emit, Optimization, Pass, Reflection, ResourceLayout, Runner, Shader, Unit,
+};
+use crate::{Error, Result};
+use std::rc::Rc;
+
+/// Which AMD GPU to compile for, and how.
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Settings {
+    /// The processor.
+    pub gpu: Gpu,
+    /// The hardware wave size, 32 or 64. `None` chooses as amdllpc does.
+    pub wave_size: Option<u32>,
+    /// Lets a workgroup span both compute units of a workgroup processor.
+    pub wgp_mode: bool,
+    /// The most vector registers to use.
+    pub vgpr_limit: Option<u32>,
+    /// The most scalar registers to use.
+    pub sgpr_limit: Option<u32>,
+    /// The most waves to plan for on one SIMD unit.
+    pub waves_per_eu: Option<u32>,
+    /// What happens to 32-bit denormals where the shader does not say. `None` flushes them.
+    pub f32_denormals: Option<Denormals>,
+    /// Adds the LLVM IR to the ELF, in the section `.AMDGPU.comment.llvmir`.
+    pub include_ir: bool,
+    /// The high half of the address of the driver's shadow descriptor tables, which hold the FMASK
+    /// of each multisampled image. `None` says that no image has one.
+    pub shadow_table: Option<u32>,
+    /// Widens every memory barrier of a narrower scope.
+    pub least_barrier_scope: BarrierScope,
+    /// Fuses no addition that depends on a `NoContraction` result.
+    pub propagate_no_contraction: bool,
+}
+
+/// The invocations for which a memory barrier orders accesses.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+#[allow(missing_docs, reason = "the names are SPIR-V's scopes")]
+pub enum BarrierScope {
+    #[default]
+    Subgroup,
+    Workgroup,
+    Device,
+}
+
+impl Settings {
+    /// The wave size of a shader that can see it. `None` is one that no GPU has.
+    pub(super) fn visible_wave_size(&self, required: Option<u32>) -> Option<u32> {
+        required.or(self.wave_size).or(Some(64)).filter(|size| [32, 64].contains(size))
+    }
+}
+
+impl Passes for Plan {
+    const PASSES: &[Pass<Self>] = &[
+        Pass::retarget(|_, plan: &Self| plan.machine()),
+        Pass::rust("saturate-offsets", saturate::run).when(|unit, _| unit.options.robust_buffer_access),
+        Pass::with_state("find-dot-products", dot::run),
+        Pass::rust("propagate-no-contraction", contraction::run).when(|_, plan: &Self| plan.settings.propagate_no_contraction),
+        // Unrolling comes before the calls are lowered, so that indices into private arrays, push
+        // constants and descriptor arrays become constants.
+        Pass::llvm("unroll", "function(loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa)").when(optimizes),
+        Pass::rust("index-registers", private::run).when(optimizes),
+        Pass::llvm("fold", "function(mem2reg,early-cse,simplifycfg<no-simplify-cond-branch>)").when(optimizes),
+        Pass::with_state("lower-calls", lower_calls),
+        // Combining comes after, when LLVM knows the ranges of ids and the lanes of each load.
+        // Jumps are never threaded, as that could part lanes before a subgroup operation.
+        Pass::llvm(
+            "optimize",
+            "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg<no-simplify-cond-branch>)",
+        ).when(optimizes),
+        Pass::rust("choose-scalar-loads", scalar_loads::run).when(optimizes),
+        Pass::rust("shield", shield::run),
+        Pass::rust("embed-ir", entry::embed_ir).when(|_, plan: &Self| plan.settings.include_ir),
+    ];
+
+    fn emit(&self, runner: &mut Runner<'_>) -> Result<Code> {
+        let bytes = runner.emit(OutputKind::Object)?;
+        let unit = &mut runner.unit;
+        unit.statistics.subgroup_size = self.wave_size;
+        if unit.options.emit == Emit::Binary {
+            unit.statistics = statistics::read(&bytes, self, unit.reflection.invocations())?;
+        }
+        Ok(Code { bytes, launch: None })
+    }
+}
+
+fn optimizes(unit: &Unit<'_>, _: &Plan) -> bool {
+    unit.options.optimization == Optimization::Full
+}
+
+fn lower_calls(unit: &mut Unit<'_>, function: Function<'_>, plan: &mut Plan) -> Result<()> {
+    limits::check(unit, function, plan)?;
+    let inputs = calls::lower(unit, function, plan)?;
+    entry::build(unit, function, plan, inputs)
+}
+
+/// The settings, with every open choice made.
+pub(crate) struct Plan {
+    settings: Settings,
+    gpu: Gpu,
+    wave_size: u32,
+    keeps_f32_denormals: bool,
+    layout: ResourceLayout,
+    shader_hash: metadata::Hash,
+}
+
+impl Plan {
+    pub(super) fn new(
+        unit: &Unit<'_>,
+        settings: &Settings,
+        shader: &Shader<'_>,
+        layout: Option<&ResourceLayout>,
+    ) -> Result<Self> {
+        let reflection = &unit.reflection;
+        let controls = reflection.float_controls[1];
+        let denormals = controls.denormals.or(settings.f32_denormals);
+        Ok(Self {
+            settings: settings.clone(),
+            gpu: settings.gpu,
+            wave_size: wave_size(settings, unit.options.subgroup_size, reflection)?,
+            keeps_f32_denormals: controls.round_toward_zero
+                || denormals == Some(Denormals::Preserve),
+            layout: layout.cloned().unwrap_or_else(|| ResourceLayout::automatic(reflection)),
+            shader_hash: metadata::shader_hash(shader, &reflection.entry_point)?,
+        })
+    }
+
+    fn machine(&self) -> Result<Rc<Machine>> {
+        // With 16-bit registers LLVM 22 loses a uniform half that it packs into a vector, and
+        // lets a scan turn all lanes on for a load into a register's other half.
+        let mut features = format!("+wavefrontsize{},-real-true16", self.wave_size);
+        if !self.settings.wgp_mode {
+            features += ",+cumode";
+        }
+        if self.gpu.opts_into_flat_scratch() {
+            features += ",+enable-flat-scratch";
+        }
+        let processor = self.gpu.to_string();
+        Machine::get(Architecture::Amdgpu, &processor, &features, CodegenLevel::Less)
+    }
+}
+
+/// The wave is the subgroup, so a required subgroup size wins if the shader can see it.
+fn wave_size(settings: &Settings, required: Option<u32>, reflection: &Reflection) -> Result<u32> {
+    let (gpu, is_visible) = (settings.gpu, reflection.uses_subgroups);
+    let has_wave32 = gpu.has_wave32();
+    let prefers_wave32 = gpu.default_wave_size() == 32
+        || reflection.invocations() <= costs::SMALL_WORKGROUP_INVOCATIONS;
+    match required.filter(|_| is_visible).or(settings.wave_size).or(required) {
+        None if has_wave32 && prefers_wave32 && !is_visible => Ok(32),
+        None | Some(64) => Ok(64),
+        Some(32) if has_wave32 => Ok(32),
+        Some(size) => Err(Error::unsupported(format!("a wave size of {size} on {gpu}"))),
+    }
+}

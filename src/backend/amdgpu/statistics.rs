@@ -1,0 +1,79 @@
+//! Reads what the code costs back from its ELF.
+
+use super::Plan;
+use super::limits::MAX_WORKGROUP_BYTES;
+use crate::model::Statistics;
+use crate::{Error, Result};
+use object::read::elf::{ElfFile64, SectionHeader};
+use object::{LittleEndian, Object, ObjectSymbol, SymbolKind};
+use serde::Deserialize;
+
+const NT_AMDGPU_METADATA: u32 = 32;
+
+#[derive(Deserialize)]
+struct Note {
+    #[serde(rename = "amdpal.pipelines")]
+    pipelines: [Pipeline; 1],
+}
+
+#[derive(Deserialize)]
+struct Pipeline {
+    #[serde(rename = ".hardware_stages")]
+    stages: Stages,
+}
+
+#[derive(Deserialize)]
+struct Stages {
+    #[serde(rename = ".cs")]
+    compute: Stage,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default)]
+struct Stage {
+    #[serde(rename = ".sgpr_count")]
+    sgprs: u32,
+    #[serde(rename = ".vgpr_count")]
+    vgprs: u32,
+    #[serde(rename = ".lds_size")]
+    lds_bytes: u32,
+    #[serde(rename = ".scratch_memory_size")]
+    scratch_bytes: u32,
+}
+
+pub fn read(elf: &[u8], plan: &Plan, invocations: u32) -> Result<Statistics> {
+    let (code_bytes, stage) =
+        parse(elf).ok_or_else(|| Error::internal("codegen", "the ELF has no code or metadata"))?;
+    Ok(Statistics {
+        code_bytes,
+        subgroup_size: plan.wave_size,
+        workgroup_bytes: stage.lds_bytes,
+        private_bytes: stage.scratch_bytes,
+        scalar_registers: Some(stage.sgprs),
+        vector_registers: Some(stage.vgprs),
+        occupancy: Some(occupancy(stage, plan, invocations)),
+    })
+}
+
+/// The size of the entry point, without the padding after it, and its metadata.
+fn parse(elf: &[u8]) -> Option<(u32, Stage)> {
+    let file = ElfFile64::<LittleEndian>::parse(elf).ok()?;
+    let entry = file.symbols().find(|symbol| symbol.kind() == SymbolKind::Text)?;
+    let sections = file.elf_section_table().iter();
+    let mut notes = sections.filter_map(|s| s.notes(LittleEndian, elf).ok()?).flatten().flatten();
+    let note = notes.find(|note| note.n_type(LittleEndian) == NT_AMDGPU_METADATA)?;
+    let note: Note = rmp_serde::from_slice(note.desc()).ok()?;
+    Some((entry.size() as u32, note.pipelines[0].stages.compute))
+}
+
+/// The waves that fit one SIMD unit, by whichever of registers and LDS runs out first.
+fn occupancy(stage: Stage, plan: &Plan, invocations: u32) -> u32 {
+    let gpu = plan.gpu;
+    let (vgpr_file, granule) = gpu.vector_register_file(plan.wave_size);
+    let by_vgprs = vgpr_file / stage.vgprs.max(1).next_multiple_of(granule);
+    let by_sgprs = (gpu.scalar_register_file())
+        .map_or(u32::MAX, |(file, granule)| file / stage.sgprs.max(1).next_multiple_of(granule));
+    let workgroups = MAX_WORKGROUP_BYTES / stage.lds_bytes.max(1);
+    let waves = workgroups * invocations.div_ceil(plan.wave_size);
+    gpu.max_waves().min(by_vgprs).min(by_sgprs).min(waves.div_ceil(gpu.simds_per_compute_unit()))
+}

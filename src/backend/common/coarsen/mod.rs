@@ -1,0 +1,112 @@
+//! Thread coarsening: further kernels in which one thread runs several invocations.
+//!
+//! The thread has as many loads in flight as all its *instances* together, and does once what is
+//! the same for them: addresses, loop counters, barriers, and loads of a common operand. [`plan`]
+//! finds what differs between instances and what to do where they branch apart, and [`weave`]
+//! writes the new function. The host picks a kernel for each dispatch, since a small one needs all
+//! the threads that it can get.
+
+mod plan;
+mod weave;
+
+use super::variables::bytes_in;
+use crate::ir::{Call, Cfg, Function, Space, Value};
+use crate::model::{KernelShape, Reflection, Unit};
+use plan::Plan;
+
+/// The form that [`run`] needs.
+pub const CANONICALIZE: &str = "function(lower-switch,loop-simplify,lcssa)";
+
+/// When coarsening pays on a target.
+pub struct Costs {
+    /// The numbers of instances to make a function for, lowest first.
+    pub instances: &'static [u32],
+    /// Of one instance, counting each copy.
+    pub most_instructions: usize,
+    /// Forks that read global memory.
+    pub most_loading_forks: usize,
+    /// Of a block that runs several workgroups.
+    pub most_merged_workgroup_bytes: u32,
+    /// The share of the loads in innermost loops that instances must have in common to count as
+    /// sharing their loads.
+    pub least_common_loads: f32,
+}
+
+/// The id in which the instances of a thread differ.
+#[derive(Clone, Copy, PartialEq)]
+enum Spread {
+    /// Neighbours along a local axis, which are likely to load the same data.
+    Adjacent(usize),
+    /// Evenly spaced along a local axis. Neighbouring invocations stay in neighbouring lanes, as
+    /// coalescing and subgroups need.
+    Spaced(usize),
+    /// The same invocation of neighbouring workgroups along x.
+    Workgroups,
+}
+
+impl Spread {
+    fn within_workgroup(reflection: &Reflection) -> Option<Self> {
+        let axis = reflection.workgroup_size.iter().rposition(|&length| length > 1)?;
+        let is_free = axis > 0 && !reflection.uses_subgroups;
+        Some(if is_free { Self::Adjacent(axis) } else { Self::Spaced(axis) })
+    }
+
+    /// Whether `instruction` reads that id.
+    fn is_read_by(self, instruction: Value<'_>) -> bool {
+        let (call, axis) = match self {
+            Self::Adjacent(axis) | Self::Spaced(axis) => (Call::LocalId, axis as u64),
+            Self::Workgroups => (Call::WorkgroupId, 0),
+        };
+        Call::of(instruction) == Some(call) && instruction.operand(0).as_u64() == Some(axis)
+    }
+}
+
+/// The name of the function that [`run`] makes for a shape.
+pub fn body_name(shape: KernelShape) -> String {
+    format!("llpc.{}", shape.name())
+}
+
+/// Adds the coarse functions to the module, if the shader allows any and may gain from them. They
+/// keep values in variables, for LLVM to promote and merge.
+///
+/// Needs [`CANONICALIZE`], built-ins derived, and no subgroup operation that only some lanes reach.
+pub fn run<'c>(
+    unit: &Unit<'_>,
+    function: Function<'c>,
+    subgroup_size: u32,
+    costs: &Costs,
+) -> Vec<(KernelShape, Function<'c>)> {
+    let (cfg, workgroup_bytes) = (Cfg::new(function), bytes_in(function, Space::WORKGROUP));
+    let shape_if_it_fits = |spread, instances: u32| {
+        let mut shape = KernelShape::plain(unit.reflection.workgroup_size);
+        let fits = match spread {
+            Spread::Adjacent(axis) | Spread::Spaced(axis) => {
+                let divides = shape.threads[axis].is_multiple_of(instances);
+                shape.threads[axis] /= instances;
+                divides && shape.thread_count().is_multiple_of(subgroup_size)
+            }
+            Spread::Workgroups => {
+                shape.workgroups = instances;
+                workgroup_bytes * u64::from(instances) <= costs.most_merged_workgroup_bytes.into()
+            }
+        };
+        fits.then_some(shape)
+    };
+    let plan = |spread| {
+        shape_if_it_fits(spread, costs.instances[0]).and_then(|_| Plan::new(&cfg, spread, costs))
+    };
+    // Merged workgroups need more memory and make fewer blocks, which only common loads repay.
+    let chosen = match Spread::within_workgroup(&unit.reflection).and_then(plan) {
+        Some(within) if within.shares_loads => Some(within),
+        within => plan(Spread::Workgroups).filter(|across| across.shares_loads).or(within),
+    };
+    let Some(plan) = chosen else { return Vec::new() };
+    let weave = |&instances: &u32| {
+        let shape = KernelShape {
+            shares_loads: plan.shares_loads,
+            ..shape_if_it_fits(plan.spread, instances)?
+        };
+        Some((shape, weave::run(&cfg, &plan, shape, instances)))
+    };
+    costs.instances.iter().filter_map(weave).collect()
+}

@@ -1,0 +1,11 @@
+//! What several back ends share, written once.
+
+pub mod built_ins;
+pub mod coarsen;
+pub mod dwords;
+pub mod image;
+pub mod offsets;
+pub mod saturate;
+pub mod spine;
+pub mod unroll;
+pub mod variables;

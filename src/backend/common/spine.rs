@@ -1,0 +1,158 @@
+//! Which lanes take part in each subgroup operation, on hardware whose lanes run freely.
+//!
+//! The lanes of a warp need not reconverge, so PTX has each operation name its members. Where
+//! control flow cannot diverge, they are the whole warp. Elsewhere they have to be found by a
+//! ballot, at a place that the whole warp passes. So the function gets a *spine*: a list of
+//! *stops*, in block order, which all lanes walk together. At each stop, those that wait for it
+//! run the original blocks freely until they come to another stop, note its number and go back to
+//! the spine. A loop of stops repeats until no lane waits for its header. A lane that returns ends
+//! its thread, which PTX leaves out of later ballots.
+
+use crate::Result;
+use crate::ir::{Block, Builder, Call, Cfg, Function, Uniformity, Value};
+use crate::model::Unit;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Metadata of a subgroup operation that only some lanes may reach.
+const PARTIAL: &str = "llpc.partial";
+
+/// The member mask of each block with such operations.
+pub type Masks<'c> = FxHashMap<Block<'c>, Value<'c>>;
+
+/// Marks the operations that need a spine. If there are any, values that cross blocks go to memory,
+/// so that blocks can be entered from anywhere.
+pub fn prepare(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    if !function.instructions().into_iter().any(is_subgroup_operation) {
+        return Ok(());
+    }
+    let partial = partial_blocks(&Cfg::new(function)).into_iter().flat_map(Block::instructions);
+    for operation in partial.filter(|&instruction| is_subgroup_operation(instruction)) {
+        operation.set_metadata(PARTIAL, function.module().metadata_node(&[]));
+        unit.follow_up = Some("function(reg2mem)");
+    }
+    Ok(())
+}
+
+/// Builds the spine, if [`prepare`] has found that the function needs one. `ballot` gives the lanes
+/// for which a condition holds, at a place that all pass.
+pub fn build<'c>(
+    function: Function<'c>,
+    ballot: impl Fn(&Builder<'c>, Value<'c>) -> Value<'c>,
+) -> Masks<'c> {
+    let is_partial =
+        |&call: &Value<'c>| is_subgroup_operation(call) && call.metadata(PARTIAL).is_some();
+    let partial: FxHashSet<_> =
+        function.instructions().into_iter().filter(is_partial).filter_map(Value::block).collect();
+    if partial.is_empty() {
+        return Masks::default();
+    }
+    let cfg = Cfg::new(function);
+    let owners = owners(&cfg, &partial);
+    let b = Builder::at_end(cfg.blocks[0]);
+    let next = b.alloca(b.i32(), 4);
+    b.move_after(next);
+    b.store(b.u32(0), next, 4);
+    Spine { b, cfg: &cfg, owners, next }.build(&partial, ballot)
+}
+
+fn is_subgroup_operation(instruction: Value<'_>) -> bool {
+    Call::of(instruction).is_some_and(Call::is_subgroup_operation)
+}
+
+fn partial_blocks<'c>(cfg: &Cfg<'c>) -> FxHashSet<Block<'c>> {
+    let divergence = Uniformity::of_subgroup(cfg).divergence;
+    let is_partial = |&index: &usize| {
+        let in_divergent_loop = || cfg.loops_around(index).any(|id| divergence.loops[id]);
+        (divergence.parted_at[index].is_some() || in_divergent_loop())
+            && cfg.blocks[index].instructions().any(is_subgroup_operation)
+    };
+    (0..cfg.blocks.len()).filter(is_partial).map(|index| cfg.blocks[index]).collect()
+}
+
+/// For each block, the stop from which lanes come to it. A stop is its own owner.
+fn owners<'c>(cfg: &Cfg<'c>, partial: &FxHashSet<Block<'c>>) -> Vec<usize> {
+    let mut is_stop: Vec<_> = cfg.blocks.iter().map(|block| partial.contains(block)).collect();
+    for (id, cycle) in cfg.loops.iter().enumerate() {
+        if cfg.blocks[cycle.blocks.clone()].iter().any(|block| partial.contains(block)) {
+            is_stop[cycle.blocks.start] = true;
+            cfg.exits(id).for_each(|(_, to)| is_stop[to] = true);
+        }
+    }
+    let mut owners = Vec::<usize>::with_capacity(is_stop.len());
+    for (block, is_stop) in is_stop.into_iter().enumerate() {
+        let forward = cfg.predecessors[block].iter().filter(|&&from| from < block);
+        let mut sources = forward.map(|&from| owners[from]);
+        let shared = sources.next().filter(|&first| sources.all(|other| other == first));
+        owners.push(shared.filter(|_| !is_stop).unwrap_or(block));
+    }
+    owners
+}
+
+struct Spine<'a, 'c> {
+    b: Builder<'c>,
+    cfg: &'a Cfg<'c>,
+    owners: Vec<usize>,
+    /// The variable with the stop that the lane waits for.
+    next: Value<'c>,
+}
+
+impl<'c> Spine<'_, 'c> {
+    fn build(
+        &self,
+        partial: &FxHashSet<Block<'c>>,
+        ballot: impl Fn(&Builder<'c>, Value<'c>) -> Value<'c>,
+    ) -> Masks<'c> {
+        let (b, cfg) = (&self.b, self.cfg);
+        let function = cfg.blocks[0].function();
+        let mut masks = Masks::default();
+        // For each stop, where lanes come back to the spine.
+        let mut returns = FxHashMap::default();
+        // The loops that are open: where each ends, its header, and the spine's test for that.
+        let mut open: Vec<(usize, usize, Block<'c>)> = Vec::new();
+        b.move_to_end(*returns.entry(0).or_insert(function.append_block()));
+        for (index, &block) in cfg.blocks.iter().enumerate().skip(1) {
+            if self.owners[index] == index {
+                let (test, after) = (function.append_block(), function.append_block());
+                b.jump(test);
+                b.move_to_end(test);
+                let is_due = self.waits_for(index);
+                if partial.contains(&block) {
+                    masks.insert(block, ballot(b, is_due));
+                }
+                b.branch(is_due, block, after);
+                b.move_to_end(after);
+                returns.insert(index, after);
+                open.extend(cfg.headed_by(index).map(|id| (cfg.loops[id].blocks.end, index, test)));
+            }
+            while let Some((_, header, test)) = open.pop_if(|(end, ..)| *end == index + 1) {
+                let waiting = ballot(b, self.waits_for(header));
+                let after = function.append_block();
+                b.branch(b.is_nonzero(waiting), test, after);
+                b.move_to_end(after);
+            }
+        }
+        b.ret(None);
+        (0..cfg.blocks.len()).for_each(|from| self.divert(from, returns[&self.owners[from]]));
+        masks
+    }
+
+    fn waits_for(&self, stop: usize) -> Value<'c> {
+        let b = &self.b;
+        b.equal(b.load(b.i32(), self.next, 4), b.u32(stop as u32))
+    }
+
+    /// Sends the edges from a block to stops back to the spine.
+    fn divert(&self, from: usize, spine: Block<'c>) {
+        let (b, block) = (&self.b, self.cfg.blocks[from]);
+        let Some(branch) = block.terminator() else { return };
+        for (edge, target) in (0..).zip(branch.successors()) {
+            let Some(stop) = self.cfg.index(target).filter(|&to| self.owners[to] == to) else {
+                continue;
+            };
+            b.move_to_end(block.append_after());
+            b.store(b.u32(stop as u32), self.next, 4);
+            b.jump(spine);
+            branch.set_successor(edge, b.block());
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Finds the accesses of a block that lie close together, and so can share work.
+//!
+//! A *row* is loads, or stores, whose bytes lie side by side for each lane. Four such words are one
+//! 128-bit access for each lane and a transposition, which is several times faster than four
+//! gathers or scatters. A *window* is loads that share one test of a buffer's range.
+
+use super::access::{Access, Memory, Operation};
+use super::shape::Shape;
+use super::shapes::Shapes;
+use crate::backend::cpu::costs::WINDOW_BYTES;
+use crate::ir::{Block, Call, Effects, Value};
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// Loads from one term with a pattern, with no store between them.
+pub struct Window<'c> {
+    /// The bytes that they read in all lanes, counted from the first lane's term.
+    pub reach: Range<i64>,
+    /// The bytes of each.
+    pub unit: u32,
+    pub last: Value<'c>,
+}
+
+/// Accesses that tile 4, 8 or 16 bytes, lowest first.
+pub struct Row<'c> {
+    pub members: Vec<(Value<'c>, Access<'c>)>,
+    /// The member at whose place in the block the whole row is done: the first load or the last
+    /// store.
+    pub leader: Value<'c>,
+}
+
+/// The row and the window of each access that is in one.
+#[derive(Default)]
+pub struct Groups<'c> {
+    pub rows: FxHashMap<Value<'c>, Rc<Row<'c>>>,
+    pub windows: FxHashMap<Value<'c>, Rc<Window<'c>>>,
+}
+
+/// Accesses of one kind from one term, in program order, that may be reordered among themselves.
+type Run<'c> = Vec<(Value<'c>, Access<'c>)>;
+
+/// So many runs are open at most, which bounds the work for each access.
+const MAX_OPEN_RUNS: usize = 32;
+const MAX_WINDOWS_OF_A_RUN: usize = 4;
+
+impl<'c> Groups<'c> {
+    pub fn find(block: Block<'c>, shapes: &Shapes<'c>, robust: bool) -> Self {
+        let mut groups = Self::default();
+        for run in runs(block) {
+            let first = run[0].1;
+            let is_checked = robust && matches!(first.memory, Memory::Buffer { .. });
+            let shape = shapes.of_address(&first);
+            let lanes = shape.pattern().map(|pattern| pattern.bounds());
+            let parts = match lanes.filter(|_| is_checked && first.is_load()) {
+                Some(lanes) => groups.add_windows(run, lanes, shape.is_uniform()),
+                None => vec![run],
+            };
+            // Under robust access each word is checked alone, so smaller values are not put together.
+            let sizes = if is_checked { 4..=4 } else { 1..=4 };
+            for mut part in parts.into_iter().filter(|_| !shape.is_uniform()) {
+                part.retain(|(_, access)| sizes.contains(&access.ty.bytes()));
+                for row in tile(part, &shape).into_iter().map(Rc::new) {
+                    groups.rows.extend(row.members.iter().map(|member| (member.0, row.clone())));
+                }
+            }
+        }
+        groups
+    }
+
+    /// Cuts a run into parts that fit a window each. `lanes` are the bounds of its pattern.
+    fn add_windows(&mut self, run: Run<'c>, lanes: (i64, i64), is_uniform: bool) -> Vec<Run<'c>> {
+        let reach = |access: &Access<'c>| {
+            access.displacement + lanes.0
+                ..access.displacement + lanes.1 + i64::from(access.ty.bytes())
+        };
+        let union = |a: &Range<i64>, b: Range<i64>| a.start.min(b.start)..a.end.max(b.end);
+        let fits = |reach: &Range<i64>| reach.end - reach.start <= WINDOW_BYTES;
+        if !fits(&reach(&run[0].1)) {
+            return vec![run];
+        }
+        let mut parts = Vec::<(Range<i64>, Run<'c>)>::new();
+        for (instruction, access) in run {
+            let has_room = |(known, part): &&mut (_, Run<'c>)| {
+                part[0].1.ty.bytes() == access.ty.bytes() && fits(&union(known, reach(&access)))
+            };
+            match parts.iter_mut().rev().take(MAX_WINDOWS_OF_A_RUN).find(has_room) {
+                Some((known, part)) => {
+                    *known = union(known, reach(&access));
+                    part.push((instruction, access));
+                }
+                None => parts.push((reach(&access), vec![(instruction, access)])),
+            }
+        }
+        // One scalar load is tested without a branch.
+        for (reach, part) in
+            parts.iter().filter(|(r, part)| fits(r) && (!is_uniform || part.len() > 1))
+        {
+            let (last, access) = part[part.len() - 1];
+            let window = Rc::new(Window { reach: reach.clone(), unit: access.ty.bytes(), last });
+            self.windows.extend(part.iter().map(|member| (member.0, window.clone())));
+        }
+        parts.into_iter().map(|(_, part)| part).collect()
+    }
+}
+
+fn runs(block: Block<'_>) -> Vec<Run<'_>> {
+    let (mut open, mut closed) = (Vec::<Run<'_>>::new(), Vec::new());
+    for instruction in block.instructions() {
+        let Some(access) = Access::of(instruction) else {
+            if Call::of(instruction).is_some_and(|call| call.effects() == Effects::Synchronizes) {
+                closed.append(&mut open);
+            }
+            continue;
+        };
+        closed.extend(open.extract_if(.., |run| ends(run, &access)));
+        let is_plain = matches!(access.operation, Operation::Load | Operation::Store(_));
+        if !is_plain || access.coherent || access.memory == Memory::Private {
+            continue;
+        }
+        match open.iter_mut().find(|run| is_same_kind(&run[0].1, &access)) {
+            Some(run) => run.push((instruction, access)),
+            None => open.push(vec![(instruction, access)]),
+        }
+        if open.len() > MAX_OPEN_RUNS {
+            closed.push(open.remove(0));
+        }
+    }
+    closed.into_iter().chain(open).collect()
+}
+
+fn is_same_kind<'c>(a: &Access<'c>, b: &Access<'c>) -> bool {
+    (a.memory, a.term, a.is_load(), a.invariant) == (b.memory, b.term, b.is_load(), b.invariant)
+        && a.indices() == b.indices()
+}
+
+/// Whether the members of `run` must not move across `access`.
+fn ends<'c>(run: &Run<'c>, access: &Access<'c>) -> bool {
+    let first = &run[0].1;
+    if first.invariant || access.invariant || !first.memory.overlaps(access.memory) {
+        return false;
+    }
+    let end = |a: &Access<'c>| a.displacement + i64::from(a.ty.bytes());
+    let is_beside =
+        |(_, a): &(_, Access<'c>)| end(a) <= access.displacement || end(access) <= a.displacement;
+    match (first.is_load(), access.operation) {
+        _ if access.coherent => true,
+        (true, Operation::Load) => false,
+        (false, Operation::Store(_)) => !(is_same_kind(first, access) && run.iter().all(is_beside)),
+        _ => true,
+    }
+}
+
+/// Cuts a run into the longest rows that it holds.
+fn tile<'c>(run: Run<'c>, shape: &Shape) -> Vec<Row<'c>> {
+    // Where neighbouring lanes' rows would overlap, plain vector accesses are better.
+    let spacing = shape.pattern().map_or(0, |pattern| pattern.spacing());
+    let lengths = [16, 8, 4].into_iter().filter(|&bytes| spacing == 0 || bytes as u64 <= spacing);
+    let mut order: Vec<_> = (0..run.len()).collect();
+    order.sort_by_key(|&index| run[index].1.displacement);
+    let (mut rest, mut rows) = (order.as_slice(), Vec::new());
+    while !rest.is_empty() {
+        let count =
+            lengths.clone().find_map(|bytes| count_tiling(rest.iter().map(|&i| &run[i].1), bytes));
+        let members;
+        (members, rest) = rest.split_at(count.unwrap_or(1));
+        let leader = if run[0].1.is_load() { members.iter().min() } else { members.iter().max() };
+        if let (Some(&leader), 2..) = (leader, members.len()) {
+            rows.push(Row {
+                members: members.iter().map(|&i| run[i]).collect(),
+                leader: run[leader].0,
+            });
+        }
+    }
+    rows
+}
+
+/// How many of the first accesses fill exactly `bytes`, none of them across two words.
+fn count_tiling<'a, 'c: 'a>(
+    sorted: impl Iterator<Item = &'a Access<'c>>,
+    bytes: u32,
+) -> Option<usize> {
+    let (mut start, mut filled) = (None, 0u32);
+    for (index, access) in sorted.enumerate() {
+        let at = access.displacement - *start.get_or_insert(access.displacement);
+        if at != i64::from(filled) || !filled.is_multiple_of(access.ty.bytes()) {
+            return None;
+        }
+        filled += access.ty.bytes();
+        if filled == bytes {
+            return Some(index + 1);
+        }
+    }
+    None
+}

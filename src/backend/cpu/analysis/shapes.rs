@@ -1,0 +1,177 @@
+//! The shape of every value of a function, and the divergence that follows from them.
+
+use super::access::{Access, Memory};
+use super::indices::MAX_SPREAD;
+use super::shape::{Rules, Shape};
+use crate::ir::{Call, Cfg, Divergence, Opcode, Value, Varies};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub struct Shapes<'c> {
+    pub width: u32,
+    pub divergence: Divergence,
+    local_index: Shape,
+    shapes: FxHashMap<Value<'c>, Shape>,
+}
+
+impl<'c> Shapes<'c> {
+    /// Needs a scalarized function in loop-closed form, so that only phis see a loop's values
+    /// from outside it. Starts from the best case for each phi, and weakens until nothing changes.
+    pub fn new(cfg: &Cfg<'c>, width: u32, invocations: u32) -> Self {
+        let mut this = Self {
+            width,
+            divergence: Divergence::new(cfg),
+            local_index: Shape::consecutive(width, invocations <= width),
+            shapes: FxHashMap::default(),
+        };
+        if width == 1 {
+            // One lane agrees with itself, and what has no entry is uniform.
+            return this;
+        }
+        let mut block = 0;
+        let mut changed_at = vec![false; cfg.loops.len()];
+        while block < cfg.blocks.len() {
+            let changed = this.update(cfg, block);
+            if let Some(id) = cfg.headed_by(block) {
+                changed_at[id] = changed;
+            }
+            // Only an outermost loop is repeated, so that nesting does not multiply the rounds.
+            block = match cfg.loops_around(block).last().map(|id| &cfg.loops[id].blocks) {
+                Some(blocks) if blocks.end == block + 1 && changed_at.contains(&true) => {
+                    blocks.start
+                }
+                _ => block + 1,
+            };
+        }
+        this
+    }
+
+    pub fn of(&self, value: Value<'c>) -> Shape {
+        match self.shapes.get(&value) {
+            Some(shape) => shape.clone(),
+            None => value
+                .as_u64()
+                .map_or(Shape::UNIFORM, |known| Shape::constant(known, value.ty().bits())),
+        }
+    }
+
+    /// The shape of an access's address.
+    pub fn of_address(&self, access: &Access<'c>) -> Shape {
+        if access.memory.element().is_some_and(|element| !self.of(element).is_uniform()) {
+            return Shape::Varying;
+        }
+        // The term can show a pattern where the indices lie so far apart that it has wrapped.
+        let mut shape = self.of(access.term);
+        for index in access.mark.iter().flat_map(|_| access.indices().list) {
+            let own = self.of(index.value);
+            let spread =
+                own.pattern().map(|pattern| pattern.span().saturating_mul(index.stride.into()));
+            if spread.is_none_or(|spread| spread > MAX_SPREAD as u64) {
+                return Shape::Varying;
+            } else if !own.is_exact() {
+                shape = shape.doubted();
+            }
+        }
+        shape
+    }
+
+    /// Recomputes the shapes of a block. True if one of its phis changed.
+    fn update(&mut self, cfg: &Cfg<'c>, block: usize) -> bool {
+        let mut changed = false;
+        for instruction in cfg.blocks[block].instructions() {
+            if instruction.is(Opcode::Phi) {
+                let shape = self.of_phi(instruction, self.divergence.joins[block]);
+                changed |= self.shapes.insert(instruction, shape.clone()) != Some(shape);
+            } else if let Some(condition) = instruction.condition() {
+                if !self.of(condition).is_uniform() {
+                    self.divergence.add_branch(cfg, block);
+                }
+            } else if !instruction.ty().is_void() {
+                self.shapes.insert(instruction, self.of_instruction(instruction));
+            }
+        }
+        changed
+    }
+
+    fn of_phi(&self, phi: Value<'c>, is_join: bool) -> Shape {
+        let incoming = phi.operands().into_iter().chain([phi]);
+        let seen =
+            incoming.filter(|value| !value.is_instruction() || self.shapes.contains_key(value));
+        let shape =
+            seen.map(|value| self.of(value)).reduce(|a, b| a.meet(&b)).unwrap_or(Shape::UNIFORM);
+        match shape.pattern() {
+            Some(pattern) if is_join && pattern.is_uniform() => Shape::Varying,
+            _ if is_join => shape.doubted(),
+            _ => shape,
+        }
+    }
+
+    fn of_instruction(&self, instruction: Value<'c>) -> Shape {
+        if let Some(access) = Access::of(instruction) {
+            return match access.is_load() && access.memory != Memory::Private {
+                true => Shape::of_any_function([&self.of_address(&access)]),
+                false => Shape::Varying,
+            };
+        }
+        let operands: SmallVec<[Shape; 3]> =
+            instruction.operands().iter().map(|&v| self.of(v)).collect();
+        let rule = match Call::of(instruction) {
+            Some(call) => self.of_call(call, instruction, &operands),
+            None => self.of_arithmetic(instruction, &operands),
+        };
+        rule.unwrap_or_else(|| Shape::of_any_function(&operands))
+    }
+
+    fn of_call(&self, call: Call, instruction: Value<'c>, operands: &[Shape]) -> Option<Shape> {
+        let covers_subgroup = |cluster: u64| cluster == 0 || cluster >= self.width.into();
+        let is_one_for_all = match call.varies() {
+            _ if call == Call::LocalIndex => return Some(self.local_index.clone()),
+            Varies::WithOperands | Varies::WithTime => return None,
+            Varies::BySubgroup => true,
+            Varies::ByCluster => {
+                instruction.operands().last()?.as_u64().is_some_and(covers_subgroup)
+            }
+            Varies::WithLane => operands.last()?.is_uniform(),
+            Varies::ByInvocation => false,
+        };
+        Some(if is_one_for_all { Shape::UNIFORM } else { Shape::Varying })
+    }
+
+    fn of_arithmetic(&self, instruction: Value<'c>, operands: &[Shape]) -> Option<Shape> {
+        let has_patterns =
+            |value: Value<'c>| value.ty().is_int() && (2..=64).contains(&value.ty().bits());
+        let input = *instruction.operands().last().filter(|&&last| has_patterns(last))?;
+        let rules = Rules { width: self.width, bits: input.ty().bits() };
+        let opcode =
+            if instruction.is_disjoint_or() { Opcode::Add } else { instruction.opcode()? };
+        if opcode == Opcode::ICmp {
+            let alike =
+                rules.compares_alike(instruction.int_predicate(), &operands[0], &operands[1]);
+            return alike.then_some(Shape::UNIFORM);
+        }
+        has_patterns(instruction).then_some(())?;
+        Some(match opcode {
+            _ if opcode.is_binary() => rules.binary(opcode, &operands[0], &operands[1]),
+            Opcode::Trunc | Opcode::ZExt | Opcode::SExt => {
+                rules.resize(&operands[0], instruction.ty().bits(), opcode == Opcode::SExt)
+            }
+            Opcode::Freeze => operands[0].clone(),
+            Opcode::Select => {
+                let either = operands[1].meet(&operands[2]);
+                match &operands[0] {
+                    condition if condition.is_uniform() => either,
+                    Shape::Varying if either.pattern()?.is_uniform() => Shape::Varying,
+                    _ => either.doubted(),
+                }
+            }
+            _ => match instruction.intrinsic()? {
+                "smin" | "smax" | "umin" | "umax" | "usub.sat"
+                    if !operands.iter().all(Shape::is_uniform) =>
+                {
+                    operands[0].meet(&operands[1]).doubted()
+                }
+                _ => return None,
+            },
+        })
+    }
+}

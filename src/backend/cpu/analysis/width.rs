@@ -1,0 +1,108 @@
+//! Chooses the vector width of a shader that cannot see it.
+//!
+//! Two registers for each value hide latency and halve the scalar work. But a vector that is wider
+//! than a row of the workgroup has no pattern in two-dimensional addresses, so narrower may be
+//! better. Where each invocation walks a range of its own, as in a sparse matrix, no vector may be.
+
+use super::access::{Access, Memory, Operation};
+use super::indices;
+use super::shapes::Shapes;
+use crate::backend::cpu::{Isa, MIN_SUBGROUP_SIZE, costs};
+use crate::ir::{Call, Cfg, Opcode, Value};
+
+pub fn choose<'c>(cfg: &Cfg<'c>, isa: Isa, invocations: u32) -> Shapes<'c> {
+    let priced = |width| {
+        let shapes = Shapes::new(cfg, width, invocations);
+        (cost(cfg, &shapes, isa, invocations), shapes)
+    };
+    let better = |best: (f32, Shapes<'c>), next: (f32, Shapes<'c>)| {
+        if next.0 < best.0 * costs::WORTH_WIDENING { next } else { best }
+    };
+    let widest = (2 * isa.lanes()).min(invocations.next_power_of_two()).max(MIN_SUBGROUP_SIZE);
+    let mut best = priced(widest);
+    if widest > isa.lanes() && size(cfg, &best.1) > costs::LARGEST_TO_DOUBLE {
+        best = priced(isa.lanes());
+    }
+    let halved = |&width: &u32| {
+        Some(width / 2).filter(|&half| half >= isa.lanes().min(costs::NARROWEST_HALF))
+    };
+    let narrower = std::iter::successors(halved(&best.1.width), halved);
+    best = narrower.map(priced).fold(best, better);
+    if walks_own_ranges(cfg, &best.1) && needs_no_vector(cfg) {
+        best = better(best, priced(1));
+    }
+    best.1
+}
+
+fn is_irregular<'c>(shapes: &Shapes<'c>, access: &Access<'c>) -> bool {
+    let shape = shapes.of_address(access);
+    !shape
+        .pattern()
+        .is_some_and(|p| p.is_uniform() || p.is_compact(shapes.width, access.ty.bytes()))
+}
+
+fn size<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>) -> usize {
+    let of_instruction = |instruction| match Access::of(instruction) {
+        Some(access) if is_irregular(shapes, &access) => costs::IRREGULAR_ACCESS_SIZE,
+        _ => usize::from(!indices::is_mark(instruction)),
+    };
+    cfg.instructions().map(of_instruction).sum()
+}
+
+/// Whether lanes leave some loop at different times, and every such loop only counts. One
+/// invocation can then overlap its own loads, which it cannot when it searches or follows links.
+fn walks_own_ranges<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>) -> bool {
+    let only_counts = |id: usize| {
+        let blocks = &cfg.loops[id].blocks;
+        let is_outside = |value: Value<'c>| {
+            value.block().and_then(|block| cfg.index(block)).is_none_or(|at| !blocks.contains(&at))
+        };
+        let counts = |phi: Value<'c>| {
+            let steps = |next: Value<'c>| {
+                next.is(Opcode::Add) && next.operand(0) == phi && is_outside(next.operand(1))
+            };
+            phi.operands().into_iter().all(|next| is_outside(next) || steps(next))
+        };
+        let phis = cfg.blocks[blocks.start].phis();
+        cfg.exits(id).count() == 1 && phis.into_iter().all(|phi| phi.ty().is_float() || counts(phi))
+    };
+    let mut divergent = (0..cfg.loops.len()).filter(|&id| shapes.divergence.loops[id]).peekable();
+    divergent.peek().is_some() && divergent.all(only_counts)
+}
+
+/// Barriers, atomics, printing and private arrays are written for vectors only.
+fn needs_no_vector(cfg: &Cfg<'_>) -> bool {
+    cfg.instructions().all(|instruction| match Access::of(instruction) {
+        Some(Access { operation: Operation::Load | Operation::Store(_), memory, .. }) => {
+            memory != Memory::Private
+        }
+        Some(_) => false,
+        None => !matches!(Call::of(instruction), Some(Call::Barrier | Call::Printf)),
+    })
+}
+
+/// An estimate of the time for a workgroup, in vector instructions.
+fn cost<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>, isa: Isa, invocations: u32) -> f32 {
+    let vector = if shapes.width > isa.lanes() { costs::TWO_REGISTERS } else { 1.0 };
+    let of_instruction = |instruction| match Access::of(instruction) {
+        Some(access) if is_irregular(shapes, &access) => {
+            costs::IRREGULAR_LANE * shapes.width as f32
+        }
+        Some(access) => match shapes.of_address(&access).pattern() {
+            Some(pattern) if pattern.is_uniform() && access.memory != Memory::Private => {
+                costs::SCALAR_ACCESS
+            }
+            _ => costs::VECTOR_ACCESS * vector,
+        },
+        None if indices::is_mark(instruction) => 0.0,
+        None if shapes.of(instruction).is_exact() => costs::SCALAR_INSTRUCTION,
+        None => vector,
+    };
+    let of_block = |(index, block): (usize, &crate::ir::Block<'c>)| {
+        let repeats = costs::LOOP_ITERATIONS
+            .powi(cfg.loops_around(index).take(costs::LOOP_DEPTH).count() as i32);
+        repeats * block.instructions().map(of_instruction).sum::<f32>()
+    };
+    invocations.div_ceil(shapes.width) as f32
+        * cfg.blocks.iter().enumerate().map(of_block).sum::<f32>()
+}

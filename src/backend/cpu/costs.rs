@@ -1,0 +1,49 @@
+//! The numbers that trade one cost for another. What an instruction set can do is in
+//! [`super::abilities`].
+
+// What an instruction costs, in vector instructions on one register.
+
+/// One that is the same for all lanes, or follows a pattern, and so is scalar.
+pub const SCALAR_INSTRUCTION: f32 = 0.3;
+/// One on a vector of two registers, whose halves overlap in time.
+pub const TWO_REGISTERS: f32 = 1.7;
+/// An access to one address for all lanes.
+pub const SCALAR_ACCESS: f32 = 1.0;
+/// An access to neighbouring addresses, for each register.
+pub const VECTOR_ACCESS: f32 = 2.0;
+/// An access with no pattern, for each lane.
+pub const IRREGULAR_LANE: f32 = 2.0;
+
+// Choosing the vector width.
+
+/// How many times a loop is taken to repeat, and how deep loops count.
+pub const LOOP_ITERATIONS: f32 = 8.0;
+pub const LOOP_DEPTH: usize = 8;
+/// A wider vector is slower to compile and diverges more, so it has to gain this factor.
+pub const WORTH_WIDENING: f32 = 1.1;
+/// Beyond this many instructions the code is slow to compile, and has work enough to overlap.
+pub const LARGEST_TO_DOUBLE: usize = 700;
+/// How many instructions an access counts as there, when each lane needs its own.
+pub const IRREGULAR_ACCESS_SIZE: usize = 16;
+/// Vectors are not halved below this many lanes.
+pub const NARROWEST_HALF: u32 = 8;
+
+// Unrolling.
+
+/// The most scalar instructions that a loop may grow to, and the most rounds that it may have.
+pub const UNROLLED_INSTRUCTIONS: u64 = 1200;
+pub const UNROLLED_ITERATIONS: u64 = 32;
+
+// Memory.
+
+/// How many workgroups ahead to prefetch, and the least and the most bytes that this may be.
+pub const PREFETCH_WORKGROUPS: i64 = 4;
+pub const NEAREST_PREFETCH: i64 = 256;
+pub const FARTHEST_PREFETCH: i64 = 4096;
+/// The most bytes that share a test of a buffer's range. If it fails, they are copied one element
+/// at a time.
+pub const WINDOW_BYTES: i64 = 512;
+/// How many times as often the quick form of an access is taken to run as the slow one.
+pub const QUICK_FORM_ODDS: u32 = 30;
+/// A value so many operations from the local index is computed again after a barrier, not saved.
+pub const RECOMPUTED_DEPTH: u32 = 4;

@@ -1,0 +1,111 @@
+//! The CPU back end: one vector lane for each invocation.
+//!
+//! [`prepare`] reduces the function to scalar numbers, [`analysis`] finds how each differs across
+//! lanes, and [`vectorize`] writes a new function that runs a range of workgroups. [`Kernel`] loads
+//! and calls the result. `docs/cpu.md` describes the method.
+
+mod abilities;
+mod analysis;
+mod coarse;
+mod costs;
+mod elementwise;
+mod kernel;
+mod launch;
+mod loader;
+mod prepare;
+mod printf;
+mod runtime;
+mod settings;
+mod vectorize;
+
+pub use kernel::{Dispatch, Kernel, READ_SLACK, Scratch};
+pub use settings::{DEFAULT_SUBGROUP_SIZE, Isa, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE, Settings};
+
+use super::common::{coarsen, image, saturate, spine};
+use super::{Code, Passes};
+use crate::Result;
+use crate::ir::{Architecture, CodegenLevel, Machine, OutputKind};
+use crate::model::{Optimization, Pass, Runner, Unit};
+use launch::Launch;
+use prepare::arenas::Arenas;
+use std::rc::Rc;
+
+pub(crate) struct Cpu {
+    isa: Isa,
+    launch: Launch,
+    arenas: Arenas,
+    has_spine: bool,
+}
+
+impl Cpu {
+    pub(super) fn new(unit: &Unit<'_>, isa: Isa, subgroup_size: u32) -> Self {
+        let launch =
+            Launch { size: unit.reflection.workgroup_size, subgroup_size, packed_groups: 1 };
+        Self { isa, launch, arenas: Arenas::default(), has_spine: false }
+    }
+
+    fn machine(unit: &Unit<'_>, this: &Self) -> Result<Rc<Machine>> {
+        let level = match unit.options.optimization {
+            Optimization::Quick => CodegenLevel::None,
+            Optimization::Full => CodegenLevel::Default,
+        };
+        let (processor, features) = this.isa.llvm_names();
+        Machine::get(Architecture::X86, processor, features, level)
+    }
+
+    fn is_coarse(unit: &Unit<'_>, _: &Self) -> bool {
+        unit.options.coarse && !unit.reflection.may_wait
+    }
+
+    fn may_coarsen(unit: &Unit<'_>, this: &Self) -> bool {
+        Self::is_coarse(unit, this) && !this.has_spine
+    }
+}
+
+impl Passes for Cpu {
+    /// The same at every optimisation level, since these passes may change how floats round.
+    const PASSES: &[Pass<Self>] = &[
+        Pass::rust("lower-images", image::run),
+        Pass::rust("prepare-spine", spine::prepare).when(Self::is_coarse),
+        Pass::with_state("build-spine", coarse::build_spine).when(Self::is_coarse),
+        Pass::with_state("derive-built-ins", coarse::derive_built_ins).when(Self::may_coarsen),
+        Pass::llvm("prepare-coarsening", coarsen::CANONICALIZE).when(Self::may_coarsen),
+        Pass::with_state("coarsen", coarse::coarsen).when(Self::may_coarsen),
+        Pass::with_state("lower-built-ins", prepare::builtins::run),
+        Pass::rust("confine-descriptor-indices", prepare::descriptors::confine_indices)
+            .when(|unit, _| unit.options.robust_descriptor_indices),
+        Pass::rust("drop-only-indices", prepare::private_arrays::drop_only_indices),
+        Pass::with_state("choose-unrolling", prepare::unroll::run),
+        Pass::llvm(
+            "optimize",
+            "function(instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),\
+             loop(loop-unroll-full),sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,\
+             simplifycfg<no-simplify-cond-branch>)",
+        ),
+        Pass::rust("widen-private-elements", prepare::private_arrays::widen_elements),
+        Pass::with_state("scalarize", prepare::scalarize::run),
+        Pass::rust("split-offsets", prepare::offsets::run),
+        Pass::rust("saturate-offsets", saturate::run)
+            .when(|unit, _| unit.options.robust_buffer_access),
+        Pass::rust("expand-math", prepare::math::run),
+        Pass::rust("widen-halves", prepare::halves::run),
+        Pass::with_state("fuse", prepare::fuse::run),
+        // Gives each loop one entry, one latch and exits of its own, and each branch two ways.
+        Pass::llvm("canonicalize", "function(early-cse,adce,lower-switch,loop-simplify)"),
+        Pass::rust("repeat-addresses", prepare::addresses::run),
+        Pass::llvm("close-loops", "function(lcssa)"),
+        Pass::retarget(Self::machine),
+        Pass::with_state("vectorize", vectorize::run),
+        // InstCombine is left out on purpose: it would turn lane-wide masks into vectors of `i1`.
+        Pass::llvm(
+            "clean-up",
+            "strip-dead-prototypes,function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)",
+        ),
+    ];
+
+    fn emit(&self, runner: &mut Runner<'_>) -> Result<Code> {
+        let bytes = runner.emit(OutputKind::Object)?;
+        runner.unit.statistics.code_bytes = loader::code_bytes(&bytes).unwrap_or(0);
+        Ok(Code { bytes, launch: None })
+    }
+}

@@ -1,0 +1,46 @@
+//! Built-ins in terms of the local index, the one value that the vectoriser spreads over lanes.
+
+use crate::Result;
+use crate::backend::cpu::{Cpu, launch::Launch};
+use crate::ir::{Builder, Call, Function};
+use crate::model::Unit;
+
+/// Leaves only `llpc.local.index`, `llpc.workgroup.id` and `llpc.num.workgroups`.
+pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result<()> {
+    cpu.launch.pack(function, &unit.reflection, cpu.isa);
+    let launch = cpu.launch;
+    let Launch { size, subgroup_size, packed_groups } = launch;
+    let b = Builder::new(function.module());
+    let invocations: u32 = size.iter().product();
+    // Knowing that the index is small, LLVM makes signed divisions unsigned, and drops masks.
+    let range = b.metadata_node(&[0, launch.invocations()].map(|bound| b.u32(bound).as_metadata()));
+    let packed_index = || b.llpc(Call::LocalIndex, b.i32(), &[]).set_metadata("range", range);
+    let index = || match packed_groups {
+        1 => packed_index(),
+        _ => b.urem(packed_index(), b.u32(invocations)),
+    };
+    for (call, instruction) in Call::all_in(function) {
+        b.move_before(instruction);
+        let value = match call {
+            Call::LocalIndex => index(),
+            Call::WorkgroupId if packed_groups > 1 && instruction.operand(0).is_zero() => {
+                let first = b.insert(instruction.duplicate());
+                b.add(first, b.udiv(packed_index(), b.u32(invocations)))
+            }
+            Call::SubgroupId => b.udiv(index(), b.u32(subgroup_size)),
+            Call::Lane => b.urem(index(), b.u32(subgroup_size)),
+            Call::LocalId => {
+                let axis = instruction.operand(0).as_u64().unwrap_or(0) as usize;
+                let below: u32 = size[..axis].iter().product();
+                match size[axis] {
+                    1 => b.u32(0),
+                    last if below * last == invocations => b.udiv(index(), b.u32(below)),
+                    length => b.urem(b.udiv(index(), b.u32(below)), b.u32(length)),
+                }
+            }
+            _ => continue,
+        };
+        instruction.replace_with(value);
+    }
+    Ok(())
+}

@@ -1,0 +1,54 @@
+//! Chooses which multiplications and additions are fused.
+//!
+//! LLVM's code generator would choose differently at each optimisation level, so the choice is made
+//! here, and the vectoriser drops the `contract` flag.
+
+use crate::Result;
+use crate::backend::cpu::Cpu;
+use crate::ir::{Builder, FastMath, Function, Opcode, Value};
+use crate::model::Unit;
+
+pub fn run(_: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result<()> {
+    let has_fma = cpu.isa.has_fma();
+    let b = Builder::new(function.module());
+    for instruction in function.instructions() {
+        b.move_before(instruction);
+        let operands = match instruction.intrinsic() {
+            Some("fmuladd") => Some([0, 1, 2].map(|index| instruction.operand(index))),
+            _ if has_fma => fusable(&b, instruction),
+            _ => None,
+        };
+        let Some([left, right, addend]) = operands else { continue };
+        let fused = if has_fma {
+            b.math("fma", &[left, right, addend])
+        } else {
+            b.fadd(b.fmul(left, right), addend)
+        };
+        instruction.replace_with(fused);
+    }
+    Ok(())
+}
+
+/// The operands of the fused form of an addition or subtraction, if it has one.
+fn fusable<'c>(b: &Builder<'c>, sum: Value<'c>) -> Option<[Value<'c>; 3]> {
+    let may_fuse = |value: Value<'c>| value.fast_math().contains(FastMath::CONTRACT);
+    let subtracts = sum.is(Opcode::FSub);
+    if !(subtracts || sum.is(Opcode::FAdd)) || !may_fuse(sum) {
+        return None;
+    }
+    let is_product = |&side: &u32| {
+        let value = sum.operand(side);
+        value.is(Opcode::FMul) && may_fuse(value) && value.block() == sum.block()
+    };
+    let side = [1, 0]
+        .into_iter()
+        .filter(is_product)
+        .min_by_key(|&side| !sum.operand(side).has_one_use())?;
+    let (product, addend) = (sum.operand(side), sum.operand(1 - side));
+    let (left, right) = (product.operand(0), product.operand(1));
+    Some(match (subtracts, side) {
+        (false, _) => [left, right, addend],
+        (true, 0) => [left, right, b.fneg(addend)],
+        (true, _) => [b.fneg(left), right, addend],
+    })
+}

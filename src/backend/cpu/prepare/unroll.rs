@@ -1,0 +1,53 @@
+//! Chooses which loops to unroll, in place of the shader's hints.
+//!
+//! Hints are written for GPUs, where unrolling is nearly free. Here each instruction becomes
+//! several, so it pays only where it turns a private array into registers. LLVM still unrolls tiny
+//! loops.
+
+use crate::Result;
+use crate::backend::common::unroll;
+use crate::backend::cpu::Cpu;
+use crate::backend::cpu::costs::{UNROLLED_INSTRUCTIONS, UNROLLED_ITERATIONS};
+use crate::ir::{Cfg, Function, Loop, Opcode, Space, Value};
+use crate::model::Unit;
+use rustc_hash::FxHashSet;
+
+pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result<()> {
+    // A subgroup that is wider than a register multiplies each instruction again, and LLVM's
+    // scheduler is quadratic in the length of a block.
+    let registers = match unit.reflection.uses_subgroups {
+        true => cpu.launch.subgroup_size.div_ceil(cpu.isa.lanes()),
+        false => 1,
+    };
+    let cfg = Cfg::new(function);
+    cfg.loops.iter().for_each(|cycle| cfg.hint(cycle, &[]));
+    let budget = |cycle: &Loop, trips| {
+        let counters = || cfg.blocks[cycle.blocks.start].phis();
+        if trips <= UNROLLED_ITERATIONS && indexes_private_memory(&counters()) {
+            UNROLLED_INSTRUCTIONS / u64::from(registers)
+        } else {
+            0
+        }
+    };
+    unroll::request(&cfg, |instruction| instruction.ty().lanes().into(), budget);
+    Ok(())
+}
+
+fn indexes_private_memory(phis: &[Value<'_>]) -> bool {
+    let mut pending: Vec<_> = phis.iter().copied().filter(|phi| phi.ty().is_int()).collect();
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop().filter(|_| seen.len() < UNROLLED_INSTRUCTIONS as usize) {
+        if value.ty().space() == Some(Space::PRIVATE) {
+            return true;
+        }
+        let is_arithmetic = |user: &Value<'_>| {
+            user.opcode().is_some_and(|op| {
+                op.is_binary() || op.is_cast() || matches!(op, Opcode::Gep | Opcode::Freeze)
+            })
+        };
+        pending.extend(
+            value.users().into_iter().filter(|user| is_arithmetic(user) && seen.insert(*user)),
+        );
+    }
+    false
+}

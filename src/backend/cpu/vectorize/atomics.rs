@@ -1,0 +1,134 @@
+//! Atomics. Those on workgroup memory need no lock, since one thread runs the workgroup.
+
+use super::Vectorizer;
+use super::addresses::Addresses;
+use super::simd::{Mask, Simd};
+use crate::backend::cpu::analysis::access::{Access, Operation};
+use crate::ir::{AtomicOp, ReduceOp, Value};
+
+/// How several lanes' operands combine into one. A subtraction's are added up.
+fn combination(op: AtomicOp) -> Option<ReduceOp> {
+    Some(match op {
+        AtomicOp::Exchange => return None,
+        AtomicOp::Add | AtomicOp::Sub => ReduceOp::Add,
+        AtomicOp::And => ReduceOp::And,
+        AtomicOp::Or => ReduceOp::Or,
+        AtomicOp::Xor => ReduceOp::Xor,
+        AtomicOp::SMax => ReduceOp::SMax,
+        AtomicOp::SMin => ReduceOp::SMin,
+        AtomicOp::UMax => ReduceOp::UMax,
+        AtomicOp::UMin => ReduceOp::UMin,
+        AtomicOp::FAdd => ReduceOp::FAdd,
+        AtomicOp::FMax => ReduceOp::FMax,
+        AtomicOp::FMin => ReduceOp::FMin,
+    })
+}
+
+fn apply<'c>(b: &Simd<'c>, op: AtomicOp, old: Value<'c>, operand: Value<'c>) -> Value<'c> {
+    match combination(op) {
+        _ if op == AtomicOp::Sub => b.sub(old, operand),
+        Some(combination) => combination.combine(b, old, operand),
+        None => operand,
+    }
+}
+
+/// Changes one value in memory, and gives the old one. Without an `op` it compares and exchanges.
+fn update<'c>(
+    b: &Simd<'c>,
+    op: Option<AtomicOp>,
+    pointer: Value<'c>,
+    operands: &[Value<'c>],
+    locked: bool,
+) -> Value<'c> {
+    match op {
+        Some(op) if locked => b.atomic(op, pointer, operands[0]),
+        None if locked => b.extract_value(b.compare_exchange(pointer, operands[0], operands[1]), 0),
+        _ => {
+            let old = b.load(operands[0].ty(), pointer, 1);
+            let new = match op {
+                Some(op) => apply(b, op, old, operands[0]),
+                None => b.select(b.equal(old, operands[0]), operands[1], old),
+            };
+            b.store(new, pointer, 1);
+            old
+        }
+    }
+}
+
+/// Applies the active lanes to one float, one after another, and gives what each saw. Combining
+/// the lanes first would round and overflow as no order of the atomics does.
+fn update_in_turn<'c>(
+    b: &Simd<'c>,
+    op: ReduceOp,
+    pointer: Value<'c>,
+    operands: Value<'c>,
+    mask: Mask<'c>,
+    locked: bool,
+) -> Value<'c> {
+    let ty = operands.ty().scalar();
+    let fold = |first: Value<'c>| {
+        let step = |lane, carried: &[Value<'c>]| {
+            let (value, seen) = (carried[0], carried[1]);
+            let next = op.combine(b, value, b.extract_element(operands, lane));
+            vec![next, b.insert_element(seen, value, lane)]
+        };
+        let ends = b.for_each_active(mask, &[first, operands.ty().zero()], step);
+        (ends[0], ends[1])
+    };
+    if !locked {
+        let (last, seen) = fold(b.load(ty, pointer, 1));
+        b.store(last, pointer, 1);
+        return seen;
+    }
+    let attempt = |carried: &[Value<'c>]| {
+        let (last, seen) = fold(b.bitcast(carried[0], ty));
+        let outcome = b.compare_exchange(pointer, carried[0], b.to_bits(last));
+        (vec![b.extract_value(outcome, 0), seen], b.not(b.extract_value(outcome, 1)))
+    };
+    let guess = b.load(ty.as_int(), pointer, 1).set_volatile(true);
+    b.do_while(&[guess, operands.ty().zero()], attempt)[1]
+}
+
+impl<'a, 'c> Vectorizer<'a, 'c> {
+    pub(super) fn atomic(
+        &mut self,
+        access: &Access<'c>,
+        addresses: &Addresses<'a, 'c>,
+    ) -> Value<'c> {
+        let (op, sources) = match access.operation {
+            Operation::Atomic(op, operand) => (Some(op), vec![operand]),
+            Operation::CompareExchange { expected, new } => (None, vec![expected, new]),
+            Operation::Load | Operation::Store(_) => (None, Vec::new()),
+        };
+        let (b, mask, ty) = (self.simd, self.storage.mask, access.ty);
+        let operands: Vec<_> =
+            sources.into_iter().map(|source| b.expand(&self.operand(source))).collect();
+        let locked = !addresses.is_arena();
+
+        if let Some((op, combination)) = op.and_then(|op| Some((op, combination(op)?)))
+            && let Some(pointer) = addresses.single(ty.bytes(), || b.sink())
+        {
+            if ty.is_float() {
+                return update_in_turn(b, combination, pointer, operands[0], mask, locked);
+            }
+            let all = b.reduce(combination, operands[0], mask);
+            let old = b.splat(update(b, Some(op), pointer, &[all], locked), b.width);
+            return apply(b, op, old, b.exclusive_scan(combination, operands[0], mask));
+        }
+        let update_lane = |pointer, lane| {
+            let own: Vec<_> =
+                operands.iter().map(|&vector| b.extract_element(vector, lane)).collect();
+            update(b, op, pointer, &own, locked)
+        };
+        // Unrolled, updates that meet in workgroup memory are four times as slow on AMD's cores.
+        let offsets = addresses.offsets();
+        b.for_each_active(
+            addresses.admitted(mask, ty.bytes()),
+            &[ty.vector(b.width).zero()],
+            |lane, olds| {
+                let old = update_lane(addresses.pointer(b.extract_element(offsets, lane)), lane);
+                vec![b.insert_element(olds[0], old, lane)]
+            },
+        )[0]
+    }
+}

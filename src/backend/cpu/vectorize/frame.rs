@@ -1,0 +1,156 @@
+//! The generated function around one workgroup: its arguments, its loop and its working memory.
+
+use super::simd::Simd;
+use crate::backend::cpu::Dispatch;
+use crate::backend::cpu::kernel::{ENTRY_SYMBOL, SCRATCH_SYMBOL, ScratchLayout};
+use crate::backend::cpu::launch::Launch;
+use crate::backend::cpu::prepare::arenas::Arenas;
+use crate::ir::{Block, Builder, Function, IntPredicate, Space, Type, Value};
+use crate::model::Resource;
+use std::mem::offset_of;
+
+pub struct Frame<'a, 'c> {
+    simd: &'a Simd<'c>,
+    /// Builds at the end of the entry block, which runs once for all workgroups.
+    pub prologue: Builder<'c>,
+    launch: Launch,
+    pub arenas: &'a Arenas,
+    pub resources: &'a [Resource],
+    pub robust: bool,
+    dispatch: Value<'c>,
+    pub printf_formats: Value<'c>,
+    pub workgroup: Value<'c>,
+    pub private: Value<'c>,
+    pub saved: Value<'c>,
+    pub constants: Value<'c>,
+
+    pub workgroup_id: [Value<'c>; 3],
+    /// How many invocations there are, where they may not fill the last vector.
+    pub live_invocations: Option<Value<'c>>,
+    x_end: Value<'c>,
+    header: Block<'c>,
+}
+
+impl<'a, 'c> Frame<'a, 'c> {
+    /// Starts a function of type `kernel::Entry`, and leaves `simd` in its loop over workgroups.
+    pub fn open(
+        simd: &'a Simd<'c>,
+        scalar: Function<'c>,
+        launch: Launch,
+        arenas: &'a Arenas,
+        resources: &'a [Resource],
+        robust: bool,
+    ) -> Self {
+        let b = simd;
+        let types = [[b.pointer(Space::FLAT); 5].as_slice(), &[b.i32(); 4]].concat();
+        let function = b.add_function(ENTRY_SYMBOL, b.void().function(&types, false));
+        function.take_subprogram(scalar);
+        function.add_attribute("nounwind", 0);
+        // Addresses are offsets from the null pointer, which would otherwise alias nothing.
+        function.add_attribute("null_pointer_is_valid", 0);
+        function.add_string_attribute("no-jump-tables", "true");
+        function.add_string_attribute("probe-stack", "inline-asm");
+        (2..5).for_each(|block| function.add_parameter_attribute(block, "noalias", 0));
+        let arguments = function.parameters();
+        let (x_start, x_end) = (arguments[5], arguments[6]);
+
+        let (entry, header) = (function.append_block(), function.append_block());
+        let prologue = Builder::at_end(entry);
+        prologue.move_before(prologue.jump(header));
+        b.move_to_end(header);
+        let x = b.phi(b.i32(), &[(x_start, entry)]);
+        let live_invocations = if launch.packed_groups > 1 {
+            let groups = b.math("umin", &[b.sub(x_end, x), b.u32(launch.packed_groups)]);
+            Some(b.mul(groups, b.u32(launch.size.iter().product())))
+        } else {
+            (!launch.invocations().is_multiple_of(b.width)).then(|| b.u32(launch.invocations()))
+        };
+        // The padding lets a narrow element be read as part of a word.
+        let constants = [arenas.constants.as_slice(), &[0; 8]].concat();
+        Self {
+            simd,
+            prologue,
+            launch,
+            arenas,
+            resources,
+            robust,
+            dispatch: arguments[0],
+            printf_formats: arguments[1],
+            workgroup: arguments[2],
+            private: arguments[3],
+            saved: arguments[4],
+            constants: b.add_constant("data", b.bytes(&constants), Space::FLAT, 8),
+
+            workgroup_id: [x, arguments[7], arguments[8]],
+            live_invocations,
+            x_end,
+            header,
+        }
+    }
+
+    /// Eight bytes of zeros, for a load that robust access turns away.
+    pub fn zeros(&self) -> Value<'c> {
+        self.simd.offset(self.constants, self.simd.u64(self.arenas.constants.len() as u64))
+    }
+
+    fn load_once(&self, ty: Type<'c>, base: Value<'c>, offset: usize) -> Value<'c> {
+        let b = &self.prologue;
+        b.load_invariant(ty, b.offset(base, b.u64(offset as u64)), ty.bytes().clamp(1, 4))
+    }
+
+    fn pointer_once(&self, base: Value<'c>, offset: usize) -> Value<'c> {
+        self.load_once(self.simd.pointer(Space::FLAT), base, offset)
+    }
+
+    pub fn group_count(&self, axis: usize) -> Value<'c> {
+        self.load_once(self.simd.i32(), self.dispatch, offset_of!(Dispatch, group_count) + 4 * axis)
+    }
+
+    pub fn push_constants(&self) -> Value<'c> {
+        self.pointer_once(self.dispatch, offset_of!(Dispatch, push_constants))
+    }
+
+    /// The first descriptor of a resource.
+    pub fn descriptors(&self, resource: u32) -> Value<'c> {
+        let table = self.pointer_once(self.dispatch, offset_of!(Dispatch, resources));
+        self.pointer_once(table, resource as usize * size_of::<*const u8>())
+    }
+
+    /// How many descriptors a resource has. The counts follow the table's pointers.
+    pub fn descriptor_count(&self, resource: usize) -> Value<'c> {
+        let table = self.pointer_once(self.dispatch, offset_of!(Dispatch, resources));
+        self.load_once(
+            self.simd.i32(),
+            table,
+            (self.resources.len() + resource) * size_of::<usize>(),
+        )
+    }
+
+    /// Ends the loop and the function, and states how much working memory it needs.
+    /// So many invocations have private memory at once.
+    pub fn close(self, saved_bytes: u64, live_invocations: u32) {
+        let b = self.simd;
+        let (x, step) = (self.workgroup_id[0], b.u32(self.launch.packed_groups));
+        let exit = b.block().append_after();
+        x.add_incoming(b.add(x, step), b.block());
+        b.branch(b.icmp(IntPredicate::UGT, b.sub(self.x_end, x), step), self.header, exit);
+        b.move_to_end(exit);
+        b.ret(None);
+
+        let Arenas { workgroup, private, .. } = self.arenas;
+        let width = u64::from(b.width);
+        let owners = u64::from(live_invocations).next_multiple_of(width);
+        let private_margin = private.margin() * width;
+        let private_start = 2 * workgroup.margin() + private_margin;
+        let saved = (private_start + owners * u64::from(private.bytes) + private_margin)
+            .next_multiple_of(64);
+        let layout = ScratchLayout {
+            workgroup: workgroup.margin(),
+            private: private_start,
+            saved,
+            bytes: saved + saved_bytes + 64,
+        };
+        b.add_constant(SCRATCH_SYMBOL, b.bytes(bytemuck::bytes_of(&layout)), Space::FLAT, 8)
+            .export();
+    }
+}

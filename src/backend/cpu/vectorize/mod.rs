@@ -1,0 +1,240 @@
+//! Writes the function that runs a range of workgroups, a vector of invocations at a time.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`frame`] | The function and its loop over workgroups |
+//! | [`control`], [`edges`] | Walk the schedule, and keep the mask of active lanes |
+//! | [`storage`] | Cuts the code into segments at barriers, and carries values across them |
+//! | [`locate`], [`guess`], [`addresses`] | Find where each lane's access goes |
+//! | [`range`], [`window`] | Keep it within its buffer |
+//! | [`memory`], [`transfer`], [`dense`], [`atomics`] | Make the access |
+//! | [`arithmetic`], [`subgroup`], [`reciprocal_root`] | Translate the other instructions |
+//!
+//! `docs/architecture.md` follows one shader through all of it.
+
+mod addresses;
+mod arithmetic;
+mod atomics;
+mod control;
+mod dense;
+mod edges;
+mod frame;
+mod guess;
+mod locate;
+mod memory;
+mod range;
+mod reciprocal_root;
+mod simd;
+mod storage;
+mod subgroup;
+mod transfer;
+mod window;
+
+use super::analysis::access::{Access, is_part_of_access};
+use super::analysis::groups::Groups;
+use super::analysis::schedule::Schedule;
+use super::analysis::shapes::Shapes;
+use super::analysis::width;
+use super::runtime::PRINTF_SYMBOL;
+use super::{Cpu, costs};
+use crate::ir::{
+    Call, Cfg, Effects, FenceScope, Function, Opcode, Ordering, Space, Uniformity, Value,
+};
+use crate::model::Unit;
+use crate::{Error, Result};
+use control::{Flow, Sequel};
+use frame::Frame;
+use simd::{Simd, Spread};
+use storage::{Sharing, Storage};
+
+/// The state of one translation.
+struct Vectorizer<'a, 'c> {
+    simd: &'a Simd<'c>,
+    cfg: &'a Cfg<'c>,
+    shapes: &'a Shapes<'c>,
+    schedule: &'a Schedule,
+    /// Only where barriers cut the code into segments.
+    workgroup: Option<Uniformity<'c>>,
+    frame: Frame<'a, 'c>,
+    storage: Storage<'a, 'c>,
+    flow: Flow,
+    /// The rows and windows of the block that is being translated.
+    groups: Groups<'c>,
+    panes: Vec<window::Pane<'c>>,
+    remarks: Vec<String>,
+}
+
+/// Replaces the entry function, which must be prepared and in canonical form.
+pub fn run(unit: &mut Unit<'_>, scalar: Function<'_>, cpu: &mut Cpu) -> Result<()> {
+    let Cpu { launch, ref arenas, isa, .. } = *cpu;
+    let cfg = Cfg::new(scalar);
+    if !cfg.is_reducible() {
+        return Err(Error::internal("vectorize", "the control flow is not reducible"));
+    }
+    let shapes = match unit.reflection.uses_subgroups {
+        true => Shapes::new(&cfg, launch.subgroup_size, launch.invocations()),
+        false => width::choose(&cfg, isa, launch.invocations()),
+    };
+    let schedule = Schedule::new(&cfg, unit.reflection.may_wait);
+    let is_cut = schedule.root.has_barrier && launch.invocations() > shapes.width;
+    let simd = Simd::new(scalar.module(), shapes.width, isa);
+    let robust = unit.options.robust_buffer_access;
+    let frame = Frame::open(&simd, scalar, launch, arenas, &unit.reflection.resources, robust);
+    let mut vectorizer = Vectorizer {
+        simd: &simd,
+        cfg: &cfg,
+        shapes: &shapes,
+        schedule: &schedule,
+        workgroup: is_cut.then(|| Uniformity::of_workgroup(&cfg)),
+        storage: Storage::new(&simd, launch.invocations(), frame.live_invocations),
+        frame,
+        flow: Flow::new(&cfg),
+        groups: Groups::default(),
+        panes: Vec::new(),
+        remarks: Vec::new(),
+    };
+    vectorizer.run_workgroup()?;
+    let Vectorizer { frame, storage, remarks, .. } = vectorizer;
+    let saved_bytes = storage.finish(frame.saved);
+    // Where barriers cut the code, all subgroups' private memory is live at once.
+    frame.close(saved_bytes, if is_cut { launch.invocations() } else { shapes.width });
+
+    scalar.erase();
+    unit.remarks.extend(remarks);
+    unit.statistics.subgroup_size = shapes.width;
+    unit.statistics.workgroup_bytes = arenas.workgroup.bytes;
+    unit.statistics.private_bytes = arenas.private.bytes;
+    Ok(())
+}
+
+impl<'c> Vectorizer<'_, 'c> {
+    /// Translates a block but for its terminator.
+    fn body(&mut self, block: usize, sequel: Sequel) -> Result<()> {
+        let source = self.cfg.blocks[block];
+        self.groups = Groups::find(source, self.shapes, self.frame.robust);
+        self.read_phis(block);
+        for instruction in
+            source.instructions().skip_while(|instruction| instruction.is(Opcode::Phi))
+        {
+            self.simd.set_location(instruction.location());
+            match instruction.opcode() {
+                Some(opcode) if opcode.is_terminator() || is_part_of_access(instruction) => {}
+                _ if Call::of(instruction) == Some(Call::Barrier) => {
+                    self.barrier(instruction, sequel)
+                }
+                _ => self.instruction(instruction)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn instruction(&mut self, instruction: Value<'c>) -> Result<()> {
+        let sharing = Sharing::workgroup_if(self.is_shared(instruction));
+        if sharing == Sharing::PerSubgroup {
+            self.storage.open_segment();
+        }
+        let result = match (Access::of(instruction), Call::of(instruction)) {
+            (Some(access), _) => self.access(instruction, &access),
+            (_, Some(call)) => self.call(call, instruction)?,
+            _ => Some(self.arithmetic(instruction)?),
+        };
+        if let Some(value) = result {
+            self.storage.define(instruction, value, sharing);
+        }
+        Ok(())
+    }
+
+    /// What stands for a value of the scalar function here.
+    fn operand(&mut self, source: Value<'c>) -> Spread<'c> {
+        if self.storage.is_in_earlier_segment(source)
+            && self.is_index(source, costs::RECOMPUTED_DEPTH)
+        {
+            self.storage.open_segment();
+            let resume = self.storage.move_to_preamble();
+            // It has been translated once already, so it cannot fail.
+            _ = self.instruction(source);
+            resume(self.simd);
+        }
+        Spread { value: self.storage.get(source), shape: self.shapes.of(source) }
+    }
+
+    /// Whether a value is a few scalar operations on the local index and on shared values.
+    fn is_index(&self, source: Value<'c>, depth: u32) -> bool {
+        let is_cheap =
+            |opcode: Opcode| opcode.is_cast() || opcode.is_binary() || opcode == Opcode::ICmp;
+        let is_at_hand = |&operand: &Value<'c>| {
+            self.storage.is_shared(operand) || self.is_index(operand, depth - 1)
+        };
+        Call::of(source) == Some(Call::LocalIndex)
+            || (depth > 0
+                && source.opcode().is_some_and(is_cheap)
+                && self.shapes.of(source).is_exact()
+                && source.operands().iter().all(is_at_hand))
+    }
+
+    /// Whether one copy of an instruction's result serves the whole workgroup.
+    fn is_shared(&self, instruction: Value<'c>) -> bool {
+        let is_ready = |operand: &Value<'c>| match is_part_of_access(*operand) {
+            true => operand.operands().into_iter().all(|part| self.storage.is_shared(part)),
+            false => self.storage.is_shared(*operand),
+        };
+        self.runs_whole_workgroup()
+            && !instruction.ty().is_void()
+            && self.workgroup.as_ref().is_some_and(|analysis| analysis.is_uniform(instruction))
+            && self.shapes.of(instruction).is_uniform()
+            && instruction.operands().iter().all(is_ready)
+    }
+
+    fn call(&mut self, call: Call, instruction: Value<'c>) -> Result<Option<Value<'c>>> {
+        let b = self.simd;
+        let constant = || instruction.operand(0).as_u64().unwrap_or(0);
+        Ok(Some(match call {
+            Call::LocalIndex => self.storage.first_invocation(),
+            Call::WorkgroupId => self.frame.workgroup_id[constant() as usize],
+            Call::NumWorkgroups => self.frame.group_count(constant() as usize),
+            Call::DescriptorCount => self.frame.descriptor_count(constant() as usize),
+            Call::Clock => b.call_intrinsic("readcyclecounter", &[], &[]),
+            Call::Rsqrt => b.reciprocal_root(self.operand(instruction.operand(0)).value),
+            Call::Opaque => self.operand(instruction.operand(0)).value,
+            Call::Printf => {
+                self.printf(instruction);
+                return Ok(None);
+            }
+            Call::Fence | Call::SubgroupBarrier => {
+                // One thread runs the whole workgroup, so only other workgroups need an order.
+                if call == Call::Fence && constant() == FenceScope::Device as u64 {
+                    b.fence(Ordering::AcquireRelease);
+                }
+                return Ok(None);
+            }
+            _ => self.subgroup(call, instruction)?,
+        }))
+    }
+
+    fn printf(&mut self, instruction: Value<'c>) {
+        let b = self.simd;
+        let operands = instruction.operands();
+        let vectors: Vec<_> =
+            operands[1..].iter().map(|&value| b.natural(&self.operand(value))).collect();
+        let buffer = b.alloca(b.i64().array_of(vectors.len() as u64 + 1), 8);
+        let pointer = b.pointer(Space::FLAT);
+        let signature = || b.void().function(&[pointer, b.i32(), pointer, b.i32()], false);
+        let print = b.declare(PRINTF_SYMBOL, Effects::Synchronizes, signature);
+        b.for_each_active(self.storage.mask, &[], |lane, _| {
+            for (index, &vector) in (0..).zip(&vectors) {
+                let value = b.extract_element(vector, lane);
+                let wide = if value.ty().is_float() {
+                    b.resize_float(value, b.f64())
+                } else {
+                    b.zext(value, b.i64())
+                };
+                b.store(wide, b.offset(buffer, b.u64(8 * index)), 8);
+            }
+            b.call(
+                print,
+                &[self.frame.printf_formats, operands[0], buffer, b.u32(vectors.len() as u32)],
+            );
+            Vec::new()
+        });
+    }
+}

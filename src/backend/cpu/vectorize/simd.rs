@@ -1,0 +1,239 @@
+//! Vectors of one lane for each invocation, and masks over them.
+
+use crate::backend::cpu::analysis::shape::{Pattern, Shape};
+use crate::backend::cpu::{Isa, costs};
+use crate::ir::{Builder, IntPredicate, Module, Opcode, Type, Value};
+use std::cell::OnceCell;
+
+/// A value of the shader: the first lane's scalar if its shape is exact, and otherwise a vector.
+#[derive(Clone)]
+pub struct Spread<'c> {
+    pub value: Value<'c>,
+    pub shape: Shape,
+}
+
+impl<'c> Spread<'c> {
+    pub fn uniform(value: Value<'c>) -> Self {
+        Self { value, shape: Shape::UNIFORM }
+    }
+
+    pub fn varying(value: Value<'c>) -> Self {
+        Self { value, shape: Shape::Varying }
+    }
+}
+
+/// The active lanes, as a vector of truths. `None` is all of them.
+pub type Mask<'c> = Option<Value<'c>>;
+
+/// A builder that knows the vector width.
+///
+/// Without mask registers, a truth is kept as 32 equal bits, which is what x86 compares give and
+/// blends take. LLVM would pack a vector of `i1` into narrow lanes between blocks, and unpack it
+/// again.
+pub struct Simd<'c> {
+    builder: Builder<'c>,
+    pub width: u32,
+    pub isa: Isa,
+    sink: OnceCell<Value<'c>>,
+}
+
+impl<'c> std::ops::Deref for Simd<'c> {
+    type Target = Builder<'c>;
+
+    fn deref(&self) -> &Builder<'c> {
+        &self.builder
+    }
+}
+
+impl<'c> Simd<'c> {
+    pub fn new(module: Module<'c>, width: u32, isa: Isa) -> Self {
+        Self { builder: Builder::new(module), width, isa, sink: OnceCell::new() }
+    }
+
+    pub fn truths(&self) -> Type<'c> {
+        if self.isa.has_mask_registers() { self.bool() } else { self.i32() }.vector(self.width)
+    }
+
+    /// The type in which a value of scalar type `ty` and of `shape` is kept.
+    pub fn kept_type(&self, ty: Type<'c>, shape: &Shape) -> Type<'c> {
+        match shape {
+            Shape::Exact(..) => ty,
+            _ if ty.is_bool() => self.truths(),
+            _ => ty.vector(self.width),
+        }
+    }
+
+    /// Turns a vector of `i1` into truths, and leaves any other value alone.
+    pub fn keep(&self, value: Value<'c>) -> Value<'c> {
+        if value.ty() == self.bool().vector(self.width) {
+            self.sext(value, self.truths())
+        } else {
+            value
+        }
+    }
+
+    /// Truths as a vector of `i1`.
+    pub fn condition(&self, truths: Value<'c>) -> Value<'c> {
+        if truths.ty().scalar().is_bool() {
+            truths
+        } else {
+            self.icmp(IntPredicate::SLT, truths, truths.ty().zero())
+        }
+    }
+
+    /// The vector of a value, with truths for `i1`.
+    pub fn expand(&self, spread: &Spread<'c>) -> Value<'c> {
+        match &spread.shape {
+            Shape::Exact(..) if spread.value.ty().is_bool() => {
+                self.splat(self.sext(spread.value, self.truths().scalar()), self.width)
+            }
+            Shape::Exact(pattern, _) => self.follow(spread.value, pattern),
+            _ => spread.value,
+        }
+    }
+
+    /// The vector of a value that is not known to be truths.
+    pub fn natural(&self, spread: &Spread<'c>) -> Value<'c> {
+        if let Shape::Exact(pattern, _) = &spread.shape {
+            self.follow(spread.value, pattern)
+        } else {
+            spread.value
+        }
+    }
+
+    /// The vector that starts with `first` and follows `pattern`.
+    pub fn follow(&self, first: Value<'c>, pattern: &Pattern) -> Value<'c> {
+        let splat = self.splat(first, self.width);
+        if pattern.is_uniform() {
+            return splat;
+        }
+        self.add(splat, self.per_lane(|lane| first.ty().int(pattern.at(lane) as u64)))
+    }
+
+    /// A constant vector.
+    pub fn per_lane(&self, constant: impl Fn(u32) -> Value<'c>) -> Value<'c> {
+        Value::const_vector(&(0..self.width).map(constant).collect::<Vec<_>>())
+    }
+
+    pub fn lane_numbers(&self) -> Value<'c> {
+        self.per_lane(|lane| self.u32(lane))
+    }
+
+    pub fn mask_truths(&self, mask: Mask<'c>) -> Value<'c> {
+        mask.unwrap_or_else(|| self.truths().ones())
+    }
+
+    /// The lanes of `mask` for which `truths` hold.
+    pub fn narrow(&self, mask: Mask<'c>, truths: Mask<'c>) -> Mask<'c> {
+        mask.into_iter().chain(truths).reduce(|a, b| self.and(a, b))
+    }
+
+    /// A bit for each active lane, in an integer as wide as the vector is long.
+    pub fn bits(&self, mask: Mask<'c>) -> Value<'c> {
+        let ty = self.int(self.width);
+        mask.map_or(ty.ones(), |truths| self.bitcast(self.condition(truths), ty))
+    }
+
+    pub fn any(&self, truths: Value<'c>) -> Value<'c> {
+        self.is_nonzero(self.folded_bits(Opcode::Or, truths))
+    }
+
+    pub fn all(&self, mask: Mask<'c>) -> Value<'c> {
+        let bits = mask.map_or(self.flag(true), |truths| self.folded_bits(Opcode::And, truths));
+        self.equal(bits, bits.ty().ones())
+    }
+
+    /// Whether `some`, a part of `mask`, is all of it.
+    pub fn covers(&self, some: Mask<'c>, mask: Mask<'c>) -> Value<'c> {
+        self.not(self.any(self.xor(self.mask_truths(some), self.mask_truths(mask))))
+    }
+
+    /// Eight bytes that take a store that robust access drops.
+    pub fn sink(&self) -> Value<'c> {
+        *self.sink.get_or_init(|| self.alloca(self.i64(), 8))
+    }
+
+    /// The bits of truths that have first been combined into one register, which saves packing
+    /// them.
+    fn folded_bits(&self, opcode: Opcode, mut truths: Value<'c>) -> Value<'c> {
+        while let Some(half) =
+            Some(truths.ty().lanes() / 2).filter(|&half| half >= self.isa.lanes())
+        {
+            truths = self.binary(
+                opcode,
+                self.swizzle(truths, 0..half),
+                self.swizzle(truths, half..2 * half),
+            );
+        }
+        self.bitcast(self.condition(truths), self.int(truths.ty().lanes()))
+    }
+
+    pub fn both(&self, a: Value<'c>, b: Value<'c>) -> Value<'c> {
+        match (a.as_u64(), b.as_u64()) {
+            (Some(1), _) => b,
+            (_, Some(1)) => a,
+            _ => self.and(a, b),
+        }
+    }
+
+    /// An if-else whose first arm is the quick one, which the code is laid out for.
+    pub fn usually(
+        &self,
+        condition: Value<'c>,
+        quick: impl FnOnce() -> Vec<Value<'c>>,
+        slow: impl FnOnce() -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
+        let before = self.block();
+        let values = self.if_else(condition, quick, slow);
+        if let Some(branch) = before.terminator().filter(|_| condition.as_u64().is_none()) {
+            let weights = [
+                self.metadata_string(b"branch_weights"),
+                self.u32(costs::QUICK_FORM_ODDS).as_metadata(),
+                self.u32(1).as_metadata(),
+            ];
+            branch.set_metadata("prof", self.metadata_node(&weights));
+        }
+        values
+    }
+
+    /// `new` in the active lanes and `old` in the others.
+    pub fn blend(&self, mask: Mask<'c>, new: Value<'c>, old: Value<'c>) -> Value<'c> {
+        mask.map_or(new, |truths| self.select(self.condition(truths), new, old))
+    }
+
+    fn lowest_bit(&self, bits: Value<'c>) -> Value<'c> {
+        self.math("cttz", &[bits, self.flag(true)])
+    }
+
+    /// The value in the first active lane, of which there must be one.
+    pub fn first_active(&self, spread: &Spread<'c>, mask: Mask<'c>) -> Value<'c> {
+        match (&spread.shape, mask) {
+            (Shape::Exact(pattern, _), _) if pattern.is_uniform() || mask.is_none() => spread.value,
+            (_, None) => self.lane(spread.value, 0),
+            _ => {
+                let lane = self.lowest_bit(self.zext(self.bits(mask), self.i32()));
+                self.extract_element(self.natural(spread), lane)
+            }
+        }
+    }
+
+    /// A loop over the active lanes. `body` gets the lane and the carried values, and gives their
+    /// next values.
+    pub fn for_each_active(
+        &self,
+        mask: Mask<'c>,
+        initial: &[Value<'c>],
+        body: impl FnOnce(Value<'c>, &[Value<'c>]) -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
+        let bits = self.zext(self.bits(mask), self.i32());
+        let each = || {
+            let last = self.do_while(&[&[bits], initial].concat(), |carried| {
+                let next = body(self.lowest_bit(carried[0]), &carried[1..]);
+                let rest = self.and(carried[0], self.with_constant(Opcode::Sub, carried[0], 1));
+                ([vec![rest], next].concat(), self.is_nonzero(rest))
+            });
+            last[1..].to_vec()
+        };
+        self.if_else(self.is_nonzero(bits), each, || initial.to_vec())
+    }
+}

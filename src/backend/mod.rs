@@ -1,0 +1,116 @@
+//! The back ends. Each implements the `llpc.*` calls of [`crate::ir::Call`], and nothing else.
+
+pub mod amdgpu;
+mod common;
+pub mod cpu;
+pub mod nvptx;
+mod spirv;
+
+use crate::model::{Launch, Options, Pass, ResourceLayout, Runner, Shader};
+use crate::{Error, Result};
+use serde::Serialize;
+
+/// The machine to compile for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub enum Target {
+    /// An AMD GPU. The code is a PAL ELF.
+    Amdgpu(amdgpu::Settings),
+    /// An NVIDIA GPU. The code is PTX.
+    Nvptx(nvptx::Settings),
+    /// An x86-64 CPU. The code is an ELF object for [`cpu::Kernel`].
+    Cpu(cpu::Settings),
+    /// Any Vulkan device. The code is SPIR-V.
+    Spirv,
+}
+
+/// One back end at work on one shader: its settings, and what its passes keep between them.
+trait Passes: Sized + 'static {
+    /// From the lowered IR to what the code generator takes.
+    const PASSES: &[Pass<Self>];
+
+    /// Writes the code.
+    fn emit(&self, runner: &mut Runner<'_>) -> Result<Code>;
+}
+
+/// What a back end gives.
+pub struct Code {
+    pub bytes: Vec<u8>,
+    pub launch: Option<Launch>,
+}
+
+/// Any of the back ends.
+pub trait Backend {
+    fn generate(&mut self, runner: &mut Runner<'_>) -> Result<Code>;
+
+    /// Runs one pass alone. `None` if it has none of that name.
+    fn run_named(&mut self, runner: &mut Runner<'_>, name: &str) -> Option<Result<()>>;
+
+    /// Writes the code for IR that has been through its passes.
+    fn emit(&self, runner: &mut Runner<'_>) -> Result<Code>;
+}
+
+impl<B: Passes> Backend for B {
+    fn generate(&mut self, runner: &mut Runner<'_>) -> Result<Code> {
+        runner.run(B::PASSES, self)?;
+        Passes::emit(self, runner)
+    }
+
+    fn run_named(&mut self, runner: &mut Runner<'_>, name: &str) -> Option<Result<()>> {
+        B::PASSES.iter().find(|pass| pass.name == name).map(|pass| runner.run_one(pass, self))
+    }
+
+    fn emit(&self, runner: &mut Runner<'_>) -> Result<Code> {
+        Passes::emit(self, runner)
+    }
+}
+
+impl Target {
+    /// The names of the back end's passes, in the order that they run.
+    pub fn passes(&self) -> Vec<&'static str> {
+        fn names<B: Passes>() -> Vec<&'static str> {
+            B::PASSES.iter().map(|pass| pass.name).collect()
+        }
+        match self {
+            Self::Amdgpu(_) => names::<amdgpu::Plan>(),
+            Self::Nvptx(_) => names::<nvptx::Nvptx>(),
+            Self::Cpu(_) => names::<cpu::Cpu>(),
+            Self::Spirv => names::<spirv::Spirv>(),
+        }
+    }
+
+    /// The subgroup size that a shader sees if it looks. `None` is up to a Vulkan device.
+    pub(crate) fn subgroup_size(&self, options: &Options) -> Result<Option<u32>> {
+        let required = options.subgroup_size;
+        let (size, sizes, name) = match self {
+            Self::Amdgpu(settings) => return Ok(settings.visible_wave_size(required)),
+            Self::Nvptx(_) => (nvptx::WARP_SIZE, nvptx::WARP_SIZE..=nvptx::WARP_SIZE, "nvptx"),
+            Self::Cpu(_) => (
+                cpu::DEFAULT_SUBGROUP_SIZE,
+                cpu::MIN_SUBGROUP_SIZE..=cpu::MAX_SUBGROUP_SIZE,
+                "the cpu target",
+            ),
+            Self::Spirv => return Ok(None),
+        };
+        match required.unwrap_or(size) {
+            size if size.is_power_of_two() && sizes.contains(&size) => Ok(Some(size)),
+            size => Err(Error::unsupported(format!("a subgroup size of {size} on {name}"))),
+        }
+    }
+
+    /// The back end for a shader that `runner` has read.
+    pub(crate) fn backend(
+        &self,
+        runner: &Runner<'_>,
+        shader: &Shader<'_>,
+        layout: Option<&ResourceLayout>,
+    ) -> Result<Box<dyn Backend>> {
+        let unit = &runner.unit;
+        let subgroup_size = self.subgroup_size(unit.options)?.unwrap_or_default();
+        Ok(match self {
+            Self::Amdgpu(settings) => Box::new(amdgpu::Plan::new(unit, settings, shader, layout)?),
+            Self::Nvptx(settings) => Box::new(nvptx::Nvptx::new(unit, settings)?),
+            Self::Cpu(settings) => Box::new(cpu::Cpu::new(unit, settings.isa, subgroup_size)),
+            Self::Spirv => Box::new(spirv::Spirv),
+        })
+    }
+}

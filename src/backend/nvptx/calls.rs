@@ -1,0 +1,154 @@
+//! Turns a function into a kernel, and its remaining `llpc.*` calls into NVVM's terms.
+
+use super::launch::SLOT_BYTES;
+use super::{Nvptx, WARP_SIZE, constant, malformed};
+use crate::Result;
+use crate::backend::common::offsets::Splitter;
+use crate::backend::common::{built_ins::below, coarsen};
+use crate::ir::{
+    Builder, Call, FenceScope, FenceSemantics, Function, Module, Opcode, Ordering, Space, Value,
+};
+use crate::model::{KernelShape, Launch, Reflection, Unit};
+
+/// `CallingConv::PTX_Kernel`.
+const KERNEL_CONVENTION: u32 = 71;
+
+/// What lowering one call needs.
+pub struct Lowering<'a, 'c> {
+    /// Stands before the call.
+    pub b: &'a Builder<'c>,
+    pub reflection: &'a Reflection,
+    pub launch: &'a Launch,
+    /// Points to the block that `launch` describes.
+    pub parameter: Value<'c>,
+    pub offsets: Splitter<'c>,
+    pub is_robust: bool,
+    shape: KernelShape,
+    /// The intrinsic for a barrier.
+    barrier: &'static str,
+}
+
+/// Replaces `body` with a kernel.
+pub fn make_kernel(unit: &mut Unit<'_>, body: Function<'_>, nvptx: &mut Nvptx) -> Result<()> {
+    let launch = &nvptx.launch;
+    let coarse = launch.kernels.iter().find(|&&shape| body.name() == coarsen::body_name(shape));
+    let shape = *coarse.unwrap_or(&launch.kernels[0]);
+    let kernel = declare_kernel(body.module(), shape, launch);
+    kernel.take_blocks(body);
+    kernel.take_subprogram(body);
+    body.erase();
+    super::memory::make_variables_generic(kernel);
+    let calls = Call::all_in(kernel);
+    let remark = "debugPrintfEXT prints nothing on NVIDIA GPUs".to_owned();
+    if calls.iter().any(|&(call, _)| call == Call::Printf) && !unit.remarks.contains(&remark) {
+        unit.remarks.push(remark);
+    }
+    let mut lowering = Lowering {
+        b: &Builder::new(kernel.module()),
+        reflection: &unit.reflection,
+        launch,
+        parameter: kernel.parameters()[0],
+        offsets: Splitter::new(kernel.module()),
+        is_robust: unit.options.robust_buffer_access,
+        shape,
+        // An aligned barrier takes a part of a warp for all of it, and so does not wait for the
+        // lanes that are on their way to a return.
+        barrier: match unit.returns_before_barrier {
+            true => "nvvm.barrier.cta.sync.all",
+            false => "nvvm.barrier.cta.sync.aligned.all",
+        },
+    };
+    // Calls are erased last: fences look for barriers, and the splitter remembers values.
+    let mut results = Vec::new();
+    for (call, instruction) in calls {
+        lowering.b.move_before(instruction);
+        results.push((instruction, lowering.call(call, instruction)?));
+    }
+    for (instruction, result) in results {
+        match result {
+            Some(result) => instruction.replace_with(result),
+            None => instruction.erase(),
+        }
+    }
+    for instruction in kernel.instructions() {
+        scope_atomic(instruction);
+        lowering.tune(instruction);
+    }
+    Ok(())
+}
+
+fn declare_kernel<'c>(module: Module<'c>, shape: KernelShape, launch: &Launch) -> Function<'c> {
+    let ty = module.void().function(&[module.pointer(Space::FLAT)], false);
+    let kernel = module.add_function(&shape.name(), ty);
+    let [x, y, z] = shape.threads;
+    kernel.set_calling_convention(KERNEL_CONVENTION);
+    kernel.set_parameter_by_value(0, module.i8().array_of(launch.parameter_bytes.into()));
+    kernel.add_parameter_attribute(0, "align", SLOT_BYTES.into());
+    kernel.add_string_attribute("nvvm.reqntid", &format!("{x},{y},{z}"));
+    // Without this, the assembler gives up registers that would hide latency, to fit more blocks.
+    kernel.add_string_attribute("nvvm.minctasm", "1");
+    kernel.add_attribute("convergent", 0);
+    kernel
+}
+
+impl<'c> Lowering<'_, 'c> {
+    fn call(&mut self, call: Call, instruction: Value<'c>) -> Result<Option<Value<'c>>> {
+        let b = self.b;
+        let first = || instruction.operand(0);
+        let register = |name| b.call_intrinsic(&format!("nvvm.read.ptx.sreg.{name}"), &[], &[]);
+        let axis = || constant(instruction, 0).map(|axis| axis as usize);
+        Ok(Some(match call {
+            Call::LocalId => {
+                let axis = axis()?;
+                below(b, register(["tid.x", "tid.y", "tid.z"][axis]), self.shape.threads[axis])
+            }
+            Call::WorkgroupId => register(["ctaid.x", "ctaid.y", "ctaid.z"][axis()?]),
+            Call::NumWorkgroups => match axis()? {
+                0 => b.mul(register("nctaid.x"), b.u32(self.shape.workgroups)),
+                axis => register(if axis == 1 { "nctaid.y" } else { "nctaid.z" }),
+            },
+            Call::Lane => below(b, register("laneid"), WARP_SIZE),
+            Call::Clock => register(if first().is_zero() { "clock64" } else { "globaltimer" }),
+            Call::Exp2 => self.approximate("ex2", first()),
+            Call::Log2 => self.approximate("lg2", first()),
+            Call::Sin | Call::Cos | Call::Rsqrt => self.approximate(call.name(), first()),
+            Call::PushLoad => self.push_load(instruction.ty(), first()),
+            Call::BufferRange => self.buffer_range(instruction)?,
+            Call::DescriptorLoad => {
+                self.descriptor_field(instruction, constant(instruction, 2)?, instruction.ty())?
+            }
+            Call::Barrier => b.call_intrinsic(self.barrier, &[], &[b.u32(0)]),
+            Call::Fence => return fence(b, instruction),
+            Call::Printf => return Ok(None),
+            _ if call.accesses_buffer() => return self.buffer_access(call, instruction),
+            _ => return Err(malformed(call.name())),
+        }))
+    }
+}
+
+/// LLVM takes an atomic without a scope as one with the host.
+fn scope_atomic(instruction: Value<'_>) {
+    if matches!(instruction.opcode(), Some(Opcode::AtomicRmw | Opcode::CmpXchg)) {
+        let is_global = instruction.operand(0).ty().space() == Some(Space::GLOBAL);
+        instruction.set_sync_scope(if is_global { "device" } else { "block" });
+    }
+}
+
+fn fence<'c>(b: &Builder<'c>, call: Value<'c>) -> Result<Option<Value<'c>>> {
+    let scope = FenceScope::from_code(constant(call, 0)?.into());
+    let semantics = FenceSemantics::from_bits_truncate(constant(call, 1)?);
+    if !semantics.intersects(FenceSemantics::ACQUIRE | FenceSemantics::RELEASE) {
+        return Ok(None);
+    }
+    let fence = |scope| b.fence(Ordering::AcquireRelease).set_sync_scope(scope);
+    if scope == Some(FenceScope::Device) && semantics.contains(FenceSemantics::GLOBAL_MEMORY) {
+        return Ok(Some(fence("device")));
+    }
+    // A barrier already orders all memory within the workgroup.
+    let is_fence = |i: &Value<'c>| i.is(Opcode::Fence) || Call::of(*i) == Some(Call::Fence);
+    let meets_barrier = |step: fn(Value<'c>) -> Option<Value<'c>>| {
+        let neighbour = std::iter::successors(Some(call), |&at| step(at)).find(|i| !is_fence(i));
+        neighbour.and_then(Call::of) == Some(Call::Barrier)
+    };
+    Ok((!meets_barrier(Value::next) && !meets_barrier(Value::previous)).then(|| fence("block")))
+}

@@ -1,0 +1,29 @@
+//! The numbers that trade one cost for another, as measured on an H200.
+
+use crate::backend::common::coarsen;
+
+/// The instructions that a loop may grow to, only to lose its branch and its counter.
+pub const UNROLLED_INSTRUCTIONS: u64 = 1024;
+/// The same where unrolling may also turn a private array into registers.
+pub const UNROLLED_FOR_REGISTERS: u64 = 8192;
+
+pub const COARSENING: coarsen::Costs = coarsen::Costs {
+    instances: &[2, 4],
+    // Larger shaders have enough work in each thread already, and would run out of registers.
+    most_instructions: 3000,
+    // The assembler overlaps a row of guarded loads by predicating them, which forks would prevent.
+    most_loading_forks: 3,
+    // With more, too few blocks run at once.
+    most_merged_workgroup_bytes: 16 << 10,
+    // Just under half, so that a product of two operands with a load to spare counts.
+    least_common_loads: 4.0 / 9.0,
+};
+
+/// The threads for each multiprocessor under which coarse kernels lose: a quarter more than one
+/// holds at once.
+pub const THREADS_TO_FILL: u64 = 2560;
+/// The same for a kernel whose instances share their loads.
+pub const THREADS_WHEN_SHARING: u64 = 384;
+
+/// The private memory of a thread that variables may not take, so that registers can spill.
+pub const SPILL_BYTES: u64 = 32 << 10;

@@ -1,0 +1,68 @@
+//! What the code and the host that launches it agree on: the parameter, and which kernel to take.
+
+use super::costs;
+use crate::abi::BufferDescriptor;
+use crate::model::{KernelShape, Launch, Reflection, Resource};
+use crate::{Error, Result};
+
+const MAX_PARAMETER_BYTES: u64 = 4096;
+const MAX_DEPTH: u64 = 64;
+
+/// The bytes that each resource has in the parameter.
+pub(super) const SLOT_BYTES: u32 = size_of::<BufferDescriptor>() as u32;
+
+/// The launch of the one kernel that has a thread for each invocation.
+pub(super) fn plain(reflection: &Reflection) -> Result<Launch> {
+    let slot = u64::from(SLOT_BYTES);
+    let push_offset = reflection.resources.len() as u64 * slot;
+    let push_bytes = reflection.push_constants.as_ref().map_or(0, |block| block.size);
+    let size = (push_offset + u64::from(push_bytes)).max(1).next_multiple_of(slot);
+    within("bytes of descriptors and push constants", size, MAX_PARAMETER_BYTES)?;
+    within("invocations along z", reflection.workgroup_size[2].into(), MAX_DEPTH)?;
+    Ok(Launch {
+        kernels: vec![KernelShape::plain(reflection.workgroup_size)],
+        parameter_bytes: size as u32,
+        push_constant_offset: push_offset as u32,
+    })
+}
+
+/// Whether a resource's slot is its descriptor. Otherwise the slot begins with a table's address.
+pub fn holds_descriptor(resource: &Resource) -> bool {
+    resource.kind.is_buffer() && resource.count == Some(1)
+}
+
+/// The index of the coarsest kernel that a dispatch of `groups` can use, and that keeps so many
+/// multiprocessors busy.
+pub fn choose_kernel(launch: &Launch, groups: [u32; 3], multiprocessors: u32) -> usize {
+    let workgroups = groups.into_iter().map(u64::from).fold(1, u64::saturating_mul);
+    let suits = |shape: &KernelShape| {
+        let threads =
+            (workgroups / u64::from(shape.workgroups)).saturating_mul(shape.thread_count().into());
+        let needed =
+            if shape.shares_loads { costs::THREADS_WHEN_SHARING } else { costs::THREADS_TO_FILL };
+        groups[0].is_multiple_of(shape.workgroups) && threads >= needed * u64::from(multiprocessors)
+    };
+    launch.kernels.iter().rposition(suits).unwrap_or(0)
+}
+
+/// Refuses what the hardware cannot hold.
+pub(super) fn within(what: &str, amount: u64, limit: u64) -> Result<()> {
+    if amount <= limit {
+        return Ok(());
+    }
+    Err(Error::Limit { what: format!("on nvptx, the need for {amount} {what}"), limit })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn merged_workgroups_need_a_large_dispatch_that_they_divide() {
+        let plain = KernelShape::plain([16, 4, 1]);
+        let kernels = vec![plain, KernelShape { workgroups: 4, shares_loads: true, ..plain }];
+        let launch = Launch { kernels, parameter_bytes: 16, push_constant_offset: 0 };
+        let choose = |groups| choose_kernel(&launch, groups, 100);
+        assert_eq!([[4000, 1, 1], [4001, 1, 1], [400, 1, 1]].map(choose), [1, 0, 0]);
+    }
+}

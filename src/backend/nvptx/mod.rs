@@ -1,0 +1,142 @@
+//! The NVIDIA back end: PTX for `VK_NVX_binary_import`. See `docs/nvidia.md`.
+//!
+//! Subgroup operations get their member masks first, so that no later pass can change who takes
+//! part. The function is then optimised while buffer accesses are still calls with 32-bit offsets.
+//! [`coarsen`] may add further kernels, in which a thread runs several invocations, and last each
+//! kernel's calls become NVVM intrinsics and accesses through its parameter.
+
+mod buffer;
+mod calls;
+mod costs;
+mod launch;
+mod math;
+mod memory;
+mod subgroup;
+mod unpack;
+mod unroll;
+
+pub use launch::{choose_kernel, holds_descriptor};
+
+use super::common::{built_ins, coarsen, image, saturate, spine};
+use super::{Code, Passes};
+use crate::ir::{Architecture, CodegenLevel, Function, Machine, OutputKind};
+use crate::model::{Emit, Launch, Optimization, Pass, Runner, Unit};
+use crate::{Error, Result};
+use std::rc::Rc;
+
+/// The threads of a warp, which is the only subgroup size.
+pub const WARP_SIZE: u32 = 32;
+
+/// Which NVIDIA GPU to compile for.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+pub struct Settings {
+    /// The compute capability times ten, as in `sm_90`. The code also runs on any later GPU.
+    pub sm: u32,
+}
+
+impl Settings {
+    fn machine(&self) -> Result<Rc<Machine>> {
+        let version = match self.sm {
+            70 | 72 | 75 | 80 | 86 | 87 | 89 | 90 => "+ptx80",
+            100 | 103 | 120 | 121 => "+ptx88",
+            sm => return Err(Error::unsupported(format!("the NVIDIA processor sm_{sm}"))),
+        };
+        let processor = format!("sm_{}", self.sm);
+        Machine::get(Architecture::Nvptx, &processor, version, CodegenLevel::Default)
+    }
+}
+
+pub(crate) struct Nvptx {
+    settings: Settings,
+    launch: Launch,
+    /// Whether member masks are found at run time.
+    has_spine: bool,
+}
+
+impl Nvptx {
+    pub(super) fn new(unit: &Unit<'_>, settings: &Settings) -> Result<Self> {
+        settings.machine()?;
+        Ok(Self {
+            settings: settings.clone(),
+            launch: launch::plain(&unit.reflection)?,
+            has_spine: false,
+        })
+    }
+
+    fn may_coarsen(unit: &Unit<'_>, this: &Self) -> bool {
+        let needs_own_thread = this.has_spine || unit.reflection.may_wait;
+        unit.options.optimization == Optimization::Full
+            && !unit.options.line_tables
+            && !needs_own_thread
+    }
+
+    fn coarsen(unit: &mut Unit<'_>, function: Function<'_>, this: &mut Self) -> Result<()> {
+        let coarse = coarsen::run(unit, function, WARP_SIZE, &costs::COARSENING);
+        // Merges the instances' equal values, and settles branches that a constant part of an id decides.
+        unit.follow_up = (!coarse.is_empty()).then_some(
+            "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,early-cse,adce)",
+        );
+        this.launch.kernels.extend(coarse.into_iter().map(|(shape, _)| shape));
+        Ok(())
+    }
+}
+
+impl Passes for Nvptx {
+    const PASSES: &[Pass<Self>] = &[
+        Pass::rust("saturate-offsets", saturate::run)
+            .when(|unit, _| unit.options.robust_buffer_access),
+        Pass::rust("scale-offsets", buffer::scale_offsets)
+            .when(|unit, _| !unit.options.robust_buffer_access),
+        Pass::rust("lower-images", image::run),
+        Pass::rust("place-tables", memory::place_tables),
+        Pass::retarget(|_, this: &Self| this.settings.machine()),
+        Pass::rust("prepare-spine", spine::prepare),
+        Pass::with_state("lower-subgroups", subgroup::run),
+        Pass::rust("derive-built-ins", |unit, function| {
+            built_ins::derive(function, unit.reflection.workgroup_size, WARP_SIZE);
+            Ok(())
+        }),
+        // Only pairs of 16-bit values are vectors to the hardware. Other vectors hide equal components.
+        Pass::llvm(
+            "canonicalize",
+            "function(sroa,scalarizer<min-bits=32>,early-cse,instcombine<no-verify-fixpoint>,\
+             simplifycfg,loop-mssa(loop-rotate,licm),instcombine<no-verify-fixpoint>)",
+        ),
+        Pass::rust("choose-unrolling", unroll::run),
+        Pass::llvm(
+            "optimize",
+            "function(loop(indvars,loop-unroll-full),sroa,early-cse<memssa>,\
+             instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-unroll-full),sroa,early-cse,\
+             instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce",
+        ),
+        Pass::rust("measure-memory", memory::measure),
+        Pass::llvm("close-loops", coarsen::CANONICALIZE).when(Self::may_coarsen),
+        Pass::with_state("coarsen", Self::coarsen).when(Self::may_coarsen),
+        Pass::with_state("lower-calls", calls::make_kernel),
+        Pass::llvm(
+            "clean-up",
+            "function(early-cse<memssa>,loop-mssa(licm),infer-alignment,gvn,sink,\
+             simplifycfg<hoist-common-insts;sink-common-insts>,adce),globaldce",
+        ),
+    ];
+
+    fn emit(&self, runner: &mut Runner<'_>) -> Result<Code> {
+        let mut bytes = runner.emit(OutputKind::Assembly)?;
+        let unit = &mut runner.unit;
+        if matches!(unit.options.emit, Emit::Binary | Emit::Assembly) {
+            bytes = unpack::rewrite(&String::from_utf8_lossy(&bytes)).into_bytes();
+        }
+        unit.statistics.code_bytes = bytes.len() as u32;
+        unit.statistics.subgroup_size = WARP_SIZE;
+        Ok(Code { bytes, launch: Some(self.launch.clone()) })
+    }
+}
+
+fn malformed(what: &str) -> Error {
+    Error::internal("nvptx", format!("unexpected {what} in the lowered IR"))
+}
+
+/// An argument that the lowered IR promises to be a constant.
+fn constant(call: crate::ir::Value<'_>, index: u32) -> Result<u32> {
+    call.operand(index).as_u64().map(|value| value as u32).ok_or_else(|| malformed("argument"))
+}

@@ -1,0 +1,24 @@
+//! What the reader, the lowering and the back ends all speak of: a shader, the options, what is
+//! known about the code, and the passes that change it.
+
+mod launch;
+mod layout;
+pub mod marks;
+mod options;
+mod output;
+mod pass;
+mod reflection;
+mod runner;
+mod shader;
+
+pub use launch::{KernelShape, Launch};
+pub use layout::{LayoutNode, NodeContent, NodeKind, ResourceLayout};
+pub use options::{Emit, Optimization, Options};
+pub use output::{Compiled, Statistics};
+pub use pass::{Pass, Unit};
+pub use reflection::{
+    BlockLayout, BlockMember, Denormals, FloatControls, Qualifiers, Reflection, Resource,
+    ResourceKind,
+};
+pub use runner::Runner;
+pub use shader::{Shader, Specialization, Stage, specialization_value};

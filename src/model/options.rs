@@ -1,0 +1,59 @@
+//! The choices of a compilation that no shader and no target makes.
+
+use serde::Serialize;
+
+/// Choices that apply to every target.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Options {
+    /// Out-of-range buffer reads give zero and writes are dropped, as `robustBufferAccess2` asks.
+    /// Null buffer descriptors need it too. Images and texel buffers are always robust.
+    pub robust_buffer_access: bool,
+    /// CPU code keeps each index into an array of descriptors below the count that its
+    /// [`Dispatch`](crate::cpu::Dispatch) gives. The other targets ignore this.
+    pub robust_descriptor_indices: bool,
+    /// A promise that no resource which the shader writes overlaps another, as if each were
+    /// `Restrict`. Loads may then move across stores.
+    pub disjoint_resources: bool,
+    /// The subgroup size that the shader must see. `None` is the target's default.
+    pub subgroup_size: Option<u32>,
+    /// Replaces the workgroup size that the module declares.
+    pub workgroup_size: Option<[u32; 3]>,
+    /// How much compile time to spend on faster code.
+    pub optimization: Optimization,
+    /// CPU code takes the forms that only NVIDIA's otherwise has: several invocations in a thread,
+    /// and subgroups that reconverge by ballots. It is slow, and tests those forms without a GPU.
+    pub coarse: bool,
+    /// The form of [`Compiled::code`](crate::Compiled::code).
+    pub emit: Emit,
+    /// Carries the module's source lines into the code.
+    pub line_tables: bool,
+    /// Runs LLVM's verifier after each pass. Debug builds always do.
+    pub verify: bool,
+    /// Passes after which the IR goes into [`Compiled::dumps`](crate::Compiled::dumps).
+    /// `all` names every pass.
+    pub dump_after: Vec<String>,
+}
+
+/// How much compile time to spend on faster code. Results are the same bits at every level.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub enum Optimization {
+    /// As little as possible.
+    Quick,
+    /// What it takes.
+    #[default]
+    Full,
+}
+
+/// The form of the output.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub enum Emit {
+    /// What the device loads: an ELF, PTX text or SPIR-V.
+    #[default]
+    Binary,
+    /// Assembly text.
+    Assembly,
+    /// LLVM IR text, as the code generator would get it.
+    LlvmIr,
+    /// The same as bitcode.
+    LlvmBitcode,
+}

@@ -1,0 +1,125 @@
+//! What a shader needs from its caller.
+
+use serde::{Deserialize, Serialize};
+
+/// The interface of an entry point, after specialization.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reflection {
+    /// The entry point's name.
+    pub entry_point: String,
+    /// Invocations in a workgroup along x, y and z.
+    pub workgroup_size: [u32; 3],
+    /// The descriptor variables that the entry point uses, in declaration order.
+    /// Two may share a binding.
+    pub resources: Vec<Resource>,
+    /// The push constant block, if the entry point uses one.
+    pub push_constants: Option<BlockLayout>,
+    /// Whether the result can depend on the subgroup size.
+    pub uses_subgroups: bool,
+    /// Whether an invocation may wait in a loop for another, perhaps of another workgroup.
+    pub may_wait: bool,
+    /// The float controls for 16, 32 and 64 bits.
+    pub float_controls: [FloatControls; 3],
+    /// The format strings of `debugPrintfEXT` calls.
+    pub printf_formats: Vec<String>,
+}
+
+impl Reflection {
+    /// The number of invocations in a workgroup.
+    pub fn invocations(&self) -> u32 {
+        self.workgroup_size.iter().product()
+    }
+}
+
+/// A variable that is bound through a descriptor set.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Resource {
+    /// Its debug name, or empty.
+    pub name: String,
+    /// The descriptor set.
+    pub set: u32,
+    /// The binding within the set.
+    pub binding: u32,
+    /// The kind of descriptor.
+    pub kind: ResourceKind,
+    /// The number of descriptors: 1 unless it is an array, and `None` for a runtime array.
+    pub count: Option<u32>,
+    /// The layout of a buffer's block.
+    pub block: Option<BlockLayout>,
+    /// What the shader says of its memory.
+    pub qualifiers: Qualifiers,
+}
+
+/// What a shader's decorations say of the memory behind a [`Resource`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Qualifiers {
+    /// It is `NonWritable`, or all of its members are.
+    pub read_only: bool,
+    /// It is `Coherent` or `Volatile`, or one of its members is.
+    pub coherent: bool,
+    /// It is `Aliased`: another resource may hold the same memory.
+    pub aliased: bool,
+    /// It is `Restrict`, or all of its members are: no other resource holds the same memory.
+    pub restrict: bool,
+}
+
+/// The kind of descriptor behind a [`Resource`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the names are Vulkan's descriptor types")]
+pub enum ResourceKind {
+    UniformBuffer,
+    StorageBuffer,
+    Sampler,
+    SampledImage,
+    CombinedImageSampler,
+    StorageImage,
+    UniformTexelBuffer,
+    StorageTexelBuffer,
+}
+
+impl ResourceKind {
+    /// Whether it is a uniform or storage buffer.
+    pub fn is_buffer(self) -> bool {
+        matches!(self, Self::UniformBuffer | Self::StorageBuffer)
+    }
+}
+
+/// The explicit layout of a block.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BlockLayout {
+    /// Bytes up to the end of the last member. A runtime array counts as empty.
+    pub size: u32,
+    /// The block's own members, in declaration order.
+    pub members: Vec<BlockMember>,
+}
+
+/// A member of a block.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BlockMember {
+    /// Its debug name, or empty.
+    pub name: String,
+    /// Its offset in bytes.
+    pub offset: u32,
+    /// Its size in bytes.
+    pub size: u32,
+}
+
+/// The execution modes that govern one float width.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FloatControls {
+    /// What happens to denormals. `None` leaves it to the target.
+    pub denormals: Option<Denormals>,
+    /// Whether results round toward zero instead of to the nearest even.
+    pub round_toward_zero: bool,
+}
+
+/// What happens to denormal floats.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Denormals {
+    /// They keep their value.
+    Preserve,
+    /// They become zero.
+    FlushToZero,
+}

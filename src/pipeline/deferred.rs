@@ -1,0 +1,45 @@
+//! Compiling in two parts, with bitcode in between.
+#![allow(unsafe_code, reason = "the LLVM boundary")]
+
+use super::{ComputePipeline, cache};
+use crate::backend::Target;
+use crate::ir::Program;
+use crate::model::{Compiled, Emit, Runner};
+use crate::{Error, Result, stack};
+
+/// Finishes a CPU pipeline that was compiled as far as [`Emit::LlvmBitcode`], which gave `started`.
+///
+/// Every fault of a shader shows before that point, and most of the time is spent after it. So a
+/// driver can put this off until a pipeline is used. `pipeline.spirv` is not read. Bitcode that this
+/// build did not write for the same target is refused.
+pub fn finish(pipeline: &ComputePipeline<'_>, started: &Compiled) -> Result<Compiled> {
+    if !matches!(pipeline.target, Target::Cpu(_)) {
+        return Err(Error::unsupported("finishing bitcode for a GPU"));
+    } else if started.seal != Some(seal(&pipeline.target, &started.code)) {
+        return Err(Error::Pipeline(
+            "the code is not this compiler's bitcode for the target".into(),
+        ));
+    }
+    stack::compile_on_own(&started.code, || {
+        // SAFETY: the seal shows that `compile` wrote these bytes.
+        let program = unsafe { Program::parse(&started.code) }.map_err(Error::Pipeline)?;
+        let mut runner = Runner::new(program, &pipeline.options);
+        runner.unit.reflection = started.reflection.clone();
+        runner.unit.statistics = started.statistics.clone();
+        runner.unit.remarks = started.remarks.clone();
+        let mut backend = pipeline.target.backend(&runner, &pipeline.shader(), None)?;
+        backend.run_named(&mut runner, "retarget").transpose()?;
+        let code = backend.emit(&mut runner)?;
+        Ok(sealed(pipeline, runner.finish(code.bytes, code.launch)))
+    })
+}
+
+/// Marks bitcode as the compiler's own.
+pub(super) fn sealed(pipeline: &ComputePipeline<'_>, compiled: Compiled) -> Compiled {
+    let is_bitcode = pipeline.options.emit == Emit::LlvmBitcode;
+    Compiled { seal: is_bitcode.then(|| seal(&pipeline.target, &compiled.code)), ..compiled }
+}
+
+fn seal(target: &Target, bitcode: &[u8]) -> [u8; blake3::OUT_LEN] {
+    cache::Key::new(&ComputePipeline::new(bitcode, target.clone())).0
+}

@@ -1,0 +1,33 @@
+; Two instances share a load, and each makes its own store.
+; reflection: {"workgroup_size":[64,1,1]}
+target datalayout = "p3:32:32-p5:32:32-A5"
+declare i32 @llpc.buffer.load.i32(i32, i32, i32, i32) nounwind willreturn memory(inaccessiblemem: read)
+declare void @llpc.buffer.store.i32(i32, i32, i32, i32, i32)
+declare i32 @llpc.local.id.i32(i32)
+define void @llpc.main() {
+  %x = call i32 @llpc.local.id.i32(i32 0)
+  %offset = shl i32 %x, 2
+  %common = call i32 @llpc.buffer.load.i32(i32 0, i32 0, i32 0, i32 4)
+  call void @llpc.buffer.store.i32(i32 1, i32 0, i32 %offset, i32 4, i32 %common)
+  ret void
+}
+; ---- becomes ----
+define void @llpc.main() {
+  %x = call i32 @llpc.local.id.i32(i32 0)
+  %offset = shl i32 %x, 2
+  %common = call i32 @llpc.buffer.load.i32(i32 0, i32 0, i32 0, i32 4)
+  call void @llpc.buffer.store.i32(i32 1, i32 0, i32 %offset, i32 4, i32 %common)
+  ret void
+}
+define void @llpc.main_32x1x1x1() #1 {
+  %1 = call i32 @llpc.local.id.i32(i32 0), !range !0
+  %2 = call i32 @llpc.local.id.i32(i32 0), !range !0
+  %3 = shl nuw nsw i32 %1, 2
+  %4 = shl nuw nsw i32 %2, 2
+  %5 = or disjoint i32 %4, 128
+  %6 = call i32 @llpc.buffer.load.i32(i32 0, i32 0, i32 0, i32 4)
+  call void @llpc.buffer.store.i32(i32 1, i32 0, i32 %3, i32 4, i32 %6)
+  call void @llpc.buffer.store.i32(i32 1, i32 0, i32 %5, i32 4, i32 %6)
+  ret void
+}
+!0 = !{i32 0, i32 32}
