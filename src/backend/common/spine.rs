@@ -5,8 +5,9 @@
 //! ballot, at a place that the whole warp passes. So the function gets a *spine*: a list of
 //! *stops*, in block order, which all lanes walk together. At each stop, those that wait for it
 //! run the original blocks freely until they come to another stop, note its number and go back to
-//! the spine. A loop of stops repeats until no lane waits for its header. A lane that returns ends
-//! its thread, which PTX leaves out of later ballots.
+//! the spine. A loop of stops repeats until no lane waits for its header. A lane that has no
+//! subgroup operation or barrier ahead runs to its end. PTX leaves it out of later ballots, and it
+//! must not wait at one for lanes that wait for it at a barrier.
 
 use crate::Result;
 use crate::ir::{Block, Builder, Call, Cfg, Function, Uniformity, Value};
@@ -48,11 +49,13 @@ pub fn build<'c>(
     }
     let cfg = Cfg::new(function);
     let owners = owners(&cfg, &partial);
+    let meets_others = |i| is_subgroup_operation(i) || Call::of(i) == Some(Call::Barrier);
+    let is_bound = cfg.reaching(|block| cfg.blocks[block].instructions().any(meets_others));
     let b = Builder::at_end(cfg.blocks[0]);
     let next = b.alloca(b.i32(), 4);
     b.move_after(next);
     b.store(b.u32(0), next, 4);
-    Spine { b, cfg: &cfg, owners, next }.build(&partial, ballot)
+    Spine { b, cfg: &cfg, owners, is_bound, next }.build(&partial, ballot)
 }
 
 fn is_subgroup_operation(instruction: Value<'_>) -> bool {
@@ -92,6 +95,8 @@ struct Spine<'a, 'c> {
     b: Builder<'c>,
     cfg: &'a Cfg<'c>,
     owners: Vec<usize>,
+    /// For each block, whether a lane there may still meet others.
+    is_bound: Vec<bool>,
     /// The variable with the stop that the lane waits for.
     next: Value<'c>,
 }
@@ -111,7 +116,7 @@ impl<'c> Spine<'_, 'c> {
         let mut open: Vec<(usize, usize, Block<'c>)> = Vec::new();
         b.move_to_end(*returns.entry(0).or_insert(function.append_block()));
         for (index, &block) in cfg.blocks.iter().enumerate().skip(1) {
-            if self.owners[index] == index {
+            if self.is_stop(index) {
                 let (test, after) = (function.append_block(), function.append_block());
                 b.jump(test);
                 b.move_to_end(test);
@@ -132,8 +137,14 @@ impl<'c> Spine<'_, 'c> {
             }
         }
         b.ret(None);
-        (0..cfg.blocks.len()).for_each(|from| self.divert(from, returns[&self.owners[from]]));
+        for from in (0..cfg.blocks.len()).filter(|&block| self.is_bound[block]) {
+            self.divert(from, returns[&self.owners[from]]);
+        }
         masks
+    }
+
+    fn is_stop(&self, block: usize) -> bool {
+        self.owners[block] == block && self.is_bound[block]
     }
 
     fn waits_for(&self, stop: usize) -> Value<'c> {
@@ -146,7 +157,7 @@ impl<'c> Spine<'_, 'c> {
         let (b, block) = (&self.b, self.cfg.blocks[from]);
         let Some(branch) = block.terminator() else { return };
         for (edge, target) in (0..).zip(branch.successors()) {
-            let Some(stop) = self.cfg.index(target).filter(|&to| self.owners[to] == to) else {
+            let Some(stop) = self.cfg.index(target).filter(|&to| self.is_stop(to)) else {
                 continue;
             };
             b.move_to_end(block.append_after());

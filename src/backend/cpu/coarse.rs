@@ -12,6 +12,7 @@ const COSTS: coarsen::Costs = coarsen::Costs {
     most_instructions: 20_000,
     most_loading_forks: usize::MAX,
     most_merged_workgroup_bytes: u32::MAX,
+    most_private_bytes: u64::MAX,
     least_common_loads: 0.0,
 };
 

@@ -15,6 +15,8 @@ pub const COARSENING: coarsen::Costs = coarsen::Costs {
     most_loading_forks: 3,
     // With more, too few blocks run at once.
     most_merged_workgroup_bytes: 16 << 10,
+    // Larger stacks push each other out of the cache.
+    most_private_bytes: 1 << 10,
     // Just under half, so that a product of two operands with a load to spare counts.
     least_common_loads: 4.0 / 9.0,
 };

@@ -5,6 +5,7 @@
 //! [`coarsen`] may add further kernels, in which a thread runs several invocations, and last each
 //! kernel's calls become NVVM intrinsics and accesses through its parameter.
 
+mod assembler_faults;
 mod buffer;
 mod calls;
 mod costs;
@@ -12,7 +13,7 @@ mod launch;
 mod math;
 mod memory;
 mod subgroup;
-mod unpack;
+
 mod unroll;
 
 pub use launch::{choose_kernel, holds_descriptor};
@@ -124,7 +125,7 @@ impl Passes for Nvptx {
         let mut bytes = runner.emit(OutputKind::Assembly)?;
         let unit = &mut runner.unit;
         if matches!(unit.options.emit, Emit::Binary | Emit::Assembly) {
-            bytes = unpack::rewrite(&String::from_utf8_lossy(&bytes)).into_bytes();
+            bytes = assembler_faults::avoid(&String::from_utf8_lossy(&bytes)).into_bytes();
         }
         unit.statistics.code_bytes = bytes.len() as u32;
         unit.statistics.subgroup_size = WARP_SIZE;

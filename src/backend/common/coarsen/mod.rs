@@ -27,6 +27,8 @@ pub struct Costs {
     pub most_loading_forks: usize,
     /// Of a block that runs several workgroups.
     pub most_merged_workgroup_bytes: u32,
+    /// Of a thread, for all its instances.
+    pub most_private_bytes: u64,
     /// The share of the loads in innermost loops that instances must have in common to count as
     /// sharing their loads.
     pub least_common_loads: f32,
@@ -77,6 +79,7 @@ pub fn run<'c>(
     costs: &Costs,
 ) -> Vec<(KernelShape, Function<'c>)> {
     let (cfg, workgroup_bytes) = (Cfg::new(function), bytes_in(function, Space::WORKGROUP));
+    let private_bytes = bytes_in(function, Space::PRIVATE);
     let shape_if_it_fits = |spread, instances: u32| {
         let mut shape = KernelShape::plain(unit.reflection.workgroup_size);
         let fits = match spread {
@@ -90,7 +93,7 @@ pub fn run<'c>(
                 workgroup_bytes * u64::from(instances) <= costs.most_merged_workgroup_bytes.into()
             }
         };
-        fits.then_some(shape)
+        (fits && private_bytes * u64::from(instances) <= costs.most_private_bytes).then_some(shape)
     };
     let plan = |spread| {
         shape_if_it_fits(spread, costs.instances[0]).and_then(|_| Plan::new(&cfg, spread, costs))

@@ -146,9 +146,12 @@ impl Search<'_> {
         if status.is_failure()
             && self.failures.fetch_add(1, Ordering::Relaxed) < self.options.shrink
         {
+            let path = self.options.output.join(format!("{}-{seed}.amber", station.place));
+            // Shrinking a crash is slow, and may be cut short.
+            let comment = format!("A generated shader that failed on {place}.");
+            files::write_whole(&path, case.readable_script(&comment)?)?;
             let small =
                 shrink::shrink(case, |case| Ok(symptom(&run(case, worker)?) == symptom(&outcome)))?;
-            let path = self.options.output.join(format!("{}-{seed}.amber", station.place));
             let comment = format!("Shrunk from a generated shader that failed on {place}.");
             files::write_whole(&path, small.readable_script(&comment)?)?;
             line += &format!(" (shrunk to {})", path.display());

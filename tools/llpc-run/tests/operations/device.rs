@@ -19,8 +19,10 @@ pub struct Device {
     subgroup_size: Option<u32>,
 }
 
-/// Executors that no test is using. Opening a GPU takes far longer than a test does, and threads
-/// that each open and close their own can hang NVIDIA's driver.
+/// Is held while an installed driver runs. NVIDIA's can hang when threads each use a device.
+static GPU: Mutex<()> = Mutex::new(());
+
+/// Executors that no test is using. Opening a GPU takes far longer than a test does.
 static IDLE: Mutex<Vec<(Device, Box<dyn Executor>)>> = Mutex::new(Vec::new());
 
 impl Device {
@@ -75,6 +77,8 @@ impl Device {
             }],
             dispatches: vec![Dispatch { pipeline: 0, groups: [groups, 1, 1] }],
         };
+        let is_installed = !matches!(self.place, Place::Cpu | Place::AmdEmulator);
+        let _turn = is_installed.then(|| GPU.lock());
         let mut executor = self.take_executor()?;
         let outcome = executor.run(&mut job);
         IDLE.lock().unwrap().push((self, executor));

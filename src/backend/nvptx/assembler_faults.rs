@@ -1,0 +1,74 @@
+//! Avoids faults of NVIDIA's assembler (CUDA 13.0, driver 580).
+//!
+//! LLVM chooses these instructions while it selects, so only the text can be changed. The
+//! assembler makes the same machine instructions from each replacement.
+
+/// Replaces each instruction that the assembler may get wrong.
+pub fn avoid(ptx: &str) -> String {
+    let mut text = String::with_capacity(ptx.len());
+    for line in ptx.split_inclusive('\n') {
+        let instruction = line.trim().strip_suffix(';').unwrap_or_default();
+        match unpack_by_shift(instruction).or_else(|| store_as_integer(instruction)) {
+            Some(replacement) => text.extend(["\t{ ", &replacement, " }\n"]),
+            None => text += line,
+        }
+    }
+    text
+}
+
+/// In a loop, a later multiplication moves across `mov.b64 {low, high}, product` as if the high
+/// half were the low one.
+fn unpack_by_shift(instruction: &str) -> Option<String> {
+    let operands = instruction.strip_prefix("mov.b64")?.trim_start().strip_prefix('{')?;
+    let (parts, whole) = operands.split_once("}, ")?;
+    let (low, high) = parts.split_once(", ").filter(|(_, high)| !high.contains(','))?;
+    let mut text = String::from(".reg .b64 shifted;");
+    if low != "_" {
+        text += &format!(" cvt.u32.u64 {low}, {whole};");
+    }
+    if high != "_" {
+        text += &format!(" shr.u64 shifted, {whole}, 32; cvt.u32.u64 {high}, shifted;");
+    }
+    Some(text)
+}
+
+/// A store of a register's low bits converts its value instead, if a float instruction wrote it.
+fn store_as_integer(instruction: &str) -> Option<String> {
+    let (store, source) = instruction.strip_prefix("st.")?.rsplit_once("], ")?;
+    let stored: u32 = store.split_whitespace().next()?.rsplit_once(".b")?.1.parse().ok()?;
+    let held = match source.trim_end_matches(|digit: char| digit.is_ascii_digit()) {
+        "%rs" => 16,
+        "%r" => 32,
+        "%rd" => 64,
+        _ => return None,
+    };
+    let other = if held == 32 { 16 } else { 32 };
+    (stored < held).then(|| {
+        format!(".reg .b{other} bits; cvt.u{other}.u{held} bits, {source}; st.{store}], bits;")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::avoid;
+
+    #[test]
+    fn only_unpacking_into_halves_changes() {
+        let others = "\tmov.b64 \t%rd1, {%r1, %r2};\n\tmov.b64 \t{%a, %b, %c, %d}, %rd1;\n";
+        assert_eq!(avoid(others), others);
+        assert_eq!(
+            avoid("\tmov.b64 \t{_, %r3}, %rd4;\n"),
+            "\t{ .reg .b64 shifted; shr.u64 shifted, %rd4, 32; cvt.u32.u64 %r3, shifted; }\n"
+        );
+    }
+
+    #[test]
+    fn only_stores_of_a_part_of_a_register_change() {
+        let others = "\tst.global.b32 \t[%rd1], %r2;\n\tst.shared.v2.b8 \t[%rd1], {%rs1, %rs2};\n";
+        assert_eq!(avoid(others), others);
+        assert_eq!(
+            avoid("\tst.volatile.global.b8 \t[%rd2+45], %r2;\n"),
+            "\t{ .reg .b16 bits; cvt.u16.u32 bits, %r2; st.volatile.global.b8 \t[%rd2+45], bits; }\n"
+        );
+    }
+}
