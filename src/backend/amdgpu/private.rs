@@ -33,6 +33,8 @@ fn make_vector<'c>(b: &Builder<'c>, array: &PrivateArray<'c>) -> Option<()> {
     let ty = (1..=MAX_ELEMENTS).contains(&length).then(|| element.vector(length as u32))?;
     b.move_before(array.alloca);
     let variable = b.alloca(ty, 4);
+    // LLVM's register coalescer crashes on some runs of registers with undefined members.
+    b.store(ty.zero(), variable, 4);
     for &access in &array.accesses {
         b.move_before(access);
         rewrite(b, access, variable, ty);

@@ -11,6 +11,7 @@ define void @llpc.main(i32 %bytes) {
 ; ---- becomes ----
 define void @llpc.main(i32 %bytes) {
   %1 = alloca <4 x i32>, align 4, addrspace(5)
+  store <4 x i32> zeroinitializer, ptr addrspace(5) %1, align 4
   %array = alloca [4 x i32], align 4, addrspace(5)
   %element = getelementptr i8, ptr addrspace(5) %array, i32 %bytes
   %2 = lshr i32 %bytes, 2

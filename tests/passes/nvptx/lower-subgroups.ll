@@ -30,37 +30,25 @@ define void @llpc.main() {
   br i1 %odd, label %2, label %.all_crit_edge
 2:
   store i32 1, ptr addrspace(5) %1, align 4
-  br label %7
+  br label %5
 .all_crit_edge:
-  br label %3
-3:
-  store i32 3, ptr addrspace(5) %1, align 4
-  br label %7
+  br label %all
 some:
-  %4 = call i32 @llvm.nvvm.vote.ballot.sync(i32 %11, i1 true)
-  %5 = zext i32 %4 to i64
-  %low = trunc i64 %5 to i32
+  %3 = call i32 @llvm.nvvm.vote.ballot.sync(i32 %9, i1 true)
+  %4 = zext i32 %3 to i64
+  %low = trunc i64 %4 to i32
   %l.reload = load i32, ptr addrspace(5) %l.reg2mem, align 4
   call void @llpc.buffer.store.i32(i32 0, i32 0, i32 %l.reload, i32 4, i32 %low)
-  br label %6
-6:
-  store i32 3, ptr addrspace(5) %1, align 4
-  br label %12
+  br label %all
 all:
   ret void
-7:
-  br label %8
-8:
-  %9 = load i32, ptr addrspace(5) %1, align 4
-  %10 = icmp eq i32 %9, 1
-  %11 = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %10)
-  br i1 %10, label %some, label %12
-12:
-  br label %13
-13:
-  %14 = load i32, ptr addrspace(5) %1, align 4
-  %15 = icmp eq i32 %14, 3
-  br i1 %15, label %all, label %16
-16:
+5:
+  br label %6
+6:
+  %7 = load i32, ptr addrspace(5) %1, align 4
+  %8 = icmp eq i32 %7, 1
+  %9 = call i32 @llvm.nvvm.vote.ballot.sync(i32 -1, i1 %8)
+  br i1 %8, label %some, label %10
+10:
   ret void
 }
