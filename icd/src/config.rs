@@ -25,6 +25,7 @@ impl Config {
         // The standard library's count respects both the affinity mask and the cgroup's quota.
         let threads = variable("LLPC_THREADS")?.or(std::thread::available_parallelism().ok());
         let threads = threads.map_or(1, NonZero::get).min(crate::threads::affordable());
+        path("LLPC_PROFILE").map(|path| crate::profile::start(&path)).transpose()?;
         let dump_folder = path("LLPC_PIPELINE_DUMP_DIR");
         Ok(Self { compat: compat()?, threads, disk_cache: disk_cache()?, dump_folder })
     }

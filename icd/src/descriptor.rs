@@ -244,7 +244,20 @@ impl DescriptorSet {
 
     /// A binding's array as it is now.
     pub fn contents(&self, slot: &Slot) -> impl Iterator<Item = u64> {
-        let (pairs, _) = self.words(slot.offset, self.end(slot) - slot.offset).as_chunks();
+        self.read(slot.offset, self.end(slot) - slot.offset)
+    }
+
+    /// The bytes of the inline uniform block that `descriptor` points to, if it is one of this set.
+    pub fn inline_block(&self, descriptor: BufferDescriptor) -> Option<impl Iterator<Item = u32>> {
+        let offset = descriptor.address.checked_sub(self.address.0)? as usize;
+        let words =
+            self.memory.words().get(offset / WORD..)?.get(..descriptor.range as usize / WORD)?;
+        Some(words.iter().map(|word| word.load(Relaxed)))
+    }
+
+    /// The descriptors in `bytes` from `offset`, as they are now.
+    pub fn read(&self, offset: usize, bytes: usize) -> impl Iterator<Item = u64> {
+        let (pairs, _) = self.words(offset, bytes).as_chunks();
         pairs
             .iter()
             .map(|[low, high]| u64::from(low.load(Relaxed)) | u64::from(high.load(Relaxed)) << 32)

@@ -16,6 +16,10 @@ impl Error {
         Self { code, reason: reason.to_string() }
     }
 
+    pub fn reason(&self) -> &str {
+        &self.reason
+    }
+
     /// Adds the id that the pipeline has in every line of the log.
     pub fn in_pipeline(self, key: llpc::cache::Key) -> Self {
         Self { reason: format!("{}, in pipeline {key:.8}", self.reason), ..self }

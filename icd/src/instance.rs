@@ -76,8 +76,9 @@ pub struct LogicalDevice {
 
 impl LogicalDevice {
     pub fn new(physical: &PhysicalDevice, enabled: Enabled) -> Result<Self> {
-        let (device, progress) = (physical.adapter.open()?, Arc::new(Progress::default()));
-        let queue = Queue::start(device.executor(progress.clone())?, progress.clone())?;
+        let spin = physical.adapter.properties().host_spin;
+        let (device, progress) = (physical.adapter.open()?, Arc::new(Progress::new(spin)));
+        let queue = Queue::start(device.executor(progress.clone())?, progress.clone(), spin)?;
         Ok(Self {
             loader: LoaderData::default(),
             config: physical.config.clone(),

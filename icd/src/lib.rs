@@ -14,11 +14,12 @@ mod image;
 mod instance;
 mod memory;
 mod pipeline;
+mod profile;
 mod query;
 mod queue;
 mod sync;
 mod threads;
 
 pub use api::vk_icdGetInstanceProcAddr;
-pub use device::{CpuChoices, choose_cpu};
+pub use device::{Choices, DeviceKind, choose};
 use llpc_allocator as _;

@@ -41,7 +41,12 @@ pub struct Progress {
 }
 
 impl Progress {
+    pub fn new(spin: Option<Duration>) -> Self {
+        Self { monitor: Monitor::new(spin), ..Self::default() }
+    }
+
     pub fn raise(&self, signal: &Signal) {
+        crate::profile::flush();
         match signal {
             Signal::Semaphore(semaphore, value) => semaphore.signal(*value, &self.monitor),
             Signal::Fence(fence) => fence.flag.set(&self.monitor),
@@ -58,6 +63,10 @@ impl Progress {
         self.monitor.notify();
     }
 
+    pub fn is_lost(&self) -> bool {
+        self.lost.load(SeqCst)
+    }
+
     /// Whether the device is being destroyed, so that no more work need start.
     pub fn is_closed(&self) -> bool {
         self.closed.load(SeqCst)
@@ -70,13 +79,13 @@ impl Progress {
 
     /// Has the host wait for the device or for another thread, and returns whether `ready` holds.
     pub fn wait_for(&self, timeout: Duration, ready: impl Fn() -> bool) -> Result<bool> {
-        let came = self.monitor.wait_for(timeout, || ready() || self.lost.load(SeqCst));
+        let came = self.monitor.wait_for(timeout, || ready() || self.is_lost());
         self.check().map(|()| came)
     }
 
     /// Fails if the device is lost.
     pub fn check(&self) -> Result {
-        if self.lost.load(SeqCst) {
+        if self.is_lost() {
             return Err(Error::new(vk::Result::ERROR_DEVICE_LOST, "a command failed"));
         }
         Ok(())
@@ -100,8 +109,12 @@ struct Inbox {
 }
 
 impl Queue {
-    pub fn start(executor: Box<dyn Executor>, progress: Arc<Progress>) -> Result<Self> {
-        let inbox = Arc::new(Inbox { progress, ..Inbox::default() });
+    pub fn start(
+        executor: Box<dyn Executor>,
+        progress: Arc<Progress>,
+        spin: Option<Duration>,
+    ) -> Result<Self> {
+        let inbox = Arc::new(Inbox { progress, arrived: Monitor::new(spin), ..Inbox::default() });
         let served = inbox.clone();
         let thread =
             threads::spawn("llpc-queue", move || served.serve(executor)).map_err(Error::host)?;

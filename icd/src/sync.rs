@@ -26,9 +26,15 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub struct Monitor {
     sleepers: Mutex<usize>,
     changed: Condvar,
+    /// How long every wait watches first. `None` leaves the cores to a device that needs them.
+    spin: Option<Duration>,
 }
 
 impl Monitor {
+    pub fn new(spin: Option<Duration>) -> Self {
+        Self { spin, ..Self::default() }
+    }
+
     /// Has every waiter test its condition again. Makes no system call if none sleeps.
     pub fn notify(&self) {
         if *lock(&self.sleepers) > 0 {
@@ -46,8 +52,14 @@ impl Monitor {
         }
     }
 
-    /// Sleeps until `ready` holds or `timeout` has passed, and returns whether it holds.
+    /// Waits until `ready` holds or `timeout` has passed, and returns whether it holds.
     pub fn wait_for(&self, timeout: Duration, ready: impl Fn() -> bool) -> bool {
+        let spin = self.spin.map(|spin| spin.min(timeout));
+        spin.is_some_and(|spin| watch(spin, &ready))
+            || self.sleep(timeout - spin.unwrap_or_default(), ready)
+    }
+
+    fn sleep(&self, timeout: Duration, ready: impl Fn() -> bool) -> bool {
         let mut sleepers = lock(&self.sleepers);
         *sleepers += 1;
         let woken = self.changed.wait_timeout_while(sleepers, timeout, |_| !ready());
@@ -58,15 +70,22 @@ impl Monitor {
 
     /// Waits until `ready` holds, and spins first in case that is soon.
     pub fn wait(&self, ready: impl Fn() -> bool) {
-        let start = Instant::now();
-        while !ready() {
-            if start.elapsed() > SPIN {
-                self.wait_for(Duration::MAX, &ready);
-                return;
-            }
-            std::hint::spin_loop();
+        if !watch(self.spin.unwrap_or(SPIN), &ready) {
+            self.sleep(Duration::MAX, ready);
         }
     }
+}
+
+/// Spins until `ready` holds or `limit` has passed, and returns whether it holds.
+fn watch(limit: Duration, ready: impl Fn() -> bool) -> bool {
+    let start = Instant::now();
+    while !ready() {
+        if start.elapsed() > limit {
+            return false;
+        }
+        std::hint::spin_loop();
+    }
+    true
 }
 
 /// A state that is set or not: an event, or the core of a fence.

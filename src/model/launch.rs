@@ -12,6 +12,58 @@ pub struct Launch {
     pub parameter_bytes: u32,
     /// Where the push constants start in it.
     pub push_constant_offset: u32,
+    /// Where the [`Placement`] lies in it, if the code reads one.
+    pub placement_offset: Option<u32>,
+    /// Whether the kernels follow an [`Order`], so that they may be launched early.
+    pub starts_early: bool,
+}
+
+/// Where a launch stands in its grid, and among other launches.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Placement {
+    /// The first workgroup, under [`Options::dispatch_base`](crate::Options::dispatch_base).
+    pub base: [u32; 3],
+    /// Under [`Options::early_launch`](crate::Options::early_launch).
+    pub order: Order,
+}
+
+/// How a kernel that starts early waits. Whichever it is, it ends after all kernels before it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Order {
+    /// It lets the next kernel be launched at once, and touches memory after all before it.
+    #[default]
+    Alone,
+    /// The same, but the next is launched only then, so that it may be a [`Follower`](Self::Follower).
+    Leader,
+    /// It runs beside the leader and the followers just before it.
+    Follower,
+}
+
+impl Launch {
+    /// Where the parameter has its [`Order`], as a 32-bit number, if the kernels follow one.
+    pub fn order_offset(&self) -> Option<u32> {
+        self.placement_offset
+            .filter(|_| self.starts_early)
+            .map(|base| base + size_of::<[u32; 3]>() as u32)
+    }
+
+    /// Appends the parameter to `block`. A slot is a descriptor, or holds the address of a table.
+    pub fn append_parameter(
+        &self,
+        slots: &[impl bytemuck::NoUninit],
+        push_constants: &[u8],
+        Placement { base: [x, y, z], order }: Placement,
+        block: &mut Vec<u8>,
+    ) {
+        let start = block.len();
+        block.extend_from_slice(bytemuck::cast_slice(slots));
+        block.extend_from_slice(push_constants);
+        if let Some(offset) = self.placement_offset {
+            block.resize(start + offset as usize, 0);
+            block.extend_from_slice(bytemuck::bytes_of(&[x, y, z, order as u32]));
+        }
+        block.resize(start + self.parameter_bytes as usize, 0);
+    }
 }
 
 /// How one kernel deals out invocations to threads.

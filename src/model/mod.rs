@@ -11,7 +11,7 @@ mod reflection;
 mod runner;
 mod shader;
 
-pub use launch::{KernelShape, Launch};
+pub use launch::{KernelShape, Launch, Order, Placement};
 pub use layout::{LayoutNode, NodeContent, NodeKind, ResourceLayout};
 pub use options::{Emit, Optimization, Options};
 pub use output::{Compiled, Statistics};

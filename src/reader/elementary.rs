@@ -115,9 +115,13 @@ impl<'a> Floats<'a> {
         let is_steep = self.less(run, rise);
         let (small, large) = (b.select(is_steep, run, rise), b.select(is_steep, rise, run));
         let is_origin = b.fcmp(FloatPredicate::OEQ, large, ty.zero());
+        // GPUs divide by a reciprocal, which the largest and the smallest floats do not have.
+        let step = if ty.scalar().bits() == 32 { 2f64.powi(32) } else { 1.0 };
+        let scale =
+            b.select(self.less(ty.float(step), large), ty.float(1.0 / step), ty.float(step));
         // Two infinities have the slope 1.
-        let slope =
-            b.select(b.fcmp(FloatPredicate::OEQ, small, large), one(x), b.fdiv(small, large));
+        let slope = b.fdiv(b.fmul(small, scale), b.fmul(large, scale));
+        let slope = b.select(b.fcmp(FloatPredicate::OEQ, small, large), one(x), slope);
         let slope = b.select(is_origin, small, slope);
         let square = self.mul(slope, slope);
         let horner = |sum, &coefficient| self.add(self.mul(sum, square), ty.float(coefficient));

@@ -133,3 +133,27 @@ fn what_the_hardware_cannot_hold_is_refused() {
     let error = compile(&glsl(&format!("{BUFFERS} {body}")), 90, false).unwrap_err();
     assert!(matches!(error, Error::Limit { limit: 49152, .. }), "{error}");
 }
+
+#[test]
+fn a_kernel_that_starts_early_has_no_load_that_could_cross_its_wait() {
+    let spirv = llpc_source::glsl(
+        "#version 450
+        layout(local_size_x = 128) in;
+        layout(binding = 0) restrict readonly buffer Inputs { uint inputs[]; };
+        layout(binding = 1) buffer Outputs { uint outputs[]; };
+        layout(push_constant) uniform Push { uint count; };
+        void main() {
+            for (uint i = gl_GlobalInvocationID.x; i < count; i += 128) outputs[i] = inputs[i / count];
+        }",
+    );
+    let spirv = spirv.unwrap();
+    let ptx = |sm| {
+        let mut pipeline = ComputePipeline::new(&spirv, Target::Nvptx(nvptx::Settings { sm }));
+        pipeline.options.early_launch = true;
+        String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap()
+    };
+    assert!(!ptx(80).contains("griddepcontrol"));
+    let early = ptx(90);
+    assemble("early", &early, 90);
+    assert!(early.contains("griddepcontrol.wait") && !early.contains(".nc."), "{early}");
+}

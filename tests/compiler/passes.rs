@@ -25,6 +25,7 @@ fn essence(text: &str) -> String {
 fn check(folder: &str, target: Target, passes: Vec<&str>) {
     let mut pipeline = ComputePipeline::new(&[], target);
     pipeline.options.robust_buffer_access = true;
+    pipeline.options.early_launch = true;
     let mut changed = Vec::new();
     for pass in passes.into_iter().filter(|&pass| !LLVM_PASSES.split(' ').any(|own| own == pass)) {
         let path = in_project(&format!("tests/passes/{folder}/{pass}.ll"));

@@ -170,7 +170,7 @@ unsafe fn create_cache(
     out: Out<'_, vk::PipelineCache>,
 ) -> vk::Result {
     out.create(PipelineCache::new(
-        device.properties.id,
+        &device.properties,
         slice(info.p_initial_data.cast(), info.initial_data_size),
     ))
 }

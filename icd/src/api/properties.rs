@@ -5,7 +5,7 @@ use super::ffi::{Link, Newer, Out, c_text, chain, enumerate, find_mut};
 use super::instance::API_VERSION;
 use crate::command::{MAX_PUSH_BYTES, MAX_SETS};
 use crate::device::Properties;
-use crate::instance::{PhysicalDevice, VENDOR_ID};
+use crate::instance::PhysicalDevice;
 use crate::pipeline::cache_uuid;
 use ash::vk::{self, TRUE};
 use llpc::abi;
@@ -49,7 +49,7 @@ fn core(device: &Properties) -> vk::PhysicalDeviceProperties {
     vk::PhysicalDeviceProperties {
         api_version: API_VERSION,
         driver_version: vk::make_api_version(0, number(major), number(minor), number(patch)),
-        vendor_id: VENDOR_ID,
+        vendor_id: device.vendor,
         device_id: device.id,
         device_type: device.kind,
         device_name: c_text(&device.name),

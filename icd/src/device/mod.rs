@@ -4,13 +4,16 @@
 //! object that a device makes comes back only to that device, which finds its own type in it
 //! through [`Any`].
 
+mod choice;
 mod cpu;
+mod gpu;
+mod linear;
 mod properties;
+mod set_words;
 
-pub use cpu::{CpuChoices, choose_cpu};
+pub use choice::{Choices, DeviceKind, choose, discover};
 pub use properties::{Budget, Properties};
 
-use crate::config::Config;
 use crate::error::Result;
 use crate::memory::{DeviceAddress, MappedAddress, Span};
 use crate::queue::{Progress, Step};
@@ -21,12 +24,13 @@ use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
-/// The devices that an instance lists.
-pub fn discover(config: &Config) -> Result<Vec<Arc<dyn Adapter>>> {
-    Ok(vec![Arc::new(cpu::Adapter::from_environment(config)?)])
+/// An object that a device made, in that device's own type.
+fn own<T: Any>(object: &dyn Any) -> &T {
+    object.downcast_ref().expect("an object of another device")
 }
 
-/// A device that has been found, and can be asked about.
+/// A device that has been found, and can be asked about. Its formats are those of [`linear`] images
+/// unless it says otherwise.
 pub trait Adapter: Send + Sync {
     fn properties(&self) -> &Properties;
 
@@ -37,15 +41,21 @@ pub trait Adapter: Send + Sync {
         &self,
         format: vk::Format,
         tiling: vk::ImageTiling,
-    ) -> vk::FormatFeatureFlags2;
+    ) -> vk::FormatFeatureFlags2 {
+        linear::formats::image_features(format, tiling)
+    }
 
-    fn buffer_features(&self, format: vk::Format) -> vk::FormatFeatureFlags2;
+    fn buffer_features(&self, format: vk::Format) -> vk::FormatFeatureFlags2 {
+        linear::formats::buffer_features(format)
+    }
 
     /// The limits of such an image, if the device can make one.
     fn image_limits(
         &self,
         info: &vk::PhysicalDeviceImageFormatInfo2<'_>,
-    ) -> Option<vk::ImageFormatProperties>;
+    ) -> Option<vk::ImageFormatProperties> {
+        linear::formats::image_limits(info)
+    }
 
     fn open(&self) -> Result<Arc<dyn Device>>;
 }

@@ -2,11 +2,14 @@
 
 use ash::vk;
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 #[derive(Debug, Clone)]
 pub struct Properties {
     pub name: String,
     pub kind: vk::PhysicalDeviceType,
+    /// The maker of the hardware, as PCI numbers it, or else [`VENDOR_ID`](crate::instance::VENDOR_ID).
+    pub vendor: u32,
     pub id: u32,
     pub uuid: [u8; vk::UUID_SIZE],
     /// What its executables are, in a few words.
@@ -34,6 +37,10 @@ pub struct Properties {
     pub max_image_layers: u32,
     pub sample_counts: vk::SampleCountFlags,
     pub texel_buffer_alignment: u64,
+
+    /// How long a thread that waits for the device or for work should watch before it sleeps, if
+    /// the device does not need its core.
+    pub host_spin: Option<Duration>,
 }
 
 impl Properties {

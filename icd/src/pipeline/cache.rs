@@ -4,8 +4,7 @@
 //! used, so damaged data can only miss.
 
 use super::Code;
-use crate::device::Device;
-use crate::instance::VENDOR_ID;
+use crate::device::{Device, Properties};
 use crate::sync::lock;
 use ash::vk;
 use llpc::Compiled;
@@ -20,9 +19,9 @@ pub fn cache_uuid() -> [u8; vk::UUID_SIZE] {
     std::array::from_fn(|index| llpc::cache::build_id()[index])
 }
 
-fn header(device_id: u32) -> Vec<u8> {
+fn header(device: &Properties) -> Vec<u8> {
     let version = vk::PipelineCacheHeaderVersion::ONE.as_raw() as u32;
-    let words = [HEADER_BYTES as u32, version, VENDOR_ID, device_id];
+    let words = [HEADER_BYTES as u32, version, device.vendor, device.id];
     words.into_iter().flat_map(u32::to_le_bytes).chain(cache_uuid()).collect()
 }
 
@@ -49,8 +48,8 @@ pub struct PipelineCache {
 
 impl PipelineCache {
     /// A cache with the entries of `data` that can be read.
-    pub fn new(device_id: u32, data: &[u8]) -> Self {
-        let (header, mut entries) = (header(device_id), BTreeMap::new());
+    pub fn new(device: &Properties, data: &[u8]) -> Self {
+        let (header, mut entries) = (header(device), BTreeMap::new());
         let mut rest = data.strip_prefix(header.as_slice()).unwrap_or_default();
         while let Ok(((key, entry), after)) = postcard::take_from_bytes::<(Key, &[u8])>(rest) {
             entries.insert(key, Entry::Sealed(entry.to_vec()));

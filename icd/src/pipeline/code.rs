@@ -7,6 +7,7 @@ use llpc::cache::Key;
 use llpc::{Compiled, ComputePipeline, Reflection, Statistics};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Instant;
 
 pub struct Loaded {
     pub program: Box<dyn Program>,
@@ -25,14 +26,18 @@ pub struct Code {
 }
 
 impl Loaded {
-    fn new(compiled: &Compiled, device: &dyn Device) -> Result<Self> {
-        Ok(Self { program: device.load(compiled)?, statistics: compiled.statistics.clone() })
+    fn new(key: Key, compiled: &Compiled, device: &dyn Device) -> Result<Self> {
+        let start = Instant::now();
+        let program = device.load(compiled)?;
+        crate::profile::loaded(key, compiled, start.elapsed());
+        Ok(Self { program, statistics: compiled.statistics.clone() })
     }
 }
 
 impl Code {
     pub fn load(key: Key, compiled: &Compiled, device: &dyn Device) -> Result<Self> {
-        let (loaded, reflection) = (Loaded::new(compiled, device)?, compiled.reflection.clone());
+        let (loaded, reflection) =
+            (Loaded::new(key, compiled, device)?, compiled.reflection.clone());
         let outcome = LazyLock::new(Box::new(|| Ok((loaded, None))) as _);
         Ok(Self { key, reflection, is_pending: false.into(), outcome })
     }
@@ -52,7 +57,7 @@ impl Code {
         let finish = move || {
             let compiled =
                 super::compile(key, &key, disk.as_ref(), || llpc::finish(&rest, &started))?;
-            Ok((Loaded::new(&compiled, &*device)?, Some(key.seal(&compiled))))
+            Ok((Loaded::new(key, &compiled, &*device)?, Some(key.seal(&compiled))))
         };
         Self { key, reflection, is_pending: true.into(), outcome: LazyLock::new(Box::new(finish)) }
     }

@@ -152,6 +152,16 @@ impl Request<'_> {
     }
 }
 
+/// The code of a pipeline that the driver itself needs.
+pub fn load_or_compile(
+    pipeline: &ComputePipeline<'_>,
+    disk: Option<&DiskCache>,
+) -> Result<Compiled> {
+    let key = Key::new(pipeline);
+    let stored = disk.and_then(|disk| disk.load(&key));
+    stored.map_or_else(|| compile(key, &key, disk, || llpc::compile(pipeline)), Ok)
+}
+
 /// Runs the compiler, logs how that went, and keeps the result on disk under `entry`.
 fn compile(
     key: Key,
@@ -161,6 +171,7 @@ fn compile(
 ) -> Result<Compiled> {
     let start = Instant::now();
     let compiled = run()?;
+    crate::profile::compiled(key, start.elapsed());
     log::info!("pipeline {key:.8}: compiled in {} us", start.elapsed().as_micros());
     compiled.remarks.iter().for_each(|remark| log::info!("pipeline {key:.8}: {remark}"));
     disk.inspect(|disk| disk.store(entry, &compiled));

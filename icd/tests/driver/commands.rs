@@ -16,7 +16,10 @@ fn every_workgroup_runs_once_however_the_work_is_shared() {
     let counts = [100_000, 0, 1, 2, 3, 17, 1000, 99_999, 5, 40_000];
     gpu.run(|commands| {
         gpu.bind(commands, &program, set, &[1]);
-        counts.iter().for_each(|&count| unsafe { gpu.cmd_dispatch(commands, count, 1, 1) });
+        counts.iter().for_each(|&count| unsafe {
+            gpu.cmd_dispatch(commands, count, 1, 1);
+            gpu.barrier(commands);
+        });
     });
     let runs = |word: u32| counts.iter().filter(|&&count| word / 4 < count).count() as u32;
     assert!(words.read().into_iter().eq((0..400_000).map(runs)));
@@ -69,6 +72,7 @@ fn command_buffers_nest_repeat_and_reset() {
     let add = |commands, amount| unsafe {
         gpu.bind(commands, &program, set, &[amount]);
         gpu.cmd_dispatch(commands, 1, 1, 1);
+        gpu.barrier(commands);
     };
     let secondary = gpu.record(|commands| add(commands, 1));
     let primary = gpu.record(|commands| unsafe {

@@ -103,6 +103,18 @@ fn the_instruction_set_can_be_lowered_and_a_wrong_name_is_refused() {
 }
 
 #[test]
+fn a_device_that_is_unknown_or_absent_is_refused_in_one_line() {
+    if !is_child() {
+        let unknown = run_child(&[("LLPC_DEVICE", "abacus")]);
+        assert!(unknown.contains("LLPC_DEVICE: `abacus` is not cpu or cuda"), "{unknown}");
+        let absent = run_child(&[("LLPC_DEVICE", "cuda"), ("CUDA_VISIBLE_DEVICES", "")]);
+        return assert_eq!(absent.matches("LLPC_DEVICE=cuda: ").count(), 1, "{absent}");
+    }
+    let refusal = Gpu::with(&linked_driver(), vk::DeviceCreateInfo::default()).err();
+    assert_eq!(refusal, Some(vk::Result::ERROR_INITIALIZATION_FAILED));
+}
+
+#[test]
 fn what_is_not_on_offer_is_refused() {
     let refusal = |info| Gpu::with(&linked_driver(), info).err();
     let core = vk::PhysicalDeviceFeatures::default().geometry_shader(true);

@@ -151,8 +151,18 @@ impl Gpu {
         Self::with(&linked_driver(), info).unwrap()
     }
 
+    /// The memory type that the host sees, on whichever device `LLPC_DEVICE` names.
+    fn host_type(&self) -> u32 {
+        let memory = unsafe { self.instance.get_physical_device_memory_properties(self.physical) };
+        let is_visible =
+            |it: &vk::MemoryType| it.property_flags.contains(vk::MemoryPropertyFlags::HOST_VISIBLE);
+        memory.memory_types_as_slice().iter().position(is_visible).unwrap() as u32
+    }
+
     pub fn memory(&self, bytes: u64) -> vk::DeviceMemory {
-        let info = vk::MemoryAllocateInfo::default().allocation_size(bytes);
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(bytes)
+            .memory_type_index(self.host_type());
         unsafe { self.allocate_memory(&info, None) }.unwrap()
     }
 
@@ -162,6 +172,7 @@ impl Gpu {
             .handle_type(vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT)
             .host_pointer(words.as_mut_ptr().cast());
         let info = vk::MemoryAllocateInfo::default().allocation_size(size_of_val(words) as u64);
+        let info = info.memory_type_index(self.host_type());
         unsafe { self.allocate_memory(&info.push_next(&mut import), None) }.unwrap()
     }
 
@@ -295,6 +306,15 @@ impl Gpu {
 
     pub fn record(&self, record: impl FnOnce(vk::CommandBuffer)) -> vk::CommandBuffer {
         self.try_record(record).unwrap().1
+    }
+
+    pub fn barrier(&self, commands: vk::CommandBuffer) {
+        let (all, access) = (vk::PipelineStageFlags::ALL_COMMANDS, vk::AccessFlags::MEMORY_WRITE);
+        let memory = vk::MemoryBarrier::default().src_access_mask(access);
+        let memory = [memory.dst_access_mask(access | vk::AccessFlags::MEMORY_READ)];
+        unsafe {
+            self.cmd_pipeline_barrier(commands, all, all, Default::default(), &memory, &[], &[])
+        }
     }
 
     pub fn submit(&self, commands: vk::CommandBuffer) -> vk::Fence {

@@ -1,14 +1,14 @@
 //! Avoids faults of NVIDIA's assembler (CUDA 13.0, driver 580).
 //!
-//! LLVM chooses these instructions while it selects, so only the text can be changed. The
-//! assembler makes the same machine instructions from each replacement.
+//! LLVM chooses these instructions while it selects, so only the text can be changed.
 
 /// Replaces each instruction that the assembler may get wrong.
 pub fn avoid(ptx: &str) -> String {
     let mut text = String::with_capacity(ptx.len());
     for line in ptx.split_inclusive('\n') {
         let instruction = line.trim().strip_suffix(';').unwrap_or_default();
-        match unpack_by_shift(instruction).or_else(|| store_as_integer(instruction)) {
+        let remedies = [unpack_by_shift, store_as_integer, split_pair];
+        match remedies.iter().find_map(|remedy| remedy(instruction)) {
             Some(replacement) => text.extend(["\t{ ", &replacement, " }\n"]),
             None => text += line,
         }
@@ -48,6 +48,21 @@ fn store_as_integer(instruction: &str) -> Option<String> {
     })
 }
 
+/// From `sm_90` on, an operation on two 16-bit integers loses its constant operand if only the low
+/// half of the result is used.
+fn split_pair(instruction: &str) -> Option<String> {
+    let (name, operands) = instruction.split_once(char::is_whitespace)?;
+    let name =
+        name.strip_suffix("x2").filter(|name| name.ends_with(".s16") || name.ends_with(".u16"))?;
+    let [result, left, right] = operands.trim().split(", ").collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    Some(format!(
+        ".reg .b16 h<4>; mov.b32 {{h0, h1}}, {left}; mov.b32 {{h2, h3}}, {right}; \
+         {name} h0, h0, h2; {name} h1, h1, h3; mov.b32 {result}, {{h0, h1}};"
+    ))
+}
+
 #[cfg(test)]
 mod tests {
     use super::avoid;
@@ -59,6 +74,15 @@ mod tests {
         assert_eq!(
             avoid("\tmov.b64 \t{_, %r3}, %rd4;\n"),
             "\t{ .reg .b64 shifted; shr.u64 shifted, %rd4, 32; cvt.u32.u64 %r3, shifted; }\n"
+        );
+    }
+
+    #[test]
+    fn only_pairs_of_integers_are_split() {
+        let halves = "\tadd.rn.f16x2 \t%r3, %r1, %r2;\n";
+        assert_eq!(avoid(halves), halves);
+        assert!(
+            avoid("\tmin.u16x2 \t%r3, %r1, %r2;\n").contains("min.u16 h1, h1, h3; mov.b32 %r3,")
         );
     }
 

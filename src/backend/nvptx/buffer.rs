@@ -108,20 +108,29 @@ impl<'c> Lowering<'_, 'c> {
         if !self.is_robust {
             return Ok(self.access(access, call, ty, stored));
         }
-        // Each component is checked by itself, as a vector may lie partly in range.
+        // A vector may lie partly in range, and then each component is checked by itself.
         let (range, scalar) = (self.buffer_range(call)?, ty.scalar());
+        let reaches = |bytes| {
+            b.icmp(IntPredicate::ULE, b.math("uadd.sat", &[call.operand(2), b.u32(bytes)]), range)
+        };
         let component = |lane: u32| {
             let start = lane * scalar.bytes();
-            let end = b.math("uadd.sat", &[call.operand(2), b.u32(start + scalar.bytes())]);
             let pointer = b.offset(access.pointer, b.u32(start));
             let part = Access { pointer, alignment: scalar.bytes(), ..access };
             let inside = || self.access(part, call, scalar, stored.map(|all| b.lane(all, lane)));
             let outside = || Vec::from_iter(stored.is_none().then(|| scalar.zero()));
-            b.if_else(b.icmp(IntPredicate::ULE, end, range), || Vec::from_iter(inside()), outside)
+            b.if_else(reaches(start + scalar.bytes()), || Vec::from_iter(inside()), outside)
         };
-        let lanes: Vec<_> =
-            b.with_control_flow(call, || (0..ty.lanes()).flat_map(component).collect());
-        Ok(stored.is_none().then(|| b.vector(&lanes)))
+        let in_parts = || {
+            let lanes: Vec<_> = (0..ty.lanes()).flat_map(component).collect();
+            Vec::from_iter(stored.is_none().then(|| b.vector(&lanes)))
+        };
+        let whole = || Vec::from_iter(self.access(access, call, ty, stored));
+        let loaded = b.with_control_flow(call, || match ty.lanes() {
+            1 => in_parts(),
+            _ => b.if_else(reaches(ty.bytes()), whole, in_parts),
+        });
+        Ok(loaded.first().copied())
     }
 
     /// The offset's constant part is added after widening, where it costs nothing. That is exact:
@@ -155,7 +164,10 @@ impl<'c> Lowering<'_, 'c> {
         }
         Some(match (kind, op) {
             (_, Some(op)) => b.atomic(op, pointer, call.operand(5)),
-            (Call::BufferLoadInvariant, _) => b.load_invariant(ty, pointer, alignment),
+            // Such a load may move above the wait for the kernel that writes the buffer.
+            (Call::BufferLoadInvariant, _) if !self.launch.starts_early => {
+                b.load_invariant(ty, pointer, alignment)
+            }
             (Call::BufferCompareExchange, _) => {
                 b.extract_value(b.compare_exchange(pointer, call.operand(4), call.operand(5)), 0)
             }

@@ -23,6 +23,8 @@ pub struct Lowering<'a, 'c> {
     pub parameter: Value<'c>,
     pub offsets: Splitter<'c>,
     pub is_robust: bool,
+    /// Where the parameter has the first workgroup, unless that is zero.
+    base_offset: Option<u32>,
     shape: KernelShape,
     /// The intrinsic for a barrier.
     barrier: &'static str,
@@ -50,6 +52,7 @@ pub fn make_kernel(unit: &mut Unit<'_>, body: Function<'_>, nvptx: &mut Nvptx) -
         parameter: kernel.parameters()[0],
         offsets: Splitter::new(kernel.module()),
         is_robust: unit.options.robust_buffer_access,
+        base_offset: launch.placement_offset.filter(|_| unit.options.dispatch_base),
         shape,
         // An aligned barrier takes a part of a warp for all of it, and so does not wait for the
         // lanes that are on their way to a return.
@@ -102,7 +105,13 @@ impl<'c> Lowering<'_, 'c> {
                 let axis = axis()?;
                 below(b, register(["tid.x", "tid.y", "tid.z"][axis]), self.shape.threads[axis])
             }
-            Call::WorkgroupId => register(["ctaid.x", "ctaid.y", "ctaid.z"][axis()?]),
+            Call::WorkgroupId => {
+                let axis = axis()?;
+                let block = register(["ctaid.x", "ctaid.y", "ctaid.z"][axis]);
+                let field = |start| b.offset(self.parameter, b.u32(start + 4 * axis as u32));
+                let base = self.base_offset.map(|start| b.load_invariant(b.i32(), field(start), 4));
+                base.map_or(block, |base| b.add(block, base))
+            }
             Call::NumWorkgroups => match axis()? {
                 0 => b.mul(register("nctaid.x"), b.u32(self.shape.workgroups)),
                 axis => register(if axis == 1 { "nctaid.y" } else { "nctaid.z" }),

@@ -2,27 +2,33 @@
 
 use super::costs;
 use crate::abi::BufferDescriptor;
-use crate::model::{KernelShape, Launch, Reflection, Resource};
+use crate::model::{KernelShape, Launch, Resource, Unit};
 use crate::{Error, Result};
 
 const MAX_PARAMETER_BYTES: u64 = 4096;
 const MAX_DEPTH: u64 = 64;
+const FIRST_TO_START_EARLY: u32 = 90;
 
 /// The bytes that each resource has in the parameter.
 pub(super) const SLOT_BYTES: u32 = size_of::<BufferDescriptor>() as u32;
 
 /// The launch of the one kernel that has a thread for each invocation.
-pub(super) fn plain(reflection: &Reflection) -> Result<Launch> {
+pub(super) fn plain(Unit { reflection, options, .. }: &Unit<'_>, sm: u32) -> Result<Launch> {
     let slot = u64::from(SLOT_BYTES);
     let push_offset = reflection.resources.len() as u64 * slot;
     let push_bytes = reflection.push_constants.as_ref().map_or(0, |block| block.size);
-    let size = (push_offset + u64::from(push_bytes)).max(1).next_multiple_of(slot);
+    let end = (push_offset + u64::from(push_bytes)).max(1).next_multiple_of(slot);
+    let starts_early = options.early_launch && sm >= FIRST_TO_START_EARLY;
+    let is_placed = starts_early || options.dispatch_base;
+    let size = if is_placed { end + slot } else { end };
     within("bytes of descriptors and push constants", size, MAX_PARAMETER_BYTES)?;
     within("invocations along z", reflection.workgroup_size[2].into(), MAX_DEPTH)?;
     Ok(Launch {
         kernels: vec![KernelShape::plain(reflection.workgroup_size)],
         parameter_bytes: size as u32,
         push_constant_offset: push_offset as u32,
+        placement_offset: is_placed.then_some(end as u32),
+        starts_early,
     })
 }
 
@@ -61,7 +67,13 @@ mod tests {
     fn merged_workgroups_need_a_large_dispatch_that_they_divide() {
         let plain = KernelShape::plain([16, 4, 1]);
         let kernels = vec![plain, KernelShape { workgroups: 4, shares_loads: true, ..plain }];
-        let launch = Launch { kernels, parameter_bytes: 16, push_constant_offset: 0 };
+        let launch = Launch {
+            kernels,
+            parameter_bytes: 16,
+            push_constant_offset: 0,
+            placement_offset: None,
+            starts_early: false,
+        };
         let choose = |groups| choose_kernel(&launch, groups, 100);
         assert_eq!([[4000, 1, 1], [4001, 1, 1], [400, 1, 1]].map(choose), [1, 0, 0]);
     }

@@ -9,6 +9,7 @@ mod assembler_faults;
 mod buffer;
 mod calls;
 mod costs;
+mod early_launch;
 mod launch;
 mod math;
 mod memory;
@@ -36,6 +37,12 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The best choice for a GPU of this compute capability, unless it is too old.
+    pub fn for_capability(capability: u32) -> Option<Self> {
+        // Each of these runs on all later GPUs.
+        [90, 89, 86, 80, 75, 70].into_iter().find(|&sm| sm <= capability).map(|sm| Self { sm })
+    }
+
     fn machine(&self) -> Result<Rc<Machine>> {
         let version = match self.sm {
             70 | 72 | 75 | 80 | 86 | 87 | 89 | 90 => "+ptx80",
@@ -59,7 +66,7 @@ impl Nvptx {
         settings.machine()?;
         Ok(Self {
             settings: settings.clone(),
-            launch: launch::plain(&unit.reflection)?,
+            launch: launch::plain(unit, settings.sm)?,
             has_spine: false,
         })
     }
@@ -119,6 +126,8 @@ impl Passes for Nvptx {
             "function(early-cse<memssa>,loop-mssa(licm),infer-alignment,gvn,sink,\
              simplifycfg<hoist-common-insts;sink-common-insts>,adce),globaldce",
         ),
+        Pass::with_state("wait-for-earlier-kernels", early_launch::run)
+            .when(|_, this| this.launch.starts_early),
     ];
 
     fn emit(&self, runner: &mut Runner<'_>) -> Result<Code> {

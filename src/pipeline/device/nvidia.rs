@@ -3,12 +3,16 @@
 use super::{c_name, refused};
 use crate::abi::BufferDescriptor;
 use crate::backend::{Target, nvptx};
-use crate::model::{Compiled, Launch, Resource};
+use crate::model::{Compiled, Launch, Placement, Resource};
 use crate::{Error, Result};
 use ash::nvx::binary_import;
 use ash::vk;
 use std::ffi::CStr;
 use std::ptr::null;
+
+/// The extension gives a thread a fixed stack, and a kernel that needs more loses the device. On
+/// driver 580, 12 KiB ran and 15 KiB did not.
+const MAX_PRIVATE_BYTES: u32 = 12 << 10;
 
 /// An open NVIDIA device.
 #[derive(Clone)]
@@ -97,6 +101,12 @@ impl NvidiaPipeline {
             .launch
             .as_ref()
             .ok_or_else(|| Error::Pipeline("the code is not PTX".into()))?;
+        if compiled.statistics.private_bytes > MAX_PRIVATE_BYTES {
+            let bytes = compiled.statistics.private_bytes;
+            let what =
+                format!("under VK_NVX_binary_import, the need for {bytes} bytes of private memory");
+            return Err(Error::Limit { what, limit: MAX_PRIVATE_BYTES.into() });
+        }
         let mut this = Self {
             device: device.clone(),
             module: vk::CuModuleNVX::null(),
@@ -194,7 +204,7 @@ fn parameter_block(
         let (given, needed) = (arguments.len(), resources.len());
         return Err(Error::Pipeline(format!("{given} arguments for {needed} resources")));
     }
-    let mut block = Vec::with_capacity(launch.parameter_bytes as usize);
+    let (mut slots, mut block) = (Vec::new(), Vec::new());
     for (resource, &argument) in resources.iter().zip(arguments) {
         let slot = match (argument, Argument::needs_table(resource)) {
             (Argument::Buffer(descriptor), false) => descriptor,
@@ -205,9 +215,8 @@ fn parameter_block(
                 return Err(Error::Pipeline(reason));
             }
         };
-        block.extend(bytemuck::bytes_of(&slot));
+        slots.push(slot);
     }
-    block.extend(push_constants);
-    block.resize(launch.parameter_bytes as usize, 0);
+    launch.append_parameter(&slots, push_constants, Placement::default(), &mut block);
     Ok(block)
 }

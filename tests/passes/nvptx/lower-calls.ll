@@ -8,7 +8,7 @@ define void @llpc.main() {
   ret void
 }
 ; ---- becomes ----
-define ptx_kernel void @main_64x1x1x1(ptr byval([16 x i8]) align 16 %0) #0 {
+define ptx_kernel void @main_64x1x1x1(ptr byval([32 x i8]) align 16 %0) #0 {
   %2 = call i32 @llvm.nvvm.read.ptx.sreg.tid.x(), !range !0
   %3 = load ptr addrspace(1), ptr %0, align 8, !invariant.load !1, !align !2
   %4 = sext i32 %2 to i64

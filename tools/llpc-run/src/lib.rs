@@ -6,6 +6,7 @@
 
 mod bare;
 pub mod compare;
+pub mod exec;
 pub mod executor;
 mod expect;
 mod files;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 use llpc_run::executor::vulkan::Adapter;
-use llpc_run::{compare, fuzz, pack, suite, worker};
+use llpc_run::{compare, exec, fuzz, pack, suite, worker};
 use std::io::{Write, stdout};
 use std::process::ExitCode;
 
@@ -11,7 +11,8 @@ const EXAMPLES: &str = "Examples:
   llpc-run shaders                        Run every script on the CPU
   llpc-run --on spirv --device radeon shaders
   llpc-run compare --on vendor,cpu --tolerance 0.01% blur.comp
-  llpc-run fuzz --count 1000";
+  llpc-run fuzz --count 1000
+  llpc-run exec --on cuda -- llama-bench -m model.gguf";
 
 /// Runs AmberScript and VkScript tests on llpc-rs, or on a Vulkan device's own compiler.
 #[derive(Parser)]
@@ -31,6 +32,7 @@ enum Command {
     /// List the installed Vulkan devices
     Devices,
     Compare(compare::Compare),
+    Exec(exec::Exec),
     Fuzz(fuzz::Fuzz),
     Pack(pack::Pack),
     #[command(name = worker::SUBCOMMAND, hide = true)]
@@ -53,18 +55,18 @@ fn main() -> ExitCode {
         clap_complete::generate(shell, &mut Arguments::command(), "llpc-run", &mut stdout());
         return ExitCode::SUCCESS;
     }
-    let success = match arguments.command {
-        None => arguments.suite.run(),
-        Some(Command::Devices) => list_devices().map(|()| true),
-        Some(Command::Compare(compare)) => compare.run(),
-        Some(Command::Fuzz(fuzz)) => fuzz.run(),
-        Some(Command::Pack(pack)) => pack.run().map(|()| true),
-        Some(Command::Worker) => worker::serve().map(|()| true),
+    let status = |success| if success { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    let outcome = match arguments.command {
+        None => arguments.suite.run().map(status),
+        Some(Command::Devices) => list_devices().map(|()| ExitCode::SUCCESS),
+        Some(Command::Compare(compare)) => compare.run().map(status),
+        Some(Command::Exec(exec)) => exec.run(),
+        Some(Command::Fuzz(fuzz)) => fuzz.run().map(status),
+        Some(Command::Pack(pack)) => pack.run().map(|()| ExitCode::SUCCESS),
+        Some(Command::Worker) => worker::serve().map(|()| ExitCode::SUCCESS),
     };
-    match success {
-        Ok(true) => return ExitCode::SUCCESS,
-        Ok(false) => {}
-        Err(error) => eprintln!("llpc-run: {}", format!("{error:#}").trim_end()),
-    }
-    ExitCode::FAILURE
+    outcome.unwrap_or_else(|error| {
+        eprintln!("llpc-run: {}", format!("{error:#}").trim_end());
+        ExitCode::FAILURE
+    })
 }

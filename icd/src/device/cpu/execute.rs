@@ -1,16 +1,16 @@
 //! Running recorded commands, on the queue's thread.
 #![allow(unsafe_code, reason = "follows the addresses in commands, and calls compiled kernels")]
 
-use super::image::{self, Rewritable};
 use super::memory::Region;
-use super::own;
 use super::program::Program;
 use super::table::Table;
 use super::workers::{Cost, Workers};
 use crate::command::{Command, Dispatch, Grid, Recording};
-use crate::device;
+use crate::device::linear::{self, Mover, Pattern, Rewritable, Size, Window};
+use crate::device::{self, own};
 use crate::error::Result;
 use crate::memory::Span;
+use crate::profile;
 use crate::queue::{Progress, Step};
 use llpc::cpu::{self, Scratch};
 use std::ops::Range;
@@ -72,12 +72,13 @@ impl Executor {
                 })?;
             }
             &Command::Fill { into, word } => {
+                let into = into.part(0, into.bytes() & !3);
                 self.transfer(into, move |part, _| part.fill(word.to_ne_bytes()))?
             }
             &Command::Update { into, data } => {
                 region(into).write(bytemuck::cast_slice(&recording.data[data..]))
             }
-            Command::Image(transfer) => image::transfer(transfer, region)?,
+            Command::Image(transfer) => linear::transfer(transfer, &mut InPlace)?,
             Command::SetEvent(event) => event.set(monitor),
             Command::ResetEvent(event) => event.reset(),
             Command::WaitEvent(event) => self.progress.wait_for_host(|| event.is_set()),
@@ -122,17 +123,39 @@ impl Executor {
         let arguments =
             cpu::Dispatch { resources: table.addresses(), push_constants, group_count, base_group };
         let launch = Launch { program, arguments };
-        let start = log::log_enabled!(log::Level::Trace).then(Instant::now);
+        let start = (profile::is_on() || log::log_enabled!(log::Level::Trace)).then(Instant::now);
         let work = move |groups, scratch: &mut _| launch.run(groups, scratch);
         let outcome = match code.reflection.may_wait {
             true => self.workers.run_waiting(groups, work),
             false => self.workers.run(groups, &program.cost, work),
         };
         outcome.map_err(|error| error.in_pipeline(code.key))?;
-        if let Some(micros) = start.map(|start| start.elapsed().as_micros()) {
-            log::trace!("pipeline {:.8}: {group_count:?} ran in {micros} us", code.key);
+        if let Some(time) = start.map(|start| start.elapsed()) {
+            profile::ran(code.key, time);
+            log::trace!("pipeline {:.8}: {group_count:?} ran in {} us", code.key, time.as_micros());
         }
-        self.rewritable.refresh(table.storage_views());
+        self.rewritable.refresh(table.storage_views(), &mut InPlace)
+    }
+}
+
+/// Changes images on the queue's thread.
+struct InPlace;
+
+impl Mover for InPlace {
+    fn copy_box(&mut self, into: Window, from: Window, [width, height, depth]: Size) -> Result {
+        for start in (0..depth).flat_map(|z| (0..height).map(move |y| [0, y, z])) {
+            region(into.row(start, width)).copy_from(region(from.row(start, width)));
+        }
+        Ok(())
+    }
+
+    fn fill(&mut self, into: Span, pattern: Pattern) -> Result {
+        region(into).fill(pattern);
+        Ok(())
+    }
+
+    fn edit(&mut self, memory: Span, change: &dyn Fn(&mut [u8])) -> Result {
+        region(memory).edit(change);
         Ok(())
     }
 }

@@ -2,12 +2,10 @@
 #![allow(unsafe_code, reason = "device memory is shared with the application and with kernels")]
 
 use super::heap::Block;
-use crate::device::{Allocation, SetMemory};
-use crate::error::{Error, Result};
+use crate::device::Allocation;
 use crate::memory::{DeviceAddress, MappedAddress, Span};
 use std::ops::Range;
 use std::ptr;
-use std::sync::atomic::AtomicU32;
 
 /// The alignment of allocations and of what lies in them: a cache line, and the widest vector.
 pub const ALIGNMENT: u64 = 64;
@@ -45,27 +43,6 @@ impl Allocation for HostMemory {
     }
 }
 
-pub struct SetWords(Vec<AtomicU32>);
-
-impl SetWords {
-    pub fn new(count: usize) -> Result<Self> {
-        let mut words = Vec::new();
-        words.try_reserve_exact(count).map_err(Error::host)?;
-        words.resize_with(count, AtomicU32::default);
-        Ok(Self(words))
-    }
-}
-
-impl SetMemory for SetWords {
-    fn address(&self) -> DeviceAddress {
-        DeviceAddress(self.0.as_ptr().expose_provenance() as u64)
-    }
-
-    fn words(&self) -> &[AtomicU32] {
-        &self.0
-    }
-}
-
 /// A span that a command may read and write. Every access is cut to it.
 #[derive(Debug, Clone, Copy)]
 pub struct Region(Span);
@@ -76,10 +53,6 @@ impl Region {
     /// at any access through the region.
     pub unsafe fn new(span: Span) -> Self {
         Self(span)
-    }
-
-    pub fn address(self) -> u64 {
-        self.0.address().0
     }
 
     pub fn bytes(self) -> u64 {
@@ -114,11 +87,19 @@ impl Region {
         unsafe { ptr::copy(data.as_ptr(), self.start(), data.len().min(self.bytes() as usize)) }
     }
 
-    /// Writes `word` as many times as it fits whole.
-    pub fn fill(self, word: [u8; 4]) {
-        let words @ 1.. = self.bytes() as usize / word.len() else { return };
-        // SAFETY: the region is valid and ours for now, and byte arrays need no alignment.
-        unsafe { std::slice::from_raw_parts_mut(self.start().cast(), words) }.fill(word);
+    /// Repeats `pattern`, the last time only in part if it does not fit.
+    pub fn fill<const N: usize>(self, pattern: [u8; N]) {
+        self.edit(|bytes| {
+            let (whole, rest) = bytes.as_chunks_mut();
+            whole.fill(pattern);
+            rest.copy_from_slice(&pattern[..rest.len()]);
+        })
+    }
+
+    pub fn edit(self, change: impl FnOnce(&mut [u8])) {
+        let length @ 1.. = self.bytes() as usize else { return };
+        // SAFETY: the region is valid and ours for now.
+        change(unsafe { std::slice::from_raw_parts_mut(self.start(), length) })
     }
 
     fn start(self) -> *mut u8 {

@@ -5,46 +5,28 @@
 
 mod execute;
 mod heap;
-mod image;
 mod memory;
 mod program;
 mod table;
 mod workers;
 
+pub use heap::total_bytes;
+
 use crate::config::{self, Config};
-use crate::device::{self, Allocation, Budget, Described, Properties, SetMemory};
+use crate::device::linear::{self, Image, Rewritable, formats};
+use crate::device::set_words::SetWords;
+use crate::device::{self, Allocation, Budget, Choices, Described, Properties, SetMemory};
 use crate::error::Result;
 use crate::memory::{MappedAddress, Span};
 use crate::queue::Progress;
 use ash::vk;
 use heap::Heap;
-use image::{Image, Rewritable, formats};
-use llpc::abi::{self, SamplerDescriptor, ViewDescriptor};
+use llpc::abi::{self, SamplerDescriptor};
 use llpc::cpu::{self, Isa};
 use llpc::{Compiled, Options, Target};
 use program::{LargeScratch, Program};
-use std::any::Any;
-use std::cell::Cell;
 use std::sync::Arc;
 use workers::Workers;
-
-/// What a program that links the driver in may choose, so that it can run several CPUs side by side.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct CpuChoices {
-    /// Overrides `LLPC_CPU`.
-    pub isa: Option<Isa>,
-    /// Sets [`Options::coarse`] for every pipeline.
-    pub coarse: bool,
-}
-
-thread_local! {
-    static CHOICES: Cell<CpuChoices> = Cell::default();
-}
-
-/// Makes these choices for the instances that this thread creates from now on.
-pub fn choose_cpu(choices: CpuChoices) {
-    CHOICES.set(choices);
-}
 
 pub struct Adapter {
     isa: Isa,
@@ -54,8 +36,7 @@ pub struct Adapter {
 }
 
 impl Adapter {
-    pub fn from_environment(config: &Config) -> Result<Self> {
-        let CpuChoices { isa, coarse } = CHOICES.get();
+    pub fn new(config: &Config, Choices { isa, coarse, .. }: Choices) -> Result<Self> {
         let isa = isa.or(config::variable("LLPC_CPU")?).unwrap_or_else(Isa::host);
         if isa > Isa::host() {
             return Err(config::refuse("LLPC_CPU", format!("this CPU lacks {}", isa.name())));
@@ -72,6 +53,7 @@ fn properties(isa: Isa) -> Properties {
     Properties {
         name: format!("llpc-rs ({})", isa.name()),
         kind: vk::PhysicalDeviceType::CPU,
+        vendor: crate::instance::VENDOR_ID,
         id: 1,
         uuid: *b"llpc-rs cpu\0\0\0\0\0",
         code_kind: "x86-64 code that runs a range of workgroups",
@@ -94,6 +76,7 @@ fn properties(isa: Isa) -> Properties {
         max_image_layers: formats::MAX_LAYERS,
         sample_counts: formats::SAMPLE_COUNTS,
         texel_buffer_alignment: abi::IMAGE_ALIGNMENT,
+        host_spin: None,
     }
 }
 
@@ -106,31 +89,13 @@ impl device::Adapter for Adapter {
         Budget { allowed: heap::total_bytes(), used: heap::used_bytes() }
     }
 
-    fn image_features(
-        &self,
-        format: vk::Format,
-        tiling: vk::ImageTiling,
-    ) -> vk::FormatFeatureFlags2 {
-        formats::image_features(format, tiling)
-    }
-
-    fn buffer_features(&self, format: vk::Format) -> vk::FormatFeatureFlags2 {
-        formats::buffer_features(format)
-    }
-
-    fn image_limits(
-        &self,
-        info: &vk::PhysicalDeviceImageFormatInfo2<'_>,
-    ) -> Option<vk::ImageFormatProperties> {
-        formats::image_limits(info)
-    }
-
     fn open(&self) -> Result<Arc<dyn device::Device>> {
         let (heap, large_scratch, rewritable) = Default::default();
         Ok(Arc::new(Device {
             isa: self.isa,
             coarse: self.coarse,
             threads: self.threads,
+            properties: self.properties.clone(),
             heap,
             large_scratch,
             rewritable,
@@ -142,6 +107,7 @@ struct Device {
     isa: Isa,
     coarse: bool,
     threads: usize,
+    properties: Properties,
     heap: Arc<Heap>,
     large_scratch: Arc<LargeScratch>,
     rewritable: Arc<Rewritable>,
@@ -157,15 +123,15 @@ impl device::Device for Device {
     }
 
     fn allocate_set(&self, words: usize) -> Result<Box<dyn SetMemory>> {
-        Ok(Box::new(memory::SetWords::new(words)?))
+        Ok(Box::new(SetWords::new(words)?))
     }
 
     fn create_image(&self, info: &vk::ImageCreateInfo<'_>) -> Result<Box<dyn device::Image>> {
-        Ok(Box::new(Image::new(info, &self.rewritable)?))
+        Ok(Box::new(Image::new(info, &self.properties, &self.rewritable)?))
     }
 
     fn create_buffer_view(&self, texels: Span, format: vk::Format) -> Result<Box<dyn Described>> {
-        Ok(Box::new(ViewDescriptor::texel_buffer(texels.address().0, texels.bytes(), format)?))
+        linear::buffer_view(texels, format)
     }
 
     fn create_sampler(&self, info: &vk::SamplerCreateInfo<'_>) -> Result<Box<dyn Described>> {
@@ -192,9 +158,4 @@ impl device::Device for Device {
         let workers = Workers::new(self.threads);
         Ok(Box::new(execute::Executor::new(workers, progress, self.rewritable.clone())))
     }
-}
-
-/// An object that this device made, in its own type.
-fn own<T: Any>(object: &dyn Any) -> &T {
-    object.downcast_ref().expect("an object of another device")
 }

@@ -7,6 +7,7 @@ pub mod vulkan;
 
 use crate::script::{Dispatch, Pipeline, Requirements, Resource, SubgroupSize};
 use anyhow::Result;
+use llpc_icd::DeviceKind;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 
@@ -90,7 +91,9 @@ impl<'a> Kernel<'a> {
 pub enum Place {
     /// Our code on our CPU driver
     Cpu,
-    /// Our PTX on an NVIDIA GPU
+    /// Our code on our driver's CUDA device
+    Cuda,
+    /// Our PTX on an NVIDIA GPU, through its vendor's Vulkan driver
     Nvidia,
     /// Our AMD code on the RDNA3 interpreter
     AmdEmulator,
@@ -132,9 +135,10 @@ impl Place {
                 let adapter = vulkan::Adapter::installed(settings.device.as_deref(), None)?;
                 Ok(Box::new(vulkan::Vulkan::new(adapter)))
             }
-            Self::Cpu => {
+            Self::Cpu | Self::Cuda => {
+                let kind = if self == Self::Cpu { DeviceKind::Cpu } else { DeviceKind::Cuda };
                 let isa = settings.isa.as_deref().map(str::parse).transpose()?;
-                let choices = llpc_icd::CpuChoices { isa, coarse: settings.coarse };
+                let choices = llpc_icd::Choices { kind: Some(kind), isa, coarse: settings.coarse };
                 Ok(Box::new(vulkan::Vulkan::new(vulkan::Adapter::own(choices)?)))
             }
 

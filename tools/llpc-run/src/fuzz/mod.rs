@@ -107,7 +107,7 @@ fn each_isa(station: Station) -> Vec<Station> {
 fn subgroup_sizes(Station { place, settings, .. }: &Station) -> Result<Vec<u32>> {
     let offered = match place {
         Place::Cpu => MIN_SUBGROUP_SIZE..=MAX_SUBGROUP_SIZE,
-        Place::Nvidia => 32..=32,
+        Place::Nvidia | Place::Cuda => 32..=32,
         Place::AmdEmulator => 32..=64,
         Place::Spirv | Place::Vendor => {
             Adapter::installed(settings.device.as_deref(), None)?.subgroup_sizes

@@ -123,3 +123,18 @@ fn a_packed_suite_runs_with_no_toolchain() {
         Run::of(Command::new(unpacked.join("llpc-run")).env_clear().arg(unpacked.join("suite")));
     assert_eq!(run.summary(), "1 passed, 0 failed, 0 skipped", "{run:#?}");
 }
+
+#[test]
+fn exec_runs_a_program_on_our_driver_and_says_what_took_the_time() {
+    let folder = folder_of(&[("a.amber", &script("v[0] = 9;", "9"))]);
+    let program = format!("{} --on vendor a.amber", env!("CARGO_BIN_EXE_llpc-run"));
+    let run = llpc_run(folder.path(), &format!("exec --profile -- {program}"));
+    assert_eq!((run.summary(), run.success), ("1 passed, 0 failed, 0 skipped", true), "{run:#?}");
+    let row = run.stderr.lines().nth(1).unwrap().split_whitespace().collect::<Vec<_>>();
+    assert_eq!((row[1], row[2], row[4]), ("1x1x1", "1", "100.0%"), "{run:#?}");
+
+    llpc_run(folder.path(), "exec --on cuda -- printenv LLPC_DEVICE").assert_prints("cuda");
+    assert!(!llpc_run(folder.path(), "exec --profile -- false").success);
+    let missing = llpc_run(folder.path(), "exec -- ./nowhere");
+    assert!(!missing.success && missing.stderr.contains("cannot run ./nowhere"), "{missing:#?}");
+}

@@ -56,16 +56,17 @@ pub struct Adapter {
 }
 
 impl Adapter {
-    /// The CPU, through our driver. That is linked in, so it needs no loader and no other file.
-    pub fn own(choices: llpc_icd::CpuChoices) -> Result<Self> {
-        llpc_icd::choose_cpu(choices);
+    /// The first device of our driver. That is linked in, so it needs no loader and no other file.
+    pub fn own(choices: llpc_icd::Choices) -> Result<Self> {
+        llpc_icd::choose(choices);
         let functions =
             ash::StaticFn { get_instance_proc_addr: llpc_icd::vk_icdGetInstanceProcAddr };
         // SAFETY: a driver's entry point answers as `vkGetInstanceProcAddr` does.
         let entry = unsafe { ash::Entry::from_static_fn(functions) };
         Self::all(entry)
             .context("our driver did not start")?
-            .pop()
+            .into_iter()
+            .next()
             .context("our driver has no device")
     }
 

@@ -1,21 +1,20 @@
-//! Copies between images and buffers. Each is a box of blocks, copied row by row.
+//! Copies between images and buffers. Each is a box of blocks.
 
-use super::Texels;
+use super::{Mover, Texels};
 use crate::command::{BufferTexels, ImageCorner, ImageTransfer};
-use crate::device::cpu::memory::Region;
 use crate::error::Result;
 use crate::memory::Span;
 use llpc::abi::ImageLayout;
 
 /// The size of a box: blocks in a row, rows, and slices of a 3D image or layers of another.
-pub(super) type Size = [u32; 3];
+pub type Size = [u32; 3];
 
 /// Memory from the first block of a box on.
 #[derive(Clone, Copy)]
-pub(super) struct Window {
-    memory: Region,
+pub struct Window {
+    pub memory: Span,
     /// The bytes from one block, row and slice to the next.
-    pitches: [u64; 3],
+    pub pitches: [u64; 3],
 }
 
 /// The first block of a box in an image.
@@ -27,7 +26,7 @@ pub(super) struct Origin {
 }
 
 impl Window {
-    pub fn new(memory: Region, layout: ImageLayout, origin: Origin) -> Self {
+    pub(super) fn new(memory: Span, layout: ImageLayout, origin: Origin) -> Self {
         let level = layout.subresource(origin.level, 0);
         let slice_pitch = if origin.is_3d { level.depth_pitch } else { level.array_pitch };
         let pitches =
@@ -38,39 +37,31 @@ impl Window {
     }
 
     /// `blocks` from `position` on.
-    pub fn row(self, position: [u32; 3], blocks: u32) -> Region {
+    pub fn row(self, position: [u32; 3], blocks: u32) -> Span {
         let offsets = position
             .into_iter()
             .zip(self.pitches)
             .map(|(index, pitch)| pitch.saturating_mul(index.into()));
         self.memory.part(offsets.fold(0, u64::saturating_add), self.pitches[0] * u64::from(blocks))
     }
-
-    fn copy_from(self, source: Self, [width, height, depth]: Size) {
-        for start in (0..depth).flat_map(|z| (0..height).map(move |y| [0, y, z])) {
-            self.row(start, width).copy_from(source.row(start, width));
-        }
-    }
 }
 
-/// Carries out `transfer`, with `region` giving the memory of its buffer.
-pub fn transfer(transfer: &ImageTransfer, region: fn(Span) -> Region) -> Result {
+pub fn transfer(transfer: &ImageTransfer, mover: &mut dyn Mover) -> Result {
     match transfer {
         ImageTransfer::Clear { image, subresources, color } => {
-            Texels::of(image).clear(*color, subresources)
+            Texels::of(image).clear(*color, subresources, mover)
         }
         ImageTransfer::Copy { from, into, extent } => {
             let from = Corner::new(from);
-            Corner::new(into).write(from.window()?, from.size(*extent))
+            Corner::new(into).write(from.window()?, from.size(*extent), mover)
         }
         ImageTransfer::Upload { from, into, extent } => {
             let into = Corner::new(into);
-            into.write(into.window_in(region(from.memory), from), into.size(*extent))
+            into.write(into.window_in(from), into.size(*extent), mover)
         }
         ImageTransfer::Download { from, into, extent } => {
             let from = Corner::new(from);
-            from.window_in(region(into.memory), into).copy_from(from.window()?, from.size(*extent));
-            Ok(())
+            mover.copy_box(from.window_in(into), from.window()?, from.size(*extent))
         }
     }
 }
@@ -108,21 +99,21 @@ impl<'a> Corner<'a> {
     }
 
     /// Where a buffer holds the texels of this image.
-    fn window_in(&self, memory: Region, texels: &BufferTexels) -> Window {
+    fn window_in(&self, texels: &BufferTexels) -> Window {
         let block = self.image.layout.block();
         let blocks = |texels: u32| u64::from(texels.div_ceil(block.side));
         let row = blocks(texels.row_length) * u64::from(block.bytes);
         Window {
-            memory,
+            memory: texels.memory,
             pitches: [block.bytes.into(), row, blocks(texels.slice_height).saturating_mul(row)],
         }
     }
 
-    fn write(&self, source: Window, size: Size) -> Result {
-        self.window()?.copy_from(source, size);
-        if let Some(decoded) = self.image.decoded {
-            decoded.refresh(self.image.memory()?, self.origin, size);
-        }
-        Ok(())
+    fn write(&self, source: Window, size: Size, mover: &mut dyn Mover) -> Result {
+        mover.copy_box(self.window()?, source, size)?;
+        let (Some(decoded), memory) = (self.image.decoded, self.image.memory()?) else {
+            return Ok(());
+        };
+        decoded.refresh(memory, self.origin, size, mover)
     }
 }

@@ -1,27 +1,22 @@
 //! Filling an image with one colour.
 
-use super::Texels;
+use super::{Mover, Texels};
 use crate::error::{Error, Result};
 use crate::image::Subresources;
 use half::f16;
 use llpc::abi::{Channel, Numeric, TexelFormat};
 
-/// The bytes that one write covers: a multiple of every texel size.
-const PATTERN_BYTES: usize = 4096;
-
 impl Texels {
     /// `color` holds the bits of four floats or integers.
-    pub fn clear(&self, color: [u32; 4], parts: &Subresources) -> Result {
+    pub fn clear(&self, color: [u32; 4], parts: &Subresources, mover: &mut dyn Mover) -> Result {
         let format = TexelFormat::of(self.format)
             .ok_or_else(|| Error::usage("a compressed image is cleared"))?;
         let texel = &encode(format, color).to_le_bytes()[..format.bytes as usize];
-        let pattern = texel.repeat(PATTERN_BYTES / texel.len());
+        let pattern = std::array::from_fn(|byte| texel[byte % texel.len()]);
         let (layout, memory) = (self.layout, self.memory()?);
         for layer in parts.layers.clone() {
             for place in parts.levels.clone().map(|level| layout.subresource(level, layer)) {
-                for start in (0..place.size).step_by(PATTERN_BYTES) {
-                    memory.part(place.offset + start, place.size - start).write(&pattern);
-                }
+                mover.fill(memory.part(place.offset, place.size), pattern)?;
             }
         }
         Ok(())

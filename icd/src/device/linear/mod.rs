@@ -1,8 +1,7 @@
-//! Images, views and samplers.
+//! Images in linear memory, for devices whose code reads them in software.
 //!
-//! An image is linear memory, laid out by [`ImageLayout`] whatever its tiling. Views and samplers
-//! are just the descriptors that compiled code reads.
-#![allow(unsafe_code, reason = "takes over the memory that an image is bound to")]
+//! An image is laid out by [`ImageLayout`] whatever its tiling. Views and samplers are just the
+//! descriptors that compiled code reads. Commands come down to what a [`Mover`] does.
 
 mod clear;
 mod compressed;
@@ -11,16 +10,33 @@ mod rewritable;
 mod transfer;
 
 pub use rewritable::Rewritable;
-pub use transfer::transfer;
+pub use transfer::{Size, Window, transfer};
 
-use super::memory::{self, Region};
-use crate::device::{self, Described, Description};
+use crate::device::{self, Described, Description, Properties, own};
 use crate::error::{Error, Result};
 use crate::memory::Span;
 use ash::vk;
 use compressed::{Codec, Decoded};
 use llpc::abi::{ImageLayout, SamplerDescriptor, ViewDescriptor};
 use std::sync::{Arc, OnceLock};
+
+/// What [`Mover::fill`] repeats: a multiple of every texel size.
+pub type Pattern = [u8; 16];
+
+/// How a device changes its memory.
+pub trait Mover {
+    fn copy_box(&mut self, into: Window, from: Window, size: Size) -> Result;
+
+    /// `into` starts and ends at multiples of the pattern's period.
+    fn fill(&mut self, into: Span, pattern: Pattern) -> Result;
+
+    /// Has the host change the bytes of `memory`, after all earlier commands.
+    fn edit(&mut self, memory: Span, change: &dyn Fn(&mut [u8])) -> Result;
+}
+
+pub fn buffer_view(texels: Span, format: vk::Format) -> Result<Box<dyn Described>> {
+    Ok(Box::new(ViewDescriptor::texel_buffer(texels.address().0, texels.bytes(), format)?))
+}
 
 impl Described for ViewDescriptor {
     fn description(&self) -> Description {
@@ -36,6 +52,7 @@ impl Described for SamplerDescriptor {
 
 pub struct Image {
     texels: Arc<Texels>,
+    requirements: vk::MemoryRequirements,
     /// Where it is listed once it is bound, if shaders both sample and write its blocks.
     rewritable: Option<Arc<Rewritable>>,
 }
@@ -47,35 +64,38 @@ struct Texels {
     layout: ImageLayout,
     /// The copies of a compressed image that shaders sample.
     decoded: Option<Decoded>,
-    memory: OnceLock<Region>,
+    memory: OnceLock<Span>,
 }
 
 impl Image {
-    pub fn new(info: &vk::ImageCreateInfo<'_>, rewritable: &Arc<Rewritable>) -> Result<Self> {
+    pub fn new(
+        info: &vk::ImageCreateInfo<'_>,
+        device: &Properties,
+        rewritable: &Arc<Rewritable>,
+    ) -> Result<Self> {
         let texels = Texels::new(info).map_err(|error| match error {
             llpc::Error::Limit { .. } => Error::new(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, error),
             _ => error.into(),
         })?;
         let is_rewritable =
             texels.decoded.is_some() && info.usage.contains(vk::ImageUsageFlags::STORAGE);
-        Ok(Self { texels: Arc::new(texels), rewritable: is_rewritable.then(|| rewritable.clone()) })
+        let requirements =
+            device.buffer_requirements(texels.decoded.map_or(texels.layout.size(), Decoded::end));
+        Ok(Self {
+            texels: Arc::new(texels),
+            requirements,
+            rewritable: is_rewritable.then(|| rewritable.clone()),
+        })
     }
 }
 
 impl device::Image for Image {
     fn requirements(&self) -> vk::MemoryRequirements {
-        let size = self.texels.decoded.map_or(self.texels.layout.size(), |decoded| decoded.end());
-        vk::MemoryRequirements {
-            size,
-            alignment: memory::ALIGNMENT,
-            memory_type_bits: memory::TYPES,
-        }
+        self.requirements
     }
 
     fn bind(&self, memory: Span) -> Result {
-        // SAFETY: only commands go through the region, and Vulkan has the application keep an
-        // image's memory alive and leave it alone while they do.
-        self.texels.memory.get_or_init(|| unsafe { Region::new(memory) });
+        self.texels.memory.get_or_init(|| memory);
         self.rewritable.iter().for_each(|list| list.register(&self.texels));
         Ok(())
     }
@@ -87,7 +107,7 @@ impl device::Image for Image {
     fn create_view(&self, info: &vk::ImageViewCreateInfo<'_>) -> Result<Box<dyn Described>> {
         let (texels, memory) = (&self.texels, self.texels.memory()?);
         Ok(Box::new(match (Codec::of(info.format), texels.decoded) {
-            (None, _) => texels.layout.view(memory.address(), info)?,
+            (None, _) => texels.layout.view(memory.address().0, info)?,
             (Some(codec), Some(decoded)) => decoded.view(memory, codec, info)?,
             (Some(_), None) if Codec::of(texels.format).is_none() => {
                 return Err(Error::usage("a plain image cannot have a compressed view"));
@@ -116,10 +136,10 @@ impl Texels {
     }
 
     fn of(image: &crate::image::Image) -> &Self {
-        &super::own::<Image>(&*image.on_device).texels
+        &own::<Image>(&*image.on_device).texels
     }
 
-    fn memory(&self) -> Result<Region> {
+    fn memory(&self) -> Result<Span> {
         self.memory.get().copied().ok_or_else(|| Error::usage("an image is not bound to memory"))
     }
 }

@@ -3,8 +3,9 @@
 //! Their decoded copies are refreshed after each dispatch that has such a view bound. Descriptors
 //! hold only addresses, so the images are listed here by theirs. The list is almost always empty.
 
-use super::Texels;
 use super::transfer::Origin;
+use super::{Mover, Texels};
+use crate::error::Result;
 use crate::sync::lock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
@@ -23,10 +24,17 @@ impl Rewritable {
     }
 
     /// Must follow a dispatch whose storage images have views at `addresses`.
-    pub fn refresh(&self, addresses: impl Iterator<Item = u64> + Clone) {
+    pub fn refresh(
+        &self,
+        addresses: impl Iterator<Item = u64> + Clone,
+        mover: &mut dyn Mover,
+    ) -> Result {
         if self.is_in_use.load(Relaxed) && addresses.clone().next().is_some() {
-            self.live_images().iter().for_each(|image| image.refresh_if_among(addresses.clone()));
+            for image in self.live_images() {
+                image.refresh_if_among(addresses.clone(), mover)?;
+            }
         }
+        Ok(())
     }
 
     fn live_images(&self) -> Vec<Arc<Texels>> {
@@ -37,15 +45,20 @@ impl Rewritable {
 }
 
 impl Texels {
-    fn refresh_if_among(&self, mut addresses: impl Iterator<Item = u64>) {
-        let (Ok(memory), Some(decoded)) = (self.memory(), self.decoded) else { return };
+    fn refresh_if_among(
+        &self,
+        mut addresses: impl Iterator<Item = u64>,
+        mover: &mut dyn Mover,
+    ) -> Result {
+        let (Ok(memory), Some(decoded)) = (self.memory(), self.decoded) else { return Ok(()) };
         let layout = self.layout;
-        if addresses.any(|address| address.wrapping_sub(memory.address()) < layout.size()) {
+        if addresses.any(|address| address.wrapping_sub(memory.address().0) < layout.size()) {
             for level in 0..layout.levels() {
                 let [width, height, depth] = layout.extent(level);
                 let origin = Origin { level, position: [0; 3], is_3d: self.is_3d };
-                decoded.refresh(memory, origin, [width, height, depth * layout.layers()]);
+                decoded.refresh(memory, origin, [width, height, depth * layout.layers()], mover)?;
             }
         }
+        Ok(())
     }
 }

@@ -4,9 +4,10 @@
 //! copy behind its blocks, in its own memory. Whatever writes the blocks refreshes the copy.
 //! Signed and unsigned views decode the same blocks differently, so each kind has a copy.
 
+use super::Mover;
 use super::transfer::{Origin, Size, Window};
-use crate::device::cpu::memory::Region;
 use crate::error::{Error, Result};
+use crate::memory::Span;
 use ash::vk::{self, Format};
 use llpc::abi::{Block, Channel, IMAGE_ALIGNMENT, ImageLayout, ViewDescriptor};
 
@@ -137,7 +138,7 @@ impl Decoded {
     /// A view in the format of `codec`.
     pub fn view(
         self,
-        memory: Region,
+        memory: Span,
         codec: Codec,
         info: &vk::ImageViewCreateInfo<'_>,
     ) -> Result<ViewDescriptor> {
@@ -145,7 +146,7 @@ impl Decoded {
         let copy = copy.filter(|_| codec.class == self.class).ok_or_else(|| {
             Error::usage(format!("the image cannot have a view of format {:?}", info.format))
         })?;
-        let address = memory.address() + self.start(copy);
+        let address = memory.address().0 + self.start(copy);
         let mut view = self.texels.view(address, &info.format(codec.decoded_format))?;
         for channel in
             view.channels.iter_mut().filter(|channel| codec.is_opaque && channel.is_alpha == 1)
@@ -156,14 +157,24 @@ impl Decoded {
     }
 
     /// Decodes a box of blocks.
-    pub fn refresh(self, memory: Region, origin: Origin, size: Size) {
-        (0..self.copies.len()).for_each(|copy| self.refresh_copy(copy, memory, origin, size));
+    pub fn refresh(
+        self,
+        memory: Span,
+        origin: Origin,
+        size: Size,
+        mover: &mut dyn Mover,
+    ) -> Result {
+        (0..self.copies.len()).try_for_each(|copy| {
+            mover.edit(memory, &|bytes| self.refresh_copy(copy, memory, bytes, origin, size))
+        })
     }
 
+    /// `contents` holds the bytes of `memory`.
     fn refresh_copy(
         self,
         copy: usize,
-        memory: Region,
+        memory: Span,
+        contents: &mut [u8],
         origin: Origin,
         [width, height, depth]: Size,
     ) {
@@ -172,15 +183,22 @@ impl Decoded {
         let texels = Window::new(memory.part(self.start(copy), u64::MAX), self.texels, level);
         let [columns, rows, _] = self.texels.extent(origin.level);
         let pitch = (SIDE * self.texels.block().bytes) as usize;
+        let place = |row: Span| {
+            let start = (row.address().0 - memory.address().0) as usize;
+            start..start + row.bytes() as usize
+        };
         let [x, y, z] = origin.position;
         let lines = (z..z + depth).flat_map(|z| (y..y + height).map(move |y| (y, z)));
         for [x, y, z] in lines.flat_map(|(y, z)| (x..x + width).map(move |x| [x, y, z])) {
             let (mut block, mut square) = ([0; 16], [0; 128]);
-            blocks.row([x, y, z], 1).read(&mut block);
+            let stored = &contents[place(blocks.row([x, y, z], 1))];
+            block[..stored.len()].copy_from_slice(stored);
             self.class.decode(&block, &mut square, pitch, self.copies[copy]);
             // The last blocks reach past the edges of the level.
             for (row, bytes) in (SIDE * y..rows).zip(square.chunks(pitch).take(SIDE as usize)) {
-                texels.row([SIDE * x, row, z], columns.saturating_sub(SIDE * x)).write(bytes);
+                let count = columns.saturating_sub(SIDE * x).min(SIDE);
+                let into = &mut contents[place(texels.row([SIDE * x, row, z], count))];
+                into.copy_from_slice(&bytes[..into.len()]);
             }
         }
     }

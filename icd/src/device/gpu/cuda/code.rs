@@ -1,0 +1,100 @@
+//! PTX that the driver has assembled and loaded.
+
+use super::context::{Context, Handle};
+use crate::device::gpu::runtime;
+use crate::error::{Error, Result};
+use cudarc::driver::sys::{self, CUfunction, CUjit_option, CUmodule};
+use std::ffi::{CStr, CString};
+use std::sync::Arc;
+
+struct Module {
+    context: Arc<Context>,
+    raw: Handle<CUmodule>,
+}
+
+pub struct Kernel {
+    pub raw: Handle<CUfunction>,
+    _module: Module,
+}
+
+impl runtime::Kernel for Kernel {}
+
+impl Kernel {
+    pub fn load(context: &Arc<Context>, ptx: &str, name: &str) -> Result<Self> {
+        let module = Module::assemble(context, only_kernel(ptx, name).as_bytes())?;
+        let name = CString::new(name).map_err(Error::usage)?;
+        // SAFETY: the module is loaded, and the name ends in NUL.
+        let raw = context
+            .make(|new| unsafe { sys::cuModuleGetFunction(new, module.raw.0, name.as_ptr()) })?;
+        Ok(Self { raw: Handle(raw), _module: module })
+    }
+}
+
+/// Leaves out the other kernels.
+fn only_kernel(ptx: &str, name: &str) -> String {
+    let (mut is_other, mut depth) = (false, 0);
+    let is_kept = |line: &&str| {
+        if let Some(rest) = line.strip_prefix(".visible .entry ") {
+            is_other = rest.split_once('(').is_none_or(|(own, _)| own != name);
+        }
+        let was_other = is_other;
+        depth += line.matches('{').count() as isize - line.matches('}').count() as isize;
+        is_other &= depth > 0 || !line.contains('}');
+        !was_other
+    };
+    ptx.split_inclusive('\n').filter(is_kept).collect()
+}
+
+impl Module {
+    fn assemble(context: &Arc<Context>, ptx: &[u8]) -> Result<Self> {
+        let (text, mut report) = ([ptx, b"\0"].concat(), [0u8; 1024]);
+        let mut options = [
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
+            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+        ];
+        let mut values =
+            [report.as_mut_ptr().cast(), std::ptr::without_provenance_mut(report.len())];
+        // SAFETY: the text ends in NUL, and each option has its value.
+        let loaded = context.make(|new| unsafe {
+            let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
+            sys::cuModuleLoadDataEx(new, text.as_ptr().cast(), 2, options, values)
+        });
+        let raw = loaded.map_err(|error| {
+            let report = CStr::from_bytes_until_nul(&report).unwrap_or_default().to_string_lossy();
+            Error::new(error.code, format!("the PTX did not load: {} {report}", error.reason()))
+        })?;
+        Ok(Self { context: context.clone(), raw: Handle(raw) })
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        // SAFETY: no kernel is left, and CUDA waits for launches that still run.
+        _ = self.context.call(|| unsafe { sys::cuModuleUnload(self.raw.0) });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use llpc::{ComputePipeline, Target, nvptx};
+
+    #[test]
+    fn the_kernels_of_a_module_come_apart_whole() {
+        let source = "#version 450
+            layout(local_size_x = 128) in;
+            layout(binding = 0) buffer Words { uint words[]; };
+            void main() { words[gl_GlobalInvocationID.x] += 1; }";
+        let (spirv, target) = (llpc_source::glsl(source).unwrap(), nvptx::Settings { sm: 90 });
+        let compiled = llpc::compile(&ComputePipeline::new(&spirv, Target::Nvptx(target))).unwrap();
+        let (ptx, kernels) =
+            (String::from_utf8(compiled.code).unwrap(), compiled.launch.unwrap().kernels);
+        assert_eq!(kernels.len(), 3);
+        for name in kernels.iter().map(|shape| shape.name()) {
+            let alone = super::only_kernel(&ptx, &name);
+            let counts = [".version", ".entry", &format!(".entry {name}("), "ret;"]
+                .map(|text| alone.matches(text).count());
+            assert_eq!(counts, [1; 4], "{alone}");
+            assert_eq!(alone.matches('{').count(), alone.matches('}').count());
+        }
+    }
+}

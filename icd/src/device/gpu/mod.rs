@@ -1,0 +1,200 @@
+//! A GPU as a device, over a vendor's compute [runtime].
+//!
+//! Every command becomes a kernel launch, and a submission a [chain] of them. A chain that comes
+//! again is launched as one [graph](graphs). Where the GPU can, each kernel is launched while the one
+//! before it runs and waits for it by itself, which hides most of the cost of a barrier.
+
+mod batch;
+mod chain;
+mod clock;
+mod completion;
+pub mod cuda;
+mod execute;
+mod graphs;
+mod program;
+mod runtime;
+mod transfer;
+
+use crate::config::Config;
+use crate::device::linear::{self, Image, Rewritable, formats};
+use crate::device::set_words::SetWords;
+use crate::device::{self, Allocation, Budget, Choices, Described, Properties, SetMemory};
+use crate::error::Result;
+use crate::memory::{MappedAddress, Span};
+use crate::queue::Progress;
+use ash::vk;
+use llpc::abi::{self, SamplerDescriptor};
+use llpc::cache::DiskCache;
+use llpc::{Compiled, ComputePipeline, Options, Target};
+use program::Program;
+use runtime::{Facts, Gpu, Runtime};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+/// Waking a thread takes as long as dozens of launches, so threads watch for about a token's time.
+const HOST_SPIN: Duration = Duration::from_millis(2);
+
+/// The index of each memory type, and of its heap.
+const ON_DEVICE: usize = 0;
+const ON_HOST: usize = 1;
+
+const PAGE_BYTES: u64 = 4096;
+
+pub struct Adapter {
+    gpu: Box<dyn Gpu>,
+    properties: Properties,
+    disk_cache: Option<DiskCache>,
+    coarse: bool,
+}
+
+impl Adapter {
+    pub fn new(gpu: Box<dyn Gpu>, config: &Config, Choices { coarse, .. }: Choices) -> Self {
+        let (properties, disk_cache) = (properties(gpu.facts()), config.disk_cache.clone());
+        Self { gpu, properties, disk_cache, coarse }
+    }
+}
+
+fn properties(facts: &Facts) -> Properties {
+    use vk::MemoryPropertyFlags as Flags;
+    let on_host = Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
+    Properties {
+        name: format!("llpc-rs ({})", facts.name),
+        kind: vk::PhysicalDeviceType::DISCRETE_GPU,
+        vendor: facts.vendor,
+        id: facts.architecture,
+        uuid: facts.uuid,
+        code_kind: "kernels for the GPU's runtime",
+        heaps: vec![
+            vk::MemoryHeap { size: facts.memory_bytes, flags: vk::MemoryHeapFlags::DEVICE_LOCAL },
+            // These pages cannot be swapped, so the system must keep some.
+            vk::MemoryHeap { size: super::cpu::total_bytes() / 4 * 3, flags: Default::default() },
+        ],
+        memory_types: vec![
+            vk::MemoryType { property_flags: Flags::DEVICE_LOCAL, heap_index: ON_DEVICE as u32 },
+            vk::MemoryType { property_flags: on_host, heap_index: ON_HOST as u32 },
+        ],
+        memory_alignment: 256,
+        import_types: 1 << ON_HOST,
+        import_alignment: PAGE_BYTES,
+        subgroup_size: facts.subgroup_size,
+        subgroup_sizes: facts.subgroup_size..=facts.subgroup_size,
+        max_invocations: facts.max_invocations,
+        max_workgroup_size: facts.max_workgroup_size,
+        max_workgroup_bytes: facts.max_workgroup_bytes,
+        max_image_extent: formats::MAX_EXTENT,
+        max_image_extent_3d: formats::MAX_EXTENT_3D,
+        max_image_layers: formats::MAX_LAYERS,
+        sample_counts: formats::SAMPLE_COUNTS,
+        texel_buffer_alignment: abi::IMAGE_ALIGNMENT,
+        host_spin: Some(HOST_SPIN),
+    }
+}
+
+impl device::Adapter for Adapter {
+    fn properties(&self) -> &Properties {
+        &self.properties
+    }
+
+    fn budget(&self, heap: usize) -> Budget {
+        let size = self.properties.heaps[heap].size;
+        let free = self.gpu.free_bytes().filter(|_| heap == ON_DEVICE).unwrap_or(size);
+        Budget { allowed: size, used: size.saturating_sub(free) }
+    }
+
+    fn open(&self) -> Result<Arc<dyn device::Device>> {
+        let mut facts = self.gpu.facts().clone();
+        if self.coarse {
+            facts.multiprocessors = 0;
+        }
+        Ok(Arc::new(Device(Arc::new(Context {
+            runtime: self.gpu.open()?,
+            facts,
+            properties: self.properties.clone(),
+            disk_cache: self.disk_cache.clone(),
+            transfer: OnceLock::new(),
+            rewritable: Arc::default(),
+        }))))
+    }
+}
+
+/// What a device shares with its executor.
+struct Context {
+    runtime: Arc<dyn Runtime>,
+    facts: Facts,
+    properties: Properties,
+    disk_cache: Option<DiskCache>,
+    transfer: OnceLock<Result<Program>>,
+    rewritable: Arc<Rewritable>,
+}
+
+impl Context {
+    fn target(&self, options: &mut Options) -> Target {
+        options.early_launch = true;
+        options.dispatch_base = true;
+        self.facts.target.clone()
+    }
+
+    fn choose_kernel(&self, program: &Program, groups: [u32; 3]) -> usize {
+        (self.facts.choose_kernel)(&program.launch, groups, self.facts.multiprocessors)
+    }
+
+    fn transfer_program(&self) -> Result<&Program> {
+        let load = || {
+            let mut options = Options::default();
+            let target = self.target(&mut options);
+            let pipeline =
+                ComputePipeline { options, ..ComputePipeline::new(transfer::SPIRV, target) };
+            let compiled = crate::pipeline::load_or_compile(&pipeline, self.disk_cache.as_ref())?;
+            Program::load(&compiled, &*self.runtime)
+        };
+        self.transfer.get_or_init(load).as_ref().map_err(Clone::clone)
+    }
+}
+
+struct Device(Arc<Context>);
+
+impl device::Device for Device {
+    fn allocate(&self, memory_type: usize, bytes: u64) -> Result<Box<dyn Allocation>> {
+        match memory_type {
+            ON_DEVICE => self.0.runtime.allocate_on_device(bytes.max(1)),
+            _ => self.0.runtime.allocate_on_host(bytes.max(1)),
+        }
+    }
+
+    fn import(&self, start: MappedAddress, bytes: u64) -> Result<Box<dyn Allocation>> {
+        self.0.runtime.import(start, bytes)
+    }
+
+    /// Kernels read a [copy](batch) of it.
+    fn allocate_set(&self, words: usize) -> Result<Box<dyn SetMemory>> {
+        Ok(Box::new(SetWords::new(words)?))
+    }
+
+    fn create_image(&self, info: &vk::ImageCreateInfo<'_>) -> Result<Box<dyn device::Image>> {
+        Ok(Box::new(Image::new(info, &self.0.properties, &self.0.rewritable)?))
+    }
+
+    fn create_buffer_view(&self, texels: Span, format: vk::Format) -> Result<Box<dyn Described>> {
+        linear::buffer_view(texels, format)
+    }
+
+    fn create_sampler(&self, info: &vk::SamplerCreateInfo<'_>) -> Result<Box<dyn Described>> {
+        Ok(Box::new(SamplerDescriptor::new(info)))
+    }
+
+    fn target(&self, options: &mut Options) -> Target {
+        self.0.target(options)
+    }
+
+    fn can_defer_code(&self) -> bool {
+        false
+    }
+
+    fn load(&self, compiled: &Compiled) -> Result<Box<dyn device::Program>> {
+        Ok(Box::new(Program::load(compiled, &*self.0.runtime)?))
+    }
+
+    fn executor(&self, progress: Arc<Progress>) -> Result<Box<dyn device::Executor>> {
+        Ok(Box::new(execute::Executor::new(self.0.clone(), progress)?))
+    }
+}

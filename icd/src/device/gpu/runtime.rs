@@ -1,0 +1,85 @@
+//! What the GPU device needs from a vendor's runtime. Nothing here knows Vulkan's commands.
+
+use super::chain::{Chain, Link};
+use crate::device::Allocation;
+use crate::error::Result;
+use crate::memory::{DeviceAddress, MappedAddress, Span};
+use llpc::{Launch, Target};
+use std::any::Any;
+use std::sync::Arc;
+
+/// A GPU that a runtime has found.
+pub trait Gpu: Send + Sync {
+    fn facts(&self) -> &Facts;
+
+    fn open(&self) -> Result<Arc<dyn Runtime>>;
+
+    /// The memory that no process uses, if that can be told without opening the GPU.
+    fn free_bytes(&self) -> Option<u64>;
+}
+
+#[derive(Debug, Clone)]
+pub struct Facts {
+    pub name: String,
+    pub uuid: [u8; 16],
+    pub vendor: u32,
+    /// Tells architectures apart.
+    pub architecture: u32,
+    pub target: Target,
+    pub memory_bytes: u64,
+    pub multiprocessors: u32,
+    pub subgroup_size: u32,
+    pub max_invocations: u32,
+    pub max_workgroup_size: [u32; 3],
+    pub max_workgroup_bytes: u32,
+    /// The index of the kernel for a dispatch, on so many multiprocessors.
+    pub choose_kernel: fn(&Launch, [u32; 3], u32) -> usize,
+}
+
+/// An open GPU.
+pub trait Runtime: Send + Sync {
+    fn allocate_on_device(&self, bytes: u64) -> Result<Box<dyn Allocation>>;
+
+    /// Memory of the host that kernels can reach.
+    fn allocate_on_host(&self, bytes: u64) -> Result<Box<dyn Allocation>>;
+
+    fn import(&self, start: MappedAddress, bytes: u64) -> Result<Box<dyn Allocation>>;
+
+    fn load(&self, code: &[u8], name: &str) -> Result<Arc<dyn Kernel>>;
+
+    fn stream(&self) -> Result<Box<dyn Stream>>;
+}
+
+/// A kernel, which keeps its code loaded.
+pub trait Kernel: Any + Send + Sync {}
+
+/// Runs work in order. Dropping it waits for that work.
+pub trait Stream: Send {
+    /// Launches each link by itself.
+    fn launch(&mut self, chain: &Chain) -> Result;
+
+    /// Prepares a chain that is worth launching as a whole.
+    fn prepare(&mut self, chain: &Chain) -> Result<Box<dyn Graph>>;
+
+    fn launch_graph(&mut self, graph: &dyn Graph) -> Result;
+
+    /// Queues a write. `bytes` are no longer needed when this returns.
+    fn write(&mut self, into: DeviceAddress, bytes: &[u8]) -> Result;
+
+    /// Waits for all work so far, and reads.
+    fn read(&mut self, from: Span) -> Result<Vec<u8>>;
+
+    fn mark(&mut self) -> Result<Box<dyn Mark>>;
+}
+
+/// A chain that is launched in one call.
+pub trait Graph: Any + Send {
+    /// Gives a link another grid and parameter, for later launches only.
+    fn change(&mut self, index: usize, link: &Link, parameter: &[u8]) -> Result;
+}
+
+/// A place in a stream.
+pub trait Mark: Send {
+    /// Returns once the work before it is over, and the host sees what that wrote.
+    fn wait(&self) -> Result;
+}

@@ -1,0 +1,78 @@
+//! Has a kernel that is launched early wait for the kernels before it, as its [`Order`] says.
+
+use super::{Nvptx, malformed};
+use crate::Result;
+use crate::ir::{Builder, Cfg, Function, Opcode, Ordering, Space, Value};
+use crate::model::{Order, Unit};
+
+/// Needs to come after the last optimisation, since LLVM lets loads cross the wait.
+pub fn run(_: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Result<()> {
+    let (b, instructions) = (Builder::new(kernel.module()), kernel.instructions());
+    let offset = nvptx.launch.order_offset().ok_or_else(|| malformed("launch"))?;
+    let first = instructions.iter().copied().find(|instruction| !instruction.is(Opcode::Alloca));
+    let (first, last) = first.zip(last_place_to_wait(kernel)).ok_or_else(|| malformed("kernel"))?;
+    let control = |action: &str| {
+        b.call_intrinsic(&format!("nvvm.griddepcontrol.{action}"), &[], &[]);
+        Vec::new()
+    };
+    let has_order = |order: Order| {
+        let field = b.offset(kernel.parameters()[0], b.u32(offset));
+        b.equal(b.load_invariant(b.i32(), field, 4), b.u32(order as u32))
+    };
+    // The leader has waited, but this multiprocessor's cache may still hold what came before.
+    let refresh = || {
+        b.fence(Ordering::Acquire).set_sync_scope("device");
+        Vec::new()
+    };
+    b.with_control_flow(first, || {
+        b.if_else(has_order(Order::Leader), Vec::new, || control("launch.dependents"))
+    });
+    b.with_control_flow(last, || {
+        b.if_else(has_order(Order::Follower), refresh, || control("wait"));
+        control("launch.dependents")
+    });
+    // The next kernel waits only for this one. One block is enough to keep it from ending early.
+    for &end in instructions.iter().filter(|instruction| instruction.is(Opcode::Ret)) {
+        b.with_control_flow(end, || b.if_else(is_first_block(&b), || control("wait"), Vec::new));
+    }
+    Ok(())
+}
+
+/// What comes before it, mostly addresses, is worked out while the earlier kernel still runs.
+fn last_place_to_wait(kernel: Function<'_>) -> Option<Value<'_>> {
+    let cfg = Cfg::new(kernel);
+    let common_dominator = |mut one: usize, mut other: usize| {
+        while one != other {
+            (one, other) = (cfg.dominator[one.max(other)], one.min(other));
+        }
+        one
+    };
+    let waiting =
+        (0..cfg.blocks.len()).filter(|&block| cfg.blocks[block].instructions().any(must_wait));
+    let mut block = waiting.reduce(common_dominator).unwrap_or(0);
+    while cfg.loop_of[block].is_some() {
+        block = cfg.dominator[block];
+    }
+    cfg.blocks[block].instructions().find(|&at| must_wait(at)).or(cfg.blocks[block].terminator())
+}
+
+/// Whether it may depend on an earlier kernel, or be seen by one.
+fn must_wait(instruction: Value<'_>) -> bool {
+    let is_local = |pointer: Value<'_>| {
+        matches!(pointer.ty().space(), Some(Space::WORKGROUP | Space::PRIVATE | Space::CONSTANT))
+    };
+    let is_parameter =
+        instruction.is(Opcode::Load) && instruction.metadata("invariant.load").is_some();
+    let reads_time = instruction.intrinsic().is_some_and(|name| name.ends_with("globaltimer"));
+    let accesses = matches!(
+        instruction.opcode(),
+        Some(Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg)
+    );
+    reads_time || (accesses && !is_parameter && !instruction.address().is_some_and(is_local))
+}
+
+fn is_first_block<'c>(b: &Builder<'c>) -> Value<'c> {
+    let [x, y, z] = ["x", "y", "z"]
+        .map(|axis| b.call_intrinsic(&format!("nvvm.read.ptx.sreg.ctaid.{axis}"), &[], &[]));
+    b.equal(b.or(b.or(x, y), z), b.u32(0))
+}
