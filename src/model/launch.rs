@@ -27,20 +27,25 @@ pub struct Placement {
     pub order: Order,
 }
 
-/// How a kernel that starts early waits. Whichever it is, it ends after all kernels before it.
+/// Whether a kernel that starts early overlaps its neighbours. It always ends after all before it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Order {
-    /// It lets the next kernel be launched at once, and touches memory after all before it.
-    #[default]
-    Alone,
-    /// The same, but the next is launched only then, so that it may be a [`Follower`](Self::Follower).
-    Leader,
-    /// It runs beside the leader and the followers just before it.
-    Follower,
+pub struct Order {
+    /// It runs beside the kernel before it, which must lead. Otherwise it waits for that to end.
+    pub follows: bool,
+    /// The next kernel is launched as soon as this one may touch memory. Otherwise that happens as
+    /// this one ends, which spreads the next one's blocks evenly.
+    pub leads: bool,
+}
+
+impl Order {
+    /// As the parameter holds it.
+    pub fn bits(self) -> u32 {
+        u32::from(self.follows) | u32::from(self.leads) << 1
+    }
 }
 
 impl Launch {
-    /// Where the parameter has its [`Order`], as a 32-bit number, if the kernels follow one.
+    /// Where the parameter has its [`Order`]'s bits, if the kernels follow one.
     pub fn order_offset(&self) -> Option<u32> {
         self.placement_offset
             .filter(|_| self.starts_early)
@@ -60,7 +65,7 @@ impl Launch {
         block.extend_from_slice(push_constants);
         if let Some(offset) = self.placement_offset {
             block.resize(start + offset as usize, 0);
-            block.extend_from_slice(bytemuck::bytes_of(&[x, y, z, order as u32]));
+            block.extend_from_slice(bytemuck::bytes_of(&[x, y, z, order.bits()]));
         }
         block.resize(start + self.parameter_bytes as usize, 0);
     }

@@ -9,27 +9,27 @@ use crate::model::{Order, Unit};
 pub fn run(_: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Result<()> {
     let (b, instructions) = (Builder::new(kernel.module()), kernel.instructions());
     let offset = nvptx.launch.order_offset().ok_or_else(|| malformed("launch"))?;
-    let first = instructions.iter().copied().find(|instruction| !instruction.is(Opcode::Alloca));
-    let (first, last) = first.zip(last_place_to_wait(kernel)).ok_or_else(|| malformed("kernel"))?;
+    let place = last_place_to_wait(kernel).ok_or_else(|| malformed("kernel"))?;
     let control = |action: &str| {
         b.call_intrinsic(&format!("nvvm.griddepcontrol.{action}"), &[], &[]);
         Vec::new()
     };
-    let has_order = |order: Order| {
+    let has = |order: Order| {
         let field = b.offset(kernel.parameters()[0], b.u32(offset));
-        b.equal(b.load_invariant(b.i32(), field, 4), b.u32(order as u32))
+        b.is_nonzero(b.and(b.load_invariant(b.i32(), field, 4), b.u32(order.bits())))
     };
     // The leader has waited, but this multiprocessor's cache may still hold what came before.
     let refresh = || {
         b.fence(Ordering::Acquire).set_sync_scope("device");
         Vec::new()
     };
-    b.with_control_flow(first, || {
-        b.if_else(has_order(Order::Leader), Vec::new, || control("launch.dependents"))
-    });
-    b.with_control_flow(last, || {
-        b.if_else(has_order(Order::Follower), refresh, || control("wait"));
-        control("launch.dependents")
+    b.with_control_flow(place, || {
+        b.if_else(has(Order { follows: true, leads: false }), refresh, || control("wait"));
+        b.if_else(
+            has(Order { follows: false, leads: true }),
+            || control("launch.dependents"),
+            Vec::new,
+        )
     });
     // The next kernel waits only for this one. One block is enough to keep it from ending early.
     for &end in instructions.iter().filter(|instruction| instruction.is(Opcode::Ret)) {
@@ -38,7 +38,7 @@ pub fn run(_: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Result<
     Ok(())
 }
 
-/// What comes before it, mostly addresses, is worked out while the earlier kernel still runs.
+/// What comes before it, mostly addresses, needs nothing from the earlier kernel.
 fn last_place_to_wait(kernel: Function<'_>) -> Option<Value<'_>> {
     let cfg = Cfg::new(kernel);
     let common_dominator = |mut one: usize, mut other: usize| {

@@ -10,66 +10,65 @@ define void @llpc.main() {
 }
 ; ---- becomes ----
 define ptx_kernel void @main_64x1x1x1(ptr byval([32 x i8]) align 16 %0) #0 {
-  %2 = getelementptr i8, ptr %0, i32 28
-  %3 = load i32, ptr %2, align 4, !invariant.load !0
-  %4 = icmp eq i32 %3, 1
-  br i1 %4, label %5, label %6
-5:
-  br label %7
-6:
-  call void @llvm.nvvm.griddepcontrol.launch.dependents()
-  br label %7
-7:
-  br label %8
-8:
-  %9 = call i32 @llvm.nvvm.read.ptx.sreg.tid.x(), !range !1
-  %10 = load ptr addrspace(1), ptr %0, align 8, !invariant.load !0, !align !2
-  %11 = sext i32 %9 to i64
-  %12 = getelementptr i8, ptr addrspace(1) %10, i64 %11
-  %13 = getelementptr i8, ptr %0, i32 8
-  %14 = load i32, ptr %13, align 4, !invariant.load !0
-  %15 = call i32 @llvm.uadd.sat.i32(i32 %9, i32 4)
-  %16 = icmp ule i32 %15, %14
-  br i1 %16, label %17, label %25
+  %2 = call i32 @llvm.nvvm.read.ptx.sreg.tid.x(), !range !0
+  %3 = load ptr addrspace(1), ptr %0, align 8, !invariant.load !1, !align !2
+  %4 = sext i32 %2 to i64
+  %5 = getelementptr i8, ptr addrspace(1) %3, i64 %4
+  %6 = getelementptr i8, ptr %0, i32 8
+  %7 = load i32, ptr %6, align 4, !invariant.load !1
+  %8 = call i32 @llvm.uadd.sat.i32(i32 %2, i32 4)
+  %9 = icmp ule i32 %8, %7
+  br i1 %9, label %10, label %26
+10:
+  %11 = getelementptr i8, ptr %0, i32 28
+  %12 = load i32, ptr %11, align 4, !invariant.load !1
+  %13 = and i32 %12, 1
+  %14 = icmp ne i32 %13, 0
+  br i1 %14, label %15, label %16
+15:
+  fence syncscope("device") acquire
+  br label %17
+16:
+  call void @llvm.nvvm.griddepcontrol.wait()
+  br label %17
 17:
   %18 = getelementptr i8, ptr %0, i32 28
-  %19 = load i32, ptr %18, align 4, !invariant.load !0
-  %20 = icmp eq i32 %19, 2
-  br i1 %20, label %21, label %22
-21:
-  fence syncscope("device") acquire
-  br label %23
+  %19 = load i32, ptr %18, align 4, !invariant.load !1
+  %20 = and i32 %19, 2
+  %21 = icmp ne i32 %20, 0
+  br i1 %21, label %22, label %23
 22:
-  call void @llvm.nvvm.griddepcontrol.wait()
-  br label %23
-23:
   call void @llvm.nvvm.griddepcontrol.launch.dependents()
   br label %24
+23:
+  br label %24
 24:
-  store i32 1, ptr addrspace(1) %12, align 4
-  br label %26
+  br label %25
 25:
-  br label %26
+  store i32 1, ptr addrspace(1) %5, align 4
+  br label %27
 26:
   br label %27
 27:
-  %28 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
-  %29 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
-  %30 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
-  %31 = or i32 %28, %29
-  %32 = or i32 %31, %30
-  %33 = icmp eq i32 %32, 0
-  br i1 %33, label %34, label %35
-34:
-  call void @llvm.nvvm.griddepcontrol.wait()
-  br label %36
+  br label %28
+28:
+  %29 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %30 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
+  %31 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+  %32 = or i32 %29, %30
+  %33 = or i32 %32, %31
+  %34 = icmp eq i32 %33, 0
+  br i1 %34, label %35, label %36
 35:
-  br label %36
+  call void @llvm.nvvm.griddepcontrol.wait()
+  br label %37
 36:
   br label %37
 37:
+  br label %38
+38:
   ret void
 }
-!0 = !{}
-!1 = !{i32 0, i32 64}
+!0 = !{i32 0, i32 64}
+!1 = !{}
 !2 = !{i64 16}

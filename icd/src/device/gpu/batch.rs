@@ -3,12 +3,12 @@
 //! Descriptors are copied when a command buffer is submitted: a lone buffer's into the parameter,
 //! and all others into a block that is sent ahead of the chain.
 
-use super::chain::{Chain, Link, order_between};
+use super::chain::{Chain, Link};
 use super::program::Chosen;
 use crate::command::{Descriptors, Place, Recording};
 use crate::memory::DeviceAddress;
 use llpc::abi::{BufferDescriptor, ImageDescriptor, descriptor_stride};
-use llpc::{Placement, Resource, ResourceKind};
+use llpc::{Order, Placement, Resource, ResourceKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -153,8 +153,8 @@ impl Batch {
             field.copy_from_slice(&address.0.to_ne_bytes());
         }
         for (index, &(place, follows)) in self.orders.iter().enumerate() {
-            let is_followed = self.orders.get(index + 1).is_some_and(|next| next.1);
-            let order = order_between(!follows, !is_followed) as u32;
+            let leads = self.orders.get(index + 1).is_some_and(|next| next.1);
+            let order = Order { follows, leads }.bits();
             place.inspect(|&place| parameters[place..][..4].copy_from_slice(&order.to_ne_bytes()));
         }
     }

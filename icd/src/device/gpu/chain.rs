@@ -1,11 +1,10 @@
 //! A row of kernel launches, which is the only form of work that the GPU gets.
 
 use super::runtime::Kernel;
-use llpc::Order;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// Each link ends after the one before it, and its [`Order`] says whether it starts after it too.
+/// Each link ends after the one before it, and its [`llpc::Order`] says whether it starts after it too.
 #[derive(Default, Clone)]
 pub struct Chain {
     pub links: Vec<Link>,
@@ -49,14 +48,5 @@ impl Chain {
     pub fn clear(&mut self) {
         self.links.clear();
         self.parameters.clear();
-    }
-}
-
-/// The order of a launch, from whether a barrier lies before it and after it.
-pub fn order_between(barrier_before: bool, barrier_after: bool) -> Order {
-    match (barrier_before, barrier_after) {
-        (true, true) => Order::Alone,
-        (true, false) => Order::Leader,
-        (false, _) => Order::Follower,
     }
 }

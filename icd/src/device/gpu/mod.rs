@@ -1,8 +1,8 @@
 //! A GPU as a device, over a vendor's compute [runtime].
 //!
 //! Every command becomes a kernel launch, and a submission a [chain] of them. A chain that comes
-//! again is launched as one [graph](graphs). Where the GPU can, each kernel is launched while the one
-//! before it runs and waits for it by itself, which hides most of the cost of a barrier.
+//! again is launched as one [graph](graphs). Where the GPU can, each kernel is launched as the one
+//! before it ends, and waits for that by itself, which hides most of the cost of a barrier.
 
 mod batch;
 mod chain;
