@@ -86,6 +86,14 @@ const CAPABILITIES: &[&str] = &[
     "UniformTexelBufferArrayNonUniformIndexing",
     "StorageTexelBufferArrayNonUniformIndexing",
     "Int64ImageEXT",
+    "BFloat16TypeKHR",
+    "BFloat16DotProductKHR",
+    "Float8EXT",
+    "LongVectorEXT",
+    "RawAccessChainsNV",
+    "DerivativeControl",
+    "ComputeDerivativeGroupLinearKHR",
+    "ComputeDerivativeGroupQuadsKHR",
 ];
 
 const EXTENSIONS: &[&str] = &[
@@ -93,6 +101,8 @@ const EXTENSIONS: &[&str] = &[
     "SPV_AMD_gpu_shader_int16",
     "SPV_AMD_shader_trinary_minmax",
     "SPV_EXT_descriptor_indexing",
+    "SPV_EXT_float8",
+    "SPV_EXT_long_vector",
     "SPV_EXT_physical_storage_buffer",
     "SPV_EXT_replicated_composites",
     "SPV_EXT_shader_atomic_float_add",
@@ -104,6 +114,8 @@ const EXTENSIONS: &[&str] = &[
     "SPV_GOOGLE_user_type",
     "SPV_KHR_16bit_storage",
     "SPV_KHR_8bit_storage",
+    "SPV_KHR_bfloat16",
+    "SPV_KHR_compute_shader_derivatives",
     "SPV_KHR_device_group",
     "SPV_KHR_expect_assume",
     "SPV_KHR_float_controls",
@@ -126,6 +138,8 @@ const EXTENSIONS: &[&str] = &[
     "SPV_KHR_variable_pointers",
     "SPV_KHR_vulkan_memory_model",
     "SPV_KHR_workgroup_memory_explicit_layout",
+    "SPV_NV_compute_shader_derivatives",
+    "SPV_NV_raw_access_chains",
 ];
 
 /// The names of the SPIR-V capabilities that at least one target implements.

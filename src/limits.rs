@@ -25,11 +25,16 @@ impl Limit {
     }
 }
 
+/// The length of the longest vector that a module may declare.
+pub const MOST_VECTOR_COMPONENTS: u32 = 1024;
+
 pub(crate) const MODULE_BYTES: Limit = Limit::new("the module's size in bytes", 16 << 20);
 pub(crate) const ID_BOUND: Limit = Limit::new("the id bound", 4_194_303);
 pub(crate) const DECLARATIONS: Limit =
     Limit::new("the number of types, constants, names or decorated ids", 1 << 18);
 pub(crate) const TYPE_DEPTH: Limit = Limit::new("the nesting of a type", 255);
+pub(crate) const COMPONENTS: Limit =
+    Limit::new("the number of components in a vector", MOST_VECTOR_COMPONENTS as u64);
 pub(crate) const CONTROL_DEPTH: Limit = Limit::new("the nesting of control flow", 1023);
 pub(crate) const CALL_DEPTH: Limit = Limit::new("the nesting of calls", 255);
 pub(crate) const INLINED_SIZE: Limit =
@@ -48,6 +53,7 @@ pub const LIMITS: &[Limit] = &[
     ID_BOUND,
     DECLARATIONS,
     TYPE_DEPTH,
+    COMPONENTS,
     CONTROL_DEPTH,
     CALL_DEPTH,
     INLINED_SIZE,

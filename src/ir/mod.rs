@@ -52,6 +52,6 @@ pub use module::{Metadata, Module};
 pub use opcode::{AtomicOp, FastMath, FloatPredicate, IntPredicate, Opcode, Ordering, Space};
 pub use program::Program;
 pub use trips::UNROLL;
-pub use types::Type;
+pub use types::{MOST_COMPONENTS, Type};
 pub use uniformity::{Divergence, Uniformity};
 pub use value::Value;

@@ -10,6 +10,9 @@ use std::fmt;
 /// The widest integer that LLVM has.
 const MAX_INT_BITS: u32 = 1 << 23;
 
+/// No vector of the lowered IR is longer.
+pub const MOST_COMPONENTS: u32 = 4;
+
 handle! {
     /// An LLVM type. [`Module`](super::Module) has the basic ones.
     Type(LLVMTypeRef)

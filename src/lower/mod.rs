@@ -4,6 +4,7 @@ mod access_chain;
 mod buffer_access;
 mod early_returns;
 mod locks;
+mod long_vectors;
 mod overlay;
 mod pins;
 mod private;
@@ -21,6 +22,7 @@ pub const LOWERING: &[Pass] = &[
     Pass::llvm("remove-dead-functions", "globaldce"),
     Pass::rust("localize-private-variables", private::run),
     Pass::rust("promote-variables", promote::run),
+    Pass::rust("split-long-vectors", long_vectors::run),
     Pass::rust("lower-access-chains", access_chain::run),
     Pass::rust("classify-buffer-accesses", buffer_access::run),
     Pass::rust("overlay-private-arrays", overlay::run),

@@ -4,9 +4,10 @@ use super::operand::Fields;
 use super::pointer::{Base, Pointer};
 use super::{Data, Kind, Operand, Translator, Ty};
 use crate::error::{ensure, invalid};
-use crate::ir::{Call, IntPredicate, Opcode, Type, Value};
+use crate::ir::{Call, IntPredicate, MOST_COMPONENTS, Opcode, Type, Value};
 use crate::{Result, limits};
 use spirv::StorageClass;
+use std::ops::Range;
 
 /// Where one scalar or vector lies, in the terms of `docs/ir.md`.
 pub enum Location<'a> {
@@ -35,7 +36,7 @@ impl<'a> Translator<'a> {
     pub(super) fn store(&mut self, pointer: &Pointer<'a>, operand: Operand<'a>) -> Result<()> {
         let ty = pointer.pointee;
         let operand = operand.expect(ty)?;
-        if ty.is_aggregate() {
+        if ty.is_aggregate() || ty.is_long_vector() {
             self.charge(ty.copy_cost)?;
         }
         self.write(pointer, operand)
@@ -47,7 +48,7 @@ impl<'a> Translator<'a> {
         limits::PRIVATE_BYTES.check(ty.size)?;
         // Targets keep an array in registers only if they can see its element type.
         let element = ty.only_scalar.unwrap_or(self.b.i8());
-        let whole = ty.llvm.filter(|llvm| !llvm.scalar().is_bool());
+        let whole = ty.llvm.filter(|llvm| !llvm.scalar().is_bool() && !ty.is_long_vector());
         let memory =
             whole.unwrap_or_else(|| element.array_of((ty.size / element.bytes()).max(1).into()));
         Ok(Pointer::new(Base::Private(self.b.alloca(memory, ty.alignment)), ty, ty.alignment))
@@ -187,11 +188,23 @@ impl<'a> Translator<'a> {
         if ty.is_bool() {
             return Ok(b.is_nonzero(self.read_value(pointer, b.i32())?));
         }
+        if ty.lanes() > MOST_COMPONENTS {
+            let mut lanes = Vec::new();
+            for (piece, range) in pieces(pointer, ty) {
+                let ty = if range.len() == 1 {
+                    ty.scalar()
+                } else {
+                    ty.scalar().vector(range.len() as u32)
+                };
+                lanes.extend(b.lanes(self.read_value(&piece, ty)?));
+            }
+            return Ok(b.vector(&lanes));
+        }
         Ok(match self.place(pointer, ty) {
             Location::Buffer(place) if pointer.coherent => {
-                b.llpc(Call::BufferLoadCoherent, ty, &place)
+                self.buffer_call(Call::BufferLoadCoherent, pointer, ty, &place)
             }
-            Location::Buffer(place) => b.llpc(Call::BufferLoad, ty, &place),
+            Location::Buffer(place) => self.buffer_call(Call::BufferLoad, pointer, ty, &place),
             Location::PushConstants(offset) => b.llpc(Call::PushLoad, ty, &[offset]),
             Location::Memory(address, alignment) => {
                 b.load(ty, address, alignment).set_volatile(pointer.coherent)
@@ -204,11 +217,17 @@ impl<'a> Translator<'a> {
         let b = self.b;
         let value = if value.ty().is_bool() { b.zext(value, b.i32()) } else { value };
         ensure!(!matches!(pointer.base, Base::Table(_)), "a constant cannot be written");
+        if value.ty().lanes() > MOST_COMPONENTS {
+            let lanes = b.lanes(value);
+            return pieces(pointer, value.ty())
+                .try_for_each(|(piece, range)| self.write_value(&piece, b.vector(&lanes[range])));
+        }
         match self.place(pointer, value.ty()) {
             Location::Buffer([resource, element, offset, alignment]) => {
                 let call =
                     if pointer.coherent { Call::BufferStoreCoherent } else { Call::BufferStore };
-                b.llpc(call, b.void(), &[resource, element, offset, alignment, value]);
+                let arguments = [resource, element, offset, alignment, value];
+                self.buffer_call(call, pointer, value.ty(), &arguments);
             }
             Location::PushConstants(_) => return Err(invalid!("push constants cannot be written")),
             Location::Memory(address, alignment) => {
@@ -219,8 +238,22 @@ impl<'a> Translator<'a> {
     }
 }
 
+/// Whether the components of a vector can be moved together.
 fn is_one_access<'a>(pointer: &Pointer<'a>, ty: Type<'a>) -> bool {
-    !ty.is_vector() || (pointer.is_contiguous() && !ty.scalar().is_bool())
+    let is_checked_apart = pointer.guard.is_some_and(|guard| guard.per_component);
+    !ty.is_vector() || (pointer.is_contiguous() && !ty.scalar().is_bool() && !is_checked_apart)
+}
+
+/// The short vectors that a long one is moved as: where each lies, and which components it has.
+fn pieces<'a>(
+    pointer: &Pointer<'a>,
+    ty: Type<'a>,
+) -> impl Iterator<Item = (Pointer<'a>, Range<usize>)> {
+    // Private variables become values more readily if all accesses are to scalars.
+    let step = if matches!(pointer.base, Base::Private(_)) { 1 } else { MOST_COMPONENTS as usize };
+    let (count, bytes) = (ty.lanes() as usize, u64::from(ty.scalar().bytes()));
+    let piece = move |first| (pointer.plus(first as u64 * bytes), first..count.min(first + step));
+    (0..count).step_by(step).map(piece)
 }
 
 fn check_holds_opaque(pointer: &Pointer<'_>) -> Result<()> {

@@ -112,7 +112,7 @@ impl<'a> Translator<'a> {
         pointer.coherent = true;
         let b = self.b;
         let call = |call, place: [Value<'a>; 4], more: &[Value<'a>]| {
-            b.llpc(call, ty, &[&place, more].concat())
+            self.buffer_call(call, &pointer, ty, &[&place, more].concat())
         };
         match access {
             Atomic::Load => self.read_value(&pointer, ty),

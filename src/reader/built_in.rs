@@ -1,6 +1,7 @@
 //! Built-in variables, from the few `llpc.*` calls that give an invocation's place.
 
 use super::decorations::Decorations;
+use super::derivative::QuadLayout;
 use super::pointer::Pointer;
 use super::subgroup::LaneMask;
 use super::{Kind, Operand, Translator, Ty};
@@ -31,8 +32,12 @@ impl<'a> Translator<'a> {
     fn built_in(&mut self, built_in: BuiltIn) -> Result<Value<'a>> {
         let (b, size) = (self.b, self.reflection.workgroup_size);
         let along = |call, axis: usize| b.llpc(call, b.i32(), &[b.u32(axis as u32)]);
-        let local =
-            |axis: usize| if size[axis] == 1 { b.u32(0) } else { along(Call::LocalId, axis) };
+        let in_squares = (self.quads == Some(QuadLayout::Squares)).then(|| self.id_in_squares());
+        let local = |axis: usize| match in_squares {
+            _ if size[axis] == 1 => b.u32(0),
+            Some(id) => id[axis],
+            None => along(Call::LocalId, axis),
+        };
         let axes = |each: &dyn Fn(usize) -> Value<'a>| b.vector(&[0, 1, 2].map(each));
         Ok(match built_in {
             BuiltIn::LocalInvocationId => axes(&local),
@@ -45,7 +50,12 @@ impl<'a> Translator<'a> {
                     (group, size) => b.add(b.mul(group, b.u32(size)), local(axis)),
                 })
             }
-            BuiltIn::LocalInvocationIndex => b.llpc(Call::LocalIndex, b.i32(), &[]),
+            BuiltIn::LocalInvocationIndex => match in_squares {
+                Some([x, y, z]) => {
+                    b.add(b.mul(b.add(b.mul(z, b.u32(size[1])), y), b.u32(size[0])), x)
+                }
+                None => b.llpc(Call::LocalIndex, b.i32(), &[]),
+            },
             BuiltIn::DeviceIndex => b.u32(0),
             _ => {
                 self.reflection.uses_subgroups = true;

@@ -32,7 +32,7 @@ impl<'a> Translator<'a> {
                 self.operand(inst.word(0)?)?.expect(ty)?.data
             }
             Op::Undef => Operand::null(ty).data,
-            Op::VectorShuffle => self.vector_shuffle(inst)?.into(),
+            Op::VectorShuffle => self.vector_shuffle(inst, ty)?.into(),
             Op::VectorExtractDynamic => self.extract_dynamic(inst)?.into(),
             Op::VectorInsertDynamic => self.insert_dynamic(inst)?.into(),
             _ => return Ok(None),
@@ -89,7 +89,10 @@ impl<'a> Translator<'a> {
         let data = if let Data::Value(vector) = whole.data {
             ensure!(rest.is_empty(), "a scalar has no parts");
             let lane = new.expect(whole.ty.part(index)?)?.value()?;
-            self.b.insert_element(vector, lane, self.b.u32(index)).into()
+            match vector.ty().is_vector() {
+                true => self.b.insert_element(vector, lane, self.b.u32(index)).into(),
+                false => lane.into(),
+            }
         } else {
             let old = self.part(whole, index)?;
             let changed = self.insert(old, rest, new)?;
@@ -119,22 +122,27 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn vector(&self, id: Id) -> Result<Value<'a>> {
-        let value = self.value(id)?;
-        ensure!(value.ty().is_vector(), "%{id} is not a vector");
-        Ok(value)
+        let operand = self.operand(id)?;
+        ensure!(matches!(operand.ty.kind, Kind::Vector(..)), "%{id} is not a vector");
+        operand.value()
     }
 
-    fn vector_shuffle(&self, inst: Instruction<'a>) -> Result<Value<'a>> {
+    fn vector_shuffle(&self, inst: Instruction<'a>, ty: Ty<'a>) -> Result<Value<'a>> {
         let (b, left, right) = (self.b, self.vector(inst.word(0)?)?, self.vector(inst.word(1)?)?);
         ensure!(left.ty().scalar() == right.ty().scalar(), "the vectors' component types differ");
         let (split, picks) = (left.ty().lanes(), inst.rest(2));
-        ensure!((2..=4).contains(&picks.len()), "the result has {} components", picks.len());
+        ensure!(
+            picks.len() == ty.part_count() as usize,
+            "the result has {} components",
+            picks.len()
+        );
+        ensure!(!picks.is_empty(), "the result is not a vector");
         let picks = picks.iter().map(|&pick| if pick == u32::MAX { 0 } else { pick });
         ensure!(
             picks.clone().all(|pick| pick < split + right.ty().lanes()),
             "a component is out of range"
         );
-        if left.ty() == right.ty() {
+        if left.ty() == right.ty() && split > 1 && picks.len() > 1 {
             return Ok(b.shuffle(left, right, picks));
         }
         let lane =

@@ -2,10 +2,10 @@
 
 use super::integer::ints_like;
 use super::rounding::zero_below;
-use super::{Data, Instruction, Kind, Operand, Translator, Ty};
+use super::{Data, Flags, Instruction, Kind, Operand, Translator, Ty};
 use crate::Result;
 use crate::error::ensure;
-use crate::ir::{Builder, Opcode, Type, Value};
+use crate::ir::{Builder, MOST_COMPONENTS, Opcode, Type, Value};
 use spirv::{FPRoundingMode, Op, StorageClass};
 
 impl<'a> Translator<'a> {
@@ -16,21 +16,14 @@ impl<'a> Translator<'a> {
     ) -> Result<Option<Data<'a>>> {
         let b = self.b;
         let (int, float) = (|| self.int(inst.word(0)?), || self.float(inst.word(0)?));
-        let mode = || self.index.decorations(inst.id).rounding.and_then(FPRoundingMode::from_u32);
         let value = match inst.op {
             Op::UConvert | Op::SConvert => self.resize_int(int()?, ty, inst.op == Op::SConvert)?,
             Op::ConvertFToU | Op::ConvertFToS => {
                 let value = float()?;
                 float_to_int(b, value, ints_like(value, ty)?, inst.op == Op::ConvertFToS)
             }
-            Op::ConvertUToF | Op::ConvertSToF => {
-                let (value, signed) = (int()?, inst.op == Op::ConvertSToF);
-                self.floats(inst).convert_int(value, signed, floats_like(value, ty)?, mode())
-            }
-            Op::FConvert => {
-                let value = float()?;
-                self.flush(self.floats(inst).convert(value, floats_like(value, ty)?, mode()))
-            }
+            Op::ConvertUToF | Op::ConvertSToF => self.convert_to_float(inst, int()?, ty)?,
+            Op::FConvert => self.convert_to_float(inst, float()?, ty)?,
             Op::QuantizeToF16 => quantize(b, float()?)?,
             Op::ConvertPtrToU => {
                 self.resize_int(self.bits(self.operand(inst.word(0)?)?)?, ty, false)?
@@ -50,6 +43,29 @@ impl<'a> Translator<'a> {
             _ => return Ok(None),
         };
         Ok(Some(value.into()))
+    }
+
+    /// Integers or floats as floats of type `ty`, rounded as `inst` asks.
+    pub(super) fn convert_to_float(
+        &self,
+        inst: Instruction<'a>,
+        value: Value<'a>,
+        ty: Ty<'a>,
+    ) -> Result<Value<'a>> {
+        let (f, signed) = (self.floats(inst), inst.op == Op::ConvertSToF);
+        let decorations = self.index.decorations(inst.id);
+        let mode = decorations.rounding.and_then(FPRoundingMode::from_u32);
+        Ok(match ty.small_float() {
+            Some(encoding) => {
+                let mode = mode.unwrap_or(FPRoundingMode::RTE);
+                let saturates = decorations.flags.contains(Flags::SATURATED);
+                encoding.narrow(self.b, f.round_to_odd(value, signed), mode, saturates)
+            }
+            None if value.ty().scalar().is_float() => {
+                self.flush(f.convert(value, floats_like(value, ty)?, mode))
+            }
+            None => f.convert_int(value, signed, floats_like(value, ty)?, mode),
+        })
     }
 
     /// A number, or the address in a physical pointer.
@@ -80,6 +96,10 @@ fn floats_like<'a>(value: Value<'a>, ty: Ty<'a>) -> Result<Type<'a>> {
 
 /// A bit cast. LLVM's builder would leave one that regroups a constant's lanes as an expression.
 pub fn reinterpret<'a>(b: &Builder<'a>, value: Value<'a>, to: Type<'a>) -> Value<'a> {
+    let (from, count) = (value.ty().lanes(), to.lanes());
+    if from != count && from.max(count) > MOST_COMPONENTS {
+        return regroup(b, value, to);
+    }
     let regroups = value.is_constant() && value.ty().lanes() != to.lanes();
     let lanes = regroups
         .then(|| b.lanes(value).into_iter().map(Value::as_bits).collect::<Option<Vec<_>>>());
@@ -92,6 +112,21 @@ pub fn reinterpret<'a>(b: &Builder<'a>, value: Value<'a>, to: Type<'a>) -> Value
         .chunks(to.scalar().bytes() as usize)
         .map(|chunk| to.scalar().with_bits(number(chunk)));
     b.vector(&parts.collect::<Vec<_>>())
+}
+
+/// A bit cast between vectors of different lengths, lane by lane.
+fn regroup<'a>(b: &Builder<'a>, value: Value<'a>, to: Type<'a>) -> Value<'a> {
+    let (lanes, int) = (b.lanes(b.to_bits(value)), to.scalar().as_int());
+    let (old, new) = (value.ty().scalar().bits(), int.bits());
+    let piece = |start: u32| {
+        let lane = lanes[(start / old) as usize];
+        let low = b.resize(b.with_constant(Opcode::LShr, lane, (start % old).into()), int, false);
+        b.with_constant(Opcode::Shl, low, (start % new).into())
+    };
+    let pieces: Vec<_> = (0..to.bits()).step_by(old.min(new) as usize).map(piece).collect();
+    let join = |pieces: &[Value<'a>]| pieces[1..].iter().fold(pieces[0], |all, &x| b.or(all, x));
+    let joined: Vec<_> = pieces.chunks((new / old).max(1) as usize).map(join).collect();
+    b.bitcast(b.vector(&joined), to)
 }
 
 /// Out of range, LLVM's conversion gives poison. This gives some number.

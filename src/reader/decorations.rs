@@ -18,6 +18,7 @@ bitflags::bitflags! {
         const RESTRICT = 1 << 7;
         /// It comes with `COHERENT`.
         const VOLATILE = 1 << 8;
+        const SATURATED = 1 << 9;
     }
 }
 
@@ -51,6 +52,9 @@ impl Decorations {
             Some(Decoration::NonWritable) => parsed.flags = Flags::NON_WRITABLE,
             Some(Decoration::Aliased) => parsed.flags = Flags::ALIASED,
             Some(Decoration::NoContraction) => parsed.flags = Flags::NO_CONTRACTION,
+            Some(Decoration::SaturatedToLargestFloat8NormalConversionEXT) => {
+                parsed.flags = Flags::SATURATED
+            }
             Some(Decoration::Offset) => parsed.offset = operand()?,
             Some(Decoration::ArrayStride | Decoration::MatrixStride) => parsed.stride = operand()?,
             Some(Decoration::BuiltIn) => parsed.built_in = operand()?,

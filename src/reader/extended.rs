@@ -28,6 +28,7 @@ impl<'a> Translator<'a> {
                 return Err(Error::unsupported(format!("the instruction set {name:.64}")));
             }
         };
+        self.charge_long_vector(ty(self)?)?;
         self.define(inst.id, Operand::new(ty(self)?, data)?);
         Ok(())
     }

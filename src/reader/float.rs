@@ -11,7 +11,7 @@ impl<'a> Translator<'a> {
     pub(super) fn float_family(
         &mut self,
         inst: Instruction<'a>,
-        _: Ty<'a>,
+        ty: Ty<'a>,
     ) -> Result<Option<Data<'a>>> {
         let b = self.b;
         let binary = |build: fn(Floats<'a>, Value<'a>, Value<'a>) -> Value<'a>| {
@@ -38,7 +38,10 @@ impl<'a> Translator<'a> {
             }
             _ => return Ok(None),
         };
-        Ok(Some(self.flush(value).into()))
+        Ok(Some(match ty.small_float() {
+            Some(_) => self.convert_to_float(inst, value, ty)?.into(),
+            None => self.flush(value).into(),
+        }))
     }
 }
 

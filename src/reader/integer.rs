@@ -102,7 +102,7 @@ impl<'a> Translator<'a> {
     ) -> Result<Value<'a>> {
         let (b, operands) = (self.b, self.alike::<2>(inst, Self::int)?);
         let result = ints_like(b.u32(0), ty)?;
-        let is_packed = !operands[0].ty().is_vector();
+        let is_packed = self.vector(inst.word(0)?).is_err();
         ensure!(!is_packed || operands[0].ty() == b.i32(), "a packed vector is not 32 bits wide");
         let [x, y] = operands.map(|v| if is_packed { b.bitcast(v, b.i8().vector(4)) } else { v });
         let widen = |vector, lane, signed| b.resize(b.lane(vector, lane), result, signed);

@@ -123,7 +123,12 @@ impl<'a> Translator<'a> {
         } else if access.flags.intersects(publishing) {
             pointer = pointer.decorated(Flags::COHERENT);
         }
-        if let (Base::Address(_), Some(alignment)) = (pointer.base, access.alignment) {
+        // These have no layout that says how they are aligned.
+        let is_raw = match pointer.base {
+            Base::Descriptor(_) => self.index.declares(Capability::RawAccessChainsNV),
+            base => matches!(base, Base::Address(_)),
+        };
+        if let Some(alignment) = access.alignment.filter(|_| is_raw) {
             pointer = self.with_alignment(pointer, alignment.min(16));
         }
         pointer

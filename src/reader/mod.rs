@@ -19,6 +19,7 @@ mod constant;
 mod control;
 mod convert;
 mod decorations;
+mod derivative;
 mod elementary;
 mod extended;
 mod float;
@@ -36,7 +37,9 @@ mod modes;
 mod operand;
 mod pointer;
 mod position;
+mod raw_chain;
 mod rounding;
+mod small_float;
 mod subgroup;
 mod types;
 mod usage;
@@ -84,6 +87,7 @@ pub fn read(
         subgroup_size,
         reflection: Reflection { entry_point, uses_subgroups, ..Reflection::default() },
         freedom: [rounding::DEFAULT_FREEDOM; 3],
+        quads: None,
         types: types::Types::default(),
         operands: FxHashMap::default(),
         refused: FxHashMap::default(),
@@ -114,6 +118,8 @@ struct Translator<'a> {
     reflection: Reflection,
     /// The fast-math mode of undecorated operations, for each float width.
     freedom: [spirv::FPFastMathMode; 3],
+    /// How invocations are grouped for derivatives, if they are.
+    quads: Option<derivative::QuadLayout>,
     types: types::Types<'a>,
     /// Each value, with the place in `dominance` that defines it.
     operands: FxHashMap<Id, (Operand<'a>, usize)>,
@@ -197,7 +203,7 @@ impl<'a> Translator<'a> {
 
     /// Translates an instruction that has a result.
     fn expression(&mut self, inst: Instruction<'a>) -> Result<Operand<'a>> {
-        let families: [Family<'a>; 11] = [
+        let families: [Family<'a>; _] = [
             Self::memory_family,
             Self::pointer_family,
             Self::integer_family,
@@ -209,15 +215,22 @@ impl<'a> Translator<'a> {
             Self::atomic_family,
             Self::subgroup_family,
             Self::image_family,
+            Self::derivative_family,
         ];
         let ty = self.ty(inst.result_type)?;
         ensure!(ty.is_sized, "the result type has no size");
+        self.charge_long_vector(ty)?;
         for family in families {
             if let Some(data) = family(self, inst, ty)? {
                 return Operand::new(ty, data);
             }
         }
         Err(unsupported_instruction(self.index, inst))
+    }
+
+    /// Counts an operation on a long vector as one on each of its components.
+    fn charge_long_vector(&mut self, ty: Ty<'a>) -> Result<()> {
+        if ty.is_long_vector() { self.charge(ty.part_count().into()) } else { Ok(()) }
     }
 
     /// Counts operations that one instruction expands to, before they are built.

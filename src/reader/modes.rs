@@ -1,5 +1,6 @@
-//! Execution modes: the workgroup size and float controls.
+//! Execution modes: the workgroup size, its quads, and float controls.
 
+use super::derivative::QuadLayout;
 use super::rounding::width_index;
 use super::{Id, Instruction, Translator};
 use crate::error::ensure;
@@ -58,7 +59,11 @@ impl<'a> Translator<'a> {
                 ExecutionMode::LocalSizeId => {
                     declared = Some([constant(0)?, constant(1)?, constant(2)?])
                 }
-                ExecutionMode::FPFastMathDefault => {
+                ExecutionMode::DerivativeGroupLinearKHR => this.quads = Some(QuadLayout::Rows),
+                ExecutionMode::DerivativeGroupQuadsKHR => this.quads = Some(QuadLayout::Squares),
+                ExecutionMode::FPFastMathDefault
+                    if this.ty(inst.word(0)?)?.small_float().is_none() =>
+                {
                     let width = width_index(this.ty(inst.word(0)?)?.numeric()?.scalar().bits());
                     this.freedom[width] = FPFastMathMode::from_bits_truncate(constant(1)?);
                 }
@@ -72,6 +77,11 @@ impl<'a> Translator<'a> {
         let size = size.unwrap_or([1; 3]);
         ensure!(!size.contains(&0), "the workgroup size is zero");
         limits::INVOCATIONS.check(size.iter().map(|&axis| u128::from(axis)).product::<u128>())?;
+        let fits_squares = size[0].is_multiple_of(2) && size[1].is_multiple_of(2);
+        ensure!(
+            self.quads != Some(QuadLayout::Squares) || fits_squares,
+            "a workgroup of quads has an odd width or height"
+        );
         self.reflection.workgroup_size = size;
         Ok(())
     }

@@ -130,9 +130,14 @@ impl<'a> Translator<'a> {
         Ok(value)
     }
 
-    /// A float or a vector of them, to compute with: flushed, if the float controls say so.
+    /// A float or a vector of them, to compute with: flushed, if the float controls say so, and
+    /// widened, if it is a small float.
     pub(super) fn float(&self, id: Id) -> Result<Value<'a>> {
-        let value = self.value(id)?;
+        let operand = self.operand(id)?;
+        let value = operand.value()?;
+        if let Some(encoding) = operand.ty.small_float() {
+            return Ok(encoding.widen(self.b, value));
+        }
         ensure!(value.ty().scalar().is_float(), "%{id} is not a float");
         Ok(self.flush(value))
     }

@@ -6,6 +6,7 @@
 //! constant again.
 
 use super::operand::Fields;
+use super::raw_chain::Guard;
 use super::types::UNTYPED;
 use super::{Data, Flags, Id, Instruction, Kind, Translator, Ty};
 use crate::Result;
@@ -42,6 +43,7 @@ pub struct Pointer<'a> {
     pub alignment: u32,
     /// Whether each access has to be made, and seen by others at once.
     pub coherent: bool,
+    pub guard: Option<Guard<'a>>,
     variable_offset: Option<Value<'a>>,
     /// Kept apart and added last, so that targets can fold it into the access.
     constant_offset: u64,
@@ -59,6 +61,7 @@ impl<'a> Pointer<'a> {
             pointee,
             alignment,
             coherent: false,
+            guard: None,
             variable_offset,
             constant_offset: 0,
             strides,
@@ -134,6 +137,7 @@ impl<'a> Translator<'a> {
                 let (start, inst) = self.chain_start(inst)?;
                 self.access_chain(inst, ty, self.neighbour(start, inst)?, inst.rest(2))?
             }
+            Op::RawAccessChainNV => self.raw_chain(inst, ty)?,
             Op::ArrayLength | Op::UntypedArrayLengthKHR => {
                 self.b.resize(self.array_length(inst)?, int_result(ty)?, false).into()
             }
@@ -244,10 +248,18 @@ impl<'a> Translator<'a> {
             }
             _ => self.b.u32(element.natural_stride()),
         };
-        let index = self.contain(pointer, index);
-        Ok(self
-            .advance_robustly(inner, index, stride)
-            .unwrap_or_else(|| self.advance(inner, index, stride)))
+        Ok(self.advance_safely(inner, self.contain(pointer, index), stride))
+    }
+
+    /// [`advance`](Self::advance), so that robust access sees it if the offset wraps.
+    pub(super) fn advance_safely(
+        &self,
+        pointer: Pointer<'a>,
+        index: Value<'a>,
+        stride: Value<'a>,
+    ) -> Pointer<'a> {
+        self.advance_robustly(pointer, index, stride)
+            .unwrap_or_else(|| self.advance(pointer, index, stride))
     }
 
     /// The stride of `element`s, which in an explicit layout is a decoration of `holder`.
@@ -374,7 +386,7 @@ impl<'a> Translator<'a> {
         })
     }
 
-    fn offset_type(&self, pointer: &Pointer<'a>) -> Type<'a> {
+    pub(super) fn offset_type(&self, pointer: &Pointer<'a>) -> Type<'a> {
         if matches!(pointer.base, Base::Address(_)) { self.b.i64() } else { self.b.i32() }
     }
 

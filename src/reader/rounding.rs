@@ -243,17 +243,33 @@ impl<'a> Floats<'a> {
     ) -> Value<'a> {
         let b = self.b;
         match (value.ty().scalar().bits(), to.scalar().bits()) {
-            (64, 16) => {
-                // Few machines do this in one step. Rounding to odd first avoids rounding twice.
-                let single = self.narrow(value, to.with_scalar(b.f32()), FPRoundingMode::RTZ);
-                let inexact =
-                    b.fcmp(FloatPredicate::ONE, b.resize_float(single, value.ty()), value);
-                let odd = b.or(b.to_bits(single), b.zext(inexact, single.ty().as_int()));
-                self.narrow(b.bitcast(odd, single.ty()), to, self.rounding(to, mode))
-            }
+            // Few machines do this in one step.
+            (64, 16) => self.narrow(self.round_to_odd(value, false), to, self.rounding(to, mode)),
             (from, bits) if from > bits => self.narrow(value, to, self.rounding(to, mode)),
             _ => b.resize_float(value, to),
         }
+    }
+
+    /// Floats or integers as 32-bit floats that round to a shorter fraction as the exact numbers
+    /// would. One that is not exact gets the odd one of its two neighbours.
+    pub fn round_to_odd(self, value: Value<'a>, signed: bool) -> Value<'a> {
+        let (b, from) = (self.b, value.ty());
+        let (to, toward_zero) = (from.with_scalar(b.f32()), Some(FPRoundingMode::RTZ));
+        let (single, is_inexact) = match (from.scalar().is_float(), from.scalar().bits()) {
+            (true, ..=32) => return b.resize_float(value, to),
+            (false, ..=16) => return self.convert_int(value, signed, to, None),
+            (true, _) => {
+                let single = self.convert(value, to, toward_zero);
+                (single, b.fcmp(FloatPredicate::ONE, b.resize_float(single, from), value))
+            }
+            (false, _) => {
+                let single = self.convert_int(value, signed, to, toward_zero);
+                let back =
+                    b.cast(if signed { Opcode::FPToSI } else { Opcode::FPToUI }, single, from);
+                (single, b.icmp(IntPredicate::NE, back, value))
+            }
+        };
+        b.bitcast(b.or(b.to_bits(single), b.zext(is_inexact, to.as_int())), to)
     }
 
     fn narrow(self, value: Value<'a>, to: Type<'a>, mode: FPRoundingMode) -> Value<'a> {

@@ -136,7 +136,12 @@ impl<'a> Translator<'a> {
     }
 
     /// Makes `call` for each component of `value`, with `more` arguments after it.
-    fn for_components(&self, call: Call, value: Value<'a>, more: &[Value<'a>]) -> Value<'a> {
+    pub(super) fn for_components(
+        &self,
+        call: Call,
+        value: Value<'a>,
+        more: &[Value<'a>],
+    ) -> Value<'a> {
         let b = self.b;
         let each = |component: Value<'a>| {
             let scalar =

@@ -4,9 +4,10 @@
 //! the module's decorations. Lengths are specialized constants, so every size is final.
 
 use super::decorations::Decorations;
+use super::small_float::SmallFloat;
 use super::{Flags, Id, Instruction, Translator};
 use crate::error::{ensure, invalid};
-use crate::ir::Type;
+use crate::ir::{MOST_COMPONENTS, Type};
 use crate::{Error, Result, limits};
 use rustc_hash::FxHashMap;
 use spirv::{Dim, ImageFormat, Op, StorageClass};
@@ -77,6 +78,8 @@ pub struct TypeInfo<'a> {
     pub shape: usize,
     /// The LLVM type of a scalar or vector.
     pub llvm: Option<Type<'a>>,
+    /// The encoding of a scalar whose LLVM type only holds its bits.
+    encoding: Option<SmallFloat>,
     /// The LLVM type of all scalars inside, if they have just one.
     pub only_scalar: Option<Type<'a>>,
     /// Whether it has values: it is not void or a function, and holds no runtime array.
@@ -105,12 +108,22 @@ impl<'a> TypeInfo<'a> {
         matches!(self.innermost_scalar().kind, Kind::Scalar { signed: true })
     }
 
+    /// The encoding of its scalars, if they are bfloat16 or 8-bit floats.
+    pub fn small_float(&self) -> Option<SmallFloat> {
+        self.innermost_scalar().encoding
+    }
+
+    /// Whether it is a vector that lowering has to split.
+    pub fn is_long_vector(&self) -> bool {
+        matches!(self.kind, Kind::Vector(_, count) if count > MOST_COMPONENTS)
+    }
+
     pub fn is_aggregate(&self) -> bool {
         matches!(self.kind, Kind::Matrix(..) | Kind::Array(..) | Kind::Struct(_))
     }
 
     pub fn is_large(&self) -> bool {
-        self.weight > MOST_PARTS_IN_REGISTERS
+        self.weight > MOST_PARTS_IN_REGISTERS && self.llvm.is_none()
     }
 
     pub fn is_block(&self) -> bool {
@@ -212,7 +225,7 @@ impl<'a> TypeInfo<'a> {
         limits::TYPE_DEPTH.check(self.depth)?;
         limits::TYPE_BYTES.check(size)?;
         self.size = size as u32;
-        if self.llvm.is_some() || size == 0 {
+        if (self.llvm.is_some() && !self.is_long_vector()) || size == 0 {
             (self.weight, self.copy_cost) = (1, 1);
         }
         if self.llvm.is_some() && size.is_power_of_two() {
@@ -266,6 +279,7 @@ impl<'a> Types<'a> {
 
     fn shape(&mut self, op: Op, ty: &TypeInfo<'a>) -> usize {
         let mut key = vec![op as usize, ty.size as usize, ty.part_count() as usize];
+        key.extend(ty.encoding.map(|encoding| encoding as usize));
         match ty.kind {
             Kind::Struct(members) => key.extend(members.iter().map(|member| member.ty.shape)),
             Kind::Pointer(class, _) => key.push(class as usize),
@@ -314,8 +328,15 @@ impl<'a> Translator<'a> {
 
     pub(super) fn declare_type(&mut self, inst: Instruction<'a>) -> Result<()> {
         let kind = self.type_kind(inst)?;
+        let encoding = match (inst.op, inst.operands) {
+            (Op::TypeFloat, &[bits, _]) => {
+                Some(SmallFloat::new(bits, inst.enumerant(1, spirv::FPEncoding::from_u32)?)?)
+            }
+            _ => None,
+        };
         let llvm = match kind {
             Kind::Scalar { .. } => Some(self.scalar_type(inst)?),
+            Kind::Vector(component, 1) => component.llvm,
             Kind::Vector(component, count) => Some(component.numeric()?.vector(count)),
             _ => None,
         };
@@ -336,6 +357,7 @@ impl<'a> Translator<'a> {
             stride,
             shape: 0,
             llvm,
+            encoding,
             has_volatile_member: false,
             only_scalar: llvm.filter(|ty| !ty.is_bool()),
             is_sized: !matches!(kind, Kind::Void | Kind::Function(_) | Kind::RuntimeArray(_)),
@@ -359,10 +381,7 @@ impl<'a> Translator<'a> {
             (Op::TypeBool, _) => Ok(self.b.bool()),
             (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), _]) => Ok(self.b.int(bits)),
             (Op::TypeFloat, &[bits @ (16 | 32 | 64)]) => Ok(self.b.float(bits)),
-            (Op::TypeFloat, [_, _]) => {
-                let encoding = inst.enumerant(1, spirv::FPEncoding::from_u32)?;
-                Err(Error::unsupported(format!("the float encoding {encoding:?}")))
-            }
+            (Op::TypeFloat, &[bits, _]) => Ok(self.b.int(bits)),
             _ => Err(Error::unsupported(format!("a number of {} bits", inst.word(0)?))),
         }
     }
@@ -379,15 +398,14 @@ impl<'a> Translator<'a> {
                 let count =
                     if inst.op == Op::TypeVector { count } else { self.constant_u32(count)? };
                 ensure!(matches!(inner()?.kind, Kind::Scalar { .. }), "a component is no scalar");
-                if !(2..=4).contains(&count) {
-                    return Err(Error::unsupported(format!("a vector of {count} components")));
-                }
+                ensure!(count != 0, "a vector has no components");
+                limits::COMPONENTS.check(count)?;
                 Kind::Vector(inner()?, count)
             }
             Op::TypeMatrix => {
                 let (column, count) = (inner()?.numeric()?, inst.word(1)?);
                 ensure!(
-                    column.is_vector() && column.scalar().is_float(),
+                    (2..=MOST_COMPONENTS).contains(&column.lanes()) && column.scalar().is_float(),
                     "a column is no float vector"
                 );
                 ensure!((2..=4).contains(&count), "a matrix cannot have {count} columns");

@@ -111,7 +111,8 @@ impl Usage {
             .variables
             .extend(pointers.iter().filter(|&&id| index.is_global(id) && is_variable(id)));
         function.instructions += u64::from(!matches!(inst.op, Op::Line | Op::NoLine | Op::Nop));
-        self.has_subgroup_operations |= super::subgroup::is_subgroup_operation(inst.op);
+        self.has_subgroup_operations |= super::subgroup::is_subgroup_operation(inst.op)
+            || super::derivative::takes_derivatives(inst.op);
         self.scan_ordering(index, inst);
         match (inst.op, inst.operands) {
             (Op::Load, _) => {}
@@ -184,7 +185,7 @@ fn pointer_operands<'a>(index: &Index<'_>, inst: Instruction<'a>) -> &'a [Id] {
         Op::InBoundsPtrAccessChain | Op::ArrayLength | Op::ImageTexelPointer => first(1),
         Op::CopyObject | Op::ReturnValue | Op::CompositeInsert => first(1),
         Op::Store | Op::CopyMemory | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => first(2),
-        Op::Bitcast => first(1),
+        Op::Bitcast | Op::RawAccessChainNV => first(1),
         Op::CopyMemorySized => first(2),
         Op::UntypedAccessChainKHR
         | Op::UntypedInBoundsAccessChainKHR

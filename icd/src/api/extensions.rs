@@ -105,12 +105,16 @@ const DEVICE: &[Extension] = extensions! {
     khr::vulkan_memory_model,
     khr::workgroup_memory_explicit_layout,
     khr::zero_initialize_workgroup_memory,
+    nv::raw_access_chains,
 };
 
 /// Device extensions that are newer than ash.
 const NEWER: &[Extension] = &[
+    Extension::new(c"VK_EXT_shader_float8", 1),
+    Extension::new(c"VK_EXT_shader_long_vector", 1),
     Extension::new(c"VK_EXT_shader_replicated_composites", 1),
     Extension::new(c"VK_KHR_maintenance9", 1),
+    Extension::new(c"VK_KHR_shader_bfloat16", 1),
     Extension::new(c"VK_KHR_shader_relaxed_extended_instruction", 1),
     Extension::new(c"VK_KHR_shader_untyped_pointers", 1),
 ];

@@ -197,6 +197,9 @@ features! {
     PhysicalDevicePipelineRobustnessFeaturesEXT => {
         +pipeline_robustness
     }
+    PhysicalDeviceRawAccessChainsFeaturesNV => {
+        +shader_raw_access_chains
+    }
     PhysicalDeviceRobustness2FeaturesEXT => {
         +robust_buffer_access2 +robust_image_access2 +null_descriptor
     }
@@ -246,10 +249,16 @@ features! {
     }
 }
 
+const LONG_VECTOR: i32 = 1_000_635_000;
 const MAINTENANCE_9: i32 = 1_000_584_000;
 const RELAXED_EXTENDED_INSTRUCTION: i32 = 1_000_558_000;
 const REPLICATED_COMPOSITES: i32 = 1_000_564_000;
 const UNTYPED_POINTERS: i32 = 1_000_387_000;
+
+/// The type, its dot product, and cooperative matrices of it.
+type BFloat16Features = Newer<1_000_141_000, 3>;
+/// The types, and cooperative matrices of them.
+type Float8Features = Newer<1_000_567_000, 2>;
 
 unsafe fn report_newer<const TYPE: i32>(link: Link) {
     if let Some(features) = link.get_mut::<Newer<TYPE, 1>>() {
@@ -265,6 +274,13 @@ unsafe fn get2(physical: &PhysicalDevice, out: &mut vk::PhysicalDeviceFeatures2<
     out.features = core(physical.config.compat);
     for link in chain(out.p_next) {
         report(link);
+        if let Some(features) = link.get_mut::<BFloat16Features>() {
+            features.words = [vk::TRUE, vk::TRUE, vk::FALSE];
+        }
+        if let Some(features) = link.get_mut::<Float8Features>() {
+            features.words = [vk::TRUE, vk::FALSE];
+        }
+        report_newer::<LONG_VECTOR>(link);
         report_newer::<MAINTENANCE_9>(link);
         report_newer::<RELAXED_EXTENDED_INSTRUCTION>(link);
         report_newer::<REPLICATED_COMPOSITES>(link);

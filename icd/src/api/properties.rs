@@ -16,6 +16,8 @@ const MAX_DYNAMIC_BUFFERS: u32 = 256;
 const MAX_INLINE_BLOCKS: u32 = 256;
 pub const MAX_INLINE_BYTES: u32 = 1 << 16;
 
+/// The most components of a vector.
+type LongVectorProperties = Newer<1_000_635_001, 1>;
 /// Whether sparse 3D images have 2D views, and the value of a missing vertex attribute.
 type Maintenance9Properties = Newer<1_000_584_001, 2>;
 /// The families that can take over an image with no transfer of ownership, as a mask.
@@ -151,6 +153,9 @@ unsafe fn report(link: Link, device: &Properties, compat: bool) {
         true => vk::ConformanceVersion { major: 1, minor: 3, subminor: 0, patch: 0 },
         false => vk::ConformanceVersion::default(),
     };
+    if let Some(vectors) = link.get_mut::<LongVectorProperties>() {
+        vectors.words = [llpc::limits::MOST_VECTOR_COMPONENTS];
+    }
     if let Some(maintenance) = link.get_mut::<Maintenance9Properties>() {
         maintenance.words = [vk::FALSE, 0];
     }

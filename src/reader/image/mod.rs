@@ -12,6 +12,18 @@ use crate::ir::{Dimension, Handle, ImageCall, ImageOp, ImageOperands, ImageShape
 use crate::{Error, Result};
 use spirv::{Dim, ImageFormat, Op};
 
+/// Whether an instruction finds its level of detail from derivatives.
+pub fn has_implicit_level(op: Op) -> bool {
+    matches!(
+        op,
+        Op::ImageSampleImplicitLod
+            | Op::ImageSampleDrefImplicitLod
+            | Op::ImageSampleProjImplicitLod
+            | Op::ImageSampleProjDrefImplicitLod
+            | Op::ImageQueryLod
+    )
+}
+
 impl<'a> Translator<'a> {
     pub(super) fn image_family(
         &mut self,
@@ -31,11 +43,8 @@ impl<'a> Translator<'a> {
             | Op::ImageQuerySizeLod
             | Op::ImageQueryLevels
             | Op::ImageQuerySamples => self.image_query(inst, ty.numeric()?)?,
-            Op::ImageSampleImplicitLod
-            | Op::ImageSampleDrefImplicitLod
-            | Op::ImageSampleProjImplicitLod
-            | Op::ImageSampleProjDrefImplicitLod
-            | Op::ImageQueryLod => return Err(Error::unsupported("an implicit level of detail")),
+            Op::ImageQueryLod => return Err(Error::unsupported("a query of the level of detail")),
+            op if has_implicit_level(op) => self.image_sample(inst, ty.numeric()?)?,
             _ => return Ok(None),
         };
         Ok(Some(value.into()))
@@ -185,10 +194,13 @@ impl<'a> Translator<'a> {
     }
 
     fn image_sample(&mut self, inst: Instruction<'a>, ty: Type<'a>) -> Result<Value<'a>> {
-        let compares =
-            matches!(inst.op, Op::ImageSampleDrefExplicitLod | Op::ImageSampleProjDrefExplicitLod);
-        let projects =
-            matches!(inst.op, Op::ImageSampleProjExplicitLod | Op::ImageSampleProjDrefExplicitLod);
+        use Op::*;
+        let (compares, projects) = match inst.op {
+            ImageSampleDrefExplicitLod | ImageSampleDrefImplicitLod => (true, false),
+            ImageSampleProjExplicitLod | ImageSampleProjImplicitLod => (false, true),
+            ImageSampleProjDrefExplicitLod | ImageSampleProjDrefImplicitLod => (true, true),
+            _ => (false, false),
+        };
         let mut call = self.sampling(inst, ImageOp::Sample, compares.then_some(ty))?;
         if projects {
             ensure!(!call.shape.is_layered(), "an array or a cube has no projective coordinates");
@@ -205,10 +217,24 @@ impl<'a> Translator<'a> {
             call.operands.coordinates = call.operands.coordinates.map(divide);
             call.operands.reference = call.operands.reference.map(divide);
         }
+        if has_implicit_level(inst.op) {
+            call.operands.gradients = self.coordinate_gradients(inst, &call)?;
+        }
         self.add_image_operands(&mut call, inst.rest(2 + usize::from(compares)))?;
         let ImageOperands { lod, gradients, .. } = call.operands;
         ensure!(lod.is_some() != gradients.is_some(), "just one of Lod and Grad must be given");
         self.read_texel(call, ty)
+    }
+
+    /// How the coordinates of `call`, but for the layer, change across the quad.
+    fn coordinate_gradients(
+        &self,
+        inst: Instruction<'a>,
+        call: &ImageCall<'a>,
+    ) -> Result<Option<[Value<'a>; 2]>> {
+        let (b, axes) = (self.b, call.shape.sampling_axes() as usize);
+        let position = call.operands.coordinates.map(|all| b.vector(&b.lanes(all)[..axes]));
+        position.map(|position| self.gradients(inst, position)).transpose()
     }
 
     /// Starts a call with a sampler. `compared` is the result type of a depth comparison.

@@ -1,9 +1,9 @@
 //! The optional operands of image instructions: a mask, then ids in the order of its bits.
 
+use crate::Result;
 use crate::error::{ensure, invalid};
-use crate::ir::{Dimension, ImageCall, ImageOp, Value};
+use crate::ir::{Call, Dimension, ImageCall, ImageOp, Value};
 use crate::reader::{Id, Translator};
-use crate::{Error, Result};
 use spirv::ImageOperands as Mask;
 
 /// The operands that take no id.
@@ -25,9 +25,6 @@ impl<'a> Translator<'a> {
         let mask = Mask::from_bits(bits)
             .ok_or_else(|| invalid!("{bits:#x} is not a mask of image operands"))?;
         let refused = mask - permitted(call);
-        if refused.contains(Mask::BIAS) {
-            return Err(Error::unsupported("an implicit level of detail"));
-        }
         ensure!(refused.is_empty(), "{refused:?} does not apply to this instruction and image");
         let mut id = || {
             words.split_off_first().copied().ok_or_else(|| invalid!("an image operand is missing"))
@@ -36,6 +33,14 @@ impl<'a> Translator<'a> {
         for operand in (0..u32::BITS).map(|bit| Mask::from_bits_retain(1 << bit) & (mask - FLAGS)) {
             match operand {
                 Mask::NONE => {}
+                Mask::BIAS => {
+                    // A level is the logarithm of a gradient's length.
+                    let b = self.b;
+                    let factor = b.llpc(Call::Exp2, b.f32(), &[self.leading_floats(id()?, 1)?]);
+                    let factors = b.vector(&vec![factor; shape.sampling_axes() as usize]);
+                    operands.gradients =
+                        operands.gradients.map(|both| both.map(|along| b.fmul(along, factors)));
+                }
                 Mask::LOD if operands.sampler.is_some() => {
                     operands.lod = Some(self.leading_floats(id()?, 1)?)
                 }
@@ -105,6 +110,7 @@ impl<'a> Translator<'a> {
 fn permitted(call: &ImageCall<'_>) -> Mask {
     let mut mask = FLAGS | Mask::MAKE_TEXEL_AVAILABLE | Mask::MAKE_TEXEL_VISIBLE;
     mask |= match call.op {
+        ImageOp::Sample if call.operands.gradients.is_some() => Mask::BIAS | Mask::MIN_LOD,
         ImageOp::Sample => Mask::LOD | Mask::GRAD | Mask::MIN_LOD,
         ImageOp::Gather(_) => Mask::CONST_OFFSETS | Mask::OFFSETS,
         _ => Mask::LOD,

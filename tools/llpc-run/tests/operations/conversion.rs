@@ -4,7 +4,7 @@ use crate::kernel::U32;
 use crate::number::Scalar::{self, Float, Int, Uint};
 use crate::number::{Domain, Expected, FLOATS, INTEGER_WIDTHS, Number, Type, ulps};
 use crate::operation::{Operation, check};
-use rspirv::spirv::{GlslStd450Op as Glsl, Op};
+use rspirv::spirv::{Capability, GlslStd450Op as Glsl, Op};
 
 #[test]
 fn between_widths() {
@@ -88,6 +88,21 @@ fn bit_casts() {
     operations.push(reinterpretation(Glsl::PackDouble2x32, U32.vector(2), Float(64).into()));
     operations.push(reinterpretation(Glsl::UnpackDouble2x32, Float(64).into(), U32.vector(2)));
     check(&operations, |_| {});
+}
+
+#[test]
+fn bit_casts_of_long_vectors() {
+    let pairs: [(Type, Type); 3] = [
+        (Uint(8).vector(8), Uint(64).into()),
+        (Int(16).vector(6), Float(32).vector(3)),
+        (Uint(8).vector(16), Uint(16).vector(8)),
+    ];
+    let both_ways = pairs.into_iter().flat_map(|(a, b)| [(a.clone(), b.clone()), (b, a)]);
+    let operations: Vec<_> =
+        both_ways.map(|(from, to)| reinterpretation(Op::Bitcast, from, to)).collect();
+    check(&operations, |kernel| {
+        kernel.require(&[Capability::LongVectorEXT], &["SPV_EXT_long_vector"]);
+    });
 }
 
 /// Packing into and unpacking from fields of type `field`.

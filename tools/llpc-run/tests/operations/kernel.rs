@@ -247,6 +247,9 @@ impl Kernel {
             Type::Scalar(Scalar::Int(width)) => self.builder.type_int(width, 1),
             Type::Scalar(Scalar::Uint(width)) => self.builder.type_int(width, 0),
             Type::Scalar(Scalar::Float(width)) => self.builder.type_float(width, None),
+            Type::Scalar(scalar @ Scalar::Encoded(encoding)) => {
+                self.builder.type_float(scalar.width(), Some(encoding))
+            }
             Type::Vector(_, count) => self.builder.type_vector(parts[0], count),
             Type::Matrix { columns, .. } => self.builder.type_matrix(parts[0], columns),
             Type::Struct(_) => self.builder.type_struct(parts),

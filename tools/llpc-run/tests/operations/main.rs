@@ -15,5 +15,6 @@ mod kernel;
 mod number;
 mod operation;
 mod sampling;
+mod small_float;
 mod subgroup;
 mod texel;

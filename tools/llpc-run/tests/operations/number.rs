@@ -1,6 +1,7 @@
 //! Types, operands, and what a result may be.
 
 use half::f16;
+use rspirv::spirv::FPEncoding;
 use std::fmt;
 
 /// A scalar type, with its width.
@@ -10,6 +11,8 @@ pub enum Scalar {
     Int(u32),
     Uint(u32),
     Float(u32),
+    /// A small float. Its operands are made, and its results compared, as plain bits.
+    Encoded(FPEncoding),
 }
 
 pub const INTEGER_WIDTHS: [u32; 4] = [8, 16, 32, 64];
@@ -19,6 +22,8 @@ impl Scalar {
     pub fn width(self) -> u32 {
         match self {
             Self::Bool => 1,
+            Self::Encoded(FPEncoding::BFloat16KHR) => 16,
+            Self::Encoded(_) => 8,
             Self::Int(width) | Self::Uint(width) | Self::Float(width) => width,
         }
     }
