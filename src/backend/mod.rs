@@ -6,7 +6,7 @@ pub mod cpu;
 pub mod nvptx;
 mod spirv;
 
-use crate::model::{Launch, Options, Pass, ResourceLayout, Runner, Shader};
+use crate::model::{Launch, MatrixKind, Options, Pass, ResourceLayout, Runner, Shader};
 use crate::{Error, Result};
 use serde::Serialize;
 
@@ -78,6 +78,15 @@ impl Target {
         }
     }
 
+    /// The products of cooperative matrices that are worth using, the best first. Others are right
+    /// too, but slower than a shader's own loops.
+    pub fn matrix_kinds(&self) -> Vec<MatrixKind> {
+        match self {
+            Self::Nvptx(settings) => settings.matrix_kinds(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The subgroup size that a shader sees if it looks. `None` is up to a Vulkan device.
     pub(crate) fn subgroup_size(&self, options: &Options) -> Result<Option<u32>> {
         let required = options.subgroup_size;
@@ -106,6 +115,9 @@ impl Target {
     ) -> Result<Box<dyn Backend>> {
         let unit = &runner.unit;
         let subgroup_size = self.subgroup_size(unit.options)?.unwrap_or_default();
+        if unit.reflection.uses_multiprocessors && !matches!(self, Self::Nvptx(_)) {
+            return Err(Error::unsupported("the capability ShaderSMBuiltinsNV on this target"));
+        }
         Ok(match self {
             Self::Amdgpu(settings) => Box::new(amdgpu::Plan::new(unit, settings, shader, layout)?),
             Self::Nvptx(settings) => Box::new(nvptx::Nvptx::new(unit, settings)?),

@@ -80,6 +80,7 @@ calls! {
     SubgroupId = "subgroup.id" () -> I32, Speculatable, BySubgroup;
     Lane = "lane" () -> I32, Speculatable, ByInvocation;
     SubgroupSize = "subgroup.size" () -> I32, Speculatable, WithOperands;
+    Multiprocessor = "multiprocessor" (Constant) -> I32, Speculatable, BySubgroup;
 
     Exp2 = "exp2" (F32) -> F32, Speculatable, WithOperands;
     Log2 = "log2" (F32) -> F32, Speculatable, WithOperands;
@@ -104,6 +105,10 @@ calls! {
     ImageQuery = "image.query" (I32, ImageOperands) -> Data, Pure, WithOperands;
     ImageRead = "image.read" (I32, ImageOperands) -> Data, Reads, WithOperands;
     ImageAccess = "image.access" (I32, ImageOperands) -> DataOrVoid, Writes, ByInvocation;
+
+    MatrixAccess = "matrix.access" (MatrixOperands) -> DataOrVoid, Synchronizes, ByInvocation;
+    MatrixProduct = "matrix.product" (MatrixOperands) -> Data, Convergent, ByInvocation;
+    MatrixLength = "matrix.length" (MatrixOperands) -> I32, Speculatable, WithOperands;
 
     Ballot = "ballot" (I1) -> I64, Convergent, BySubgroup;
     Broadcast = "broadcast" (Scalar, I32) -> Scalar, Convergent, BySubgroup;
@@ -153,7 +158,7 @@ impl Call {
 
     /// Whether the active invocations of a subgroup make it together.
     pub fn is_subgroup_operation(self) -> bool {
-        self == Self::SubgroupBarrier
+        matches!(self, Self::SubgroupBarrier | Self::MatrixAccess)
             || (self.effects() == Effects::Convergent && self != Self::Opaque)
     }
 
@@ -223,8 +228,8 @@ impl<'c> Module<'c> {
 impl<'c> Builder<'c> {
     /// Makes `call`. Its name is overloaded on the result, or else on the last argument.
     pub fn llpc(&self, call: Call, result: Type<'c>, arguments: &[Value<'c>]) -> Value<'c> {
-        let variadic = call.signature().is_variadic();
-        let fixed = if variadic { &arguments[..1] } else { arguments };
+        let (signature, variadic) = (call.signature(), call.signature().is_variadic());
+        let fixed = if variadic { &arguments[..signature.parameters.len() - 1] } else { arguments };
         let overload = if result.is_void() {
             fixed.last().filter(|_| !variadic).map(|last| last.ty())
         } else {

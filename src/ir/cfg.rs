@@ -89,6 +89,14 @@ impl<'c> Cfg<'c> {
         above == below
     }
 
+    /// The last block that dominates both.
+    pub fn common_dominator(&self, mut one: usize, mut other: usize) -> usize {
+        while one != other {
+            (one, other) = (self.dominator[one.max(other)], one.min(other));
+        }
+        one
+    }
+
     /// Whether every cycle is entered through one block only.
     pub fn is_reducible(&self) -> bool {
         let mut blocks = self.successors.iter().enumerate();
@@ -131,18 +139,12 @@ impl<'c> Cfg<'c> {
 
     /// One pass suffices: back edges of a reducible graph do not change dominance.
     fn find_dominators(&mut self) {
-        let mut dominator = vec![0; self.blocks.len()];
+        self.dominator = vec![0; self.blocks.len()];
         for block in 1..self.blocks.len() {
             let forward = self.predecessors[block].iter().copied().filter(|&from| from < block);
-            let common = forward.rev().reduce(|mut a, mut b| {
-                while a != b {
-                    if a > b { a = dominator[a] } else { b = dominator[b] }
-                }
-                a
-            });
-            dominator[block] = common.unwrap_or(0);
+            let common = forward.rev().reduce(|one, other| self.common_dominator(one, other));
+            self.dominator[block] = common.unwrap_or(0);
         }
-        self.dominator = dominator;
     }
 
     /// For each block: whether it heads a loop, and the header of the nearest other loop it is in.

@@ -1,6 +1,6 @@
 //! What an instruction does to memory, be it one of LLVM's or an `llpc.*` call.
 
-use super::{Call, Handle, ImageCall, ImageOp, Opcode, Space, Value};
+use super::{Call, Handle, ImageCall, ImageOp, MatrixAccess, Opcode, Space, Value};
 
 /// The memory that an access goes to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,6 +35,7 @@ impl<'c> Footprint<'c> {
     pub fn of(instruction: Value<'c>) -> Option<Self> {
         match Call::of(instruction) {
             Some(call) if call.is_image() => Self::of_image(ImageCall::of(instruction)?),
+            Some(Call::MatrixAccess) => MatrixAccess::of(instruction)?.footprint(),
             Some(call) => Self::of_buffer(call, instruction),
             None => Self::of_pointer(instruction),
         }

@@ -28,6 +28,8 @@ pub(super) enum Kind {
     Scalars,
     /// All further operands: those of an [`ImageCall`].
     ImageOperands,
+    /// All operands: those that `matrix.rs` lists for the call.
+    MatrixOperands,
 }
 
 #[derive(Clone, Copy)]
@@ -38,7 +40,10 @@ pub(super) struct Signature {
 
 impl Signature {
     pub fn is_variadic(self) -> bool {
-        matches!(self.parameters.last(), Some(Kind::Scalars | Kind::ImageOperands))
+        matches!(
+            self.parameters.last(),
+            Some(Kind::Scalars | Kind::ImageOperands | Kind::MatrixOperands)
+        )
     }
 
     fn check(self, call: Value<'_>) -> Result<(), String> {
@@ -47,6 +52,7 @@ impl Signature {
         let is_count_right = match self.parameters.last() {
             Some(Kind::Scalars) => operands.len() >= fixed,
             Some(Kind::ImageOperands) => ImageCall::is_complete(call),
+            Some(Kind::MatrixOperands) => super::matrix::is_complete(call),
             _ => operands.len() == fixed,
         };
         if !is_count_right {
@@ -84,6 +90,7 @@ impl Kind {
             Self::DataOrVoid => is_data || ty.is_void(),
             Self::Scalars => is_data && !ty.is_vector(),
             Self::ImageOperands => ty.bits() != 0,
+            Self::MatrixOperands => ty.is_sized(),
         }
     }
 }

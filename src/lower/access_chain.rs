@@ -55,6 +55,9 @@ fn resource_operands(call: Call, instruction: Value<'_>) -> smallvec::SmallVec<[
                 (!instruction.operand(sampler).ty().is_bool()).then_some((sampler, Role::Sampler)),
             );
         }
+        Call::MatrixAccess if !instruction.operand(0).ty().is_bool() => {
+            operands.push((0, Role::Buffer))
+        }
         _ if call.accesses_buffer() || call == Call::BufferRange => {
             operands.push((0, Role::Buffer))
         }

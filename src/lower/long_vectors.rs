@@ -6,9 +6,13 @@ use crate::model::Unit;
 
 /// Needs calls inlined and variables promoted. The reader keeps long vectors out of memory accesses
 /// and calls, and LLVM splits all else. It splits the short vectors of such a shader too.
+///
+/// A shader with cooperative matrices is left to the back end, which lays those out first.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let mut instructions = function.blocks().into_iter().flat_map(|block| block.instructions());
-    if instructions.any(|instruction| instruction.ty().lanes() > MOST_COMPONENTS) {
+    if !function.has_matrices()
+        && instructions.any(|instruction| instruction.ty().lanes() > MOST_COMPONENTS)
+    {
         unit.follow_up = Some("function(scalarizer,instsimplify,dce)");
     }
     Ok(())

@@ -13,6 +13,8 @@ mod reconvergence;
 mod settle;
 mod unroll_hints;
 
+pub use buffer_access::run as classify_buffer_accesses;
+
 use crate::model::Pass;
 
 /// Short on purpose: each target runs the optimisations that pay off for it.

@@ -4,6 +4,7 @@
 mod launch;
 mod layout;
 pub mod marks;
+mod matrix;
 mod options;
 mod output;
 mod pass;
@@ -13,6 +14,7 @@ mod shader;
 
 pub use launch::{KernelShape, Launch, Order, Placement};
 pub use layout::{LayoutNode, NodeContent, NodeKind, ResourceLayout};
+pub use matrix::{Component, MatrixKind};
 pub use options::{Emit, Optimization, Options};
 pub use output::{Compiled, Statistics};
 pub use pass::{Pass, Unit};

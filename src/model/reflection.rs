@@ -17,6 +17,8 @@ pub struct Reflection {
     pub push_constants: Option<BlockLayout>,
     /// Whether the result can depend on the subgroup size.
     pub uses_subgroups: bool,
+    /// Whether it asks which of an NVIDIA GPU's multiprocessors or warps it runs on.
+    pub uses_multiprocessors: bool,
     /// Whether an invocation may wait in a loop for another, perhaps of another workgroup.
     pub may_wait: bool,
     /// The float controls for 16, 32 and 64 bits.

@@ -57,6 +57,11 @@ impl<'a> Translator<'a> {
                 None => b.llpc(Call::LocalIndex, b.i32(), &[]),
             },
             BuiltIn::DeviceIndex => b.u32(0),
+            BuiltIn::WarpsPerSMNV | BuiltIn::SMCountNV | BuiltIn::WarpIDNV | BuiltIn::SMIDNV => {
+                self.reflection.uses_multiprocessors = true;
+                let which = built_in as u32 - BuiltIn::WarpsPerSMNV as u32;
+                b.llpc(Call::Multiprocessor, b.i32(), &[b.u32(which)])
+            }
             _ => {
                 self.reflection.uses_subgroups = true;
                 self.subgroup_built_in(built_in)?

@@ -40,7 +40,9 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn construct(&mut self, ty: Ty<'a>, parts: &[Id]) -> Result<Data<'a>> {
-        if let Kind::Vector(component, count) = ty.kind {
+        if let (Kind::Cooperative(..), &[component]) = (ty.kind, parts) {
+            return Ok(self.fill_matrix(ty, component)?.into());
+        } else if let Kind::Vector(component, count) = ty.kind {
             ensure!(parts.len() <= count as usize, "a vector has too many constituents");
             let mut lanes = Fields::new();
             for &part in parts {
@@ -59,7 +61,8 @@ impl<'a> Translator<'a> {
 
     pub(super) fn replicate(&mut self, ty: Ty<'a>, part: Id) -> Result<Data<'a>> {
         self.charge(ty.part_count().into())?;
-        self.construct(ty, &vec![part; ty.part_count() as usize])
+        let count = if matches!(ty.kind, Kind::Cooperative(..)) { 1 } else { ty.part_count() };
+        self.construct(ty, &vec![part; count as usize])
     }
 
     /// One member, element, column or component.

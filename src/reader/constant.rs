@@ -73,7 +73,8 @@ impl<'a> Translator<'a> {
     fn fold(&mut self, inst: Instruction<'a>) -> Result<Data<'a>> {
         let op = inst.enumerant(0, Op::from_u32)?;
         let within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
-        let is_pure = within(Op::VectorShuffle, Op::CompositeInsert)
+        let is_pure = op == Op::CooperativeMatrixLengthKHR
+            || within(Op::VectorShuffle, Op::CompositeInsert)
             || within(Op::ConvertFToU, Op::FMod)
             || within(Op::LogicalEqual, Op::Not);
         let refusal = || Error::unsupported(format!("Op{op:?} in a specialization constant"));

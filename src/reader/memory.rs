@@ -36,8 +36,8 @@ impl<'a> Translator<'a> {
         let operand = match inst.op {
             Op::Load => {
                 self.check_variable_pointer(ty, "loading a pointer")?;
-                let (access, _) = Access::parse(inst.skip(1))?;
-                let pointer = self.accessed(self.pointer_to(inst.word(0)?, ty)?, access);
+                let pointer =
+                    self.with_memory_operands(self.pointer_to(inst.word(0)?, ty)?, inst.skip(1))?;
                 self.load(&pointer)?
             }
             Op::Variable => self.local_variable(inst)?,
@@ -48,9 +48,9 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn store_instruction(&mut self, inst: Instruction<'a>) -> Result<()> {
-        let (access, _) = Access::parse(inst.skip(2))?;
         let value = self.operand(inst.word(1)?)?;
-        let pointer = self.accessed(self.pointer_to(inst.word(0)?, value.ty)?, access);
+        let pointer =
+            self.with_memory_operands(self.pointer_to(inst.word(0)?, value.ty)?, inst.skip(2))?;
         if matches!(pointer.base, Base::Table(_))
             && self.usage.constant_value(inst.word(0)?).is_some()
         {
@@ -109,6 +109,15 @@ impl<'a> Translator<'a> {
         let source = if rest.operands.is_empty() { target } else { Access::parse(rest)?.0 };
         let (to, from) = (self.pointer_to(inst.word(0)?, ty)?, self.pointer_to(inst.word(1)?, ty)?);
         Ok([self.accessed(to, target), self.accessed(from, source)])
+    }
+
+    /// The pointer, with what the memory operands at the start of `rest` say about it.
+    pub(super) fn with_memory_operands(
+        &mut self,
+        pointer: Pointer<'a>,
+        rest: Instruction<'a>,
+    ) -> Result<Pointer<'a>> {
+        Ok(self.accessed(pointer, Access::parse(rest)?.0))
     }
 
     /// The pointer, with what one access says about it.

@@ -18,6 +18,7 @@ mod composite;
 mod constant;
 mod control;
 mod convert;
+mod cooperative;
 mod decorations;
 mod derivative;
 mod elementary;
@@ -184,6 +185,7 @@ impl<'a> Translator<'a> {
             // Nothing can use a value that has no size.
             Op::Undef if !self.ty(inst.result_type)?.is_sized => Ok(()),
             Op::Store => self.store_instruction(inst),
+            Op::CooperativeMatrixStoreKHR => self.store_matrix(inst),
             Op::CopyMemory => self.copy_memory(inst),
             Op::CopyMemorySized => self.copy_bytes(inst),
             Op::AtomicStore => self.atomic_store(inst),
@@ -204,6 +206,7 @@ impl<'a> Translator<'a> {
     /// Translates an instruction that has a result.
     fn expression(&mut self, inst: Instruction<'a>) -> Result<Operand<'a>> {
         let families: [Family<'a>; _] = [
+            Self::cooperative_family,
             Self::memory_family,
             Self::pointer_family,
             Self::integer_family,
@@ -230,7 +233,8 @@ impl<'a> Translator<'a> {
 
     /// Counts an operation on a long vector as one on each of its components.
     fn charge_long_vector(&mut self, ty: Ty<'a>) -> Result<()> {
-        if ty.is_long_vector() { self.charge(ty.part_count().into()) } else { Ok(()) }
+        let is_split = ty.is_long_vector() || matches!(ty.kind, Kind::Cooperative(..));
+        if is_split { self.charge(ty.part_count().into()) } else { Ok(()) }
     }
 
     /// Counts operations that one instruction expands to, before they are built.

@@ -35,6 +35,8 @@ pub fn is_subgroup_operation(op: Op) -> bool {
         )
         || matches!(op, Op::SubgroupAllKHR | Op::SubgroupAnyKHR | Op::SubgroupAllEqualKHR)
         || matches!(op, Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR)
+        || (Op::CooperativeMatrixLoadKHR as u32..=Op::CooperativeMatrixLengthKHR as u32)
+            .contains(&(op as u32))
 }
 
 type Getter<'a> = fn(&Translator<'a>, Id) -> Result<Value<'a>>;

@@ -7,7 +7,7 @@ use super::decorations::Decorations;
 use super::small_float::SmallFloat;
 use super::{Flags, Id, Instruction, Translator};
 use crate::error::{ensure, invalid};
-use crate::ir::{MOST_COMPONENTS, Type};
+use crate::ir::{MOST_COMPONENTS, MatrixShape, Type};
 use crate::{Error, Result, limits};
 use rustc_hash::FxHashMap;
 use spirv::{Dim, ImageFormat, Op, StorageClass};
@@ -29,6 +29,8 @@ pub enum Kind<'a> {
     },
     Vector(Ty<'a>, u32),
     Matrix(Ty<'a>, u32),
+    /// A cooperative matrix, with the number of components that one invocation holds.
+    Cooperative(Ty<'a>, u32, MatrixShape),
     Array(Ty<'a>, u32),
     RuntimeArray(Ty<'a>),
     Struct(&'a [Member<'a>]),
@@ -134,6 +136,7 @@ impl<'a> TypeInfo<'a> {
     pub fn part_count(&self) -> u32 {
         match self.kind {
             Kind::Vector(_, count) | Kind::Matrix(_, count) | Kind::Array(_, count) => count,
+            Kind::Cooperative(_, count, _) => count,
             Kind::Struct(members) => members.len() as u32,
             _ => 0,
         }
@@ -151,6 +154,7 @@ impl<'a> TypeInfo<'a> {
     pub fn element(&self) -> Option<Ty<'a>> {
         match self.kind {
             Kind::Vector(element, _) | Kind::Matrix(element, _) => Some(element),
+            Kind::Cooperative(component, ..) => Some(component),
             Kind::Array(element, _) | Kind::RuntimeArray(element) => Some(element),
             _ => None,
         }
@@ -282,6 +286,9 @@ impl<'a> Types<'a> {
         key.extend(ty.encoding.map(|encoding| encoding as usize));
         match ty.kind {
             Kind::Struct(members) => key.extend(members.iter().map(|member| member.ty.shape)),
+            Kind::Cooperative(component, _, shape) => {
+                key.extend([component.shape, shape.code() as usize])
+            }
             Kind::Pointer(class, _) => key.push(class as usize),
             _ => key.extend(ty.element().map(|element| element.shape)),
         }
@@ -337,7 +344,9 @@ impl<'a> Translator<'a> {
         let llvm = match kind {
             Kind::Scalar { .. } => Some(self.scalar_type(inst)?),
             Kind::Vector(component, 1) => component.llvm,
-            Kind::Vector(component, count) => Some(component.numeric()?.vector(count)),
+            Kind::Vector(component, count) | Kind::Cooperative(component, count, _) => {
+                Some(component.numeric()?.vector(count))
+            }
             _ => None,
         };
         let (size, alignment) = match (kind, llvm) {
@@ -411,6 +420,7 @@ impl<'a> Translator<'a> {
                 ensure!((2..=4).contains(&count), "a matrix cannot have {count} columns");
                 Kind::Matrix(inner()?, count)
             }
+            Op::TypeCooperativeMatrixKHR => self.cooperative_type(inst)?,
             Op::TypeArray => {
                 let length = self.constant_u32(inst.word(1)?)?;
                 Kind::Array(inner()?, length)

@@ -186,6 +186,7 @@ fn pointer_operands<'a>(index: &Index<'_>, inst: Instruction<'a>) -> &'a [Id] {
         Op::CopyObject | Op::ReturnValue | Op::CompositeInsert => first(1),
         Op::Store | Op::CopyMemory | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => first(2),
         Op::Bitcast | Op::RawAccessChainNV => first(1),
+        Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR => first(1),
         Op::CopyMemorySized => first(2),
         Op::UntypedAccessChainKHR
         | Op::UntypedInBoundsAccessChainKHR

@@ -27,10 +27,10 @@ unsafe fn create(
     info: &vk::DeviceCreateInfo<'_>,
     out: Out<'_, vk::Device>,
 ) -> Result<vk::Result> {
-    let offered = extensions::of_device(physical.config.compat);
+    let offered = extensions::of_device(physical);
     let names = info.pp_enabled_extension_names;
     let extensions = extensions::requested(&offered, names, info.enabled_extension_count)?;
-    let core = features::requested(info, physical.config.compat)?;
+    let core = features::requested(info, physical)?;
     let robustness = find::<vk::PhysicalDeviceRobustness2FeaturesEXT<'_>>(info.p_next);
     let enabled = Enabled {
         functions: extensions::device_functions(&extensions),

@@ -2,6 +2,7 @@
 
 use super::ffi::{c_text, enumerate, slice};
 use crate::error::{Error, Result};
+use crate::instance::PhysicalDevice;
 use ash::vk;
 use rustc_hash::FxHashSet;
 use std::ffi::{CStr, CString, c_char, c_void};
@@ -119,6 +120,9 @@ const NEWER: &[Extension] = &[
     Extension::new(c"VK_KHR_shader_untyped_pointers", 1),
 ];
 
+const MATRICES: &[Extension] = extensions! { khr::cooperative_matrix, };
+const MULTIPROCESSORS: &[Extension] = extensions! { nv::shader_sm_builtins, };
+
 /// Window-system names that `LLPC_COMPAT` adds. No surface can be presented to.
 const COMPAT_INSTANCE: &[Extension] = extensions! {
     khr::surface,
@@ -133,8 +137,16 @@ pub fn of_instance(compat: bool) -> Vec<Extension> {
     [INSTANCE, if compat { COMPAT_INSTANCE } else { &[] }].concat()
 }
 
-pub fn of_device(compat: bool) -> Vec<Extension> {
-    [DEVICE, NEWER, if compat { COMPAT_DEVICE } else { &[] }].concat()
+pub fn of_device(physical: &PhysicalDevice) -> Vec<Extension> {
+    let device = physical.adapter.properties();
+    let lists = [
+        (true, DEVICE),
+        (true, NEWER),
+        (!device.matrices.is_empty(), MATRICES),
+        (device.multiprocessors.is_some(), MULTIPROCESSORS),
+        (physical.config.compat, COMPAT_DEVICE),
+    ];
+    lists.into_iter().filter(|list| list.0).flat_map(|list| list.1).copied().collect()
 }
 
 pub unsafe fn list(

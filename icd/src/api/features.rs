@@ -2,6 +2,7 @@
 
 use super::entry::entry_points;
 use super::ffi::{Link, Newer, Out, chain, find, slice};
+use super::hardware;
 use crate::error::{Error, Result};
 use crate::instance::PhysicalDevice;
 use ash::vk::{self, Bool32};
@@ -274,8 +275,10 @@ unsafe fn get2(physical: &PhysicalDevice, out: &mut vk::PhysicalDeviceFeatures2<
     out.features = core(physical.config.compat);
     for link in chain(out.p_next) {
         report(link);
+        hardware::report(link, physical.adapter.properties());
         if let Some(features) = link.get_mut::<BFloat16Features>() {
-            features.words = [vk::TRUE, vk::TRUE, vk::FALSE];
+            features.words =
+                [vk::TRUE, vk::TRUE, hardware::has_bfloat16(physical.adapter.properties()).into()];
         }
         if let Some(features) = link.get_mut::<Float8Features>() {
             features.words = [vk::TRUE, vk::FALSE];
@@ -291,18 +294,19 @@ unsafe fn get2(physical: &PhysicalDevice, out: &mut vk::PhysicalDeviceFeatures2<
 /// The Vulkan 1.0 features that a device asks for, unless something it asks for is not on offer.
 pub unsafe fn requested(
     info: &vk::DeviceCreateInfo<'_>,
-    compat: bool,
+    physical: &PhysicalDevice,
 ) -> Result<vk::PhysicalDeviceFeatures> {
+    let refused = |link| refused(link).or(hardware::refused(link, physical.adapter.properties()));
     let chained = find::<vk::PhysicalDeviceFeatures2<'_>>(info.p_next).map(|all| &all.features);
     let requested = chained.or(info.p_enabled_features.as_ref()).copied().unwrap_or_default();
     let switches = |features: &vk::PhysicalDeviceFeatures| {
         let count = size_of_val(features) / size_of::<Bool32>();
         slice(std::ptr::from_ref(features).cast::<Bool32>(), count).to_vec()
     };
-    let mut pairs = switches(&requested).into_iter().zip(switches(&core(compat)));
+    let mut pairs = switches(&requested).into_iter().zip(switches(&core(physical.config.compat)));
     let core_refused = pairs.position(|(asked, offered)| asked > offered);
     let name = core_refused.map(|index| format!("member {index} of VkPhysicalDeviceFeatures"));
-    match name.or_else(|| chain(info.p_next).find_map(|link| refused(link)).map(String::from)) {
+    match name.or_else(|| chain(info.p_next).find_map(refused).map(String::from)) {
         Some(name) => Err(Error::new(vk::Result::ERROR_FEATURE_NOT_PRESENT, name)),
         None => Ok(requested),
     }

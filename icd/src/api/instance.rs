@@ -38,7 +38,7 @@ unsafe fn device_extensions(
     count: &mut u32,
     out: *mut vk::ExtensionProperties,
 ) -> vk::Result {
-    extensions::list(&extensions::of_device(physical.config.compat), count, out)
+    extensions::list(&extensions::of_device(physical), count, out)
 }
 
 unsafe fn create(

@@ -20,6 +20,7 @@ mod ffi;
 mod format;
 mod graphics;
 mod handle;
+mod hardware;
 mod image;
 mod instance;
 mod memory;
@@ -50,6 +51,7 @@ const TABLES: &[fn() -> Vec<EntryPoint>] = &[
     features::entry_points,
     format::entry_points,
     graphics::entry_points,
+    hardware::entry_points,
     image::entry_points,
     instance::entry_points,
     memory::entry_points,

@@ -7,12 +7,13 @@
 mod choice;
 mod cpu;
 mod gpu;
+mod host;
 mod linear;
 mod properties;
 mod set_words;
 
 pub use choice::{Choices, DeviceKind, choose, discover};
-pub use properties::{Budget, Properties};
+pub use properties::{Budget, Multiprocessors, Properties};
 
 use crate::error::Result;
 use crate::memory::{DeviceAddress, MappedAddress, Span};

@@ -31,6 +31,12 @@ pub struct Properties {
     pub max_invocations: u32,
     pub max_workgroup_size: [u32; 3],
     pub max_workgroup_bytes: u32,
+    /// Cooperative matrices are on offer if there are any.
+    pub matrices: Vec<llpc::MatrixKind>,
+    /// `None` unless shaders can ask for them, as on NVIDIA's GPUs.
+    pub multiprocessors: Option<Multiprocessors>,
+    /// Whether a dot product of four bytes is one instruction.
+    pub has_byte_dot_product: bool,
 
     pub max_image_extent: u32,
     pub max_image_extent_3d: u32,
@@ -57,6 +63,13 @@ impl Properties {
             memory_type_bits: memory_type_bits as u32,
         }
     }
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Multiprocessors {
+    pub count: u32,
+    /// The most subgroups that one holds at once.
+    pub subgroups_each: u32,
 }
 
 /// The bytes of a heap that this process may use, and that it does use.

@@ -107,6 +107,10 @@ impl<'c> Lowering<'_, 'c> {
             }
             Call::Printf => return Ok(None),
             Call::SubgroupSize
+            | Call::Multiprocessor
+            | Call::MatrixAccess
+            | Call::MatrixProduct
+            | Call::MatrixLength
             | Call::DescriptorLoad
             | Call::DescriptorCount
             | Call::BufferOffset => {

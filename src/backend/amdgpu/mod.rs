@@ -84,6 +84,7 @@ impl Settings {
 
 impl Passes for Plan {
     const PASSES: &[Pass<Self>] = &[
+        Pass::rust("lower-matrices", |unit, function| super::common::matrix::run(unit, function, &())),
         Pass::retarget(|_, plan: &Self| plan.machine()),
         Pass::rust("saturate-offsets", saturate::run).when(|unit, _| unit.options.robust_buffer_access),
         Pass::with_state("find-dot-products", dot::run),

@@ -2,8 +2,10 @@
 
 pub mod built_ins;
 pub mod coarsen;
+pub mod dot;
 pub mod dwords;
 pub mod image;
+pub mod matrix;
 pub mod offsets;
 pub mod saturate;
 pub mod spine;

@@ -65,6 +65,9 @@ impl Cpu {
 impl Passes for Cpu {
     /// The same at every optimisation level, since these passes may change how floats round.
     const PASSES: &[Pass<Self>] = &[
+        Pass::rust("lower-matrices", |unit, function| {
+            super::common::matrix::run(unit, function, &())
+        }),
         Pass::rust("lower-images", image::run),
         Pass::rust("prepare-spine", spine::prepare).when(Self::is_coarse),
         Pass::with_state("build-spine", coarse::build_spine).when(Self::is_coarse),

@@ -117,6 +117,7 @@ impl<'c> Lowering<'_, 'c> {
                 axis => register(if axis == 1 { "nctaid.y" } else { "nctaid.z" }),
             },
             Call::Lane => below(b, register("laneid"), WARP_SIZE),
+            Call::Multiprocessor => register(["nwarpid", "nsmid", "warpid", "smid"][axis()? % 4]),
             Call::Clock => register(if first().is_zero() { "clock64" } else { "globaltimer" }),
             Call::Exp2 => self.approximate("ex2", first()),
             Call::Log2 => self.approximate("lg2", first()),

@@ -41,15 +41,9 @@ pub fn run(_: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Result<
 /// What comes before it, mostly addresses, needs nothing from the earlier kernel.
 fn last_place_to_wait(kernel: Function<'_>) -> Option<Value<'_>> {
     let cfg = Cfg::new(kernel);
-    let common_dominator = |mut one: usize, mut other: usize| {
-        while one != other {
-            (one, other) = (cfg.dominator[one.max(other)], one.min(other));
-        }
-        one
-    };
     let waiting =
         (0..cfg.blocks.len()).filter(|&block| cfg.blocks[block].instructions().any(must_wait));
-    let mut block = waiting.reduce(common_dominator).unwrap_or(0);
+    let mut block = waiting.reduce(|one, other| cfg.common_dominator(one, other)).unwrap_or(0);
     while cfg.loop_of[block].is_some() {
         block = cfg.dominator[block];
     }

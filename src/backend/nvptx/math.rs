@@ -4,8 +4,20 @@
 //! several more instructions to keep them, so they do only where the shader asks.
 
 use super::calls::Lowering;
-use crate::ir::{FastMath, FloatPredicate, IntPredicate, Opcode, Value};
-use crate::model::Denormals;
+use crate::Result;
+use crate::backend::common::dot;
+use crate::ir::{FastMath, FloatPredicate, Function, IntPredicate, Opcode, Value};
+use crate::model::{Denormals, Unit};
+
+/// Makes `dp4a` of each dot product of bytes.
+pub fn find_dot_products(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    dot::replace(function, |b, [x, y], addend| {
+        let [first, second] = [x, y].map(|factor| if factor.is_signed { 's' } else { 'u' });
+        let name = format!("nvvm.idp4a.{first}.{second}");
+        Some(b.call_intrinsic(&name, &[], &[x.dword(b), y.dword(b), addend]))
+    });
+    Ok(())
+}
 
 impl<'c> Lowering<'_, 'c> {
     fn may_flush(&self) -> bool {

@@ -12,9 +12,9 @@ mod costs;
 mod early_launch;
 mod launch;
 mod math;
+mod matrix;
 mod memory;
 mod subgroup;
-
 mod unroll;
 
 pub use launch::{choose_kernel, holds_descriptor};
@@ -22,7 +22,7 @@ pub use launch::{choose_kernel, holds_descriptor};
 use super::common::{built_ins, coarsen, image, saturate, spine};
 use super::{Code, Passes};
 use crate::ir::{Architecture, CodegenLevel, Function, Machine, OutputKind};
-use crate::model::{Emit, Launch, Optimization, Pass, Runner, Unit};
+use crate::model::{Emit, Launch, Optimization, Pass, Reflection, Runner, Unit};
 use crate::{Error, Result};
 use std::rc::Rc;
 
@@ -59,6 +59,7 @@ pub(crate) struct Nvptx {
     launch: Launch,
     /// Whether member masks are found at run time.
     has_spine: bool,
+    has_matrices: bool,
 }
 
 impl Nvptx {
@@ -68,11 +69,19 @@ impl Nvptx {
             settings: settings.clone(),
             launch: launch::plain(unit, settings.sm)?,
             has_spine: false,
+            has_matrices: false,
         })
     }
 
+    fn lower_matrices(unit: &mut Unit<'_>, function: Function<'_>, this: &mut Self) -> Result<()> {
+        this.has_matrices = function.has_matrices();
+        super::common::matrix::run(unit, function, &this.settings)
+    }
+
     fn may_coarsen(unit: &Unit<'_>, this: &Self) -> bool {
-        let needs_own_thread = this.has_spine || unit.reflection.may_wait;
+        let Reflection { may_wait, uses_multiprocessors, .. } = unit.reflection;
+        let needs_own_thread =
+            this.has_spine || this.has_matrices || may_wait || uses_multiprocessors;
         unit.options.optimization == Optimization::Full
             && !unit.options.line_tables
             && !needs_own_thread
@@ -91,6 +100,8 @@ impl Nvptx {
 
 impl Passes for Nvptx {
     const PASSES: &[Pass<Self>] = &[
+        Pass::with_state("lower-matrices", Self::lower_matrices),
+        Pass::rust("find-dot-products", math::find_dot_products),
         Pass::rust("saturate-offsets", saturate::run)
             .when(|unit, _| unit.options.robust_buffer_access),
         Pass::rust("scale-offsets", buffer::scale_offsets)

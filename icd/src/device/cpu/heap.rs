@@ -5,6 +5,7 @@
 //! GPU, and never what the program has mapped since.
 #![allow(unsafe_code, reason = "maps and unmaps pages")]
 
+use crate::device::host::{PAGE_BYTES, total_bytes};
 use crate::error::{Error, Result};
 use crate::sync::lock;
 use ash::vk;
@@ -13,24 +14,12 @@ use std::ffi::{c_int, c_void};
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
-const PAGE_BYTES: usize = 4096;
 const HUGE_PAGE_BYTES: usize = 2 << 20;
 
 /// The bytes that all devices of this process have allocated.
 static USED: AtomicU64 = AtomicU64::new(0);
-
-/// The size of the one heap: the machine's memory, or a container's share of it.
-pub fn total_bytes() -> u64 {
-    static BYTES: LazyLock<u64> = LazyLock::new(|| {
-        // SAFETY: `sysconf` has no preconditions.
-        let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
-        let share = std::fs::read_to_string("/sys/fs/cgroup/memory.max").unwrap_or_default();
-        share.trim().parse().unwrap_or(u64::MAX).min(pages.unsigned_abs() * PAGE_BYTES as u64)
-    });
-    *BYTES
-}
 
 pub fn used_bytes() -> u64 {
     USED.load(Relaxed)

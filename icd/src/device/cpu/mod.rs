@@ -10,8 +10,6 @@ mod program;
 mod table;
 mod workers;
 
-pub use heap::total_bytes;
-
 use crate::config::{self, Config};
 use crate::device::linear::{self, Image, Rewritable, formats};
 use crate::device::set_words::SetWords;
@@ -58,7 +56,7 @@ fn properties(isa: Isa) -> Properties {
         uuid: *b"llpc-rs cpu\0\0\0\0\0",
         code_kind: "x86-64 code that runs a range of workgroups",
         heaps: vec![vk::MemoryHeap {
-            size: heap::total_bytes(),
+            size: super::host::total_bytes(),
             flags: vk::MemoryHeapFlags::DEVICE_LOCAL,
         }],
         memory_types: vec![vk::MemoryType { property_flags, heap_index: 0 }],
@@ -71,6 +69,9 @@ fn properties(isa: Isa) -> Properties {
         max_invocations: MAX_INVOCATIONS,
         max_workgroup_size: [MAX_INVOCATIONS; 3],
         max_workgroup_bytes: 1 << 16,
+        matrices: Target::Cpu(cpu::Settings { isa }).matrix_kinds(),
+        multiprocessors: None,
+        has_byte_dot_product: false,
         max_image_extent: formats::MAX_EXTENT,
         max_image_extent_3d: formats::MAX_EXTENT_3D,
         max_image_layers: formats::MAX_LAYERS,
@@ -86,7 +87,7 @@ impl device::Adapter for Adapter {
     }
 
     fn budget(&self, _heap: usize) -> Budget {
-        Budget { allowed: heap::total_bytes(), used: heap::used_bytes() }
+        Budget { allowed: super::host::total_bytes(), used: heap::used_bytes() }
     }
 
     fn open(&self) -> Result<Arc<dyn device::Device>> {

@@ -18,7 +18,7 @@ mod transfer;
 use crate::config::Config;
 use crate::device::linear::{self, Image, Rewritable, formats};
 use crate::device::set_words::SetWords;
-use crate::device::{self, Allocation, Budget, Choices, Described, Properties, SetMemory};
+use crate::device::{self, Allocation, Budget, Choices, Described, Properties, SetMemory, host};
 use crate::error::Result;
 use crate::memory::{MappedAddress, Span};
 use crate::queue::Progress;
@@ -37,8 +37,6 @@ const HOST_SPIN: Duration = Duration::from_millis(2);
 /// The index of each memory type, and of its heap.
 const ON_DEVICE: usize = 0;
 const ON_HOST: usize = 1;
-
-const PAGE_BYTES: u64 = 4096;
 
 pub struct Adapter {
     gpu: Box<dyn Gpu>,
@@ -67,7 +65,7 @@ fn properties(facts: &Facts) -> Properties {
         heaps: vec![
             vk::MemoryHeap { size: facts.memory_bytes, flags: vk::MemoryHeapFlags::DEVICE_LOCAL },
             // These pages cannot be swapped, so the system must keep some.
-            vk::MemoryHeap { size: super::cpu::total_bytes() / 4 * 3, flags: Default::default() },
+            vk::MemoryHeap { size: host::total_bytes() / 4 * 3, flags: Default::default() },
         ],
         memory_types: vec![
             vk::MemoryType { property_flags: Flags::DEVICE_LOCAL, heap_index: ON_DEVICE as u32 },
@@ -75,12 +73,15 @@ fn properties(facts: &Facts) -> Properties {
         ],
         memory_alignment: 256,
         import_types: 1 << ON_HOST,
-        import_alignment: PAGE_BYTES,
+        import_alignment: host::PAGE_BYTES as u64,
         subgroup_size: facts.subgroup_size,
         subgroup_sizes: facts.subgroup_size..=facts.subgroup_size,
         max_invocations: facts.max_invocations,
         max_workgroup_size: facts.max_workgroup_size,
         max_workgroup_bytes: facts.max_workgroup_bytes,
+        matrices: facts.target.matrix_kinds(),
+        multiprocessors: matches!(facts.target, Target::Nvptx(_)).then_some(facts.multiprocessors),
+        has_byte_dot_product: true,
         max_image_extent: formats::MAX_EXTENT,
         max_image_extent_3d: formats::MAX_EXTENT_3D,
         max_image_layers: formats::MAX_LAYERS,
@@ -104,7 +105,7 @@ impl device::Adapter for Adapter {
     fn open(&self) -> Result<Arc<dyn device::Device>> {
         let mut facts = self.gpu.facts().clone();
         if self.coarse {
-            facts.multiprocessors = 0;
+            facts.multiprocessors.count = 0;
         }
         Ok(Arc::new(Device(Arc::new(Context {
             runtime: self.gpu.open()?,
@@ -135,7 +136,7 @@ impl Context {
     }
 
     fn choose_kernel(&self, program: &Program, groups: [u32; 3]) -> usize {
-        (self.facts.choose_kernel)(&program.launch, groups, self.facts.multiprocessors)
+        (self.facts.choose_kernel)(&program.launch, groups, self.facts.multiprocessors.count)
     }
 
     fn transfer_program(&self) -> Result<&Program> {

@@ -1,7 +1,7 @@
 //! What the GPU device needs from a vendor's runtime. Nothing here knows Vulkan's commands.
 
 use super::chain::{Chain, Link};
-use crate::device::Allocation;
+use crate::device::{Allocation, Multiprocessors};
 use crate::error::Result;
 use crate::memory::{DeviceAddress, MappedAddress, Span};
 use llpc::{Launch, Target};
@@ -27,7 +27,7 @@ pub struct Facts {
     pub architecture: u32,
     pub target: Target,
     pub memory_bytes: u64,
-    pub multiprocessors: u32,
+    pub multiprocessors: Multiprocessors,
     pub subgroup_size: u32,
     pub max_invocations: u32,
     pub max_workgroup_size: [u32; 3],

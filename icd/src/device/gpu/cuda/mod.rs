@@ -8,7 +8,7 @@ mod stream;
 
 use super::runtime::{self, Facts, Runtime};
 use crate::config::refuse;
-use crate::device::Allocation;
+use crate::device::{Allocation, Multiprocessors};
 use crate::error::{Error, Result};
 use crate::memory::MappedAddress;
 use context::{Context, check, output};
@@ -82,7 +82,11 @@ impl Gpu {
             architecture: 10 * major + minor,
             target: Target::Nvptx(settings),
             memory_bytes: memory_bytes as u64,
-            multiprocessors: get(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            multiprocessors: Multiprocessors {
+                count: get(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+                subgroups_each: get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?
+                    / nvptx::WARP_SIZE,
+            },
             subgroup_size: nvptx::WARP_SIZE,
             max_invocations: get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
             max_workgroup_size: [

@@ -100,6 +100,8 @@ features! {
         [shader_buffer_float32_atomics shader_buffer_float32_atomic_add];
     more_float_atomics: PhysicalDeviceShaderAtomicFloat2FeaturesEXT,
         Some(ext::shader_atomic_float2::NAME), [shader_buffer_float32_atomic_min_max];
+    matrices: PhysicalDeviceCooperativeMatrixFeaturesKHR,
+        Some(khr::cooperative_matrix::NAME), [cooperative_matrix];
     statistics: PhysicalDevicePipelineExecutablePropertiesFeaturesKHR,
         Some(khr::pipeline_executable_properties::NAME), [pipeline_executable_info];
     image_atomics: PhysicalDeviceShaderImageAtomicInt64FeaturesEXT,

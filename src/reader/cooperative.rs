@@ -1,0 +1,216 @@
+//! Cooperative matrices.
+//!
+//! A matrix is a vector of the components that one invocation holds, so the other families already
+//! compute with it and take it apart. Only what knows rows and columns is here.
+
+use super::access::Location;
+use super::pointer::Base;
+use super::small_float::SmallFloat;
+use super::{Data, Id, Instruction, Kind, Translator, Ty};
+use crate::error::{ensure, invalid};
+use crate::ir::{
+    Call, Encoding, Fragment, Handle, MatrixAccess, MatrixProduct, MatrixRole, MatrixShape, Opcode,
+    Value,
+};
+use crate::{Error, Result};
+use spirv::{CooperativeMatrixLayout, CooperativeMatrixOperands, CooperativeMatrixUse, Op, Scope};
+use std::ops::RangeInclusive;
+
+/// The components that one invocation can hold.
+const LENGTHS: RangeInclusive<u32> = 2..=256;
+
+/// Where a Vulkan device chooses the subgroup size, there is room for any from this one on.
+const LEAST_UNKNOWN_SUBGROUP_SIZE: u32 = 8;
+
+impl<'a> Translator<'a> {
+    pub(super) fn cooperative_type(&self, inst: Instruction<'a>) -> Result<Kind<'a>> {
+        let (component, scope) = (self.ty(inst.word(0)?)?, self.scope(inst.word(1)?)?);
+        let is_number = matches!(component.kind, Kind::Scalar { .. }) && component.size != 0;
+        ensure!(is_number && !component.numeric()?.is_bool(), "a component is no number");
+        if scope != Scope::Subgroup {
+            return Err(Error::unsupported(format!("a cooperative matrix of {scope:?} scope")));
+        }
+        let (rows, columns) =
+            (self.constant_u32(inst.word(2)?)?, self.constant_u32(inst.word(3)?)?);
+        let lanes = self.subgroup_size.unwrap_or(LEAST_UNKNOWN_SUBGROUP_SIZE);
+        let components = rows.saturating_mul(columns);
+        if !components.is_power_of_two() || !LENGTHS.contains(&(components / lanes)) {
+            let what =
+                format!("a cooperative matrix of {rows} by {columns} in {lanes} invocations");
+            return Err(Error::unsupported(what));
+        }
+        let role = match CooperativeMatrixUse::from_u32(self.constant_u32(inst.word(4)?)?) {
+            Some(CooperativeMatrixUse::MatrixAKHR) => MatrixRole::A,
+            Some(CooperativeMatrixUse::MatrixBKHR) => MatrixRole::B,
+            Some(CooperativeMatrixUse::MatrixAccumulatorKHR) => MatrixRole::Accumulator,
+            _ => return Err(invalid!("the matrix has no known use")),
+        };
+        let encoding = match component.small_float() {
+            Some(SmallFloat::BFloat16) => Encoding::BFloat16,
+            _ => Encoding::Plain,
+        };
+        let shape = MatrixShape { rows, columns, role, encoding };
+        Ok(Kind::Cooperative(component, components / lanes, shape))
+    }
+
+    /// Comes before the other families, to which it leaves what is done component by component.
+    pub(super) fn cooperative_family(
+        &mut self,
+        inst: Instruction<'a>,
+        ty: Ty<'a>,
+    ) -> Result<Option<Data<'a>>> {
+        let value = match (inst.op, ty.kind) {
+            (Op::CooperativeMatrixLengthKHR, _) => self.length(self.ty(inst.word(0)?)?)?,
+            (Op::CooperativeMatrixLoadKHR, _) => {
+                self.access_matrix(ty, inst.word(0)?, inst.skip(1))?.build(self.b, ty.numeric()?)
+            }
+            (Op::CooperativeMatrixMulAddKHR, _) => self.multiply_matrices(inst, ty)?,
+            (Op::MatrixTimesScalar, Kind::Cooperative(..)) => self.scale_matrix(inst, ty)?,
+            (op, Kind::Cooperative(.., shape)) if is_conversion(op) => {
+                let source = shape_of(self.operand(inst.word(0)?)?.ty)?;
+                return match (MatrixShape { encoding: shape.encoding, ..source }) == shape {
+                    true => Ok(None),
+                    false => Err(Error::unsupported("a conversion to another shape of matrix")),
+                };
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(value.into()))
+    }
+
+    pub(super) fn store_matrix(&mut self, inst: Instruction<'a>) -> Result<()> {
+        let matrix = self.operand(inst.word(1)?)?;
+        let access = self.access_matrix(matrix.ty, inst.word(0)?, inst.skip(2))?;
+        MatrixAccess { value: Some(matrix.value()?), ..access }.build(self.b, self.b.void());
+        Ok(())
+    }
+
+    /// A matrix with one value in every component.
+    pub(super) fn fill_matrix(&self, ty: Ty<'a>, value: Id) -> Result<Value<'a>> {
+        let component = self.operand(value)?.expect(ty.part(0)?)?.value()?;
+        Ok(self.b.vector(&vec![component; ty.part_count() as usize]))
+    }
+
+    fn length(&self, ty: Ty<'a>) -> Result<Value<'a>> {
+        let (b, shape) = (self.b, shape_of(ty)?);
+        Ok(match self.subgroup_size {
+            Some(_) => b.u32(ty.part_count()),
+            None => {
+                b.llpc(Call::MatrixLength, b.i32(), &[b.u32(shape.code()), ty.numeric()?.zero()])
+            }
+        })
+    }
+
+    /// `rest` has the layout, and may have the stride and memory operands.
+    fn access_matrix(
+        &mut self,
+        ty: Ty<'a>,
+        pointer: Id,
+        rest: Instruction<'a>,
+    ) -> Result<MatrixAccess<'a>> {
+        let (b, shape, component) = (self.b, shape_of(ty)?, ty.part(0)?);
+        self.charge(ty.part_count().into())?;
+        let layout = self.constant_u32(rest.word(0)?)?;
+        let is_column_major = match CooperativeMatrixLayout::from_u32(layout) {
+            Some(CooperativeMatrixLayout::RowMajorKHR) => false,
+            Some(CooperativeMatrixLayout::ColumnMajorKHR) => true,
+            _ => return Err(Error::unsupported(format!("the matrix layout {layout}"))),
+        };
+        let pointer =
+            self.with_memory_operands(self.pointer_to(pointer, component)?, rest.skip(2))?;
+        let is_shared =
+            matches!(pointer.base, Base::Descriptor(_) | Base::Workgroup(_) | Base::Address(_));
+        ensure!(is_shared, "a matrix can lie only in a buffer or in workgroup memory");
+        let elements = rest.word(1).map_or(Ok(b.u32(0)), |stride| self.int32(stride))?;
+        let stride =
+            b.with_constant(Opcode::Mul, elements, pointer.pointee.without_arrays().size.into());
+        let (buffer, position) = match self.place(&pointer, component.numeric()?) {
+            Location::Buffer([resource, element, offset, _]) => {
+                (Some(Handle { resource, element }), offset)
+            }
+            Location::Memory(position, _) | Location::PushConstants(position) => (None, position),
+        };
+        let is_coherent = pointer.coherent;
+        Ok(MatrixAccess {
+            shape,
+            buffer,
+            position,
+            stride,
+            is_column_major,
+            is_coherent,
+            value: None,
+        })
+    }
+
+    fn scale_matrix(&self, inst: Instruction<'a>, ty: Ty<'a>) -> Result<Value<'a>> {
+        let matrix = self.operand(inst.word(0)?)?.expect(ty)?.value()?;
+        let factor = self.fill_matrix(ty, inst.word(1)?)?;
+        ensure!(ty.small_float().is_none(), "the components have no arithmetic");
+        Ok(match matrix.ty().scalar().is_float() {
+            true => self.flush(self.floats(inst).mul(self.flush(matrix), self.flush(factor))),
+            false => self.b.mul(matrix, factor),
+        })
+    }
+
+    fn multiply_matrices(&mut self, inst: Instruction<'a>, ty: Ty<'a>) -> Result<Value<'a>> {
+        use CooperativeMatrixOperands as Flags;
+        let flags = Flags::from_bits_truncate(inst.word(3).unwrap_or(0));
+        let operand =
+            |index, role, signed| self.factor(inst.word(index)?, role, flags.contains(signed));
+        let a = operand(0, MatrixRole::A, Flags::MATRIX_A_SIGNED_COMPONENTS_KHR)?;
+        let b = operand(1, MatrixRole::B, Flags::MATRIX_B_SIGNED_COMPONENTS_KHR)?;
+        let c = operand(2, MatrixRole::Accumulator, Flags::MATRIX_C_SIGNED_COMPONENTS_KHR)?;
+        let sizes = [a.shape.rows, a.shape.columns, b.shape.columns];
+        ensure!(sizes == [c.shape.rows, b.shape.rows, c.shape.columns], "the sizes do not match");
+        let is_float = |it: Fragment<'a>| {
+            it.value.ty().scalar().is_float() || it.shape.encoding == Encoding::BFloat16
+        };
+        let is_mixed = is_float(a) != is_float(c) || is_float(b) != is_float(c);
+        if is_mixed || self.operand(inst.word(2)?)?.ty.shape != ty.shape {
+            return Err(Error::unsupported("a product of matrices with these component types"));
+        }
+        self.charge(u64::from(ty.part_count() * a.shape.columns).isqrt())?;
+        if ty.small_float().is_some() {
+            let sum = MatrixProduct { a, b, c }.build(self.b);
+            return self.convert_to_float(inst, sum, ty);
+        } else if is_float(c) || !flags.contains(Flags::SATURATING_ACCUMULATION_KHR) {
+            return Ok(MatrixProduct { a, b, c }.build(self.b));
+        }
+        // Only the last addition saturates. A product that overflows by itself is undefined.
+        let zero = Fragment { value: c.value.ty().zero(), ..c };
+        let is_signed = flags.contains(Flags::MATRIX_RESULT_SIGNED_COMPONENTS_KHR);
+        let product = MatrixProduct { a, b, c: zero }.build(self.b);
+        Ok(self.b.math(if is_signed { "sadd.sat" } else { "uadd.sat" }, &[product, c.value]))
+    }
+
+    /// An operand of a product. Of the small floats, back ends get only factors of bfloat16.
+    fn factor(&self, id: Id, role: MatrixRole, is_signed: bool) -> Result<Fragment<'a>> {
+        let (b, operand) = (self.b, self.operand(id)?);
+        let (shape, value) = (shape_of(operand.ty)?, operand.value()?);
+        ensure!(shape.role == role, "%{id} has another use");
+        let (value, encoding) = match operand.ty.small_float() {
+            Some(small) if role == MatrixRole::Accumulator => {
+                (small.widen(b, value), Encoding::Plain)
+            }
+            Some(SmallFloat::BFloat16) => (value, Encoding::BFloat16),
+            Some(small) => {
+                let halves = value.ty().with_scalar(b.f16());
+                (b.resize_float(small.widen(b, value), halves), Encoding::Plain)
+            }
+            None if is_signed && value.ty().scalar().is_int() => (value, Encoding::Signed),
+            None => (value, Encoding::Plain),
+        };
+        Ok(Fragment { shape: MatrixShape { encoding, ..shape }, value })
+    }
+}
+
+fn shape_of(ty: Ty<'_>) -> Result<MatrixShape> {
+    match ty.kind {
+        Kind::Cooperative(.., shape) => Ok(shape),
+        _ => Err(invalid!("the type %{} is not a cooperative matrix", ty.id)),
+    }
+}
+
+fn is_conversion(op: Op) -> bool {
+    op == Op::Bitcast || (Op::ConvertFToU as u32..=Op::FConvert as u32).contains(&(op as u32))
+}
