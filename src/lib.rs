@@ -45,10 +45,10 @@ pub use backend::{Target, amdgpu, cpu, nvptx};
 pub use error::{Error, Result};
 pub use features::{capabilities, extensions};
 pub use model::{
-    BlockLayout, BlockMember, Compiled, Component, Denormals, Emit, FloatControls, KernelShape,
-    Launch, LayoutNode, MatrixKind, NodeContent, NodeKind, Optimization, Options, Order, Placement,
-    Qualifiers, Reflection, Resource, ResourceKind, ResourceLayout, Shader, Specialization, Stage,
-    Statistics, specialization_value,
+    Awaited, BlockLayout, BlockMember, Bound, Compiled, Component, Denormals, Emit, FloatControls,
+    KernelShape, Launch, LayoutNode, MatrixKind, NodeContent, NodeKind, Optimization, Options,
+    Order, Placement, Qualifiers, Reflection, Resource, ResourceKind, ResourceLayout, SamplerState,
+    Shader, Specialization, Stage, Statistics, ViewState, specialization_value,
 };
 pub use pipeline::{
     ComputePipeline, cache, compile, device, finish, lowering_passes, pipe, run_passes,

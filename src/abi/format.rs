@@ -127,6 +127,10 @@ const FAMILIES: &[Family] = families! {
 };
 
 impl TexelFormat {
+    /// That of a null view, which stores nothing.
+    pub(crate) const NULL: Self =
+        Self { bytes: 0, numeric: Numeric::Unorm, channels: [Channel::constant(0); 4] };
+
     /// The layout of `format`, if compiled code can read it.
     pub fn of(format: Format) -> Option<Self> {
         Self::find(|member| member.0 == format)

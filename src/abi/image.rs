@@ -5,6 +5,7 @@
 //! table of offsets: its first texel, its extent and the distance between layers give the rest.
 
 use super::{Channel, SamplerDescriptor, TexelFormat};
+use crate::model::ViewState;
 use crate::{Error, Result};
 use ash::vk;
 use bytemuck::{Pod, Zeroable};
@@ -47,8 +48,8 @@ pub struct ViewDescriptor {
     pub texel_bytes: u32,
     /// [`TexelFormat::numeric`].
     pub numeric: u32,
-    /// Zero.
-    pub reserved: u32,
+    /// The format, the swizzle and whether there are mip levels, for choosing code.
+    pub state: ViewState,
     /// [`TexelFormat::channels`], swizzled.
     pub channels: [Channel; 4],
 }
@@ -56,13 +57,14 @@ pub struct ViewDescriptor {
 impl ViewDescriptor {
     /// Describes the `range` bytes at `address` as a texel buffer.
     pub fn texel_buffer(address: u64, range: u64, format: vk::Format) -> Result<Self> {
-        let format = texel_format(format)?;
-        let texels = range.min(MAX_IMAGE_BYTES) / u64::from(format.bytes);
-        Ok(Self::single(address, [texels as u32, 1, 1], format))
+        let texels = range.min(MAX_IMAGE_BYTES) / u64::from(texel_format(format)?.bytes);
+        let state = ViewState::new(format, vk::ComponentMapping::default(), 1);
+        Ok(Self::single(address, [texels as u32, 1, 1], state))
     }
 
     /// One level of one layer.
-    fn single(address: u64, extent: [u32; 3], format: TexelFormat) -> Self {
+    fn single(address: u64, extent: [u32; 3], state: ViewState) -> Self {
+        let format = state.texel_format();
         Self {
             address,
             extent,
@@ -72,7 +74,7 @@ impl ViewDescriptor {
             samples: 1,
             texel_bytes: format.bytes,
             numeric: format.numeric as u32,
-            reserved: 0,
+            state,
             channels: format.channels,
         }
     }
@@ -176,14 +178,15 @@ impl ImageLayout {
         let first = self.subresource(level, layer);
         // Extents in blocks do not halve from level to level, so such a view has one level.
         let levels_left = if self.block.side == 1 { self.levels - level } else { 1 };
+        // `min` also resolves `REMAINING_MIP_LEVELS` and `REMAINING_ARRAY_LAYERS`.
+        let levels = range.level_count.min(levels_left);
+        let state = ViewState::new(info.format, info.components, levels);
         Ok(ViewDescriptor {
-            // `min` also resolves `REMAINING_ARRAY_LAYERS` and `REMAINING_MIP_LEVELS`.
             layers: range.layer_count.min(self.layers - layer),
-            levels: range.level_count.min(levels_left),
+            levels,
             layer_stride: (first.array_pitch / u64::from(format.bytes)) as u32,
             samples: self.samples,
-            channels: swizzle(format.channels, info.components),
-            ..ViewDescriptor::single(address + first.offset, self.extent(level), format)
+            ..ViewDescriptor::single(address + first.offset, self.extent(level), state)
         })
     }
 
@@ -203,17 +206,4 @@ impl ImageLayout {
 
 fn texel_format(format: vk::Format) -> Result<TexelFormat> {
     TexelFormat::of(format).ok_or_else(|| Error::unsupported(format!("the format {format:?}")))
-}
-
-fn swizzle(channels: [Channel; 4], mapping: vk::ComponentMapping) -> [Channel; 4] {
-    let mapping = [mapping.r, mapping.g, mapping.b, mapping.a];
-    std::array::from_fn(|index| match mapping[index] {
-        vk::ComponentSwizzle::ZERO => Channel::constant(0),
-        vk::ComponentSwizzle::ONE => Channel::constant(1),
-        vk::ComponentSwizzle::R => channels[0],
-        vk::ComponentSwizzle::G => channels[1],
-        vk::ComponentSwizzle::B => channels[2],
-        vk::ComponentSwizzle::A => channels[3],
-        _ => channels[index],
-    })
 }

@@ -5,6 +5,7 @@
 mod format;
 mod image;
 mod sampler;
+mod view_state;
 
 pub use format::{Channel, Numeric, TexelFormat};
 pub use image::{

@@ -1,36 +1,53 @@
 //! Sampler state, as the software image path reads it.
 
+use crate::model::SamplerState;
 use ash::vk;
 use bytemuck::{Pod, Zeroable};
 
-/// A sampler. Enumerations keep Vulkan's values.
+/// A sampler.
 #[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct SamplerDescriptor {
-    /// The `VkFilter` for magnification.
-    pub mag_filter: u32,
-    /// The `VkFilter` for minification.
-    pub min_filter: u32,
-    /// The `VkSamplerMipmapMode`.
-    pub mipmap_mode: u32,
-    /// The `VkSamplerAddressMode` along u, v and w.
-    pub address_modes: [u32; 3],
+    /// Its filters and modes.
+    pub state: SamplerState,
     /// What is added to the level of detail.
     pub lod_bias: f32,
     /// The least level of detail.
     pub min_lod: f32,
     /// The greatest level of detail.
     pub max_lod: f32,
-    /// The `VkCompareOp` of depth comparisons.
-    pub compare_op: u32,
-    /// 1 if coordinates count texels.
-    pub unnormalized: u32,
     /// The bits of the border's red, green and blue, as a float or an integer.
     pub border_color: u32,
     /// The bits of the border's alpha.
     pub border_alpha: u32,
     /// Zero.
-    pub reserved: [u32; 3],
+    pub reserved: [u32; 10],
+}
+
+/// The lowest bit of each field. Enumerations keep Vulkan's values.
+impl SamplerState {
+    pub(crate) const MAGNIFIES_LINEARLY: i32 = 0;
+    pub(crate) const MINIFIES_LINEARLY: i32 = 1;
+    pub(crate) const BLENDS_LEVELS: i32 = 2;
+    pub(crate) const UNNORMALIZED: i32 = 3;
+    /// Three bits for each of u, v and w.
+    pub(crate) const ADDRESS_MODES: [i32; 3] = [4, 7, 10];
+    /// Three bits.
+    pub(crate) const COMPARE_OP: i32 = 13;
+
+    fn new(info: &vk::SamplerCreateInfo<'_>) -> Self {
+        let fields = [
+            (Self::MAGNIFIES_LINEARLY, (info.mag_filter == vk::Filter::LINEAR).into()),
+            (Self::MINIFIES_LINEARLY, (info.min_filter == vk::Filter::LINEAR).into()),
+            (Self::BLENDS_LEVELS, (info.mipmap_mode == vk::SamplerMipmapMode::LINEAR).into()),
+            (Self::UNNORMALIZED, (info.unnormalized_coordinates != 0).into()),
+            (Self::ADDRESS_MODES[0], info.address_mode_u.as_raw()),
+            (Self::ADDRESS_MODES[1], info.address_mode_v.as_raw()),
+            (Self::ADDRESS_MODES[2], info.address_mode_w.as_raw()),
+            (Self::COMPARE_OP, info.compare_op.as_raw()),
+        ];
+        Self(fields.into_iter().map(|(position, value)| (value as u32 & 7) << position).sum())
+    }
 }
 
 impl SamplerDescriptor {
@@ -44,20 +61,14 @@ impl SamplerDescriptor {
             vk::BorderColor::INT_OPAQUE_WHITE => (1, 1),
             _ => (0, 0),
         };
-        let address_modes = [info.address_mode_u, info.address_mode_v, info.address_mode_w];
         Self {
-            mag_filter: info.mag_filter.as_raw() as u32,
-            min_filter: info.min_filter.as_raw() as u32,
-            mipmap_mode: info.mipmap_mode.as_raw() as u32,
-            address_modes: address_modes.map(|mode| mode.as_raw() as u32),
+            state: SamplerState::new(info),
             lod_bias: info.mip_lod_bias,
             min_lod: info.min_lod,
             max_lod: info.max_lod,
-            compare_op: info.compare_op.as_raw() as u32,
-            unnormalized: info.unnormalized_coordinates,
             border_color,
             border_alpha,
-            reserved: [0; 3],
+            reserved: [0; 10],
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What the reader, the lowering and the back ends all speak of: a shader, the options, what is
 //! known about the code, and the passes that change it.
 
+mod bound;
 mod launch;
 mod layout;
 pub mod marks;
@@ -12,6 +13,7 @@ mod reflection;
 mod runner;
 mod shader;
 
+pub use bound::{Awaited, Bound, SamplerState, ViewState};
 pub use launch::{KernelShape, Launch, Order, Placement};
 pub use layout::{LayoutNode, NodeContent, NodeKind, ResourceLayout};
 pub use matrix::{Component, MatrixKind};

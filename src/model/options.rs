@@ -1,5 +1,6 @@
 //! The choices of a compilation that no shader and no target makes.
 
+use super::Bound;
 use serde::Serialize;
 
 /// Choices that apply to every target.
@@ -24,6 +25,11 @@ pub struct Options {
     pub subgroup_size: Option<u32>,
     /// Replaces the workgroup size that the module declares.
     pub workgroup_size: Option<[u32; 3]>,
+    /// What every dispatch will have bound. Targets that sample in software use it.
+    pub bound: Bound,
+    /// A shader that would gain from [`bound`](Self::bound) is only checked. Its result has no code,
+    /// and [names](crate::Compiled::awaited) what to list when it is compiled again.
+    pub await_bound: bool,
     /// How much compile time to spend on faster code.
     pub optimization: Optimization,
     /// CPU code takes the forms that only NVIDIA's otherwise has: several invocations in a thread,

@@ -1,6 +1,6 @@
 //! The result of a compilation.
 
-use super::{Launch, Reflection};
+use super::{Awaited, Launch, Reflection};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
@@ -13,6 +13,8 @@ pub struct Compiled {
     pub launch: Option<Launch>,
     /// What the code needs from its caller.
     pub reflection: Reflection,
+    /// Empty unless [`Options::await_bound`](crate::Options::await_bound) has put the code off.
+    pub awaited: Awaited,
     /// What the code costs.
     pub statistics: Statistics,
     /// Notes on code that will run slowly, for the shader's author.

@@ -153,7 +153,8 @@ impl<'a> Runner<'a> {
 
     pub fn finish(self, code: Vec<u8>, launch: Option<Launch>) -> Compiled {
         let Self { unit: Unit { reflection, statistics, remarks, .. }, timings, dumps, .. } = self;
-        Compiled { code, launch, reflection, statistics, remarks, timings, dumps, seal: None }
+        let (awaited, seal) = Default::default();
+        Compiled { code, launch, reflection, awaited, statistics, remarks, timings, dumps, seal }
     }
 }
 

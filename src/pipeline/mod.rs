@@ -1,6 +1,7 @@
 //! What to compile, and the three steps that compile it: read, lower, generate code.
 
 mod alone;
+mod awaited;
 pub mod cache;
 mod deferred;
 pub mod device;
@@ -61,6 +62,12 @@ pub fn compile(pipeline: &ComputePipeline<'_>) -> Result<Compiled> {
         let mut runner = Runner::new(Program::new(), options);
         runner.step("read", |unit, module| reader::read(unit, module, &shader, subgroup_size))?;
         runner.run(lower::LOWERING, &mut ())?;
+        if options.await_bound {
+            let awaited = runner.step("find-awaited", |_, module| Ok(awaited::find(module)))?;
+            if !awaited.is_empty() {
+                return Ok(Compiled { awaited, ..runner.finish(Vec::new(), None) });
+            }
+        }
         let code = target.backend(&runner, &shader, layout.as_ref())?.generate(&mut runner)?;
         Ok(deferred::sealed(pipeline, runner.finish(code.bytes, code.launch)))
     })

@@ -4,7 +4,8 @@
 //! used, so damaged data can only miss.
 
 use super::Code;
-use crate::device::{Device, Properties};
+use crate::device::Properties;
+use crate::error::Result;
 use crate::sync::lock;
 use ash::vk;
 use llpc::Compiled;
@@ -58,10 +59,15 @@ impl PipelineCache {
         Self { header, entries: Mutex::new(entries) }
     }
 
-    pub fn load(&self, key: Key, device: &dyn Device) -> Option<Arc<Code>> {
+    /// `load` makes code of a sealed entry.
+    pub fn load(
+        &self,
+        key: Key,
+        load: impl FnOnce(&Compiled) -> Result<Code>,
+    ) -> Option<Arc<Code>> {
         let entry = lock(&self.entries).get(&key)?.clone();
         match entry {
-            Entry::Sealed(entry) => Code::load(key, &key.open(&entry)?, device).ok().map(Arc::new),
+            Entry::Sealed(entry) => load(&key.open(&entry)?).ok().map(Arc::new),
             Entry::Deferred(code) => Some(code),
         }
     }

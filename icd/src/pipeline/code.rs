@@ -1,12 +1,14 @@
-//! A pipeline's machine code, which is either loaded at once or generated when first asked for.
+//! A pipeline's machine code, which is either loaded at once, generated when first asked for, or
+//! made of [`Variants`].
 
+use super::Variants;
 use crate::device::{Device, Program};
 use crate::error::Result;
 use crate::instance::LogicalDevice;
 use llpc::cache::Key;
-use llpc::{Compiled, ComputePipeline, Reflection, Statistics};
-use std::sync::LazyLock;
+use llpc::{Bound, Compiled, ComputePipeline, Reflection, Statistics};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 pub struct Loaded {
@@ -15,18 +17,20 @@ pub struct Loaded {
 }
 
 /// Deferred code comes with its cache entry, which a pipeline cache may be waiting for.
-type Outcome = Result<(Loaded, Option<Vec<u8>>)>;
+type Outcome = Result<(Arc<Loaded>, Option<Vec<u8>>)>;
 
 pub struct Code {
     /// Its first digits name the pipeline in the log.
     pub key: Key,
     pub reflection: Reflection,
+    /// If it has these, [`loaded`](Self::loaded) is the one that suits any dispatch, and is slow.
+    pub variants: Option<Arc<Variants>>,
     is_pending: AtomicBool,
     outcome: LazyLock<Outcome, Box<dyn FnOnce() -> Outcome + Send>>,
 }
 
 impl Loaded {
-    fn new(key: Key, compiled: &Compiled, device: &dyn Device) -> Result<Self> {
+    pub(super) fn new(key: Key, compiled: &Compiled, device: &dyn Device) -> Result<Self> {
         let start = Instant::now();
         let program = device.load(compiled)?;
         crate::profile::loaded(key, compiled, start.elapsed());
@@ -35,11 +39,22 @@ impl Loaded {
 }
 
 impl Code {
-    pub fn load(key: Key, compiled: &Compiled, device: &dyn Device) -> Result<Self> {
-        let (loaded, reflection) =
-            (Loaded::new(key, compiled, device)?, compiled.reflection.clone());
-        let outcome = LazyLock::new(Box::new(|| Ok((loaded, None))) as _);
-        Ok(Self { key, reflection, is_pending: false.into(), outcome })
+    pub fn load(
+        key: Key,
+        description: &ComputePipeline<'_>,
+        compiled: &Compiled,
+        device: &LogicalDevice,
+    ) -> Result<Self> {
+        let (reflection, is_pending) = (compiled.reflection.clone(), false.into());
+        if compiled.awaited.is_empty() {
+            let loaded = Arc::new(Loaded::new(key, compiled, &*device.device)?);
+            let outcome = LazyLock::new(Box::new(|| Ok((loaded, None))) as _);
+            return Ok(Self { key, reflection, variants: None, is_pending, outcome });
+        }
+        let all = Arc::new(Variants::new(key, description, compiled.awaited.clone(), device));
+        let variants = Some(all.clone());
+        let outcome = LazyLock::new(Box::new(move || Ok((all.get(&Bound::default())?, None))) as _);
+        Ok(Self { key, reflection, variants, is_pending, outcome })
     }
 
     /// The code that the bitcode in `started` will give.
@@ -57,9 +72,10 @@ impl Code {
         let finish = move || {
             let compiled =
                 super::compile(key, &key, disk.as_ref(), || llpc::finish(&rest, &started))?;
-            Ok((Loaded::new(key, &compiled, &*device)?, Some(key.seal(&compiled))))
+            Ok((Arc::new(Loaded::new(key, &compiled, &*device)?), Some(key.seal(&compiled))))
         };
-        Self { key, reflection, is_pending: true.into(), outcome: LazyLock::new(Box::new(finish)) }
+        let outcome = LazyLock::new(Box::new(finish) as _);
+        Self { key, reflection, variants: None, is_pending: true.into(), outcome }
     }
 
     /// Whether the code was deferred and has not been [finished](Self::finish).
@@ -77,13 +93,15 @@ impl Code {
     pub fn loaded(&self) -> Result<&Loaded> {
         self.outcome
             .as_ref()
-            .map(|(loaded, _)| loaded)
+            .map(|(loaded, _)| &**loaded)
             .map_err(|error| error.clone().in_pipeline(self.key))
     }
 
     /// Frees the working memory of code that has run.
     pub fn release_scratch(&self) {
-        if let Some(Ok(loaded)) = (!self.is_pending()).then(|| self.loaded()) {
+        if let Some(variants) = &self.variants {
+            variants.release_scratch();
+        } else if let Some(Ok(loaded)) = (!self.is_pending()).then(|| self.loaded()) {
             loaded.program.release_scratch();
         }
     }

@@ -3,14 +3,19 @@
 //! Some programs create far more pipelines than they run. While a device has a backlog of unused
 //! ones, a new pipeline is compiled only as far as bitcode, which finds every fault of its shader.
 //! Its machine code is generated when a command buffer that uses it ends.
+//!
+//! A pipeline whose code depends on the formats and samplers that are bound is only checked, if its
+//! device asks for that. The device then takes one of its [`Variants`] for each dispatch.
 
 mod cache;
 mod code;
 mod parallel;
+mod variants;
 
 pub use cache::{PipelineCache, cache_uuid};
-pub use code::Code;
+pub use code::{Code, Loaded};
 pub use parallel::map_in_parallel;
+pub use variants::Variants;
 
 use crate::error::{Error, Result};
 use crate::instance::LogicalDevice;
@@ -80,7 +85,8 @@ impl Request<'_> {
             Some(Err(error)) => log::warn!("pipeline {key:.8}: {error}"),
             None => {}
         }
-        let cached = cache.and_then(|cache| cache.load(key, &*device.device));
+        let load = |compiled: &_| Code::load(key, &self.description, compiled, device);
+        let cached = cache.and_then(|cache| cache.load(key, load));
         let was_cached = cached.is_some();
         let code = cached.map_or_else(|| self.load_or_compile(key, device, cache), Ok)?;
         let listings = self.listings()?;
@@ -104,10 +110,18 @@ impl Request<'_> {
                     "no cache has the code",
                 ));
             }
-            None if self.may_wait(device) => return self.defer(key, device, cache),
+            None if self.may_wait(device) => {
+                let started = load_or_compile_as(key, &self.emitting(Emit::LlvmBitcode), disk)?;
+                if started.awaited.is_empty() {
+                    let code = Arc::new(Code::deferred(key, &self.description, started, device));
+                    cache.inspect(|cache| cache.store_deferred(code.clone()));
+                    return Ok(code);
+                }
+                started
+            }
             None => compile(key, &key, disk, || llpc::compile(&self.description))?,
         };
-        let code = Code::load(key, &compiled, &*device.device)?;
+        let code = Code::load(key, &self.description, &compiled, device)?;
         cache.inspect(|cache| cache.store(key, &compiled));
         Ok(Arc::new(code))
     }
@@ -117,29 +131,14 @@ impl Request<'_> {
         has_backlog && !self.is_batched && device.device.can_defer_code()
     }
 
-    fn defer(
-        &self,
-        key: Key,
-        device: &LogicalDevice,
-        cache: Option<&PipelineCache>,
-    ) -> Result<Arc<Code>> {
-        let disk = device.config.disk_cache.as_ref();
-        let first_part = self.emitting(Emit::LlvmBitcode);
-        let first_key = Key::new(&first_part);
-        let stored = disk.and_then(|disk| disk.load(&first_key));
-        let started = stored
-            .map_or_else(|| compile(key, &first_key, disk, || llpc::compile(&first_part)), Ok)?;
-        let code = Arc::new(Code::deferred(key, &self.description, started, device));
-        cache.inspect(|cache| cache.store_deferred(code.clone()));
-        Ok(code)
-    }
-
     fn listings(&self) -> Result<Vec<(&'static str, String)>> {
         if !self.flags.contains(Flags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR) {
             return Ok(Vec::new());
         }
         let list = |(name, emit)| {
-            let text = llpc::compile(&self.emitting(emit))?.code;
+            let mut description = self.emitting(emit);
+            description.options.await_bound = false;
+            let text = llpc::compile(&description)?.code;
             Ok((name, String::from_utf8_lossy(&text).into_owned()))
         };
         [("LLVM IR", Emit::LlvmIr), ("Assembly", Emit::Assembly)].into_iter().map(list).collect()
@@ -157,9 +156,18 @@ pub fn load_or_compile(
     pipeline: &ComputePipeline<'_>,
     disk: Option<&DiskCache>,
 ) -> Result<Compiled> {
-    let key = Key::new(pipeline);
-    let stored = disk.and_then(|disk| disk.load(&key));
-    stored.map_or_else(|| compile(key, &key, disk, || llpc::compile(pipeline)), Ok)
+    load_or_compile_as(Key::new(pipeline), pipeline, disk)
+}
+
+/// The same for a part or a variant of the pipeline `key`.
+fn load_or_compile_as(
+    key: Key,
+    part: &ComputePipeline<'_>,
+    disk: Option<&DiskCache>,
+) -> Result<Compiled> {
+    let entry = Key::new(part);
+    let stored = disk.and_then(|disk| disk.load(&entry));
+    stored.map_or_else(|| compile(key, &entry, disk, || llpc::compile(part)), Ok)
 }
 
 /// Runs the compiler, logs how that went, and keeps the result on disk under `entry`.

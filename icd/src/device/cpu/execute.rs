@@ -10,8 +10,10 @@ use crate::device::linear::{self, Mover, Pattern, Rewritable, Size, Window};
 use crate::device::{self, own};
 use crate::error::Result;
 use crate::memory::Span;
+use crate::pipeline::Loaded;
 use crate::profile;
 use crate::queue::{Progress, Step};
+use llpc::Bound;
 use llpc::cpu::{self, Scratch};
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
@@ -24,8 +26,9 @@ pub struct Executor {
     workers: Workers,
     progress: Arc<Progress>,
     rewritable: Arc<Rewritable>,
-    /// The table of the dispatch at hand, kept for its capacity.
+    /// What the dispatch at hand has bound, kept for their capacity.
     table: Table,
+    bound: Bound,
     transfer_cost: Cost,
     /// Invocations since the active query began.
     invocations: u64,
@@ -46,8 +49,8 @@ impl device::Executor for Executor {
 
 impl Executor {
     pub fn new(workers: Workers, progress: Arc<Progress>, rewritable: Arc<Rewritable>) -> Self {
-        let (table, transfer_cost) = Default::default();
-        Self { workers, progress, rewritable, table, transfer_cost, invocations: 0 }
+        let (table, bound, transfer_cost) = Default::default();
+        Self { workers, progress, rewritable, table, bound, transfer_cost, invocations: 0 }
     }
 
     fn run(&mut self, recording: &Recording) -> Result {
@@ -111,7 +114,6 @@ impl Executor {
 
     fn dispatch(&mut self, dispatch: &Dispatch, recording: &Recording) -> Result {
         let code = &dispatch.pipeline.code;
-        let program: &Program = own(&*code.loaded()?.program);
         let resources = &code.reflection.resources;
         let (base_group, group_count) = resolve(dispatch.grid);
         let groups = group_count.into_iter().map(u64::from).fold(1, u64::saturating_mul);
@@ -119,6 +121,16 @@ impl Executor {
         self.invocations = self.invocations.wrapping_add(invocations);
 
         let table = self.table.fill(resources, recording, dispatch.resources)?;
+        let variant;
+        let loaded: &Loaded = match &code.variants {
+            Some(variants) => {
+                table.describe(&variants.awaited, &mut self.bound);
+                variant = variants.get(&self.bound)?;
+                &variant
+            }
+            None => code.loaded()?,
+        };
+        let program: &Program = own(&*loaded.program);
         let push_constants = recording.data[dispatch.push_constants..].as_ptr().cast();
         let arguments =
             cpu::Dispatch { resources: table.addresses(), push_constants, group_count, base_group };
@@ -197,8 +209,8 @@ unsafe impl Sync for Launch {}
 
 impl Launch {
     fn run(&self, groups: Range<u64>, scratch: &mut Scratch) -> Result {
-        // SAFETY: the executor keeps the table and the recording alive, and with them the program
-        // and the sets. The code comes from the compiler or a sealed cache entry, for the host's
+        // SAFETY: the executor keeps the table, the program and the recording alive, and with them
+        // the sets. The code comes from the compiler or a sealed cache entry, for the host's
         // instructions, and checks its accesses against descriptors that are cut to their memory.
         unsafe { (*self.program).run(&self.arguments, groups, scratch) }
     }

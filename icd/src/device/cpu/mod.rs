@@ -144,6 +144,7 @@ impl device::Device for Device {
         options.robust_buffer_access = true;
         options.robust_descriptor_indices = true;
         options.coarse = self.coarse;
+        options.await_bound = true;
         Target::Cpu(cpu::Settings { isa: self.isa })
     }
 

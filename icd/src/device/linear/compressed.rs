@@ -9,7 +9,7 @@ use super::transfer::{Origin, Size, Window};
 use crate::error::{Error, Result};
 use crate::memory::Span;
 use ash::vk::{self, Format};
-use llpc::abi::{Block, Channel, IMAGE_ALIGNMENT, ImageLayout, ViewDescriptor};
+use llpc::abi::{Block, IMAGE_ALIGNMENT, ImageLayout, ViewDescriptor};
 
 /// The width and height of a block, in texels.
 const SIDE: u32 = 4;
@@ -147,13 +147,11 @@ impl Decoded {
             Error::usage(format!("the image cannot have a view of format {:?}", info.format))
         })?;
         let address = memory.address().0 + self.start(copy);
-        let mut view = self.texels.view(address, &info.format(codec.decoded_format))?;
-        for channel in
-            view.channels.iter_mut().filter(|channel| codec.is_opaque && channel.is_alpha == 1)
-        {
-            *channel = Channel { fill: 1, ..Channel::default() };
+        let mut info = info.format(codec.decoded_format);
+        if codec.is_opaque {
+            info.components = without_alpha(info.components);
         }
-        Ok(view)
+        Ok(self.texels.view(address, &info)?)
     }
 
     /// Decodes a box of blocks.
@@ -202,4 +200,13 @@ impl Decoded {
             }
         }
     }
+}
+
+/// The swizzle that gives 1 wherever `mapping` takes alpha.
+fn without_alpha(mapping: vk::ComponentMapping) -> vk::ComponentMapping {
+    use vk::ComponentSwizzle as Swizzle;
+    let alpha = if mapping.a == Swizzle::IDENTITY { Swizzle::A } else { mapping.a };
+    let [r, g, b, a] = [mapping.r, mapping.g, mapping.b, alpha]
+        .map(|swizzle| if swizzle == Swizzle::A { Swizzle::ONE } else { swizzle });
+    vk::ComponentMapping { r, g, b, a }
 }

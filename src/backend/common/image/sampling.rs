@@ -10,7 +10,8 @@ use super::format::Texel;
 use super::view::{Descriptor, Level, View};
 use crate::abi::{ImageDescriptor, Numeric};
 use crate::ir::{Call, Dimension, ImageOperands, Type};
-use ash::vk::{Filter, SamplerAddressMode, SamplerMipmapMode};
+use crate::model::SamplerState;
+use ash::vk::SamplerAddressMode;
 use std::mem::offset_of;
 
 /// The least weight that can be told from none beside a weight of 1.
@@ -39,18 +40,17 @@ impl<'a> Sampler<'a> {
             };
         }
         let float = |offset| descriptor.load(descriptor.b.f32(), offset);
+        let state = descriptor.word(at!(state));
         Self {
-            magnifies_linearly: descriptor.word(at!(mag_filter)).equals(Filter::LINEAR.as_raw()),
-            minifies_linearly: descriptor.word(at!(min_filter)).equals(Filter::LINEAR.as_raw()),
-            blends_levels: descriptor
-                .word(at!(mipmap_mode))
-                .equals(SamplerMipmapMode::LINEAR.as_raw()),
-            unnormalized: descriptor.word(at!(unnormalized)).equals(1),
-            address_modes: [0, 4, 8].map(|axis| descriptor.word(at!(address_modes) + axis)),
+            magnifies_linearly: state.has_bit(SamplerState::MAGNIFIES_LINEARLY),
+            minifies_linearly: state.has_bit(SamplerState::MINIFIES_LINEARLY),
+            blends_levels: state.has_bit(SamplerState::BLENDS_LEVELS),
+            unnormalized: state.has_bit(SamplerState::UNNORMALIZED),
+            address_modes: SamplerState::ADDRESS_MODES.map(|position| state >> position & 7),
             lod_bias: float(at!(lod_bias)),
             min_lod: float(at!(min_lod)),
             max_lod: float(at!(max_lod)),
-            compare_op: descriptor.word(at!(compare_op)),
+            compare_op: state >> SamplerState::COMPARE_OP,
             border_color: descriptor.word(at!(border_color)),
             border_alpha: descriptor.word(at!(border_alpha)),
         }
