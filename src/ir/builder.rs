@@ -470,6 +470,15 @@ impl<'c> Builder<'c> {
         Value::wrap(switch)
     }
 
+    /// Returns a struct of `members`, or nothing if there are none.
+    pub fn ret_struct(&self, members: &[Value<'c>]) -> Value<'c> {
+        let ty = self.struct_of(&members.iter().map(|member| member.ty()).collect::<Vec<_>>());
+        let insert = |so_far: Value<'c>, (index, member): (u32, &Value<'c>)| {
+            self.built(llvm!(LLVMBuildInsertValue(self.raw(), so_far.0, member.0, index, UNNAMED) if so_far.ty() == ty))
+        };
+        self.ret((!members.is_empty()).then(|| (0..).zip(members).fold(ty.poison(), insert)))
+    }
+
     pub fn ret(&self, value: Option<Value<'c>>) -> Value<'c> {
         let raw = value.map_or(null_mut(), |value| value.0);
         Value::wrap(

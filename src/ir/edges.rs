@@ -1,6 +1,7 @@
 //! Building and changing control flow, with the phis that it needs.
 
 use super::{Block, Builder, Value};
+use rustc_hash::FxHashSet;
 
 /// The way from one block to another, be it one case of a branch or several.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,14 +35,15 @@ impl<'c> Builder<'c> {
             }
         }
         for &to in &targets {
+            let sources = edges.iter().filter(|edge| edge.to == to);
+            let sources: FxHashSet<_> = sources.map(|edge| edge.from).collect();
             for phi in to.phis() {
+                let (diverted, mut incoming): (Vec<_>, Vec<_>) =
+                    phi.incoming().into_iter().partition(|(_, from)| sources.contains(from));
                 let on_edge = |edge: Edge<'c>| {
-                    phi.incoming_from(edge.from)
-                        .filter(|_| edge.to == to)
-                        .unwrap_or(phi.ty().zero())
+                    let own = diverted.iter().find(|&&(_, from)| Edge { from, to } == edge);
+                    own.map_or(phi.ty().zero(), |&(value, _)| value)
                 };
-                let mut incoming = phi.incoming();
-                incoming.retain(|&(_, from)| !edges.contains(&Edge { from, to }));
                 incoming.push((merge(&on_edge), hub));
                 self.move_before(phi);
                 phi.replace_with(self.phi(phi.ty(), &incoming));

@@ -65,12 +65,15 @@ impl<'c> Function<'c> {
 
     /// Moves all blocks of `other` to the end of this function.
     pub fn take_blocks(self, other: Self) {
-        for block in other.blocks() {
-            // SAFETY: the block is in a function before and after.
-            unsafe {
-                partial::LLVMRemoveBasicBlockFromParent(block.0);
-                partial::LLVMAppendExistingBasicBlock(self.0, block.0);
-            }
+        other.blocks().into_iter().for_each(|block| self.take_block(block));
+    }
+
+    /// Moves a block to the end of this function.
+    pub fn take_block(self, block: Block<'c>) {
+        // SAFETY: the block is in a function before and after.
+        unsafe {
+            partial::LLVMRemoveBasicBlockFromParent(block.0);
+            partial::LLVMAppendExistingBasicBlock(self.0, block.0);
         }
     }
 
@@ -141,9 +144,29 @@ impl<'c> Function<'c> {
 
     /// Whether it has one of LLVM's own attributes.
     pub fn has_attribute(self, name: &str) -> bool {
+        self.has_attribute_at(LLVMAttributeFunctionIndex, name)
+    }
+
+    pub fn has_parameter_attribute(self, parameter: u32, name: &str) -> bool {
+        self.has_attribute_at(parameter + 1, name)
+    }
+
+    fn has_attribute_at(self, index: u32, name: &str) -> bool {
         let kind = attribute_kind(name);
-        !llvm!(LLVMGetEnumAttributeAtIndex(self.0, LLVMAttributeFunctionIndex, kind) if kind != 0)
-            .is_null()
+        !llvm!(LLVMGetEnumAttributeAtIndex(self.0, index, kind) if kind != 0).is_null()
+    }
+
+    /// Adds the attributes that `other` has as a whole.
+    pub fn copy_attributes(self, other: Self) {
+        let index = LLVMAttributeFunctionIndex;
+        // SAFETY: `other` is a function, and there is room for each of its attributes.
+        let attributes = unsafe {
+            let count = partial::LLVMGetAttributeCountAtIndex(other.0, index);
+            let mut attributes = vec![std::ptr::null_mut(); count as usize];
+            partial::LLVMGetAttributesAtIndex(other.0, index, attributes.as_mut_ptr());
+            attributes
+        };
+        attributes.into_iter().for_each(|attribute| self.attach(index, attribute));
     }
 
     /// Takes over the debug information of `other`, whose instructions this function replaces.
@@ -163,7 +186,7 @@ impl<'c> Function<'c> {
 }
 
 /// LLVM's number for an attribute, or 0.
-fn attribute_kind(name: &str) -> u32 {
+pub(super) fn attribute_kind(name: &str) -> u32 {
     // SAFETY: the name is passed with its length.
     unsafe { partial::LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }
 }

@@ -161,6 +161,9 @@ impl<'c> ImageCall<'c> {
     /// The argument that holds the sampler's resource.
     pub const SAMPLER_OPERAND: u32 = 5;
 
+    /// The arguments that have to be constants: the resources, and the codes.
+    pub const CONSTANT_OPERANDS: [usize; 5] = [0, 2, 3, 4, Self::SAMPLER_OPERAND as usize];
+
     /// Makes the call.
     pub fn build(&self, b: &Builder<'c>, result: Type<'c>) -> Value<'c> {
         let call = match self.op {

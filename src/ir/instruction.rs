@@ -1,6 +1,7 @@
 //! Reading and changing instructions.
 #![allow(unsafe_code, reason = "the LLVM boundary")]
 
+use super::function::attribute_kind;
 use super::sys::partial;
 use super::{
     AtomicOp, Block, FastMath, FloatPredicate, Function, IntPredicate, Metadata, Opcode, Type,
@@ -56,7 +57,14 @@ impl<'c> Value<'c> {
 
     /// The operands, without the callee of a call.
     pub fn operands(self) -> SmallVec<[Self; 6]> {
-        let count = self.operand_count() - u32::from(self.is(Opcode::Call));
+        self.first_operands(self.operand_count() - u32::from(self.is(Opcode::Call)))
+    }
+
+    pub fn operands_and_callee(self) -> SmallVec<[Self; 6]> {
+        self.first_operands(self.operand_count())
+    }
+
+    fn first_operands(self, count: u32) -> SmallVec<[Self; 6]> {
         (0..count)
             .map(|index| Self::wrap(llvm!(LLVMGetOperand(self.0, index) if index < count)))
             .collect()
@@ -100,6 +108,18 @@ impl<'c> Value<'c> {
             .is(Opcode::Call)
             .then(|| llvm!(LLVMGetCalledValue(self.0) if self.is(Opcode::Call)))?;
         Function::nullable(llvm!(LLVMIsAFunction(called)))
+    }
+
+    /// Sets the convention of a call, which has to be its callee's.
+    pub fn set_calling_convention(self, convention: u32) {
+        llvm!(LLVMSetInstructionCallConv(self.0, convention) if self.is(Opcode::Call));
+    }
+
+    /// Adds one of LLVM's attributes that take no value to an argument of a call.
+    pub fn add_argument_attribute(self, argument: u32, name: &str) {
+        let (context, kind) = (llvm!(LLVMGetValueContext(self.0)), attribute_kind(name));
+        let attribute = llvm!(LLVMCreateEnumAttribute(context, kind, 0) if kind != 0);
+        llvm!(LLVMAddCallSiteAttribute(self.0, argument + 1, attribute) if self.is(Opcode::Call));
     }
 
     /// For a call of `llvm.fabs.f32`, `fabs`: the name without its prefix and type suffixes.
@@ -233,7 +253,9 @@ impl<'c> Value<'c> {
 
     /// The value that a phi takes from `block`.
     pub fn incoming_from(self, block: Block<'c>) -> Option<Self> {
-        self.incoming().into_iter().find_map(|(value, from)| (from == block).then_some(value))
+        let count = llvm!(LLVMCountIncoming(self.0) if self.is(Opcode::Phi));
+        let is_its = |&i: &u32| llvm!(LLVMGetIncomingBlock(self.0, i) if i < count) == block.0;
+        (0..count).find(is_its).map(|i| self.operand(i))
     }
 
     pub fn add_incoming(self, value: Self, from: Block<'c>) {

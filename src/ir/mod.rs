@@ -29,6 +29,7 @@ mod module;
 mod opcode;
 mod program;
 mod rules;
+mod sharing;
 mod signature;
 mod text;
 mod trips;
@@ -53,6 +54,7 @@ pub use matrix::{Encoding, Fragment, MatrixAccess, MatrixProduct, MatrixRole, Ma
 pub use module::{Metadata, Module};
 pub use opcode::{AtomicOp, FastMath, FloatPredicate, IntPredicate, Opcode, Ordering, Space};
 pub use program::Program;
+pub use sharing::share_calls;
 pub use trips::UNROLL;
 pub use types::{MOST_COMPONENTS, Type};
 pub use uniformity::{Divergence, Uniformity};

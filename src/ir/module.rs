@@ -71,6 +71,13 @@ impl<'c> Module<'c> {
         Type::wrap(llvm!(LLVMPointerTypeInContext(self.context(), space.0)))
     }
 
+    pub fn struct_of(self, members: &[Type<'c>]) -> Type<'c> {
+        let (array, count) = (Type::array(members), members.len() as u32);
+        Type::wrap(
+            llvm!(LLVMStructTypeInContext(self.context(), array, count, 0) if members.iter().all(|ty| ty.is_sized())),
+        )
+    }
+
     /// An `i32` constant.
     pub fn u32(self, value: u32) -> Value<'c> {
         self.i32().int(value.into())

@@ -46,8 +46,12 @@ impl<'c> Value<'c> {
 
     /// Only for an instruction or a parameter. LLVM would free the constants that use a global.
     pub fn replace_uses(self, new: Self) {
-        let is_local = self.is_instruction() || is_a!(LLVMIsAArgument, self);
+        let is_local = self.is_instruction() || self.is_parameter();
         llvm!(LLVMReplaceAllUsesWith(self.0, new.0) if is_local && self != new && self.ty() == new.ty());
+    }
+
+    pub fn is_parameter(self) -> bool {
+        is_a!(LLVMIsAArgument, self)
     }
 
     pub fn is_constant(self) -> bool {

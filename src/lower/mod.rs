@@ -2,6 +2,7 @@
 
 mod access_chain;
 mod buffer_access;
+mod costs;
 mod early_returns;
 mod locks;
 mod long_vectors;
@@ -11,7 +12,9 @@ mod private;
 mod promote;
 mod reconvergence;
 mod settle;
+mod share_calls;
 mod unroll_hints;
+mod wide_joins;
 
 pub use buffer_access::run as classify_buffer_accesses;
 
@@ -20,9 +23,11 @@ use crate::model::Pass;
 /// Short on purpose: each target runs the optimisations that pay off for it.
 pub const LOWERING: &[Pass] = &[
     Pass::rust("keep-reconvergence", reconvergence::run),
+    Pass::rust("share-calls", share_calls::run),
     Pass::llvm("inline", "always-inline"),
     Pass::llvm("remove-dead-functions", "globaldce"),
     Pass::rust("localize-private-variables", private::run),
+    Pass::rust("narrow-joins", wide_joins::run),
     Pass::rust("promote-variables", promote::run),
     Pass::rust("split-long-vectors", long_vectors::run),
     Pass::rust("lower-access-chains", access_chain::run),

@@ -14,6 +14,9 @@ const DIVIDER: &str = "; ---- becomes ----\n";
 const LLVM_PASSES: &str = "inline remove-dead-functions simplify retarget unroll fold optimize \
     canonicalize close-loops clean-up prepare-coarsening";
 
+/// The passes that change only thousands of lines. `operations/huge.rs` of `llpc-run` tests them.
+const HUGE_PASSES: &str = "share-calls narrow-joins share-image-calls prepare-outlining outline";
+
 /// Leaves out what no pass of ours decides.
 fn essence(text: &str) -> String {
     let noise = ["; ", "source_filename", "target ", "declare ", "attributes "];
@@ -27,7 +30,8 @@ fn check(folder: &str, target: Target, passes: Vec<&str>) {
     pipeline.options.robust_buffer_access = true;
     pipeline.options.early_launch = true;
     let mut changed = Vec::new();
-    for pass in passes.into_iter().filter(|&pass| !LLVM_PASSES.split(' ').any(|own| own == pass)) {
+    let exempt: Vec<_> = LLVM_PASSES.split(' ').chain(HUGE_PASSES.split(' ')).collect();
+    for pass in passes.into_iter().filter(|pass| !exempt.contains(pass)) {
         let path = in_project(&format!("tests/passes/{folder}/{pass}.ll"));
         let file = fs::read_to_string(&path).unwrap_or_else(|error| panic!("{path:?}: {error}"));
         let (input, expected) = file.split_once(DIVIDER).unwrap_or((&file, ""));

@@ -92,6 +92,8 @@ struct Workgroup {
 pub struct Kernel {
     setup: Setup,
     code: Range<u64>,
+    /// Where waves start.
+    pub(crate) entry: u64,
     disassembler: Disassembler,
     /// The instruction at each dword of the code, once a wave has reached it.
     decoded: Vec<Option<Instruction>>,
@@ -106,7 +108,7 @@ impl Kernel {
         let disassembler = Disassembler::new(setup.wave_size)
             .ok_or_else(|| Error::Load("LLVM has no disassembler for gfx1100".into()))?;
         let decoded = code.clone().step_by(4).map(|_| None).collect();
-        Ok(Self { setup, code, disassembler, decoded })
+        Ok(Self { setup, entry: code.start, code, disassembler, decoded })
     }
 
     /// Runs `groups` workgroups along x, y and z to their end.
@@ -153,7 +155,7 @@ impl Kernel {
         let setup = &self.setup;
         let mut wave = Wave {
             size: setup.wave_size,
-            pc: self.code.start,
+            pc: self.entry,
             status: Status::Running,
             scc: false,
             mode: Mode(setup.float_mode.into()),

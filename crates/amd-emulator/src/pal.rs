@@ -143,8 +143,10 @@ pub struct Shader {
 impl Shader {
     /// Copies the ELF's sections into `memory`, and relocates them.
     pub fn load(elf: &[u8], memory: &mut Memory) -> Result<Self, Error> {
-        let (pipeline, code) = load(elf, memory).map_err(load_error)?;
-        Ok(Self { kernel: Kernel::new(code, pipeline.setup())?, pipeline })
+        let (pipeline, code, entry) = load(elf, memory).map_err(load_error)?;
+        let mut kernel = Kernel::new(code, pipeline.setup())?;
+        kernel.entry = entry;
+        Ok(Self { kernel, pipeline })
     }
 
     /// Runs `groups` workgroups along x, y and z, with `root` as the pipeline's user data.
@@ -163,7 +165,8 @@ fn load_error(cause: Box<dyn std::error::Error>) -> Error {
     Error::Load(cause.to_string())
 }
 
-fn load(bytes: &[u8], memory: &mut Memory) -> Loaded<(Pipeline, std::ops::Range<u64>)> {
+/// Gives the metadata, the addresses of the code, and that of the entry point.
+fn load(bytes: &[u8], memory: &mut Memory) -> Loaded<(Pipeline, std::ops::Range<u64>, u64)> {
     let elf = Elf::parse(bytes)?;
     let header = elf.elf_header();
     if header.e_machine(LittleEndian) != elf::EM_AMDGPU
@@ -182,7 +185,8 @@ fn load(bytes: &[u8], memory: &mut Memory) -> Loaded<(Pipeline, std::ops::Range<
     let entry = elf.symbol_by_name(ENTRY_SYMBOL).ok_or("no entry symbol")?;
     let start = image.address(entry.index())?;
     memory.bytes(start, entry.size() as usize)?;
-    Ok((metadata(&elf)?, start..start + entry.size()))
+    // LLVM writes callees before their caller, in the same section.
+    Ok((metadata(&elf)?, start.wrapping_sub(entry.address())..start + entry.size(), start))
 }
 
 fn metadata(elf: &Elf<'_>) -> Loaded<Pipeline> {

@@ -1,5 +1,7 @@
 //! The numbers that trade one cost for another. What the hardware can do is in [`super::gpu`].
 
+use crate::backend::common::outline;
+
 /// The dwords of descriptors that are read at the start and held in SGPRs from then on. Loads there
 /// merge and overlap each other, but many more would spill.
 pub const HELD_DESCRIPTOR_DWORDS: u32 = 48;
@@ -13,3 +15,12 @@ pub const SMALL_WORKGROUP_INVOCATIONS: u32 = 32;
 
 /// The scratch of a wave that private variables may not take, so that registers can spill.
 pub const SPILL_BYTES_PER_WAVE: u64 = 512 << 10;
+
+/// Structuring a wide join, and coalescing its phis, takes cubic time. So regions are small.
+pub const OUTLINING: outline::Costs = outline::Costs {
+    most_instructions: 24_000,
+    most_blocks: 2500,
+    longest_block: 12_000,
+    widest_join: 450,
+    region: 600,
+};

@@ -19,6 +19,7 @@ mod image;
 mod inputs;
 mod limits;
 mod metadata;
+mod outline;
 mod private;
 mod sample;
 mod scalar_loads;
@@ -101,6 +102,8 @@ impl Passes for Plan {
             "optimize",
             "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg<no-simplify-cond-branch>)",
         ).when(optimizes),
+        Pass::rust("prepare-outlining", outline::prepare),
+        Pass::rust("outline", outline::run),
         Pass::rust("choose-scalar-loads", scalar_loads::run).when(optimizes),
         Pass::rust("shield", shield::run),
         Pass::rust("embed-ir", entry::embed_ir).when(|_, plan: &Self| plan.settings.include_ir),

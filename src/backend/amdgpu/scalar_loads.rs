@@ -47,6 +47,7 @@ fn changes(instruction: Value<'_>) -> bool {
     let is_write = |name: &str| name.contains(".store") || name.contains(".atomic.");
     let is_global = |at: Footprint<'_>| at.writes() && at.region == Region::Space(Space::GLOBAL);
     instruction.intrinsic().is_some_and(is_write)
+        || instruction.callee().is_some_and(|callee| callee.entry().is_some())
         || Footprint::of(instruction).is_some_and(is_global)
         || (instruction.is(Opcode::Fence) && instruction.metadata("mmra").is_none())
 }

@@ -7,7 +7,13 @@ use crate::model::Unit;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Needs to come after the last optimisation. Does not change control flow.
-pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+pub fn run(_: &mut Unit<'_>, entry: Function<'_>) -> Result<()> {
+    let functions = entry.module().functions().into_iter();
+    functions.filter(|function| function.entry().is_some()).for_each(shield);
+    Ok(())
+}
+
+fn shield(function: Function<'_>) {
     let (cfg, b) = (Cfg::new(function), Builder::new(function.module()));
     function.instructions().into_iter().for_each(|access| index_by_dwords(&b, access));
     shield_ors(&b, &cfg);
@@ -16,7 +22,6 @@ pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
         shield_dividend(&b, instruction);
         shield_narrow_load(&b, instruction);
     }
-    Ok(())
 }
 
 /// A long vector of narrow elements is indexed through scratch, where LLVM can loop for ever on

@@ -55,15 +55,15 @@ pub fn read(elf: &[u8], plan: &Plan, invocations: u32) -> Result<Statistics> {
     })
 }
 
-/// The size of the entry point, without the padding after it, and its metadata.
+/// The size of the functions, without the padding after them, and the entry point's metadata.
 fn parse(elf: &[u8]) -> Option<(u32, Stage)> {
     let file = ElfFile64::<LittleEndian>::parse(elf).ok()?;
-    let entry = file.symbols().find(|symbol| symbol.kind() == SymbolKind::Text)?;
+    let functions = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text);
     let sections = file.elf_section_table().iter();
     let mut notes = sections.filter_map(|s| s.notes(LittleEndian, elf).ok()?).flatten().flatten();
     let note = notes.find(|note| note.n_type(LittleEndian) == NT_AMDGPU_METADATA)?;
     let note: Note = rmp_serde::from_slice(note.desc()).ok()?;
-    Some((entry.size() as u32, note.pipelines[0].stages.compute))
+    Some((functions.map(|function| function.size() as u32).sum(), note.pipelines[0].stages.compute))
 }
 
 /// The waves that fit one SIMD unit, by whichever of registers and LDS runs out first.

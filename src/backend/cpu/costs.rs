@@ -1,6 +1,8 @@
 //! The numbers that trade one cost for another. What an instruction set can do is in
 //! [`super::abilities`].
 
+use crate::backend::common::outline;
+
 // What an instruction costs, in vector instructions on one register.
 
 /// One that is the same for all lanes, or follows a pattern, and so is scalar.
@@ -47,3 +49,16 @@ pub const WINDOW_BYTES: i64 = 512;
 pub const QUICK_FORM_ODDS: u32 = 30;
 /// A value so many operations from the local index is computed again after a barrier, not saved.
 pub const RECOMPUTED_DEPTH: u32 = 4;
+
+// Large shaders.
+
+/// A value that so many edges bring to a phi is assigned once, ahead of them.
+pub const EDGES_WITH_USUAL_VALUE: usize = 4;
+/// llama.cpp's largest shaders are about half as large, in instructions and in blocks.
+pub const OUTLINING: outline::Costs = outline::Costs {
+    most_instructions: 40_000,
+    most_blocks: 4000,
+    longest_block: 16_000,
+    widest_join: 500,
+    region: 1000,
+};

@@ -1,6 +1,6 @@
 //! The numbers that trade one cost for another, as measured on an H200.
 
-use crate::backend::common::coarsen;
+use crate::backend::common::{coarsen, outline};
 
 /// The instructions that a loop may grow to, only to lose its branch and its counter.
 pub const UNROLLED_INSTRUCTIONS: u64 = 1024;
@@ -29,3 +29,12 @@ pub const THREADS_WHEN_SHARING: u64 = 384;
 
 /// The private memory of a thread that variables may not take, so that registers can spill.
 pub const SPILL_BYTES: u64 = 32 << 10;
+
+/// LLVM allocates no registers for PTX, so it is mostly long blocks that take it long.
+pub const OUTLINING: outline::Costs = outline::Costs {
+    most_instructions: 80_000,
+    most_blocks: 12_000,
+    longest_block: 16_000,
+    widest_join: 4000,
+    region: 2000,
+};

@@ -19,7 +19,7 @@ mod unroll;
 
 pub use launch::{choose_kernel, holds_descriptor};
 
-use super::common::{built_ins, coarsen, image, saturate, spine};
+use super::common::{built_ins, coarsen, image, image_sharing, outline, saturate, spine};
 use super::{Code, Passes};
 use crate::ir::{Architecture, CodegenLevel, Function, Machine, OutputKind};
 use crate::model::{Emit, Launch, Optimization, Pass, Reflection, Runner, Unit};
@@ -106,6 +106,7 @@ impl Passes for Nvptx {
             .when(|unit, _| unit.options.robust_buffer_access),
         Pass::rust("scale-offsets", buffer::scale_offsets)
             .when(|unit, _| !unit.options.robust_buffer_access),
+        Pass::rust("share-image-calls", image_sharing::run),
         Pass::rust("lower-images", image::run),
         Pass::rust("place-tables", memory::place_tables),
         Pass::retarget(|_, this: &Self| this.settings.machine()),
@@ -139,6 +140,8 @@ impl Passes for Nvptx {
         ),
         Pass::with_state("wait-for-earlier-kernels", early_launch::run)
             .when(|_, this| this.launch.starts_early),
+        Pass::rust("prepare-outlining", |unit, f| outline::prepare(unit, f, &costs::OUTLINING)),
+        Pass::rust("outline", |_, function| outline::run(function, &costs::OUTLINING)),
     ];
 
     fn emit(&self, runner: &mut Runner<'_>) -> Result<Code> {

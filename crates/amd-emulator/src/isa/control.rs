@@ -28,6 +28,14 @@ pub fn decode(name: &str, text: &Text<'_>) -> Result<Option<Action>> {
             let target = text.operand(0)?;
             on_wave(move |wave| wave.pc = wave.read(&target, 0))
         }
+        "swappc_b64" => {
+            let (link, target) = (text.operand(0)?.scalar()?, text.operand(1)?);
+            on_wave(move |wave| {
+                let target = wave.read(&target, 0);
+                wave.set_scalar(link, 2, wave.pc);
+                wave.pc = target;
+            })
+        }
         "round_mode" => on_wave(move |wave| set_mode(wave, (0, 4), immediate.into())),
         "denorm_mode" => on_wave(move |wave| set_mode(wave, (4, 4), immediate.into())),
         "setreg_b32" | "setreg_imm32_b32" if immediate & 0x3f == HW_MODE => {

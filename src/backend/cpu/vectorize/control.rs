@@ -92,11 +92,11 @@ impl<'c> Vectorizer<'_, 'c> {
                         *block,
                         if followers.is_empty() { Sequel::End } else { Sequel::MoreBlocks },
                     )?;
-                    followers.iter().for_each(|&follower| self.expect(follower));
+                    followers.iter().for_each(|&follower| self.expect(follower, block + 1));
                     self.leave(*block);
                 }
                 Step::Loop { header, body, followers } => {
-                    followers.iter().for_each(|&follower| self.expect(follower));
+                    followers.iter().for_each(|&follower| self.expect(follower, *header));
                     self.repeat(*header, body)?;
                 }
                 Step::Guarded { block, body } => self.guarded(*block, body)?,
@@ -185,7 +185,8 @@ impl<'c> Vectorizer<'_, 'c> {
     }
 
     /// Makes the variables through which edges will reach a block: for its guard, and its phis.
-    fn expect(&mut self, block: usize) {
+    /// The blocks before `translated` have their values by now.
+    fn expect(&mut self, block: usize, translated: usize) {
         let as_one = self.is_reached_as_one(block);
         if let Some(guard) = self.schedule.guards[block] {
             let extent = self.extent(guard.has_barrier);
@@ -207,6 +208,7 @@ impl<'c> Vectorizer<'_, 'c> {
                 Sharing::workgroup_if(as_one && in_step && is_uniform && shape.is_uniform());
             let variable = self.storage.variable(self.simd.kept_type(phi.ty(), &shape), sharing);
             self.storage.forget(variable);
+            self.assign_usual_value(block, phi, variable, translated);
             self.flow.phis[block].push(variable);
         }
     }

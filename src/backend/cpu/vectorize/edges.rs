@@ -105,12 +105,16 @@ impl<'c> Vectorizer<'_, 'c> {
             cfg.blocks[target].phis().into_iter().zip(self.flow.phis[target].clone())
         {
             let Some(incoming) = phi.incoming_from(cfg.blocks[block]) else { continue };
+            let usual = self.usual_values.get(&phi).copied();
+            if usual == Some(incoming) {
+                continue;
+            }
             let incoming = self.operand(incoming);
             let mut value = match self.shapes.of(phi).is_exact() {
                 true => incoming.value,
                 false => self.simd.expand(&incoming),
             };
-            if keeps_others {
+            if keeps_others || usual.is_some() {
                 let lanes = self.lanes_on(edge);
                 value = self.simd.blend(lanes, value, self.storage.read(variable));
             }

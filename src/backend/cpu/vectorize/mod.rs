@@ -3,7 +3,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`frame`] | The function and its loop over workgroups |
-//! | [`control`], [`edges`] | Walk the schedule, and keep the mask of active lanes |
+//! | [`control`], [`edges`], [`joins`] | Walk the schedule, and keep the mask of active lanes |
 //! | [`storage`] | Cuts the code into segments at barriers, and carries values across them |
 //! | [`locate`], [`guess`], [`addresses`] | Find where each lane's access goes |
 //! | [`range`], [`window`] | Keep it within its buffer |
@@ -20,6 +20,7 @@ mod dense;
 mod edges;
 mod frame;
 mod guess;
+mod joins;
 mod locate;
 mod memory;
 mod range;
@@ -44,6 +45,7 @@ use crate::model::Unit;
 use crate::{Error, Result};
 use control::{Flow, Sequel};
 use frame::Frame;
+use rustc_hash::FxHashMap;
 use simd::{Simd, Spread};
 use storage::{Sharing, Storage};
 
@@ -58,6 +60,8 @@ struct Vectorizer<'a, 'c> {
     frame: Frame<'a, 'c>,
     storage: Storage<'a, 'c>,
     flow: Flow,
+    /// What each phi holds in the lanes that no edge has assigned.
+    usual_values: FxHashMap<Value<'c>, Value<'c>>,
     /// The rows and windows of the block that is being translated.
     groups: Groups<'c>,
     panes: Vec<window::Pane<'c>>,
@@ -89,6 +93,7 @@ pub fn run(unit: &mut Unit<'_>, scalar: Function<'_>, cpu: &mut Cpu) -> Result<(
         storage: Storage::new(&simd, launch.invocations(), frame.live_invocations),
         frame,
         flow: Flow::new(&cfg),
+        usual_values: FxHashMap::default(),
         groups: Groups::default(),
         panes: Vec::new(),
         remarks: Vec::new(),

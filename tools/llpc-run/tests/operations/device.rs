@@ -38,6 +38,13 @@ impl Device {
         places.flat_map(on).collect()
     }
 
+    /// The same, with the CPU only at its highest level.
+    pub fn one_of_each_place() -> Vec<Self> {
+        let mut devices = Self::default_subgroup_size();
+        devices.retain(|device| device.isa.is_none_or(|isa| isa == Isa::host()));
+        devices
+    }
+
     pub fn every_subgroup_size() -> Vec<Self> {
         let sizes = |device: Self| {
             let sizes: &[_] = match device.place {

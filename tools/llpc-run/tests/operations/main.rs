@@ -10,6 +10,7 @@ mod conversion;
 mod device;
 mod float;
 mod geometry;
+mod huge;
 mod integer;
 mod kernel;
 mod number;
