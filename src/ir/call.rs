@@ -15,6 +15,10 @@ pub enum Effects {
     Reads,
     /// It reads or writes buffers or images, or must not be merged with an equal call.
     Writes,
+    /// It reads any memory. Only a back end's own functions do.
+    ReadsAnything,
+    /// It reads or writes any memory.
+    WritesAnything,
     /// Its result depends on which invocations make it together.
     Convergent,
     /// It orders all memory accesses, and invocations make it together.
@@ -171,6 +175,10 @@ impl Call {
     }
 }
 
+/// Values of LLVM's `memory` attribute.
+const READ_ALL: u64 = 0b01_01_01_01;
+const MODIFY_ALL: u64 = 0b11_11_11_11;
+
 impl Effects {
     fn apply(self, function: Function<'_>) {
         // LLVM's `memory` attribute has a read and a write bit for each kind of memory. Buffers
@@ -179,6 +187,8 @@ impl Effects {
         const READ_INACCESSIBLE: u64 = 0b01 << 2;
         const MODIFY_INACCESSIBLE: u64 = 0b11 << 2;
         let (memory, extra) = match self {
+            Self::ReadsAnything => (Some(READ_ALL), None),
+            Self::WritesAnything => (Some(MODIFY_ALL), None),
             Self::Speculatable => (Some(0), Some("speculatable")),
             Self::Pure => (Some(0), None),
             Self::Reads => (Some(READ_INACCESSIBLE), None),
@@ -210,11 +220,17 @@ impl<'c> Module<'c> {
         })
     }
 
+    /// A new function that only this module calls. It has no blocks yet.
+    pub fn add_routine(self, name: &str, effects: Effects, ty: Type<'c>) -> Function<'c> {
+        let function = self.add_function(name, ty);
+        function.set_internal();
+        effects.apply(function);
+        function
+    }
+
     /// Tells LLVM that the calls declared so far may touch what physical pointers point to.
     /// A module that has both needs this before any optimisation.
     pub fn alias_buffers(self) {
-        const READ_ALL: u64 = 0b01_01_01_01;
-        const MODIFY_ALL: u64 = 0b11_11_11_11;
         for function in self.functions() {
             match Call::declared_by(function).map(Call::effects) {
                 Some(Effects::Reads) => function.add_attribute("memory", READ_ALL),

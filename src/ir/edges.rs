@@ -88,6 +88,13 @@ impl<'c> Builder<'c> {
         yes_values.into_iter().zip(no_values).map(merged).collect()
     }
 
+    /// Has code laid out for a branch that takes its first way `odds` times as often as its second.
+    pub fn favour_first_way(&self, branch: Value<'c>, odds: u32) {
+        let [often, seldom] = [odds, 1].map(|weight| self.u32(weight).as_metadata());
+        let weights = [self.metadata_string(b"branch_weights"), often, seldom];
+        branch.set_metadata("prof", self.metadata_node(&weights));
+    }
+
     /// Builds a loop that runs at least once, at the end of the current block. `body` gets the
     /// carried values, and gives their next values and whether to go on. Returns the last values.
     pub fn do_while(

@@ -25,6 +25,11 @@ pub enum ImageOp {
 }
 
 impl ImageOp {
+    /// Whether it turns texels into values, or values into texels.
+    pub fn converts(self) -> bool {
+        matches!(self, Self::Load | Self::Store | Self::Sample | Self::Gather(_))
+    }
+
     fn code(self) -> u32 {
         match self {
             Self::Load => 0,
@@ -125,36 +130,99 @@ pub struct Handle<'c> {
 }
 
 /// The operands that differ between operations. Numbers are `i32` or `float`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct ImageOperands<'c> {
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ImageOperands<'c, T = Value<'c>> {
     pub sampler: Option<Handle<'c>>,
     /// A scalar or a vector with the layer last: floats with a sampler, integers without.
-    pub coordinates: Option<Value<'c>>,
+    pub coordinates: Option<T>,
     /// A float with a sampler, an integer without.
-    pub lod: Option<Value<'c>>,
-    pub sample: Option<Value<'c>>,
+    pub lod: Option<T>,
+    pub sample: Option<T>,
     /// The change of the coordinates along x and along y.
-    pub gradients: Option<[Value<'c>; 2]>,
+    pub gradients: Option<[T; 2]>,
     /// Texels to add along each axis, after scaling.
-    pub offset: Option<Value<'c>>,
+    pub offset: Option<T>,
     /// The depth to compare with.
-    pub reference: Option<Value<'c>>,
-    pub min_lod: Option<Value<'c>>,
+    pub reference: Option<T>,
+    pub min_lod: Option<T>,
     /// The texel to store, or the scalar of an atomic.
-    pub value: Option<Value<'c>>,
+    pub value: Option<T>,
     /// What a compare-exchange compares with.
-    pub expected: Option<Value<'c>>,
+    pub expected: Option<T>,
 }
 
-/// An image call.
+/// An image call. `T` stands for each operand.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct ImageCall<'c> {
+pub struct ImageCall<'c, T = Value<'c>> {
     pub op: ImageOp,
     pub shape: ImageShape,
     /// Whether a load or store is coherent, volatile or atomic.
     pub coherent: bool,
     pub image: Handle<'c>,
-    pub operands: ImageOperands<'c>,
+    pub operands: ImageOperands<'c, T>,
+}
+
+impl Default for ImageOperands<'_> {
+    fn default() -> Self {
+        Self::from_slots(None, &mut || None)
+    }
+}
+
+impl<'c, T> ImageOperands<'c, T> {
+    fn from_slots(sampler: Option<Handle<'c>>, next: &mut dyn FnMut() -> Option<T>) -> Self {
+        Self {
+            sampler,
+            coordinates: next(),
+            lod: next(),
+            sample: next(),
+            gradients: next().zip(next()).map(Into::into),
+            offset: next(),
+            reference: next(),
+            min_lod: next(),
+            value: next(),
+            expected: next(),
+        }
+    }
+
+    /// All but the sampler, in the order of the arguments.
+    pub fn into_slots(self) -> [Option<T>; OPTIONAL_OPERANDS - 2] {
+        let [along_x, along_y] = self.gradients.map_or([None, None], |both| both.map(Some));
+        let Self { coordinates, lod, sample, offset, reference, min_lod, value, expected, .. } =
+            self;
+        [coordinates, lod, sample, along_x, along_y, offset, reference, min_lod, value, expected]
+    }
+}
+
+impl<'c, T> ImageCall<'c, T> {
+    /// The arguments before the first operand of type `T`.
+    pub const HEAD: usize = 7;
+
+    /// Reads the arguments of the head, and then the operands.
+    pub fn from_parts(
+        head: &[Value<'c>],
+        mut operands: impl Iterator<Item = Option<T>>,
+    ) -> Option<Self> {
+        let &[resource, element, op, shape, coherent, sampler, its_element] = head else {
+            return None;
+        };
+        let sampler = Some(Handle { resource: sampler, element: its_element });
+        let sampler = sampler.filter(|sampler| !sampler.resource.ty().is_bool());
+        Some(Self {
+            image: Handle { resource, element },
+            op: ImageOp::from_code(op.as_u64()?)?,
+            shape: ImageShape::from_code(shape.as_u64()?)?,
+            coherent: !coherent.is_zero(),
+            operands: ImageOperands::from_slots(sampler, &mut || operands.next().flatten()),
+        })
+    }
+
+    /// The same call with another form of each operand.
+    pub fn map<U>(self, mut change: impl FnMut(T) -> U) -> ImageCall<'c, U> {
+        let Self { op, shape, coherent, image, operands } = self;
+        let (sampler, mut slots) = (operands.sampler, operands.into_slots().into_iter());
+        let operands = ImageOperands::from_slots(sampler, &mut || slots.next()?.map(&mut change));
+        ImageCall { op, shape, coherent, image, operands }
+    }
 }
 
 impl<'c> ImageCall<'c> {
@@ -173,21 +241,9 @@ impl<'c> ImageCall<'c> {
             }
             _ => Call::ImageAccess,
         };
-        let operands = &self.operands;
-        let optional: [_; OPTIONAL_OPERANDS] = [
-            operands.sampler.map(|sampler| sampler.resource),
-            operands.sampler.map(|sampler| sampler.element),
-            operands.coordinates,
-            operands.lod,
-            operands.sample,
-            operands.gradients.map(|[x, _]| x),
-            operands.gradients.map(|[_, y]| y),
-            operands.offset,
-            operands.reference,
-            operands.min_lod,
-            operands.value,
-            operands.expected,
-        ];
+        let sampler = self.operands.sampler;
+        let sampler = [sampler.map(|it| it.resource), sampler.map(|it| it.element)];
+        let optional = sampler.into_iter().chain(self.operands.into_slots());
         let mut arguments = vec![self.image.resource, self.image.element];
         arguments.extend(
             [self.op.code(), self.shape.code(), self.coherent.into()].map(|code| b.u32(code)),
@@ -199,27 +255,9 @@ impl<'c> ImageCall<'c> {
     /// The call that `instruction` makes, if it is an image call.
     pub fn of(instruction: Value<'c>) -> Option<Self> {
         Call::of(instruction).filter(|call| call.is_image())?;
-        let mut arguments = instruction.operands().into_iter();
-        let mut next = || arguments.next().filter(|argument| !argument.ty().is_bool());
-        let handle = |(resource, element)| Handle { resource, element };
-        Some(Self {
-            image: handle(next().zip(next())?),
-            op: ImageOp::from_code(next()?.as_u64()?)?,
-            shape: ImageShape::from_code(next()?.as_u64()?)?,
-            coherent: !next()?.is_zero(),
-            operands: ImageOperands {
-                sampler: next().zip(next()).map(handle),
-                coordinates: next(),
-                lod: next(),
-                sample: next(),
-                gradients: next().zip(next()).map(Into::into),
-                offset: next(),
-                reference: next(),
-                min_lod: next(),
-                value: next(),
-                expected: next(),
-            },
-        })
+        let arguments = instruction.operands();
+        let (head, operands) = arguments.split_at_checked(Self::HEAD)?;
+        Self::from_parts(head, operands.iter().map(|&it| (!it.ty().is_bool()).then_some(it)))
     }
 
     /// Whether `instruction` has every argument of an image call, and known codes.

@@ -1,6 +1,6 @@
 //! Finds the resources on whose state a shader's code depends.
 
-use crate::ir::{Handle, ImageCall, ImageOp, Module};
+use crate::ir::{Handle, ImageCall, Module};
 use crate::model::Awaited;
 use spirv::ImageFormat;
 use std::collections::BTreeSet;
@@ -10,11 +10,7 @@ pub fn find(module: Module<'_>) -> Awaited {
     let resource = |handle: Handle<'_>| handle.resource.as_u64().map(|index| index as u32);
     let (mut views, mut samplers) = (BTreeSet::new(), BTreeSet::new());
     for (call, _) in module.functions().into_iter().flat_map(ImageCall::all_in) {
-        let converts = matches!(
-            call.op,
-            ImageOp::Load | ImageOp::Store | ImageOp::Sample | ImageOp::Gather(_)
-        );
-        if converts && call.shape.format == ImageFormat::Unknown {
+        if call.op.converts() && call.shape.format == ImageFormat::Unknown {
             views.extend(resource(call.image));
         }
         samplers.extend(call.operands.sampler.and_then(resource));

@@ -62,3 +62,10 @@ pub const OUTLINING: outline::Costs = outline::Costs {
     widest_join: 500,
     region: 1000,
 };
+
+// Images.
+
+/// So many invocations along x run before the next row, where workgroups may run side by side.
+pub const IMAGE_ROW: u32 = 4096;
+/// The most copies of an access to a row of texels, which has no branch. More share a routine.
+pub const SHORT_IMAGE_COPIES: usize = 48;

@@ -1,6 +1,6 @@
 //! How invocations are dealt out to vectors.
 
-use super::Isa;
+use super::{Isa, costs};
 use crate::ir::{Call, Function, Space};
 use crate::model::Reflection;
 
@@ -12,18 +12,34 @@ pub struct Launch {
     pub subgroup_size: u32,
     /// Workgroups too small to fill a vector run side by side, so many at a time along x.
     pub packed_groups: u32,
+    /// Whether the shader uses images, whose texels lie side by side along x.
+    pub walks_images: bool,
+    /// The invocations in a row of the packed workgroups, if they run row by row, not one by one.
+    pub row: Option<u32>,
 }
 
 impl Launch {
+    pub fn new(size: [u32; 3], subgroup_size: u32) -> Self {
+        Self { size, subgroup_size, packed_groups: 1, walks_images: false, row: None }
+    }
+
     /// Puts as many workgroups side by side as fit a register, unless their invocations cooperate.
+    /// With images, it is as many as make a long row.
     pub fn pack(&mut self, function: Function<'_>, reflection: &Reflection, isa: Isa) {
         let mut globals = function.module().globals().into_iter();
         let cooperates = reflection.uses_subgroups
             || reflection.may_wait
             || Call::all_in(function).iter().any(|&(call, _)| call == Call::Barrier)
             || globals.any(|global| global.ty().space() == Some(Space::WORKGROUP));
-        let fitting = isa.lanes() / self.size.iter().product::<u32>();
-        self.packed_groups = if cooperates { 1 } else { fitting.max(1) };
+        if cooperates {
+            return;
+        }
+        let has_rows = self.walks_images && costs::IMAGE_ROW.is_multiple_of(self.size[0]);
+        self.row = has_rows.then_some(costs::IMAGE_ROW);
+        self.packed_groups = match self.row {
+            Some(row) => row / self.size[0],
+            None => (isa.lanes() / self.size.iter().product::<u32>()).max(1),
+        };
     }
 
     /// The invocations that run as one workgroup.

@@ -9,6 +9,7 @@ mod analysis;
 mod coarse;
 mod costs;
 mod elementwise;
+mod image;
 mod kernel;
 mod launch;
 mod loader;
@@ -21,7 +22,7 @@ mod vectorize;
 pub use kernel::{Dispatch, Kernel, READ_SLACK, Scratch};
 pub use settings::{DEFAULT_SUBGROUP_SIZE, Isa, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE, Settings};
 
-use super::common::{coarsen, image, image_sharing, outline, saturate, spine};
+use super::common::{coarsen, image_sharing, outline, saturate, spine};
 use super::{Code, Passes};
 use crate::Result;
 use crate::ir::{Architecture, CodegenLevel, Machine, OutputKind};
@@ -39,8 +40,7 @@ pub(crate) struct Cpu {
 
 impl Cpu {
     pub(super) fn new(unit: &Unit<'_>, isa: Isa, subgroup_size: u32) -> Self {
-        let launch =
-            Launch { size: unit.reflection.workgroup_size, subgroup_size, packed_groups: 1 };
+        let launch = Launch::new(unit.reflection.workgroup_size, subgroup_size);
         Self { isa, launch, arenas: Arenas::default(), has_spine: false }
     }
 
@@ -69,7 +69,7 @@ impl Passes for Cpu {
             super::common::matrix::run(unit, function, &())
         }),
         Pass::rust("share-image-calls", image_sharing::run),
-        Pass::rust("lower-images", image::run),
+        Pass::with_state("lower-images", image::lower),
         Pass::rust("prepare-spine", spine::prepare).when(Self::is_coarse),
         Pass::with_state("build-spine", coarse::build_spine).when(Self::is_coarse),
         Pass::with_state("derive-built-ins", coarse::derive_built_ins).when(Self::may_coarsen),
@@ -87,6 +87,7 @@ impl Passes for Cpu {
              simplifycfg<no-simplify-cond-branch>)",
         ),
         Pass::rust("widen-private-elements", prepare::private_arrays::widen_elements),
+        Pass::rust("split-images", image::calls::split),
         Pass::with_state("scalarize", prepare::scalarize::run),
         Pass::rust("split-offsets", prepare::offsets::run),
         Pass::rust("saturate-offsets", saturate::run)
@@ -100,6 +101,7 @@ impl Passes for Cpu {
         Pass::llvm("close-loops", "function(lcssa)"),
         Pass::retarget(Self::machine),
         Pass::with_state("vectorize", vectorize::run),
+        Pass::with_state("expand-images", image::expand::run),
         // InstCombine is left out on purpose: it would turn lane-wide masks into vectors of `i1`.
         Pass::llvm(
             "clean-up",

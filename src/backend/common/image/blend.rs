@@ -1,63 +1,48 @@
-//! A weighted mean of texels that never leaves their range.
-//!
-//! Rounded weights and products do not add up to exactly 1. A plain sum would change equal texels,
-//! pass the ends of a normalized format, and overflow beside the greatest float.
+//! Linear interpolation that never leaves the range of the texels that have weight.
 
 use super::expression::Expr;
 use super::format::Texel;
-use crate::ir::FastMath;
 
-/// The texels that a filter has read so far.
-#[derive(Clone, Copy)]
-pub struct Blend<'a> {
-    pub sum: Texel<'a>,
-    least: Texel<'a>,
-    greatest: Texel<'a>,
+/// The greatest fraction. With it, rounding cannot carry a result past the second texel.
+pub const NEARLY_ONE: f64 = 1.0 - f32::EPSILON as f64 / 2.0;
+
+/// Gives equal texels exactly, but is right only if the result is finite.
+fn quickly<'a>(first: Expr<'a>, second: Expr<'a>, fraction: Expr<'a>) -> Expr<'a> {
+    if first.value == second.value { first } else { (second - first).mul_add(fraction, first) }
 }
 
-impl<'a> Blend<'a> {
-    /// `like` is any float.
-    pub fn empty(like: Expr<'a>) -> Self {
-        // Adding to -0 changes nothing, so a lone texel comes through bit for bit.
-        let [sum, least, greatest] =
-            [-0.0, f64::INFINITY, f64::NEG_INFINITY].map(|start| [like.like(start); 4]);
-        Self { sum, least, greatest }
-    }
+/// The same where that is finite, and right for infinities and beside the greatest float too.
+pub fn carefully<'a>(first: Expr<'a>, second: Expr<'a>, fraction: Expr<'a>) -> Expr<'a> {
+    let quick = quickly(first, second, fraction);
+    let weighted = second.mul_add(fraction, first * (fraction.like(1.0) - fraction));
+    quick.is_finite().select(quick, fraction.greater(0.0).select(weighted, first))
+}
 
-    pub fn with(self, texel: Texel<'a>, weight: Expr<'a>) -> Self {
-        // One instruction each, on every target. What they make of a NaN does not matter.
-        let extreme = |name, so_far: Texel<'a>, index: usize| {
-            let extreme = weight.b.math(name, &[texel[index].value, so_far[index].value]);
-            weight.with(extreme.with_fast_math(FastMath::APPROXIMATE))
-        };
-        Self {
-            sum: std::array::from_fn(|index| self.sum[index] + texel[index] * weight),
-            least: std::array::from_fn(|index| extreme("minnum", self.least, index)),
-            greatest: std::array::from_fn(|index| extreme("maxnum", self.greatest, index)),
-        }
-    }
-
-    /// The mean. The sum is the limit of each comparison, so that a NaN in it stays.
-    pub fn texel(self) -> Texel<'a> {
-        std::array::from_fn(|index| {
-            self.greatest[index].min(self.least[index].max(self.sum[index]))
+/// Interpolates between the corners of a box, whose index has a bit for each axis.
+///
+/// Texels that `may_be_huge` are interpolated again if one of the `wanted` channels is not finite.
+pub fn corners<'a>(
+    texels: &[Texel<'a>],
+    fractions: &[Expr<'a>],
+    may_be_huge: Expr<'a>,
+    wanted: [bool; 4],
+) -> Texel<'a> {
+    let all = |between: fn(Expr<'a>, Expr<'a>, Expr<'a>) -> Expr<'a>| {
+        std::array::from_fn(|channel| {
+            let corners: Vec<_> = texels.iter().map(|texel| texel[channel]).collect();
+            let halve = |corners: Vec<_>, &fraction| {
+                corners.chunks(2).map(|pair| between(pair[0], pair[1], fraction)).collect()
+            };
+            match corners[0].value.is_constant() {
+                true => corners[0],
+                false => fractions.iter().fold(corners, halve)[0],
+            }
         })
-    }
-}
-
-/// The form that a loop carries.
-type Scalars<'a> = [Expr<'a>; 12];
-
-impl<'a> From<Blend<'a>> for Scalars<'a> {
-    fn from(Blend { sum, least, greatest }: Blend<'a>) -> Self {
-        std::array::from_fn(|index| [sum, least, greatest][index / 4][index % 4])
-    }
-}
-
-impl<'a> From<Scalars<'a>> for Blend<'a> {
-    fn from(scalars: Scalars<'a>) -> Self {
-        let [sum, least, greatest] =
-            [0, 4, 8].map(|start| std::array::from_fn(|index| scalars[start + index]));
-        Self { sum, least, greatest }
-    }
+    };
+    let quick: Texel<'a> = all(quickly);
+    let checked = (0..4).filter(|&channel| wanted[channel] && !quick[channel].value.is_constant());
+    let Some(sum) = checked.map(|channel| quick[channel]).reduce(|sum, next| sum + next) else {
+        return quick;
+    };
+    (!may_be_huge | sum.is_finite().all()).usually(|| quick, || all(carefully))
 }

@@ -2,7 +2,7 @@
 
 use super::expression::Expr;
 use crate::abi::{Channel, Numeric, TexelFormat};
-use crate::ir::{Call, Opcode, Type};
+use crate::ir::{Opcode, Type};
 use std::mem::offset_of;
 
 /// A texel's bytes, padded with zeros.
@@ -12,6 +12,9 @@ pub type Words<'a> = [Expr<'a>; 4];
 pub type Texel<'a> = [Expr<'a>; 4];
 
 const GREATEST_HALF: f64 = 65504.0;
+
+/// Adding this to a small float rounds it to an integer, which then stands in the low bits.
+const ROUNDER: f64 = (3 << 22) as f64;
 
 /// An [`abi::TexelFormat`](TexelFormat) whose fields are constants, or come from a descriptor.
 #[derive(Clone, Copy)]
@@ -118,8 +121,34 @@ impl<'a> Format<'a> {
         }
     }
 
-    /// The texel in `words`, as four of `ty`.
-    pub fn decode(self, words: Words<'a>, ty: Type<'a>) -> Texel<'a> {
+    fn is_normalized(self) -> Expr<'a> {
+        self.is(Numeric::Unorm) | self.is(Numeric::Snorm)
+    }
+
+    /// The code that stands for 1 in a normalized field.
+    fn unit(self, field: Field<'a>) -> Expr<'a> {
+        self.is(Numeric::Snorm).select(field.signed_max(), field.unsigned_max()).max(1).to_float()
+    }
+
+    /// What the shader sees of an [unpacked](Self::unpack) texel. Every unit times its rounded
+    /// reciprocal is exactly 1.
+    pub fn scale(self, texel: Texel<'a>) -> Texel<'a> {
+        let scale =
+            |field, value: Expr<'a>| value * (self.unit(field).like(1.0) / self.unit(field));
+        let is_scaled = self.is_normalized() & texel[0].flag(texel[0].is_float());
+        is_scaled.branch(|| self.each(texel, scale), || texel)
+    }
+
+    /// The reverse, for one channel.
+    pub fn unscale(self, field: Field<'a>, value: Expr<'a>) -> Expr<'a> {
+        match value.is_float() {
+            true => self.is_normalized().select(value * self.unit(field), value),
+            false => value,
+        }
+    }
+
+    /// The texel in `words`, as four of `ty`. Normalized channels are still their codes.
+    pub fn unpack(self, words: Words<'a>, ty: Type<'a>) -> Texel<'a> {
         let own_words = || self.channels.map(|field| field.word(words));
         let tops =
             self.each(self.bytes.greater(4).branch(own_words, || [words[0]; 4]), Field::raise);
@@ -139,15 +168,13 @@ impl<'a> Format<'a> {
 
     fn decode_floats(self, tops: Texel<'a>, shared_exponent: Expr<'a>) -> Texel<'a> {
         let b = self.bytes.b;
-        let unorm = |field: Field<'a>, top| {
-            field.unsigned(top).to_float() / field.unsigned_max().to_float()
-        };
+        let unorm = |field: Field<'a>, top| field.unsigned(top).to_float();
         let srgb = |field: Field<'a>, top| {
-            let encoded = unorm(field, top);
-            field.is_alpha.select(encoded, srgb_to_linear(encoded))
+            let (code, unit) = (unorm(field, top), field.unsigned_max().to_float());
+            field.is_alpha.select(code * (unit.like(1.0) / unit), srgb_to_linear(code, unit))
         };
         let snorm = |field: Field<'a>, top| {
-            (field.signed(top).to_float() / field.signed_max().to_float()).max(-1.0)
+            field.signed(top).to_float().max(-field.signed_max().to_float())
         };
         let small_float = |field: Field<'a>, top| {
             let half = (field.unsigned(top) << field.half_shift()).resize(b.i16());
@@ -170,7 +197,7 @@ impl<'a> Format<'a> {
 
     /// The words that store `texel`.
     pub fn encode(self, texel: Texel<'a>) -> Words<'a> {
-        let (ty, zero) = (texel[0].ty(), self.bytes.like(0));
+        let (ty, zero) = (texel[0].ty().scalar(), self.bytes.like(0));
         if ty.bits() == 64 {
             return [texel[0].resize(zero.ty()), (texel[0] >> 32).resize(zero.ty()), zero, zero];
         }
@@ -198,9 +225,8 @@ impl<'a> Format<'a> {
 
     fn encode_floats(self, texel: Texel<'a>) -> Texel<'a> {
         let b = self.bytes.b;
-        // The bound keeps the conversion in range even for a channel that is not normalized.
         let scaled = |fraction: Expr<'a>, max: Expr<'a>| {
-            (fraction * (max & 0xff_ffff).to_float()).math("roundeven").to_int()
+            (fraction * max.to_float() + ROUNDER).bitcast(b.i32())
         };
         let small_float = |field: Field<'a>, value: Expr<'a>| {
             let too_large = value.greater(GREATEST_HALF) & value.less(f64::INFINITY);
@@ -227,7 +253,14 @@ impl<'a> Format<'a> {
 
 type Conversion<'f, 'a> = dyn Fn(Field<'a>, Expr<'a>) -> Expr<'a> + 'f;
 
-fn srgb_to_linear(encoded: Expr<'_>) -> Expr<'_> {
-    let curve = (((encoded + 0.055) / 1.055).call(Call::Log2) * 2.4).call(Call::Exp2);
-    encoded.greater(0.04045).select(curve.min(1.0), encoded / 12.92)
+fn srgb_to_linear<'a>(code: Expr<'a>, unit: Expr<'a>) -> Expr<'a> {
+    // A minimax fit of x^0.4 in powers of sqrt(x) - 1, highest first, to within 3e-6 of it.
+    const FIT: [f64; 6] =
+        [-0.154_218_136, -0.118_937_205, 0.002_633_728, -0.083_820_42, 0.799_834_649, 1.0];
+    const HIGHEST: f64 = -0.117_495_563;
+    let per = |divisor: f64| unit.like(1.0) / (unit * divisor);
+    let base = (code - unit).mul_add(per(1.055), 1.0);
+    let step = base.math("sqrt") - 1.0;
+    let power = FIT.into_iter().fold(step.like(HIGHEST), |sum, next| sum.mul_add(step, next));
+    code.greater(unit * 0.04045).select(base * base * power, code * per(12.92))
 }

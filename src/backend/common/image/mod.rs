@@ -1,24 +1,34 @@
 //! The software image path, for targets that do not use image instructions.
 //!
-//! Each image call becomes descriptor loads, arithmetic and global memory accesses, for one
-//! invocation. Whatever depends only on the descriptors, such as the format and the filter, is a
+//! Each image call becomes descriptor loads, arithmetic and global memory accesses. What the shader
+//! or [`Bound`](crate::Bound) says of the format and the sampler is compiled in, and the rest is a
 //! branch or a loop bound that all invocations with the same descriptors take together.
+//!
+//! The same [`Operation`] builds the code for one invocation or for a vector of them.
 
 mod blend;
 mod cube;
 mod expression;
 mod format;
+mod lanes;
+mod operation;
+mod sampler;
 mod sampling;
 mod view;
 
+pub use expression::Expr;
+pub use format::Words;
+pub use lanes::{Alone, Lanes, Place, Spacing, Texels};
+pub use operation::{Operation, States};
+pub use view::Descriptor;
+
 use crate::abi::TexelFormat;
-use crate::ir::{Builder, Call, Cfg, Function, ImageCall, ImageOp, Type, Value};
-use crate::model::Unit;
+use crate::ir::{Builder, Cfg, Function, ImageCall, ImageOp, Type, Value};
+use crate::model::{Bound, Unit};
 use crate::{Error, Result};
-use expression::{Expr, unwrap_all};
-use sampling::Sampling;
+use ash::vk::Format;
 use std::collections::BTreeSet;
-use view::{Descriptor, Location, View};
+use view::{Known, View};
 
 const NAME: &str = "lower-images";
 
@@ -27,104 +37,127 @@ const CLEAN_UP: &str = "early-cse,adce,instcombine<no-verify-fixpoint>";
 
 /// Replaces every image call. Needs their resources constant.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
-    let calls = ImageCall::all_in(function);
-    if calls.is_empty() {
-        return Ok(());
-    }
-    keep_loops_rolled(function, &calls);
+    unit.follow_up = (!ImageCall::all_in(function).is_empty()).then_some(CLEAN_UP);
+    lower_where(&unit.options.bound, function, |_| true)
+}
+
+/// Replaces the calls that are `chosen`, and the gradients of all.
+pub fn lower_where(
+    bound: &Bound,
+    function: Function<'_>,
+    chosen: impl Fn(&ImageCall<'_>) -> bool,
+) -> Result<()> {
     let b = Builder::new(function.module());
+    let calls = ImageCall::all_in(function).into_iter();
+    let mut calls: Vec<_> = calls.map(|(call, at)| without_gradients(&b, call, at)).collect();
+    calls.retain(|(call, _)| chosen(call));
+    if !calls.is_empty() {
+        keep_loops_rolled(function, bound, &calls);
+    }
     for (call, instruction) in calls {
-        match b.with_control_flow(instruction, || lower(&b, call, instruction.ty()))?.as_slice() {
+        let build = || lower(&b, call, bound, instruction.ty());
+        match b.with_control_flow(instruction, build)?.as_slice() {
             [] => instruction.erase(),
             lanes => instruction.replace_with(b.vector(lanes)),
         }
     }
-    unit.follow_up = Some(CLEAN_UP);
     Ok(())
 }
 
-/// A call that decodes any format becomes hundreds of instructions. Unrolling a loop around it
-/// would gain nothing and take seconds to compile, even if the shader asks for that.
-fn keep_loops_rolled<'c>(function: Function<'c>, calls: &[(ImageCall<'c>, Value<'c>)]) {
-    let cfg = Cfg::new(function);
-    let long = calls.iter().filter(|(call, instruction)| {
-        Call::of(*instruction) != Some(Call::ImageQuery)
-            && known_format(*call, instruction.ty()).is_none()
+fn without_gradients<'a>(
+    b: &'a Builder<'a>,
+    mut call: ImageCall<'a>,
+    instruction: Value<'a>,
+) -> (ImageCall<'a>, Value<'a>) {
+    let Some((gradients, given)) = call.operands.gradients.take().zip(call.operands.coordinates)
+    else {
+        return (call, instruction);
+    };
+    b.move_before(instruction);
+    let view = View::new(Descriptor::Named(b, call.image), call.shape, Known::NOTHING);
+    let gradients = gradients.map(|gradient| Expr::lanes(b, gradient));
+    let lod = sampling::lod_of_gradients(&view, &Expr::lanes(b, given), gradients);
+    call.operands.lod = Some(lod.value);
+    let replacement = call.build(b, instruction.ty());
+    instruction.replace_with(replacement);
+    (call, replacement)
+}
+
+/// A call that samples, or decodes any format, becomes hundreds of instructions. Unrolling a loop
+/// around it would gain nothing and take seconds to compile, even if the shader asks for that.
+fn keep_loops_rolled<'c>(
+    function: Function<'c>,
+    bound: &Bound,
+    calls: &[(ImageCall<'c>, Value<'c>)],
+) {
+    let long = calls.iter().filter(|(call, _)| {
+        let is_unknown = || States::of(call, bound).formats(call).is_empty();
+        call.operands.sampler.is_some() || (call.op.converts() && is_unknown())
     });
+    let cfg = Cfg::new(function);
     let blocks = long.filter_map(|(_, instruction)| cfg.index(instruction.block()?));
     let loops: BTreeSet<_> = blocks.flat_map(|block| cfg.loops_around(block)).collect();
     loops.into_iter().for_each(|id| cfg.hint(&cfg.loops[id], &["llvm.loop.unroll.disable"]));
 }
 
 /// Gives the scalars of the result.
-fn lower<'a>(b: &'a Builder<'a>, call: ImageCall<'a>, result: Type<'a>) -> Result<Vec<Value<'a>>> {
-    let missing = || Error::internal(NAME, format!("{:?} lacks an operand", call.op));
-    let operands = call.operands;
-    let lanes = |operand: Option<_>| operand.map(|value| Expr::lanes(b, value)).ok_or_else(missing);
-    let view =
-        View::new(Descriptor { b, handle: call.image }, call.shape, known_format(call, result));
-    let lod = operands.lod.map_or(view.int(0), |value| Expr { b, value });
-    let locate = || {
-        let sample = operands.sample.map(|value| Expr { b, value });
-        Ok::<_, Error>(view.locate(&view.level(lod), &lanes(operands.coordinates)?, sample))
-    };
-    let sampling = || {
-        let sampler = Descriptor { b, handle: operands.sampler.ok_or_else(missing)? };
-        Ok::<_, Error>(Sampling::new(
-            &view,
-            sampler,
-            operands,
-            lanes(operands.coordinates)?,
-            result.scalar(),
-        ))
-    };
-    Ok(match call.op {
-        ImageOp::Load => {
-            unwrap_all(view.format.decode(view.read(locate()?, call.coherent), result.scalar()))
-        }
-        ImageOp::Store => {
-            let texel = lanes(operands.value)?.try_into().map_err(|_| missing())?;
-            view.write(locate()?, view.format.encode(texel), call.coherent);
-            Vec::new()
-        }
-        ImageOp::Atomic(op) => {
-            let value = operands.value.ok_or_else(missing)?;
-            atomically(locate()?, result, |pointer| b.atomic(op, pointer, value))
-        }
-        ImageOp::CompareExchange => {
-            let (expected, new) = operands.expected.zip(operands.value).ok_or_else(missing)?;
-            atomically(locate()?, result, |pointer| {
-                b.extract_value(b.compare_exchange(pointer, expected, new), 0)
-            })
-        }
-        ImageOp::Sample => unwrap_all(sampling()?.sample()),
-        ImageOp::Gather(channel) => unwrap_all(sampling()?.gather(channel)),
-        ImageOp::Size => {
-            let mut size = view.extent_at(lod);
-            size.resize(4, view.array_length());
-            size.iter().map(|size| size.value).collect()
-        }
-        ImageOp::Levels => vec![view.levels.value],
-        ImageOp::Samples => vec![view.samples.value],
-    })
-}
-
-/// The old value, or zero where there is no texel.
-fn atomically<'a>(
-    at: Location<'a>,
-    ty: Type<'a>,
-    update: impl FnOnce(Value<'a>) -> Value<'a>,
-) -> Vec<Value<'a>> {
-    at.inside.b.if_else(at.inside.value, || vec![update(at.pointer)], || vec![ty.zero()])
-}
-
-/// The format, if the shader fixes it. An atomic cares only for the size of its texel.
-fn known_format(call: ImageCall<'_>, result: Type<'_>) -> Option<TexelFormat> {
-    use ash::vk::Format;
-    match call.op {
+fn lower<'a>(
+    b: &'a Builder<'a>,
+    call: ImageCall<'a>,
+    bound: &Bound,
+    result: Type<'a>,
+) -> Result<Vec<Value<'a>>> {
+    let descriptor = Descriptor::Named(b, call.image);
+    let view = || View::new(descriptor, call.shape, Known::NOTHING);
+    let listed = call.map(|operand| Expr::lanes(b, operand));
+    let channels = match call.op {
         ImageOp::Atomic(_) | ImageOp::CompareExchange => {
-            TexelFormat::of(if result.bits() == 64 { Format::R64_UINT } else { Format::R32_UINT })
+            return atomic(descriptor, &listed, result);
         }
-        _ => TexelFormat::of_shader(call.shape.format),
-    }
+        ImageOp::Size => {
+            let view = view();
+            let mut size = view.extent_at(listed.operands.lod.map_or(view.int(0), |lod| lod[0]));
+            size.resize(4, view.array_length());
+            size
+        }
+        ImageOp::Levels => vec![view().levels],
+        ImageOp::Samples => vec![view().samples],
+        ImageOp::Load | ImageOp::Store | ImageOp::Sample | ImageOp::Gather(_) => Operation {
+            call: &listed,
+            view: descriptor,
+            sampler: call.operands.sampler.map(|handle| Descriptor::Named(b, handle)),
+            states: &States::of(&call, bound),
+            lanes: &Alone { coherent: call.coherent },
+            ty: result.scalar(),
+            wanted: [true; 4],
+        }
+        .build()?,
+    };
+    Ok(channels.iter().map(|channel| channel.value).collect())
+}
+
+/// The old value, or zero where there is no texel. An atomic cares only for the size of its texel.
+fn atomic<'a>(
+    descriptor: Descriptor<'a>,
+    call: &ImageCall<'a, Vec<Expr<'a>>>,
+    ty: Type<'a>,
+) -> Result<Vec<Value<'a>>> {
+    let (b, operands) = (descriptor.builder(), &call.operands);
+    let scalar = |operand: &Option<Vec<Expr<'a>>>| {
+        let value = operand.as_ref().map(|list| list[0].value);
+        value.ok_or_else(|| Error::internal(NAME, format!("{:?} lacks an operand", call.op)))
+    };
+    let format = TexelFormat::of(if ty.bits() == 64 { Format::R64_UINT } else { Format::R32_UINT });
+    let view = View::new(descriptor, call.shape, Known { format, ..Known::NOTHING });
+    let (level, place) = view.locate_given(operands);
+    let pointer = view.texels(&level, ty.bytes()).pointer(place.index());
+    let value = scalar(&operands.value)?;
+    let update: Box<dyn FnOnce() -> _> = match call.op {
+        ImageOp::Atomic(op) => Box::new(move || b.atomic(op, pointer, value)),
+        _ => {
+            let expected = scalar(&operands.expected)?;
+            Box::new(move || b.extract_value(b.compare_exchange(pointer, expected, value), 0))
+        }
+    };
+    Ok(b.if_else(place.inside.value, || vec![update()], || vec![ty.zero()]))
 }

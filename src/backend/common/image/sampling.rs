@@ -1,282 +1,234 @@
 //! Sampling and gathering, as in Vulkan's "Image Operations".
 //!
-//! The texels of a footprint, and its two mip levels, are visited in loops. So the IR holds one
-//! copy of the code that decodes any format, and a nearest filter costs one texel.
+//! The arithmetic is the same whatever is known of the view and the sampler, and so are the results.
+//! Texels of an unknown format are read in a loop, so that the IR holds one copy of the long code
+//! that decodes them.
 
-use super::blend::Blend;
+use super::blend::{self, NEARLY_ONE};
 use super::cube::Face;
 use super::expression::Expr;
 use super::format::Texel;
-use super::view::{Descriptor, Level, View};
-use crate::abi::{ImageDescriptor, Numeric};
+use super::lanes::{Lanes, Place, Spacing};
+use super::sampler::Sampler;
+use super::view::{Coordinate, Level, View};
+use crate::abi::Numeric;
 use crate::ir::{Call, Dimension, ImageOperands, Type};
-use crate::model::SamplerState;
-use ash::vk::SamplerAddressMode;
-use std::mem::offset_of;
-
-/// The least weight that can be told from none beside a weight of 1.
-const LEAST_WEIGHT: f64 = f32::EPSILON as f64 / 2.0;
-
-/// The fields of an [`abi::SamplerDescriptor`](crate::abi::SamplerDescriptor).
-struct Sampler<'a> {
-    magnifies_linearly: Expr<'a>,
-    minifies_linearly: Expr<'a>,
-    blends_levels: Expr<'a>,
-    unnormalized: Expr<'a>,
-    address_modes: [Expr<'a>; 3],
-    lod_bias: Expr<'a>,
-    min_lod: Expr<'a>,
-    max_lod: Expr<'a>,
-    compare_op: Expr<'a>,
-    border_color: Expr<'a>,
-    border_alpha: Expr<'a>,
-}
-
-impl<'a> Sampler<'a> {
-    fn new(descriptor: Descriptor<'a>) -> Self {
-        macro_rules! at {
-            ($field:ident) => {
-                offset_of!(ImageDescriptor, sampler.$field)
-            };
-        }
-        let float = |offset| descriptor.load(descriptor.b.f32(), offset);
-        let state = descriptor.word(at!(state));
-        Self {
-            magnifies_linearly: state.has_bit(SamplerState::MAGNIFIES_LINEARLY),
-            minifies_linearly: state.has_bit(SamplerState::MINIFIES_LINEARLY),
-            blends_levels: state.has_bit(SamplerState::BLENDS_LEVELS),
-            unnormalized: state.has_bit(SamplerState::UNNORMALIZED),
-            address_modes: SamplerState::ADDRESS_MODES.map(|position| state >> position & 7),
-            lod_bias: float(at!(lod_bias)),
-            min_lod: float(at!(min_lod)),
-            max_lod: float(at!(max_lod)),
-            compare_op: state >> SamplerState::COMPARE_OP,
-            border_color: descriptor.word(at!(border_color)),
-            border_alpha: descriptor.word(at!(border_alpha)),
-        }
-    }
-}
 
 /// One sample or gather operation.
 pub struct Sampling<'v, 'a> {
-    view: &'v View<'a>,
-    sampler: Sampler<'a>,
-    operands: ImageOperands<'a>,
-    /// The type of a channel.
-    ty: Type<'a>,
+    pub view: &'v View<'a>,
+    pub sampler: Sampler<'a>,
+    pub lanes: &'v dyn Lanes<'a>,
+    /// It has no gradients.
+    pub operands: &'v ImageOperands<'a, Vec<Expr<'a>>>,
     /// The coordinates as the shader gave them.
-    given: Vec<Expr<'a>>,
-    face: Option<Face<'a>>,
+    pub given: &'v [Expr<'a>],
+    /// The type of a channel.
+    pub ty: Type<'a>,
+    /// The channels that are used.
+    pub wanted: [bool; 4],
 }
 
 /// The texels of one level around the coordinates.
 struct Footprint<'a> {
     level: Level<'a>,
+    face: Option<Face<'a>>,
     /// The first and the next index along each axis. They are wrapped integers, except on a cube,
     /// where they are whole floats that may lie beyond the face.
-    indices: Vec<[Expr<'a>; 2]>,
+    indices: Vec<[Coordinate<'a>; 2]>,
     /// The weight of the next index along each axis.
     fractions: Vec<Expr<'a>>,
 }
 
-/// Which texels a footprint is to hold.
-#[derive(Clone, Copy)]
-enum Reach<'a> {
-    /// Those that have weight.
-    Filter { linear: Expr<'a> },
-    /// All that surround the coordinates.
-    Gather,
+fn face_toward<'a>(view: &View<'a>, given: &[Expr<'a>]) -> Option<Face<'a>> {
+    (view.shape.dimension == Dimension::Cube).then(|| Face::toward(given))
 }
 
-impl<'v, 'a> Sampling<'v, 'a> {
-    pub fn new(
-        view: &'v View<'a>,
-        sampler: Descriptor<'a>,
-        operands: ImageOperands<'a>,
-        given: Vec<Expr<'a>>,
-        ty: Type<'a>,
-    ) -> Self {
-        let face = (view.shape.dimension == Dimension::Cube).then(|| Face::toward(&given));
-        Self { view, sampler: Sampler::new(sampler), operands, ty, given, face }
-    }
+/// The level of detail that the gradients along x and y stand for.
+pub fn lod_of_gradients<'a>(
+    view: &View<'a>,
+    given: &[Expr<'a>],
+    gradients: [Vec<Expr<'a>>; 2],
+) -> Expr<'a> {
+    let [x, y] = gradients.map(|gradient| {
+        let on_face = face_toward(view, given).map(|face| face.gradient(given, &gradient));
+        let steps = on_face.unwrap_or(gradient).into_iter().zip(&view.extent);
+        steps.fold(given[0].like(-0.0), |sum, (change, size)| {
+            let texels = change * size.to_float();
+            sum + texels * texels
+        })
+    });
+    x.max(y).max(f64::from(f32::MIN_POSITIVE)).call(Call::Log2) * 0.5
+}
 
+impl<'a> Sampling<'_, 'a> {
     /// The filtered texel.
     pub fn sample(&self) -> Texel<'a> {
         let (sampler, zero) = (&self.sampler, self.view.int(0));
-        let lod = self.level_of_detail();
-        let depth = lod.clamp(0.0, (self.view.levels - 1).max(0).to_float());
-        let nearest = (depth + 0.5).math("ceil") - 1.0;
-        if !self.ty.is_float() {
-            let reach = Reach::Filter { linear: zero.equals(1) };
-            return self.tap(&self.footprint(nearest.to_int(), reach), zero);
-        }
+        let (lod, is_float) = (self.level_of_detail(), zero.flag(self.ty.is_float()));
         let linear = lod.greater(0.0).select(sampler.minifies_linearly, sampler.magnifies_linearly);
-        let first = sampler.blends_levels.select(depth.math("floor"), nearest);
-        let next_level = sampler.blends_levels.select(depth - first, 0.0);
-        let has_next_level = next_level.greater(LEAST_WEIGHT / 2.0);
-        let last_corner = linear.select(zero.like((1 << self.view.shape.axes()) - 1), 0);
-        let blend = zero.count_up(Blend::empty(lod).into(), |step, blend| {
-            let footprint = self.footprint(first.to_int() + step, Reach::Filter { linear });
-            let level_weight = step.equals(0).select(-next_level + 1.0, next_level);
-            let blend = zero.count_up(blend, |corner, blend| {
-                let (texel, weight) =
-                    (self.tap(&footprint, corner), footprint.weigh(corner, level_weight));
-                (Blend::from(blend).with(texel, weight).into(), corner.less(last_corner))
-            });
-            (blend, step.equals(0) & has_next_level)
-        });
-        let blend = Blend::from(blend);
-        (linear | has_next_level).branch(|| blend.texel(), || blend.sum)
+        let filter = |level| self.filter(level, linear & is_float);
+        if !self.view.known.may_have_levels {
+            return self.finish(filter(zero));
+        }
+        let depth = lod.clamp(0.0, (self.view.levels - 1).max(0).to_float());
+        let blends = sampler.blends_levels & is_float;
+        let first = blends.select(depth.math("floor"), (depth + 0.5).math("ceil") - 1.0);
+        let (fraction, first) = (depth - first, first.to_int());
+        let has_next = blends & fraction.greater(0.0);
+        if has_next.known() == Some(false) {
+            return self.finish(filter(first));
+        }
+        self.finish(zero.count_up(self.no_texel(), |step, larger| {
+            let texel = filter(first + has_next.select(step, 0));
+            let blend = |index: usize| {
+                let between = blend::carefully(larger[index], texel[index], fraction);
+                has_next.select(between, larger[index])
+            };
+            let is_first = step.equals(0);
+            (is_first.branch(|| texel, || std::array::from_fn(blend)), is_first & has_next)
+        }))
     }
 
     /// One channel of the four texels that a linear filter would read in the first level.
     pub fn gather(&self, channel: u32) -> Texel<'a> {
-        const CORNER_OF_RESULT: [i32; 4] = [0b10, 0b11, 0b01, 0b00];
-        let zero = self.view.int(0);
-        let footprint = self.footprint(zero, Reach::Gather);
-        zero.count_up([zero.with(self.ty.zero()); 4], |corner, so_far| {
-            let value = self.tap(&footprint, corner)[channel as usize];
-            let place =
-                |index: usize| corner.equals(CORNER_OF_RESULT[index]).select(value, so_far[index]);
-            (std::array::from_fn(place), corner.less(3))
-        })
+        const CORNERS: [usize; 4] = [0b10, 0b11, 0b01, 0b00];
+        let (zero, linear) = (self.view.int(0), self.view.int(0).flag(true));
+        let texels = self.taps(&self.footprint(zero, linear), linear);
+        CORNERS.map(|corner| self.finish(texels[corner % texels.len()])[channel as usize])
     }
 
     fn level_of_detail(&self) -> Expr<'a> {
         let Sampler { lod_bias, min_lod, max_lod, .. } = self.sampler;
-        let base = match self.operands.gradients {
-            Some([x, y]) => {
-                let [x, y] =
-                    [x, y].map(|gradient| self.squared_length(&Expr::lanes(min_lod.b, gradient)));
-                x.max(y).max(f64::from(f32::MIN_POSITIVE)).call(Call::Log2) * 0.5
-            }
-            None => self.operands.lod.map_or(min_lod.like(0.0), |lod| min_lod.with(lod)),
-        };
-        let least = self.operands.min_lod.map_or(min_lod, |least| min_lod.max(min_lod.with(least)));
+        let base = self.operands.lod.as_ref().map_or(min_lod.like(0.0), |lod| lod[0]);
+        let least = self.operands.min_lod.as_ref().map_or(min_lod, |least| min_lod.max(least[0]));
         (base + lod_bias).clamp(least, max_lod)
     }
 
-    /// The square of a gradient's length, in texels of the first level.
-    fn squared_length(&self, gradient: &[Expr<'a>]) -> Expr<'a> {
-        let on_face = self.face.map(|face| face.gradient(&self.given, gradient));
-        let steps = on_face.as_deref().unwrap_or(gradient).iter().zip(&self.view.extent);
-        steps.fold(gradient[0].like(-0.0), |sum, (&change, size)| {
-            let texels = change * size.to_float();
-            sum + texels * texels
-        })
+    /// What a loop over texels starts with.
+    fn no_texel(&self) -> Texel<'a> {
+        [self.given[0].with(self.ty.zero()).spread(self.lanes.width()); 4]
     }
 
-    fn footprint(&self, lod: Expr<'a>, reach: Reach<'a>) -> Footprint<'a> {
-        let linear = match reach {
-            Reach::Filter { linear } => linear,
-            Reach::Gather => self.view.int(0).equals(0),
-        };
-        let level = self.view.level(lod);
-        let coordinates =
-            self.face.map_or(self.given.clone(), |face| face.coordinates(&self.given));
-        let offsets = self.operands.offset.map(|offset| Expr::lanes(lod.b, offset));
+    /// Texels are scaled after they are filtered, or else before they are compared.
+    fn finish(&self, texel: Texel<'a>) -> Texel<'a> {
+        if self.operands.reference.is_some() { texel } else { self.view.format.scale(texel) }
+    }
+
+    fn filter(&self, level: Expr<'a>, linear: Expr<'a>) -> Texel<'a> {
+        let (footprint, format) = (self.footprint(level, linear), self.view.format);
+        let texels = self.taps(&footprint, linear);
+        let may_be_huge = format.is(Numeric::Float) | format.is(Numeric::SmallFloat);
+        let may_be_huge = may_be_huge & linear.flag(self.operands.reference.is_none());
+        let blend = || blend::corners(&texels, &footprint.fractions, may_be_huge, self.wanted);
+        linear.branch(blend, || texels[0])
+    }
+
+    fn footprint(&self, lod: Expr<'a>, linear: Expr<'a>) -> Footprint<'a> {
+        let (level, face) = (self.view.level(lod), face_toward(self.view, self.given));
+        let coordinates = face.map_or(self.given.to_vec(), |face| face.coordinates(self.given));
         let along = |(axis, size): (usize, &Expr<'a>)| {
             let size = size.to_float();
             let scaled =
                 self.sampler.unnormalized.select(coordinates[axis], coordinates[axis] * size);
             let position = scaled - linear.select(size.like(0.5), 0.0);
             let mut origin = position.math("floor");
-            let fraction = position - origin;
-            if self.face.is_some() {
+            let fraction = (position - origin).min(NEARLY_ONE);
+            if face.is_some() {
                 // Only a linear filter crosses to another face.
                 origin = origin.min(size - 1.0);
             }
-            let origin =
-                offsets.as_ref().map_or(origin, |offsets| origin + offsets[axis].to_float());
-            let index = |at| match self.face {
-                Some(_) => at,
-                None => wrap(at, size, self.sampler.address_modes[axis]),
+            if let Some(offsets) = &self.operands.offset {
+                origin = origin + offsets[axis].to_float();
+            }
+            let index = |at| match face {
+                Some(_) => Coordinate::any(at),
+                None => self.sampler.address_modes[axis].wrap(at, size),
             };
-            let first = index(origin);
-            let beyond = || match reach {
-                Reach::Gather => [index(origin + 1.0), fraction],
-                // No weight may be zero, which would turn an infinite texel into NaN. So at the
-                // centre of a texel both indices are that texel's.
-                Reach::Filter { .. } => {
-                    let between = fraction.greater(0.0);
-                    let next = index(between.select(origin + 1.0, origin));
-                    [next, between.select(fraction.min(1.0 - LEAST_WEIGHT), 0.5)]
-                }
-            };
-            let [next, fraction] = linear.branch(beyond, || [first, size.like(0.0)]);
-            ([first, next], fraction)
+            ([origin, origin + 1.0].map(index), fraction)
         };
         let (indices, fractions) = level.extent.iter().enumerate().map(along).unzip();
-        Footprint { level, indices, fractions }
+        Footprint { level, face, indices, fractions }
     }
 
-    /// The texel at a corner of the footprint, whose bit for each axis picks the next index.
-    fn tap(&self, footprint: &Footprint<'a>, corner: Expr<'a>) -> Texel<'a> {
-        let at =
-            self.view.locate(&footprint.level, &self.texel_coordinates(footprint, corner), None);
-        let format = self.view.format;
-        let mut texel = format.decode(self.view.read(at, false), self.ty);
-        for (value, field) in texel.iter_mut().zip(format.channels) {
-            let border =
-                field.is_alpha.select(self.sampler.border_alpha, self.sampler.border_color);
-            let border = border.resize(self.ty.as_int()).bitcast(self.ty);
-            *value = (!at.inside & field.is_stored()).select(border, *value);
+    /// The texels at the corners of the footprint. Unless `linear`, only the first is right.
+    fn taps(&self, footprint: &Footprint<'a>, linear: Expr<'a>) -> Vec<Texel<'a>> {
+        let (view, zero) = (self.view, self.view.int(0));
+        let read = |places: &[Place<'a>], spacing| {
+            let words = view.read(self.lanes, &footprint.level, places, spacing);
+            let texels = words.into_iter().map(|words| view.format.unpack(words, self.ty));
+            texels.zip(places).map(|(texel, &at)| self.tap(texel, at)).collect::<Vec<_>>()
+        };
+        let corners = 1 << view.shape.axes();
+        if linear.known() == Some(false) {
+            return read(&[self.place(footprint, zero)], Spacing::Any);
+        } else if view.known.format.is_some() {
+            let places: Vec<_> =
+                (0..corners).map(|at| self.place(footprint, view.int(at))).collect();
+            let spacing = match footprint.face {
+                Some(_) => Spacing::Any,
+                None if self.sampler.address_modes[0].keeps_order() => Spacing::Pairs,
+                None => Spacing::Twos,
+            };
+            return read(&places, spacing);
         }
-        if let Some(reference) = self.operands.reference {
-            let passed = self.compare(corner.with(reference), texel[0]);
+        // From the last corner to the first, each pushing the others back.
+        let last = linear.any().select(view.int(corners - 1), 0);
+        let none = self.no_texel().repeat(corners as usize);
+        let all = zero.count_up_on_lists(none, |step, earlier| {
+            let texel = read(&[self.place(footprint, last - step)], Spacing::Any)[0];
+            ([&texel, &earlier[..earlier.len() - 4]].concat(), step.less(last))
+        });
+        all.as_chunks().0.to_vec()
+    }
+
+    /// What the filter takes for a texel: itself, the border, or the outcome of comparing either.
+    fn tap(&self, mut texel: Texel<'a>, at: Place<'a>) -> Texel<'a> {
+        let (format, sampler) = (self.view.format, &self.sampler);
+        let modes = sampler.address_modes[..self.view.shape.axes() as usize].iter();
+        let has_border = modes.fold(at.inside.flag(false), |any, mode| any | mode.has_border());
+        for (value, field) in texel.iter_mut().zip(format.channels) {
+            let border = field.is_alpha.select(sampler.border_alpha, sampler.border_color);
+            let border = format.unscale(field, border.resize(self.ty.as_int()).bitcast(self.ty));
+            *value = (has_border & field.is_stored() & !at.inside).select(border, *value);
+        }
+        if let Some(reference) = &self.operands.reference {
+            texel = format.scale(texel);
+            let passed = self.compare(reference[0], texel[0]);
             texel[0] = format.channels[0].is_stored().select(passed, texel[0]);
         }
         texel
     }
 
-    fn texel_coordinates(&self, footprint: &Footprint<'a>, corner: Expr<'a>) -> Vec<Expr<'a>> {
-        let pick = |(axis, &[first, next]): (_, &[_; 2])| corner.has_bit(axis).select(next, first);
-        let indices: Vec<_> = (0..).zip(&footprint.indices).map(pick).collect();
+    /// A corner of the footprint, whose bit for each axis picks the next index.
+    fn place(&self, footprint: &Footprint<'a>, corner: Expr<'a>) -> Place<'a> {
+        let pick = |(axis, &[first, next]): (_, &[Coordinate<'a>; 2])| Coordinate {
+            at: corner.has_bit(axis).select(next.at, first.at),
+            ..first
+        };
+        let mut coordinates: Vec<_> = (0..).zip(&footprint.indices).map(pick).collect();
         let layer = self.view.shape.arrayed.then(|| {
             let given = self.given[self.view.shape.sampling_axes() as usize];
             given.math("roundeven").clamp(0.0, (self.view.array_length() - 1).to_float()).to_int()
         });
-        if let Some(face) = self.face {
+        if let Some(face) = footprint.face {
             let size = footprint.level.extent[0].to_float();
-            let [column, row, face] = face.fold(indices[0], indices[1], size);
-            return vec![column, row, layer.map_or(face, |cube| cube * 6 + face)];
+            let [column, row, face] = face.fold(coordinates[0].at, coordinates[1].at, size);
+            let layer = layer.map_or(face, |cube| cube * 6 + face);
+            coordinates = [column, row, layer].map(Coordinate::any).into();
+        } else {
+            coordinates.extend(layer.map(Coordinate::any));
         }
-        indices.into_iter().chain(layer).collect()
+        self.view.locate(&footprint.level, &coordinates, None)
     }
 
     fn compare(&self, reference: Expr<'a>, depth: Expr<'a>) -> Expr<'a> {
         let reference =
             self.view.format.is(Numeric::Unorm).select(reference.clamp(0.0, 1.0), reference);
-        // The bits of a `VkCompareOp` are the outcomes that pass: less, equal and greater.
         let op = self.sampler.compare_op;
         let passes = reference.less(depth) & op.has_bit(0)
             | reference.equals(depth) & op.has_bit(1)
             | reference.greater(depth) & op.has_bit(2);
         passes.select(depth.like(1.0), 0.0)
     }
-}
-
-impl<'a> Footprint<'a> {
-    /// The share of `total` that falls to a corner.
-    fn weigh(&self, corner: Expr<'a>, total: Expr<'a>) -> Expr<'a> {
-        (0..).zip(&self.fractions).fold(total, |weight, (axis, &fraction)| {
-            weight * corner.has_bit(axis).select(fraction, -fraction + 1.0)
-        })
-    }
-}
-
-/// Applies an address mode. Floats spare the integer division that no vector unit has.
-fn wrap<'a>(index: Expr<'a>, size: Expr<'a>, mode: Expr<'a>) -> Expr<'a> {
-    let is = |wanted: SamplerAddressMode| mode.equals(wanted.as_raw());
-    let repeated = || {
-        let period = is(SamplerAddressMode::REPEAT).select(size, size * 2.0);
-        let phase = index - ((index + 0.5) / period).math("floor") * period;
-        [phase.min(size * 2.0 - 1.0 - phase)]
-    };
-    let once =
-        || [is(SamplerAddressMode::MIRROR_CLAMP_TO_EDGE).select(index.max(-index - 1.0), index)];
-    let [index] = (is(SamplerAddressMode::REPEAT) | is(SamplerAddressMode::MIRRORED_REPEAT))
-        .branch(repeated, once);
-    let margin = is(SamplerAddressMode::CLAMP_TO_BORDER).select(size.like(1.0), 0.0);
-    index.clamp(-margin, size - 1.0 + margin).to_int()
 }

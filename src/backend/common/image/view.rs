@@ -1,12 +1,13 @@
-//! Finding, reading and writing the texels of a view, in the layout of [`crate::abi::ImageLayout`].
+//! Finding the texels of a view, in the layout of [`crate::abi::ImageLayout`].
 //!
-//! Every access is checked against the descriptor alone, so no operand and no mismatch between the
-//! shader's type and the view can reach memory outside the resource.
+//! Every access is checked against the descriptor alone, so no operand, no mismatch between the
+//! shader's type and the view, and no broken promise can reach memory outside the resource.
 
-use super::expression::{Expr, unwrap_all};
+use super::expression::Expr;
 use super::format::{Field, Format, Words};
+use super::lanes::{Lanes, Place, Spacing, Texels};
 use crate::abi::{Channel, ImageDescriptor, TexelFormat};
-use crate::ir::{Builder, Call, Dimension, Handle, ImageShape, Type, Value};
+use crate::ir::{Builder, Call, Dimension, Handle, ImageOperands, ImageShape, Type, Value};
 use std::mem::offset_of;
 
 /// The sizes of texels, the commonest first.
@@ -14,25 +15,50 @@ const TEXEL_SIZES: [u32; 5] = [4, 16, 8, 1, 2];
 
 /// An [`ImageDescriptor`] in memory.
 #[derive(Clone, Copy)]
-pub struct Descriptor<'a> {
-    pub b: &'a Builder<'a>,
-    pub handle: Handle<'a>,
+pub enum Descriptor<'a> {
+    Named(&'a Builder<'a>, Handle<'a>),
+    At(&'a Builder<'a>, Value<'a>),
 }
 
 impl<'a> Descriptor<'a> {
+    pub fn builder(self) -> &'a Builder<'a> {
+        let (Self::Named(b, _) | Self::At(b, _)) = self;
+        b
+    }
+
     pub fn load(self, ty: Type<'a>, offset: usize) -> Expr<'a> {
-        let arguments = [self.handle.resource, self.handle.element, self.b.u32(offset as u32)];
-        Expr { b: self.b, value: self.b.llpc(Call::DescriptorLoad, ty, &arguments) }
+        let b = self.builder();
+        let value = match self {
+            Self::Named(_, Handle { resource, element }) => {
+                b.llpc(Call::DescriptorLoad, ty, &[resource, element, b.u32(offset as u32)])
+            }
+            Self::At(_, pointer) => {
+                b.load_invariant(ty, b.offset(pointer, b.u64(offset as u64)), 1)
+            }
+        };
+        Expr { b, value }
     }
 
     pub fn word(self, offset: usize) -> Expr<'a> {
-        self.load(self.b.i32(), offset)
+        self.load(self.builder().i32(), offset)
     }
+}
+
+/// What is known of a view at compile time.
+#[derive(Clone, Copy)]
+pub struct Known {
+    pub format: Option<TexelFormat>,
+    pub may_have_levels: bool,
+}
+
+impl Known {
+    pub const NOTHING: Self = Self { format: None, may_have_levels: true };
 }
 
 /// The fields of an [`abi::ViewDescriptor`](crate::abi::ViewDescriptor).
 pub struct View<'a> {
     pub shape: ImageShape,
+    pub known: Known,
     pub format: Format<'a>,
     pub layers: Expr<'a>,
     pub levels: Expr<'a>,
@@ -41,7 +67,8 @@ pub struct View<'a> {
     pub extent: Vec<Expr<'a>>,
     address: Expr<'a>,
     layer_stride: Expr<'a>,
-    texel_bytes: Expr<'a>,
+    /// Whether it has texels, and they have the format's size.
+    is_usable: Expr<'a>,
 }
 
 /// One mip level.
@@ -52,36 +79,50 @@ pub struct Level<'a> {
     exists: Expr<'a>,
 }
 
-/// Where a texel lies, if it exists.
+/// A texel's position along one axis.
 #[derive(Clone, Copy)]
-pub struct Location<'a> {
-    pub pointer: Value<'a>,
-    pub inside: Expr<'a>,
+pub struct Coordinate<'a> {
+    pub at: Expr<'a>,
+    /// Whether it is known to lie within its level, if that has any texel.
+    pub is_confined: bool,
+}
+
+impl<'a> Coordinate<'a> {
+    pub fn any(at: Expr<'a>) -> Self {
+        Self { at, is_confined: false }
+    }
 }
 
 impl<'a> View<'a> {
     /// Loads every field; those that go unused are removed later.
-    pub fn new(descriptor: Descriptor<'a>, shape: ImageShape, format: Option<TexelFormat>) -> Self {
-        let texel_bytes = descriptor.word(offset_of!(ImageDescriptor, view.texel_bytes));
-        let channel =
-            |index| offset_of!(ImageDescriptor, view.channels) + index * size_of::<Channel>();
+    pub fn new(descriptor: Descriptor<'a>, shape: ImageShape, known: Known) -> Self {
+        macro_rules! at {
+            ($field:ident) => {
+                offset_of!(ImageDescriptor, view.$field)
+            };
+        }
+        let texel_bytes = descriptor.word(at!(texel_bytes));
+        let channel = |index| descriptor.word(at!(channels) + index * size_of::<Channel>());
         let described = || Format {
             bytes: texel_bytes,
-            numeric: descriptor.word(offset_of!(ImageDescriptor, view.numeric)),
-            channels: std::array::from_fn(|index| Field::unpack(descriptor.word(channel(index)))),
+            numeric: descriptor.word(at!(numeric)),
+            channels: std::array::from_fn(|index| Field::unpack(channel(index))),
         };
-        let extent =
-            |axis| descriptor.word(offset_of!(ImageDescriptor, view.extent) + 4 * axis as usize);
+        let format = known.format.map_or_else(described, |it| Format::constant(texel_bytes, it));
+        let axes = 0..shape.axes() as usize;
+        let extent: Vec<_> = axes.map(|axis| descriptor.word(at!(extent) + 4 * axis)).collect();
         Self {
             shape,
-            format: format.map_or_else(described, |format| Format::constant(texel_bytes, format)),
-            layers: descriptor.word(offset_of!(ImageDescriptor, view.layers)),
-            levels: descriptor.word(offset_of!(ImageDescriptor, view.levels)),
-            samples: descriptor.word(offset_of!(ImageDescriptor, view.samples)),
-            extent: (0..shape.axes()).map(extent).collect(),
-            address: descriptor.load(descriptor.b.i64(), offset_of!(ImageDescriptor, view.address)),
-            layer_stride: descriptor.word(offset_of!(ImageDescriptor, view.layer_stride)),
-            texel_bytes,
+            known,
+            format,
+            layers: descriptor.word(at!(layers)),
+            levels: descriptor.word(at!(levels)),
+            samples: descriptor.word(at!(samples)),
+            address: descriptor.load(descriptor.builder().i64(), at!(address)),
+            layer_stride: descriptor.word(at!(layer_stride)),
+            // Only the width can be zero in a view that is not null.
+            is_usable: texel_bytes.equals(format.bytes) & !extent[0].equals(0),
+            extent,
         }
     }
 
@@ -102,14 +143,14 @@ impl<'a> View<'a> {
 
     pub fn level(&self, lod: Expr<'a>) -> Level<'a> {
         let zero = self.int(0);
-        if lod.value.is_zero() {
-            return Level { extent: self.extent.clone(), start: zero, exists: zero.equals(0) };
+        if lod.value.is_zero() || !self.known.may_have_levels {
+            let exists = self.is_usable & lod.equals(0);
+            return Level { extent: self.extent.clone(), start: zero, exists };
         }
-        let exists = lod.below(self.levels);
+        let exists = self.is_usable & lod.below(self.levels);
         let larger_levels = exists.select(lod, 0);
-        let [start] = zero.count_up([zero], |larger, [start]| {
-            let texels =
-                self.extent_at(larger).into_iter().fold(self.int(1), |area, size| area * size);
+        let [start] = zero.count_up([lod.like(0)], |larger, [start]| {
+            let texels = area(&self.extent_at(larger));
             (
                 [start + larger.below(larger_levels).select(texels, 0)],
                 (larger + 1).below(larger_levels),
@@ -118,66 +159,85 @@ impl<'a> View<'a> {
         Level { extent: self.extent_at(lod), start, exists }
     }
 
-    /// `coordinates` has one integer for each axis, and then the layer if the shape has layers.
+    /// `coordinates` has one for each axis, and then the layer if the shape has layers.
     pub fn locate(
         &self,
         level: &Level<'a>,
-        coordinates: &[Expr<'a>],
+        coordinates: &[Coordinate<'a>],
         sample: Option<Expr<'a>>,
-    ) -> Location<'a> {
-        let mut inside = level.exists & self.texel_bytes.equals(self.format.bytes);
-        let mut index = self.int(0);
+    ) -> Place<'a> {
+        let (mut line, mut x, mut inside) = (self.int(0), self.int(0), level.exists);
         let axes = coordinates.iter().copied().zip(level.extent.iter().copied());
-        for (position, size) in axes.rev().chain(sample.map(|sample| (sample, self.samples))) {
-            inside = inside & position.below(size);
-            index = index * size + position;
+        let sample = sample.map(|sample| (Coordinate::any(sample), self.samples));
+        for (Coordinate { at, is_confined }, size) in axes.rev().chain(sample) {
+            inside = if is_confined { inside } else { inside & at.below(size) };
+            (line, x) = ((line + x) * size, at);
         }
-        if let Some(&layer) = coordinates.get(level.extent.len()) {
-            inside = inside & layer.below(self.layers);
-            index = index + layer * self.layer_stride;
+        if let Some(layer) = coordinates.get(level.extent.len()) {
+            inside = inside & layer.at.below(self.layers);
+            line = line + layer.at * self.layer_stride;
         }
-        let b = index.b;
-        let offset = ((index + level.start) * self.format.bytes).resize(b.i64());
-        Location { pointer: b.offset(b.global_pointer(self.address.value), offset.value), inside }
+        Place { line: line + level.start, x, inside }
     }
 
-    /// The words of a texel, or zeros if there is none.
-    pub fn read(&self, at: Location<'a>, coherent: bool) -> Words<'a> {
-        let (b, zero) = (at.inside.b, self.int(0));
-        let load = |ty: Type<'a>| {
-            let parts = Expr::lanes(b, b.load(ty, at.pointer, ty.bytes()).set_volatile(coherent));
-            std::array::from_fn(|index| parts.get(index).map_or(zero, |part| part.resize(b.i32())))
-        };
-        at.inside.branch(|| self.by_size(&TEXEL_SIZES, &load), || [zero; 4])
-    }
-
-    /// Stores the words of a texel, if there is one.
-    pub fn write(&self, at: Location<'a>, words: Words<'a>, coherent: bool) {
-        let b = at.inside.b;
-        let store = |ty: Type<'a>| {
-            let parts = unwrap_all(words.map(|word| word.resize(ty.scalar())));
-            b.store(b.vector(&parts[..ty.lanes() as usize]), at.pointer, ty.bytes())
-                .set_volatile(coherent);
-            []
-        };
-        at.inside.branch(|| self.by_size(&TEXEL_SIZES, &store), || []);
-    }
-
-    /// Runs `access` with the type that is as large as this view's texels.
-    fn by_size<const N: usize>(
+    /// The texel that a call without a sampler names.
+    pub fn locate_given(
         &self,
-        sizes: &[u32],
-        access: &impl Fn(Type<'a>) -> [Expr<'a>; N],
-    ) -> [Expr<'a>; N] {
-        let (b, size) = (self.layers.b, sizes[0]);
-        let run = || access(if size > 4 { b.i32().vector(size / 4) } else { b.int(8 * size) });
+        operands: &ImageOperands<'a, Vec<Expr<'a>>>,
+    ) -> (Level<'a>, Place<'a>) {
+        let level = self.level(operands.lod.as_ref().map_or(self.int(0), |lod| lod[0]));
+        let given = operands.coordinates.iter().flatten();
+        let coordinates: Vec<_> = given.copied().map(Coordinate::any).collect();
+        let place = self.locate(&level, &coordinates, operands.sample.as_ref().map(|it| it[0]));
+        (level, place)
+    }
+
+    /// The view's memory up to the end of `level`, taken as texels of `bytes`.
+    pub fn texels(&self, level: &Level<'a>, bytes: u32) -> Texels<'a> {
+        let mut count = area(&level.extent);
+        if self.shape.multisampled {
+            count = count * self.samples;
+        }
+        if self.shape.is_layered() {
+            count = count + (self.layers - 1).max(0) * self.layer_stride;
+        }
+        let count = self.is_usable.select(count + level.start, 0);
+        Texels { address: self.address, bytes, count, is_only_size: self.known.format.is_some() }
+    }
+
+    pub fn read(
+        &self,
+        lanes: &dyn Lanes<'a>,
+        level: &Level<'a>,
+        places: &[Place<'a>],
+        spacing: Spacing,
+    ) -> Vec<Words<'a>> {
+        if self.format.bytes.value.is_zero() {
+            return vec![[self.int(0); 4]; places.len()];
+        }
+        let read = |bytes| lanes.read(self.texels(level, bytes), places, spacing).concat();
+        self.by_size(&TEXEL_SIZES, &read).as_chunks().0.to_vec()
+    }
+
+    pub fn write(&self, lanes: &dyn Lanes<'a>, level: &Level<'a>, at: Place<'a>, words: Words<'a>) {
+        if !self.format.bytes.value.is_zero() {
+            self.by_size(&TEXEL_SIZES, &|bytes| {
+                lanes.write(self.texels(level, bytes), at, words);
+                Vec::new()
+            });
+        }
+    }
+
+    /// Runs `access` with the size of this view's texels.
+    fn by_size(&self, sizes: &[u32], access: &dyn Fn(u32) -> Vec<Expr<'a>>) -> Vec<Expr<'a>> {
+        let (is_first, run) = (self.format.bytes.equals(sizes[0] as i32), || access(sizes[0]));
         match sizes {
             [_] => run(),
-            _ => self
-                .format
-                .bytes
-                .equals(size as i32)
-                .branch(run, || self.by_size(&sizes[1..], access)),
+            _ => is_first.branch_on_lists(run, || self.by_size(&sizes[1..], access)),
         }
     }
+}
+
+fn area<'a>(extent: &[Expr<'a>]) -> Expr<'a> {
+    extent[1..].iter().fold(extent[0], |area, &size| area * size)
 }

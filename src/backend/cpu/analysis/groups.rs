@@ -8,6 +8,7 @@ use super::access::{Access, Memory, Operation};
 use super::shape::Shape;
 use super::shapes::Shapes;
 use crate::backend::cpu::costs::WINDOW_BYTES;
+use crate::backend::cpu::image::calls::Scalar;
 use crate::ir::{Block, Call, Effects, Value};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -108,7 +109,9 @@ fn runs(block: Block<'_>) -> Vec<Run<'_>> {
     let (mut open, mut closed) = (Vec::<Run<'_>>::new(), Vec::new());
     for instruction in block.instructions() {
         let Some(access) = Access::of(instruction) else {
-            if Call::of(instruction).is_some_and(|call| call.effects() == Effects::Synchronizes) {
+            if Scalar::is(instruction)
+                || Call::of(instruction).is_some_and(|call| call.effects() == Effects::Synchronizes)
+            {
                 closed.append(&mut open);
             }
             continue;

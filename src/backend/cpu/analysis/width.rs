@@ -7,6 +7,7 @@
 use super::access::{Access, Memory, Operation};
 use super::indices;
 use super::shapes::Shapes;
+use crate::backend::cpu::image::calls::Scalar;
 use crate::backend::cpu::{Isa, MIN_SUBGROUP_SIZE, costs};
 use crate::ir::{Call, Cfg, Opcode, Value};
 
@@ -19,6 +20,10 @@ pub fn choose<'c>(cfg: &Cfg<'c>, isa: Isa, invocations: u32) -> Shapes<'c> {
         if next.0 < best.0 * costs::WORTH_WIDENING { next } else { best }
     };
     let widest = (2 * isa.lanes()).min(invocations.next_power_of_two()).max(MIN_SUBGROUP_SIZE);
+    if cfg.instructions().any(Scalar::is) {
+        // The code for images works on one register, and is as quick for any pattern.
+        return Shapes::new(cfg, widest.min(isa.lanes()), invocations);
+    }
     let mut best = priced(widest);
     if widest > isa.lanes() && size(cfg, &best.1) > costs::LARGEST_TO_DOUBLE {
         best = priced(isa.lanes());

@@ -9,15 +9,19 @@ use crate::model::Unit;
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result<()> {
     cpu.launch.pack(function, &unit.reflection, cpu.isa);
     let launch = cpu.launch;
-    let Launch { size, subgroup_size, packed_groups } = launch;
+    let Launch { size, subgroup_size, packed_groups, row, .. } = launch;
     let b = Builder::new(function.module());
     let invocations: u32 = size.iter().product();
     // Knowing that the index is small, LLVM makes signed divisions unsigned, and drops masks.
     let range = b.metadata_node(&[0, launch.invocations()].map(|bound| b.u32(bound).as_metadata()));
     let packed_index = || b.llpc(Call::LocalIndex, b.i32(), &[]).set_metadata("range", range);
-    let index = || match packed_groups {
-        1 => packed_index(),
-        _ => b.urem(packed_index(), b.u32(invocations)),
+    let [width, invocations_of_one] = [size[0], invocations].map(|length| b.u32(length));
+    let column = |row| b.urem(packed_index(), b.u32(row));
+    let line = |row| b.udiv(packed_index(), b.u32(row));
+    let index = || match (packed_groups, row) {
+        (_, Some(row)) => b.add(b.mul(line(row), width), b.urem(column(row), width)),
+        (1, _) => packed_index(),
+        _ => b.urem(packed_index(), invocations_of_one),
     };
     for (call, instruction) in Call::all_in(function) {
         b.move_before(instruction);
@@ -25,17 +29,26 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result
             Call::LocalIndex => index(),
             Call::WorkgroupId if packed_groups > 1 && instruction.operand(0).is_zero() => {
                 let first = b.insert(instruction.duplicate());
-                b.add(first, b.udiv(packed_index(), b.u32(invocations)))
+                let later = match row {
+                    Some(row) => b.udiv(column(row), width),
+                    None => b.udiv(packed_index(), invocations_of_one),
+                };
+                b.add(first, later)
             }
             Call::SubgroupId => b.udiv(index(), b.u32(subgroup_size)),
             Call::Lane => b.urem(index(), b.u32(subgroup_size)),
             Call::LocalId => {
                 let axis = instruction.operand(0).as_u64().unwrap_or(0) as usize;
                 let below: u32 = size[..axis].iter().product();
+                let steps = || match row {
+                    Some(row) if axis == 0 => b.urem(column(row), width),
+                    Some(row) => b.udiv(line(row), b.u32(below / size[0])),
+                    None => b.udiv(index(), b.u32(below)),
+                };
                 match size[axis] {
                     1 => b.u32(0),
-                    last if below * last == invocations => b.udiv(index(), b.u32(below)),
-                    length => b.urem(b.udiv(index(), b.u32(below)), b.u32(length)),
+                    last if below * last == invocations => steps(),
+                    length => b.urem(steps(), b.u32(length)),
                 }
             }
             _ => continue,

@@ -1,17 +1,13 @@
 //! Keeps indices into arrays of descriptors within what is bound.
 
 use crate::Result;
-use crate::ir::{Builder, Call, Function, Opcode};
+use crate::ir::{Builder, Call, Function, ImageCall, Opcode, Value};
 use crate::model::Unit;
 
-/// Needs images lowered, so that each use of a descriptor is a buffer call or a descriptor load.
 pub fn confine_indices(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let b = Builder::new(function.module());
-    for (call, instruction) in Call::all_in(function) {
-        if !call.accesses_buffer() && !matches!(call, Call::BufferRange | Call::DescriptorLoad) {
-            continue;
-        }
-        let (resource, element) = (instruction.operand(0), instruction.operand(1));
+    for (instruction, at) in Call::all_in(function).into_iter().flat_map(handles) {
+        let (resource, element) = (instruction.operand(at), instruction.operand(at + 1));
         let declared =
             resource.as_u64().and_then(|at| unit.reflection.resources.get(at as usize)?.count);
         let is_declared = |element| element == 0 || Some(element) < declared.map(u64::from);
@@ -19,8 +15,18 @@ pub fn confine_indices(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()
             b.move_before(instruction);
             let count = b.llpc(Call::DescriptorCount, b.i32(), &[resource]);
             let last = b.with_constant(Opcode::Sub, count, 1);
-            instruction.set_operand(1, b.math("umin", &[element, last]));
+            instruction.set_operand(at + 1, b.math("umin", &[element, last]));
         }
     }
     Ok(())
+}
+
+/// The operands of a call that are a resource, with its element after it.
+fn handles((call, instruction): (Call, Value<'_>)) -> impl Iterator<Item = (Value<'_>, u32)> {
+    let has_handle = call.accesses_buffer()
+        || call.is_image()
+        || matches!(call, Call::BufferRange | Call::DescriptorLoad);
+    let sampler = ImageCall::of(instruction).and_then(|call| call.operands.sampler);
+    let operands = [has_handle.then_some(0), sampler.map(|_| ImageCall::SAMPLER_OPERAND)];
+    operands.into_iter().flatten().map(move |at| (instruction, at))
 }

@@ -9,6 +9,7 @@ use super::storage::{Sharing, Variable};
 use crate::Result;
 use crate::backend::cpu::analysis::access::{Access, Memory};
 use crate::backend::cpu::analysis::schedule::{Sequence, Step};
+use crate::backend::cpu::image::calls::Scalar;
 use crate::ir::{Cfg, Divergence, Value};
 
 /// Who takes a guard or a loop together.
@@ -284,7 +285,9 @@ impl<'c> Vectorizer<'_, 'c> {
     pub(super) fn barrier(&mut self, barrier: Value<'c>, sequel: Sequel) {
         let mut rest = std::iter::successors(barrier.next(), |instruction| instruction.next());
         let precedes_access = sequel == Sequel::MoreBlocks
-            || rest.any(|next| Access::of(next).is_some_and(|access| communicates(&access)));
+            || rest.any(|next| {
+                Scalar::is(next) || Access::of(next).is_some_and(|it| communicates(&it))
+            });
         let can_cut = self.flow.innermost == Extent::Workgroup;
         if can_cut && self.storage.has_communicated() && precedes_access {
             self.storage.close_segment();

@@ -25,7 +25,7 @@ pub struct Frame<'a, 'c> {
     pub constants: Value<'c>,
 
     pub workgroup_id: [Value<'c>; 3],
-    /// How many invocations there are, where they may not fill the last vector.
+    /// How many invocations there are, or are in each row, where they may not fill the last vector.
     pub live_invocations: Option<Value<'c>>,
     x_end: Value<'c>,
     header: Block<'c>,
@@ -61,7 +61,9 @@ impl<'a, 'c> Frame<'a, 'c> {
         let x = b.phi(b.i32(), &[(x_start, entry)]);
         let live_invocations = if launch.packed_groups > 1 {
             let groups = b.math("umin", &[b.sub(x_end, x), b.u32(launch.packed_groups)]);
-            Some(b.mul(groups, b.u32(launch.size.iter().product())))
+            let each =
+                if launch.row.is_some() { launch.size[0] } else { launch.size.iter().product() };
+            Some(b.mul(groups, b.u32(each)))
         } else {
             (!launch.invocations().is_multiple_of(b.width)).then(|| b.u32(launch.invocations()))
         };

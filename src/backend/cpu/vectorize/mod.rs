@@ -8,7 +8,7 @@
 //! | [`locate`], [`guess`], [`addresses`] | Find where each lane's access goes |
 //! | [`range`], [`window`] | Keep it within its buffer |
 //! | [`memory`], [`transfer`], [`dense`], [`atomics`] | Make the access |
-//! | [`arithmetic`], [`subgroup`], [`reciprocal_root`] | Translate the other instructions |
+//! | [`arithmetic`], [`image`], [`subgroup`], [`reciprocal_root`] | Translate the other instructions |
 //!
 //! `docs/architecture.md` follows one shader through all of it.
 
@@ -20,6 +20,7 @@ mod dense;
 mod edges;
 mod frame;
 mod guess;
+mod image;
 mod joins;
 mod locate;
 mod memory;
@@ -36,6 +37,7 @@ use super::analysis::groups::Groups;
 use super::analysis::schedule::Schedule;
 use super::analysis::shapes::Shapes;
 use super::analysis::width;
+use super::image::calls::Scalar;
 use super::runtime::PRINTF_SYMBOL;
 use super::{Cpu, costs};
 use crate::ir::{
@@ -90,7 +92,7 @@ pub fn run(unit: &mut Unit<'_>, scalar: Function<'_>, cpu: &mut Cpu) -> Result<(
         shapes: &shapes,
         schedule: &schedule,
         workgroup: is_cut.then(|| Uniformity::of_workgroup(&cfg)),
-        storage: Storage::new(&simd, launch.invocations(), frame.live_invocations),
+        storage: Storage::new(&simd, launch, frame.live_invocations),
         frame,
         flow: Flow::new(&cfg),
         usual_values: FxHashMap::default(),
@@ -137,6 +139,9 @@ impl<'c> Vectorizer<'_, 'c> {
         let sharing = Sharing::workgroup_if(self.is_shared(instruction));
         if sharing == Sharing::PerSubgroup {
             self.storage.open_segment();
+        }
+        if let Some(call) = Scalar::of(instruction) {
+            return self.image(instruction, &call);
         }
         let result = match (Access::of(instruction), Call::of(instruction)) {
             (Some(access), _) => self.access(instruction, &access),

@@ -186,12 +186,7 @@ impl<'c> Simd<'c> {
         let before = self.block();
         let values = self.if_else(condition, quick, slow);
         if let Some(branch) = before.terminator().filter(|_| condition.as_u64().is_none()) {
-            let weights = [
-                self.metadata_string(b"branch_weights"),
-                self.u32(costs::QUICK_FORM_ODDS).as_metadata(),
-                self.u32(1).as_metadata(),
-            ];
-            branch.set_metadata("prof", self.metadata_node(&weights));
+            self.favour_first_way(branch, costs::QUICK_FORM_ODDS);
         }
         values
     }

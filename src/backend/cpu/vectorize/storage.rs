@@ -6,6 +6,7 @@
 //! values stay in registers, and are computed outside any segment when none is open.
 
 use super::simd::{Mask, Simd};
+use crate::backend::cpu::launch::Launch;
 use crate::ir::{Block, Builder, IntPredicate, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -59,7 +60,7 @@ struct Segment<'c> {
 
 pub struct Storage<'a, 'c> {
     simd: &'a Simd<'c>,
-    invocations: u32,
+    launch: Launch,
     live_invocations: Option<Value<'c>>,
     homes: FxHashMap<Value<'c>, Home<'c>>,
     slots: Vec<Slot<'c>>,
@@ -73,11 +74,11 @@ pub struct Storage<'a, 'c> {
 }
 
 impl<'a, 'c> Storage<'a, 'c> {
-    pub fn new(simd: &'a Simd<'c>, invocations: u32, live_invocations: Option<Value<'c>>) -> Self {
+    pub fn new(simd: &'a Simd<'c>, launch: Launch, live_invocations: Option<Value<'c>>) -> Self {
         let (homes, slots, firsts) = Default::default();
         Self {
             simd,
-            invocations,
+            launch,
             live_invocations,
             homes,
             slots,
@@ -118,7 +119,7 @@ impl<'a, 'c> Storage<'a, 'c> {
         let (body, latch) = (preamble.append_after(), header.function().append_block());
         b.jump(header);
         b.move_to_end(header);
-        let repeats = self.invocations > b.width;
+        let repeats = self.launch.invocations() > b.width;
         let first = if repeats { b.phi(b.i32(), &[(b.u32(0), before)]) } else { b.u32(0) };
         self.firsts.push(first);
         self.open = Some(Segment { header, preamble, latch, communicates: false });
@@ -128,14 +129,22 @@ impl<'a, 'c> Storage<'a, 'c> {
             b.branch(b.any(lanes), preamble, latch);
         } else {
             let is_live = |live| {
-                b.icmp(IntPredicate::SLT, b.lane_numbers(), b.splat(b.sub(live, first), b.width))
+                let left = b.sub(live, self.column(first));
+                b.icmp(IntPredicate::SLT, b.lane_numbers(), b.splat(left, b.width))
             };
-            self.mask = self.live_invocations.map(|live| b.keep(is_live(live)));
+            let fills_vectors = self.launch.row.is_some() && self.launch.size[0] >= b.width;
+            let live = self.live_invocations.filter(|_| !fills_vectors);
+            self.mask = live.map(|live| b.keep(is_live(live)));
             b.jump(preamble);
         }
         b.move_to_end(preamble);
         b.jump(body);
         b.move_to_end(body);
+    }
+
+    /// An invocation's place among those that `live_invocations` counts.
+    fn column(&self, index: Value<'c>) -> Value<'c> {
+        self.launch.row.map_or(index, |row| self.simd.and(index, self.simd.u32(row - 1)))
     }
 
     pub fn close_segment(&mut self) {
@@ -145,10 +154,16 @@ impl<'a, 'c> Storage<'a, 'c> {
         b.jump(latch);
         b.move_to_end(latch);
         if first.is(Opcode::Phi) {
-            let (next, exit) = (b.add(first, b.u32(b.width)), latch.append_after());
-            first.add_incoming(next, latch);
+            let (mut next, exit) = (b.add(first, b.u32(b.width)), latch.append_after());
             // Stores to one address rely on an active lane, so no subgroup may run without one.
-            let end = self.live_invocations.unwrap_or(b.u32(self.invocations));
+            let mut end = self.live_invocations.unwrap_or(b.u32(self.launch.invocations()));
+            if let Some(row) = self.launch.row {
+                let goes_on =
+                    b.icmp(IntPredicate::ULT, b.add(self.column(first), b.u32(b.width)), end);
+                next = b.select(goes_on, next, b.add(b.or(first, b.u32(row - 1)), b.u32(1)));
+                end = b.u32(self.launch.invocations());
+            }
+            first.add_incoming(next, latch);
             b.branch(b.icmp(IntPredicate::UGE, next, end), exit, header);
             b.move_to_end(exit);
         }
@@ -290,7 +305,7 @@ impl<'a, 'c> Storage<'a, 'c> {
     pub fn finish(self, saved: Value<'c>) -> u64 {
         let b = Builder::new(***self.simd);
         let width = u64::from(self.simd.width);
-        let subgroups = u64::from(self.invocations).div_ceil(width);
+        let subgroups = u64::from(self.launch.invocations()).div_ceil(width);
         let mut bytes = 0;
         for slot in
             self.slots.iter().filter(|slot| slot.uses.iter().any(|used| used.1 != slot.uses[0].1))

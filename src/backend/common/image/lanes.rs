@@ -1,0 +1,101 @@
+//! What differs between code for one invocation and code for a vector of them: reaching memory.
+
+use super::expression::{Expr, unwrap_all};
+use super::format::Words;
+use crate::ir::{Opcode, Type, Value};
+
+/// The memory of a view.
+#[derive(Clone, Copy)]
+pub struct Texels<'a> {
+    pub address: Expr<'a>,
+    /// The size of one.
+    pub bytes: u32,
+    /// So many from the first may be read, even those that no lane asks for.
+    pub count: Expr<'a>,
+    /// Whether the code serves this size alone, and so may be long to be quick.
+    pub is_only_size: bool,
+}
+
+/// The texel at index `line + x`, if it is `inside` the image.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub line: Expr<'a>,
+    pub x: Expr<'a>,
+    pub inside: Expr<'a>,
+}
+
+/// How the places of one read lie.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Spacing {
+    Any,
+    /// In twos that lie on one line.
+    Twos,
+    /// The same, where the second is the first or the one after it.
+    Pairs,
+}
+
+pub trait Lanes<'a> {
+    /// How many invocations a value may stand for.
+    fn width(&self) -> u32;
+
+    /// The words of each texel, or zeros where there is none.
+    fn read(&self, texels: Texels<'a>, places: &[Place<'a>], spacing: Spacing) -> Vec<Words<'a>>;
+
+    /// Stores the words of a texel, if there is one.
+    fn write(&self, texels: Texels<'a>, place: Place<'a>, words: Words<'a>);
+}
+
+/// One invocation.
+pub struct Alone {
+    pub coherent: bool,
+}
+
+impl<'a> Lanes<'a> for Alone {
+    fn width(&self) -> u32 {
+        1
+    }
+
+    fn read(&self, texels: Texels<'a>, places: &[Place<'a>], _: Spacing) -> Vec<Words<'a>> {
+        let (b, ty) = (texels.address.b, texels.ty());
+        let zero = texels.address.with(b.u32(0));
+        let load = |place: Place<'a>| {
+            let texel = b.load(ty, texels.pointer(place.index()), texels.bytes);
+            let parts = Expr::lanes(b, texel.set_volatile(self.coherent));
+            std::array::from_fn(|index| parts.get(index).map_or(zero, |part| part.resize(b.i32())))
+        };
+        places.iter().map(|&place| place.inside.branch(|| load(place), || [zero; 4])).collect()
+    }
+
+    fn write(&self, texels: Texels<'a>, place: Place<'a>, words: Words<'a>) {
+        let (b, ty) = (texels.address.b, texels.ty());
+        let store = || {
+            let parts = unwrap_all(words.map(|word| word.resize(ty.scalar())));
+            let texel = b.vector(&parts[..ty.lanes() as usize]);
+            b.store(texel, texels.pointer(place.index()), texels.bytes).set_volatile(self.coherent);
+            []
+        };
+        place.inside.branch(store, || []);
+    }
+}
+
+impl<'a> Texels<'a> {
+    /// An integer or a vector of words that is as large as a texel.
+    pub fn ty(self) -> Type<'a> {
+        let b = self.address.b;
+        if self.bytes > 4 { b.i32().vector(self.bytes / 4) } else { b.int(8 * self.bytes) }
+    }
+
+    /// The pointer to the texel at a scalar index.
+    pub fn pointer(self, index: Expr<'a>) -> Value<'a> {
+        let b = index.b;
+        // A row of lanes may start before the first texel.
+        let offset = (index * self.bytes as i32).cast(Opcode::SExt, b.i64());
+        b.offset(b.global_pointer(self.address.value), offset.value)
+    }
+}
+
+impl<'a> Place<'a> {
+    pub fn index(self) -> Expr<'a> {
+        self.line + self.x
+    }
+}

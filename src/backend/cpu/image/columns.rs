@@ -1,0 +1,51 @@
+//! A *run* is a vector of texels as they lie in memory. A *column* is one word of each.
+
+use crate::backend::common::image::{Expr, Words};
+use crate::ir::{Builder, Type, Value};
+
+/// The vectors one after another. Their number is a power of two.
+pub fn join<'c>(b: &Builder<'c>, vectors: &[Value<'c>]) -> Value<'c> {
+    if let [only] = *vectors {
+        return only;
+    }
+    let (front, back) = vectors.split_at(vectors.len() / 2);
+    let (front, back) = (join(b, front), join(b, back));
+    b.shuffle(front, back, 0..2 * front.ty().lanes())
+}
+
+/// The `index`th `lanes` of a vector.
+pub fn part<'c>(b: &Builder<'c>, vector: Value<'c>, index: u32, lanes: u32) -> Value<'c> {
+    match vector.ty().lanes() == lanes {
+        true => vector,
+        false => b.swizzle(vector, index * lanes..(index + 1) * lanes),
+    }
+}
+
+pub fn run_type<'c>(b: &Builder<'c>, bytes: u32, texels: u32) -> Type<'c> {
+    b.int(8 * bytes.min(4)).vector(texels * bytes.div_ceil(4))
+}
+
+pub fn of_run<'c>(b: &Builder<'c>, run: Value<'c>, bytes: u32) -> Vec<Value<'c>> {
+    if bytes <= 4 {
+        return vec![b.zext(run, run.ty().with_scalar(b.i32()))];
+    }
+    let every_other = |first| b.swizzle(run, (first..run.ty().lanes()).step_by(2));
+    let [evens, odds] = [0, 1].map(|first| of_run(b, every_other(first), bytes / 2));
+    evens.into_iter().zip(odds).flat_map(<[_; 2]>::from).collect()
+}
+
+pub fn to_run<'c>(b: &Builder<'c>, columns: &[Value<'c>], bytes: u32) -> Value<'c> {
+    if bytes <= 4 {
+        return b.trunc(columns[0], columns[0].ty().with_scalar(b.int(8 * bytes)));
+    }
+    let every_other =
+        |first: usize| columns[first..].iter().copied().step_by(2).collect::<Vec<_>>();
+    let [evens, odds] = [0, 1].map(|first| to_run(b, &every_other(first), bytes / 2));
+    let lanes = evens.ty().lanes();
+    b.shuffle(evens, odds, (0..2 * lanes).map(|at| at / 2 + at % 2 * lanes))
+}
+
+/// The columns, padded with zeros.
+pub fn words<'a>(b: &'a Builder<'a>, columns: &[Value<'a>]) -> Words<'a> {
+    std::array::from_fn(|index| Expr { b, value: columns.get(index).copied().unwrap_or(b.u32(0)) })
+}
