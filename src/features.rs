@@ -92,6 +92,7 @@ const CAPABILITIES: &[&str] = &[
     "BFloat16TypeKHR",
     "BFloat16DotProductKHR",
     "Float8EXT",
+    "Float8CooperativeMatrixEXT",
     "LongVectorEXT",
     "RawAccessChainsNV",
     "DerivativeControl",

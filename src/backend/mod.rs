@@ -82,8 +82,17 @@ impl Target {
     /// too, but slower than a shader's own loops.
     pub fn matrix_kinds(&self) -> Vec<MatrixKind> {
         match self {
+            Self::Amdgpu(settings) => settings.gpu.matrix_kinds(),
             Self::Nvptx(settings) => settings.matrix_kinds(),
             _ => Vec::new(),
+        }
+    }
+
+    /// The lanes that share a factor of such a product, if the rest of a subgroup holds copies.
+    pub(crate) fn factor_lanes(&self) -> Option<u32> {
+        match self {
+            Self::Amdgpu(settings) => settings.gpu.factor_lanes(),
+            _ => None,
         }
     }
 

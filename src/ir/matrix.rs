@@ -21,6 +21,9 @@ pub enum Encoding {
     Plain,
     Signed,
     BFloat16,
+    /// The 8-bit floats. Only the `spirv` target multiplies them as they are.
+    E4M3,
+    E5M2,
 }
 
 /// The type of a matrix, but for the width of its components.
@@ -47,7 +50,7 @@ impl MatrixShape {
             rows: size(rows)?,
             columns: size(columns)?,
             role: *[A, B, Accumulator].get(usize::from(role))?,
-            encoding: *[Plain, Signed, BFloat16].get(usize::from(encoding))?,
+            encoding: *[Plain, Signed, BFloat16, E4M3, E5M2].get(usize::from(encoding))?,
         })
     }
 }
@@ -57,6 +60,12 @@ impl MatrixShape {
 pub struct Fragment<'c> {
     pub shape: MatrixShape,
     pub value: Value<'c>,
+}
+
+impl<'c> Fragment<'c> {
+    fn of(shape: Value<'c>, value: Value<'c>) -> Option<Self> {
+        Some(Self { shape: MatrixShape::from_code(shape)?, value })
+    }
 }
 
 /// A load or a store of a matrix.
@@ -145,10 +154,40 @@ impl<'c> MatrixProduct<'c> {
         let (&[a, b, c], []) = operands.as_chunks::<2>().0.split_first_chunk()? else {
             return None;
         };
-        let fragment = |[shape, value]: [Value<'c>; 2]| {
-            Some(Fragment { shape: MatrixShape::from_code(shape)?, value })
-        };
+        let fragment = |[shape, value]: [Value<'c>; 2]| Fragment::of(shape, value);
         Some(Self { a: fragment(a)?, b: fragment(b)?, c: fragment(c)? })
+    }
+}
+
+/// A conversion that is left to a Vulkan device, which may lay each component type out differently.
+#[derive(Debug, Clone, Copy)]
+pub struct MatrixConversion<'c> {
+    pub source: Fragment<'c>,
+    /// Of the result.
+    pub shape: MatrixShape,
+    /// SPIR-V's.
+    pub opcode: u32,
+    /// Whether what is too large for an 8-bit float becomes the largest.
+    pub saturates: bool,
+}
+
+impl<'c> MatrixConversion<'c> {
+    pub fn build(&self, b: &Builder<'c>, result: Type<'c>) -> Value<'c> {
+        let codes = [self.source.shape.code(), self.shape.code(), self.opcode];
+        let [from, to, opcode] = codes.map(|code| b.u32(code));
+        let arguments = [from, self.source.value, to, opcode, b.flag(self.saturates)];
+        b.llpc(Call::MatrixConvert, result, &arguments)
+    }
+
+    pub fn of(instruction: Value<'c>) -> Option<Self> {
+        Call::of(instruction).filter(|&call| call == Call::MatrixConvert)?;
+        let [from, value, to, opcode, saturates] = instruction.operands()[..] else { return None };
+        Some(Self {
+            source: Fragment::of(from, value)?,
+            shape: MatrixShape::from_code(to)?,
+            opcode: opcode.as_u64()? as u32,
+            saturates: !saturates.is_zero(),
+        })
     }
 }
 
@@ -156,6 +195,7 @@ impl<'c> MatrixProduct<'c> {
 pub(super) fn is_complete(instruction: Value<'_>) -> bool {
     match (Call::of(instruction), &instruction.operands()[..]) {
         (Some(Call::MatrixLength), &[shape, _]) => MatrixShape::from_code(shape).is_some(),
+        (Some(Call::MatrixConvert), _) => MatrixConversion::of(instruction).is_some(),
         _ => MatrixAccess::of(instruction).is_some() || MatrixProduct::of(instruction).is_some(),
     }
 }

@@ -50,7 +50,9 @@ pub use function::{Block, Function};
 pub use image::{Dimension, Handle, ImageCall, ImageOp, ImageOperands, ImageShape};
 pub use lines::LineTables;
 pub use machine::{Architecture, CodegenLevel, Machine, OutputKind};
-pub use matrix::{Encoding, Fragment, MatrixAccess, MatrixProduct, MatrixRole, MatrixShape};
+pub use matrix::{
+    Encoding, Fragment, MatrixAccess, MatrixConversion, MatrixProduct, MatrixRole, MatrixShape,
+};
 pub use module::{Metadata, Module};
 pub use opcode::{AtomicOp, FastMath, FloatPredicate, IntPredicate, Opcode, Ordering, Space};
 pub use program::Program;

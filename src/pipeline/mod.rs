@@ -60,7 +60,9 @@ pub fn compile(pipeline: &ComputePipeline<'_>) -> Result<Compiled> {
     let (shader, subgroup_size) = (pipeline.shader(), target.subgroup_size(options)?);
     stack::compile_on_own(shader.spirv, || {
         let mut runner = Runner::new(Program::new(), options);
-        runner.step("read", |unit, module| reader::read(unit, module, &shader, subgroup_size))?;
+        runner.step("read", |unit, module| {
+            reader::read(unit, module, &shader, subgroup_size, target.factor_lanes())
+        })?;
         runner.run(lower::LOWERING, &mut ())?;
         if options.await_bound {
             let awaited = runner.step("find-awaited", |_, module| Ok(awaited::find(module)))?;

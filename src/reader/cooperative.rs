@@ -5,15 +5,19 @@
 
 use super::access::Location;
 use super::pointer::Base;
+use super::rounding::width_index;
 use super::small_float::SmallFloat;
-use super::{Data, Id, Instruction, Kind, Translator, Ty};
+use super::{Data, Flags, Id, Instruction, Kind, Translator, Ty};
 use crate::error::{ensure, invalid};
 use crate::ir::{
-    Call, Encoding, Fragment, Handle, MatrixAccess, MatrixProduct, MatrixRole, MatrixShape, Opcode,
-    Value,
+    Call, Encoding, Fragment, Handle, MatrixAccess, MatrixConversion, MatrixProduct, MatrixRole,
+    MatrixShape, Opcode, Value,
 };
 use crate::{Error, Result};
-use spirv::{CooperativeMatrixLayout, CooperativeMatrixOperands, CooperativeMatrixUse, Op, Scope};
+use spirv::{
+    CooperativeMatrixLayout, CooperativeMatrixOperands, CooperativeMatrixUse, FPRoundingMode, Op,
+    Scope,
+};
 use std::ops::RangeInclusive;
 
 /// The components that one invocation can hold.
@@ -32,22 +36,26 @@ impl<'a> Translator<'a> {
         }
         let (rows, columns) =
             (self.constant_u32(inst.word(2)?)?, self.constant_u32(inst.word(3)?)?);
-        let lanes = self.subgroup_size.unwrap_or(LEAST_UNKNOWN_SUBGROUP_SIZE);
-        let components = rows.saturating_mul(columns);
-        if !components.is_power_of_two() || !LENGTHS.contains(&(components / lanes)) {
-            let what =
-                format!("a cooperative matrix of {rows} by {columns} in {lanes} invocations");
-            return Err(Error::unsupported(what));
-        }
         let role = match CooperativeMatrixUse::from_u32(self.constant_u32(inst.word(4)?)?) {
             Some(CooperativeMatrixUse::MatrixAKHR) => MatrixRole::A,
             Some(CooperativeMatrixUse::MatrixBKHR) => MatrixRole::B,
             Some(CooperativeMatrixUse::MatrixAccumulatorKHR) => MatrixRole::Accumulator,
             _ => return Err(invalid!("the matrix has no known use")),
         };
+        let sharers = self.factor_lanes.filter(|_| role != MatrixRole::Accumulator);
+        let lanes = sharers.or(self.subgroup_size).unwrap_or(LEAST_UNKNOWN_SUBGROUP_SIZE);
+        let components = rows.saturating_mul(columns);
+        if !components.is_power_of_two() || !LENGTHS.contains(&(components / lanes)) {
+            let what =
+                format!("a cooperative matrix of {rows} by {columns} in {lanes} invocations");
+            return Err(Error::unsupported(what));
+        }
         let encoding = match component.small_float() {
             Some(SmallFloat::BFloat16) => Encoding::BFloat16,
-            _ => Encoding::Plain,
+            Some(SmallFloat::E4M3) => Encoding::E4M3,
+            Some(SmallFloat::E5M2) => Encoding::E5M2,
+            None if component.is_signed() => Encoding::Signed,
+            None => Encoding::Plain,
         };
         let shape = MatrixShape { rows, columns, role, encoding };
         Ok(Kind::Cooperative(component, components / lanes, shape))
@@ -68,10 +76,12 @@ impl<'a> Translator<'a> {
             (Op::MatrixTimesScalar, Kind::Cooperative(..)) => self.scale_matrix(inst, ty)?,
             (op, Kind::Cooperative(.., shape)) if is_conversion(op) => {
                 let source = shape_of(self.operand(inst.word(0)?)?.ty)?;
-                return match (MatrixShape { encoding: shape.encoding, ..source }) == shape {
-                    true => Ok(None),
-                    false => Err(Error::unsupported("a conversion to another shape of matrix")),
-                };
+                if (MatrixShape { encoding: shape.encoding, ..source }) != shape {
+                    return Err(Error::unsupported("a conversion to another shape of matrix"));
+                } else if self.subgroup_size.is_some() {
+                    return Ok(None);
+                }
+                self.convert_on_device(inst, ty)?
             }
             _ => return Ok(None),
         };
@@ -99,6 +109,27 @@ impl<'a> Translator<'a> {
                 b.llpc(Call::MatrixLength, b.i32(), &[b.u32(shape.code()), ty.numeric()?.zero()])
             }
         })
+    }
+
+    fn convert_on_device(&self, inst: Instruction<'a>, ty: Ty<'a>) -> Result<Value<'a>> {
+        let (operand, result) = (self.operand(inst.word(0)?)?, ty.numeric()?);
+        let decorations = self.index.decorations(inst.id);
+        let controls = self.reflection.float_controls[width_index(result.scalar().bits())];
+        let is_directed = decorations
+            .rounding
+            .map_or(result.scalar().is_float() && controls.round_toward_zero, |mode| {
+                mode != FPRoundingMode::RTE as u32
+            });
+        if is_directed {
+            return Err(Error::unsupported("directed rounding of a matrix on the spirv target"));
+        }
+        let conversion = MatrixConversion {
+            source: Fragment { shape: shape_of(operand.ty)?, value: operand.value()? },
+            shape: shape_of(ty)?,
+            opcode: inst.op as u32,
+            saturates: decorations.flags.contains(Flags::SATURATED),
+        };
+        Ok(self.flush(conversion.build(self.b, result)))
     }
 
     /// `rest` has the layout, and may have the stride and memory operands.
@@ -163,14 +194,15 @@ impl<'a> Translator<'a> {
         let sizes = [a.shape.rows, a.shape.columns, b.shape.columns];
         ensure!(sizes == [c.shape.rows, b.shape.rows, c.shape.columns], "the sizes do not match");
         let is_float = |it: Fragment<'a>| {
-            it.value.ty().scalar().is_float() || it.shape.encoding == Encoding::BFloat16
+            it.value.ty().scalar().is_float()
+                || !matches!(it.shape.encoding, Encoding::Plain | Encoding::Signed)
         };
         let is_mixed = is_float(a) != is_float(c) || is_float(b) != is_float(c);
         if is_mixed || self.operand(inst.word(2)?)?.ty.shape != ty.shape {
             return Err(Error::unsupported("a product of matrices with these component types"));
         }
         self.charge(u64::from(ty.part_count() * a.shape.columns).isqrt())?;
-        if ty.small_float().is_some() {
+        if c.value.ty() != ty.numeric()? {
             let sum = MatrixProduct { a, b, c }.build(self.b);
             return self.convert_to_float(inst, sum, ty);
         } else if is_float(c) || !flags.contains(Flags::SATURATING_ACCUMULATION_KHR) {
@@ -183,12 +215,14 @@ impl<'a> Translator<'a> {
         Ok(self.b.math(if is_signed { "sadd.sat" } else { "uadd.sat" }, &[product, c.value]))
     }
 
-    /// An operand of a product. Of the small floats, back ends get only factors of bfloat16.
+    /// An operand of a product. Of the small floats, our own code generators get only factors of
+    /// bfloat16.
     fn factor(&self, id: Id, role: MatrixRole, is_signed: bool) -> Result<Fragment<'a>> {
         let (b, operand) = (self.b, self.operand(id)?);
         let (shape, value) = (shape_of(operand.ty)?, operand.value()?);
         ensure!(shape.role == role, "%{id} has another use");
         let (value, encoding) = match operand.ty.small_float() {
+            Some(_) if self.subgroup_size.is_none() => (value, shape.encoding),
             Some(small) if role == MatrixRole::Accumulator => {
                 (small.widen(b, value), Encoding::Plain)
             }

@@ -63,12 +63,14 @@ use usage::Usage;
 use words::{Id, Instruction};
 
 /// Translates a shader into `module`, and fills `unit.reflection`. The subgroup size, if it is
-/// known, folds as any constant does.
+/// known, folds as any constant does. `factor_lanes` share the factors of a cooperative matrix
+/// product, where those are fewer than the subgroup.
 pub fn read(
     unit: &mut Unit<'_>,
     module: Module<'_>,
     shader: &Shader<'_>,
     subgroup_size: Option<u32>,
+    factor_lanes: Option<u32>,
 ) -> Result<()> {
     let words = words::from_bytes(shader.spirv)?;
     let index = Index::new(&words)?;
@@ -86,6 +88,7 @@ pub fn read(
         shader,
         options: unit.options,
         subgroup_size,
+        factor_lanes,
         reflection: Reflection { entry_point, uses_subgroups, ..Reflection::default() },
         freedom: [rounding::DEFAULT_FREEDOM; 3],
         quads: None,
@@ -116,6 +119,7 @@ struct Translator<'a> {
     shader: &'a Shader<'a>,
     options: &'a Options,
     subgroup_size: Option<u32>,
+    factor_lanes: Option<u32>,
     reflection: Reflection,
     /// The fast-math mode of undecorated operations, for each float width.
     freedom: [spirv::FPFastMathMode; 3],

@@ -7,6 +7,7 @@ mod invalid;
 mod layers;
 mod limits;
 mod lowering;
+mod matrices;
 mod mutation;
 mod nvptx;
 mod passes;

@@ -43,6 +43,9 @@ pub enum Fault {
         /// The size of the access.
         bytes: usize,
     },
+    /// A matrix instruction's result is undefined.
+    #[error("undefined matrix product: {0}")]
+    Matrix(&'static str),
     /// A descriptor has a field that the instruction cannot use.
     #[error("bad descriptor: {0}")]
     Descriptor(&'static str),

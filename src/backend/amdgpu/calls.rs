@@ -110,6 +110,7 @@ impl<'c> Lowering<'_, 'c> {
             | Call::Multiprocessor
             | Call::MatrixAccess
             | Call::MatrixProduct
+            | Call::MatrixConvert
             | Call::MatrixLength
             | Call::DescriptorLoad
             | Call::DescriptorCount

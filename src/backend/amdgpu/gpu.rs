@@ -169,6 +169,17 @@ impl Gpu {
         self.generation() >= Generation::Gfx11
     }
 
+    /// Whether it multiplies matrices in one instruction.
+    pub(super) fn has_wmma(self) -> bool {
+        self.generation() >= Generation::Gfx11
+    }
+
+    /// Whether that needs a copy of the factors in each row of lanes, and a register for each half
+    /// that it adds up.
+    pub(super) fn has_unpacked_wmma(self) -> bool {
+        self.generation() == Generation::Gfx11
+    }
+
     pub(super) fn simds_per_compute_unit(self) -> u32 {
         if self.generation() == Generation::Gfx9 { 4 } else { 2 }
     }

@@ -18,6 +18,7 @@ mod gpu;
 mod image;
 mod inputs;
 mod limits;
+mod matrix;
 mod metadata;
 mod outline;
 mod private;
@@ -85,7 +86,7 @@ impl Settings {
 
 impl Passes for Plan {
     const PASSES: &[Pass<Self>] = &[
-        Pass::rust("lower-matrices", |unit, function| super::common::matrix::run(unit, function, &())),
+        Pass::with_state("lower-matrices", |unit, function, plan: &mut Self| super::common::matrix::run(unit, function, plan)),
         Pass::retarget(|_, plan: &Self| plan.machine()),
         Pass::rust("saturate-offsets", saturate::run).when(|unit, _| unit.options.robust_buffer_access),
         Pass::with_state("find-dot-products", dot::run),

@@ -12,10 +12,10 @@ use rspirv::dr::Operand;
 use spirv::{Capability, MemoryAccess, Op, Scope, StorageClass, Word};
 
 #[derive(Clone, Copy)]
-struct Access {
-    place: Site,
-    alignment: u32,
-    coherent: bool,
+pub struct Access {
+    pub place: Site,
+    pub alignment: u32,
+    pub coherent: bool,
 }
 
 /// A read-modify-write.
@@ -259,7 +259,12 @@ impl<'c> Emitter<'_, 'c> {
     }
 
     /// `publish` is the flag that makes a load or a store coherent.
-    fn memory_operands(&self, access: Access, kind: Kind, publish: MemoryAccess) -> Vec<Operand> {
+    pub fn memory_operands(
+        &self,
+        access: Access,
+        kind: Kind,
+        publish: MemoryAccess,
+    ) -> Vec<Operand> {
         let (mut flags, mut arguments) = (MemoryAccess::NON_PRIVATE_POINTER, Vec::new());
         match self.memories.class(access.place.memory) {
             StorageClass::StorageBuffer | StorageClass::Workgroup => {}

@@ -3,6 +3,7 @@
 //! A value is used by its ids within the selection that computed it. Phis, and values that are
 //! used after their selection has closed, go through function variables.
 
+use super::matrix::Wholes;
 use super::memory::Memories;
 use super::scalar::{Kind, Scalar};
 use super::writer::{Writer, ids};
@@ -37,6 +38,7 @@ pub struct Emitter<'w, 'c> {
     pub built_ins: FxHashMap<BuiltIn, Word>,
     /// The variable of each resource that is not a buffer, by its index and type.
     pub handles: FxHashMap<(usize, Word), Word>,
+    pub matrices: Wholes,
     definitions: FxHashMap<Value<'c>, Definition>,
     /// The variables through which each phi gets its value.
     phis: FxHashMap<Value<'c>, Vec<Word>>,
@@ -46,8 +48,8 @@ pub struct Emitter<'w, 'c> {
 
 impl<'w, 'c> Emitter<'w, 'c> {
     pub fn new(w: &'w Writer, memories: Memories<'w, 'c>) -> Self {
-        let (built_ins, handles, definitions, phis, scopes) = Default::default();
-        Self { w, memories, built_ins, handles, definitions, phis, scopes }
+        let (built_ins, handles, matrices, definitions, phis, scopes) = Default::default();
+        Self { w, memories, built_ins, handles, matrices, definitions, phis, scopes }
     }
 
     /// Returns the number of scopes that are now open.
@@ -223,6 +225,9 @@ impl<'w, 'c> Emitter<'w, 'c> {
             Call::Rsqrt => GlslStd450Op::InverseSqrt,
             Call::Opaque => return self.scalars(instruction.operand(0)),
             Call::Printf => return Ok(Vec::new()),
+            Call::MatrixAccess | Call::MatrixProduct | Call::MatrixConvert | Call::MatrixLength => {
+                return self.matrix(instruction);
+            }
             call @ (Call::PushLoad | Call::BufferRange) => {
                 return self.buffer_access(call, instruction);
             }

@@ -56,12 +56,14 @@ impl<'w, 'c> Memories<'w, 'c> {
         let (offsets, sizes, constants, variables) = Default::default();
         let mut memories =
             Self { w, reflection, offsets, sizes, constants, workgroup_views, variables };
+        // A device loads the lines of a matrix 16 bytes at a time.
+        let least_alignment = if function.has_matrices() { 16 } else { 4 };
         for object in module.globals().into_iter().chain(instructions) {
             let (Some(ty), Some(space)) = (object.allocated_type(), object.ty().space()) else {
                 continue;
             };
             let end = memories.sizes.entry(space).or_default();
-            let offset = end.next_multiple_of(object.alignment().max(4));
+            let offset = end.next_multiple_of(object.alignment().max(least_alignment));
             *end = offset + module.size_of(ty) as u32;
             memories.offsets.insert(object, offset);
             if space == Space::CONSTANT {

@@ -12,6 +12,7 @@ mod arithmetic;
 mod emitter;
 mod image;
 mod intrinsic;
+mod matrix;
 mod memory;
 mod scalar;
 mod structure;
@@ -57,9 +58,6 @@ impl Passes for Spirv {
 }
 
 fn write(unit: &mut Unit<'_>, function: Function<'_>) -> Result<rspirv::dr::Module> {
-    if function.has_matrices() {
-        return Err(Error::unsupported("the capability CooperativeMatrixKHR on the spirv target"));
-    }
     let writer = writer::Writer::new();
     let memories = memory::Memories::new(&writer, function, &unit.reflection);
     (unit.statistics.workgroup_bytes, unit.statistics.private_bytes) = memories.sizes();

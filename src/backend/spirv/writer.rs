@@ -296,6 +296,9 @@ fn extension(capability: Capability) -> Option<&'static str> {
             "SPV_EXT_shader_atomic_float_min_max"
         }
         Int64ImageEXT => "SPV_EXT_shader_image_int64",
+        CooperativeMatrixKHR => "SPV_KHR_cooperative_matrix",
+        BFloat16TypeKHR => "SPV_KHR_bfloat16",
+        Float8EXT => "SPV_EXT_float8",
         ShaderClockKHR => "SPV_KHR_shader_clock",
         WorkgroupMemoryExplicitLayoutKHR => "SPV_KHR_workgroup_memory_explicit_layout",
         _ => return None,

@@ -8,6 +8,7 @@ mod control;
 mod cross_lane;
 mod functions;
 mod image;
+mod matrix;
 mod memory;
 mod operation;
 mod sample;
@@ -59,6 +60,7 @@ pub fn decode(line: &str, immediate: u16, vgprs: usize) -> Result<Action> {
         (Some(action), _) => Ok(action),
         (_, "s") if name.contains("load_") => memory::scalar_load(name, text),
         (_, "s") => scalar::decode(name, text),
+        (_, "v") if name.starts_with("wmma_") => matrix::decode(name, text),
         (_, "v") => vector::decode(&parts),
         (_, "ds") => memory::lds(name, text),
         (_, "buffer") => memory::buffer(name, text),

@@ -8,8 +8,10 @@ pub use access::position;
 pub use layout::{Bit, Layout};
 
 use crate::Result;
-use crate::ir::{Builder, Function, MatrixAccess, MatrixProduct, MatrixShape, Type, Value};
-use crate::model::Unit;
+use crate::ir::{
+    Builder, Encoding, Fragment, Function, MatrixAccess, MatrixProduct, MatrixShape, Type, Value,
+};
+use crate::model::{Component, Unit};
 
 /// What a target does with matrices by itself. Each `None` leaves that to the expansion.
 pub trait Hardware {
@@ -45,6 +47,21 @@ pub trait Hardware {
 
 /// No hardware at all.
 impl Hardware for () {}
+
+/// The type of an operand's components, if it is one that hardware multiplies.
+pub fn component(Fragment { shape, value }: Fragment<'_>) -> Option<Component> {
+    let ty = value.ty().scalar();
+    Some(match (shape.encoding, ty.is_float(), ty.bits()) {
+        (Encoding::BFloat16, ..) => Component::BFloat16,
+        (_, true, 16) => Component::F16,
+        (_, true, 32) => Component::F32,
+        (Encoding::Signed, _, 8) => Component::I8,
+        (Encoding::Plain, _, 8) => Component::U8,
+        (Encoding::Signed, _, 32) => Component::I32,
+        (Encoding::Plain, _, 32) => Component::U32,
+        _ => return None,
+    })
+}
 
 /// Replaces every matrix call. Must come first, as the lowering leaves the vectors of matrices whole.
 pub fn run<H: Hardware>(unit: &mut Unit<'_>, function: Function<'_>, hardware: &H) -> Result<()> {

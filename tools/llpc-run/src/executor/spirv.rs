@@ -16,10 +16,13 @@ const FEATURES: [(&str, &str); 3] = [
     ("SPV_EXT_shader_atomic_float_min_max", "shaderBufferFloat32AtomicMinMax"),
 ];
 
+fn names(spirv: &[u8], extension: &str) -> bool {
+    spirv.windows(extension.len()).any(|bytes| bytes == extension.as_bytes())
+}
+
 /// What a module needs. A driver may hang on an instruction that it lacks.
 fn requirements(spirv: &[u8]) -> Requirements {
-    let names = |name: &str| spirv.windows(name.len()).any(|bytes| bytes == name.as_bytes());
-    let used = FEATURES.into_iter().filter(|(extension, _)| names(extension));
+    let used = FEATURES.into_iter().filter(|(extension, _)| names(spirv, extension));
     Requirements {
         features: used.map(|(_, feature)| feature.into()).collect(),
         extensions: Vec::new(),
@@ -37,7 +40,12 @@ impl Spirv {
         llpc_source::validate(&spirv, ENVIRONMENT.parse()?, &[])
             .context("the SPIR-V that we wrote is invalid")?;
         self.0.adapter().check(&requirements(&spirv))?;
-        Ok((spirv, Pipeline { specialization: Vec::new(), ..kernel.pipeline.clone() }))
+        let mut pipeline = Pipeline { specialization: Vec::new(), ..kernel.pipeline.clone() };
+        if names(&spirv, "SPV_KHR_cooperative_matrix") {
+            self.0.adapter().check_matrices(&spirv)?;
+            pipeline.full_subgroups = true;
+        }
+        Ok((spirv, pipeline))
     }
 }
 

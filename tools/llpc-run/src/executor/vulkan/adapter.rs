@@ -1,10 +1,11 @@
 //! Finds physical devices, and says what they offer.
 
 use super::features::{self, Features};
+use super::matrices;
 use crate::executor::Unsupported;
 use crate::script::Requirements;
-use anyhow::{Context, Result};
-use ash::vk;
+use anyhow::{Context, Result, ensure};
+use ash::{khr, vk};
 use std::ffi::CStr;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -31,7 +32,7 @@ const PROMOTED: &[&str] = &[
 struct Instance {
     raw: ash::Instance,
     /// Keeps the loader's library in memory.
-    _entry: ash::Entry,
+    entry: ash::Entry,
 }
 
 impl Drop for Instance {
@@ -99,7 +100,7 @@ impl Adapter {
         let info = vk::InstanceCreateInfo::default().application_info(&application);
         // SAFETY: `info` is complete.
         let raw = unsafe { entry.create_instance(&info, None) }?;
-        let instance = Arc::new(Instance { raw, _entry: entry });
+        let instance = Arc::new(Instance { raw, entry });
         let mut adapters = Vec::new();
         // SAFETY: the instance is alive.
         for physical in unsafe { instance.raw.enumerate_physical_devices() }? {
@@ -158,6 +159,18 @@ impl Adapter {
 
     fn extension_names(&self) -> impl Iterator<Item = &CStr> {
         self.extensions.iter().filter_map(|extension| extension.extension_name_as_c_str().ok())
+    }
+
+    /// Names the first cooperative matrix that the device lacks, in a module of the `spirv` target.
+    pub fn check_matrices(&self, spirv: &[u8]) -> Result<()> {
+        let extension = khr::cooperative_matrix::NAME;
+        ensure!(self.has_extension(extension), Unsupported(extension.to_string_lossy().into()));
+        let functions =
+            khr::cooperative_matrix::Instance::new(&self.instance.entry, self.instance());
+        // SAFETY: the device belongs to the instance, and has the extension.
+        let kinds =
+            unsafe { functions.get_physical_device_cooperative_matrix_properties(self.physical) };
+        matrices::check(&kinds?, spirv)
     }
 
     /// Names the first requirement that the device does not meet.

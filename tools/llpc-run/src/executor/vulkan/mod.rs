@@ -8,6 +8,7 @@
 mod adapter;
 mod device;
 mod features;
+mod matrices;
 mod pipeline;
 mod resources;
 mod scope;
