@@ -11,18 +11,25 @@ const WORDS: &str = "layout(binding = 0) buffer Words { uint words[]; };";
 /// Lies on both sides of the buffer, and must stay there.
 const CANARY: [u32; 1024] = [0xdead_beef; 1024];
 
-fn compile(body: &str, isa: Isa, options: &Options) -> Compiled {
+pub fn compile(body: &str, isa: Isa, options: &Options) -> Compiled {
     let spirv = glsl(&format!("{WORDS}\n{body}"));
     let pipeline = ComputePipeline::new(&spirv, Target::Cpu(Settings { isa }));
     llpc::compile(&ComputePipeline { options: options.clone(), ..pipeline }).unwrap()
 }
 
-/// The buffer after a dispatch, which is run in uneven pieces as threads would take it.
+/// The buffer after a dispatch.
 fn run(compiled: &Compiled, groups: [u32; 3], words: &[u32]) -> Vec<u32> {
     let mut memory = [&CANARY, words, &CANARY].concat();
-    let address = memory[CANARY.len()..].as_mut_ptr() as u64;
+    run_in_place(compiled, groups, &mut memory[CANARY.len()..][..words.len()]);
+    assert!(memory.starts_with(&CANARY) && memory.ends_with(&CANARY), "a store left the buffer");
+    memory[CANARY.len()..][..words.len()].to_vec()
+}
+
+/// Binds `words` to every resource, and runs a dispatch in uneven pieces as threads would take it.
+pub fn run_in_place(compiled: &Compiled, groups: [u32; 3], words: &mut [u32]) {
+    let address = words.as_mut_ptr() as u64;
     let descriptor = BufferDescriptor { address, range: size_of_val(words) as u32, reserved: 0 };
-    let resources = [(&raw const descriptor).cast()];
+    let resources = vec![(&raw const descriptor).cast(); compiled.reflection.resources.len()];
     let dispatch = Dispatch {
         resources: resources.as_ptr(),
         push_constants: std::ptr::null(),
@@ -31,16 +38,14 @@ fn run(compiled: &Compiled, groups: [u32; 3], words: &[u32]) -> Vec<u32> {
     };
     let (kernel, count) = (Kernel::load(compiled).unwrap(), groups.iter().product::<u32>().into());
     for start in (0..count).step_by(5) {
-        // SAFETY: the descriptor names `memory`, and each shader stays in it or asks for robust
+        // SAFETY: the descriptor names `words`, and each shader stays in it or asks for robust
         // access.
         unsafe { kernel.run(&dispatch, start..(start + 5).min(count), &mut Scratch::default()) }
             .unwrap();
     }
-    assert!(memory.starts_with(&CANARY) && memory.ends_with(&CANARY), "a store left the buffer");
-    memory[CANARY.len()..][..words.len()].to_vec()
 }
 
-fn host_levels() -> impl Iterator<Item = Isa> {
+pub fn host_levels() -> impl Iterator<Item = Isa> {
     Isa::ALL.into_iter().filter(|&isa| isa <= Isa::host())
 }
 
@@ -67,6 +72,21 @@ fn tiny_workgroups_share_a_vector() {
         let expected =
             (0..13 * 2 * size).map(|i| i + 1000 * (i / size % 13) + 100_000 * (i % size));
         check(&body, &Options::default(), [13, 2, 1], expected);
+    }
+}
+
+#[test]
+fn a_range_of_workgroups_may_span_rows_and_layers() {
+    let body = "layout(local_size_x = 32) in;
+        void main() {
+            uvec3 id = gl_WorkGroupID;
+            uint at = (id.z * gl_NumWorkGroups.y + id.y) * gl_NumWorkGroups.x + id.x;
+            if (gl_LocalInvocationIndex == 0) words[at] += 100 * id.x + 1000 * id.y + 10000 * id.z;
+        }";
+    for [x, y, z] in [[1, 7, 2], [2, 3, 3]] {
+        let expected =
+            (0..x * y * z).map(|i| i + 100 * (i % x) + 1000 * (i / x % y) + 10_000 * (i / x / y));
+        check(body, &Options::default(), [x, y, z], expected);
     }
 }
 

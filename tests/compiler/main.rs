@@ -2,6 +2,7 @@
 
 mod amdgpu;
 mod cpu;
+mod cpu_memory;
 mod features;
 mod invalid;
 mod layers;

@@ -23,7 +23,7 @@ pub const LLPC_TARGET_SPIRV: LlpcTarget = 3;
 pub struct LlpcCompilerInfo {
     /// One of `LLPC_TARGET_*`.
     pub target: LlpcTarget,
-    /// The GPU, such as "gfx1100" or "sm_90". For a CPU, "sse4.2", "avx2", "avx512", or `NULL`
+    /// The GPU, such as "gfx1100" or "sm_90". For a CPU, a level such as "avx2", or `NULL`
     /// for this machine's best. Unused for SPIR-V.
     pub processor: *const c_char,
     /// AMD only: 32 or 64, or 0 to let the compiler choose.

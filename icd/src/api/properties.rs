@@ -281,8 +281,13 @@ unsafe fn report(link: Link, device: &Properties, compat: bool) {
         }
         PhysicalDevicePointClippingProperties
             | PhysicalDeviceProtectedMemoryProperties
-            | PhysicalDeviceSamplerFilterMinmaxProperties
-            | PhysicalDeviceShaderIntegerDotProductProperties => {}
+            | PhysicalDeviceSamplerFilterMinmaxProperties => {}
+        PhysicalDeviceVulkan13Properties | PhysicalDeviceShaderIntegerDotProductProperties => {
+            integer_dot_product4x8_bit_packed_unsigned_accelerated
+                | integer_dot_product4x8_bit_packed_signed_accelerated
+                | integer_dot_product4x8_bit_packed_mixed_signedness_accelerated:
+                device.has_byte_dots.into(),
+        }
         PhysicalDevicePipelineRobustnessPropertiesEXT => {
             default_robustness_storage_buffers
                 | default_robustness_uniform_buffers

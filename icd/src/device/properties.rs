@@ -43,6 +43,8 @@ pub struct Properties {
     pub max_image_layers: u32,
     pub sample_counts: vk::SampleCountFlags,
     pub texel_buffer_alignment: u64,
+    /// Whether a dot product of four bytes is quicker than its multiplications.
+    pub has_byte_dots: bool,
 
     /// How long a thread that waits for the device or for work should watch before it sleeps, if
     /// the device does not need its core.

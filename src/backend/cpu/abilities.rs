@@ -30,9 +30,19 @@ impl Isa {
         self >= Self::Avx512
     }
 
+    /// Whether one instruction picks any words from a register, by indices in another.
+    pub(super) fn permutes(self) -> bool {
+        self >= Self::Avx2
+    }
+
     /// Whether one instruction picks any words from two registers.
     pub(super) fn permutes_two_registers(self) -> bool {
         self >= Self::Avx512
+    }
+
+    /// Whether one instruction adds up the products of four unsigned and four signed bytes.
+    pub(super) fn has_byte_dots(self) -> bool {
+        self >= Self::Avx512Vnni
     }
 
     /// Whether the estimate of a reciprocal root has 14 bits, and not just 12.

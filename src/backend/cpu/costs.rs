@@ -42,13 +42,29 @@ pub const UNROLLED_ITERATIONS: u64 = 32;
 pub const PREFETCH_WORKGROUPS: i64 = 4;
 pub const NEAREST_PREFETCH: i64 = 256;
 pub const FARTHEST_PREFETCH: i64 = 4096;
-/// The most bytes that share a test of a buffer's range. If it fails, they are copied one element
-/// at a time.
-pub const WINDOW_BYTES: i64 = 512;
+/// Lanes are prefetched for if they span at most so many times their own bytes.
+pub const SPARSEST_PREFETCH: u64 = 2;
+/// Loads share a test of a buffer's range if they start within so many bytes. If it fails, all that
+/// their lanes span is copied, and that has a limit too.
+pub const WINDOW_SPREAD: i64 = 512;
+pub const WINDOW_BYTES: i64 = 2048;
+/// What each register of loaded pieces costs in shuffles, if a piece costs 1.
+pub const REGISTER_OF_PIECES: usize = 1;
+/// A cluster has at least so many lanes, which span at most so many times their own bytes.
+pub const NARROWEST_CLUSTER: u32 = 4;
+pub const SPARSEST_CLUSTER: u32 = 4;
+/// The most registers that a table may fill.
+pub const TABLE_REGISTERS: u32 = 4;
+/// With an index that differs by lane, a private array of so many words is still accessed whole.
+pub const VISITED_PRIVATE_WORDS: u32 = 10;
 /// How many times as often the quick form of an access is taken to run as the slow one.
 pub const QUICK_FORM_ODDS: u32 = 30;
+/// Arithmetic that only slow forms need is copied into at most so many of them.
+pub const MOST_SUNK_COPIES: usize = 4;
 /// A value so many operations from the local index is computed again after a barrier, not saved.
 pub const RECOMPUTED_DEPTH: u32 = 4;
+/// With so many values carried around barriers, it pays to branch so as not to save them twice.
+pub const MANY_PHIS: usize = 8;
 
 // Large shaders.
 

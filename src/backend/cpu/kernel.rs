@@ -41,7 +41,8 @@ pub(super) const ENTRY_SYMBOL: &str = "llpc_run";
 /// The name of the generated constant that holds a [`ScratchLayout`].
 pub(super) const SCRATCH_SYMBOL: &str = "llpc_scratch";
 
-/// Runs the workgroups whose x is in `x_start..x_end`, which is not empty.
+/// Runs the workgroups whose x is in `x_start..x_end` and whose y is in `y_start..y_end`. Neither
+/// is empty.
 type Entry = unsafe extern "C" fn(
     dispatch: *const Dispatch,
     printf_formats: *const Vec<String>,
@@ -50,7 +51,8 @@ type Entry = unsafe extern "C" fn(
     saved: *mut u8,
     x_start: u32,
     x_end: u32,
-    y: u32,
+    y_start: u32,
+    y_end: u32,
     z: u32,
 );
 
@@ -169,8 +171,9 @@ impl Kernel {
         while next < groups.end {
             let (x, row) = (next % width, next / width);
             let count = (width - x).min(groups.end - next);
-            let (x_start, x_end, y, z) =
-                (id(0, x), id(0, x + count), id(1, row % height), id(2, row / height));
+            let (y, z) = (row % height, row / height);
+            let rows =
+                if count == width { ((groups.end - next) / width).min(height - y) } else { 1 };
             // SAFETY: the caller vouches for the dispatch, and the scratch has the layout's size.
             unsafe {
                 (self.entry)(
@@ -179,13 +182,14 @@ impl Kernel {
                     workgroup,
                     private,
                     saved,
-                    x_start,
-                    x_end,
-                    y,
-                    z,
+                    id(0, x),
+                    id(0, x + count),
+                    id(1, y),
+                    id(1, y + rows),
+                    id(2, z),
                 )
             };
-            next += count;
+            next += count * rows;
         }
     }
 }

@@ -17,6 +17,7 @@ mod prepare;
 mod printf;
 mod runtime;
 mod settings;
+mod sink;
 mod vectorize;
 
 pub use kernel::{Dispatch, Kernel, READ_SLACK, Scratch};
@@ -78,6 +79,8 @@ impl Passes for Cpu {
         Pass::with_state("lower-built-ins", prepare::builtins::run),
         Pass::rust("confine-descriptor-indices", prepare::descriptors::confine_indices)
             .when(|unit, _| unit.options.robust_descriptor_indices),
+        Pass::rust("read-parameters-early", prepare::parameters::run),
+        Pass::rust("find-dot-products", prepare::dots::run),
         Pass::rust("drop-only-indices", prepare::private_arrays::drop_only_indices),
         Pass::with_state("choose-unrolling", prepare::unroll::run),
         Pass::llvm(
@@ -107,6 +110,7 @@ impl Passes for Cpu {
             "clean-up",
             "strip-dead-prototypes,function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)",
         ),
+        Pass::rust("sink-into-slow-forms", sink::run),
         Pass::rust("prepare-outlining", |unit, f| outline::prepare(unit, f, &costs::OUTLINING)),
         Pass::rust("outline", |_, function| outline::run(function, &costs::OUTLINING)),
     ];

@@ -19,11 +19,13 @@ pub enum Isa {
     Avx2,
     /// x86-64-v4: 512-bit vectors and mask registers.
     Avx512,
+    /// The same with VNNI: dot products of bytes.
+    Avx512Vnni,
 }
 
 impl Isa {
     /// Every level, lowest first.
-    pub const ALL: [Self; 3] = [Self::Sse42, Self::Avx2, Self::Avx512];
+    pub const ALL: [Self; 4] = [Self::Sse42, Self::Avx2, Self::Avx512, Self::Avx512Vnni];
 
     /// The highest level that this machine runs.
     pub fn host() -> Self {
@@ -32,10 +34,12 @@ impl Isa {
         }
         if !has!("avx2", "fma", "f16c", "bmi1", "bmi2", "lzcnt", "movbe") {
             Self::Sse42
-        } else if has!("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl") {
-            Self::Avx512
-        } else {
+        } else if !has!("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl") {
             Self::Avx2
+        } else if has!("avx512vnni") {
+            Self::Avx512Vnni
+        } else {
+            Self::Avx512
         }
     }
 
@@ -44,7 +48,7 @@ impl Isa {
         match self {
             Self::Sse42 => 4,
             Self::Avx2 => 8,
-            Self::Avx512 => 16,
+            Self::Avx512 | Self::Avx512Vnni => 16,
         }
     }
 
@@ -55,15 +59,17 @@ impl Isa {
             Self::Sse42 => ("x86-64-v2", ""),
             Self::Avx2 => ("x86-64-v3", "+fast-gather"),
             Self::Avx512 => ("x86-64-v4", "+fast-gather,-prefer-256-bit"),
+            Self::Avx512Vnni => ("x86-64-v4", "+fast-gather,-prefer-256-bit,+avx512vnni"),
         }
     }
 
-    /// The name that tools take: `sse4.2`, `avx2` or `avx512`.
+    /// The name that tools take: `sse4.2`, `avx2`, `avx512` or `avx512-vnni`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Sse42 => "sse4.2",
             Self::Avx2 => "avx2",
             Self::Avx512 => "avx512",
+            Self::Avx512Vnni => "avx512-vnni",
         }
     }
 }
@@ -73,7 +79,7 @@ impl std::str::FromStr for Isa {
 
     fn from_str(name: &str) -> crate::Result<Self> {
         Self::ALL.into_iter().find(|isa| isa.name() == name).ok_or_else(|| {
-            crate::Error::Pipeline(format!("`{name}` is not sse4.2, avx2 or avx512"))
+            crate::Error::Pipeline(format!("`{name}` is not sse4.2, avx2, avx512 or avx512-vnni"))
         })
     }
 }

@@ -77,6 +77,7 @@ fn properties(isa: Isa) -> Properties {
         max_image_layers: formats::MAX_LAYERS,
         sample_counts: formats::SAMPLE_COUNTS,
         texel_buffer_alignment: abi::IMAGE_ALIGNMENT,
+        has_byte_dots: true,
         host_spin: None,
     }
 }

@@ -87,6 +87,7 @@ fn properties(facts: &Facts) -> Properties {
         max_image_layers: formats::MAX_LAYERS,
         sample_counts: formats::SAMPLE_COUNTS,
         texel_buffer_alignment: abi::IMAGE_ALIGNMENT,
+        has_byte_dots: false,
         host_spin: Some(HOST_SPIN),
     }
 }

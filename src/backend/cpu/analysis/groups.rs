@@ -7,7 +7,7 @@
 use super::access::{Access, Memory, Operation};
 use super::shape::Shape;
 use super::shapes::Shapes;
-use crate::backend::cpu::costs::WINDOW_BYTES;
+use crate::backend::cpu::costs::{WINDOW_BYTES, WINDOW_SPREAD};
 use crate::backend::cpu::image::calls::Scalar;
 use crate::ir::{Block, Call, Effects, Value};
 use rustc_hash::FxHashMap;
@@ -23,7 +23,10 @@ pub struct Window<'c> {
     pub last: Value<'c>,
 }
 
-/// Accesses that tile 4, 8 or 16 bytes, lowest first.
+/// The most bytes in a row. Only loads with a pattern have more than 16.
+pub const LONGEST_ROW: u32 = 32;
+
+/// Accesses that tile a power of two of words, lowest first.
 pub struct Row<'c> {
     pub members: Vec<(Value<'c>, Access<'c>)>,
     /// The member at whose place in the block the whole row is done: the first load or the last
@@ -50,19 +53,28 @@ impl<'c> Groups<'c> {
         let mut groups = Self::default();
         for run in runs(block) {
             let first = run[0].1;
-            let is_checked = robust && matches!(first.memory, Memory::Buffer { .. });
+            let is_buffer = matches!(first.memory, Memory::Buffer { .. });
             let shape = shapes.of_address(&first);
             let lanes = shape.pattern().map(|pattern| pattern.bounds());
-            let parts = match lanes.filter(|_| is_checked && first.is_load()) {
+            let parts = match lanes.filter(|_| is_buffer && first.is_load()) {
                 Some(lanes) => groups.add_windows(run, lanes, shape.is_uniform()),
                 None => vec![run],
             };
-            // Under robust access each word is checked alone, so smaller values are not put together.
-            let sizes = if is_checked { 4..=4 } else { 1..=4 };
-            for mut part in parts.into_iter().filter(|_| !shape.is_uniform()) {
-                part.retain(|(_, access)| sizes.contains(&access.ty.bytes()));
-                for row in tile(part, &shape).into_iter().map(Rc::new) {
-                    groups.rows.extend(row.members.iter().map(|member| (member.0, row.clone())));
+            for part in parts.into_iter().filter(|_| !shape.is_uniform()) {
+                // Robust access checks each value alone: loads by their own size, stores by the word.
+                let sizes: &[_] = match (robust && is_buffer, first.is_load()) {
+                    (false, _) => &[1..=4],
+                    (true, true) => &[1..=1, 2..=2, 4..=4],
+                    (true, false) => &[4..=4],
+                };
+                for sizes in sizes {
+                    let alike =
+                        part.iter().filter(|(_, access)| sizes.contains(&access.ty.bytes()));
+                    for row in tile(alike.copied().collect(), &shape).into_iter().map(Rc::new) {
+                        groups
+                            .rows
+                            .extend(row.members.iter().map(|member| (member.0, row.clone())));
+                    }
                 }
             }
         }
@@ -76,7 +88,8 @@ impl<'c> Groups<'c> {
                 ..access.displacement + lanes.1 + i64::from(access.ty.bytes())
         };
         let union = |a: &Range<i64>, b: Range<i64>| a.start.min(b.start)..a.end.max(b.end);
-        let fits = |reach: &Range<i64>| reach.end - reach.start <= WINDOW_BYTES;
+        let longest = (lanes.1 - lanes.0 + WINDOW_SPREAD).min(WINDOW_BYTES);
+        let fits = |reach: &Range<i64>| reach.end - reach.start <= longest;
         if !fits(&reach(&run[0].1)) {
             return vec![run];
         }
@@ -158,7 +171,13 @@ fn ends<'c>(run: &Run<'c>, access: &Access<'c>) -> bool {
 fn tile<'c>(run: Run<'c>, shape: &Shape) -> Vec<Row<'c>> {
     // Where neighbouring lanes' rows would overlap, plain vector accesses are better.
     let spacing = shape.pattern().map_or(0, |pattern| pattern.spacing());
-    let lengths = [16, 8, 4].into_iter().filter(|&bytes| spacing == 0 || bytes as u64 <= spacing);
+    let are_loads = run.iter().all(|(_, access)| access.is_load());
+    let longest = match spacing {
+        0 => 16,
+        _ if are_loads => spacing,
+        _ => spacing.min(16),
+    };
+    let lengths = [LONGEST_ROW, 16, 8, 4].into_iter().filter(|&bytes| u64::from(bytes) <= longest);
     let mut order: Vec<_> = (0..run.len()).collect();
     order.sort_by_key(|&index| run[index].1.displacement);
     let (mut rest, mut rows) = (order.as_slice(), Vec::new());

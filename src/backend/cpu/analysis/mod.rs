@@ -1,10 +1,14 @@
 //! What the vectoriser needs to know about the prepared function.
 
 pub mod access;
+pub mod bits;
+pub mod cover;
 pub mod groups;
+pub mod hunch;
 pub mod indices;
 pub mod prefetch;
 pub mod schedule;
 pub mod shape;
 pub mod shapes;
+pub mod table;
 pub mod width;

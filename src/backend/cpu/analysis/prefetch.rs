@@ -1,44 +1,84 @@
 //! How far ahead of an access to prefetch.
 //!
 //! One thread walks a workgroup's addresses subgroup by subgroup, in an order that the hardware's
-//! prefetchers follow badly. But it runs workgroups in order of x, so what it needs next is usually
-//! the same access of a later workgroup.
+//! prefetchers follow badly. But it runs workgroups in order of x and then y, so what it needs next
+//! is usually the same access of a later workgroup.
 
 use super::access::{Access, Memory};
 use crate::backend::cpu::costs::{FARTHEST_PREFETCH, NEAREST_PREFETCH, PREFETCH_WORKGROUPS};
 use crate::ir::{Call, Linear, Opcode, Value};
+use smallvec::SmallVec;
 
 /// How many instructions an offset is followed back through, at most, along any one path.
-const DEPTH: u32 = 8;
+const DEPTH: u32 = 10;
 
-/// The distance in bytes, if prefetching is likely to help.
-pub fn distance(access: &Access<'_>) -> Option<i64> {
+pub enum Lead<'c> {
+    Bytes(i64),
+    /// As many steps as make about [`FARTHEST_PREFETCH`].
+    Steps(Step<'c>),
+}
+
+/// About how much a value grows from one workgroup to the next: a constant times push constants.
+#[derive(Default)]
+pub struct Step<'c> {
+    pub constant: f64,
+    pub factors: SmallVec<[Value<'c>; 2]>,
+}
+
+/// The lead along `axis`, if prefetching is likely to help.
+pub fn lead<'c>(access: &Access<'c>, axis: u64) -> Option<Lead<'c>> {
     matches!(access.memory, Memory::Buffer { .. } | Memory::Global).then_some(())?;
-    match step(access.term, DEPTH) {
+    match step(access.term, axis, DEPTH) {
         // Neighbouring workgroups use the same bytes, which are in the cache by now.
-        Some(..=0) => None,
-        Some(bytes) => Some(
-            bytes.saturating_mul(PREFETCH_WORKGROUPS).clamp(NEAREST_PREFETCH, FARTHEST_PREFETCH),
-        ),
+        Some(step) if step.constant <= 0.0 => None,
+        Some(step) if step.factors.is_empty() => {
+            let bytes = (step.constant as i64).saturating_mul(PREFETCH_WORKGROUPS);
+            Some(Lead::Bytes(bytes.clamp(NEAREST_PREFETCH, FARTHEST_PREFETCH)))
+        }
         // As with a row for each workgroup, whose length only the dispatch knows.
-        None => access.is_load().then_some(FARTHEST_PREFETCH),
+        _ if !access.is_load() => None,
+        Some(step) if step.constant >= 1.0 => Some(Lead::Steps(step)),
+        _ => Some(Lead::Bytes(FARTHEST_PREFETCH)),
     }
 }
 
-/// About how much a value grows from one workgroup to the next along x, if by a constant.
-fn step(value: Value<'_>, depth: u32) -> Option<i64> {
-    let of = |operand| step(operand, depth - 1);
+impl<'c> Step<'c> {
+    fn is_zero(&self) -> bool {
+        self.constant == 0.0
+    }
+
+    fn times(self, factor: f64) -> Self {
+        Self { constant: self.constant * factor, ..self }
+    }
+
+    fn plus(self, other: Self) -> Option<Self> {
+        match (self.is_zero(), other.is_zero()) {
+            (true, _) => Some(other),
+            (_, true) => Some(self),
+            _ => (self.factors == other.factors)
+                .then_some(Self { constant: self.constant + other.constant, ..self }),
+        }
+    }
+}
+
+fn step<'c>(value: Value<'c>, axis: u64, depth: u32) -> Option<Step<'c>> {
+    let of = |operand| step(operand, axis, depth - 1);
     if Call::of(value) == Some(Call::WorkgroupId) {
-        return Some(value.operand(0).is_zero().into());
+        let constant = f64::from(value.operand(0).as_u64() == Some(axis));
+        return Some(Step { constant, ..Step::default() });
     }
     if let Some(linear) = Linear::of(value).filter(|_| depth > 0) {
         return match linear {
-            Linear::Sum(left, right) => of(left)?.checked_add(of(right)?),
-            Linear::Difference(left, right) => of(left)?.checked_sub(of(right)?),
-            Linear::Multiple(part, factor) => of(part)?.checked_mul(factor),
+            Linear::Sum(left, right) => of(left)?.plus(of(right)?),
+            Linear::Difference(left, right) => of(left)?.plus(of(right)?.times(-1.0)),
+            Linear::Multiple(part, factor) => Some(of(part)?.times(factor as f64)),
         };
     }
     let operand = |index| of(value.operand(index));
+    let is_parameter = |side: u32| {
+        let factor = value.operand(side);
+        Call::of(factor) == Some(Call::PushLoad) && factor.operand(0).is_constant()
+    };
     match value.opcode().filter(|_| depth > 0) {
         Some(Opcode::ZExt | Opcode::SExt | Opcode::Trunc | Opcode::Freeze) => operand(0),
         // A loop's counter, by the value that it starts from.
@@ -48,9 +88,23 @@ fn step(value: Value<'_>, depth: u32) -> Option<i64> {
             of(value.operands().into_iter().find(is_start)?)
         }
         Some(_) if matches!(value.intrinsic(), Some("smin" | "smax" | "umin" | "umax")) => {
-            operand(0).max(operand(1))
+            [operand(0), operand(1)]
+                .into_iter()
+                .flatten()
+                .max_by(|a, b| a.constant.total_cmp(&b.constant))
         }
-        Some(opcode) if opcode.is_binary() => (operand(0)? == 0 && operand(1)? == 0).then_some(0),
-        _ => Some(0),
+        Some(Opcode::Mul) if is_parameter(0) || is_parameter(1) => {
+            let side = u32::from(is_parameter(1));
+            let mut step = operand(1 - side)?;
+            step.factors.push(value.operand(side));
+            Some(step)
+        }
+        Some(Opcode::LShr) if value.operand(1).is_constant() => {
+            Some(operand(0)?.times((-(value.operand(1).as_u64()? as f64)).exp2()))
+        }
+        Some(opcode) if opcode.is_binary() => {
+            (operand(0)?.is_zero() && operand(1)?.is_zero()).then(Step::default)
+        }
+        _ => Some(Step::default()),
     }
 }

@@ -6,6 +6,8 @@
 //! multiple of 8. Where that is not known the pattern is only likely, and an access checks it at
 //! run time.
 
+mod demands;
+
 use crate::ir::{IntPredicate, Opcode};
 use std::rc::Rc;
 
@@ -73,6 +75,12 @@ impl Pattern {
             .unwrap_or(0)
     }
 
+    /// Whether `bytes` from each of `width` lanes are bytes of its own.
+    pub fn keeps_apart(&self, width: u32, bytes: u32) -> bool {
+        let is_apart = |a: u32, b: u32| self.at(a).abs_diff(self.at(b)) >= bytes.into();
+        (0..width).all(|lane| (0..lane).all(|other| is_apart(lane, other)))
+    }
+
     /// Whether two vectors of `width` elements of `size` bytes cover the pattern.
     pub fn is_compact(&self, width: u32, size: u32) -> bool {
         self.distances().all(|distance| distance % i64::from(size) == 0)
@@ -132,6 +140,11 @@ impl Shape {
 
     pub fn is_uniform(&self) -> bool {
         matches!(self, Self::Exact(pattern, _) if pattern.is_uniform())
+    }
+
+    /// Whether the lanes are certainly or likely the same.
+    pub fn is_flat(&self) -> bool {
+        self.pattern().is_some_and(Pattern::is_uniform)
     }
 
     pub fn is_exact(&self) -> bool {
@@ -203,6 +216,8 @@ impl Shape {
 pub struct Rules {
     pub width: u32,
     pub bits: u32,
+    /// Whether to guess what is often wrong.
+    pub is_bold: bool,
 }
 
 impl Rules {
@@ -342,8 +357,16 @@ impl Rules {
             (Opcode::UDiv | Opcode::SDiv | Opcode::LShr | Opcode::AShr, _, true) => {
                 Some(Shape::Likely(Pattern::default()))
             }
+            (Opcode::Mul, _, true) if self.has_unit_factor(left) => Some(left.doubted()),
+            (Opcode::Mul, true, _) if self.has_unit_factor(right) => Some(right.doubted()),
             _ => None,
         }
+    }
+
+    /// Whether an unknown factor of `index` is taken to be 1. A remainder is usually a tensor's
+    /// innermost index, whose stride is that. An invocation's own number is as often a row.
+    fn has_unit_factor(self, index: &Shape) -> bool {
+        index.pattern().is_some_and(|p| p.has_stride(1)) && (self.is_bold || !index.is_exact())
     }
 
     /// The shape after truncating or extending to `to` bits.
@@ -364,8 +387,20 @@ impl Rules {
         )
     }
 
+    /// The shape of a comparison. Most vectors lie on one side of a bound.
+    pub fn compare(self, predicate: IntPredicate, left: &Shape, right: &Shape) -> Option<Shape> {
+        if self.compares_alike(predicate, left, right) {
+            return Some(Shape::UNIFORM);
+        }
+        let is_ordered = !matches!(predicate, IntPredicate::EQ | IntPredicate::NE);
+        let is_known = |shape: &Shape| shape.known_bits(0, self.bits).is_some();
+        let has_bound = left.pattern()?.is_uniform() | right.pattern()?.is_uniform();
+        (is_ordered && has_bound && !(is_known(left) && is_known(right)))
+            .then(|| Shape::Likely(Pattern::default()))
+    }
+
     /// Whether a comparison has the same outcome in all lanes.
-    pub fn compares_alike(self, predicate: IntPredicate, left: &Shape, right: &Shape) -> bool {
+    fn compares_alike(self, predicate: IntPredicate, left: &Shape, right: &Shape) -> bool {
         use IntPredicate::*;
         let (Shape::Exact(a, low), Shape::Exact(b, bound)) = (left, right) else { return false };
         if a == b && (a.is_uniform() || matches!(predicate, EQ | NE)) {

@@ -2,14 +2,17 @@
 
 use super::access::{Access, Memory};
 use super::indices::MAX_SPREAD;
-use super::shape::{Rules, Shape};
-use crate::ir::{Call, Cfg, Divergence, Opcode, Value, Varies};
+use super::shape::{Pattern, Rules, Shape};
+use crate::ir::{Call, Cfg, Divergence, IntPredicate, Opcode, Value, Varies};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub struct Shapes<'c> {
     pub width: u32,
     pub divergence: Divergence,
+    /// That of the branches alone whose lanes are not even likely to agree.
+    usual_divergence: Divergence,
+    is_bold: bool,
     local_index: Shape,
     shapes: FxHashMap<Value<'c>, Shape>,
 }
@@ -18,9 +21,20 @@ impl<'c> Shapes<'c> {
     /// Needs a scalarized function in loop-closed form, so that only phis see a loop's values
     /// from outside it. Starts from the best case for each phi, and weakens until nothing changes.
     pub fn new(cfg: &Cfg<'c>, width: u32, invocations: u32) -> Self {
+        Self::find(cfg, width, invocations, false)
+    }
+
+    /// The same, with guesses that are often wrong.
+    pub fn bold(cfg: &Cfg<'c>, width: u32, invocations: u32) -> Self {
+        Self::find(cfg, width, invocations, true)
+    }
+
+    fn find(cfg: &Cfg<'c>, width: u32, invocations: u32, is_bold: bool) -> Self {
         let mut this = Self {
             width,
             divergence: Divergence::new(cfg),
+            usual_divergence: Divergence::new(cfg),
+            is_bold,
             local_index: Shape::consecutive(width, invocations <= width),
             shapes: FxHashMap::default(),
         };
@@ -80,11 +94,15 @@ impl<'c> Shapes<'c> {
         let mut changed = false;
         for instruction in cfg.blocks[block].instructions() {
             if instruction.is(Opcode::Phi) {
-                let shape = self.of_phi(instruction, self.divergence.joins[block]);
+                let shape = self.of_phi(instruction, block);
                 changed |= self.shapes.insert(instruction, shape.clone()) != Some(shape);
             } else if let Some(condition) = instruction.condition() {
-                if !self.of(condition).is_uniform() {
+                let shape = self.of(condition);
+                if !shape.is_uniform() {
                     self.divergence.add_branch(cfg, block);
+                }
+                if shape == Shape::Varying {
+                    self.usual_divergence.add_branch(cfg, block);
                 }
             } else if !instruction.ty().is_void() {
                 self.shapes.insert(instruction, self.of_instruction(instruction));
@@ -93,15 +111,17 @@ impl<'c> Shapes<'c> {
         changed
     }
 
-    fn of_phi(&self, phi: Value<'c>, is_join: bool) -> Shape {
+    fn of_phi(&self, phi: Value<'c>, block: usize) -> Shape {
         let incoming = phi.operands().into_iter().chain([phi]);
         let seen =
             incoming.filter(|value| !value.is_instruction() || self.shapes.contains_key(value));
         let shape =
             seen.map(|value| self.of(value)).reduce(|a, b| a.meet(&b)).unwrap_or(Shape::UNIFORM);
         match shape.pattern() {
-            Some(pattern) if is_join && pattern.is_uniform() => Shape::Varying,
-            _ if is_join => shape.doubted(),
+            Some(pattern) if self.usual_divergence.joins[block] && pattern.is_uniform() => {
+                Shape::Varying
+            }
+            _ if self.divergence.joins[block] => shape.doubted(),
             _ => shape,
         }
     }
@@ -141,13 +161,14 @@ impl<'c> Shapes<'c> {
         let has_patterns =
             |value: Value<'c>| value.ty().is_int() && (2..=64).contains(&value.ty().bits());
         let input = *instruction.operands().last().filter(|&&last| has_patterns(last))?;
-        let rules = Rules { width: self.width, bits: input.ty().bits() };
+        let rules = Rules { width: self.width, bits: input.ty().bits(), is_bold: self.is_bold };
         let opcode =
             if instruction.is_disjoint_or() { Opcode::Add } else { instruction.opcode()? };
         if opcode == Opcode::ICmp {
-            let alike =
-                rules.compares_alike(instruction.int_predicate(), &operands[0], &operands[1]);
-            return alike.then_some(Shape::UNIFORM);
+            if is_rare(instruction) && !operands[0].is_uniform() {
+                return Some(Shape::Likely(Pattern::default()));
+            }
+            return rules.compare(instruction.int_predicate(), &operands[0], &operands[1]);
         }
         has_patterns(instruction).then_some(())?;
         Some(match opcode {
@@ -156,6 +177,14 @@ impl<'c> Shapes<'c> {
                 rules.resize(&operands[0], instruction.ty().bits(), opcode == Opcode::SExt)
             }
             Opcode::Freeze => operands[0].clone(),
+            // As where a division is guarded against a divisor of -1.
+            Opcode::Select
+                if negates(instruction)
+                    && !operands[2].is_uniform()
+                    && operands[0] != Shape::Varying =>
+            {
+                operands[2].doubted()
+            }
             Opcode::Select => {
                 let either = operands[1].meet(&operands[2]);
                 match &operands[0] {
@@ -174,4 +203,21 @@ impl<'c> Shapes<'c> {
             },
         })
     }
+}
+
+/// Whether it asks for the lowest signed number, as WebGPU does before every signed division.
+pub fn is_rare(value: Value<'_>) -> bool {
+    let is_lowest =
+        |bound: Value<'_>| bound.as_u64().is_some_and(|bits| bits == 1 << (bound.ty().bits() - 1));
+    value.is(Opcode::ICmp)
+        && value.int_predicate() == IntPredicate::EQ
+        && is_lowest(value.operand(1))
+}
+
+/// Whether a select is `condition ? -x : x`.
+fn negates(select: Value<'_>) -> bool {
+    let negated = select.operand(1);
+    negated.is(Opcode::Sub)
+        && negated.operand(0).is_zero()
+        && negated.operand(1) == select.operand(2)
 }

@@ -3,8 +3,11 @@
 use super::guess::Guess;
 use super::range::BufferRange;
 use super::simd::{Mask, Simd, Spread};
+use crate::backend::cpu::analysis::cover::Place;
+use crate::backend::cpu::analysis::hunch::Hunch;
 use crate::backend::cpu::analysis::indices::MAX_SPREAD;
 use crate::backend::cpu::analysis::shape::Pattern;
+use crate::backend::cpu::costs;
 use crate::backend::cpu::prepare::arenas::Arena;
 use crate::ir::{Opcode, Value};
 
@@ -23,6 +26,18 @@ pub enum Bounds<'c> {
     Private(Arena),
 }
 
+impl<'c> Bounds<'c> {
+    /// An offset in 64 bits. That into an arena is cut to what its margins cover.
+    pub fn extended(&self, b: &Simd<'c>, offset: Value<'c>) -> Value<'c> {
+        match self {
+            Self::Workgroup(arena) | Self::Private(arena) => {
+                b.sext(b.trunc(offset, b.int(arena.offset_bits())), b.i64())
+            }
+            _ => b.sext(offset, b.i64()),
+        }
+    }
+}
+
 /// `base + term + displacement` for each lane. A 32-bit sum wraps.
 #[derive(Clone)]
 pub struct Addresses<'a, 'c> {
@@ -31,18 +46,26 @@ pub struct Addresses<'a, 'c> {
     pub term: Spread<'c>,
     pub displacement: i64,
     pub bounds: Bounds<'c>,
+    /// The bytes of each value that the shader accesses here.
+    pub unit: u32,
+    /// How far ahead to prefetch.
+    pub lead: Option<Value<'c>>,
     /// The first lane's term, if the others lie at constant distances from it.
     pub guess: Option<Guess<'c>>,
-    /// Where that term points, if a [window](super::window) lets every lane read there.
+    /// What is worth a try if they have no guess.
+    pub hunch: Option<Hunch>,
+    /// Where the first lane's term points, if a [window](super::window) lets every lane read there.
     pub window: Option<Value<'c>>,
     /// Each lane's offset in its own buffer, where lanes use different buffers and the term is a
     /// whole address.
     pub own_offsets: Option<Spread<'c>>,
 }
 
-/// The lanes lie at constant distances from the first, provided that `holds`.
+/// The lanes of each cluster lie at constant distances from its first, provided that `holds`.
 pub struct Regular<'c> {
-    pub first: Value<'c>,
+    pub firsts: Vec<Value<'c>>,
+    /// How many lanes each has.
+    pub cluster: u32,
     pub pattern: Pattern,
     pub holds: Value<'c>,
 }
@@ -76,24 +99,39 @@ impl<'a, 'c> Addresses<'a, 'c> {
 
     pub fn regular(&self) -> Option<Regular<'c>> {
         let (b, pattern, Guess { first, holds }) = (self.simd, self.pattern()?, self.guess?);
-        let contained = |arena: Arena| b.sext(b.trunc(first, b.int(arena.offset_bits())), b.i64());
         let (term, scale) = match &self.bounds {
-            Bounds::Workgroup(arena) => (contained(*arena), 1),
-            Bounds::Private(arena) => (contained(*arena), b.width.into()),
             Bounds::Known(range) | Bounds::Checked(range) => (range.first_term(b)?, 1),
-            Bounds::Trusted => (b.sext(first, b.i64()), 1),
+            Bounds::Private(_) => (self.bounds.extended(b, first), b.width.into()),
+            _ => (self.bounds.extended(b, first), 1),
         };
         let in_memory = || b.offset(self.base, b.with_constant(Opcode::Mul, term, scale));
         let displacement = b.u64((self.displacement as u64).wrapping_mul(scale));
         let first = b.offset(self.window.unwrap_or_else(in_memory), displacement);
-        Some(Regular { first, pattern, holds })
+        Some(Regular::whole(b, first, pattern, holds))
+    }
+
+    /// Prefetches ahead of each cluster whose lanes, with `bytes` each, lie close together.
+    pub fn prefetch(&self, regular: &Regular<'c>, bytes: u32) {
+        const LINE: usize = 64;
+        let (b, own) = (self.simd, u64::from(bytes * regular.cluster));
+        let is_dense = (own / 2..costs::SPARSEST_PREFETCH * own).contains(&regular.pattern.span());
+        let Some(lead) = self.lead.filter(|_| is_dense) else { return };
+        let (lowest, highest) = regular.pattern.bounds();
+        for cluster in 0..regular.firsts.len() as u32 {
+            for line in (lowest..highest + i64::from(bytes)).step_by(LINE) {
+                let pointer = regular.at(b, Place { cluster, offset: line });
+                let pointer = b.offset(pointer, lead);
+                let (read, keep_close, data) = (b.u32(0), b.u32(3), b.u32(1));
+                b.call_intrinsic("prefetch", &[pointer.ty()], &[pointer, read, keep_close, data]);
+            }
+        }
     }
 
     /// The pointer that all lanes have, if they have one. It is `outside` if the access is out of
     /// range.
     pub fn single(&self, bytes: u32, outside: impl FnOnce() -> Value<'c>) -> Option<Value<'c>> {
         let pattern = self.pattern().filter(|pattern| pattern.is_uniform() && self.is_exact())?;
-        let pointer = self.regular()?.first;
+        let pointer = self.regular()?.firsts[0];
         Some(match self.is_checked() && self.window.is_none() {
             true => self.simd.select(self.fits(&pattern, bytes)?, pointer, outside()),
             false => pointer,
@@ -158,6 +196,13 @@ impl<'a, 'c> Addresses<'a, 'c> {
         {
             return regular.pointers(b);
         }
+        let (start, distances) = self.load_distances(mask);
+        b.lanes(distances).into_iter().map(|each| b.offset(start, b.zext(each, b.i64()))).collect()
+    }
+
+    /// The same as one pointer, and a vector of distances from it that are not negative.
+    pub fn load_distances(&self, mask: Mask<'c>) -> (Value<'c>, Value<'c>) {
+        let b = self.simd;
         let terms = b.expand(&self.term);
         // A term may be negative by as much as the displacement. A bias saves extending its sign.
         let bias = match self.bounds {
@@ -167,26 +212,32 @@ impl<'a, 'c> Addresses<'a, 'c> {
         };
         let biased = |terms| b.with_constant(Opcode::Add, terms, bias as u64);
         let terms = match self.bounds {
-            Bounds::Private(_) => {
-                return b.lanes(self.offsets()).into_iter().map(|at| self.pointer(at)).collect();
-            }
+            Bounds::Private(_) => return (self.base, self.offsets()),
             Bounds::Workgroup(_) => {
                 b.with_constant(Opcode::And, biased(terms), 2 * bias as u64 - 1)
             }
             _ if mask.is_none() => biased(terms),
             _ => biased(b.blend(mask, terms, b.splat(b.first_active(&self.term, mask), b.width))),
         };
-        let start = b.offset(self.base, b.u64((self.displacement - bias) as u64));
-        b.lanes(terms).into_iter().map(|term| b.offset(start, b.zext(term, b.i64()))).collect()
+        (b.offset(self.base, b.u64((self.displacement - bias) as u64)), terms)
     }
 }
 
 impl<'c> Regular<'c> {
-    pub fn at(&self, b: &Simd<'c>, distance: i64) -> Value<'c> {
-        b.offset(self.first, b.u64(distance as u64))
+    /// All lanes as one cluster.
+    pub fn whole(b: &Simd<'c>, first: Value<'c>, pattern: Pattern, holds: Value<'c>) -> Self {
+        Self { firsts: vec![first], cluster: b.width, pattern, holds }
+    }
+
+    pub fn place(&self, lane: u32) -> Place {
+        Place { cluster: lane / self.cluster, offset: self.pattern.at(lane % self.cluster) }
+    }
+
+    pub fn at(&self, b: &Simd<'c>, place: Place) -> Value<'c> {
+        b.offset(self.firsts[place.cluster as usize], b.u64(place.offset as u64))
     }
 
     pub fn pointers(&self, b: &Simd<'c>) -> Vec<Value<'c>> {
-        (0..b.width).map(|lane| self.at(b, self.pattern.at(lane))).collect()
+        (0..b.width).map(|lane| self.at(b, self.place(lane))).collect()
     }
 }

@@ -3,7 +3,9 @@
 use super::Vectorizer;
 use super::simd::Spread;
 use crate::Result;
+use crate::backend::cpu::analysis::bits;
 use crate::backend::cpu::elementwise;
+use crate::backend::cpu::prepare::dots::{self, Bytes};
 use crate::ir::{Opcode, Value};
 use smallvec::SmallVec;
 
@@ -15,6 +17,9 @@ impl<'c> Vectorizer<'_, 'c> {
         let (ty, shape) = (instruction.ty(), self.shapes.of(instruction));
         if let Some(first) = shape.known_bits(0, ty.bits()).filter(|_| ty.is_int()) {
             return Ok(ty.int(first));
+        }
+        if let Some(factors) = dots::factors(instruction) {
+            return Ok(self.dot(factors, shape.is_exact()));
         }
         let sources = instruction.operands();
         let operands: SmallVec<[_; 3]> =
@@ -44,7 +49,22 @@ impl<'c> Vectorizer<'_, 'c> {
             Some(opcode @ (Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem))
                 if !sources[1].is_constant() =>
             {
-                Ok(self.divide(opcode, vectors[0], &operands[1]))
+                let guessed =
+                    shape.pattern().and_then(|p| Some((p, self.guess_division(instruction)?)));
+                let is_likely = !operands[1].shape.is_exact() && operands[1].shape.is_flat();
+                let common = is_likely.then(|| self.guess(sources[1])).flatten();
+                let by = |divisors: &Spread<'c>| vec![self.divide(opcode, vectors[0], divisors)];
+                let each = || match common.filter(|_| ty.bits() <= 32) {
+                    Some(guess) => b.usually(
+                        guess.holds,
+                        || by(&Spread::uniform(guess.first)),
+                        || by(&operands[1]),
+                    )[0],
+                    None => by(&operands[1])[0],
+                };
+                let Some((pattern, guess)) = guessed else { return Ok(each()) };
+                Ok(b.usually(guess.holds, || vec![b.follow(guess.first, pattern)], || vec![each()])
+                    [0])
             }
             // Folding would make poison of an inactive lane's oversized amount, and masks would
             // inherit it.
@@ -59,6 +79,23 @@ impl<'c> Vectorizer<'_, 'c> {
             }
             _ => Ok(b.keep(elementwise::build(b, instruction, &vectors, ty.vector(b.width))?)),
         }
+    }
+
+    fn dot(&mut self, mut factors: [Bytes<'c>; 2], is_uniform: bool) -> Value<'c> {
+        let b = self.simd;
+        let is_small = |factor: Bytes<'c>| bits::possible(factor.word) & 0x8080_8080 == 0;
+        if is_small(factors[1]) {
+            factors.reverse();
+        }
+        let vectors = factors.map(|factor| {
+            let word = self.operand(factor.word);
+            Bytes {
+                word: if is_uniform { b.splat(word.value, 4) } else { b.expand(&word) },
+                ..factor
+            }
+        });
+        let sums = b.dot(vectors, is_small(factors[0]));
+        if is_uniform { b.lane(sums, 0) } else { sums }
     }
 
     /// Operations among truths, which work in the form that truths are kept in.

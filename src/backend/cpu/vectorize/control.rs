@@ -211,6 +211,9 @@ impl<'c> Vectorizer<'_, 'c> {
             self.storage.forget(variable);
             self.assign_usual_value(block, phi, variable, translated);
             self.flow.phis[block].push(variable);
+            if !self.shapes.divergence.joins[block] {
+                self.expect_guess(phi);
+            }
         }
     }
 
@@ -291,6 +294,7 @@ impl<'c> Vectorizer<'_, 'c> {
         let can_cut = self.flow.innermost == Extent::Workgroup;
         if can_cut && self.storage.has_communicated() && precedes_access {
             self.storage.close_segment();
+            self.guesses.recent.clear();
         }
     }
 }

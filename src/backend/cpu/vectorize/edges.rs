@@ -3,6 +3,7 @@
 use super::Vectorizer;
 use super::simd::{Mask, Spread};
 use super::storage::Variable;
+use crate::backend::cpu::costs;
 use crate::ir::Value;
 
 /// A way out of the block that is being translated.
@@ -35,7 +36,12 @@ impl<'c> Vectorizer<'_, 'c> {
         let is_first_on_true = self.cfg.blocks[first] == branch.successors()[0];
         let (yes, no) = if is_first_on_true { (first, second) } else { (second, first) };
         let joins = &self.shapes.divergence.joins;
-        if condition.shape.is_uniform() && (joins[yes] || joins[no]) {
+        let saves_many = |target: usize| {
+            self.schedule.loops_over_barrier[target]
+                && self.flow.phis[target].len() >= costs::MANY_PHIS
+        };
+        let is_costly = |target: usize| joins[target] || (target <= block && saves_many(target));
+        if condition.shape.is_uniform() && (is_costly(yes) || is_costly(no)) {
             return self.branch_as_one(block, condition.value, yes, no);
         }
         let opposite = Spread { value: self.simd.not(condition.value), ..condition.clone() };
@@ -47,7 +53,8 @@ impl<'c> Vectorizer<'_, 'c> {
         self.take_edges(block, &edges);
     }
 
-    /// Where a target keeps masks, a scalar branch is cheaper than spreading the condition.
+    /// A scalar branch is cheaper than spreading the condition where a target keeps masks, and
+    /// than taking both edges where each saves many values.
     fn branch_as_one(&mut self, block: usize, condition: Value<'c>, yes: usize, no: usize) {
         let b = self.simd;
         self.storage.open_segment();
@@ -64,6 +71,7 @@ impl<'c> Vectorizer<'_, 'c> {
 
     fn take_edges(&mut self, block: usize, edges: &[Edge<'c>]) {
         let mut writes = Writes::new();
+        self.guesses.recent.clear();
         for edge in edges {
             let goes_back = edge.target <= block;
             let arrivals =
@@ -109,6 +117,7 @@ impl<'c> Vectorizer<'_, 'c> {
             if usual == Some(incoming) {
                 continue;
             }
+            writes.extend(self.carry_guess(phi, incoming).into_iter().flatten());
             let incoming = self.operand(incoming);
             let mut value = match self.shapes.of(phi).is_exact() {
                 true => incoming.value,

@@ -1,10 +1,10 @@
 //! The generated function around one workgroup: its arguments, its loop and its working memory.
 
 use super::simd::Simd;
-use crate::backend::cpu::Dispatch;
 use crate::backend::cpu::kernel::{ENTRY_SYMBOL, SCRATCH_SYMBOL, ScratchLayout};
 use crate::backend::cpu::launch::Launch;
 use crate::backend::cpu::prepare::arenas::Arenas;
+use crate::backend::cpu::{Dispatch, costs};
 use crate::ir::{Block, Builder, Function, IntPredicate, Space, Type, Value};
 use crate::model::Resource;
 use std::mem::offset_of;
@@ -27,8 +27,8 @@ pub struct Frame<'a, 'c> {
     pub workgroup_id: [Value<'c>; 3],
     /// How many invocations there are, or are in each row, where they may not fill the last vector.
     pub live_invocations: Option<Value<'c>>,
-    x_end: Value<'c>,
-    header: Block<'c>,
+    /// Where the loops over x and over y end, and their headers.
+    loops: [(Value<'c>, Block<'c>); 2],
 }
 
 impl<'a, 'c> Frame<'a, 'c> {
@@ -42,7 +42,7 @@ impl<'a, 'c> Frame<'a, 'c> {
         robust: bool,
     ) -> Self {
         let b = simd;
-        let types = [[b.pointer(Space::FLAT); 5].as_slice(), &[b.i32(); 4]].concat();
+        let types = [[b.pointer(Space::FLAT); 5].as_slice(), &[b.i32(); 5]].concat();
         let function = b.add_function(ENTRY_SYMBOL, b.void().function(&types, false));
         function.take_subprogram(scalar);
         function.add_attribute("nounwind", 0);
@@ -54,11 +54,14 @@ impl<'a, 'c> Frame<'a, 'c> {
         let arguments = function.parameters();
         let (x_start, x_end) = (arguments[5], arguments[6]);
 
-        let (entry, header) = (function.append_block(), function.append_block());
+        let [entry, row, header] = [(); 3].map(|()| function.append_block());
         let prologue = Builder::at_end(entry);
-        prologue.move_before(prologue.jump(header));
+        prologue.move_before(prologue.jump(row));
+        b.move_to_end(row);
+        let y = b.phi(b.i32(), &[(arguments[7], entry)]);
+        b.jump(header);
         b.move_to_end(header);
-        let x = b.phi(b.i32(), &[(x_start, entry)]);
+        let x = b.phi(b.i32(), &[(x_start, row)]);
         let live_invocations = if launch.packed_groups > 1 {
             let groups = b.math("umin", &[b.sub(x_end, x), b.u32(launch.packed_groups)]);
             let each =
@@ -67,8 +70,12 @@ impl<'a, 'c> Frame<'a, 'c> {
         } else {
             (!launch.invocations().is_multiple_of(b.width)).then(|| b.u32(launch.invocations()))
         };
-        // The padding lets a narrow element be read as part of a word.
-        let constants = [arenas.constants.as_slice(), &[0; 8]].concat();
+        // The padding lets a narrow element be read as part of a word, and a table as registers.
+        let padding = match arenas.constants.len() {
+            0 => 8,
+            _ => 4 * costs::TABLE_REGISTERS * b.isa.lanes(),
+        };
+        let constants = [arenas.constants.clone(), vec![0; padding as usize]].concat();
         Self {
             simd,
             prologue,
@@ -83,10 +90,9 @@ impl<'a, 'c> Frame<'a, 'c> {
             saved: arguments[4],
             constants: b.add_constant("data", b.bytes(&constants), Space::FLAT, 8),
 
-            workgroup_id: [x, arguments[7], arguments[8]],
+            workgroup_id: [x, y, arguments[9]],
             live_invocations,
-            x_end,
-            header,
+            loops: [(x_end, header), (arguments[8], row)],
         }
     }
 
@@ -128,15 +134,18 @@ impl<'a, 'c> Frame<'a, 'c> {
         )
     }
 
-    /// Ends the loop and the function, and states how much working memory it needs.
+    /// Ends the loops and the function, and states how much working memory it needs.
     /// So many invocations have private memory at once.
     pub fn close(self, saved_bytes: u64, live_invocations: u32) {
         let b = self.simd;
-        let (x, step) = (self.workgroup_id[0], b.u32(self.launch.packed_groups));
-        let exit = b.block().append_after();
-        x.add_incoming(b.add(x, step), b.block());
-        b.branch(b.icmp(IntPredicate::UGT, b.sub(self.x_end, x), step), self.header, exit);
-        b.move_to_end(exit);
+        let steps = [self.launch.packed_groups, 1].map(|step| b.u32(step));
+        for ((id, (end, header)), step) in self.workgroup_id.into_iter().zip(self.loops).zip(steps)
+        {
+            let exit = b.block().append_after();
+            id.add_incoming(b.add(id, step), b.block());
+            b.branch(b.icmp(IntPredicate::UGT, b.sub(end, id), step), header, exit);
+            b.move_to_end(exit);
+        }
         b.ret(None);
 
         let Arenas { workgroup, private, .. } = self.arenas;

@@ -47,7 +47,19 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
     fn addresses(&self, base: Value<'c>, term: Spread<'c>, displacement: i64) -> Addresses<'a, 'c> {
         let guess = term.shape.is_exact().then(|| Guess::certain(self.simd, term.value));
         let (simd, bounds, window, own_offsets) = (self.simd, Bounds::Trusted, None, None);
-        Addresses { simd, base, term, displacement, bounds, guess, window, own_offsets }
+        Addresses {
+            simd,
+            base,
+            term,
+            displacement,
+            bounds,
+            unit: 8,
+            lead: None,
+            guess,
+            hunch: None,
+            window,
+            own_offsets,
+        }
     }
 
     /// Displacements and distances are added to the first lane's term in 64 bits. That equals the

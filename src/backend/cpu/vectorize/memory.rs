@@ -6,7 +6,9 @@ use super::control::communicates;
 use super::simd::Spread;
 use super::storage::Sharing;
 use crate::backend::cpu::analysis::access::{Access, Memory, Operation};
-use crate::backend::cpu::analysis::{groups::Row, prefetch};
+use crate::backend::cpu::analysis::prefetch::{self, Lead};
+use crate::backend::cpu::analysis::{groups::Row, shape::Pattern};
+use crate::backend::cpu::costs;
 use crate::ir::{Opcode, Ordering, Type, Value};
 
 impl<'a, 'c> Vectorizer<'a, 'c> {
@@ -38,6 +40,12 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         {
             return Some(value);
         }
+        if let Some(value) = self.load_from_table(access) {
+            return Some(value);
+        }
+        if let Some(result) = self.visit_private_rows(access) {
+            return result;
+        }
         if access.coherent {
             // It only keeps LLVM from moving or merging the access. x86 needs nothing more.
             self.simd.fence(Ordering::AcquireRelease).set_sync_scope("singlethread");
@@ -60,17 +68,52 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         access: &Access<'c>,
         bytes: u32,
     ) -> Addresses<'a, 'c> {
-        let mut addresses = self.locate(access);
+        let (unit, lead) = (access.ty.bytes(), self.lead(access));
+        let mut addresses = Addresses { unit, lead, ..self.locate(access) };
         if let Some(window) = self.groups.windows.get(&instruction).cloned()
-            && let Bounds::Checked(range) = &addresses.bounds
+            && let Bounds::Checked(range) | Bounds::Known(range) = &addresses.bounds
+            && (addresses.is_checked() || self.may_overreach(&addresses, access.ty, bytes))
         {
             addresses.window = self.look_through(&window, addresses.base, range);
         }
-        if let Some(distance) = prefetch::distance(access) {
-            self.simd.prefetch(&addresses, bytes, distance);
+        if addresses.guess.is_none() && addresses.own_offsets.is_none() {
+            addresses.hunch = self.hunches.about(access, bytes, self.simd.width);
+        }
+        if let Some(regular) = lead.and_then(|_| addresses.regular()) {
+            addresses.prefetch(&regular, bytes);
         }
         self.remark(instruction, access, &addresses);
         addresses
+    }
+
+    /// How many bytes ahead of an access to prefetch.
+    fn lead(&self, access: &Access<'c>) -> Option<Value<'c>> {
+        let b = &self.frame.prologue;
+        let step = match prefetch::lead(access, self.leading_axis)? {
+            Lead::Bytes(bytes) => return Some(b.u64(bytes as u64)),
+            Lead::Steps(step) => step,
+        };
+        let mut bytes = b.u32(step.constant as u32);
+        for factor in step.factors {
+            let factor = self.load_in_prologue(
+                Memory::PushConstants,
+                factor.ty(),
+                factor.operand(0).as_i64()?,
+            )?;
+            bytes = b.mul(bytes, b.resize(factor, b.i32(), false));
+        }
+        let farthest = b.u32(costs::FARTHEST_PREFETCH as u32);
+        let bytes = b.math("umin", &[b.math("umax", &[bytes, b.u32(1)]), farthest]);
+        Some(b.zext(b.sub(farthest, b.urem(farthest, bytes)), b.i64()))
+    }
+
+    /// Whether the quick form of a load reads for inactive lanes, which may be out of range.
+    fn may_overreach(&self, addresses: &Addresses<'a, 'c>, ty: Type<'c>, bytes: u32) -> bool {
+        let spares_them = |pattern: Pattern| {
+            pattern.is_uniform()
+                || self.simd.loads_under_mask(&pattern, ty.bytes(), bytes / ty.bytes())
+        };
+        self.storage.mask.is_some() && !addresses.pattern().is_none_or(spares_them)
     }
 
     pub(super) fn load(
@@ -110,10 +153,9 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         if first.is_load() {
             let columns = b.load_columns(&addresses, b.i32(), count, mask);
             for (instruction, member) in &row.members {
-                let ((column, shift), ty) = (position(member), member.ty.vector(b.width));
-                let bits =
-                    b.trunc(b.with_constant(Opcode::LShr, columns[column], shift), ty.as_int());
-                self.storage.define(*instruction, b.bitcast(bits, ty), Sharing::PerSubgroup);
+                let (column, shift) = position(member);
+                let value = b.fields(columns[column], member.ty, |_| shift as u32);
+                self.storage.define(*instruction, value, Sharing::PerSubgroup);
             }
             return;
         }
@@ -139,7 +181,11 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         addresses: &Addresses<'a, 'c>,
     ) {
         let verb = match access.operation {
-            _ if addresses.pattern().is_some() => return,
+            _ if addresses.pattern().is_some()
+                || addresses.hunch.as_ref().is_some_and(|hunch| hunch.is_firm) =>
+            {
+                return;
+            }
             Operation::Load => "gather from",
             Operation::Store(_) => "scatter to",
             _ => return,

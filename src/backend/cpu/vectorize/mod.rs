@@ -5,35 +5,41 @@
 //! | [`frame`] | The function and its loop over workgroups |
 //! | [`control`], [`edges`], [`joins`] | Walk the schedule, and keep the mask of active lanes |
 //! | [`storage`] | Cuts the code into segments at barriers, and carries values across them |
-//! | [`locate`], [`guess`], [`addresses`] | Find where each lane's access goes |
+//! | [`locate`], [`guess`], [`clusters`], [`addresses`] | Find where each lane's access goes |
 //! | [`range`], [`window`] | Keep it within its buffer |
-//! | [`memory`], [`transfer`], [`dense`], [`atomics`] | Make the access |
-//! | [`arithmetic`], [`image`], [`subgroup`], [`reciprocal_root`] | Translate the other instructions |
+//! | [`memory`], [`load`], [`store`], [`pieces`], [`rows`], [`table`], [`atomics`] | Make the access |
+//! | [`arithmetic`], [`image`], [`subgroup`], [`registers`], [`reciprocal_root`] | Translate the other instructions |
 //!
 //! `docs/architecture.md` follows one shader through all of it.
 
 mod addresses;
 mod arithmetic;
 mod atomics;
+mod clusters;
 mod control;
-mod dense;
 mod edges;
 mod frame;
 mod guess;
 mod image;
 mod joins;
+mod load;
 mod locate;
 mod memory;
+mod pieces;
 mod range;
 mod reciprocal_root;
+mod registers;
+mod rows;
 mod simd;
 mod storage;
+mod store;
 mod subgroup;
-mod transfer;
+mod table;
 mod window;
 
 use super::analysis::access::{Access, is_part_of_access};
 use super::analysis::groups::Groups;
+use super::analysis::hunch::Hunches;
 use super::analysis::schedule::Schedule;
 use super::analysis::shapes::Shapes;
 use super::analysis::width;
@@ -47,6 +53,7 @@ use crate::model::Unit;
 use crate::{Error, Result};
 use control::{Flow, Sequel};
 use frame::Frame;
+use guess::Guesses;
 use rustc_hash::FxHashMap;
 use simd::{Simd, Spread};
 use storage::{Sharing, Storage};
@@ -56,6 +63,8 @@ struct Vectorizer<'a, 'c> {
     simd: &'a Simd<'c>,
     cfg: &'a Cfg<'c>,
     shapes: &'a Shapes<'c>,
+    hunches: Hunches<'a, 'c>,
+    guesses: Guesses<'c>,
     schedule: &'a Schedule,
     /// Only where barriers cut the code into segments.
     workgroup: Option<Uniformity<'c>>,
@@ -67,6 +76,8 @@ struct Vectorizer<'a, 'c> {
     /// The rows and windows of the block that is being translated.
     groups: Groups<'c>,
     panes: Vec<window::Pane<'c>>,
+    /// The first axis of the dispatch that the shader asks about.
+    leading_axis: u64,
     remarks: Vec<String>,
 }
 
@@ -90,6 +101,8 @@ pub fn run(unit: &mut Unit<'_>, scalar: Function<'_>, cpu: &mut Cpu) -> Result<(
         simd: &simd,
         cfg: &cfg,
         shapes: &shapes,
+        hunches: Hunches::new(&cfg, launch.invocations()),
+        guesses: Guesses::new(&cfg, &shapes),
         schedule: &schedule,
         workgroup: is_cut.then(|| Uniformity::of_workgroup(&cfg)),
         storage: Storage::new(&simd, launch, frame.live_invocations),
@@ -98,6 +111,7 @@ pub fn run(unit: &mut Unit<'_>, scalar: Function<'_>, cpu: &mut Cpu) -> Result<(
         usual_values: FxHashMap::default(),
         groups: Groups::default(),
         panes: Vec::new(),
+        leading_axis: leading_axis(&cfg),
         remarks: Vec::new(),
     };
     vectorizer.run_workgroup()?;
@@ -114,12 +128,18 @@ pub fn run(unit: &mut Unit<'_>, scalar: Function<'_>, cpu: &mut Cpu) -> Result<(
     Ok(())
 }
 
+fn leading_axis(cfg: &Cfg<'_>) -> u64 {
+    let ids = cfg.instructions().filter(|&call| Call::of(call) == Some(Call::WorkgroupId));
+    ids.filter_map(|id| id.operand(0).as_u64()).min().unwrap_or(0)
+}
+
 impl<'c> Vectorizer<'_, 'c> {
     /// Translates a block but for its terminator.
     fn body(&mut self, block: usize, sequel: Sequel) -> Result<()> {
         let source = self.cfg.blocks[block];
         self.groups = Groups::find(source, self.shapes, self.frame.robust);
         self.read_phis(block);
+        self.guesses.recent.clear();
         for instruction in
             source.instructions().skip_while(|instruction| instruction.is(Opcode::Phi))
         {

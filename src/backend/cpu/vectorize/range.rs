@@ -53,6 +53,16 @@ impl<'c> BufferRange<'c> {
         is_below(b, offset, reach.start - i64::from(self.floor), room)
     }
 
+    /// The same for each of `count` neighbouring units from there, as a vector of `i1`.
+    pub fn holds_units(&self, b: &Simd<'c>, offset: Value<'c>, unit: u32, count: u32) -> Value<'c> {
+        let is_near = is_below(b, offset, MAX_SPREAD, b.u64((1 << 31) + MAX_SPREAD as u64));
+        let room = b.select(is_near, self.room(b, unit.into()), b.u32(0));
+        let distance = |index: u32| b.u32((index * unit).wrapping_sub(self.floor));
+        let distances = Value::const_vector(&(0..count).map(distance).collect::<Vec<_>>());
+        let offsets = b.add(b.splat(b.trunc(offset, b.i32()), count), distances);
+        is_below(b, offsets, 0, b.splat(room, count))
+    }
+
     /// The same for each lane, as a vector of `i1`. `terms` may have wrapped.
     pub fn holds_each(&self, b: &Simd<'c>, terms: &Spread<'c>, reach: Range<i64>) -> Value<'c> {
         let spread = |value| b.expand(&Spread { value, shape: self.bytes.shape.clone() });

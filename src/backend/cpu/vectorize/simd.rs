@@ -1,8 +1,9 @@
 //! Vectors of one lane for each invocation, and masks over them.
 
+use crate::backend::cpu::analysis::groups::LONGEST_ROW;
 use crate::backend::cpu::analysis::shape::{Pattern, Shape};
 use crate::backend::cpu::{Isa, costs};
-use crate::ir::{Builder, IntPredicate, Module, Opcode, Type, Value};
+use crate::ir::{Builder, IntPredicate, Module, Opcode, Space, Type, Value};
 use std::cell::OnceCell;
 
 /// A value of the shader: the first lane's scalar if its shape is exact, and otherwise a vector.
@@ -35,6 +36,7 @@ pub struct Simd<'c> {
     pub width: u32,
     pub isa: Isa,
     sink: OnceCell<Value<'c>>,
+    staging: OnceCell<[Value<'c>; 2]>,
 }
 
 impl<'c> std::ops::Deref for Simd<'c> {
@@ -47,7 +49,13 @@ impl<'c> std::ops::Deref for Simd<'c> {
 
 impl<'c> Simd<'c> {
     pub fn new(module: Module<'c>, width: u32, isa: Isa) -> Self {
-        Self { builder: Builder::new(module), width, isa, sink: OnceCell::new() }
+        Self {
+            builder: Builder::new(module),
+            width,
+            isa,
+            sink: OnceCell::new(),
+            staging: OnceCell::new(),
+        }
     }
 
     pub fn truths(&self) -> Type<'c> {
@@ -148,6 +156,49 @@ impl<'c> Simd<'c> {
         self.not(self.any(self.xor(self.mask_truths(some), self.mask_truths(mask))))
     }
 
+    /// Calls a `masked.*` intrinsic, whose pointer is argument `pointer`.
+    pub fn masked(
+        &self,
+        name: &str,
+        ty: Type<'c>,
+        pointer: usize,
+        arguments: &[Value<'c>],
+    ) -> Value<'c> {
+        self.call_intrinsic(name, &[ty, arguments[pointer].ty()], arguments)
+    }
+
+    /// The pointer that 64-bit offsets count from.
+    pub fn address_zero(&self) -> Value<'c> {
+        self.pointer(Space::FLAT).zero()
+    }
+
+    /// The elements of type `ty` that lie so many bits into each lane's word.
+    pub fn fields(&self, words: Value<'c>, ty: Type<'c>, shift: impl Fn(u32) -> u32) -> Value<'c> {
+        let lanes = 0..words.ty().lanes();
+        // An integer is mostly extended again, but a half is converted from a packed vector.
+        if ty == self.f16() && lanes.clone().all(|lane| shift(lane).is_multiple_of(16)) {
+            let halves = self.bitcast(words, self.int(16).vector(2 * lanes.end));
+            let picked =
+                self.swizzle(halves, lanes.clone().map(|lane| 2 * lane + shift(lane) / 16));
+            return self.bitcast(picked, ty.vector(lanes.end));
+        }
+        let shifts =
+            Value::const_vector(&lanes.map(|lane| self.u32(shift(lane))).collect::<Vec<_>>());
+        self.low_bits_as(if shifts.is_zero() { words } else { self.lshr(words, shifts) }, ty)
+    }
+
+    /// The low bits of each word, as elements of type `ty`.
+    pub fn low_bits_as(&self, words: Value<'c>, ty: Type<'c>) -> Value<'c> {
+        let ty = ty.vector(words.ty().lanes());
+        self.bitcast(self.trunc(words, ty.as_int()), ty)
+    }
+
+    /// Two places that have room for the longest row of each lane.
+    pub fn staging(&self) -> [Value<'c>; 2] {
+        let ty = self.i8().array_of((self.width * LONGEST_ROW).into());
+        *self.staging.get_or_init(|| [(); 2].map(|()| self.alloca(ty, 64)))
+    }
+
     /// Eight bytes that take a store that robust access drops.
     pub fn sink(&self) -> Value<'c> {
         *self.sink.get_or_init(|| self.alloca(self.i64(), 8))
@@ -156,8 +207,8 @@ impl<'c> Simd<'c> {
     /// The bits of truths that have first been combined into one register, which saves packing
     /// them.
     fn folded_bits(&self, opcode: Opcode, mut truths: Value<'c>) -> Value<'c> {
-        while let Some(half) =
-            Some(truths.ty().lanes() / 2).filter(|&half| half >= self.isa.lanes())
+        while let Some(half) = Some(truths.ty().lanes() / 2)
+            .filter(|&half| half >= self.isa.lanes() && !self.isa.has_mask_registers())
         {
             truths = self.binary(
                 opcode,

@@ -59,15 +59,19 @@ impl<'c> Simd<'c> {
             return self.swizzle(vector, picks);
         }
         let ty = vector.ty();
-        if ty.scalar().bits() < 32 {
-            // With AVX-512, LLVM 22 cannot select a variable permutation of narrower elements.
-            let words = self.zext(self.to_bits(vector), ty.with_int(32));
-            return self.bitcast(self.trunc(self.permute_by(words, selector), ty.as_int()), ty);
+        if ty.scalar().bits() > 32 {
+            return self.permute_by(vector, selector);
         }
-        self.permute_by(vector, selector)
+        // With AVX-512, LLVM 22 cannot select a variable permutation of narrower elements.
+        let words = self.zext(self.to_bits(vector), ty.with_int(32));
+        let permuted = match self.isa.permutes() && self.width > self.isa.lanes() {
+            true => self.look_up(words, self.expand(selector)),
+            false => self.permute_by(words, selector),
+        };
+        self.low_bits_as(permuted, ty.scalar())
     }
 
-    /// LLVM makes one variable permutation of this.
+    /// LLVM makes one variable permutation of this, if it is one register.
     fn permute_by(&self, vector: Value<'c>, selector: &Spread<'c>) -> Value<'c> {
         let sources =
             self.with_constant(Opcode::And, self.expand(selector), (self.width - 1).into());

@@ -15,12 +15,16 @@ fn edgy_number(random: &mut fastrand::Rng, bits: u32) -> u64 {
     truncated(if random.u8(..4) == 0 { number.wrapping_neg() } else { number }, bits)
 }
 
-fn leaf(random: &mut fastrand::Rng, Rules { width, bits }: Rules) -> Sample {
+fn leaf(random: &mut fastrand::Rng, rules @ Rules { width, bits, .. }: Rules) -> Sample {
     let number = edgy_number(random, bits);
     let uniform = |shape| Sample { lanes: vec![number; width as usize], shape };
     let consecutive = |first: u64, from_zero| Sample {
         lanes: (0..width.into()).map(|lane| first + lane).collect(),
-        shape: Rules { width, bits: 32 }.resize(&Shape::consecutive(width, from_zero), bits, false),
+        shape: Rules { bits: 32, ..rules }.resize(
+            &Shape::consecutive(width, from_zero),
+            bits,
+            false,
+        ),
     };
     match random.u8(..6) {
         0 => uniform(Shape::UNIFORM),
@@ -96,7 +100,11 @@ fn exact_shapes_hold_for_real_lanes() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut patterns_seen = 0;
     for _ in 0..3000 {
-        let rules = Rules { width: 4 << random.u32(..3), bits: 8 << random.u32(..4) };
+        let rules = Rules {
+            width: 4 << random.u32(..3),
+            bits: 8 << random.u32(..4),
+            is_bold: random.bool(),
+        };
         let mut pool: Vec<_> = (0..6).map(|_| leaf(&mut random, rules)).collect();
         for _ in 0..12 {
             let (left, right) =
@@ -126,11 +134,48 @@ fn exact_shapes_hold_for_real_lanes() {
 
 #[test]
 fn an_aligned_index_divides_exactly_and_an_unaligned_one_only_likely() {
-    let rules = Rules { width: 8, bits: 32 };
+    let rules = Rules { width: 8, bits: 32, is_bold: false };
     let (index, four) = (Shape::consecutive(8, false), Shape::constant(4, 32));
     let quarters = Pattern::of(8, 32, |lane| u64::from(lane / 4));
     let aligned = rules.binary(UDiv, &index, &four);
     assert!(aligned.is_exact() && aligned.pattern() == Some(&quarters));
     let unaligned = rules.binary(Add, &index, &Shape::UNIFORM);
     assert_eq!(rules.binary(UDiv, &unaligned, &four), Shape::Likely(quarters));
+}
+
+#[test]
+fn a_first_lane_that_meets_the_demands_gives_the_likely_pattern() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let mut met = 0;
+    for _ in 0..30_000 {
+        let rules @ Rules { width, bits, .. } =
+            Rules { width: 8, bits: 8 << random.u32(..4), is_bold: false };
+        let (step, group) = (random.i64(-9..=9), 1 << random.u32(..3));
+        let pattern = rules.pattern(|lane| (i64::from(lane / group) * step) as u64);
+        let first = edgy_number(&mut random, bits);
+        let operand = match random.bool() {
+            true => Shape::Likely(pattern.clone()),
+            false => Shape::Exact(pattern.clone(), LowBits::new(random.u32(..6), first, bits)),
+        };
+        let opcode = [And, Or, Xor, LShr, AShr, UDiv, URem, SDiv, SRem][random.usize(..9)];
+        let constant = edgy_number(&mut random, bits);
+        let Shape::Likely(likely) =
+            rules.binary(opcode, &operand, &Shape::constant(constant, bits))
+        else {
+            continue;
+        };
+        let Some(demands) = rules.demands(opcode, &operand, constant, &likely) else { continue };
+        if demands.iter().all(|demand| {
+            let value = demand.modulus.map_or(first, |modulus| first % modulus);
+            truncated(value.wrapping_sub(demand.least), bits) <= demand.room
+        }) {
+            let input = |lane| truncated(first.wrapping_add_signed(pattern.at(lane)), bits);
+            let real = Pattern::of(width, bits, |lane| {
+                evaluate(opcode, input(lane), constant, bits).unwrap()
+            });
+            assert_eq!(real, likely, "{first} in {operand:?} {opcode:?} {constant}");
+            met += 1;
+        }
+    }
+    assert!(met > 3000, "the demands were met only {met} times");
 }

@@ -1,0 +1,123 @@
+//! Operations that x86 does on one register at a time, and LLVM has no general form of.
+
+use super::simd::Simd;
+use crate::backend::cpu::prepare::dots::Bytes;
+use crate::ir::{Opcode, Value};
+
+impl<'c> Simd<'c> {
+    /// `count` lanes from `first` on. Lanes beyond the vector repeat it.
+    pub fn slice(&self, vector: Value<'c>, first: u32, count: u32) -> Value<'c> {
+        match vector.ty().lanes() {
+            lanes if lanes == count => vector,
+            lanes => self.swizzle(vector, (first..first + count).map(|lane| lane % lanes)),
+        }
+    }
+
+    pub fn concatenate(&self, mut parts: Vec<Value<'c>>) -> Value<'c> {
+        while parts.len() > 1 {
+            parts = parts
+                .chunks(2)
+                .map(|pair| self.shuffle(pair[0], pair[1], 0..2 * pair[0].ty().lanes()))
+                .collect();
+        }
+        parts[0]
+    }
+
+    /// Applies `operation` to each `words` of vectors of words.
+    fn by_register<const N: usize>(
+        &self,
+        words: u32,
+        vectors: [Value<'c>; N],
+        operation: impl Fn([Value<'c>; N]) -> Value<'c>,
+    ) -> Value<'c> {
+        let lanes = vectors[0].ty().lanes();
+        let at = |first| operation(vectors.map(|vector| self.slice(vector, first, words)));
+        self.slice(self.concatenate((0..lanes).step_by(words as usize).map(at).collect()), 0, lanes)
+    }
+
+    /// For each index, that word of `table`, whose length is a power of two that the instructions
+    /// can permute. Only an index's low bits count.
+    pub fn look_up(&self, table: Value<'c>, indices: Value<'c>) -> Value<'c> {
+        let words = self.isa.lanes();
+        let firsts = (0..table.ty().lanes()).step_by(words as usize);
+        let registers: Vec<_> = firsts.map(|first| self.slice(table, first, words)).collect();
+        self.by_register(words, [indices], |[indices]| self.look_up_in(&registers, indices))
+    }
+
+    fn look_up_in(&self, registers: &[Value<'c>], indices: Value<'c>) -> Value<'c> {
+        let call = |name, arguments: &[Value<'c>]| self.call_intrinsic(name, &[], arguments);
+        match (registers, self.isa.permutes_two_registers()) {
+            (&[only], true) => call("x86.avx512.permvar.si.512", &[only, indices]),
+            (&[only], false) => call("x86.avx2.permd", &[only, indices]),
+            (&[low, high], true) => call("x86.avx512.vpermi2var.d.512", &[low, indices, high]),
+            _ => {
+                let (low, high) = registers.split_at(registers.len() / 2);
+                let bit = (low.len() as u32 * self.isa.lanes()).ilog2();
+                let is_high =
+                    self.condition(self.with_constant(Opcode::Shl, indices, (31 - bit).into()));
+                self.select(is_high, self.look_up_in(high, indices), self.look_up_in(low, indices))
+            }
+        }
+    }
+
+    /// The dot product of each lane's bytes. The first factor `is_small` if none of its bytes is
+    /// above 127.
+    pub fn dot(&self, factors: [Bytes<'c>; 2], is_small: bool) -> Value<'c> {
+        let words = factors[0].word.ty().lanes().clamp(4, self.isa.lanes());
+        if self.isa.has_byte_dots() {
+            let signed = [factors[0].signed && !is_small, factors[1].signed];
+            return self.by_register(words, factors.map(|factor| factor.word), |pair| {
+                self.dot_at_once(pair, signed)
+            });
+        }
+        let (of_shorts, of_bytes) = match words {
+            4 => ("x86.sse2.pmadd.wd", "x86.ssse3.pmadd.ub.sw.128"),
+            8 => ("x86.avx2.pmadd.wd", "x86.avx2.pmadd.ub.sw"),
+            _ => ("x86.avx512.pmaddw.d.512", "x86.avx512.pmaddubs.w.512"),
+        };
+        let (shorts, bytes) = (self.int(16).vector(2 * words), self.i8().vector(4 * words));
+        let add_pairs = |name, left, right| self.call_intrinsic(name, &[], &[left, right]);
+        self.by_register(words, factors.map(|factor| factor.word), |[left, right]| {
+            if is_small && factors[1].signed {
+                // The sum of two such products fits 16 bits.
+                let sums =
+                    add_pairs(of_bytes, self.bitcast(left, bytes), self.bitcast(right, bytes));
+                return add_pairs(of_shorts, sums, shorts.int(1));
+            }
+            let extended = |word, signed, up| {
+                let down = if signed { Opcode::AShr } else { Opcode::LShr };
+                self.with_constant(
+                    down,
+                    self.with_constant(Opcode::Shl, self.bitcast(word, shorts), up),
+                    8,
+                )
+            };
+            let [even, odd] = [8, 0].map(|up| {
+                add_pairs(
+                    of_shorts,
+                    extended(left, factors[0].signed, up),
+                    extended(right, factors[1].signed, up),
+                )
+            });
+            self.add(even, odd)
+        })
+    }
+
+    /// The instruction takes one factor as unsigned and one as signed. Flipping the top bits of a
+    /// factor of the wrong kind moves each byte by 128, which a second product takes off again.
+    fn dot_at_once(&self, [left, right]: [Value<'c>; 2], signed: [bool; 2]) -> Value<'c> {
+        let ty = left.ty();
+        let (zero, tops) = (ty.zero(), ty.int(0x8080_8080));
+        let name = format!("x86.avx512.vpdpbusd.{}", 32 * ty.lanes());
+        let bytes = |words| self.bitcast(words, self.i8().vector(4 * ty.lanes()));
+        let add = |sum, unsigned, signed| {
+            self.call_intrinsic(&name, &[], &[sum, bytes(unsigned), bytes(signed)])
+        };
+        match signed {
+            [false, true] => add(zero, left, right),
+            [true, false] => add(zero, right, left),
+            [true, true] => add(self.neg(add(zero, tops, right)), self.xor(left, tops), right),
+            [false, false] => add(self.neg(add(zero, left, tops)), left, self.xor(right, tops)),
+        }
+    }
+}

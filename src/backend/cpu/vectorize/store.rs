@@ -1,0 +1,181 @@
+//! Stores to [`Addresses`], by the cheapest means that their pattern allows.
+//!
+//! The quick ways need every lane to be in range, and without mask registers to be active too. Where
+//! that is not certain they are tested for, with a scatter to fall back on.
+
+use super::addresses::{Addresses, Regular};
+use super::clusters::Touches;
+use super::simd::{Mask, Simd};
+use crate::ir::{Opcode, Value};
+
+impl<'c> Simd<'c> {
+    pub fn store_columns(
+        &self,
+        addresses: &Addresses<'_, 'c>,
+        columns: &[Value<'c>],
+        mask: Mask<'c>,
+    ) {
+        let (size, count) = (columns[0].ty().scalar().bytes(), columns.len() as u32);
+        let in_range = |regular: Regular<'c>| {
+            let fits =
+                addresses.is_checked().then(|| addresses.fits(&regular.pattern, count * size));
+            Regular {
+                holds: self.both(regular.holds, fits.flatten().unwrap_or(self.flag(true))),
+                ..regular
+            }
+        };
+        let clustered =
+            |hunch| addresses.clustered(hunch, count * size, mask, Touches::ActiveLanes);
+        let regular = addresses.regular().map(in_range);
+        let Some(regular) = regular.or_else(|| addresses.hunch.as_ref().map(clustered)) else {
+            self.store_irregular(addresses, None, columns, mask);
+            return;
+        };
+        let is_contiguous = count == 1 && regular.pattern.has_stride(size);
+        let scatters = || self.scatter(addresses, columns, mask);
+        if is_contiguous && addresses.hunch.is_none() {
+            let store = || self.store_contiguous(addresses, regular.firsts[0], columns[0], mask);
+            self.usually(regular.holds, store, scatters);
+            return;
+        }
+        let covers =
+            (!is_contiguous && size == 4).then(|| self.covers_to_store(&regular, count)).flatten();
+        if !is_contiguous && covers.is_none() {
+            let is_whole = addresses.is_exact().then_some(regular.holds);
+            self.store_irregular(addresses, is_whole, columns, mask);
+            return;
+        }
+        let (kept, tested) =
+            if self.isa.has_mask_registers() { (mask, None) } else { (None, mask) };
+        let quick = || {
+            match &covers {
+                Some(covers) => self.store_pieces(&regular, covers, columns, kept),
+                None => self.store_clusters(&regular, columns[0], kept),
+            }
+            Vec::new()
+        };
+        let holds = tested.map_or(regular.holds, |_| self.both(regular.holds, self.all(tested)));
+        self.usually(holds, quick, scatters);
+    }
+
+    fn store_clusters(&self, regular: &Regular<'c>, vector: Value<'c>, mask: Mask<'c>) {
+        for (lane, &first) in (0..).step_by(regular.cluster as usize).zip(&regular.firsts) {
+            let own = |vector| self.slice(vector, lane, regular.cluster);
+            self.store_masked(own(vector), first, mask.map(own));
+        }
+    }
+
+    pub fn store_masked(&self, vector: Value<'c>, pointer: Value<'c>, mask: Mask<'c>) {
+        match mask {
+            Some(truths) => self.masked(
+                "masked.store",
+                vector.ty(),
+                1,
+                &[vector, pointer, self.condition(truths)],
+            ),
+            None => self.store(vector, pointer, 1),
+        };
+    }
+
+    /// `in_range` says that all lanes are, if a pattern shows that.
+    fn store_irregular(
+        &self,
+        addresses: &Addresses<'_, 'c>,
+        in_range: Option<Value<'c>>,
+        columns: &[Value<'c>],
+        mask: Mask<'c>,
+    ) -> Vec<Value<'c>> {
+        let (size, count) = (columns[0].ty().scalar().bytes(), columns.len() as u32);
+        let scatters = || self.scatter(addresses, columns, mask);
+        let scatters_quickly = count == 1 && self.isa.has_scatter();
+        if scatters_quickly && (size >= 4 || addresses.is_arena()) {
+            return scatters();
+        } else if addresses.is_arena() {
+            return self.store_rows(&addresses.store_pointers(mask), columns);
+        }
+        let is_whole = match in_range {
+            Some(in_range) => self.both(in_range, self.all(mask)),
+            None => self.all(addresses.admitted(mask, count * size)),
+        };
+        self.usually(
+            is_whole,
+            || self.store_rows(&addresses.store_pointers(None), columns),
+            scatters,
+        )
+    }
+
+    fn store_contiguous(
+        &self,
+        addresses: &Addresses<'_, 'c>,
+        start: Value<'c>,
+        vector: Value<'c>,
+        mask: Mask<'c>,
+    ) -> Vec<Value<'c>> {
+        let ty = vector.ty();
+        let whole = |vector| {
+            self.store(vector, start, 1);
+            Vec::new()
+        };
+        if mask.is_none() {
+            return whole(vector);
+        }
+        let partial = || {
+            match self.isa.masks_moves(ty.scalar().bytes()) {
+                true => self.store_masked(vector, start, mask),
+                false => _ = self.scatter(addresses, &[vector], mask),
+            }
+            Vec::new()
+        };
+        if self.isa.has_mask_registers() {
+            partial()
+        } else if addresses.is_arena() {
+            // No other thread uses an arena. Were the load not volatile, LLVM would make a masked
+            // store of this.
+            whole(self.blend(mask, vector, self.load(ty, start, 1).set_volatile(true)))
+        } else {
+            // Without mask registers, a masked store is some forty micro-operations on AMD's cores.
+            self.usually(self.all(mask), || whole(vector), partial)
+        }
+    }
+
+    fn scatter(
+        &self,
+        addresses: &Addresses<'_, 'c>,
+        columns: &[Value<'c>],
+        mask: Mask<'c>,
+    ) -> Vec<Value<'c>> {
+        let ty = columns[0].ty();
+        let admitted =
+            |column: u32| addresses.moved(4 * column).admitted(mask, ty.scalar().bytes());
+        if self.isa.has_scatter() && ty.scalar().bytes() >= 4 {
+            for (column, &vector) in (0..).zip(columns) {
+                let pointers = self.offset(addresses.base, addresses.moved(4 * column).offsets());
+                let active = self.condition(self.mask_truths(admitted(column)));
+                self.masked("masked.scatter", ty, 1, &[vector, pointers, active]);
+            }
+            return Vec::new();
+        } else if addresses.is_arena() {
+            return self.store_rows(&addresses.store_pointers(mask), columns);
+        }
+        let offsets = addresses.offsets();
+        let in_range: Vec<_> = (0..columns.len() as u32)
+            .map(|i| self.zext(self.bits(admitted(i)), self.i32()))
+            .collect();
+        self.for_each_active(mask, &[], |lane, _| {
+            let offset = self.extract_element(offsets, lane);
+            for (column, (&vector, &in_range)) in (0..).zip(columns.iter().zip(&in_range)) {
+                let mut pointer =
+                    addresses.pointer(self.with_constant(Opcode::Add, offset, 4 * column));
+                if addresses.is_checked() {
+                    pointer = self.select(
+                        self.trunc(self.lshr(in_range, lane), self.bool()),
+                        pointer,
+                        self.sink(),
+                    );
+                }
+                self.store(self.extract_element(vector, lane), pointer, 1);
+            }
+            Vec::new()
+        })
+    }
+}
