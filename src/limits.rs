@@ -39,6 +39,8 @@ pub(crate) const CONTROL_DEPTH: Limit = Limit::new("the nesting of control flow"
 pub(crate) const CALL_DEPTH: Limit = Limit::new("the nesting of calls", 255);
 pub(crate) const INLINED_SIZE: Limit =
     Limit::new("the number of operations after inlining", 1 << 20);
+pub(crate) const BLOCKS: Limit = Limit::new("the number of blocks after inlining", 1 << 15);
+pub(crate) const LOOPS: Limit = Limit::new("the number of loops after inlining", 4096);
 pub(crate) const TYPE_BYTES: Limit = Limit::new("the size of a type in bytes", u32::MAX as u64);
 pub(crate) const PRIVATE_BYTES: Limit =
     Limit::new("an invocation's private memory in bytes", 1 << 20);
@@ -57,6 +59,8 @@ pub const LIMITS: &[Limit] = &[
     CONTROL_DEPTH,
     CALL_DEPTH,
     INLINED_SIZE,
+    BLOCKS,
+    LOOPS,
     TYPE_BYTES,
     PRIVATE_BYTES,
     WORKGROUP_BYTES,

@@ -57,7 +57,7 @@ pub use module::{Metadata, Module};
 pub use opcode::{AtomicOp, FastMath, FloatPredicate, IntPredicate, Opcode, Ordering, Space};
 pub use program::Program;
 pub use sharing::share_calls;
-pub use trips::UNROLL;
+pub use trips::{KEEP_ROLLED, UNROLL};
 pub use types::{MOST_COMPONENTS, Type};
 pub use uniformity::{Divergence, Uniformity};
 pub use value::Value;

@@ -9,7 +9,7 @@
 //! All invocations that enter the loop take the same steps, so those that made a call together
 //! still do.
 
-use super::{Block, Builder, IntPredicate, Type, Value};
+use super::{Block, Builder, IntPredicate, KEEP_ROLLED, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most calls in one loop. Each case adds to every phi of the loop.
@@ -91,7 +91,7 @@ impl<'r, 'c> Steps<'r, 'c> {
         step.add_incoming(next, latch);
         let goes_on = b.icmp(IntPredicate::ULT, next, b.u32(count as u32));
         b.branch(goes_on, header, self.blocks[count])
-            .set_metadata("llvm.loop", b.loop_metadata(&["llvm.loop.unroll.disable"]));
+            .set_metadata("llvm.loop", b.loop_metadata(&[KEEP_ROLLED]));
     }
 
     /// No step dominates another, so a value that a later one uses goes through a variable. Values

@@ -5,6 +5,12 @@ use super::{Cfg, Loop, Opcode, Value};
 /// Asks LLVM to unroll a loop in full, up to 16,384 instructions. `unroll.full` has no such limit.
 pub const UNROLL: &str = "llvm.loop.unroll.enable";
 
+/// Keeps LLVM from unrolling a loop.
+pub const KEEP_ROLLED: &str = "llvm.loop.unroll.disable";
+
+/// The instructions that unrolling may add to a whole shader.
+const MOST_GROWTH: u64 = 1 << 17;
+
 /// A counter that doubles or halves spans about the invocations of a workgroup.
 const GEOMETRIC_TRIPS: u64 = 10;
 
@@ -34,6 +40,30 @@ impl<'c> Cfg<'c> {
             }
         };
         self.blocks[cycle.blocks.start].phis().into_iter().filter_map(trips).max()
+    }
+
+    /// The loops that fit their `budget` of instructions once they are unrolled, inner loops first.
+    /// With each comes whether the shader still has room for it. The budget is asked with the
+    /// loop's rounds.
+    pub fn unrollable(
+        &self,
+        size_of: impl Fn(Value<'c>) -> u64,
+        budget: impl Fn(&Loop, u64) -> u64,
+    ) -> Vec<(&Loop, bool)> {
+        let mut sizes: Vec<u64> =
+            self.blocks.iter().map(|block| block.instructions().map(&size_of).sum()).collect();
+        let (mut found, mut growth) = (Vec::new(), 0);
+        for cycle in self.loops.iter().rev() {
+            let Some(trips) = self.estimate_trips(cycle) else { continue };
+            let sizes = &mut sizes[cycle.blocks.clone()];
+            let size: u64 = sizes.iter().sum();
+            if size.saturating_mul(trips) <= budget(cycle, trips) {
+                sizes.iter_mut().for_each(|size| *size *= trips);
+                growth += size * (trips - 1);
+                found.push((cycle, growth <= MOST_GROWTH));
+            }
+        }
+        found
     }
 
     /// Replaces a loop's hints with properties such as [`UNROLL`].

@@ -1,5 +1,6 @@
-//! The numbers that trade one cost for another. Instructions are counted as the reader builds them,
-//! with variables in memory. About one in three is left after lowering.
+//! The numbers that trade one cost for another.
+
+// Sharing calls. Variables are still in memory, and one instruction in two or three will be left.
 
 /// A shader that inlines to more than this shares the copies of its callees.
 pub const MOST_INLINED: u64 = 48_000;
@@ -13,3 +14,7 @@ pub const LARGEST_COPIED_ARGUMENT: u64 = 256;
 /// A block that more edges lead to is reached through narrower joins, of so many edges each.
 pub const WIDEST_JOIN: usize = 1000;
 pub const NARROW_JOIN: usize = 32;
+
+/// The most instructions that LLVM unrolls a loop to with a hint, and without one on any target.
+pub const UNROLLED_BY_HINT: u64 = 16_384;
+pub const UNROLLED_UNASKED: u64 = 4000;

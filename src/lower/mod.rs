@@ -18,6 +18,8 @@ mod wide_joins;
 
 pub use buffer_access::run as classify_buffer_accesses;
 
+pub use promote::whole_variables as promote_whole_variables;
+
 use crate::model::Pass;
 
 /// Short on purpose: each target runs the optimisations that pay off for it.

@@ -13,12 +13,17 @@ use std::collections::BTreeMap;
 
 /// Needs calls inlined, so that no variable is passed to one. Does not change control flow.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    whole_variables(function);
+    unit.follow_up = Some("function(sroa<preserve-cfg>)");
+    Ok(())
+}
+
+/// The part that takes linear time.
+pub fn whole_variables(function: Function<'_>) {
     let (cfg, b) = (Cfg::new(function), Builder::new(function.module()));
     if cfg.is_reducible() {
         variables(&cfg).into_iter().for_each(|variable| variable.promote(&cfg, &b));
     }
-    unit.follow_up = Some("function(sroa<preserve-cfg>)");
-    Ok(())
 }
 
 struct Variable<'c> {
@@ -80,7 +85,9 @@ impl<'c> Variable<'c> {
             while let Some(&(_, access)) = accesses.next_if(|&&(own, _)| own == block) {
                 match access.opcode() {
                     Some(Opcode::Load) => access.replace_uses(value),
-                    Some(Opcode::Store) => value = access.operand(0),
+                    Some(Opcode::Store) if !access.operand(0).is_undefined() => {
+                        value = access.operand(0)
+                    }
                     _ => value = self.ty.zero(),
                 }
                 access.erase();

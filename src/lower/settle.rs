@@ -1,13 +1,16 @@
 //! Tidies what promotion leaves: undefined values and lifetime markers.
 
-use crate::ir::{Builder, Function, Opcode, Value};
+use crate::ir::{Builder, Cfg, Function, Opcode, Value};
 use crate::model::Unit;
 use crate::{Result, limits};
 
 /// Needs variables promoted. Makes zero of what was read before it was written, because LLVM takes
-/// a branch on an undefined value as unreachable. Refuses more private memory than the limit.
+/// a branch on an undefined value as unreachable. Refuses more private memory, blocks or loops than
+/// the limits.
 pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
-    let b = Builder::new(function.module());
+    let (cfg, b) = (Cfg::new(function), Builder::new(function.module()));
+    limits::BLOCKS.check(cfg.blocks.len())?;
+    limits::LOOPS.check(cfg.loops.len())?;
     let mut private_bytes = 0;
     for instruction in function.instructions() {
         define_operands(instruction);

@@ -1,7 +1,9 @@
-//! Drops the unrolling hints of inner loops that have no constant count.
+//! Drops the unrolling hints of inner loops that have no constant count, and of loops that the
+//! shader has no room for.
 
+use super::costs::{UNROLLED_BY_HINT, UNROLLED_UNASKED};
 use crate::Result;
-use crate::ir::{Cfg, Function};
+use crate::ir::{Cfg, Function, KEEP_ROLLED, Loop};
 use crate::model::Unit;
 
 /// LLVM limits each unrolling by itself. A loop whose count follows an outer counter looks small
@@ -14,6 +16,13 @@ pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
         {
             branch.set_metadata("llvm.loop", function.module().loop_metadata(&[]));
         }
+    }
+    let budget = |cycle: &Loop, _| {
+        let has_hint = cfg.back_edges(cycle).any(|branch| branch.metadata("llvm.loop").is_some());
+        if has_hint { UNROLLED_BY_HINT } else { UNROLLED_UNASKED }
+    };
+    for (cycle, _) in cfg.unrollable(|_| 1, budget).into_iter().filter(|&(_, has_room)| !has_room) {
+        cfg.hint(cycle, &[KEEP_ROLLED]);
     }
     Ok(())
 }

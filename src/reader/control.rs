@@ -228,7 +228,7 @@ impl<'a> Translator<'a> {
 fn unroll_hint(header: &Node<'_>) -> Option<&'static str> {
     let control = LoopControl::from_bits_truncate(*header.merge?.operands.get(2)?);
     match control.contains(LoopControl::DONT_UNROLL) {
-        true => Some("llvm.loop.unroll.disable"),
+        true => Some(crate::ir::KEEP_ROLLED),
         false => control.contains(LoopControl::UNROLL).then_some(crate::ir::UNROLL),
     }
 }

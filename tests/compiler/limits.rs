@@ -60,6 +60,21 @@ fn a_call_tree_that_doubles_at_each_level() {
 }
 
 #[test]
+fn blocks_and_loops() {
+    let in_calls = |statement: &str, count| {
+        let calls = repeat(64, |n, _| format!("if (data[{n}] == 0) part();"));
+        glsl(&format!(
+            "layout(binding = 0) buffer Data {{ uint data[]; }};
+            void part() {{ {} }}
+            void main() {{ {calls} }}",
+            statement.repeat(count)
+        ))
+    };
+    assert_past_limit(&in_calls("if (data[0] == 0) data[1] = 0;", 300), "number of blocks");
+    assert_past_limit(&in_calls("do {} while (data[0] == 0);", 70), "number of loops");
+}
+
+#[test]
 fn nesting() {
     assert_past_limit(&call_tree(300, 1), "nesting of calls");
     let arrays = repeat(300, |outer, inner| format!("%t{outer} = OpTypeArray %t{inner} %one"));
@@ -106,6 +121,20 @@ fn a_small_stack_is_enough() {
     let module = call_tree(250, 1);
     let thread = std::thread::Builder::new().stack_size(256 << 10);
     thread.spawn(move || compile(&module).unwrap()).unwrap().join().unwrap();
+}
+
+#[test]
+fn unrolling_stops_when_the_whole_shader_has_grown_enough() {
+    let loops = "[[unroll]] for (uint i = 0; i < 1000; i++) data[i] *= data[i + 7];".repeat(40);
+    let spirv = glsl(&format!(
+        "#extension GL_EXT_control_flow_attributes : require
+        layout(binding = 0) buffer Data {{ float data[]; }};
+        void main() {{ {loops} }}"
+    ));
+    let mut pipeline = llpc::ComputePipeline::new(&spirv, llpc::Target::Spirv);
+    pipeline.options.emit = llpc::Emit::LlvmIr;
+    let text = String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap();
+    assert!(text.contains("unroll.enable") && text.contains("unroll.disable"));
 }
 
 #[test]

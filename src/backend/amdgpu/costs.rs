@@ -18,9 +18,11 @@ pub const SPILL_BYTES_PER_WAVE: u64 = 512 << 10;
 
 /// Structuring a wide join, and coalescing its phis, takes cubic time. So regions are small.
 pub const OUTLINING: outline::Costs = outline::Costs {
-    most_instructions: 24_000,
-    most_blocks: 2500,
-    longest_block: 12_000,
-    widest_join: 450,
+    huge: outline::Size {
+        instructions: 24_000,
+        blocks: 2500,
+        longest_block: 12_000,
+        widest_join: 450,
+    },
     region: 600,
 };

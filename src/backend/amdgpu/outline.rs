@@ -19,7 +19,7 @@ pub fn prepare(unit: &mut Unit<'_>, entry: Function<'_>) -> Result<()> {
 
 /// Needs to come after the last optimisation.
 pub fn run(_: &mut Unit<'_>, entry: Function<'_>) -> Result<()> {
-    if OUTLINING.is_huge(entry) {
+    if OUTLINING.huge.is_passed_by(entry) {
         let cfg = Cfg::new(entry);
         let fixed = fixed_for_wave(entry, &cfg);
         for outlined in outline::run_keeping(entry, &OUTLINING, &in_all_lanes(&cfg)) {

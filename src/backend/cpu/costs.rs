@@ -70,13 +70,19 @@ pub const MANY_PHIS: usize = 8;
 
 /// A value that so many edges bring to a phi is assigned once, ahead of them.
 pub const EDGES_WITH_USUAL_VALUE: usize = 4;
-/// llama.cpp's largest shaders are about half as large, in instructions and in blocks.
+/// What the vectorizer may leave, with its variables still in memory. llama.cpp's largest shaders
+/// have half as many instructions, and 3,400 blocks.
+pub const HUGE_WITH_VARIABLES: outline::Size =
+    outline::Size { instructions: 70_000, blocks: 4500, longest_block: 40_000, widest_join: 500 };
+/// How far a function that was larger is cut down.
 pub const OUTLINING: outline::Costs = outline::Costs {
-    most_instructions: 40_000,
-    most_blocks: 4000,
-    longest_block: 16_000,
-    widest_join: 500,
-    region: 1000,
+    huge: outline::Size {
+        instructions: 20_000,
+        blocks: 2000,
+        longest_block: 8000,
+        widest_join: 500,
+    },
+    region: 1200,
 };
 
 // Images.

@@ -13,6 +13,7 @@ mod image;
 mod kernel;
 mod launch;
 mod loader;
+mod outline;
 mod prepare;
 mod printf;
 mod runtime;
@@ -23,7 +24,7 @@ mod vectorize;
 pub use kernel::{Dispatch, Kernel, READ_SLACK, Scratch};
 pub use settings::{DEFAULT_SUBGROUP_SIZE, Isa, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE, Settings};
 
-use super::common::{coarsen, image_sharing, outline, saturate, spine};
+use super::common::{coarsen, image_sharing, saturate, spine};
 use super::{Code, Passes};
 use crate::Result;
 use crate::ir::{Architecture, CodegenLevel, Machine, OutputKind};
@@ -37,12 +38,13 @@ pub(crate) struct Cpu {
     launch: Launch,
     arenas: Arenas,
     has_spine: bool,
+    is_huge: bool,
 }
 
 impl Cpu {
     pub(super) fn new(unit: &Unit<'_>, isa: Isa, subgroup_size: u32) -> Self {
         let launch = Launch::new(unit.reflection.workgroup_size, subgroup_size);
-        Self { isa, launch, arenas: Arenas::default(), has_spine: false }
+        Self { isa, launch, arenas: Arenas::default(), has_spine: false, is_huge: false }
     }
 
     fn machine(unit: &Unit<'_>, this: &Self) -> Result<Rc<Machine>> {
@@ -105,6 +107,11 @@ impl Passes for Cpu {
         Pass::retarget(Self::machine),
         Pass::with_state("vectorize", vectorize::run),
         Pass::with_state("expand-images", image::expand::run),
+        Pass::with_state("prepare-outlining", outline::prepare),
+        Pass::rust("outline", |_, function| {
+            super::common::outline::run(function, &costs::OUTLINING)
+        })
+        .when(|_, this: &Self| this.is_huge),
         // InstCombine is left out on purpose: it would turn lane-wide masks into vectors of `i1`.
         Pass::llvm(
             "clean-up",

@@ -32,9 +32,11 @@ pub const SPILL_BYTES: u64 = 32 << 10;
 
 /// LLVM allocates no registers for PTX, so it is mostly long blocks that take it long.
 pub const OUTLINING: outline::Costs = outline::Costs {
-    most_instructions: 80_000,
-    most_blocks: 12_000,
-    longest_block: 16_000,
-    widest_join: 4000,
+    huge: outline::Size {
+        instructions: 80_000,
+        blocks: 12_000,
+        longest_block: 16_000,
+        widest_join: 4000,
+    },
     region: 2000,
 };

@@ -15,15 +15,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// What is left may be huge again, if it has a call for each of a thousand regions.
 const MOST_ROUNDS: usize = 3;
 
-/// A function past any of the first four is huge.
 pub struct Costs {
-    pub most_instructions: usize,
-    pub most_blocks: usize,
+    /// A function past this is cut.
+    pub huge: Size,
+    /// The instructions to aim for in each new function.
+    pub region: usize,
+}
+
+/// The ways in which a function can be large.
+pub struct Size {
+    pub instructions: usize,
+    pub blocks: usize,
     pub longest_block: usize,
     /// The edges that lead to one block.
     pub widest_join: usize,
-    /// The instructions to aim for in each new function.
-    pub region: usize,
 }
 
 /// The call of a new function.
@@ -33,15 +38,16 @@ pub struct Outlined<'c> {
     pub origins: Vec<Value<'c>>,
 }
 
-impl Costs {
-    pub fn is_huge(&self, function: Function<'_>) -> bool {
+impl Size {
+    /// Whether `function` is larger in any way.
+    pub fn is_passed_by(&self, function: Function<'_>) -> bool {
         let blocks = function.blocks();
         let lengths: Vec<_> = blocks.iter().map(|block| block.instructions().count()).collect();
         // Code generation gives each case of a switch a block of its own.
         let weight = |block: &Block<'_>| block.successors().len().saturating_sub(1).max(1);
         let total: usize = lengths.iter().sum();
-        total > self.most_instructions
-            || blocks.iter().map(weight).sum::<usize>() > self.most_blocks
+        total > self.instructions
+            || blocks.iter().map(weight).sum::<usize>() > self.blocks
             || lengths.iter().any(|&length| length > self.longest_block)
             || (total > self.widest_join
                 && blocks.iter().any(|block| block.predecessors().len() > self.widest_join))
@@ -50,7 +56,7 @@ impl Costs {
 
 /// Gives a huge function's switches the form of trees, and each of its loops one way in.
 pub fn prepare(unit: &mut Unit<'_>, function: Function<'_>, costs: &Costs) -> Result<()> {
-    if costs.is_huge(function) {
+    if costs.huge.is_passed_by(function) {
         unit.follow_up = Some("function(lower-switch,loop-simplify)");
     }
     Ok(())
@@ -69,7 +75,7 @@ pub fn run_keeping<'c>(
     glued: &FxHashSet<Value<'c>>,
 ) -> Vec<Outlined<'c>> {
     let (mut outlined, mut origins) = (Vec::new(), FxHashMap::default());
-    for _ in (0..MOST_ROUNDS).take_while(|_| costs.is_huge(function)) {
+    for _ in (0..MOST_ROUNDS).take_while(|_| costs.huge.is_passed_by(function)) {
         cut_long_blocks(function, costs.region, glued);
         let cfg = Cfg::new(function);
         if !cfg.is_reducible() {
