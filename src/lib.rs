@@ -52,5 +52,5 @@ pub use model::{
 };
 pub use pipeline::{
     ComputePipeline, cache, compile, device, finish, lowering_passes, pipe, run_passes,
-    run_passes_for,
+    run_passes_for, warm_up,
 };

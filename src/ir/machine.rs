@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::ffi::CStr;
 use std::rc::Rc;
-use std::sync::Once;
+use std::sync::{Mutex, Once, PoisonError};
 
 pub use inkwell::OptimizationLevel as CodegenLevel;
 pub use inkwell::targets::FileType as OutputKind;
@@ -82,9 +82,38 @@ pub struct Machine(pub(super) TargetMachine);
 
 type MachineKey = (Architecture, String, String, u32);
 
+/// The machines of one thread. They are slow to make, so the next thread inherits them.
+#[derive(Default)]
+struct Machines(FxHashMap<MachineKey, Rc<Machine>>);
+
+/// A machine that no thread uses.
+struct Spare(MachineKey, Machine);
+
+// SAFETY: a machine refers to no context and no thread, and a spare has no other owner.
+#[allow(unsafe_code, reason = "the LLVM boundary")]
+unsafe impl Send for Spare {}
+
+static SPARES: Mutex<Vec<Spare>> = Mutex::new(Vec::new());
+
 thread_local! {
-    /// A machine is slow to make and not thread-safe, so each thread keeps its own.
-    static MACHINES: RefCell<FxHashMap<MachineKey, Rc<Machine>>> = RefCell::default();
+    /// A machine is not thread-safe, so each thread keeps its own.
+    static MACHINES: RefCell<Machines> = RefCell::default();
+}
+
+impl Drop for Machines {
+    fn drop(&mut self) {
+        let spare = |(key, machine)| Some(Spare(key, Rc::into_inner(machine)?));
+        SPARES
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .extend(self.0.drain().filter_map(spare));
+    }
+}
+
+fn take_spare(key: &MachineKey) -> Option<Machine> {
+    let mut spares = SPARES.lock().unwrap_or_else(PoisonError::into_inner);
+    let found = spares.iter().position(|spare| spare.0 == *key)?;
+    Some(spares.swap_remove(found).1)
 }
 
 impl Machine {
@@ -96,21 +125,30 @@ impl Machine {
         level: CodegenLevel,
     ) -> crate::Result<Rc<Self>> {
         let key = (architecture, processor.to_owned(), features.to_owned(), level as u32);
-        if let Some(machine) = MACHINES.with_borrow(|machines| machines.get(&key).cloned()) {
+        if let Some(machine) = MACHINES.with_borrow(|machines| machines.0.get(&key).cloned()) {
             return Ok(machine);
         }
+        let machine = take_spare(&key)
+            .or_else(|| Self::new(architecture, processor, features, level))
+            .ok_or_else(|| crate::Error::unsupported(format!("the processor {processor}")))?;
+        let machine = Rc::new(machine);
+        MACHINES.with_borrow_mut(|machines| machines.0.insert(key, machine.clone()));
+        Ok(machine)
+    }
+
+    fn new(
+        architecture: Architecture,
+        processor: &str,
+        features: &str,
+        level: CodegenLevel,
+    ) -> Option<Self> {
         set_options();
         register_targets();
         let triple = architecture.triple();
         let (relocation, model) = (RelocMode::PIC, CodeModel::Default);
-        let machine = Target::from_triple(&triple)
-            .ok()
-            .and_then(|t| {
-                t.create_target_machine(&triple, processor, features, level, relocation, model)
-            })
-            .ok_or_else(|| crate::Error::unsupported(format!("the processor {processor}")))?;
-        let machine = Rc::new(Self(machine));
-        MACHINES.with_borrow_mut(|machines| machines.insert(key, machine.clone()));
-        Ok(machine)
+        let target = Target::from_triple(&triple).ok()?;
+        target
+            .create_target_machine(&triple, processor, features, level, relocation, model)
+            .map(Self)
     }
 }

@@ -6,9 +6,11 @@ pub mod cache;
 mod deferred;
 pub mod device;
 pub mod pipe;
+mod warm_up;
 
 pub use alone::{lowering_passes, run_passes, run_passes_for};
 pub use deferred::finish;
+pub use warm_up::warm_up;
 
 use crate::backend::Target;
 use crate::ir::Program;

@@ -290,3 +290,11 @@ fn coarse_code_runs_several_invocations_or_workgroups_in_a_thread() {
     assert!(form(128).starts_with("runs as main_32x1x1x1"));
     assert!(form(7).starts_with("runs as main_7x1x1x4"));
 }
+
+#[test]
+fn warming_up_compiles_its_sample_for_every_target() {
+    for target in crate::support::targets() {
+        let warm = std::thread::spawn(move || llpc::warm_up(&target));
+        warm.join().unwrap().unwrap();
+    }
+}

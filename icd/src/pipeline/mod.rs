@@ -11,11 +11,13 @@ mod cache;
 mod code;
 mod parallel;
 mod variants;
+mod warm_up;
 
 pub use cache::{PipelineCache, cache_uuid};
 pub use code::{Code, Loaded};
 pub use parallel::map_in_parallel;
 pub use variants::Variants;
+pub use warm_up::warm_up;
 
 use crate::error::{Error, Result};
 use crate::instance::LogicalDevice;

@@ -92,6 +92,7 @@ impl device::Adapter for Adapter {
     }
 
     fn open(&self) -> Result<Arc<dyn device::Device>> {
+        crate::pipeline::warm_up(Target::Cpu(cpu::Settings { isa: self.isa }));
         let (heap, large_scratch, rewritable) = Default::default();
         Ok(Arc::new(Device {
             isa: self.isa,
