@@ -46,7 +46,9 @@ impl<'c> Footprint<'c> {
             ImageOp::Load | ImageOp::Sample | ImageOp::Gather(_) => Touch::Read,
             ImageOp::Store => Touch::Write,
             ImageOp::Atomic(_) | ImageOp::CompareExchange => Touch::Update,
-            ImageOp::Size | ImageOp::Levels | ImageOp::Samples => return None,
+            ImageOp::Size | ImageOp::Levels | ImageOp::Samples | ImageOp::LevelOfDetail => {
+                return None;
+            }
         };
         Some(Self {
             region: Region::Image(call.image),

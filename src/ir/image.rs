@@ -19,6 +19,8 @@ pub enum ImageOp {
     Size,
     Levels,
     Samples,
+    /// The level that sampling would read, and its level of detail before any clamp.
+    LevelOfDetail,
     /// Reads this channel of four texels.
     Gather(u32),
     Atomic(AtomicOp),
@@ -39,6 +41,7 @@ impl ImageOp {
             Self::Size => 4,
             Self::Levels => 5,
             Self::Samples => 6,
+            Self::LevelOfDetail => 7,
             Self::Gather(channel) => 8 + channel,
             Self::Atomic(op) => 12 + op as u32,
         }
@@ -49,7 +52,7 @@ impl ImageOp {
         match code {
             8..12 => Some(Gather(code as u32 - 8)),
             12.. => AtomicOp::from_code(code - 12).map(Atomic),
-            _ => [Load, Store, CompareExchange, Sample, Size, Levels, Samples]
+            _ => [Load, Store, CompareExchange, Sample, Size, Levels, Samples, LevelOfDetail]
                 .get(code as usize)
                 .copied(),
         }

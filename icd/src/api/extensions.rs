@@ -114,6 +114,7 @@ const NEWER: &[Extension] = &[
     Extension::new(c"VK_EXT_shader_float8", 1),
     Extension::new(c"VK_EXT_shader_long_vector", 1),
     Extension::new(c"VK_EXT_shader_replicated_composites", 1),
+    Extension::new(c"VK_KHR_compute_shader_derivatives", 1),
     Extension::new(c"VK_KHR_maintenance9", 1),
     Extension::new(c"VK_KHR_shader_bfloat16", 1),
     Extension::new(c"VK_KHR_shader_relaxed_extended_instruction", 1),

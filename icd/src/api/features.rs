@@ -192,6 +192,9 @@ features! {
     PhysicalDeviceVulkan13Features | PhysicalDeviceMaintenance4Features => {
         +maintenance4
     }
+    PhysicalDeviceComputeShaderDerivativesFeaturesNV => {
+        +compute_derivative_group_quads +compute_derivative_group_linear
+    }
     PhysicalDevicePipelineExecutablePropertiesFeaturesKHR => {
         +pipeline_executable_info
     }

@@ -16,6 +16,8 @@ const MAX_DYNAMIC_BUFFERS: u32 = 256;
 const MAX_INLINE_BLOCKS: u32 = 256;
 pub const MAX_INLINE_BYTES: u32 = 1 << 16;
 
+/// Whether mesh and task shaders have derivatives.
+type DerivativeProperties = Newer<1_000_511_000, 1>;
 /// The most components of a vector.
 type LongVectorProperties = Newer<1_000_635_001, 1>;
 /// Whether sparse 3D images have 2D views, and the value of a missing vertex attribute.
@@ -153,6 +155,9 @@ unsafe fn report(link: Link, device: &Properties, compat: bool) {
         true => vk::ConformanceVersion { major: 1, minor: 3, subminor: 0, patch: 0 },
         false => vk::ConformanceVersion::default(),
     };
+    if let Some(derivatives) = link.get_mut::<DerivativeProperties>() {
+        derivatives.words = [vk::FALSE];
+    }
     if let Some(vectors) = link.get_mut::<LongVectorProperties>() {
         vectors.words = [llpc::limits::MOST_VECTOR_COMPONENTS];
     }

@@ -40,6 +40,7 @@ impl<'c> Lowering<'_, 'c> {
         let texel = || self.texel(image, descriptor);
         let result = match image.op {
             ImageOp::Sample | ImageOp::Gather(_) => self.sample(image, descriptor, call.ty())?,
+            ImageOp::LevelOfDetail => self.level_of_detail(image, descriptor)?,
             ImageOp::Load if image.shape.multisampled => {
                 let texel = texel()?;
                 let texel = self.through_fmask(image, texel)?;

@@ -4,7 +4,7 @@ use super::calls::Lowering;
 use super::descriptor::{Flag, Part};
 use super::image::{RGBA, required};
 use crate::Result;
-use crate::ir::{Builder, Dimension, FloatPredicate, ImageCall, ImageOp, Type, Value};
+use crate::ir::{Builder, Dimension, FloatPredicate, ImageCall, ImageOp, ImageShape, Type, Value};
 
 /// Drivers set this in nearest samplers. It would shift the four texels of a gather by half of one.
 const TRUNCATE_COORDINATES: Flag = Flag { dword: 0, bit: 27 };
@@ -55,6 +55,27 @@ impl<'c> Lowering<'_, 'c> {
         arguments.extend(level_argument);
         arguments.extend([descriptor, sampler, b.flag(false), b.u32(0), b.u32(0)]);
         Ok(b.bitcast(b.call_intrinsic(&name, &overloads, &arguments), ty))
+    }
+
+    /// The hardware takes the derivatives itself, from the lanes of a quad.
+    pub fn level_of_detail(
+        &mut self,
+        image: &ImageCall<'c>,
+        descriptor: Value<'c>,
+    ) -> Result<Value<'c>> {
+        let b = self.b;
+        let sampler = self.descriptor(required(image.operands.sampler)?, Part::Sampler)?;
+        let name = format!(
+            "amdgcn.image.getlod.{}",
+            self.dimension(ImageShape { arrayed: false, ..image.shape })
+        );
+        let mut arguments = vec![b.u32(0b11)];
+        arguments.extend(self.position(image)?.coordinates);
+        arguments.extend([descriptor, sampler, b.flag(false), b.u32(0), b.u32(0)]);
+        let overloads = [b.f32().vector(2), b.f32(), descriptor.ty(), sampler.ty()];
+        let levels = b.call_intrinsic(&name, &overloads, &arguments);
+        // LLVM would move it to its users, where part of a quad may be idle.
+        Ok(b.swizzle(b.inline_assembly("", "=v,0", levels.ty(), &[levels]), [0, 1, 0, 1]))
     }
 
     fn position(&self, image: &ImageCall<'c>) -> Result<Position<'c>> {

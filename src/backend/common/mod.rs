@@ -5,7 +5,6 @@ pub mod coarsen;
 pub mod dot;
 pub mod dwords;
 pub mod image;
-pub mod image_sharing;
 pub mod matrix;
 pub mod offsets;
 pub mod outline;

@@ -24,7 +24,7 @@ mod vectorize;
 pub use kernel::{Dispatch, Kernel, READ_SLACK, Scratch};
 pub use settings::{DEFAULT_SUBGROUP_SIZE, Isa, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE, Settings};
 
-use super::common::{coarsen, image_sharing, saturate, spine};
+use super::common::{coarsen, saturate, spine};
 use super::{Code, Passes};
 use crate::Result;
 use crate::ir::{Architecture, CodegenLevel, Machine, OutputKind};
@@ -71,7 +71,6 @@ impl Passes for Cpu {
         Pass::rust("lower-matrices", |unit, function| {
             super::common::matrix::run(unit, function, &())
         }),
-        Pass::rust("share-image-calls", image_sharing::run),
         Pass::with_state("lower-images", image::lower),
         Pass::rust("prepare-spine", spine::prepare).when(Self::is_coarse),
         Pass::with_state("build-spine", coarse::build_spine).when(Self::is_coarse),
@@ -118,8 +117,6 @@ impl Passes for Cpu {
             "strip-dead-prototypes,function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)",
         ),
         Pass::rust("sink-into-slow-forms", sink::run),
-        Pass::rust("prepare-outlining", |unit, f| outline::prepare(unit, f, &costs::OUTLINING)),
-        Pass::rust("outline", |_, function| outline::run(function, &costs::OUTLINING)),
     ];
 
     fn emit(&self, runner: &mut Runner<'_>) -> Result<Code> {

@@ -40,3 +40,6 @@ pub const OUTLINING: outline::Costs = outline::Costs {
     },
     region: 2000,
 };
+
+/// So many image calls each get their own code. Real shaders have a few dozen.
+pub const IMAGE_CALLS_APART: usize = 64;

@@ -10,6 +10,7 @@ mod buffer;
 mod calls;
 mod costs;
 mod early_launch;
+mod image_sharing;
 mod launch;
 mod math;
 mod matrix;
@@ -19,7 +20,7 @@ mod unroll;
 
 pub use launch::{choose_kernel, holds_descriptor};
 
-use super::common::{built_ins, coarsen, image, image_sharing, outline, saturate, spine};
+use super::common::{built_ins, coarsen, image, outline, saturate, spine};
 use super::{Code, Passes};
 use crate::ir::{Architecture, CodegenLevel, Function, Machine, OutputKind};
 use crate::model::{Emit, Launch, Optimization, Pass, Reflection, Runner, Unit};

@@ -59,6 +59,14 @@ impl<'c> Emitter<'_, 'c> {
         }
         let coordinates = self.vector(required(call.operands.coordinates)?)?;
         let update = match call.op {
+            ImageOp::LevelOfDetail => {
+                w.require(Capability::ImageQuery);
+                w.require_derivatives();
+                let arguments = ids(&[self.load_image(call, image)?, coordinates]);
+                let levels =
+                    w.compute(Op::ImageQueryLod, w.vector_type(image.component, 2), arguments);
+                return Ok(image.split(w, levels, 2).repeat(2));
+            }
             ImageOp::Atomic(op) => {
                 Update::Combine(op, self.scalar(required(call.operands.value)?)?)
             }

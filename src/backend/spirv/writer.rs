@@ -63,6 +63,15 @@ impl Writer {
         }
     }
 
+    /// Makes each four invocations in a row a quad, as they are in the lowered IR.
+    pub fn require_derivatives(&self) {
+        self.require(Capability::ComputeDerivativeGroupLinearKHR);
+        push_new(
+            &mut self.modes.borrow_mut(),
+            vec![ExecutionMode::DerivativeGroupLinearKHR.into()],
+        );
+    }
+
     /// Makes invocations reconverge wherever the structure allows, as the lowered IR promises.
     pub fn require_reconvergence(&self) {
         if push_new(
@@ -298,6 +307,7 @@ fn extension(capability: Capability) -> Option<&'static str> {
         Int64ImageEXT => "SPV_EXT_shader_image_int64",
         CooperativeMatrixKHR => "SPV_KHR_cooperative_matrix",
         BFloat16TypeKHR => "SPV_KHR_bfloat16",
+        ComputeDerivativeGroupLinearKHR => "SPV_KHR_compute_shader_derivatives",
         Float8EXT => "SPV_EXT_float8",
         ShaderClockKHR => "SPV_KHR_shader_clock",
         WorkgroupMemoryExplicitLayoutKHR => "SPV_KHR_workgroup_memory_explicit_layout",

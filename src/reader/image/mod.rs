@@ -43,7 +43,7 @@ impl<'a> Translator<'a> {
             | Op::ImageQuerySizeLod
             | Op::ImageQueryLevels
             | Op::ImageQuerySamples => self.image_query(inst, ty.numeric()?)?,
-            Op::ImageQueryLod => return Err(Error::unsupported("a query of the level of detail")),
+            Op::ImageQueryLod => self.image_level_of_detail(inst, ty.numeric()?)?,
             op if has_implicit_level(op) => self.image_sample(inst, ty.numeric()?)?,
             _ => return Ok(None),
         };
@@ -84,7 +84,7 @@ impl<'a> Translator<'a> {
             _ => return Err(invalid!("%{id} is not an image")),
         };
         let (shape, mut operands) = (shape_of(ty)?, ImageOperands::default());
-        if let ImageOp::Sample | ImageOp::Gather(_) = op {
+        if let ImageOp::Sample | ImageOp::Gather(_) | ImageOp::LevelOfDetail = op {
             let has_filter = !shape.multisampled && shape.dimension != Dimension::Buffer;
             ensure!(sampler.is_some() && has_filter, "%{id} cannot be sampled");
             operands.sampler = sampler;
@@ -223,6 +223,15 @@ impl<'a> Translator<'a> {
         self.add_image_operands(&mut call, inst.rest(2 + usize::from(compares)))?;
         let ImageOperands { lod, gradients, .. } = call.operands;
         ensure!(lod.is_some() != gradients.is_some(), "just one of Lod and Grad must be given");
+        self.read_texel(call, ty)
+    }
+
+    fn image_level_of_detail(&self, inst: Instruction<'a>, ty: Type<'a>) -> Result<Value<'a>> {
+        ensure!(ty.scalar().is_float() && ty.lanes() == 2, "the result is not two floats");
+        let mut call = self.image(inst.word(0)?, ImageOp::LevelOfDetail)?;
+        let coordinates = self.leading_floats(inst.word(1)?, call.shape.sampling_axes())?;
+        call.operands.coordinates = Some(coordinates);
+        call.operands.gradients = self.coordinate_gradients(inst, &call)?;
         self.read_texel(call, ty)
     }
 

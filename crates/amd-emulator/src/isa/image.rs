@@ -119,7 +119,7 @@ pub fn coordinates(text: &Text<'_>) -> Result<&'static [Role]> {
 
 pub fn decode(name: &str, text: &Text<'_>) -> Result<Action> {
     let (data, components) = (text.operand(0)?, text.number("dmask").unwrap_or(0) as u64);
-    if name.starts_with("sample") || name.starts_with("gather4") {
+    if name.starts_with("sample") || name.starts_with("gather4") || name == "get_lod" {
         return sample::decode(name, text, components);
     }
     if name == "get_resinfo" {

@@ -3,11 +3,10 @@
 
 use super::Action;
 use super::image::{Slot, address_operands, coordinates, deliver};
-use super::transfer::each_lane;
 use crate::descriptor::Image;
 use crate::error::{Fault, Result};
 use crate::syntax::Text;
-use crate::wave::Wave;
+use crate::wave::{Wave, lanes};
 use crate::{Memory, Sampler};
 
 /// The address registers of an instruction, by what they hold.
@@ -30,7 +29,7 @@ impl Layout {
         if dimension.ends_with("CUBE") {
             return Err(Fault::CubeSampling);
         }
-        if !(has("l") || has("lz") || has("d")) {
+        if !(has("l") || has("lz") || has("d") || has("lod")) {
             return Err(Fault::Unknown);
         }
         let layered = dimension.ends_with("ARRAY");
@@ -64,18 +63,34 @@ impl Lookup<'_> {
         slot.float(self.wave, self.lane)
     }
 
+    /// The level of detail for the derivatives of the position along one direction.
+    fn lod_of(&self, derivatives: impl Iterator<Item = f32>) -> f32 {
+        let texels = derivatives.zip(self.image.extent).map(|(change, size)| change * size as f32);
+        texels.fold(0.0, f32::hypot).log2()
+    }
+
     fn lod(&self) -> f32 {
-        let slope = |derivatives: &[Slot]| {
-            let texels = derivatives
-                .iter()
-                .zip(self.image.extent)
-                .map(|(&slot, size)| self.float(slot) * size as f32);
-            texels.fold(0.0, f32::hypot)
-        };
+        let along = |slots: &[Slot]| self.lod_of(slots.iter().map(|&slot| self.float(slot)));
         let steepest =
-            self.layout.gradients.chunks(self.layout.position.len()).map(slope).reduce(f32::max);
-        let lod =
-            self.layout.lod.map(|lod| self.float(lod)).or(steepest.map(f32::log2)).unwrap_or(0.0);
+            self.layout.gradients.chunks(self.layout.position.len()).map(along).reduce(f32::max);
+        self.limit(self.layout.lod.map(|lod| self.float(lod)).or(steepest).unwrap_or(0.0))
+    }
+
+    /// The level that the positions of the lane's quad lead to, and their level of detail.
+    fn query(&self) -> [u32; 4] {
+        let first = self.lane & !3;
+        let toward = |other| {
+            let change = |slot: &Slot| slot.float(self.wave, other) - slot.float(self.wave, first);
+            self.lod_of(self.layout.position.iter().map(change))
+        };
+        let lod = toward(first + 1).max(toward(first + 2));
+        let depth = self.limit(lod).min((self.image.levels - 1) as f32);
+        let level = if self.sampler.blend_levels { depth } else { depth.round() };
+        [level, lod + self.sampler.lod_bias, 0.0, 0.0].map(f32::to_bits)
+    }
+
+    /// A level of detail with the sampler's bias, and within its range.
+    fn limit(&self, lod: f32) -> f32 {
         let floor = self.layout.min_lod.map_or(0.0, |lod| self.float(lod));
         let [lowest, highest] = self.sampler.lod_range;
         (lod + self.sampler.lod_bias).max(floor).max(lowest).min(highest)
@@ -183,20 +198,27 @@ pub fn decode(name: &str, text: &Text<'_>, components: u64) -> Result<Action> {
     let [image, sampler] = descriptors[..] else { return Err(Fault::Unknown) };
     let (first, layout) = (text.operand(0)?.vector()?, Layout::parse(name, text, registers)?);
     let (gathers, unnormalized) = (name.starts_with("gather4"), text.has("unorm"));
-    each_lane(move |machine, lane| {
-        let wave = &*machine.wave;
+    let queries = name == "get_lod";
+    let look_up = move |wave: &Wave, memory: &mut Memory, lane| {
         let mut sampler = Sampler::from_descriptor(wave.descriptor(sampler))?;
         sampler.unnormalized |= unnormalized;
         let image = Image::from_descriptor(wave.descriptor(image))?;
-        let values = match image.map(|image| Lookup { layout: &layout, wave, lane, image, sampler })
-        {
+        match image.map(|image| Lookup { layout: &layout, wave, lane, image, sampler }) {
+            Some(lookup) if queries => Ok(lookup.query()),
             Some(lookup) if gathers => {
-                lookup.gather(machine.memory, components.trailing_zeros() as usize % 4)?
+                lookup.gather(memory, components.trailing_zeros() as usize % 4)
             }
-            Some(lookup) => lookup.sample(machine.memory)?,
-            None => [0; 4],
-        };
-        deliver(machine.wave, first, lane, if gathers { 0xf } else { components }, values);
+            Some(lookup) => lookup.sample(memory),
+            None => Ok([0; 4]),
+        }
+    };
+    // A query reads other lanes' registers, so all lanes look before any is written.
+    Ok(Box::new(move |machine| {
+        let all = lanes(machine.wave.exec())
+            .map(|lane| Ok((lane, look_up(machine.wave, machine.memory, lane)?)));
+        for (lane, values) in all.collect::<Result<Vec<_>>>()? {
+            deliver(machine.wave, first, lane, if gathers { 0xf } else { components }, values);
+        }
         Ok(())
-    })
+    }))
 }

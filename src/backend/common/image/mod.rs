@@ -120,6 +120,14 @@ fn lower<'a>(
             size.resize(4, view.array_length());
             size
         }
+        ImageOp::LevelOfDetail => {
+            let given = call.operands.sampler.zip(call.operands.lod);
+            let (sampler, lod) =
+                given.ok_or_else(|| Error::internal(NAME, "a query lacks an operand"))?;
+            let levels =
+                sampling::query(&view(), Descriptor::Named(b, sampler), Expr { b, value: lod });
+            levels.repeat(2)
+        }
         ImageOp::Levels => vec![view().levels],
         ImageOp::Samples => vec![view().samples],
         ImageOp::Load | ImageOp::Store | ImageOp::Sample | ImageOp::Gather(_) => Operation {

@@ -10,9 +10,10 @@ use super::expression::Expr;
 use super::format::Texel;
 use super::lanes::{Lanes, Place, Spacing};
 use super::sampler::Sampler;
-use super::view::{Coordinate, Level, View};
-use crate::abi::Numeric;
+use super::view::{Coordinate, Descriptor, Level, View};
+use crate::abi::{ImageDescriptor, Numeric};
 use crate::ir::{Call, Dimension, ImageOperands, Type};
+use std::mem::offset_of;
 
 /// One sample or gather operation.
 pub struct Sampling<'v, 'a> {
@@ -61,6 +62,22 @@ pub fn lod_of_gradients<'a>(
     x.max(y).max(f64::from(f32::MIN_POSITIVE)).call(Call::Log2) * 0.5
 }
 
+/// The level that sampling at `lod` would read, and `lod` with the sampler's bias.
+pub fn query<'a>(view: &View<'a>, sampler: Descriptor<'a>, lod: Expr<'a>) -> [Expr<'a>; 2] {
+    let sampler = Sampler::new(sampler, sampler.word(offset_of!(ImageDescriptor, sampler.state)));
+    let biased = lod + sampler.lod_bias;
+    let depth = depth_in(view, biased.clamp(sampler.min_lod, sampler.max_lod));
+    [sampler.blends_levels.select(depth, nearest_level(depth)), biased]
+}
+
+fn depth_in<'a>(view: &View<'a>, lod: Expr<'a>) -> Expr<'a> {
+    lod.clamp(0.0, (view.levels - 1).max(0).to_float())
+}
+
+fn nearest_level(depth: Expr<'_>) -> Expr<'_> {
+    (depth + 0.5).math("ceil") - 1.0
+}
+
 impl<'a> Sampling<'_, 'a> {
     /// The filtered texel.
     pub fn sample(&self) -> Texel<'a> {
@@ -71,9 +88,9 @@ impl<'a> Sampling<'_, 'a> {
         if !self.view.known.may_have_levels {
             return self.finish(filter(zero));
         }
-        let depth = lod.clamp(0.0, (self.view.levels - 1).max(0).to_float());
+        let depth = depth_in(self.view, lod);
         let blends = sampler.blends_levels & is_float;
-        let first = blends.select(depth.math("floor"), (depth + 0.5).math("ceil") - 1.0);
+        let first = blends.select(depth.math("floor"), nearest_level(depth));
         let (fraction, first) = (depth - first, first.to_int());
         let has_next = blends & fraction.greater(0.0);
         if has_next.known() == Some(false) {

@@ -109,7 +109,7 @@ fn many_fetches_from_one_image() {
         bound.image("R8_UINT", &[256], &texels, Some(Default::default()));
     };
     check(&spirv, bind, &expected);
-    assert_functions_within(&spirv, 6000, &targets());
+    assert_functions_within(&spirv, 6000, &targets()[2..]);
 }
 
 #[test]

@@ -102,6 +102,9 @@ features! {
         Some(ext::shader_atomic_float2::NAME), [shader_buffer_float32_atomic_min_max];
     matrices: PhysicalDeviceCooperativeMatrixFeaturesKHR,
         Some(khr::cooperative_matrix::NAME), [cooperative_matrix];
+    derivatives: PhysicalDeviceComputeShaderDerivativesFeaturesNV,
+        Some(c"VK_KHR_compute_shader_derivatives"),
+        [compute_derivative_group_quads compute_derivative_group_linear];
     statistics: PhysicalDevicePipelineExecutablePropertiesFeaturesKHR,
         Some(khr::pipeline_executable_properties::NAME), [pipeline_executable_info];
     image_atomics: PhysicalDeviceShaderImageAtomicInt64FeaturesEXT,

@@ -1,22 +1,17 @@
 //! Lets image calls in a row share one copy of their long code, in a shader that has very many.
 
+use super::costs::IMAGE_CALLS_APART;
 use crate::Result;
-use crate::ir::{Call, Function, ImageCall, share_calls};
+use crate::ir::{Function, ImageCall, share_calls};
 use crate::model::Unit;
 use rustc_hash::FxHashMap;
 use spirv::ImageFormat;
 
-/// So many calls each get their own code. Real shaders have a few dozen.
-const MOST_APART: usize = 64;
-
 /// Needs to come before the calls are lowered.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let mut calls = ImageCall::all_in(function);
-    calls.retain(|(call, instruction)| {
-        call.shape.format == ImageFormat::Unknown
-            && Call::of(*instruction) != Some(Call::ImageQuery)
-    });
-    if calls.len() <= MOST_APART {
+    calls.retain(|(call, _)| call.op.converts() && call.shape.format == ImageFormat::Unknown);
+    if calls.len() <= IMAGE_CALLS_APART {
         return Ok(());
     }
     let mut numbers = FxHashMap::default();
