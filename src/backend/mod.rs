@@ -84,7 +84,8 @@ impl Target {
         match self {
             Self::Amdgpu(settings) => settings.gpu.matrix_kinds(),
             Self::Nvptx(settings) => settings.matrix_kinds(),
-            _ => Vec::new(),
+            Self::Cpu(settings) => settings.isa.matrix_kinds(),
+            Self::Spirv => Vec::new(),
         }
     }
 

@@ -113,6 +113,7 @@ calls! {
     MatrixAccess = "matrix.access" (MatrixOperands) -> DataOrVoid, Synchronizes, ByInvocation;
     MatrixProduct = "matrix.product" (MatrixOperands) -> Data, Convergent, ByInvocation;
     MatrixConvert = "matrix.convert" (MatrixOperands) -> Data, Convergent, ByInvocation;
+    MatrixRoutine = "matrix.routine" (MatrixOperands) -> Void, Synchronizes, WithOperands;
     MatrixLength = "matrix.length" (MatrixOperands) -> I32, Speculatable, WithOperands;
 
     Ballot = "ballot" (I1) -> I64, Convergent, BySubgroup;

@@ -195,6 +195,7 @@ impl<'c> MatrixConversion<'c> {
 pub(super) fn is_complete(instruction: Value<'_>) -> bool {
     match (Call::of(instruction), &instruction.operands()[..]) {
         (Some(Call::MatrixLength), &[shape, _]) => MatrixShape::from_code(shape).is_some(),
+        (Some(Call::MatrixRoutine), operands) => operands.len() == 5,
         (Some(Call::MatrixConvert), _) => MatrixConversion::of(instruction).is_some(),
         _ => MatrixAccess::of(instruction).is_some() || MatrixProduct::of(instruction).is_some(),
     }

@@ -72,7 +72,7 @@ impl<'c> Type<'c> {
     pub fn bits(self) -> u32 {
         match self.kind() {
             LLVMIntegerTypeKind => llvm!(LLVMGetIntTypeWidth(self.0) if self.is_int()),
-            LLVMHalfTypeKind => 16,
+            LLVMHalfTypeKind | LLVMBFloatTypeKind => 16,
             LLVMFloatTypeKind => 32,
             LLVMDoubleTypeKind => 64,
             LLVMVectorTypeKind => self.lanes() * self.scalar().bits(),

@@ -50,7 +50,12 @@ pub fn host_levels() -> impl Iterator<Item = Isa> {
 }
 
 /// Runs the shader on `0, 1, 2, ...`, and expects `expected`.
-fn check(body: &str, options: &Options, groups: [u32; 3], expected: impl IntoIterator<Item = u32>) {
+pub fn check(
+    body: &str,
+    options: &Options,
+    groups: [u32; 3],
+    expected: impl IntoIterator<Item = u32>,
+) {
     let expected: Vec<_> = expected.into_iter().collect();
     let counting: Vec<_> = (0..expected.len() as u32).collect();
     for isa in host_levels() {

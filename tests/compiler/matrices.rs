@@ -1,7 +1,9 @@
 //! What becomes of cooperative matrices. The operation tests check the values.
 
+use crate::cpu;
 use crate::support::{assembly, compile, glsl, targets};
-use llpc::{ComputePipeline, Emit, Error, Target, amdgpu};
+use llpc::cpu::{Isa, Settings};
+use llpc::{ComputePipeline, Emit, Error, Options, Target, amdgpu};
 
 const TYPES: &str = "
     %zero = OpConstant %u32 0
@@ -145,4 +147,59 @@ fn the_spirv_target_passes_each_instruction_on() {
         let names = ["MatrixLoadKHR", "MatrixMulAddKHR", "MatrixStoreKHR", "SaturatedToLargest"];
         assert_eq!(names.map(count), [3, 1, 1, 1], "{text}");
     }
+}
+
+#[test]
+fn the_cpu_multiplies_with_the_best_instruction_of_its_level() {
+    let cases = [
+        (Isa::Avx2, ["float16_t", "float"], "vfmadd"),
+        (Isa::Avx2, ["int8_t", "int"], "vpmaddwd"),
+        (Isa::Avx512Vnni, ["uint8_t", "uint"], "vpdpwssd"),
+        (Isa::Avx512Vnni, ["bfloat16_t", "float"], "vfmadd"),
+        (Isa::Avx512Bf16, ["bfloat16_t", "float"], "vdpbf16ps"),
+    ];
+    for (isa, [factor, sum], instruction) in cases {
+        let text = listing(&product(factor, sum), Target::Cpu(Settings { isa }));
+        // One for each sum of a block, however large the matrices are.
+        assert_eq!(text.matches(instruction).count() as u32, isa.lanes(), "{isa:?}: {text}");
+    }
+}
+
+const UNSIGNED: &str = "#extension GL_KHR_cooperative_matrix : require
+    #extension GL_KHR_memory_scope_semantics : require
+    #define Matrix coopmat<uint, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator>
+    layout(local_size_x = 32) in;";
+
+#[test]
+fn wild_places_of_matrices_harm_nothing_on_the_cpu() {
+    let body = "shared uint tile[256];
+        void main() {
+            Matrix own[2];
+            for (uint bit = 0; bit < 32; bit++) {
+                uint far = (words[64] - 63) << bit;
+                coopMatLoad(own[far], tile, far, -far, gl_CooperativeMatrixLayoutRowMajor);
+                coopMatStore(own[-far], tile, -far, far, gl_CooperativeMatrixLayoutColumnMajor);
+            }
+            words[0] = 7 + min(tile[0], words[64] - 64);
+        }";
+    cpu::check(
+        &format!("{UNSIGNED}{body}"),
+        &Options::default(),
+        [1; 3],
+        [7].into_iter().chain(1..=64),
+    );
+}
+
+#[test]
+fn robust_access_drops_the_lines_beyond_a_buffer_on_the_cpu() {
+    let body = "void main() {
+            Matrix half_outside, outside;
+            coopMatLoad(half_outside, words, 256, 16, gl_CooperativeMatrixLayoutRowMajor);
+            coopMatLoad(outside, words, 400, 1 << 28, gl_CooperativeMatrixLayoutColumnMajor);
+            coopMatStore(half_outside + outside, words, 0, 16, gl_CooperativeMatrixLayoutRowMajor);
+            coopMatStore(Matrix(9), words, 320, 16, gl_CooperativeMatrixLayoutColumnMajor);
+        }";
+    let options = Options { robust_buffer_access: true, ..Options::default() };
+    let expected = (256..384).chain([0; 128]).chain(256..320).chain([9; 64]);
+    cpu::check(&format!("{UNSIGNED}{body}"), &options, [1; 3], expected);
 }

@@ -111,6 +111,7 @@ impl<'c> Lowering<'_, 'c> {
             | Call::MatrixAccess
             | Call::MatrixProduct
             | Call::MatrixConvert
+            | Call::MatrixRoutine
             | Call::MatrixLength
             | Call::DescriptorLoad
             | Call::DescriptorCount

@@ -7,6 +7,15 @@ impl Isa {
         self >= Self::Avx2
     }
 
+    pub(super) fn converts_halves(self) -> bool {
+        self >= Self::Avx2
+    }
+
+    /// The vector registers.
+    pub(super) fn registers(self) -> u32 {
+        if self >= Self::Avx512 { 32 } else { 16 }
+    }
+
     /// Whether truths have registers of their own, under which any instruction can run.
     pub(super) fn has_mask_registers(self) -> bool {
         self >= Self::Avx512
@@ -43,6 +52,11 @@ impl Isa {
     /// Whether one instruction adds up the products of four unsigned and four signed bytes.
     pub(super) fn has_byte_dots(self) -> bool {
         self >= Self::Avx512Vnni
+    }
+
+    /// Whether one instruction adds up the products of two pairs of bfloat16.
+    pub(super) fn has_bfloat16_dots(self) -> bool {
+        self >= Self::Avx512Bf16
     }
 
     /// Whether the estimate of a reciprocal root has 14 bits, and not just 12.

@@ -36,6 +36,11 @@ pub const NARROWEST_HALF: u32 = 8;
 pub const UNROLLED_INSTRUCTIONS: u64 = 1200;
 pub const UNROLLED_ITERATIONS: u64 = 32;
 
+// Matrices.
+
+/// The registers side by side in a block of sums. Each broadcast serves so many multiplications.
+pub const MATRIX_BLOCK_VECTORS: u32 = 2;
+
 // Memory.
 
 /// How many workgroups ahead to prefetch, and the least and the most bytes that this may be.

@@ -13,6 +13,7 @@ mod image;
 mod kernel;
 mod launch;
 mod loader;
+mod matrix;
 mod outline;
 mod prepare;
 mod printf;
@@ -39,12 +40,20 @@ pub(crate) struct Cpu {
     arenas: Arenas,
     has_spine: bool,
     is_huge: bool,
+    routines: Vec<matrix::routine::Routine>,
 }
 
 impl Cpu {
     pub(super) fn new(unit: &Unit<'_>, isa: Isa, subgroup_size: u32) -> Self {
         let launch = Launch::new(unit.reflection.workgroup_size, subgroup_size);
-        Self { isa, launch, arenas: Arenas::default(), has_spine: false, is_huge: false }
+        Self {
+            isa,
+            launch,
+            arenas: Arenas::default(),
+            has_spine: false,
+            is_huge: false,
+            routines: Vec::new(),
+        }
     }
 
     fn machine(unit: &Unit<'_>, this: &Self) -> Result<Rc<Machine>> {
@@ -68,9 +77,7 @@ impl Cpu {
 impl Passes for Cpu {
     /// The same at every optimisation level, since these passes may change how floats round.
     const PASSES: &[Pass<Self>] = &[
-        Pass::rust("lower-matrices", |unit, function| {
-            super::common::matrix::run(unit, function, &())
-        }),
+        Pass::with_state("lower-matrices", matrix::lower),
         Pass::with_state("lower-images", image::lower),
         Pass::rust("prepare-spine", spine::prepare).when(Self::is_coarse),
         Pass::with_state("build-spine", coarse::build_spine).when(Self::is_coarse),

@@ -21,11 +21,14 @@ pub enum Isa {
     Avx512,
     /// The same with VNNI: dot products of bytes.
     Avx512Vnni,
+    /// The same with dot products of bfloat16, which cooperative matrices use.
+    Avx512Bf16,
 }
 
 impl Isa {
     /// Every level, lowest first.
-    pub const ALL: [Self; 4] = [Self::Sse42, Self::Avx2, Self::Avx512, Self::Avx512Vnni];
+    pub const ALL: [Self; 5] =
+        [Self::Sse42, Self::Avx2, Self::Avx512, Self::Avx512Vnni, Self::Avx512Bf16];
 
     /// The highest level that this machine runs.
     pub fn host() -> Self {
@@ -36,6 +39,8 @@ impl Isa {
             Self::Sse42
         } else if !has!("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl") {
             Self::Avx2
+        } else if has!("avx512vnni", "avx512bf16") {
+            Self::Avx512Bf16
         } else if has!("avx512vnni") {
             Self::Avx512Vnni
         } else {
@@ -48,28 +53,34 @@ impl Isa {
         match self {
             Self::Sse42 => 4,
             Self::Avx2 => 8,
-            Self::Avx512 | Self::Avx512Vnni => 16,
+            Self::Avx512 | Self::Avx512Vnni | Self::Avx512Bf16 => 16,
         }
     }
 
-    /// LLVM's processor and features. Without the tunings it would take gathers apart, and
-    /// 512-bit vectors in halves.
+    /// LLVM's processor and features. Without the tunings it would take gathers and dot
+    /// products apart, and 512-bit vectors in halves.
     pub(super) fn llvm_names(self) -> (&'static str, &'static str) {
         match self {
             Self::Sse42 => ("x86-64-v2", ""),
             Self::Avx2 => ("x86-64-v3", "+fast-gather"),
             Self::Avx512 => ("x86-64-v4", "+fast-gather,-prefer-256-bit"),
-            Self::Avx512Vnni => ("x86-64-v4", "+fast-gather,-prefer-256-bit,+avx512vnni"),
+            Self::Avx512Vnni => {
+                ("x86-64-v4", "+fast-gather,-prefer-256-bit,+avx512vnni,+fast-dpwssd")
+            }
+            Self::Avx512Bf16 => {
+                ("x86-64-v4", "+fast-gather,-prefer-256-bit,+avx512vnni,+fast-dpwssd,+avx512bf16")
+            }
         }
     }
 
-    /// The name that tools take: `sse4.2`, `avx2`, `avx512` or `avx512-vnni`.
+    /// The name that tools take: `sse4.2`, `avx2`, `avx512`, `avx512-vnni` or `avx512-bf16`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Sse42 => "sse4.2",
             Self::Avx2 => "avx2",
             Self::Avx512 => "avx512",
             Self::Avx512Vnni => "avx512-vnni",
+            Self::Avx512Bf16 => "avx512-bf16",
         }
     }
 }
@@ -79,7 +90,8 @@ impl std::str::FromStr for Isa {
 
     fn from_str(name: &str) -> crate::Result<Self> {
         Self::ALL.into_iter().find(|isa| isa.name() == name).ok_or_else(|| {
-            crate::Error::Pipeline(format!("`{name}` is not sse4.2, avx2, avx512 or avx512-vnni"))
+            let [others @ .., last] = Self::ALL.map(Self::name);
+            crate::Error::Pipeline(format!("`{name}` is not {} or {last}", others.join(", ")))
         })
     }
 }

@@ -38,7 +38,7 @@ impl Program {
             .amdgpu_pal_metadata
             {{ amdpal.version: [3, 0], amdpal.pipelines: [{{ {pipeline}, \
             .compute_registers: {{ {registers} }}, .hardware_stages: {{ .cs: {{ {stage}, \
-            .wavefront_size: {wave_size}, .vgpr_count: 8, .lds_size: 512, .float_mode: 192, \
+            .wavefront_size: {wave_size}, .vgpr_count: 24, .lds_size: 512, .float_mode: 192, \
             .scratch_en: true, .scratch_memory_size: 16 }} }} }}] }}
             .end_amdgpu_pal_metadata"
         );

@@ -55,6 +55,28 @@ fn values_move_between_lanes() {
 }
 
 #[test]
+fn a_wave_multiplies_matrices() {
+    // Each row of A has its number in four terms, and B has -1 times its column there.
+    let factors = "v_and_b32 v1, 15, v0; v_mul_lo_u32 v4, v1, 0x01010101; v_sub_nc_u32 v1, 0, v1; \
+        v_perm_b32 v8, v1, v1, 0; v_mov_b32 v5, 0; v_mov_b32 v6, 0; v_mov_b32 v7, 0; \
+        v_mov_b32 v9, 0; v_mov_b32 v10, 0; v_mov_b32 v11, 0";
+    for (wave_size, last) in [(32, 19), (64, 15)] {
+        let product =
+            format!("v_wmma_i32_16x16x16_iu8 v[12:{last}], v[4:7], v[8:11], 5 neg_lo:[0,1,0]");
+        let second_sums =
+            (wave_size..2 * wave_size).map(|at| 5_u32.wrapping_sub(4 * (at / 16) * (at % 16)));
+        let code = format!("{factors}; {product}; v_mov_b32 v1, v13");
+        assert_eq!(lanes(&code, wave_size).unwrap(), second_sums.collect::<Vec<_>>());
+        for (change, fault) in
+            [("v_mov_b32 v5, v0", "different factors"), ("s_mov_b32 exec_lo, 1", "lanes are off")]
+        {
+            let error = lanes(&format!("{factors}; {change}; {product}"), wave_size).unwrap_err();
+            assert!(error.to_string().ends_with(fault), "{error}");
+        }
+    }
+}
+
+#[test]
 fn each_lane_has_its_own_scratch() {
     let code = "scratch_store_b32 off, v0, off offset:12; scratch_load_u8 v1, off, off offset:12";
     assert_eq!(lanes(code, 64).unwrap(), (0..64).collect::<Vec<_>>());
@@ -68,7 +90,7 @@ fn faults_name_the_instruction_and_the_cause() {
             "at code offset 0x0, `v_mullit_f32 v1, v0, v0, v0`: unknown instruction",
         ),
         ("ds_load_b32 v1, v0 gds", "unknown instruction"),
-        ("v_mov_b32 v8, 0", "v8 is beyond the allocated registers"),
+        ("v_mov_b32 v24, 0", "v24 is beyond the allocated registers"),
         ("ds_load_b32 v1, v0 offset:509", "stray access of 4 bytes at 0x1fd in LDS"),
         ("scratch_load_b32 v1, off, off offset:16", "stray access of 4 bytes at 0x10 in scratch"),
         ("global_load_b32 v1, v0, s[0:1] offset:-4", "in memory"),

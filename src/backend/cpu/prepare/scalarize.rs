@@ -145,6 +145,10 @@ impl<'c> Scalarizer<'c> {
                 self.access(instruction, &operands)?
             }
             _ => match (Call::of(instruction), instruction.intrinsic()) {
+                (Some(call @ Call::MatrixRoutine), _) => {
+                    b.llpc(call, ty, &operands.iter().flatten().copied().collect::<Vec<_>>());
+                    Parts::new()
+                }
                 (Some(call), _) => self.call(call, instruction, &operands),
                 (_, Some(name)) if name.ends_with(".with.overflow") => {
                     self.overflow(name, &operands)

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::backend::cpu::analysis::access::{Access, Memory};
 use crate::backend::cpu::analysis::schedule::{Sequence, Step};
 use crate::backend::cpu::image::calls::Scalar;
-use crate::ir::{Cfg, Divergence, Value};
+use crate::ir::{Call, Cfg, Divergence, Value};
 
 /// Who takes a guard or a loop together.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -289,7 +289,9 @@ impl<'c> Vectorizer<'_, 'c> {
         let mut rest = std::iter::successors(barrier.next(), |instruction| instruction.next());
         let precedes_access = sequel == Sequel::MoreBlocks
             || rest.any(|next| {
-                Scalar::is(next) || Access::of(next).is_some_and(|it| communicates(&it))
+                Scalar::is(next)
+                    || Call::of(next) == Some(Call::MatrixRoutine)
+                    || Access::of(next).is_some_and(|it| communicates(&it))
             });
         let can_cut = self.flow.innermost == Extent::Workgroup;
         if can_cut && self.storage.has_communicated() && precedes_access {

@@ -30,18 +30,23 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             Memory::Workgroup => {
                 (self.frame.workgroup, Bounds::Workgroup(self.frame.arenas.workgroup))
             }
-            Memory::Private => {
-                let arena = self.frame.arenas.private;
-                let owner = match self.workgroup {
-                    Some(_) => self.storage.first_invocation(),
-                    None => b.u32(0),
-                };
-                let own = b.with_constant(Opcode::Mul, b.zext(owner, b.i64()), arena.bytes.into());
-                (b.offset(self.frame.private, own), Bounds::Private(arena))
-            }
+            Memory::Private => (self.private_base(), Bounds::Private(self.frame.arenas.private)),
             Memory::Global => (b.address_zero(), Bounds::Trusted),
         };
         self.locate_by_term(access, base, bounds)
+    }
+
+    /// The private memory of the subgroup.
+    pub(super) fn private_base(&self) -> Value<'c> {
+        let (b, bytes) = (self.simd, self.frame.arenas.private.bytes);
+        let owner = match self.workgroup {
+            Some(_) => self.storage.first_invocation(),
+            None => b.u32(0),
+        };
+        b.offset(
+            self.frame.private,
+            b.with_constant(Opcode::Mul, b.zext(owner, b.i64()), bytes.into()),
+        )
     }
 
     fn addresses(&self, base: Value<'c>, term: Spread<'c>, displacement: i64) -> Addresses<'a, 'c> {

@@ -8,7 +8,7 @@
 //! | [`locate`], [`guess`], [`clusters`], [`addresses`] | Find where each lane's access goes |
 //! | [`range`], [`window`] | Keep it within its buffer |
 //! | [`memory`], [`load`], [`store`], [`pieces`], [`rows`], [`table`], [`atomics`] | Make the access |
-//! | [`arithmetic`], [`image`], [`subgroup`], [`registers`], [`reciprocal_root`] | Translate the other instructions |
+//! | [`arithmetic`], [`image`], [`matrix`], [`subgroup`], [`registers`], [`reciprocal_root`] | Translate the other instructions |
 //!
 //! `docs/architecture.md` follows one shader through all of it.
 
@@ -24,6 +24,7 @@ mod image;
 mod joins;
 mod load;
 mod locate;
+mod matrix;
 mod memory;
 mod pieces;
 mod range;
@@ -44,6 +45,7 @@ use super::analysis::schedule::Schedule;
 use super::analysis::shapes::Shapes;
 use super::analysis::width;
 use super::image::calls::Scalar;
+use super::matrix::routine::Routine;
 use super::runtime::PRINTF_SYMBOL;
 use super::{Cpu, costs};
 use crate::ir::{
@@ -66,6 +68,7 @@ struct Vectorizer<'a, 'c> {
     hunches: Hunches<'a, 'c>,
     guesses: Guesses<'c>,
     schedule: &'a Schedule,
+    routines: &'a [Routine],
     /// Only where barriers cut the code into segments.
     workgroup: Option<Uniformity<'c>>,
     frame: Frame<'a, 'c>,
@@ -104,6 +107,7 @@ pub fn run(unit: &mut Unit<'_>, scalar: Function<'_>, cpu: &mut Cpu) -> Result<(
         hunches: Hunches::new(&cfg, launch.invocations()),
         guesses: Guesses::new(&cfg, &shapes),
         schedule: &schedule,
+        routines: &cpu.routines,
         workgroup: is_cut.then(|| Uniformity::of_workgroup(&cfg)),
         storage: Storage::new(&simd, launch, frame.live_invocations),
         frame,
@@ -226,6 +230,7 @@ impl<'c> Vectorizer<'_, 'c> {
             Call::Clock => b.call_intrinsic("readcyclecounter", &[], &[]),
             Call::Rsqrt => b.reciprocal_root(self.operand(instruction.operand(0)).value),
             Call::Opaque => self.operand(instruction.operand(0)).value,
+            Call::MatrixRoutine => return self.matrix(instruction).map(|()| None),
             Call::Printf => {
                 self.printf(instruction);
                 return Ok(None);

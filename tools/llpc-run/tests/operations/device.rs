@@ -31,7 +31,10 @@ impl Device {
         let names = std::env::var("LLPC_TEST_ON").unwrap_or("cpu".into());
         let places = names.split(',').map(|name| Place::from_str(name, true).unwrap());
         let on = |place| {
-            let levels = Isa::ALL.into_iter().filter(|&isa| isa <= Isa::host()).map(Some);
+            // The highest two differ only in what the higher adds to products of bfloat16.
+            let is_tested =
+                |&isa: &Isa| isa == Isa::host() || (isa < Isa::host() && isa != Isa::Avx512Vnni);
+            let levels = Isa::ALL.into_iter().filter(is_tested).map(Some);
             let levels = if place == Place::Cpu { levels.collect() } else { vec![None] };
             levels.into_iter().map(move |isa| Self { place, isa, subgroup_size: None })
         };

@@ -13,6 +13,7 @@ mod geometry;
 mod huge;
 mod integer;
 mod kernel;
+mod matrix;
 mod number;
 mod operation;
 mod sampling;

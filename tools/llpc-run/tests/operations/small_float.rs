@@ -52,7 +52,7 @@ fn decode(number: Number) -> f64 {
     if code == number.bits { value } else { -value }
 }
 
-fn encode(encoding: FPEncoding, value: f64, mode: FPRoundingMode, saturates: bool) -> Expected {
+pub fn encode(encoding: FPEncoding, value: f64, mode: FPRoundingMode, saturates: bool) -> Expected {
     let (largest, size) = (format(encoding).2, value.abs());
     // A GPU may flush what is a denormal in 32 bits.
     if value.is_nan() || (size != 0.0 && size < f32::MIN_POSITIVE.into()) {

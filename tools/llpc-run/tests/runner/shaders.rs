@@ -15,7 +15,10 @@ fn assert_all_pass(arguments: &str) {
 #[test]
 fn every_script_passes_on_the_cpu_with_each_instruction_set() {
     for isa in Isa::ALL.into_iter().filter(|&isa| isa <= Isa::host()) {
-        assert_all_pass(&format!("--isa {} example.amber cases reader regressions", isa.name()));
+        assert_all_pass(&format!(
+            "--isa {} example.amber cases matrices reader regressions",
+            isa.name()
+        ));
     }
 }
 

@@ -1,0 +1,117 @@
+//! The functions that load, store and multiply matrices. A shader has one for each kind of call.
+
+use super::product::Product;
+pub use super::transfer::{Reach, Transfer};
+use crate::backend::cpu::Isa;
+use crate::ir::{Builder, Encoding, Fragment, Function, Module, Opcode, Type, Value};
+
+/// What `llpc.matrix.routine` calls. Its first operand is the routine's number, and four follow.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Routine {
+    Transfer(Transfer),
+    Product(Product),
+}
+
+impl Routine {
+    /// The function of routine `index`, which is built on its first call.
+    pub fn function<'c>(
+        self,
+        module: Module<'c>,
+        isa: Isa,
+        index: usize,
+        arguments: &[Value<'c>],
+    ) -> Function<'c> {
+        let name = format!("matrix.{index}");
+        module.function(&name).unwrap_or_else(|| {
+            let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
+            let function = module.add_function(&name, module.void().function(&types, false));
+            function.set_internal();
+            function.add_attribute("nounwind", 0);
+            function.add_string_attribute("probe-stack", "inline-asm");
+            let (b, parameters) =
+                (&Builder::at_end(function.append_block()), function.parameters());
+            let parameters = std::array::from_fn(|index| parameters[index]);
+            match self {
+                Self::Transfer(transfer) => transfer.build(b, isa, parameters),
+                Self::Product(product) => product.build(b, isa, parameters),
+            }
+            b.ret(None);
+            function
+        })
+    }
+}
+
+/// The type of a component. In private memory a half is a float, and anything else the low bits of
+/// a word.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Element {
+    pub bits: u32,
+    pub is_float: bool,
+    pub encoding: Encoding,
+}
+
+impl Element {
+    pub fn of(Fragment { shape, value }: Fragment<'_>) -> Self {
+        let ty = value.ty().scalar();
+        Self { bits: ty.bits(), is_float: ty.is_float(), encoding: shape.encoding }
+    }
+
+    pub fn scalar<'c>(self, b: &Builder<'c>) -> Type<'c> {
+        if self.is_float { b.float(self.bits) } else { b.int(self.bits) }
+    }
+}
+
+/// A loop whose `body` gets each number below `count` and the carried values, and gives their next
+/// values.
+pub fn repeat<'c>(
+    b: &Builder<'c>,
+    count: u32,
+    initial: &[Value<'c>],
+    body: impl FnOnce(Value<'c>, &[Value<'c>]) -> Vec<Value<'c>>,
+) -> Vec<Value<'c>> {
+    if count == 1 {
+        return body(b.u64(0), initial);
+    }
+    let last = b.do_while(&[&[b.u64(0)], initial].concat(), |carried| {
+        let values = body(carried[0], &carried[1..]);
+        let next = b.with_constant(Opcode::Add, carried[0], 1);
+        ([vec![next], values].concat(), b.not(b.equal(next, b.u64(count.into()))))
+    });
+    last[1..].to_vec()
+}
+
+/// A loop over the tiles of a matrix, whose `body` gets the line and the place in it of a corner.
+pub fn each_tile<'c>(
+    b: &Builder<'c>,
+    size: [u32; 2],
+    tile: [u32; 2],
+    body: impl FnOnce([Value<'c>; 2]),
+) {
+    let [down, across] = [0, 1].map(|axis| size[axis] / tile[axis]);
+    repeat(b, down * across, &[], |index, _| {
+        let line = b.with_constant(Opcode::LShr, index, across.ilog2().into());
+        let place = b.with_constant(Opcode::And, index, (across - 1).into());
+        let scaled = |value, by: u32| b.with_constant(Opcode::Mul, value, by.into());
+        body([scaled(line, tile[0]), scaled(place, tile[1])]);
+        Vec::new()
+    });
+}
+
+/// Words in memory, as lines of `length`.
+#[derive(Clone, Copy)]
+pub struct Words<'c> {
+    pub start: Value<'c>,
+    pub length: u32,
+}
+
+impl<'c> Words<'c> {
+    /// The same from a line and a place in it on.
+    pub fn from(self, b: &Builder<'c>, [line, place]: [Value<'c>; 2]) -> Self {
+        let words = b.add(b.with_constant(Opcode::Mul, line, self.length.into()), place);
+        Self { start: b.offset(self.start, b.with_constant(Opcode::Mul, words, 4)), ..self }
+    }
+
+    pub fn at(self, b: &Builder<'c>, line: u32, place: u32) -> Value<'c> {
+        self.from(b, [line, place].map(|known| b.u64(known.into()))).start
+    }
+}

@@ -1,0 +1,114 @@
+//! Loads and stores of a matrix, a square tile of one register's width at a time.
+
+use super::routine::{Element, Words, each_tile};
+use crate::backend::cpu::Isa;
+use crate::ir::{Builder, IntPredicate, Opcode, Value};
+
+/// What keeps a transfer within its memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// The arena's margins, once the caller has cut the offset and the stride.
+    Workgroup,
+    Trusted,
+    /// A test of each part of a line. One that does not fit reads as zeros, and is not written.
+    Checked,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Transfer {
+    pub element: Element,
+    /// The lines in the shared memory, and the components of each.
+    pub lines: u32,
+    pub length: u32,
+    /// Whether the lines in private memory run the other way.
+    pub is_transposed: bool,
+    pub is_store: bool,
+    pub reach: Reach,
+}
+
+impl Transfer {
+    /// `room` is the bytes from `start` on that a checked transfer may touch, and may be negative.
+    pub fn build<'c>(
+        &self,
+        b: &Builder<'c>,
+        isa: Isa,
+        [home, start, stride, room]: [Value<'c>; 4],
+    ) {
+        let side = isa.lanes().min(self.lines).min(self.length);
+        let (part, words) = (self.element.scalar(b).vector(side), b.f32().vector(side));
+        let outside = (self.reach == Reach::Checked).then(|| {
+            let spare = b.alloca(part, 4);
+            b.store(part.zero(), spare, 4);
+            spare
+        });
+        let last = b.with_constant(Opcode::Sub, room, part.bytes().into());
+        each_tile(b, [self.lines, self.length], [side; 2], |[line, place]| {
+            let along = b.with_constant(Opcode::Mul, place, part.scalar().bytes().into());
+            let corner = b.add(b.mul(line, stride), along);
+            let offsets =
+                std::iter::successors(Some(corner), |&offset| Some(b.add(offset, stride)));
+            let in_shared = offsets.take(side as usize).map(|offset| {
+                let checked = |outside| {
+                    b.select(
+                        b.icmp(IntPredicate::SLE, offset, last),
+                        b.offset(start, offset),
+                        outside,
+                    )
+                };
+                outside.map_or_else(|| b.offset(start, offset), checked)
+            });
+            let tile = match self.is_transposed {
+                true => Words { start: home, length: self.lines }.from(b, [place, line]),
+                false => Words { start: home, length: self.length }.from(b, [line, place]),
+            };
+            let in_private = (0..side).map(|line| tile.at(b, line, 0));
+            let turn = |lines| if self.is_transposed { transpose(b, lines) } else { lines };
+            if self.is_store {
+                let lines = turn(in_private.map(|pointer| b.load(words, pointer, 4)).collect());
+                in_shared
+                    .zip(lines)
+                    .for_each(|(to, line)| _ = b.store(self.narrow(b, line), to, 1));
+            } else {
+                let lines =
+                    turn(in_shared.map(|from| self.widen(b, b.load(part, from, 1))).collect());
+                in_private.zip(lines).for_each(|(to, line)| _ = b.store(line, to, 4));
+            }
+        });
+    }
+
+    /// Words are floats here, whose shuffles are the better ones.
+    fn widen<'c>(&self, b: &Builder<'c>, line: Value<'c>) -> Value<'c> {
+        let words = line.ty().with_scalar(b.f32());
+        match self.element.is_float {
+            true => b.resize_float(line, words),
+            false => b.bitcast(b.zext(line, words.as_int()), words),
+        }
+    }
+
+    fn narrow<'c>(&self, b: &Builder<'c>, words: Value<'c>) -> Value<'c> {
+        let line = words.ty().with_scalar(self.element.scalar(b));
+        if self.element.is_float {
+            b.resize_float(words, line)
+        } else {
+            b.trunc(b.to_bits(words), line)
+        }
+    }
+}
+
+/// Transposes a square of at least four words, in the shuffles that x86 has at every width: two
+/// rounds that interleave within groups of four, and then rounds that deal whole groups out.
+fn transpose<'c>(b: &Builder<'c>, mut lines: Vec<Value<'c>>) -> Vec<Value<'c>> {
+    let side = lines.len() as u32;
+    for bit in [1, 0].into_iter().chain(2..side.ilog2()) {
+        let pick = |half: u32, lane: u32| match bit {
+            ..2 => lane % 2 * side + lane / 4 * 4 + 2 * half + lane % 4 / 2,
+            _ => (2 * (lane / 4) + half) * 4 + lane % 4,
+        };
+        let exchange = |line: usize| {
+            let (first, second) = (lines[line & !(1 << bit)], lines[line | 1 << bit]);
+            b.shuffle(first, second, (0..side).map(|lane| pick(line as u32 >> bit & 1, lane)))
+        };
+        lines = (0..lines.len()).map(exchange).collect();
+    }
+    lines
+}
