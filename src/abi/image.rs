@@ -44,10 +44,12 @@ pub struct ViewDescriptor {
     pub levels: u32,
     /// The number of samples of a texel.
     pub samples: u32,
+    /// The bytes from `address` to the end of the image or texel buffer.
+    pub reach: u32,
     /// [`TexelFormat::bytes`].
-    pub texel_bytes: u32,
+    pub texel_bytes: u16,
     /// [`TexelFormat::numeric`].
-    pub numeric: u32,
+    pub numeric: u16,
     /// The format, the swizzle and whether there are mip levels, for choosing code.
     pub state: ViewState,
     /// [`TexelFormat::channels`], swizzled.
@@ -72,8 +74,9 @@ impl ViewDescriptor {
             layer_stride: 0,
             levels: 1,
             samples: 1,
-            texel_bytes: format.bytes,
-            numeric: format.numeric as u32,
+            reach: extent.into_iter().product::<u32>() * format.bytes,
+            texel_bytes: format.bytes as u16,
+            numeric: format.numeric as u16,
             state,
             channels: format.channels,
         }
@@ -186,6 +189,7 @@ impl ImageLayout {
             levels,
             layer_stride: (first.array_pitch / u64::from(format.bytes)) as u32,
             samples: self.samples,
+            reach: (self.size() - first.offset) as u32,
             ..ViewDescriptor::single(address + first.offset, self.extent(level), state)
         })
     }

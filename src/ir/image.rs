@@ -271,7 +271,12 @@ impl<'c> ImageCall<'c> {
 
     /// Each image call in `function` with its instruction, in order.
     pub fn all_in(function: Function<'c>) -> Vec<(Self, Value<'c>)> {
-        let instructions = function.instructions().into_iter();
-        instructions.filter_map(|instruction| Some((Self::of(instruction)?, instruction))).collect()
+        Self::each_in(function).collect()
+    }
+
+    /// The same, each read when its turn comes, so that it sees what has replaced its operands.
+    pub fn each_in(function: Function<'c>) -> impl Iterator<Item = (Self, Value<'c>)> {
+        let calls = Call::all_in(function).into_iter().filter(|(call, _)| call.is_image());
+        calls.filter_map(|(_, instruction)| Some((Self::of(instruction)?, instruction)))
     }
 }

@@ -20,3 +20,4 @@ mod pointers;
 mod subgroups;
 mod synchronization;
 mod textures;
+mod variants;

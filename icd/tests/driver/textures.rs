@@ -93,6 +93,12 @@ impl<'a> Image<'a> {
         self
     }
 
+    /// A 2D view.
+    pub fn view(&self) -> vk::ImageView {
+        let info = self.view_info(vk::ImageViewType::TYPE_2D);
+        unsafe { self.gpu.create_image_view(&info, None) }.unwrap()
+    }
+
     pub fn view_info(&self, kind: vk::ImageViewType) -> vk::ImageViewCreateInfo<'static> {
         vk::ImageViewCreateInfo::default()
             .image(self.handle)

@@ -94,5 +94,11 @@ pub const OUTLINING: outline::Costs = outline::Costs {
 
 /// So many invocations along x run before the next row, where workgroups may run side by side.
 pub const IMAGE_ROW: u32 = 4096;
-/// The most copies of an access to a row of texels, which has no branch. More share a routine.
-pub const SHORT_IMAGE_COPIES: usize = 48;
+/// About how many instructions a register of lanes takes for a row of texels, for texels anywhere,
+/// for a gather and for a linear filter.
+pub const ROW_SIZE: usize = 8;
+pub const TEXEL_SIZE: usize = 40;
+pub const GATHER_SIZE: usize = 80;
+pub const FILTER_SIZE: usize = 200;
+/// Calls that are alike share a routine if they would take more than this in place.
+pub const IMAGE_CODE_IN_PLACE: usize = 600;

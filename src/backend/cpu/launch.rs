@@ -12,15 +12,24 @@ pub struct Launch {
     pub subgroup_size: u32,
     /// Workgroups too small to fill a vector run side by side, so many at a time along x.
     pub packed_groups: u32,
-    /// Whether the shader uses images, whose texels lie side by side along x.
-    pub walks_images: bool,
+    /// `None` unless the vectoriser will meet image calls.
+    pub images: Option<Images>,
     /// The invocations in a row of the packed workgroups, if they run row by row, not one by one.
     pub row: Option<u32>,
 }
 
+/// What a shader's image calls mean for its vectors.
+#[derive(Debug, Clone, Copy)]
+pub struct Images {
+    /// Whether any is not of a texel buffer, so that neighbours along x are likely to be so in memory.
+    pub have_rows: bool,
+    /// Whether every texel that is read is known to fit a word.
+    pub are_narrow: bool,
+}
+
 impl Launch {
     pub fn new(size: [u32; 3], subgroup_size: u32) -> Self {
-        Self { size, subgroup_size, packed_groups: 1, walks_images: false, row: None }
+        Self { size, subgroup_size, packed_groups: 1, images: None, row: None }
     }
 
     /// Puts as many workgroups side by side as fit a register, unless their invocations cooperate.
@@ -34,7 +43,8 @@ impl Launch {
         if cooperates {
             return;
         }
-        let has_rows = self.walks_images && costs::IMAGE_ROW.is_multiple_of(self.size[0]);
+        let has_rows = self.images.is_some_and(|images| images.have_rows)
+            && costs::IMAGE_ROW.is_multiple_of(self.size[0]);
         self.row = has_rows.then_some(costs::IMAGE_ROW);
         self.packed_groups = match self.row {
             Some(row) => row / self.size[0],

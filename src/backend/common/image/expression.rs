@@ -145,6 +145,9 @@ impl<'a> Expr<'a> {
 
     fn compare(self, int: IntPredicate, float: FloatPredicate, right: impl Operand<'a>) -> Self {
         let [left, right] = Self::alike([self, self.like(right)]);
+        if left == right && int == IntPredicate::EQ && !self.is_float() {
+            return self.flag(true);
+        }
         self.with(match self.is_float() {
             true => self.b.fcmp(float, left, right),
             false => self.b.icmp(int, left, right),
@@ -174,7 +177,9 @@ impl<'a> Expr<'a> {
     }
 
     pub fn is_finite(self) -> Self {
-        self.math("fabs").less(f64::INFINITY)
+        // The classes from negative to positive normal numbers.
+        const FINITE: u32 = 0x1f8;
+        self.with(self.b.math("is.fpclass", &[self.value, self.b.u32(FINITE)]))
     }
 
     /// A bit for each lane of a condition.

@@ -12,16 +12,20 @@ pub struct Texels<'a> {
     pub bytes: u32,
     /// So many from the first may be read, even those that no lane asks for.
     pub count: Expr<'a>,
+    /// Whether all that the view's extent names is among them. A null view's is not, nor that of a
+    /// view with smaller texels than the shader says.
+    pub is_whole: Expr<'a>,
     /// Whether the code serves this size alone, and so may be long to be quick.
     pub is_only_size: bool,
 }
 
-/// The texel at index `line + x`, if it is `inside` the image.
+/// The texel at index `line + x`, if the image has that line and the line has that x.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
     pub line: Expr<'a>,
     pub x: Expr<'a>,
-    pub inside: Expr<'a>,
+    pub has_line: Expr<'a>,
+    pub has_x: Expr<'a>,
 }
 
 /// How the places of one read lie.
@@ -63,7 +67,7 @@ impl<'a> Lanes<'a> for Alone {
             let parts = Expr::lanes(b, texel.set_volatile(self.coherent));
             std::array::from_fn(|index| parts.get(index).map_or(zero, |part| part.resize(b.i32())))
         };
-        places.iter().map(|&place| place.inside.branch(|| load(place), || [zero; 4])).collect()
+        places.iter().map(|&place| texels.has(place).branch(|| load(place), || [zero; 4])).collect()
     }
 
     fn write(&self, texels: Texels<'a>, place: Place<'a>, words: Words<'a>) {
@@ -74,7 +78,7 @@ impl<'a> Lanes<'a> for Alone {
             b.store(texel, texels.pointer(place.index()), texels.bytes).set_volatile(self.coherent);
             []
         };
-        place.inside.branch(store, || []);
+        texels.has(place).branch(store, || []);
     }
 }
 
@@ -83,6 +87,11 @@ impl<'a> Texels<'a> {
     pub fn ty(self) -> Type<'a> {
         let b = self.address.b;
         if self.bytes > 4 { b.i32().vector(self.bytes / 4) } else { b.int(8 * self.bytes) }
+    }
+
+    /// Whether there is a texel at `place`, which is then safe to reach.
+    pub fn has(self, place: Place<'a>) -> Expr<'a> {
+        self.is_whole & place.has_line & place.has_x
     }
 
     /// The pointer to the texel at a scalar index.

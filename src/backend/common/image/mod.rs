@@ -48,13 +48,13 @@ pub fn lower_where(
     chosen: impl Fn(&ImageCall<'_>) -> bool,
 ) -> Result<()> {
     let b = Builder::new(function.module());
-    let calls = ImageCall::all_in(function).into_iter();
-    let mut calls: Vec<_> = calls.map(|(call, at)| without_gradients(&b, call, at)).collect();
+    ImageCall::each_in(function).for_each(|(call, at)| replace_gradients(&b, call, at));
+    let mut calls = ImageCall::all_in(function);
     calls.retain(|(call, _)| chosen(call));
     if !calls.is_empty() {
         keep_loops_rolled(function, bound, &calls);
     }
-    for (call, instruction) in calls {
+    for (call, instruction) in ImageCall::each_in(function).filter(|(call, _)| chosen(call)) {
         let build = || lower(&b, call, bound, instruction.ty());
         match b.with_control_flow(instruction, build)?.as_slice() {
             [] => instruction.erase(),
@@ -64,23 +64,17 @@ pub fn lower_where(
     Ok(())
 }
 
-fn without_gradients<'a>(
-    b: &'a Builder<'a>,
-    mut call: ImageCall<'a>,
-    instruction: Value<'a>,
-) -> (ImageCall<'a>, Value<'a>) {
+fn replace_gradients<'a>(b: &'a Builder<'a>, mut call: ImageCall<'a>, instruction: Value<'a>) {
     let Some((gradients, given)) = call.operands.gradients.take().zip(call.operands.coordinates)
     else {
-        return (call, instruction);
+        return;
     };
     b.move_before(instruction);
     let view = View::new(Descriptor::Named(b, call.image), call.shape, Known::NOTHING);
     let gradients = gradients.map(|gradient| Expr::lanes(b, gradient));
     let lod = sampling::lod_of_gradients(&view, &Expr::lanes(b, given), gradients);
     call.operands.lod = Some(lod.value);
-    let replacement = call.build(b, instruction.ty());
-    instruction.replace_with(replacement);
-    (call, replacement)
+    instruction.replace_with(call.build(b, instruction.ty()));
 }
 
 /// A call that samples, or decodes any format, becomes hundreds of instructions. Unrolling a loop
@@ -157,8 +151,8 @@ fn atomic<'a>(
     };
     let format = TexelFormat::of(if ty.bits() == 64 { Format::R64_UINT } else { Format::R32_UINT });
     let view = View::new(descriptor, call.shape, Known { format, ..Known::NOTHING });
-    let (level, place) = view.locate_given(operands);
-    let pointer = view.texels(&level, ty.bytes()).pointer(place.index());
+    let (texels, place) = (view.texels(ty.bytes()), view.locate_given(operands));
+    let pointer = texels.pointer(place.index());
     let value = scalar(&operands.value)?;
     let update: Box<dyn FnOnce() -> _> = match call.op {
         ImageOp::Atomic(op) => Box::new(move || b.atomic(op, pointer, value)),
@@ -167,5 +161,5 @@ fn atomic<'a>(
             Box::new(move || b.extract_value(b.compare_exchange(pointer, expected, value), 0))
         }
     };
-    Ok(b.if_else(place.inside.value, || vec![update()], || vec![ty.zero()]))
+    Ok(b.if_else(texels.has(place).value, || vec![update()], || vec![ty.zero()]))
 }

@@ -38,6 +38,14 @@ impl States {
         Self { views, samplers }
     }
 
+    /// Whether a sample may take more than one texel.
+    pub fn may_blend(&self) -> bool {
+        let linear = 1 << SamplerState::MAGNIFIES_LINEARLY | 1 << SamplerState::MINIFIES_LINEARLY;
+        self.samplers.is_empty()
+            || self.samplers.iter().any(|state| state.0 & linear != 0)
+            || self.views.iter().any(|state| state.has_levels())
+    }
+
     /// Each format that the call may meet, or none if it may meet any.
     pub fn formats<T>(&self, call: &ImageCall<'_, T>) -> Vec<TexelFormat> {
         let bound = self.views.iter().map(|state| state.texel_format());
@@ -86,19 +94,14 @@ impl<'a> Operation<'_, 'a> {
     }
 
     fn transfer(&self, view: &View<'a>) -> Vec<Expr<'a>> {
-        let (level, place) = view.locate_given(&self.call.operands);
+        let place = view.locate_given(&self.call.operands);
         match self.call.operands.value.as_deref() {
             Some(&[red, green, blue, alpha]) => {
-                view.write(
-                    self.lanes,
-                    &level,
-                    place,
-                    view.format.encode([red, green, blue, alpha]),
-                );
+                view.write(self.lanes, place, view.format.encode([red, green, blue, alpha]));
                 Vec::new()
             }
             _ => {
-                let words = view.read(self.lanes, &level, &[place], Spacing::Any)[0];
+                let words = view.read(self.lanes, &[place], Spacing::Any)[0];
                 view.format.scale(view.format.unpack(words, self.ty)).into()
             }
         }

@@ -55,13 +55,17 @@ impl<'a> AddressMode<'a> {
         self.0.equals(mode.as_raw())
     }
 
+    pub fn clamps_to_edge(self) -> Expr<'a> {
+        self.is(Mode::CLAMP_TO_EDGE)
+    }
+
     pub fn has_border(self) -> Expr<'a> {
         self.is(Mode::CLAMP_TO_BORDER)
     }
 
     /// Whether it is known to leave neighbours side by side and in order, or on one texel.
     pub fn keeps_order(self) -> bool {
-        (self.is(Mode::CLAMP_TO_EDGE) | self.has_border()).known() == Some(true)
+        (self.clamps_to_edge() | self.has_border()).known() == Some(true)
     }
 
     /// Applies it to a whole float. Floats spare the integer division that no vector unit has.

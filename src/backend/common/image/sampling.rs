@@ -111,7 +111,7 @@ impl<'a> Sampling<'_, 'a> {
     pub fn gather(&self, channel: u32) -> Texel<'a> {
         const CORNERS: [usize; 4] = [0b10, 0b11, 0b01, 0b00];
         let (zero, linear) = (self.view.int(0), self.view.int(0).flag(true));
-        let texels = self.taps(&self.footprint(zero, linear), linear);
+        let texels = self.taps(&self.footprint(zero, linear, false), linear);
         CORNERS.map(|corner| self.finish(texels[corner % texels.len()])[channel as usize])
     }
 
@@ -133,7 +133,7 @@ impl<'a> Sampling<'_, 'a> {
     }
 
     fn filter(&self, level: Expr<'a>, linear: Expr<'a>) -> Texel<'a> {
-        let (footprint, format) = (self.footprint(level, linear), self.view.format);
+        let (footprint, format) = (self.footprint(level, linear, true), self.view.format);
         let texels = self.taps(&footprint, linear);
         let may_be_huge = format.is(Numeric::Float) | format.is(Numeric::SmallFloat);
         let may_be_huge = may_be_huge & linear.flag(self.operands.reference.is_none());
@@ -141,15 +141,25 @@ impl<'a> Sampling<'_, 'a> {
         linear.branch(blend, || texels[0])
     }
 
-    fn footprint(&self, lod: Expr<'a>, linear: Expr<'a>) -> Footprint<'a> {
+    /// If the texels will be weighed, one that has no weight may be any other.
+    fn footprint(&self, lod: Expr<'a>, linear: Expr<'a>, is_weighed: bool) -> Footprint<'a> {
         let (level, face) = (self.view.level(lod), face_toward(self.view, self.given));
         let coordinates = face.map_or(self.given.to_vec(), |face| face.coordinates(self.given));
-        let along = |(axis, size): (usize, &Expr<'a>)| {
-            let size = size.to_float();
+        let may_clamp_early = is_weighed && face.is_none() && self.operands.offset.is_none();
+        let along = |(axis, &texels): (usize, &Expr<'a>)| {
+            let (size, mode) = (texels.to_float(), self.sampler.address_modes[axis]);
             let scaled =
                 self.sampler.unnormalized.select(coordinates[axis], coordinates[axis] * size);
             let position = scaled - linear.select(size.like(0.5), 0.0);
+            let clamps_early = mode.clamps_to_edge() & size.flag(may_clamp_early);
+            let position = clamps_early.select(position.clamp(0.0, size - 1.0), position);
             let mut origin = position.math("floor");
+            if clamps_early.known() == Some(true) {
+                // What the rest gives then, by a shorter way.
+                let first = position.to_int();
+                let indices = [first, (first + 1).min(texels - 1)];
+                return (indices.map(|at| Coordinate { at, is_confined: true }), position - origin);
+            }
             let fraction = (position - origin).min(NEARLY_ONE);
             if face.is_some() {
                 // Only a linear filter crosses to another face.
@@ -160,7 +170,7 @@ impl<'a> Sampling<'_, 'a> {
             }
             let index = |at| match face {
                 Some(_) => Coordinate::any(at),
-                None => self.sampler.address_modes[axis].wrap(at, size),
+                None => mode.wrap(at, size),
             };
             ([origin, origin + 1.0].map(index), fraction)
         };
@@ -172,7 +182,7 @@ impl<'a> Sampling<'_, 'a> {
     fn taps(&self, footprint: &Footprint<'a>, linear: Expr<'a>) -> Vec<Texel<'a>> {
         let (view, zero) = (self.view, self.view.int(0));
         let read = |places: &[Place<'a>], spacing| {
-            let words = view.read(self.lanes, &footprint.level, places, spacing);
+            let words = view.read(self.lanes, places, spacing);
             let texels = words.into_iter().map(|words| view.format.unpack(words, self.ty));
             texels.zip(places).map(|(texel, &at)| self.tap(texel, at)).collect::<Vec<_>>()
         };
@@ -203,11 +213,12 @@ impl<'a> Sampling<'_, 'a> {
     fn tap(&self, mut texel: Texel<'a>, at: Place<'a>) -> Texel<'a> {
         let (format, sampler) = (self.view.format, &self.sampler);
         let modes = sampler.address_modes[..self.view.shape.axes() as usize].iter();
-        let has_border = modes.fold(at.inside.flag(false), |any, mode| any | mode.has_border());
+        let has_border = modes.fold(at.x.flag(false), |any, mode| any | mode.has_border());
         for (value, field) in texel.iter_mut().zip(format.channels) {
             let border = field.is_alpha.select(sampler.border_alpha, sampler.border_color);
             let border = format.unscale(field, border.resize(self.ty.as_int()).bitcast(self.ty));
-            *value = (has_border & field.is_stored() & !at.inside).select(border, *value);
+            *value =
+                (has_border & field.is_stored() & !(at.has_line & at.has_x)).select(border, *value);
         }
         if let Some(reference) = &self.operands.reference {
             texel = format.scale(texel);

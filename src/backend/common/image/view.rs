@@ -67,8 +67,9 @@ pub struct View<'a> {
     pub extent: Vec<Expr<'a>>,
     address: Expr<'a>,
     layer_stride: Expr<'a>,
-    /// Whether it has texels, and they have the format's size.
-    is_usable: Expr<'a>,
+    reach: Expr<'a>,
+    /// Whether it has texels of the format's size. Only the width can be zero, unless it is null.
+    is_whole: Expr<'a>,
 }
 
 /// One mip level.
@@ -101,11 +102,13 @@ impl<'a> View<'a> {
                 offset_of!(ImageDescriptor, view.$field)
             };
         }
-        let texel_bytes = descriptor.word(at!(texel_bytes));
+        const { assert!(at!(numeric) == at!(texel_bytes) + 2) };
+        let halves = descriptor.word(at!(texel_bytes));
+        let texel_bytes = halves & 0xffff;
         let channel = |index| descriptor.word(at!(channels) + index * size_of::<Channel>());
         let described = || Format {
             bytes: texel_bytes,
-            numeric: descriptor.word(at!(numeric)),
+            numeric: halves >> 16,
             channels: std::array::from_fn(|index| Field::unpack(channel(index))),
         };
         let format = known.format.map_or_else(described, |it| Format::constant(texel_bytes, it));
@@ -120,8 +123,8 @@ impl<'a> View<'a> {
             samples: descriptor.word(at!(samples)),
             address: descriptor.load(descriptor.builder().i64(), at!(address)),
             layer_stride: descriptor.word(at!(layer_stride)),
-            // Only the width can be zero in a view that is not null.
-            is_usable: texel_bytes.equals(format.bytes) & !extent[0].equals(0),
+            reach: descriptor.word(at!(reach)),
+            is_whole: texel_bytes.equals(format.bytes) & !extent[0].equals(0),
             extent,
         }
     }
@@ -144,13 +147,13 @@ impl<'a> View<'a> {
     pub fn level(&self, lod: Expr<'a>) -> Level<'a> {
         let zero = self.int(0);
         if lod.value.is_zero() || !self.known.may_have_levels {
-            let exists = self.is_usable & lod.equals(0);
+            let exists = lod.equals(0);
             return Level { extent: self.extent.clone(), start: zero, exists };
         }
-        let exists = self.is_usable & lod.below(self.levels);
+        let exists = lod.below(self.levels);
         let larger_levels = exists.select(lod, 0);
         let [start] = zero.count_up([lod.like(0)], |larger, [start]| {
-            let texels = area(&self.extent_at(larger));
+            let texels = self.extent_at(larger).into_iter().fold(self.int(1), |area, it| area * it);
             (
                 [start + larger.below(larger_levels).select(texels, 0)],
                 (larger + 1).below(larger_levels),
@@ -166,63 +169,53 @@ impl<'a> View<'a> {
         coordinates: &[Coordinate<'a>],
         sample: Option<Expr<'a>>,
     ) -> Place<'a> {
-        let (mut line, mut x, mut inside) = (self.int(0), self.int(0), level.exists);
+        let (zero, yes) = (self.int(0), self.layers.flag(true));
+        let (mut line, mut x, mut has_line, mut has_x) = (zero, zero, level.exists, yes);
         let axes = coordinates.iter().copied().zip(level.extent.iter().copied());
         let sample = sample.map(|sample| (Coordinate::any(sample), self.samples));
         for (Coordinate { at, is_confined }, size) in axes.rev().chain(sample) {
-            inside = if is_confined { inside } else { inside & at.below(size) };
             (line, x) = ((line + x) * size, at);
+            (has_line, has_x) = (has_line & has_x, if is_confined { yes } else { at.below(size) });
         }
         if let Some(layer) = coordinates.get(level.extent.len()) {
-            inside = inside & layer.at.below(self.layers);
+            has_line = has_line & layer.at.below(self.layers);
             line = line + layer.at * self.layer_stride;
         }
-        Place { line: line + level.start, x, inside }
+        Place { line: line + level.start, x, has_line, has_x }
     }
 
     /// The texel that a call without a sampler names.
-    pub fn locate_given(
-        &self,
-        operands: &ImageOperands<'a, Vec<Expr<'a>>>,
-    ) -> (Level<'a>, Place<'a>) {
+    pub fn locate_given(&self, operands: &ImageOperands<'a, Vec<Expr<'a>>>) -> Place<'a> {
         let level = self.level(operands.lod.as_ref().map_or(self.int(0), |lod| lod[0]));
         let given = operands.coordinates.iter().flatten();
         let coordinates: Vec<_> = given.copied().map(Coordinate::any).collect();
-        let place = self.locate(&level, &coordinates, operands.sample.as_ref().map(|it| it[0]));
-        (level, place)
+        self.locate(&level, &coordinates, operands.sample.as_ref().map(|it| it[0]))
     }
 
-    /// The view's memory up to the end of `level`, taken as texels of `bytes`.
-    pub fn texels(&self, level: &Level<'a>, bytes: u32) -> Texels<'a> {
-        let mut count = area(&level.extent);
-        if self.shape.multisampled {
-            count = count * self.samples;
-        }
-        if self.shape.is_layered() {
-            count = count + (self.layers - 1).max(0) * self.layer_stride;
-        }
-        let count = self.is_usable.select(count + level.start, 0);
-        Texels { address: self.address, bytes, count, is_only_size: self.known.format.is_some() }
+    /// The view's memory, taken as texels of `bytes`.
+    pub fn texels(&self, bytes: u32) -> Texels<'a> {
+        let (address, count) = (self.address, self.reach >> bytes.ilog2() as i32);
+        let is_only_size = self.known.format.is_some();
+        Texels { address, bytes, count, is_whole: self.is_whole, is_only_size }
     }
 
     pub fn read(
         &self,
         lanes: &dyn Lanes<'a>,
-        level: &Level<'a>,
         places: &[Place<'a>],
         spacing: Spacing,
     ) -> Vec<Words<'a>> {
         if self.format.bytes.value.is_zero() {
             return vec![[self.int(0); 4]; places.len()];
         }
-        let read = |bytes| lanes.read(self.texels(level, bytes), places, spacing).concat();
+        let read = |bytes| lanes.read(self.texels(bytes), places, spacing).concat();
         self.by_size(&TEXEL_SIZES, &read).as_chunks().0.to_vec()
     }
 
-    pub fn write(&self, lanes: &dyn Lanes<'a>, level: &Level<'a>, at: Place<'a>, words: Words<'a>) {
+    pub fn write(&self, lanes: &dyn Lanes<'a>, at: Place<'a>, words: Words<'a>) {
         if !self.format.bytes.value.is_zero() {
             self.by_size(&TEXEL_SIZES, &|bytes| {
-                lanes.write(self.texels(level, bytes), at, words);
+                lanes.write(self.texels(bytes), at, words);
                 Vec::new()
             });
         }
@@ -236,8 +229,4 @@ impl<'a> View<'a> {
             _ => is_first.branch_on_lists(run, || self.by_size(&sizes[1..], access)),
         }
     }
-}
-
-fn area<'a>(extent: &[Expr<'a>]) -> Expr<'a> {
-    extent[1..].iter().fold(extent[0], |area, &size| area * size)
 }

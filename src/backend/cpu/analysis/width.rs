@@ -7,7 +7,7 @@
 use super::access::{Access, Memory, Operation};
 use super::indices;
 use super::shapes::Shapes;
-use crate::backend::cpu::image::calls::Scalar;
+use crate::backend::cpu::launch::Launch;
 use crate::backend::cpu::{Isa, MIN_SUBGROUP_SIZE, costs};
 use crate::ir::{Call, Cfg, Opcode, Value};
 
@@ -20,10 +20,6 @@ pub fn choose<'c>(cfg: &Cfg<'c>, isa: Isa, invocations: u32) -> Shapes<'c> {
         if next.0 < best.0 * costs::WORTH_WIDENING { next } else { best }
     };
     let widest = (2 * isa.lanes()).min(invocations.next_power_of_two()).max(MIN_SUBGROUP_SIZE);
-    if cfg.instructions().any(Scalar::is) {
-        // The code for images works on one register, and is as quick for any pattern.
-        return Shapes::new(cfg, widest.min(isa.lanes()), invocations);
-    }
     let mut best = priced(widest);
     if widest > isa.lanes() && size(cfg, &best.1) > costs::LARGEST_TO_DOUBLE {
         best = priced(isa.lanes());
@@ -37,6 +33,16 @@ pub fn choose<'c>(cfg: &Cfg<'c>, isa: Isa, invocations: u32) -> Shapes<'c> {
         best = better(best, priced(1));
     }
     best.1
+}
+
+/// The code for images is as quick for any pattern, and needs many registers.
+pub fn choose_with_images<'c>(cfg: &Cfg<'c>, isa: Isa, launch: Launch) -> Shapes<'c> {
+    let is_light =
+        launch.images.is_some_and(|images| images.are_narrow || !isa.has_mask_registers());
+    let doubles =
+        is_light && launch.row.is_some() && cfg.instructions().count() <= costs::LARGEST_TO_DOUBLE;
+    let width = (isa.lanes() << u32::from(doubles)).min(launch.invocations().next_power_of_two());
+    Shapes::new(cfg, width.max(MIN_SUBGROUP_SIZE), launch.invocations())
 }
 
 fn is_irregular<'c>(shapes: &Shapes<'c>, access: &Access<'c>) -> bool {

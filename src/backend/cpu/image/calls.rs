@@ -21,7 +21,7 @@ pub type Listed<'c> = ImageCall<'c, Vec<Value<'c>>>;
 /// Turns each image call into its scalar form.
 pub fn split(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let b = Builder::new(function.module());
-    for (call, instruction) in ImageCall::all_in(function) {
+    for (call, instruction) in ImageCall::each_in(function) {
         b.move_before(instruction);
         let mut arguments = instruction.operands()[..Listed::HEAD].to_vec();
         for operand in call.operands.into_slots() {

@@ -1,6 +1,6 @@
 //! Builds the code of vectorised image calls.
 //!
-//! Calls that are alike share a routine, which works on one register of lanes. So thirteen taps
+//! Calls that are alike share a routine, which works on one or two registers of lanes. So thirteen taps
 //! take little longer to compile than one. A call that is alone or short is built in place.
 
 use super::calls::{Listed, Vectorized};
@@ -40,7 +40,7 @@ struct Group<'a> {
     sites: Vec<Site<'a>>,
 }
 
-/// The code of a group, for one register of lanes.
+/// The code of a group, for one or two registers of lanes.
 ///
 /// Its inputs are the pointers to the two descriptors, the mask, and the operands' components.
 struct Routine<'g, 'a> {
@@ -56,6 +56,10 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result
     for group in &find_groups(function, &unit.options.bound) {
         let routine = Routine::new(group, cpu.isa);
         let shared = routine.is_worth_sharing().then(|| routine.define(&apart)).transpose()?;
+        if shared.is_some() {
+            // Every vector that outlives a call is spilled, and should lie in one cache line.
+            function.add_attribute("alignstack", 4 * u64::from(cpu.isa.lanes()));
+        }
         // From the end, so that each split of a block moves few instructions.
         for site in group.sites.iter().rev() {
             let run = |inputs: &[_]| match shared {
@@ -159,7 +163,7 @@ impl<'g, 'a> Routine<'g, 'a> {
         {
             varies[index] |= component.ty().is_vector();
         }
-        let width = group.sites[0].head.mask.ty().lanes().min(isa.lanes());
+        let width = group.sites[0].head.mask.ty().lanes().min(2 * isa.lanes());
         Self { group, isa, width, varies }
     }
 
@@ -167,9 +171,15 @@ impl<'g, 'a> Routine<'g, 'a> {
         let Group { form, sites } = self.group;
         let Site { call, head, .. } = &sites[0];
         let copies = sites.len() * (head.mask.ty().lanes() / self.width) as usize;
-        let is_short =
-            form.states.formats(call).len() == 1 && form.is_row && self.isa.has_mask_registers();
-        copies > if is_short { costs::SHORT_IMAGE_COPIES } else { 1 }
+        let size = match form.op {
+            _ if form.states.formats(call).len() != 1 => return copies > 1,
+            _ if form.is_row && self.isa.has_mask_registers() => costs::ROW_SIZE,
+            ImageOp::Sample if form.states.may_blend() => costs::FILTER_SIZE,
+            ImageOp::Gather(_) => costs::GATHER_SIZE,
+            _ => costs::TEXEL_SIZE,
+        };
+        let registers = self.width.div_ceil(self.isa.lanes()) as usize;
+        copies > 1 && copies * registers * size > costs::IMAGE_CODE_IN_PLACE
     }
 
     fn define(&self, b: &'a Builder<'a>) -> Result<Function<'a>> {
@@ -224,7 +234,7 @@ impl<'g, 'a> Routine<'g, 'a> {
         Ok((!vectors.is_empty()).then(|| join(b, &vectors)))
     }
 
-    /// Has `run` work on each register of a site's lanes, and puts their channels together.
+    /// Has `run` work on each such part of a site's lanes, and puts their channels together.
     fn in_pieces(
         &self,
         b: &'a Builder<'a>,

@@ -19,6 +19,7 @@ mod vectors;
 mod windows;
 
 use super::Cpu;
+use super::launch::Images;
 use crate::Result;
 use crate::abi::{Channel, TexelFormat};
 use crate::backend::common::image::{self, States};
@@ -36,12 +37,18 @@ pub fn lower(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Resu
     if calls.iter().any(|(call, _)| !is_kept(call) && !is_query(call.op)) {
         function.module().alias_buffers();
     }
-    let has_rows =
-        |call: &ImageCall<'_>| is_kept(call) && call.shape.dimension != Dimension::Buffer;
-    cpu.launch.walks_images = calls.iter().any(|(call, _)| has_rows(call));
+    let kept = || calls.iter().map(|(call, _)| call).filter(|call| is_kept(call));
+    let is_narrow = |call| {
+        let formats = States::of(call, bound).formats(call);
+        !formats.is_empty() && formats.iter().all(|format| format.bytes <= 4)
+    };
+    cpu.launch.images = kept().next().map(|_| Images {
+        have_rows: kept().any(|call| call.shape.dimension != Dimension::Buffer),
+        are_narrow: kept().filter(|call| call.op != ImageOp::Store).all(is_narrow),
+    });
     image::lower_where(bound, function, |call| !is_kept(call))?;
     let b = Builder::new(function.module());
-    for (call, instruction) in ImageCall::all_in(function) {
+    for (call, instruction) in ImageCall::each_in(function) {
         drop_missing_channels(&b, call, instruction, &States::of(&call, bound).formats(&call));
     }
     Ok(())

@@ -1,42 +1,46 @@
 //! Reading texels that lie anywhere, with a load for each lane.
 //!
-//! That beats x86's gathers, most of all for wide texels and for the two neighbours of a linear
-//! filter, which are one load. The loads are many instructions, so each size has one routine.
+//! The two neighbours of a linear filter are one load. Where gathers are slow, the loads are many
+//! instructions, so each size has one routine.
 
 use super::columns::{self, join, part, run_type, words};
+use super::vectors::readable;
 use crate::backend::common::image::{Expr, Place, Spacing, Texels, Words};
-use crate::ir::{Builder, Effects, Function, Space};
+use crate::backend::cpu::Isa;
+use crate::ir::{Builder, Effects, Function, Space, Value};
 
 /// The most bytes that a lane loads at once.
 const WIDEST: u32 = 16;
 
-/// A lane whose texel is not inside gets any other, and zeros if the view has none.
+/// A lane that lacks its texel gets any other, or zeros if there is none [to read](readable).
 pub fn read<'a>(
-    texels: Texels<'a>,
+    isa: Isa,
     width: u32,
+    texels: Texels<'a>,
     places: &[Place<'a>],
     spacing: Spacing,
 ) -> Vec<Words<'a>> {
-    let (Texels { address, bytes, count, .. }, b) = (texels, texels.address.b);
+    let (Texels { address, bytes, .. }, b) = (texels, texels.address.b);
     let zeros = b.add_constant("zeros", b.bytes(&[0; WIDEST as usize]), Space::FLAT, WIDEST);
-    let is_empty = count.with(b.lane(count.value, 0)).equals(0);
-    let base = is_empty.select(address.with(b.ptr_to_int(zeros, b.i64())), address);
-    let load = |base: Expr<'a>, index: Expr<'a>, loaded: u32| {
-        let offsets = (index * bytes as i32).spread(width);
-        let all = b.call(routine(b, loaded, width), &[base.value, offsets.value]);
-        (0..loaded.div_ceil(4)).map(|index| part(b, all, index, width)).collect::<Vec<_>>()
+    let base = |count: Expr<'a>| {
+        count.equals(0).select(address.with(b.ptr_to_int(zeros, b.i64())), address)
     };
     if spacing != Spacing::Pairs || 2 * bytes > WIDEST {
-        let last = (count - 1).max(0);
-        let alone = |at: &Place<'a>| words(b, &load(base, at.index().unsigned_min(last), bytes));
+        let alone = |&place: &Place<'a>| {
+            let count = readable(texels, place);
+            let index = place.index().unsigned_min((count - 1).max(0)).spread(width);
+            words(b, &load(isa, base(count), index, bytes, bytes))
+        };
         return places.iter().map(alone).collect();
     }
-    // A view's only texel is read with the neighbour that shares its alignment, and so its page.
-    let is_odd = !(address & bytes as i32).equals(0);
-    let lowest = (count.equals(1) & is_odd).select(count.like(-1), 0);
     let pair = |places: &[Place<'a>]| {
-        let start = places[0].index().min(count - 2).max(lowest);
-        let both = load(base - bytes as i32, start + 1, 2 * bytes);
+        let count = readable(texels, places[0]);
+        // A lone texel is read with the neighbour that shares its alignment, and so its page.
+        let before = (count.equals(1) & !(address & bytes as i32).equals(0)).resize(b.i32());
+        let [index, next] = [0, 1].map(|at| places[at].index());
+        let start = index.max(0).min((count - 2).max(0)).spread(width);
+        let both =
+            load(isa, base(count) - before.resize(b.i64()) * bytes as i32, start, bytes, 2 * bytes);
         let [first, second] = match both[..] {
             [value] => {
                 let (word, bits) = (Expr { b, value }, 8 * bytes as i32);
@@ -44,12 +48,33 @@ pub fn read<'a>(
             }
             _ => [0, 1].map(|half| words(b, &both[half * both.len() / 2..][..both.len() / 2])),
         };
-        [places[0], places[1]].map(|place| {
-            let is_first = place.index().equals(start);
-            std::array::from_fn(|index| is_first.select(first[index], second[index]))
+        [index, next].map(|index| {
+            let is_first = index.equals(start - before);
+            std::array::from_fn(|word| is_first.select(first[word], second[word]))
         })
     };
     places.chunks(2).flat_map(pair).collect()
+}
+
+/// The columns of the `bytes` that lie `index` steps of `stride` after an address.
+fn load<'a>(isa: Isa, base: Expr<'a>, index: Expr<'a>, stride: u32, bytes: u32) -> Vec<Value<'a>> {
+    let (b, width, offsets) = (base.b, index.ty().lanes(), index * stride as i32);
+    if !isa.gathers_quickly() || bytes < 4 {
+        let all = b.call(routine(b, bytes, width), &[base.value, offsets.value]);
+        return (0..bytes.div_ceil(4)).map(|index| part(b, all, index, width)).collect();
+    }
+    let size = bytes.min(8);
+    let gather = |start: u32| {
+        let pointers = b.offset(
+            b.int_to_ptr((base + start as i32).value, b.pointer(Space::FLAT)),
+            offsets.value,
+        );
+        let (ty, all) = (b.int(8 * size).vector(width), b.bool().vector(width).ones());
+        let run =
+            b.call_intrinsic("masked.gather", &[ty, pointers.ty()], &[pointers, all, ty.poison()]);
+        columns::of_run(b, b.bitcast(run, run_type(b, size, width)), size)
+    };
+    (0..bytes).step_by(size as usize).flat_map(gather).collect()
 }
 
 /// The function that loads `bytes` at an address plus each lane's offset, and gives their columns.

@@ -7,7 +7,7 @@
 //! | Others | [`scattered`] | A loop over the lanes |
 //! | Others, of an unknown size | A loop over the lanes | The same |
 
-use super::columns::{self, part, run_type, words};
+use super::columns::{self, join, part, run_type, words};
 use super::{scattered, windows};
 use crate::backend::common::image::{Alone, Expr, Lanes, Place, Spacing, Texels, Words};
 use crate::backend::cpu::Isa;
@@ -29,7 +29,8 @@ impl<'a> Lanes<'a> for Vectors<'a> {
 
     fn read(&self, texels: Texels<'a>, places: &[Place<'a>], spacing: Spacing) -> Vec<Words<'a>> {
         let b = self.mask.b;
-        let varies = |at: &Place<'a>| [at.line, at.x, at.inside].iter().any(|it| it.is_vector());
+        let varies =
+            |at: &Place<'a>| [at.line, at.x, at.has_line, at.has_x].iter().any(|it| it.is_vector());
         if !places.iter().any(varies) {
             return Alone { coherent: false }.read(texels, places, spacing);
         } else if self.first_x.is_none() && texels.is_only_size {
@@ -45,18 +46,20 @@ impl<'a> Lanes<'a> for Vectors<'a> {
     fn write(&self, texels: Texels<'a>, place: Place<'a>, words: Words<'a>) {
         let (b, width) = (self.mask.b, self.width);
         let run = columns::to_run(b, &words.map(|word| word.spread(width).value), texels.bytes);
-        let (active, index) = (self.mask & place.inside, place.index().spread(width));
+        let (active, index) = (self.mask & texels.has(place), place.index().spread(width));
         let (firsts, mut is_quick) = match self.first_x {
             Some(x) => (vec![place.line + x], active.flag(true)),
             None => {
-                let half = width / 2;
+                let half = width.min(self.isa.lanes()) / 2;
                 let first_of_half =
                     index.with(b.swizzle(index.value, (0..width).map(|at| at / half * half)));
                 let steps: Vec<_> = (0..width).map(|lane| b.u32(lane % half)).collect();
                 let is_in_order =
                     index.equals(first_of_half + index.with(Value::const_vector(&steps)));
-                let firsts = [0, half].map(|lane| index.with(b.lane(index.value, lane)));
-                (firsts.into(), active.flag(texels.is_only_size) & (is_in_order | !active).all())
+                let firsts = (0..width)
+                    .step_by(half as usize)
+                    .map(|lane| index.with(b.lane(index.value, lane)));
+                (firsts.collect(), active.flag(texels.is_only_size) & (is_in_order | !active).all())
             }
         };
         let is_masked = self.isa.has_mask_registers();
@@ -105,18 +108,22 @@ impl<'a> Vectors<'a> {
         let (b, pointer) = (self.mask.b, texels.pointer(first));
         let ty = run_type(b, texels.bytes, self.width);
         if self.isa.masks_moves(texels.bytes) {
-            let (zeros, mask) = self.in_elements(ty.zero(), place.inside.spread(self.width).value);
+            let (zeros, mask) =
+                self.in_elements(ty.zero(), texels.has(place).spread(self.width).value);
             let overloads = [zeros.ty(), pointer.ty()];
             return b
                 .bitcast(b.call_intrinsic("masked.load", &overloads, &[pointer, mask, zeros]), ty);
         }
         let whole = || [first.with(b.load(ty, pointer, 1))];
-        place.inside.all().usually(whole, || [first.with(self.read_each(texels, place))])[0].value
+        texels.has(place).all().usually(whole, || [first.with(self.read_each(texels, place))])[0]
+            .value
     }
 
     fn read_each(&self, texels: Texels<'a>, place: Place<'a>) -> Value<'a> {
         let zeros = run_type(self.mask.b, texels.bytes, self.width).zero();
-        self.copy_each(texels, place.index(), place.inside, zeros, |image, staged| (image, staged))
+        self.copy_each(texels, place.index(), texels.has(place), zeros, |image, staged| {
+            (image, staged)
+        })
     }
 
     /// Puts `run` on the stack, copies each active lane's texel from the first to the second of the
@@ -159,25 +166,45 @@ impl<'a> Vectors<'a> {
 
     fn read_anywhere(
         &self,
-        mut texels: Texels<'a>,
+        texels: Texels<'a>,
         places: &[Place<'a>],
         spacing: Spacing,
     ) -> Vec<Words<'a>> {
-        let inside = places[0].inside;
-        let is_one_test =
-            !inside.is_vector() && places.iter().all(|it| it.inside.value == inside.value);
-        if is_one_test {
-            texels.count = inside.select(texels.count, 0);
-        }
-        let anywhere = || scattered::read(texels, self.width, places, spacing).concat();
-        let all = match windows::find(self.isa, self.width, texels, places, spacing) {
+        let (b, isa, width) = (self.mask.b, self.isa, self.width.min(self.isa.lanes()));
+        let in_register = |register| {
+            let own = move |all: Expr<'a>| match all.is_vector() {
+                true => all.with(part(b, all.value, register, width)),
+                false => all,
+            };
+            places.iter().map(move |&Place { line, x, has_line, has_x }| {
+                let [line, x, has_line, has_x] = [line, x, has_line, has_x].map(own);
+                Place { line, x, has_line, has_x }
+            })
+        };
+        let parts: Vec<_> = (0..self.width / width).flat_map(in_register).collect();
+        let anywhere = || scattered::read(isa, width, texels, &parts, spacing).concat();
+        let all = match windows::find(isa, width, texels, &parts, spacing) {
             Some(windows) => windows.fit.usually_on_lists(|| windows.read().concat(), anywhere),
             None => anywhere(),
         };
-        let own = |(words, place): (&Words<'a>, &Place<'a>)| match is_one_test {
-            true => *words,
-            false => words.map(|word| place.inside.select(word, 0)),
+        let joined = |index: usize| {
+            let parts: Vec<_> =
+                all[index..].iter().step_by(4 * places.len()).map(|it| it.value).collect();
+            if all[index].is_vector() { all[index].with(join(b, &parts)) } else { all[index] }
+        };
+        let all: Vec<_> = (0..4 * places.len()).map(joined).collect();
+        let own = |(words, place): (&Words<'a>, &Place<'a>)| {
+            let has_line = place.has_line | place.x.flag(!place.has_line.is_vector());
+            words.map(|word| (has_line & place.has_x).select(word, 0))
         };
         all.as_chunks().0.iter().zip(places).map(own).collect()
+    }
+}
+
+/// How many texels may be read for a place: none if all lanes lack its line.
+pub fn readable<'a>(texels: Texels<'a>, place: Place<'a>) -> Expr<'a> {
+    match place.has_line.is_vector() {
+        true => texels.count,
+        false => place.has_line.select(texels.count, 0),
     }
 }

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::backend::common::unroll;
 use crate::backend::cpu::Cpu;
 use crate::backend::cpu::costs::{UNROLLED_INSTRUCTIONS, UNROLLED_ITERATIONS};
-use crate::ir::{Cfg, Function, Loop, Opcode, Space, Value};
+use crate::ir::{Cfg, Function, ImageCall, Loop, Opcode, Space, Value};
 use crate::model::Unit;
 use rustc_hash::FxHashSet;
 
@@ -20,7 +20,14 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result
         false => 1,
     };
     let cfg = Cfg::new(function);
-    cfg.loops.iter().for_each(|cycle| cfg.hint(cycle, &[]));
+    for cycle in &cfg.loops {
+        // LLVM takes an image call for short. Alone in a loop it is built in place, which is best.
+        let mut instructions =
+            cfg.blocks[cycle.blocks.clone()].iter().flat_map(|it| it.instructions());
+        let has_image =
+            cpu.launch.images.is_some() && instructions.any(|it| ImageCall::of(it).is_some());
+        cfg.hint(cycle, if has_image { &["llvm.loop.unroll.disable"] } else { &[] });
+    }
     let budget = |cycle: &Loop, trips| {
         let counters = || cfg.blocks[cycle.blocks.start].phis();
         if trips <= UNROLLED_ITERATIONS && indexes_private_memory(&counters()) {

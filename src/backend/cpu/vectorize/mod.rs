@@ -93,6 +93,7 @@ pub fn run(unit: &mut Unit<'_>, scalar: Function<'_>, cpu: &mut Cpu) -> Result<(
     }
     let shapes = match unit.reflection.uses_subgroups {
         true => Shapes::new(&cfg, launch.subgroup_size, launch.invocations()),
+        false if launch.images.is_some() => width::choose_with_images(&cfg, isa, launch),
         false => width::choose(&cfg, isa, launch.invocations()),
     };
     let schedule = Schedule::new(&cfg, unit.reflection.may_wait);
