@@ -11,7 +11,7 @@ use super::{Data, Flags, Id, Instruction, Kind, Translator, Ty};
 use crate::error::{ensure, invalid};
 use crate::ir::{
     Call, Encoding, Fragment, Handle, MatrixAccess, MatrixConversion, MatrixProduct, MatrixRole,
-    MatrixShape, Opcode, Value,
+    MatrixShape, Opcode, Type, Value,
 };
 use crate::{Error, Result};
 use spirv::{
@@ -193,26 +193,64 @@ impl<'a> Translator<'a> {
         let c = operand(2, MatrixRole::Accumulator, Flags::MATRIX_C_SIGNED_COMPONENTS_KHR)?;
         let sizes = [a.shape.rows, a.shape.columns, b.shape.columns];
         ensure!(sizes == [c.shape.rows, b.shape.rows, c.shape.columns], "the sizes do not match");
-        let is_float = |it: Fragment<'a>| {
-            it.value.ty().scalar().is_float()
-                || !matches!(it.shape.encoding, Encoding::Plain | Encoding::Signed)
-        };
-        let is_mixed = is_float(a) != is_float(c) || is_float(b) != is_float(c);
-        if is_mixed || self.operand(inst.word(2)?)?.ty.shape != ty.shape {
+        let (shape, result) = (shape_of(ty)?, ty.numeric()?);
+        ensure!(
+            MatrixShape { encoding: shape.encoding, ..c.shape } == shape,
+            "the result has another shape"
+        );
+        let floats = [a, b, c].map(|it| is_float(it.shape, it.value.ty()));
+        // A device may lay out another type in another way.
+        let is_converted = c.value.ty() != result
+            || self.operand(inst.word(2)?)?.ty.small_float() != ty.small_float();
+        if floats != [is_float(shape, result); 3] || (is_converted && self.subgroup_size.is_none())
+        {
             return Err(Error::unsupported("a product of matrices with these component types"));
         }
         self.charge(u64::from(ty.part_count() * a.shape.columns).isqrt())?;
-        if c.value.ty() != ty.numeric()? {
-            let sum = MatrixProduct { a, b, c }.build(self.b);
-            return self.convert_to_float(inst, sum, ty);
-        } else if is_float(c) || !flags.contains(Flags::SATURATING_ACCUMULATION_KHR) {
-            return Ok(MatrixProduct { a, b, c }.build(self.b));
+        let product = MatrixProduct { a, b, c };
+        if floats[0] {
+            self.sum_floats(inst, product, ty)
+        } else {
+            self.sum_integers(product, flags, result)
+        }
+    }
+
+    /// Adds up in the wider of the types of C and of the result.
+    fn sum_floats(
+        &self,
+        inst: Instruction<'a>,
+        mut product: MatrixProduct<'a>,
+        ty: Ty<'a>,
+    ) -> Result<Value<'a>> {
+        let (b, result) = (self.b, ty.numeric()?);
+        if result.bits() > product.c.value.ty().bits() {
+            product.c.value = b.resize_float(product.c.value, result);
+        }
+        let sum = product.build(b);
+        if sum.ty() == result { Ok(sum) } else { self.convert_to_float(inst, sum, ty) }
+    }
+
+    fn sum_integers(
+        &self,
+        mut product: MatrixProduct<'a>,
+        flags: CooperativeMatrixOperands,
+        result: Type<'a>,
+    ) -> Result<Value<'a>> {
+        let (b, Fragment { shape, value }) = (self.b, product.c);
+        let is_signed = shape.encoding == Encoding::Signed;
+        let addend = b.resize(value, result, is_signed);
+        if !flags.contains(CooperativeMatrixOperands::SATURATING_ACCUMULATION_KHR) {
+            product.c.value = addend;
+            return Ok(product.build(b));
+        }
+        let to_signed =
+            flags.contains(CooperativeMatrixOperands::MATRIX_RESULT_SIGNED_COMPONENTS_KHR);
+        if is_signed != to_signed || result.bits() < value.ty().bits() {
+            return Err(Error::unsupported("a saturating product whose result cannot hold C"));
         }
         // Only the last addition saturates. A product that overflows by itself is undefined.
-        let zero = Fragment { value: c.value.ty().zero(), ..c };
-        let is_signed = flags.contains(Flags::MATRIX_RESULT_SIGNED_COMPONENTS_KHR);
-        let product = MatrixProduct { a, b, c: zero }.build(self.b);
-        Ok(self.b.math(if is_signed { "sadd.sat" } else { "uadd.sat" }, &[product, c.value]))
+        product.c.value = result.zero();
+        Ok(b.math(if is_signed { "sadd.sat" } else { "uadd.sat" }, &[product.build(b), addend]))
     }
 
     /// An operand of a product. Of the small floats, our own code generators get only factors of
@@ -243,6 +281,10 @@ fn shape_of(ty: Ty<'_>) -> Result<MatrixShape> {
         Kind::Cooperative(.., shape) => Ok(shape),
         _ => Err(invalid!("the type %{} is not a cooperative matrix", ty.id)),
     }
+}
+
+fn is_float(shape: MatrixShape, vector: Type<'_>) -> bool {
+    vector.scalar().is_float() || !matches!(shape.encoding, Encoding::Plain | Encoding::Signed)
 }
 
 fn is_conversion(op: Op) -> bool {

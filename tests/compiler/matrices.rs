@@ -71,6 +71,7 @@ fn a_bad_instruction_is_refused() {
         ("%m = OpCooperativeMatrixMulAddKHR %Narrow %a %b %narrow", true, "sizes do not match"),
         ("%m = OpCooperativeMatrixMulAddKHR %Integers %a %b %integers", false, "component types"),
         ("%m = OpCooperativeMatrixMulAddKHR %Integers %a %b %c", false, "component types"),
+        ("%m = OpCooperativeMatrixMulAddKHR %Narrow %a %b %c", true, "another shape"),
         ("%m = OpConvertFToU %Integers %a", false, "another shape"),
         ("%m = OpMatrixTimesScalar %C %c %one", true, "type"),
     ];

@@ -5,8 +5,9 @@ use crate::number::Scalar::{self, Encoded, Float, Int, Uint};
 use crate::number::{Expected, Number};
 use crate::small_float;
 use fastrand::Rng;
+use rspirv::binary::Assemble;
 use rspirv::spirv::FPEncoding::{BFloat16KHR, Float8E4M3EXT, Float8E5M2EXT};
-use rspirv::spirv::FPRoundingMode;
+use rspirv::spirv::{FPRoundingMode, Op};
 use std::ops::RangeInclusive;
 
 const BFLOAT16: Scalar = Encoded(BFloat16KHR);
@@ -195,12 +196,29 @@ fn shader(matrices: &[Matrix], body: &str) -> String {
 
 fn compile(source: &str, matrices: &[Matrix]) -> Vec<u8> {
     let spirv = llpc_source::glsl(source).unwrap_or_else(|error| panic!("{source}: {error}"));
+    let spirv = convert_in_products(&spirv);
     if matrices.iter().all(|matrix| matrix.scalar.width() != 64) {
         return spirv;
     }
     let text = llpc_source::disassemble(&spirv).unwrap();
     let text = text.replace("Int 16", "Int 64").replace("Float 16\n", "Float 64\n");
     llpc_source::assemble(&text).unwrap()
+}
+
+/// GLSL gives a product the type of C. This gives it that of a conversion that follows at once.
+fn convert_in_products(spirv: &[u8]) -> Vec<u8> {
+    let mut module = rspirv::dr::load_bytes(spirv).unwrap();
+    for block in module.functions.iter_mut().flat_map(|function| &mut function.blocks) {
+        block.instructions.dedup_by(|next, product| {
+            let folds =
+                product.class.opcode == Op::CooperativeMatrixMulAddKHR && next.result_id.is_some();
+            if folds {
+                (product.result_type, product.result_id) = (next.result_type, next.result_id);
+            }
+            folds
+        });
+    }
+    bytemuck::cast_slice(&module.assemble()).to_vec()
 }
 
 /// Checks that `body` makes the last of `matrices` from the others.
@@ -229,19 +247,14 @@ fn check(failures: &mut Failures, rng: &mut Rng, matrices: &[Matrix], body: &str
     });
 }
 
-/// A, B, C and the result, which `finish` makes of each exact one.
-fn product(
-    rng: &mut Rng,
-    scalars: [Scalar; 3],
-    [m, n, k]: [usize; 3],
-    finish: impl Fn(i128) -> i128,
-) -> [Matrix; 4] {
+/// A, B, C and the result.
+fn product(rng: &mut Rng, scalars: [Scalar; 4], [m, n, k]: [usize; 3]) -> [Matrix; 4] {
     let sizes = [[m, k], [k, n], [m, n]];
     let [a, b, c] =
         [0, 1, 2].map(|i| Matrix::random(rng, scalars[i], ROLES[i], sizes[i], any(scalars[i])));
-    let result = c.like(rng, c.scalar, |at| {
+    let result = c.like(rng, scalars[3], |at| {
         let terms = (0..k).map(|i| a.values[at / n * k + i] * b.values[i * n + at % n]);
-        finish(terms.sum::<i128>() + c.values[at])
+        terms.sum::<i128>() + c.values[at]
     });
     [a, b, c, result]
 }
@@ -265,15 +278,22 @@ fn products() {
         (Uint(32), Uint(32)),
         (Int(32), Int(64)),
     ];
-    let mixed = [[Uint(8), Int(8), Int(32)], [Int(8), Uint(8), Int(32)], [E4M3, E5M2, Float(32)]];
+    let mixed = [
+        [Uint(8), Int(8), Int(32), Int(32)],
+        [Int(8), Uint(8), Int(32), Uint(32)],
+        [Int(8), Int(8), Int(16), Int(32)],
+        [E4M3, E5M2, Float(32), Float(16)],
+        [Float(16), Float(16), Float(16), Float(32)],
+    ];
     let others = [[16, 8, 8], [16, 8, 32], [32, 16, 16], [32, 32, 16], [16, 32, 32]];
     let (mut failures, rng) = (Failures::default(), &mut Rng::with_seed(1));
-    for scalars in alike.map(|(factor, sum)| [factor, factor, sum]).into_iter().chain(mixed) {
+    for scalars in alike.map(|(factor, sum)| [factor, factor, sum, sum]).into_iter().chain(mixed) {
         // The expansion of a large product takes seconds to compile.
         let choices = if scalars[2].width() == 64 { 1 } else { others.len() };
         for size in [[16; 3], others[rng.usize(..choices)]] {
-            let matrices = product(rng, scalars, size, |exact| exact);
-            check(&mut failures, rng, &matrices, "m3 = coopMatMulAdd(m0, m1, m2);");
+            let matrices = product(rng, scalars, size);
+            let body = format!("m3 = {}(coopMatMulAdd(m0, m1, m2));", matrices[3].ty());
+            check(&mut failures, rng, &matrices, &body);
         }
     }
     failures.assert_none();
@@ -283,8 +303,7 @@ fn products() {
 fn saturating_products() {
     let (mut failures, rng) = (Failures::default(), &mut Rng::with_seed(2));
     for [factor, sum] in [[Int(8), Int(32)], [Uint(8), Uint(32)]] {
-        let [a, b, mut c, mut result] =
-            product(rng, [factor, factor, sum], [16, 16, 32], |exact| exact);
+        let [a, b, mut c, mut result] = product(rng, [factor, factor, sum, sum], [16, 16, 32]);
         for (addend, total) in c.values.iter_mut().zip(&mut result.values) {
             let distance = rng.i128(0..1 << 19);
             let near_a_limit = if rng.bool() { sum.min() + distance } else { sum.max() - distance };
