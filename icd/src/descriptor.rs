@@ -2,7 +2,8 @@
 //!
 //! A set is one block of the device's memory, in which each binding is an array of descriptors. A
 //! dispatch names the place of each array, so later updates reach it and binding copies nothing.
-//! An inline uniform block is a buffer descriptor followed by the bytes that it points to.
+//! An inline uniform block is a buffer descriptor followed by the bytes that it points to. A mutable
+//! binding is an array of buffers and then an array of images, so neither is ever read as the other.
 //!
 //! Kernels trust every descriptor. So an update reaches only elements of its own [`Form`] that the
 //! set has, and whatever has not been written is null.
@@ -12,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::memory::DeviceAddress;
 use ash::vk::DescriptorType as Type;
 use bytemuck::{Pod, Zeroable, bytes_of};
+use llpc::ResourceKind;
 use llpc::abi::{BUFFER_ALIGNMENT, BufferDescriptor, ImageDescriptor};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -41,6 +43,8 @@ pub enum Form {
     Inline,
     /// A view, a sampler or both.
     Image,
+    /// A buffer and an image, of which the last update chose one.
+    Mutable,
 }
 
 impl Form {
@@ -49,7 +53,23 @@ impl Form {
             Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER => Self::Buffer,
             Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC => Self::DynamicBuffer,
             Type::INLINE_UNIFORM_BLOCK => Self::Inline,
+            Type::MUTABLE_EXT => Self::Mutable,
             _ => Self::Image,
+        }
+    }
+
+    /// Whether a binding of this form takes updates of the other.
+    pub fn holds(self, other: Self) -> bool {
+        self == other || (self == Self::Mutable && matches!(other, Self::Buffer | Self::Image))
+    }
+
+    /// The bytes from the start of an array to an element.
+    fn offset(self, element: u32) -> usize {
+        match self {
+            Self::Inline => INLINE_HEADER + element as usize,
+            Self::Buffer | Self::DynamicBuffer => element as usize * size_of::<BufferDescriptor>(),
+            Self::Image => element as usize * size_of::<ImageDescriptor>(),
+            Self::Mutable => Self::Buffer.offset(element) + Self::Image.offset(element),
         }
     }
 
@@ -68,12 +88,11 @@ impl Binding {
         if self.is_variable { variable_count.min(self.count) } else { self.count }
     }
 
-    /// The offset of an element from the start of the binding.
-    fn element_offset(&self, element: u32) -> usize {
+    /// The form of its descriptors for a resource, if it has any that the resource can read.
+    pub fn form_for(&self, resource: ResourceKind) -> Option<Form> {
         match self.form() {
-            Form::Inline => INLINE_HEADER + element as usize,
-            Form::Buffer | Form::DynamicBuffer => element as usize * size_of::<BufferDescriptor>(),
-            Form::Image => element as usize * size_of::<ImageDescriptor>(),
+            Form::Mutable => Some(if resource.is_buffer() { Form::Buffer } else { Form::Image }),
+            form => ((form != Form::Image) == resource.is_buffer()).then_some(form),
         }
     }
 }
@@ -100,14 +119,14 @@ impl DynamicDescriptor {
 pub struct Slot {
     pub binding: Binding,
     /// In bytes.
-    pub offset: usize,
+    offset: usize,
     /// Where its dynamic offsets start among those of the set.
     pub first_dynamic: usize,
 }
 
 impl Slot {
     fn element_offset(&self, element: u32) -> usize {
-        self.offset + self.binding.element_offset(element)
+        self.offset + self.binding.form().offset(element)
     }
 }
 
@@ -208,8 +227,12 @@ impl DescriptorSet {
         slot.binding.count_in_set(self.variable_count)
     }
 
-    fn end(&self, slot: &Slot) -> usize {
-        slot.element_offset(self.count(slot))
+    /// Where a binding's array of descriptors of `form` starts.
+    pub fn array(&self, slot: &Slot, form: Form) -> usize {
+        match (slot.binding.form(), form) {
+            (Form::Mutable, Form::Image) => slot.offset + Form::Buffer.offset(self.count(slot)),
+            _ => slot.offset,
+        }
     }
 
     /// The descriptors in a binding's array.
@@ -218,15 +241,16 @@ impl DescriptorSet {
     }
 
     /// The elements from `start` on, and their offsets. An update that overruns a binding goes on
-    /// in the next, as long as that has the same form.
+    /// in the next, as long as that holds the same form.
     fn elements(&self, start: Position, form: Form) -> impl Iterator<Item = (&Binding, usize)> {
         let mut skipped = start.element;
         let slots = self.layout.slots_from(start.binding).iter();
-        slots.take_while(move |slot| slot.binding.form() == form).flat_map(move |slot| {
+        slots.take_while(move |slot| slot.binding.form().holds(form)).flat_map(move |slot| {
             let first = skipped.min(self.count(slot));
             skipped -= first;
             let elements = (first..self.count(slot)).step_by(form.step());
-            elements.map(move |element| (&slot.binding, slot.element_offset(element)))
+            elements
+                .map(move |element| (&slot.binding, self.array(slot, form) + form.offset(element)))
         })
     }
 
@@ -243,8 +267,8 @@ impl DescriptorSet {
     }
 
     /// A binding's array as it is now.
-    pub fn contents(&self, slot: &Slot) -> impl Iterator<Item = u64> {
-        self.read(slot.offset, self.end(slot) - slot.offset)
+    pub fn contents(&self, slot: &Slot, form: Form) -> impl Iterator<Item = u64> {
+        self.read(self.array(slot, form), form.offset(self.count(slot)))
     }
 
     /// The bytes of the inline uniform block that `descriptor` points to, if it is one of this set.
@@ -272,6 +296,9 @@ impl DescriptorSet {
         descriptor: impl Fn(usize, &Binding) -> Descriptor,
     ) {
         let (form, mut written) = (Form::of(kind), 0);
+        if form == Form::Mutable {
+            return warn_if_cut(start, 0, count as usize);
+        }
         for (binding, offset) in self.elements(start, form).take(count as usize) {
             match descriptor(written, binding) {
                 Descriptor::Buffer(BufferDescriptor { address, range, .. }, beyond)
@@ -282,7 +309,10 @@ impl DescriptorSet {
                 }
                 Descriptor::Buffer(buffer, _) => self.store(offset, bytes_of(&buffer)),
                 Descriptor::Image { view, sampler } => {
-                    self.store(offset, &bytes_of(&[view, sampler])[..writable_bytes(binding)]);
+                    self.store(
+                        offset,
+                        &bytes_of(&[view, sampler])[..writable_bytes(binding, form)],
+                    );
                 }
             }
             written += 1;
@@ -298,12 +328,30 @@ impl DescriptorSet {
     }
 
     pub fn copy(&self, start: Position, source: &Self, source_start: Position, count: u32) {
-        let first = self.layout.slots_from(start.binding).first();
-        let form = first.map_or(Form::Buffer, |slot| slot.binding.form());
+        let form_at = |set: &Self, at: Position| {
+            set.layout.slots_from(at.binding).first().map_or(Form::Buffer, |it| it.binding.form())
+        };
+        let copy = |form| self.copy_as(form, start, source, source_start, count);
+        match (form_at(self, start), form_at(source, source_start)) {
+            (Form::Mutable, Form::Mutable) => {
+                [Form::Buffer, Form::Image].into_iter().for_each(copy)
+            }
+            (Form::Mutable, form) | (form, _) => copy(form),
+        }
+    }
+
+    fn copy_as(
+        &self,
+        form: Form,
+        start: Position,
+        source: &Self,
+        source_start: Position,
+        count: u32,
+    ) {
         let pairs = self.elements(start, form).zip(source.elements(source_start, form));
         let mut copied = 0;
         for ((binding, to), (_, from)) in pairs.take(count as usize / form.step()) {
-            let bytes = writable_bytes(binding);
+            let bytes = writable_bytes(binding, form);
             for (to, from) in self.words(to, bytes).iter().zip(source.words(from, bytes)) {
                 to.store(from.load(Relaxed), Relaxed);
             }
@@ -332,10 +380,10 @@ fn warn_if_cut(Position { binding, .. }: Position, done: usize, asked: usize) {
 }
 
 /// How much of an element an update changes: an immutable sampler stays.
-fn writable_bytes(binding: &Binding) -> usize {
-    match binding.kind {
-        Type::INLINE_UNIFORM_BLOCK => WORD,
-        _ if binding.immutable_samplers.is_empty() => binding.element_offset(1),
+fn writable_bytes(binding: &Binding, form: Form) -> usize {
+    match form {
+        Form::Inline => WORD,
+        _ if binding.immutable_samplers.is_empty() => form.offset(1),
         _ => size_of::<Description>(),
     }
 }

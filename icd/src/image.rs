@@ -15,6 +15,8 @@ pub struct Sampler(pub Box<dyn Described>);
 pub struct Image {
     pub on_device: Box<dyn device::Image>,
     pub format: vk::Format,
+    pub is_3d: bool,
+    extent: vk::Extent3D,
     levels: u32,
     layers: u32,
     is_bound: AtomicBool,
@@ -32,6 +34,8 @@ impl Image {
         Ok(Self {
             on_device: device.create_image(info)?,
             format: info.format,
+            is_3d: info.image_type == vk::ImageType::TYPE_3D,
+            extent: info.extent,
             levels: info.mip_levels,
             layers: info.array_layers,
             is_bound: false.into(),
@@ -55,6 +59,12 @@ impl Image {
     pub fn check_bound(&self) -> Result {
         let is_bound = self.is_bound.load(Relaxed);
         is_bound.then_some(()).ok_or_else(|| Error::usage("an image is not bound to memory"))
+    }
+
+    /// The width, height and depth of a level, in texels.
+    pub fn extent(&self, level: u32) -> [u32; 3] {
+        let vk::Extent3D { width, height, depth } = self.extent;
+        [width, height, depth].map(|size| size.unbounded_shr(level).max(1))
     }
 
     pub fn subresources(&self, range: &vk::ImageSubresourceRange) -> Subresources {

@@ -1,5 +1,6 @@
 //! The instance, its physical devices, and logical devices.
 
+use crate::blit;
 use crate::config::Config;
 use crate::device::{Adapter, Device, Properties};
 use crate::error::Result;
@@ -31,12 +32,13 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub fn new(config: &Config, adapters: Vec<Arc<dyn Adapter>>) -> Self {
+    pub fn new(config: &Config, adapters: Vec<Arc<dyn Adapter>>, version: u32) -> Self {
         let physical = |adapter| {
             Arc::new(PhysicalDevice {
                 loader: LoaderData::default(),
                 config: config.clone(),
                 adapter,
+                version,
             })
         };
         Self {
@@ -51,6 +53,8 @@ pub struct PhysicalDevice {
     loader: LoaderData,
     pub config: Config,
     pub adapter: Arc<dyn Adapter>,
+    /// The highest version of Vulkan that the application has said it will use.
+    pub version: u32,
 }
 
 /// What the application has asked of a logical device.
@@ -72,6 +76,7 @@ pub struct LogicalDevice {
     pub device: Arc<dyn Device>,
     /// How many live pipelines have never been dispatched.
     pub unused_pipelines: Arc<AtomicUsize>,
+    pub blit_pipelines: blit::Pipelines,
 }
 
 impl LogicalDevice {
@@ -88,6 +93,7 @@ impl LogicalDevice {
             progress,
             device,
             unused_pipelines: Arc::default(),
+            blit_pipelines: Default::default(),
         })
     }
 }

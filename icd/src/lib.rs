@@ -5,6 +5,7 @@
 //! what a device provides, and holds the devices themselves. Only they touch device memory.
 
 mod api;
+mod blit;
 mod command;
 mod config;
 mod descriptor;

@@ -4,17 +4,13 @@ use crate::kernel::{Kernel, Selection};
 use crate::report::{Baseline, Comparison, Report};
 use crate::timing::Time;
 use crate::vulkan::SMALL_DISPATCHES;
-use crate::worker::{Driver, Task};
+use crate::worker::{Contenders, Driver, Task};
 use anyhow::{Context, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The driver under test
-    #[arg(long, default_value = "target/release/llpc_icd.json,name=llpc-rs")]
-    driver: Driver,
-    /// A driver to compare with. The first gives the expected results
-    #[arg(long = "peer", value_name = "DRIVER", required = true)]
-    peers: Vec<Driver>,
+    #[command(flatten)]
+    drivers: Contenders,
     /// What to measure
     #[arg(long, value_delimiter = ',', default_value = "dispatch,compile,small,cache")]
     only: Vec<Measure>,
@@ -39,7 +35,7 @@ struct Contest<'a> {
 }
 
 pub fn measure(arguments: &Arguments, runs: u32) -> Result<Report> {
-    let drivers = std::iter::once(&arguments.driver).chain(&arguments.peers).collect();
+    let drivers = arguments.drivers.all();
     let kernels = arguments.kernels.load()?;
     let mut contest = Contest { drivers, kernels, runs, report: Report::default() };
     for measure in &arguments.only {

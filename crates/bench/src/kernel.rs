@@ -74,7 +74,8 @@ mod tests {
     #[test]
     fn every_kernel_has_a_valid_header() {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shaders/bench");
-        let files = [shaders_in(&folder).unwrap(), shaders_in(&folder.join("held-out")).unwrap()];
+        let files = ["", "held-out", "images", "images/held-out"]
+            .map(|part| shaders_in(&folder.join(part)).unwrap());
         for path in files.concat() {
             let launch = Kernel { path, spirv: Vec::new() }.launch().unwrap();
             assert!(launch.buffers.iter().all(|buffer| buffer.size() > 0));

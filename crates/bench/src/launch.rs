@@ -2,6 +2,7 @@
 //! `shaders/bench/README.md` gives the format.
 
 use anyhow::{Context, Result, bail, ensure};
+use ash::vk::Filter;
 use half::f16;
 use std::str::FromStr;
 
@@ -15,18 +16,29 @@ pub struct Launch {
     outliers: f64,
 }
 
-/// A storage buffer in set 0.
+/// A storage buffer in set 0, or the texels of an image there.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Buffer {
     pub binding: u32,
     pub is_output: bool,
+    pub image: Option<Image>,
     scalar: Scalar,
     count: u32,
     contents: Contents,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Image {
+    /// Vulkan's name for it.
+    pub format: &'static str,
+    pub size: [u32; 2],
+    /// `None` for a storage image.
+    pub filter: Option<Filter>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
 enum Scalar {
+    Unorm8,
     F16,
     F32,
     U32,
@@ -52,16 +64,21 @@ impl Scalar {
     }
 
     fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32)
+        matches!(self, Self::Unorm8 | Self::F16 | Self::F32)
     }
 
     fn bytes(self) -> usize {
-        if self == Self::F16 { 2 } else { 4 }
+        match self {
+            Self::Unorm8 => 1,
+            Self::F16 => 2,
+            _ => 4,
+        }
     }
 
     /// Integers round down and wrap.
     fn append(self, value: f64, to: &mut Vec<u8>) {
         match self {
+            Self::Unorm8 => to.push((value * 256.0) as u8),
             Self::F16 => to.extend(f16::from_f64(value).to_le_bytes()),
             Self::F32 => to.extend((value as f32).to_le_bytes()),
             Self::U32 | Self::I32 => to.extend((value.floor() as i64 as u32).to_le_bytes()),
@@ -71,6 +88,7 @@ impl Scalar {
     fn decode(self, bytes: &[u8]) -> f64 {
         use bytemuck::pod_read_unaligned as read;
         match self {
+            Self::Unorm8 => f64::from(bytes[0]) / 255.0,
             Self::F16 => f16::from_bits(read(bytes)).into(),
             Self::F32 => read::<f32>(bytes).into(),
             Self::U32 => read::<u32>(bytes).into(),
@@ -100,7 +118,41 @@ impl Buffer {
             _ => bail!("expected `zero`, `random [LOW HIGH]` or `ramp STEP [JITTER]`"),
         };
         ensure!(!is_output || contents == Contents::Zero, "an output must start as `zero`");
-        Ok(Self { binding: number(binding)?, is_output, scalar, count: number(count)?, contents })
+        let (binding, count) = (number(binding)?, number(count)?);
+        Ok(Self { binding, is_output, image: None, scalar, count, contents })
+    }
+
+    fn parse_image(words: &[&str]) -> Result<Self> {
+        let &[binding, format, width, height, purpose] = words else {
+            bail!("expected BINDING FORMAT WIDTH HEIGHT USE");
+        };
+        let (format, scalar, channels) = match format {
+            "rgba8" => ("R8G8B8A8_UNORM", Scalar::Unorm8, 4),
+            "rgba16f" => ("R16G16B16A16_SFLOAT", Scalar::F16, 4),
+            "r32f" => ("R32_SFLOAT", Scalar::F32, 1),
+            "rgba32f" => ("R32G32B32A32_SFLOAT", Scalar::F32, 4),
+            _ => bail!("unknown format `{format}`"),
+        };
+        let filter = match purpose {
+            "nearest" => Some(Filter::NEAREST),
+            "linear" => Some(Filter::LINEAR),
+            "storage" | "out" => None,
+            _ => bail!("expected `nearest`, `linear`, `storage` or `out`"),
+        };
+        let (size, is_output) = ([number(width)?, number(height)?], purpose == "out");
+        let count = size.into_iter().try_fold(channels, u32::checked_mul);
+        Ok(Self {
+            binding: number(binding)?,
+            is_output,
+            image: Some(Image { format, size, filter }),
+            scalar,
+            count: count.filter(|&count| count > 0).context("the image is empty or too large")?,
+            contents: if is_output {
+                Contents::Zero
+            } else {
+                Contents::Random { low: 0.0, high: 1.0 }
+            },
+        })
     }
 
     pub fn size(&self) -> usize {
@@ -133,13 +185,14 @@ impl Launch {
             launch.apply(&words).with_context(|| format!("line {number}"))?;
         }
         ensure!(!launch.groups.contains(&0), "the header has no `dispatch` of any workgroup");
-        ensure!(launch.outputs().next().is_some(), "the header has no `out` buffer");
+        ensure!(launch.outputs().next().is_some(), "the header has no `out` buffer or image");
         Ok(launch)
     }
 
     fn apply(&mut self, words: &[&str]) -> Result<()> {
         match *words {
             ["buffer", ref rest @ ..] => self.buffers.push(Buffer::parse(rest)?),
+            ["image", ref rest @ ..] => self.buffers.push(Buffer::parse_image(rest)?),
             ["push", scalar, ref values @ ..] => {
                 let scalar = Scalar::parse(scalar)?;
                 for value in values {
@@ -211,6 +264,15 @@ mod tests {
         let ramp: Vec<u32> = bytemuck::pod_collect_to_vec(&launch.buffers[0].initial_bytes());
         assert!(ramp.iter().map(|value| value / 4).eq(0..100));
         assert!(ramp.iter().any(|value| value % 4 != 0));
+    }
+
+    #[test]
+    fn an_image_has_a_scalar_for_each_channel() {
+        let header = "// image 0 rgba8 3 2 linear\n// image 1 r32f 5 1 out\n// dispatch 1 1 1";
+        let Launch { buffers, .. } = Launch::parse(header).unwrap();
+        assert_eq!(Vec::from_iter(buffers.iter().map(|it| it.initial_bytes().len())), [24, 20]);
+        assert_eq!(buffers[0].image.unwrap().filter, Some(Filter::LINEAR));
+        assert!(Launch::parse(&header.replace("3 2", "65536 65536")).is_err());
     }
 
     #[test]

@@ -13,6 +13,7 @@ mod growth;
 mod kernel;
 mod launch;
 mod nvidia;
+mod program;
 mod report;
 mod timing;
 mod vulkan;
@@ -45,6 +46,8 @@ struct Arguments {
 enum Command {
     /// Dispatch, compile, small-dispatch and cache-hit times of Vulkan drivers
     Cpu(cpu::Arguments),
+    /// CPU time of whole programs on Vulkan drivers, with empty and with full shader caches
+    Program(program::Arguments),
     /// Compile time, code size and scratch for an AMD GPU, beside RADV
     Amd(amd::Arguments),
     /// Device time on an NVIDIA GPU, beside the vendor's compiler
@@ -58,6 +61,7 @@ enum Command {
 fn run(Arguments { command, output, runs }: Arguments) -> Result<ExitCode> {
     let report = match command {
         Command::Cpu(arguments) => cpu::measure(&arguments, runs)?,
+        Command::Program(arguments) => program::measure(&arguments, runs)?,
         Command::Amd(arguments) => amd::measure(&arguments, runs)?,
         Command::Nvidia(arguments) => nvidia::measure(&arguments, runs)?,
         Command::Growth(arguments) => growth::measure(&arguments, runs)?,

@@ -62,8 +62,7 @@ fn compare(gpu: &Nvidia, kernel: &Kernel, runs: u32) -> Result<[f64; 2]> {
     let [actual, expected] = contenders.map(|dispatch| {
         stage.clear_outputs()?;
         scope.submit(dispatch)?;
-        let outputs = stage.outputs().map(|output| scope.download(output));
-        anyhow::Ok(outputs.collect::<Result<Vec<_>>>()?.concat())
+        stage.result()
     });
     stage.launch.check(&actual?, &expected.context("the vendor's code failed")?)?;
     let start = Instant::now();

@@ -27,6 +27,13 @@ impl Time {
         Ok((Self { cpu, wall }, value))
     }
 
+    /// The same for the programs that `action` runs and waits for.
+    pub fn of_children(action: impl FnOnce() -> Result<()>) -> Result<Self> {
+        let before = children_cpu_time();
+        let (Self { wall, .. }, ()) = Self::of(action)?;
+        Ok(Self { cpu: children_cpu_time() - before, wall })
+    }
+
     /// The medians of `runs` measurements, after one that warms up. Each gets its number.
     pub fn median(runs: u32, mut measure: impl FnMut(u32) -> Result<Self>) -> Result<Self> {
         measure(0)?;
@@ -34,6 +41,18 @@ impl Time {
         let of = |clock: fn(&Self) -> f64| median(times.iter().map(clock).collect());
         Ok(Self { cpu: of(|time| time.cpu), wall: of(|time| time.wall) })
     }
+}
+
+#[allow(unsafe_code, reason = "the C boundary")]
+fn children_cpu_time() -> f64 {
+    // SAFETY: zeros are a valid `rusage`, and the call only fills it in.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
+        usage
+    };
+    let milliseconds = |time: libc::timeval| time.tv_sec as f64 * 1e3 + time.tv_usec as f64 / 1e3;
+    milliseconds(usage.ru_utime) + milliseconds(usage.ru_stime)
 }
 
 /// The middle of one or more values.

@@ -4,7 +4,7 @@
 
 use crate::amd::Code;
 use crate::kernel::Kernel;
-use crate::launch::Launch;
+use crate::launch::{Image, Launch};
 use crate::timing::Time;
 use anyhow::{Context, Result};
 use ash::khr::pipeline_executable_properties as executable_properties;
@@ -12,33 +12,47 @@ use ash::vk;
 use llpc::{Reflection, ResourceKind, ResourceLayout};
 use llpc_run::executor::vulkan::{self, Adapter, BoundPipeline, Device, Resources, Scope};
 use llpc_run::executor::{self, Job};
-use llpc_run::script::{Binding, DataType, Descriptor, Pipeline, Resource, Scalar, SubgroupSize};
+use llpc_run::script::{
+    Binding, DataType, Descriptor, ImageShape, Pipeline, Resource, Scalar, SubgroupSize,
+};
 use std::path::Path;
 
 pub const SMALL_DISPATCHES: u32 = 1000;
 
 /// A kernel's bindings, and its buffers before a dispatch.
 pub fn pipeline_and_buffers(kernel: &Kernel, launch: &Launch) -> (Pipeline, Vec<Resource>) {
-    let bindings = launch.buffers.iter().enumerate().map(|(index, buffer)| Binding {
-        set: 0,
-        binding: buffer.binding,
-        kind: vk::DescriptorType::STORAGE_BUFFER,
-        descriptors: vec![Descriptor {
-            resource: Some(index),
-            range: 0..buffer.size(),
-            ..Default::default()
-        }],
+    let bindings = launch.buffers.iter().enumerate().map(|(index, buffer)| {
+        let sampler = buffer.image.and_then(|image| image.filter).map(clamping_sampler);
+        let kind = match (buffer.image, sampler) {
+            (None, _) => vk::DescriptorType::STORAGE_BUFFER,
+            (_, None) => vk::DescriptorType::STORAGE_IMAGE,
+            _ => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
+        };
+        let (resource, range) = (Some(index), 0..buffer.size());
+        let descriptors = vec![Descriptor { resource, range, sampler, dynamic_offset: 0 }];
+        Binding { set: 0, binding: buffer.binding, kind, descriptors }
     });
     let (name, entry_point) = (kernel.name(), "main".to_owned());
     let pipeline =
         Pipeline { name, entry_point, bindings: bindings.collect(), ..Default::default() };
     let buffers = launch.buffers.iter().map(|buffer| Resource {
         name: String::new(),
-        data_type: DataType::new(Scalar::Unsigned(4), 1, 1),
+        data_type: (buffer.image.and_then(|image| DataType::of_format(image.format)))
+            .unwrap_or(DataType::new(Scalar::Unsigned(4), 1, 1)),
         bytes: buffer.initial_bytes(),
-        image: None,
+        image: buffer.image.map(|Image { size: [width, height], .. }| ImageShape {
+            dimensions: vk::ImageType::TYPE_2D,
+            extent: vk::Extent3D { width, height, depth: 1 },
+            samples: 1,
+        }),
     });
     (pipeline, buffers.collect())
+}
+
+fn clamping_sampler(filter: vk::Filter) -> vk::SamplerCreateInfo<'static> {
+    let clamp = vk::SamplerAddressMode::CLAMP_TO_EDGE;
+    let info = vk::SamplerCreateInfo::default().mag_filter(filter).min_filter(filter);
+    info.address_mode_u(clamp).address_mode_v(clamp).address_mode_w(clamp)
 }
 
 /// A kernel's buffers on a device.
@@ -60,7 +74,12 @@ impl<'s> Stage<'s> {
             kernels: vec![describe(&kernel.spirv, &pipeline, &launch.push_constants)],
             dispatches: Vec::new(),
         };
-        Ok(Self { scope, resources: Resources::new(scope, &job)?, launch, pipeline })
+        let resources = Resources::new(scope, &job)?;
+        scope.submit(|commands| {
+            resources.upload(commands);
+            Ok(())
+        })?;
+        Ok(Self { scope, resources, launch, pipeline })
     }
 
     /// A pipeline for `spirv` on these buffers, which lives as long as `scope`.
@@ -90,8 +109,13 @@ impl<'s> Stage<'s> {
     }
 
     /// The bytes of all outputs, one after another.
-    pub fn result(&self) -> Vec<u8> {
-        self.outputs().map(vulkan::Buffer::read).collect::<Vec<_>>().concat()
+    pub fn result(&self) -> Result<Vec<u8>> {
+        self.scope.submit(|commands| {
+            self.resources.download(commands);
+            Ok(())
+        })?;
+        let outputs = self.outputs().map(|output| self.scope.download(output));
+        Ok(outputs.collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// Records, submits and waits for `count` dispatches, with barriers between them.
@@ -127,7 +151,7 @@ pub fn dispatch(kernel: &Kernel, runs: u32, outputs: &Path) -> Result<Time> {
             stage.clear_outputs()?;
             Ok(Time::of(|| stage.run(&pipeline, stage.launch.groups, 1))?.0)
         })?;
-        std::fs::write(outputs, stage.result())?;
+        std::fs::write(outputs, stage.result()?)?;
         Ok(time)
     })
 }

@@ -42,6 +42,24 @@ pub struct Driver {
     environment: Vec<(String, OsString)>,
 }
 
+/// The drivers named on the command line.
+#[derive(clap::Args)]
+pub struct Contenders {
+    /// The driver under test
+    #[arg(long, default_value = "target/release/llpc_icd.json,name=llpc-rs")]
+    driver: Driver,
+    /// A driver to compare with. The first gives a kernel's expected results
+    #[arg(long = "peer", value_name = "DRIVER", required = true)]
+    peers: Vec<Driver>,
+}
+
+impl Contenders {
+    /// Ours comes first.
+    pub fn all(&self) -> Vec<&Driver> {
+        std::iter::once(&self.driver).chain(&self.peers).collect()
+    }
+}
+
 impl FromStr for Driver {
     type Err = anyhow::Error;
 
@@ -71,6 +89,15 @@ impl Driver {
         self
     }
 
+    /// Runs a program on this driver, to its successful end.
+    pub fn run(&self, program: &mut Command) -> Result<()> {
+        let output = program.envs(self.environment.iter().cloned()).output()?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        let last_words = complaint.trim_end().lines().next_back().unwrap_or_default();
+        ensure!(output.status.success(), "{}: {last_words}", output.status);
+        Ok(())
+    }
+
     /// Has a new worker do `task`.
     pub fn ask<T: DeserializeOwned>(&self, task: Task, kernel: &Kernel, runs: u32) -> Result<T> {
         let file = tempfile::NamedTempFile::new()?;
@@ -78,12 +105,7 @@ impl Driver {
             &file,
             serde_json::to_vec(&Request { task, kernel: kernel.clone(), runs })?,
         )?;
-        let mut worker = Command::new(std::env::current_exe()?);
-        worker.arg("worker").arg(file.path()).envs(self.environment.iter().cloned());
-        let output = worker.output()?;
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        let last_words = complaint.trim_end().lines().next_back().unwrap_or_default();
-        ensure!(output.status.success(), "{}: {last_words}", output.status);
+        self.run(Command::new(std::env::current_exe()?).arg("worker").arg(file.path()))?;
         Ok(serde_json::from_slice(&std::fs::read(file)?)?)
     }
 }

@@ -27,6 +27,7 @@ entry_points! {
     PFN_vkCmdSetDeviceMask(_, _) => succeed,
     PFN_vkCmdBindPipeline(commands, _, pipeline) => bind_pipeline,
     PFN_vkCmdPushConstants(commands, _, stages, offset, bytes, values) => push_constants,
+    PFN_vkCmdPushConstants2KHR(commands, info) => push_constants2,
     PFN_vkCmdDispatch(commands, x, y, z) => dispatch,
     PFN_vkCmdDispatchBase(commands, base_x, base_y, base_z, x, y, z) => dispatch_base,
     PFN_vkCmdDispatchIndirect(commands, buffer, offset) => dispatch_indirect,
@@ -41,12 +42,12 @@ fn reset_pool(pool: &CommandPool) {
 }
 
 unsafe fn allocate(
-    device: &LogicalDevice,
+    device: Handle<'_, LogicalDevice>,
     info: &vk::CommandBufferAllocateInfo<'_>,
     out: *mut vk::CommandBuffer,
 ) {
     for handle in null_handles(out, info.command_buffer_count) {
-        let commands = CommandBuffer::new(device.device.clone(), device.config.threads);
+        let commands = CommandBuffer::new(&device.share());
         *handle = RawHandle::pooled(&info.command_pool.object(), commands);
     }
 }
@@ -83,6 +84,10 @@ unsafe fn push_constants(
     }
     commands
         .record(|recorder| recorder.push_constants(offset as usize, slice(values.cast(), bytes)))
+}
+
+unsafe fn push_constants2(commands: &CommandBuffer, info: &vk::PushConstantsInfoKHR<'_>) -> Result {
+    push_constants(commands, info.stage_flags, info.offset, info.size, info.p_values)
 }
 
 fn dispatch(commands: &CommandBuffer, x: u32, y: u32, z: u32) -> Result {

@@ -34,6 +34,9 @@ entry_points! {
     PFN_vkDestroyDescriptorUpdateTemplate(_, object, _) => destroy::<Template>,
     PFN_vkUpdateDescriptorSetWithTemplate(_, set, template, data) => update_with_template,
     PFN_vkCmdBindDescriptorSets(commands, bind_point, _, first, count, sets, offset_count, offsets) => bind_sets,
+    PFN_vkCmdBindDescriptorSets2KHR(commands, info) => bind_sets2,
+    PFN_vkCmdPushDescriptorSet2KHR(commands, info) => push2,
+    PFN_vkCmdPushDescriptorSetWithTemplate2KHR(commands, info) => push_with_template2,
     PFN_vkCmdPushDescriptorSetKHR(commands, _, layout, index, count, writes) => push,
     PFN_vkCmdPushDescriptorSetWithTemplateKHR(commands, template, layout, index, data) => push_with_template,
 }
@@ -76,7 +79,13 @@ unsafe fn set_layout_support(
     info: &vk::DescriptorSetLayoutCreateInfo<'_>,
     out: &mut vk::DescriptorSetLayoutSupport<'_>,
 ) {
-    out.supported = vk::TRUE;
+    let lists = find::<vk::MutableDescriptorTypeCreateInfoEXT<'_>>(info.p_next)
+        .map_or(&[][..], |it| {
+            slice(it.p_mutable_descriptor_type_lists, it.mutable_descriptor_type_list_count)
+        });
+    let mut kinds =
+        lists.iter().flat_map(|list| slice(list.p_descriptor_types, list.descriptor_type_count));
+    out.supported = kinds.all(|&kind| Form::Mutable.holds(Form::of(kind))).into();
     if let Some(variable) =
         find_mut::<vk::DescriptorSetVariableDescriptorCountLayoutSupport<'_>>(out.p_next)
     {
@@ -263,4 +272,35 @@ unsafe fn push_with_template(
         template.iter().for_each(|entry| apply_entry(set, entry, data.cast()));
         Ok(())
     })
+}
+
+unsafe fn bind_sets2(commands: &CommandBuffer, info: &vk::BindDescriptorSetsInfoKHR<'_>) -> Result {
+    if !info.stage_flags.contains(vk::ShaderStageFlags::COMPUTE) {
+        return Ok(());
+    }
+    bind_sets(
+        commands,
+        vk::PipelineBindPoint::COMPUTE,
+        info.first_set,
+        info.descriptor_set_count,
+        info.p_descriptor_sets,
+        info.dynamic_offset_count,
+        info.p_dynamic_offsets,
+    )
+}
+
+unsafe fn push2(commands: &CommandBuffer, info: &vk::PushDescriptorSetInfoKHR<'_>) -> Result {
+    if !info.stage_flags.contains(vk::ShaderStageFlags::COMPUTE) {
+        return Ok(());
+    }
+    let (count, writes) = (info.descriptor_write_count, info.p_descriptor_writes);
+    push(commands, &info.layout.object(), info.set, count, writes)
+}
+
+unsafe fn push_with_template2(
+    commands: &CommandBuffer,
+    info: &vk::PushDescriptorSetWithTemplateInfoKHR<'_>,
+) -> Result {
+    let template = info.descriptor_update_template.object();
+    push_with_template(commands, &template, &info.layout.object(), info.set, info.p_data)
 }

@@ -32,8 +32,11 @@ unsafe fn create(
     let extensions = extensions::requested(&offered, names, info.enabled_extension_count)?;
     let core = features::requested(info, physical)?;
     let robustness = find::<vk::PhysicalDeviceRobustness2FeaturesEXT<'_>>(info.p_next);
+    let maintenance = find::<vk::PhysicalDeviceMaintenance5FeaturesKHR<'_>>(info.p_next);
+    let is_strict = maintenance.is_some_and(|features| features.maintenance5 == vk::TRUE);
+    let version = if is_strict { physical.version } else { super::instance::API_VERSION };
     let enabled = Enabled {
-        functions: extensions::device_functions(&extensions),
+        functions: extensions::device_functions(version, &extensions),
         robust_buffers: core.robust_buffer_access == vk::TRUE,
         null_descriptors: robustness.is_some_and(|features| features.null_descriptor == vk::TRUE),
     };

@@ -48,6 +48,7 @@ const DEVICE: &[Extension] = extensions! {
     ext::image_robustness,
     ext::inline_uniform_block,
     ext::memory_budget,
+    ext::mutable_descriptor_type,
     ext::pipeline_creation_cache_control,
     ext::pipeline_creation_feedback,
     ext::pipeline_robustness,
@@ -81,6 +82,9 @@ const DEVICE: &[Extension] = extensions! {
     khr::maintenance2,
     khr::maintenance3 + DeviceFn,
     khr::maintenance4 + DeviceFn,
+    khr::maintenance5 + DeviceFn,
+    khr::maintenance6 + DeviceFn,
+    khr::map_memory2 + DeviceFn,
     khr::pipeline_executable_properties + DeviceFn,
     khr::push_descriptor + DeviceFn,
     khr::relaxed_block_layout,
@@ -121,6 +125,7 @@ const NEWER: &[Extension] = &[
     Extension::new(c"VK_KHR_shader_untyped_pointers", 1),
 ];
 
+const HOST_COPIES: &[Extension] = extensions! { ext::host_image_copy + DeviceFn, };
 const MATRICES: &[Extension] = extensions! { khr::cooperative_matrix, };
 const MULTIPROCESSORS: &[Extension] = extensions! { nv::shader_sm_builtins, };
 
@@ -143,6 +148,7 @@ pub fn of_device(physical: &PhysicalDevice) -> Vec<Extension> {
     let lists = [
         (true, DEVICE),
         (true, NEWER),
+        (device.is_all_on_host(), HOST_COPIES),
         (!device.matrices.is_empty(), MATRICES),
         (device.multiprocessors.is_some(), MULTIPROCESSORS),
         (physical.config.compat, COMPAT_DEVICE),
@@ -176,17 +182,21 @@ pub unsafe fn requested(
     slice(names, count).iter().map(find).collect()
 }
 
-/// The names that `vkGetDeviceProcAddr` knows on a device with these extensions.
-pub fn device_functions(enabled: &[Extension]) -> FxHashSet<CString> {
+/// The names that `vkGetDeviceProcAddr` knows on a device of this version with these extensions.
+pub fn device_functions(version: u32, enabled: &[Extension]) -> FxHashSet<CString> {
     let mut names = FxHashSet::from_iter([c"vkGetDeviceProcAddr".to_owned()]);
     let mut note = |name: &CStr| {
         names.insert(name.to_owned());
         std::ptr::null()
     };
-    ash::DeviceFnV1_0::load(&mut note);
-    ash::DeviceFnV1_1::load(&mut note);
-    ash::DeviceFnV1_2::load(&mut note);
-    ash::DeviceFnV1_3::load(&mut note);
+    let cores: [fn(&mut Lookup<'_>); 4] = [
+        |lookup| _ = ash::DeviceFnV1_0::load(lookup),
+        |lookup| _ = ash::DeviceFnV1_1::load(lookup),
+        |lookup| _ = ash::DeviceFnV1_2::load(lookup),
+        |lookup| _ = ash::DeviceFnV1_3::load(lookup),
+    ];
+    let minor = vk::api_version_minor(version) as usize;
+    cores.iter().take(minor + 1).for_each(|load| load(&mut note));
     enabled.iter().for_each(|extension| (extension.load)(&mut note));
     names
 }

@@ -195,6 +195,15 @@ features! {
     PhysicalDeviceComputeShaderDerivativesFeaturesNV => {
         +compute_derivative_group_quads +compute_derivative_group_linear
     }
+    PhysicalDeviceMaintenance5FeaturesKHR => {
+        +maintenance5
+    }
+    PhysicalDeviceMaintenance6FeaturesKHR => {
+        +maintenance6
+    }
+    PhysicalDeviceMutableDescriptorTypeFeaturesEXT => {
+        +mutable_descriptor_type
+    }
     PhysicalDevicePipelineExecutablePropertiesFeaturesKHR => {
         +pipeline_executable_info
     }

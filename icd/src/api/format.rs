@@ -20,7 +20,12 @@ entry_points! {
 
 /// The features with linear tiling, with optimal tiling, and in buffers.
 fn features(physical: &PhysicalDevice, format: vk::Format) -> [vk::FormatFeatureFlags2; 3] {
-    let tiled = |tiling| physical.adapter.image_features(format, tiling);
+    let tiled = |tiling| match physical.adapter.image_features(format, tiling) {
+        features if features.is_empty() || !physical.adapter.properties().is_all_on_host() => {
+            features
+        }
+        features => features | vk::FormatFeatureFlags2::HOST_IMAGE_TRANSFER_EXT,
+    };
     [
         tiled(vk::ImageTiling::LINEAR),
         tiled(vk::ImageTiling::OPTIMAL),
@@ -52,6 +57,17 @@ unsafe fn properties2(
     }
 }
 
+fn image_limits(
+    physical: &PhysicalDevice,
+    info: &vk::PhysicalDeviceImageFormatInfo2<'_>,
+) -> Option<vk::ImageFormatProperties> {
+    let usage = match physical.adapter.properties().is_all_on_host() {
+        true => info.usage & !vk::ImageUsageFlags::HOST_TRANSFER_EXT,
+        false => info.usage,
+    };
+    physical.adapter.image_limits(&info.usage(usage))
+}
+
 fn verdict(limits: Option<vk::ImageFormatProperties>) -> vk::Result {
     limits.map_or(vk::Result::ERROR_FORMAT_NOT_SUPPORTED, |_| vk::Result::SUCCESS)
 }
@@ -65,14 +81,17 @@ fn image_properties(
     flags: vk::ImageCreateFlags,
     out: Out<'_, vk::ImageFormatProperties>,
 ) -> vk::Result {
-    let limits = physical.adapter.image_limits(&vk::PhysicalDeviceImageFormatInfo2 {
-        format,
-        ty,
-        tiling,
-        usage,
-        flags,
-        ..Default::default()
-    });
+    let limits = image_limits(
+        physical,
+        &vk::PhysicalDeviceImageFormatInfo2 {
+            format,
+            ty,
+            tiling,
+            usage,
+            flags,
+            ..Default::default()
+        },
+    );
     out.set(limits.unwrap_or_default());
     verdict(limits)
 }
@@ -89,7 +108,10 @@ unsafe fn image_properties2(
         report.external_memory_properties = external.unwrap_or_default();
     }
     let importable = external.is_none_or(|memory| !memory.external_memory_features.is_empty());
-    let limits = physical.adapter.image_limits(info).filter(|_| importable);
+    if let Some(cost) = find_mut::<vk::HostImageCopyDevicePerformanceQueryEXT<'_>>(out.p_next) {
+        (cost.optimal_device_access, cost.identical_memory_layout) = (vk::TRUE, vk::TRUE);
+    }
+    let limits = image_limits(physical, info).filter(|_| importable);
     out.image_format_properties = limits.unwrap_or_default();
     verdict(limits)
 }

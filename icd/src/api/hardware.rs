@@ -1,4 +1,4 @@
-//! What a device says of its cooperative matrices and its multiprocessors, which not all have.
+//! What a device says of cooperative matrices, multiprocessors and host copies, which not all have.
 
 use super::entry::entry_points;
 use super::ffi::{Link, enumerate};
@@ -61,6 +61,10 @@ pub unsafe fn report(link: Link, device: &Properties) {
         let multiprocessors = device.multiprocessors.unwrap_or_default();
         it.shader_sm_count = multiprocessors.count;
         it.shader_warps_per_sm = multiprocessors.subgroups_each;
+    } else if let Some(it) = link.get_mut::<vk::PhysicalDeviceHostImageCopyFeaturesEXT<'_>>() {
+        it.host_image_copy = device.is_all_on_host().into();
+    } else if let Some(copies) = link.get_mut().filter(|_| device.is_all_on_host()) {
+        super::host_copy::report(copies);
     }
 }
 
@@ -69,7 +73,9 @@ pub unsafe fn refused(link: Link, device: &Properties) -> Option<&'static str> {
     let matrices = link.get::<vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'_>>();
     let built_ins = link.get::<vk::PhysicalDeviceShaderSMBuiltinsFeaturesNV<'_>>();
     let robustness = matrices.map(|it| it.cooperative_matrix_robust_buffer_access);
+    let copies = link.get::<vk::PhysicalDeviceHostImageCopyFeaturesEXT<'_>>();
     let requests = [
+        ("host_image_copy", copies.map(|it| it.host_image_copy), device.is_all_on_host()),
         (
             "cooperative_matrix",
             matrices.map(|it| it.cooperative_matrix),

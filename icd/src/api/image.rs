@@ -1,9 +1,9 @@
 //! Images, views and samplers, and the commands that copy and clear images.
 
 use super::entry::entry_points;
-use super::ffi::{Out, slice};
+use super::ffi::{Out, find_mut, slice};
 use super::handle::{Handle, RawHandle, destroy};
-use super::memory::report_requirements;
+use super::memory::{bind_each, report_requirements};
 use crate::command::{BufferTexels, Command, CommandBuffer, ImageCorner, ImageTransfer};
 use crate::error::{Error, Result};
 use crate::image::{Image, Sampler, View};
@@ -19,6 +19,8 @@ entry_points! {
     PFN_vkGetImageMemoryRequirements2(_, info, out) => image_requirements2,
     PFN_vkGetDeviceImageMemoryRequirements(device, info, out) => planned_image_requirements,
     PFN_vkGetImageSubresourceLayout(_, image, which, out) => subresource_layout,
+    PFN_vkGetImageSubresourceLayout2KHR(_, image, which, out) => subresource_layout2,
+    PFN_vkGetDeviceImageSubresourceLayoutKHR(device, info, out) => planned_subresource_layout,
     PFN_vkBindImageMemory(_, image, memory, offset) => Image::bind,
     PFN_vkBindImageMemory2(_, count, infos) => bind_images,
     PFN_vkCreateImageView(_, info, _, out) => create_image_view,
@@ -72,10 +74,32 @@ fn subresource_layout(
     out.set(image.on_device.subresource_layout(which.mip_level, which.array_layer));
 }
 
+unsafe fn subresource_layout2(
+    image: &Image,
+    which: &vk::ImageSubresource2KHR<'_>,
+    out: &mut vk::SubresourceLayout2KHR<'_>,
+) {
+    let vk::ImageSubresource { mip_level, array_layer, .. } = which.image_subresource;
+    out.subresource_layout = image.on_device.subresource_layout(mip_level, array_layer);
+    if let Some(on_host) = find_mut::<vk::SubresourceHostMemcpySizeEXT<'_>>(out.p_next) {
+        on_host.size = out.subresource_layout.size;
+    }
+}
+
+unsafe fn planned_subresource_layout(
+    device: &LogicalDevice,
+    info: &vk::DeviceImageSubresourceInfoKHR<'_>,
+    out: &mut vk::SubresourceLayout2KHR<'_>,
+) -> Result {
+    let image = Image::new(&*device.device, &*info.p_create_info)?;
+    subresource_layout2(&image, &*info.p_subresource, out);
+    Ok(())
+}
+
 unsafe fn bind_images(count: u32, infos: *const vk::BindImageMemoryInfo<'_>) -> Result {
-    slice(infos, count)
-        .iter()
-        .try_for_each(|info| info.image.object().bind(&info.memory.object(), info.memory_offset))
+    bind_each(slice(infos, count), |info| {
+        (info.image.object().bind(&info.memory.object(), info.memory_offset), info.p_next)
+    })
 }
 
 unsafe fn create_image_view(
@@ -118,7 +142,7 @@ fn record<T>(
     })
 }
 
-fn corner(
+pub fn corner(
     image: &Handle<'_, Image>,
     which: vk::ImageSubresourceLayers,
     vk::Offset3D { x, y, z }: vk::Offset3D,
@@ -129,7 +153,7 @@ fn corner(
     Ok(ImageCorner { image: image.shared(), level: which.mip_level, layers, offset })
 }
 
-fn sides(vk::Extent3D { width, height, depth }: vk::Extent3D) -> [u32; 3] {
+pub fn sides(vk::Extent3D { width, height, depth }: vk::Extent3D) -> [u32; 3] {
     [width, height, depth]
 }
 
@@ -139,16 +163,23 @@ fn ends(
     image: &Handle<'_, Image>,
     copy: &vk::BufferImageCopy,
 ) -> Result<(BufferTexels, ImageCorner, [u32; 3])> {
-    let texels = BufferTexels {
-        memory: buffer.span(copy.buffer_offset, vk::WHOLE_SIZE),
-        row_length: copy.buffer_row_length.max(copy.image_extent.width),
-        slice_height: copy.buffer_image_height.max(copy.image_extent.height),
-    };
-    Ok((
-        texels,
-        corner(image, copy.image_subresource, copy.image_offset)?,
-        sides(copy.image_extent),
-    ))
+    let (memory, extent) =
+        (buffer.span(copy.buffer_offset, vk::WHOLE_SIZE), sides(copy.image_extent));
+    let texels =
+        BufferTexels::new(memory, [copy.buffer_row_length, copy.buffer_image_height], extent);
+    Ok((texels, corner(image, copy.image_subresource, copy.image_offset)?, extent))
+}
+
+pub fn image_copy(
+    from: &Handle<'_, Image>,
+    into: &Handle<'_, Image>,
+    region: &vk::ImageCopy,
+) -> Result<ImageTransfer> {
+    Ok(ImageTransfer::Copy {
+        from: corner(from, region.src_subresource, region.src_offset)?,
+        into: corner(into, region.dst_subresource, region.dst_offset)?,
+        extent: sides(region.extent),
+    })
 }
 
 unsafe fn clear(
@@ -177,13 +208,7 @@ unsafe fn copy(
     count: u32,
     regions: *const vk::ImageCopy,
 ) -> Result {
-    record(commands, slice(regions, count), |region| {
-        Ok(ImageTransfer::Copy {
-            from: corner(&from, region.src_subresource, region.src_offset)?,
-            into: corner(&into, region.dst_subresource, region.dst_offset)?,
-            extent: sides(region.extent),
-        })
-    })
+    record(commands, slice(regions, count), |region| image_copy(&from, &into, region))
 }
 
 unsafe fn upload(
@@ -214,12 +239,7 @@ unsafe fn download(
 
 unsafe fn copy2(commands: &CommandBuffer, info: &vk::CopyImageInfo2<'_>) -> Result {
     slice(info.p_regions, info.region_count).iter().try_for_each(|region| {
-        let vk::ImageCopy2 {
-            src_subresource, src_offset, dst_subresource, dst_offset, extent, ..
-        } = *region;
-        let region =
-            vk::ImageCopy { src_subresource, src_offset, dst_subresource, dst_offset, extent };
-        copy(commands, info.src_image.object(), info.dst_image.object(), 1, &region)
+        copy(commands, info.src_image.object(), info.dst_image.object(), 1, &plain_copy(region))
     })
 }
 
@@ -244,4 +264,10 @@ fn plain(region: &vk::BufferImageCopy2<'_>) -> vk::BufferImageCopy {
         image_offset: region.image_offset,
         image_extent: region.image_extent,
     }
+}
+
+pub fn plain_copy(region: &vk::ImageCopy2<'_>) -> vk::ImageCopy {
+    let vk::ImageCopy2 { src_subresource, src_offset, dst_subresource, dst_offset, extent, .. } =
+        *region;
+    vk::ImageCopy { src_subresource, src_offset, dst_subresource, dst_offset, extent }
 }

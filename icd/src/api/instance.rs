@@ -50,7 +50,8 @@ unsafe fn create(
     let config = Config::from_environment()?;
     let offered = extensions::of_instance(config.compat);
     extensions::requested(&offered, info.pp_enabled_extension_names, info.enabled_extension_count)?;
-    Ok(out.create(Instance::new(&config, device::discover(&config)?)))
+    let version = info.p_application_info.as_ref().map_or(0, |application| application.api_version);
+    Ok(out.create(Instance::new(&config, device::discover(&config)?, version)))
 }
 
 unsafe fn physical_devices(

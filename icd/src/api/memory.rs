@@ -13,7 +13,9 @@ entry_points! {
     PFN_vkAllocateMemory(device, info, _, out) => allocate,
     PFN_vkFreeMemory(_, object, _) => destroy::<Memory>,
     PFN_vkMapMemory(_, memory, offset, _, _, out) => map,
+    PFN_vkMapMemory2KHR(_, info, out) => map2,
     PFN_vkUnmapMemory(_, _) => succeed,
+    PFN_vkUnmapMemory2KHR(_, _) => succeed,
     PFN_vkFlushMappedMemoryRanges(_, _, _) => succeed,
     PFN_vkInvalidateMappedMemoryRanges(_, _, _) => succeed,
     PFN_vkGetDeviceMemoryCommitment(_, _, out) => commitment,
@@ -51,6 +53,10 @@ unsafe fn allocate(
 
 fn map(memory: &Memory, offset: u64, out: Out<'_, *mut c_void>) -> Result {
     memory.map(offset).map(|address| out.set(address.0))
+}
+
+unsafe fn map2(info: &vk::MemoryMapInfoKHR<'_>, out: Out<'_, *mut c_void>) -> Result {
+    map(&info.memory.object(), info.offset, out)
 }
 
 fn commitment(out: Out<'_, u64>) {
@@ -135,10 +141,23 @@ unsafe fn planned_buffer_requirements(
     report_requirements(device.properties.buffer_requirements((*info.p_create_info).size), out);
 }
 
+/// Tries every binding, and gives the first failure. `bind` gives each one's result and its chain,
+/// which may ask for that result.
+pub unsafe fn bind_each<T>(infos: &[T], bind: impl Fn(&T) -> (Result, *const c_void)) -> Result {
+    infos.iter().map(bind).fold(Ok(()), |so_far, (result, chain)| {
+        if let Some(status) = find::<vk::BindMemoryStatusKHR<'_>>(chain) {
+            status
+                .p_result
+                .write(result.as_ref().map_or_else(|it| it.code, |()| vk::Result::SUCCESS));
+        }
+        so_far.and(result)
+    })
+}
+
 unsafe fn bind_buffers(count: u32, infos: *const vk::BindBufferMemoryInfo<'_>) -> Result {
-    slice(infos, count)
-        .iter()
-        .try_for_each(|info| info.buffer.object().bind(&info.memory.object(), info.memory_offset))
+    bind_each(slice(infos, count), |info| {
+        (info.buffer.object().bind(&info.memory.object(), info.memory_offset), info.p_next)
+    })
 }
 
 unsafe fn buffer_address(info: &vk::BufferDeviceAddressInfo<'_>) -> u64 {

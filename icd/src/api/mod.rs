@@ -10,6 +10,7 @@
 #![allow(unsafe_code, unsafe_op_in_unsafe_fn, reason = "the Vulkan boundary; see `Safety` above")]
 
 mod barrier;
+mod blit;
 mod command;
 mod descriptor;
 mod device;
@@ -21,6 +22,7 @@ mod format;
 mod graphics;
 mod handle;
 mod hardware;
+mod host_copy;
 mod image;
 mod instance;
 mod memory;
@@ -45,6 +47,7 @@ const LOADER_INTERFACE: std::ops::RangeInclusive<u32> = 2..=5;
 const TABLES: &[fn() -> Vec<EntryPoint>] = &[
     entry_points,
     barrier::entry_points,
+    blit::entry_points,
     command::entry_points,
     descriptor::entry_points,
     device::entry_points,
@@ -52,6 +55,7 @@ const TABLES: &[fn() -> Vec<EntryPoint>] = &[
     format::entry_points,
     graphics::entry_points,
     hardware::entry_points,
+    host_copy::entry_points,
     image::entry_points,
     instance::entry_points,
     memory::entry_points,
@@ -67,12 +71,15 @@ entry_points! {
     PFN_vkGetDeviceProcAddr(device, name) => find_on_device,
 }
 
-/// Finds an entry point by its core name, or by the name it had in an extension.
+/// Finds an entry point by its latest name, or by one that it had in an earlier extension.
 unsafe fn find(name: *const c_char) -> vk::PFN_vkVoidFunction {
     static BY_NAME: LazyLock<FxHashMap<&str, unsafe extern "system" fn()>> =
         LazyLock::new(|| TABLES.iter().flat_map(|table| table()).collect());
     let name = CStr::from_ptr(name).to_str().ok()?;
-    let promoted = || BY_NAME.get(name.strip_suffix("KHR").or(name.strip_suffix("EXT"))?);
+    let promoted = || {
+        let stem = name.strip_suffix("KHR").or(name.strip_suffix("EXT"))?;
+        BY_NAME.get(stem).or_else(|| BY_NAME.get(&*format!("{stem}KHR")))
+    };
     BY_NAME.get(name).or_else(promoted).copied()
 }
 

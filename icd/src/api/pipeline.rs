@@ -64,7 +64,7 @@ unsafe fn create_pipelines(
                 // A real error outranks `PIPELINE_COMPILE_REQUIRED`, which is positive.
                 let code = report("vkCreateComputePipelines", &error);
                 status = if status.as_raw() < 0 { status } else { code };
-                if info.flags.contains(vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE) {
+                if flags(info).contains(vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE) {
                     break;
                 }
             }
@@ -103,7 +103,13 @@ unsafe fn read_request<'a>(
         options,
         ..ComputePipeline::new(spirv, target)
     };
-    Ok(Request { description, flags: info.flags, is_batched })
+    Ok(Request { description, flags: flags(info), is_batched })
+}
+
+/// The wider flags replace the older ones, and have the same values as far as those go.
+unsafe fn flags(info: &vk::ComputePipelineCreateInfo<'_>) -> vk::PipelineCreateFlags {
+    let wider = find::<vk::PipelineCreateFlags2CreateInfoKHR<'_>>(info.p_next);
+    wider.map_or(info.flags, |wider| vk::PipelineCreateFlags::from_raw(wider.flags.as_raw() as u32))
 }
 
 /// What the device has enabled, unless the stage or else the pipeline overrides it.

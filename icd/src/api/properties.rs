@@ -266,6 +266,13 @@ unsafe fn report(link: Link, device: &Properties, compat: bool) {
         PhysicalDeviceExternalMemoryHostPropertiesEXT => {
             min_imported_host_pointer_alignment: device.import_alignment,
         }
+        PhysicalDeviceMaintenance5PropertiesKHR => {
+            depth_stencil_swizzle_one_support: TRUE,
+        }
+        PhysicalDeviceMaintenance6PropertiesKHR => {
+            block_texel_view_compatible_multiple_layers: TRUE,
+            max_combined_image_sampler_descriptor_count: 1,
+        }
         PhysicalDevicePushDescriptorPropertiesKHR => {
             max_push_descriptors: 32,
         }

@@ -166,7 +166,8 @@ impl Application {
         let kind = vk::PhysicalDeviceType::DISCRETE_GPU;
         let properties = Properties { kind, ..adapters[0].properties().clone() };
         adapters.push(Arc::new(Discrete { properties, steps: sender }));
-        let handle = vk::Instance::owning(Arc::new(Instance::new(&config, adapters)));
+        let handle =
+            vk::Instance::owning(Arc::new(Instance::new(&config, adapters, vk::API_VERSION_1_3)));
         let functions = ash::StaticFn { get_instance_proc_addr: super::vk_icdGetInstanceProcAddr };
         let instance = ash::Instance::load(&functions, handle);
         let listed = instance.enumerate_physical_devices().unwrap();

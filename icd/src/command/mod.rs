@@ -10,11 +10,12 @@ mod shared;
 mod transfer;
 
 pub use barrier::{Barrier, Scope, Subject};
-pub use record::{CommandBuffer, MAX_PUSH_BYTES, MAX_SETS};
+pub use record::{CommandBuffer, MAX_PUSH_BYTES, MAX_SETS, Recorder};
 pub use shared::Shared;
 pub use transfer::{BufferTexels, ImageCorner, ImageTransfer};
 
 use crate::descriptor::DescriptorSet;
+use crate::image::View;
 use crate::memory::Span;
 use crate::pipeline::Pipeline;
 use crate::query::{QueryPool, Results};
@@ -99,6 +100,8 @@ pub struct Recording {
     pub resources: Vec<Descriptors>,
     pub data: Vec<u64>,
     pub sets: Vec<Shared<DescriptorSet>>,
+    /// Those that the driver made for its own dispatches.
+    pub views: Vec<Shared<View>>,
 }
 
 impl Recording {
@@ -107,5 +110,6 @@ impl Recording {
         self.resources.clear();
         self.data.clear();
         self.sets.clear();
+        self.views.clear();
     }
 }

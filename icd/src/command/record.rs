@@ -2,9 +2,10 @@
 
 use super::{Command, Descriptors, Dispatch, Grid, Place, Recording, Shared};
 use crate::descriptor::{DescriptorSet, DynamicDescriptor, Form, SetLayout};
-use crate::device::Device;
+use crate::device::{Description, Device};
 use crate::error::{Error, Result};
-use crate::instance::LoaderData;
+use crate::image::View;
+use crate::instance::{LoaderData, LogicalDevice};
 use crate::memory::Span;
 use crate::pipeline::{Code, Pipeline, map_in_parallel};
 use crate::sync::lock;
@@ -12,7 +13,7 @@ use ash::vk;
 use llpc::Resource;
 use smallvec::SmallVec;
 use std::mem::take;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 pub const MAX_SETS: usize = 32;
 pub const MAX_PUSH_BYTES: usize = 256;
@@ -21,6 +22,7 @@ pub const MAX_PUSH_BYTES: usize = 256;
 pub struct CommandBuffer {
     loader: LoaderData,
     pub device: Arc<dyn Device>,
+    pub owner: Weak<LogicalDevice>,
     /// How many threads may generate deferred code.
     threads: usize,
     state: Mutex<State>,
@@ -35,8 +37,14 @@ struct State {
 }
 
 impl CommandBuffer {
-    pub fn new(device: Arc<dyn Device>, threads: usize) -> Self {
-        Self { loader: LoaderData::default(), device, threads, state: Mutex::default() }
+    pub fn new(owner: &Arc<LogicalDevice>) -> Self {
+        Self {
+            loader: LoaderData::default(),
+            device: owner.device.clone(),
+            owner: Arc::downgrade(owner),
+            threads: owner.config.threads,
+            state: Mutex::default(),
+        }
     }
 
     pub fn reset(&self) {
@@ -185,6 +193,29 @@ impl Recorder {
         Ok(())
     }
 
+    /// Records a dispatch of the driver's own, which leaves the application's state as it is.
+    pub fn dispatch_aside(
+        &mut self,
+        pipeline: Arc<Pipeline>,
+        set: DescriptorSet,
+        push_constants: &[u8],
+        count: [u32; 3],
+    ) -> Result {
+        let bound = (self.pipeline.replace(pipeline), self.sets[0].take(), self.push_constants);
+        self.bind_set(0, Arc::new(set), &mut &[][..])?;
+        self.push_constants(0, push_constants)?;
+        self.dispatch(Grid::Direct { base: [0; 3], count })?;
+        (self.pipeline, self.sets[0], self.push_constants) = bound;
+        Ok(())
+    }
+
+    /// Keeps a view or a sampler of the driver's own for as long as the recording.
+    pub fn keep(&mut self, view: View) -> Description {
+        let description = view.0.description();
+        self.recording.views.push(Shared(Arc::new(view)));
+        description
+    }
+
     pub fn push(&mut self, command: Command) {
         self.recording.commands.push(command);
     }
@@ -203,19 +234,17 @@ impl Recorder {
         let bound = self.sets.get(resource.set as usize)?.as_ref()?;
         let set = &self.recording.sets[bound.set as usize];
         let slot = set.layout.slot(resource.binding)?;
-        let (form, count) = (slot.binding.form(), set.descriptor_count(slot));
-        if (form != Form::Image) != resource.kind.is_buffer() {
-            return None;
-        }
+        let form = slot.binding.form_for(resource.kind)?;
+        let count = set.descriptor_count(slot);
         if form == Form::Inline || (!bound.is_pushed && form != Form::DynamicBuffer) {
             return Some(Descriptors {
-                place: Place::InSet { set: bound.set, offset: slot.offset },
+                place: Place::InSet { set: bound.set, offset: set.array(slot, form) },
                 count,
             });
         }
         let data = &mut self.recording.data;
         let start = data.len();
-        data.extend(set.contents(slot));
+        data.extend(set.contents(slot, form));
         if form == Form::DynamicBuffer {
             let buffers: &mut [DynamicDescriptor] = bytemuck::cast_slice_mut(&mut data[start..]);
             let offsets = bound.dynamic_offsets.iter().skip(slot.first_dynamic);

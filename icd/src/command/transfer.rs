@@ -50,3 +50,14 @@ pub struct BufferTexels {
     /// The rows from one slice or layer to the next.
     pub slice_height: u32,
 }
+
+impl BufferTexels {
+    /// A row length or a slice height of 0 is that of the box, which has `extent`.
+    pub fn new(memory: Span, [row_length, slice_height]: [u32; 2], extent: [u32; 3]) -> Self {
+        Self {
+            memory,
+            row_length: row_length.max(extent[0]),
+            slice_height: slice_height.max(extent[1]),
+        }
+    }
+}

@@ -15,7 +15,8 @@ mod set_words;
 pub use choice::{Choices, DeviceKind, choose, discover};
 pub use properties::{Budget, Multiprocessors, Properties};
 
-use crate::error::Result;
+use crate::command::ImageTransfer;
+use crate::error::{Error, Result};
 use crate::memory::{DeviceAddress, MappedAddress, Span};
 use crate::queue::{Progress, Step};
 use ash::vk;
@@ -77,6 +78,11 @@ pub trait Device: Send + Sync {
     fn create_buffer_view(&self, texels: Span, format: vk::Format) -> Result<Box<dyn Described>>;
 
     fn create_sampler(&self, info: &vk::SamplerCreateInfo<'_>) -> Result<Box<dyn Described>>;
+
+    /// Does a transfer at once, on the caller's thread. Needs [`Properties::is_all_on_host`].
+    fn transfer_on_host(&self, _: &ImageTransfer) -> Result {
+        Err(Error::usage("the host cannot copy this device's images"))
+    }
 
     /// What to compile for. `options` come as the application asks, and may be made stricter.
     fn target(&self, options: &mut Options) -> Target;

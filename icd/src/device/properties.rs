@@ -57,6 +57,12 @@ impl Properties {
         self.heaps.iter().map(|heap| heap.size).max().unwrap_or(0)
     }
 
+    /// Whether the host can reach all of its memory, and so copy its images.
+    pub fn is_all_on_host(&self) -> bool {
+        let visible = vk::MemoryPropertyFlags::HOST_VISIBLE;
+        self.memory_types.iter().all(|kind| kind.property_flags.contains(visible))
+    }
+
     pub fn buffer_requirements(&self, bytes: u64) -> vk::MemoryRequirements {
         let memory_type_bits = (1u64 << self.memory_types.len()) - 1;
         vk::MemoryRequirements {

@@ -187,3 +187,17 @@ fn compile(
     disk.inspect(|disk| disk.store(entry, &compiled));
     Ok(compiled)
 }
+
+/// Checks a module that the driver holds against its GLSL. Versions of glslang may differ in all
+/// but the code that it gives.
+#[cfg(test)]
+pub fn assert_is_compiled_from(spirv: &[u8], source: &str) {
+    let options =
+        llpc_source::Options { environment: "vulkan1.2".parse().ok(), ..Default::default() };
+    let fresh = llpc_source::compile(llpc_source::Language::Glsl, source, &options).unwrap().spirv;
+    let code = |spirv| {
+        let target = llpc::Target::Nvptx(llpc::nvptx::Settings { sm: 90 });
+        String::from_utf8(llpc::compile(&ComputePipeline::new(spirv, target)).unwrap().code)
+    };
+    assert_eq!(code(spirv), code(&fresh));
+}

@@ -5,6 +5,7 @@
     reason = "each block keeps Vulkan's valid usage rules"
 )]
 
+mod blits;
 mod caches;
 mod commands;
 mod conformance;
@@ -14,6 +15,7 @@ mod environment;
 mod filtering;
 mod harness;
 mod images;
+mod maintenance;
 mod memory;
 mod pipelines;
 mod pointers;

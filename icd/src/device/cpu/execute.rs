@@ -150,8 +150,8 @@ impl Executor {
     }
 }
 
-/// Changes images on the queue's thread.
-struct InPlace;
+/// Changes images on the calling thread.
+pub struct InPlace;
 
 impl Mover for InPlace {
     fn copy_box(&mut self, into: Window, from: Window, [width, height, depth]: Size) -> Result {

@@ -10,6 +10,7 @@ mod program;
 mod table;
 mod workers;
 
+use crate::command::ImageTransfer;
 use crate::config::{self, Config};
 use crate::device::linear::{self, Image, Rewritable, formats};
 use crate::device::set_words::SetWords;
@@ -139,6 +140,10 @@ impl device::Device for Device {
 
     fn create_sampler(&self, info: &vk::SamplerCreateInfo<'_>) -> Result<Box<dyn Described>> {
         Ok(Box::new(SamplerDescriptor::new(info)))
+    }
+
+    fn transfer_on_host(&self, transfer: &ImageTransfer) -> Result {
+        linear::transfer(transfer, &mut execute::InPlace)
     }
 
     fn target(&self, options: &mut Options) -> Target {

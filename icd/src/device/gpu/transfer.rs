@@ -109,19 +109,8 @@ fn body_and_end(span: Span) -> impl Iterator<Item = (u64, Span)> {
 
 #[cfg(test)]
 mod tests {
-    use llpc::{ComputePipeline, Target, nvptx};
-
     #[test]
     fn the_module_is_what_the_source_gives() {
-        let options =
-            llpc_source::Options { environment: "vulkan1.2".parse().ok(), ..Default::default() };
-        let source = include_str!("transfer.comp");
-        let fresh =
-            llpc_source::compile(llpc_source::Language::Glsl, source, &options).unwrap().spirv;
-        let code = |spirv| {
-            let target = Target::Nvptx(nvptx::Settings { sm: 90 });
-            String::from_utf8(llpc::compile(&ComputePipeline::new(spirv, target)).unwrap().code)
-        };
-        assert_eq!(code(super::SPIRV), code(&fresh));
+        crate::pipeline::assert_is_compiled_from(super::SPIRV, include_str!("transfer.comp"));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::compressed::Codec;
 use ash::vk::{self, Format, FormatFeatureFlags2 as Features, ImageUsageFlags as Usage};
-use llpc::abi::{MAX_IMAGE_BYTES, TexelFormat};
+use llpc::abi::{MAX_IMAGE_BYTES, Numeric, TexelFormat};
 
 pub const MAX_EXTENT: u32 = 16384;
 pub const MAX_EXTENT_3D: u32 = 2048;
@@ -37,12 +37,16 @@ fn without_format() -> Features {
 
 pub fn image_features(format: Format, tiling: vk::ImageTiling) -> Features {
     let readable = Features::TRANSFER_SRC | Features::TRANSFER_DST | Features::SAMPLED_IMAGE;
+    // Blits go through 32-bit channels.
+    let is_wide = matches!(format, Format::R64_UINT | Format::R64_SINT);
+    let readable = readable | when(!is_wide, Features::BLIT_SRC);
     let Some(texel) = TexelFormat::of(format) else {
         // The host could write the blocks of a linear image without the driver decoding them.
         let decodable = Codec::of(format).is_some() && tiling == vk::ImageTiling::OPTIMAL;
         return when(decodable, readable | Features::SAMPLED_IMAGE_FILTER_LINEAR);
     };
     readable
+        | when(!is_wide && texel.numeric != Numeric::SharedExponent, Features::BLIT_DST)
         | when(!texel.is_integer(), Features::SAMPLED_IMAGE_FILTER_LINEAR)
         | when(DEPTH.contains(&format), Features::SAMPLED_IMAGE_DEPTH_COMPARISON)
         | when(is_storable(format), Features::STORAGE_IMAGE | without_format())

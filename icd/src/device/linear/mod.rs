@@ -112,7 +112,7 @@ impl device::Image for Image {
             (Some(_), None) if Codec::of(texels.format).is_none() => {
                 return Err(Error::usage("a plain image cannot have a compressed view"));
             }
-            // Without the usage `SAMPLED`, no shader may read through it.
+            // Without those usages, no shader may read through it.
             (Some(_), None) => ViewDescriptor::default(),
         }))
     }
@@ -125,7 +125,9 @@ impl Texels {
             Some(codec) => ImageLayout::with_block(info, codec.block())?,
             None => ImageLayout::new(info)?,
         };
-        let sampled = codec.filter(|_| info.usage.contains(vk::ImageUsageFlags::SAMPLED));
+        // A blit samples its source.
+        let reads = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_SRC;
+        let sampled = codec.filter(|_| info.usage.intersects(reads));
         Ok(Self {
             format: info.format,
             is_3d: info.image_type == vk::ImageType::TYPE_3D,
