@@ -198,13 +198,21 @@ impl<'c> Module<'c> {
     /// A node for `!llvm.loop`, with properties such as `llvm.loop.unroll.disable`.
     pub fn loop_metadata(self, properties: &[&str]) -> Metadata<'c> {
         let property = |name: &&str| self.metadata_node(&[self.metadata_string(name.as_bytes())]);
+        self.loop_metadata_of(properties.iter().map(property))
+    }
+
+    /// The same, where each property is a node, and so may have a value.
+    pub fn loop_metadata_of(
+        self,
+        properties: impl IntoIterator<Item = Metadata<'c>>,
+    ) -> Metadata<'c> {
         // SAFETY: the context is live. Replacing the placeholder frees it, and makes the node name
         // itself first, as a loop's must.
         unsafe {
             use inkwell::llvm_sys::debuginfo::*;
             let placeholder = LLVMTemporaryMDNode(self.context(), std::ptr::null_mut(), 0);
             let mut operands = vec![Metadata::wrap(placeholder)];
-            operands.extend(properties.iter().map(property));
+            operands.extend(properties);
             let node = self.metadata_node(&operands);
             LLVMMetadataReplaceAllUsesWith(placeholder, node.0);
             node

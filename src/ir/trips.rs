@@ -72,6 +72,15 @@ impl<'c> Cfg<'c> {
         self.back_edges(cycle).for_each(|branch| _ = branch.set_metadata("llvm.loop", node));
     }
 
+    /// Replaces a loop's hints with one to do so many rounds at a time.
+    pub fn hint_rounds(&self, cycle: &Loop, rounds: u32) {
+        let module = self.blocks[0].function().module();
+        let name = module.metadata_string(b"llvm.loop.unroll.count");
+        let node = module
+            .loop_metadata_of([module.metadata_node(&[name, module.u32(rounds).as_metadata()])]);
+        self.back_edges(cycle).for_each(|branch| _ = branch.set_metadata("llvm.loop", node));
+    }
+
     /// The branches that go back to a loop's header, which carry its hints.
     pub fn back_edges(&self, cycle: &Loop) -> impl Iterator<Item = Value<'c>> {
         let header = cycle.blocks.start;

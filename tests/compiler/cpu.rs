@@ -81,6 +81,18 @@ fn tiny_workgroups_share_a_vector() {
 }
 
 #[test]
+fn tiles_of_a_grid_run_as_long_rows() {
+    let body = "layout(local_size_x = 8, local_size_y = 3, local_size_z = 2) in;
+        void main() {
+            uvec3 at = gl_GlobalInvocationID, size = gl_NumWorkGroups * gl_WorkGroupSize;
+            words[(at.z * size.y + at.y) * size.x + at.x] += 10000 * gl_LocalInvocationIndex + 1000000 * gl_WorkGroupID.x;
+        }";
+    let local = |i: u32| i % 8 + i / 56 % 3 * 8 + i / (56 * 6) * 24;
+    let expected = (0..56 * 6 * 2).map(|i| i + 10_000 * local(i) + 1_000_000 * (i % 56 / 8));
+    check(body, &Options::default(), [7, 2, 1], expected);
+}
+
+#[test]
 fn a_range_of_workgroups_may_span_rows_and_layers() {
     let body = "layout(local_size_x = 32) in;
         void main() {

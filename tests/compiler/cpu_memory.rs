@@ -21,7 +21,9 @@ const VIEWS: &str = "#extension GL_EXT_shader_explicit_arithmetic_types : requir
 /// An index, from the invocation `i` and a parameter `p`, in GLSL and in Rust.
 type Index = (&'static str, fn(u32, u32) -> u32);
 
-const INDICES: [Index; 8] = [
+const INDICES: [Index; 10] = [
+    ("uint(float(i) * 0.25 * float(p % 11))", |i, p| i * (p % 11) / 4),
+    ("uint((int(i) - 3) % int(p))", |i, p| (i as i32 - 3).rem_euclid(p as i32) as u32),
     ("i / 4 * 5 + i % 4", |i, _| i / 4 * 5 + i % 4),
     ("i / 8 * 3", |i, _| i / 8 * 3),
     ("(2 * i + p) / 8 * 5 + i % 4", |i, p| (2 * i + p) / 8 * 5 + i % 4),
@@ -137,7 +139,7 @@ fn loads_of_every_width_follow_their_index() {
 
 #[test]
 fn stores_touch_only_their_own_words() {
-    for (text, index) in [0, 2, 3].map(|which| INDICES[which]) {
+    for (text, index) in [2, 4, 5].map(|which| INDICES[which]) {
         for columns in [1, 4] {
             let stores =
                 (0..columns).map(|c| format!("words[{DATA} + {columns} * at + {c}] = at + {c};"));
@@ -190,6 +192,84 @@ fn a_counter_goes_on_from_where_each_lane_left_a_loop() {
     let length =
         |[p, first, end]: [u32; 3], _| (first..end).flat_map(|i| read(i, p)).max().unwrap() + 1;
     check_results(&body, length, |words, i| mixed(read(i, words[0]).map(|at| words[at as usize])));
+}
+
+#[test]
+fn each_invocation_walks_a_run_of_any_length() {
+    let body = format!(
+        "void main() {{
+            PARAMETERS;
+            if (i < first || i >= end) return;
+            uint sum = 0;
+            for (uint k = 0; k < p % 15; k++) sum = sum * 31 + words[{DATA} + i * p + k];
+            for (uint k = 0; k < p % 7; k++) sum = sum * 31 + uint(bytes[4 * {DATA} + i * p + k]);
+            uint at = {DATA} + 4 * (words[{DATA} + i] % 16);
+            words[{RESULTS} + i] = ((sum * 31 + words[at]) * 31 + words[at + 1]) * 31 + words[at + 2];
+        }}"
+    );
+    let result = |words: &[u32], i| {
+        let (p, word) = (words[0], |at: u32| words[(DATA + at) as usize]);
+        let bytes = (i * p..i * p + p % 7).map(|at| word(at / 4) >> (at % 4 * 8) & 0xff);
+        let three = (0..3).map(|k| word(4 * (word(i) % 16) + k));
+        mixed((0..p % 15).map(|k| word(i * p + k)).chain(bytes).chain(three))
+    };
+    check_results(&body, |[p, _, end], _| DATA + (end * p).max(INVOCATIONS), result);
+}
+
+#[test]
+fn a_row_that_is_changed_in_place_keeps_its_order() {
+    let body = format!(
+        "void main() {{
+            PARAMETERS;
+            if (i < first || i >= end) return;
+            uint at = {DATA} + 8 * i;
+            words[at] = p; words[at + 2] = words[at + 1] + 1; words[at + 1] = words[at] + words[at + 3];
+            for (uint k = 3; k < 8; k++) words[at + k] += words[at + k - 1] * k;
+        }}"
+    );
+    for (compiled, _, what) in compilations(&body) {
+        for parameters @ [p, first, end] in PARAMETERS {
+            let before = noise(parameters, DATA + 8 * end);
+            let mut expected = before.clone();
+            for row in expected[(DATA + 8 * first) as usize..].chunks_mut(8) {
+                [row[0], row[1], row[2]] = [p, p + row[3], row[1] + 1];
+                (3..8)
+                    .for_each(|k| row[k] = row[k].wrapping_add(row[k - 1].wrapping_mul(k as u32)));
+            }
+            assert!(run_at_the_edge(&compiled, &before) == expected, "{parameters:?} on {what}");
+        }
+    }
+}
+
+#[test]
+fn butterflies_work_at_every_distance() {
+    let body = format!(
+        "shared uint pairs[128];
+        void main() {{
+            PARAMETERS;
+            pairs[i] = words[{DATA} + i]; pairs[64 + i] = words[{DATA} + 64 + i];
+            for (uint span = 1; span <= p && span < 128; span *= 2) {{
+                barrier();
+                uint low = 2 * i - (i & (span - 1)), a = pairs[low], b = pairs[low + span];
+                if (a > b) {{ pairs[low] = a + b; pairs[low + span] = a - b; }}
+            }}
+            barrier();
+            if (i >= first && i < end) words[{RESULTS} + i] = pairs[i ^ (p & 63)] * 31 + pairs[64 + i];
+        }}"
+    );
+    let result = |words: &[u32], i| {
+        let (p, mut pairs) = (words[0], words[DATA as usize..].to_vec());
+        for span in (0..7).map(|power| 1 << power).filter(|&span| span <= p as usize) {
+            for low in (0..128).filter(|low| low & span == 0) {
+                let (a, b) = (pairs[low], pairs[low + span]);
+                if a > b {
+                    [pairs[low], pairs[low + span]] = [a.wrapping_add(b), a - b];
+                }
+            }
+        }
+        mixed([i ^ (p & 63), 64 + i].map(|at| pairs[at as usize]))
+    };
+    check_results(&body, |_, _| DATA + 128, result);
 }
 
 #[test]

@@ -35,6 +35,11 @@ pub const NARROWEST_HALF: u32 = 8;
 /// The most scalar instructions that a loop may grow to, and the most rounds that it may have.
 pub const UNROLLED_INSTRUCTIONS: u64 = 1200;
 pub const UNROLLED_ITERATIONS: u64 = 32;
+/// Where each invocation walks a run of elements, so many rounds are done at a time. That is for so
+/// many loops at most, of so many instructions.
+pub const WALKED_ROUNDS: u32 = 4;
+pub const MOST_WALKING_LOOPS: usize = 4;
+pub const LONGEST_WALKING_LOOP: usize = 60;
 
 // Matrices.
 
@@ -58,6 +63,8 @@ pub const REGISTER_OF_PIECES: usize = 1;
 /// A cluster has at least so many lanes, which span at most so many times their own bytes.
 pub const NARROWEST_CLUSTER: u32 = 4;
 pub const SPARSEST_CLUSTER: u32 = 4;
+/// An index of more instructions than this is not expected to keep neighbours close.
+pub const LONGEST_NEAR_INDEX: usize = 24;
 /// The most registers that a table may fill.
 pub const TABLE_REGISTERS: u32 = 4;
 /// With an index that differs by lane, a private array of so many words is still accessed whole.

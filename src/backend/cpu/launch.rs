@@ -1,7 +1,7 @@
 //! How invocations are dealt out to vectors.
 
-use super::{Isa, costs};
-use crate::ir::{Call, Function, Space};
+use super::{Isa, MIN_SUBGROUP_SIZE, costs};
+use crate::ir::{Call, Cfg, Function, Space, Uniformity};
 use crate::model::Reflection;
 
 #[derive(Debug, Clone, Copy)]
@@ -33,7 +33,7 @@ impl Launch {
     }
 
     /// Puts as many workgroups side by side as fit a register, unless their invocations cooperate.
-    /// With images, it is as many as make a long row.
+    /// With images and other grids, it is as many as make a long row.
     pub fn pack(&mut self, function: Function<'_>, reflection: &Reflection, isa: Isa) {
         let mut globals = function.module().globals().into_iter();
         let cooperates = reflection.uses_subgroups
@@ -43,13 +43,24 @@ impl Launch {
         if cooperates {
             return;
         }
-        let has_rows = self.images.is_some_and(|images| images.have_rows)
-            && costs::IMAGE_ROW.is_multiple_of(self.size[0]);
+        let walks_images = self.images.is_some_and(|images| images.have_rows);
+        let has_rows = costs::IMAGE_ROW.is_multiple_of(self.size[0])
+            && (walks_images || self.walks_grid(function, isa));
         self.row = has_rows.then_some(costs::IMAGE_ROW);
         self.packed_groups = match self.row {
             Some(row) => row / self.size[0],
             None => (isa.lanes() / self.size.iter().product::<u32>()).max(1),
         };
+    }
+
+    /// Whether the workgroup is a tile of a grid, with rows too short for a vector. Where lanes leave
+    /// a loop at different times, a tile is better, since its lanes are more alike.
+    fn walks_grid(self, function: Function<'_>, isa: Isa) -> bool {
+        let stays_together =
+            || !Uniformity::of_subgroup(&Cfg::new(function)).divergence.loops.contains(&true);
+        let is_tile = self.size[1] * self.size[2] > 1
+            && (MIN_SUBGROUP_SIZE..2 * isa.lanes()).contains(&self.size[0]);
+        is_tile && stays_together()
     }
 
     /// The invocations that run as one workgroup.

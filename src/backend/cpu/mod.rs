@@ -100,6 +100,7 @@ impl Passes for Cpu {
         Pass::rust("widen-private-elements", prepare::private_arrays::widen_elements),
         Pass::rust("split-images", image::calls::split),
         Pass::with_state("scalarize", prepare::scalarize::run),
+        Pass::with_state("unroll-runs", prepare::runs::run),
         Pass::rust("split-offsets", prepare::offsets::run),
         Pass::rust("saturate-offsets", saturate::run)
             .when(|unit, _| unit.options.robust_buffer_access),

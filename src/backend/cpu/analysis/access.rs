@@ -189,6 +189,11 @@ impl<'c> Access<'c> {
         self.mark.map_or_else(|| Indices::of_term(self.term), Indices::of_mark)
     }
 
+    /// Whether it is a load or a store that no other invocation watches.
+    pub fn is_plain(&self) -> bool {
+        matches!(self.operation, Operation::Load | Operation::Store(_)) && !self.coherent
+    }
+
     pub fn is_load(&self) -> bool {
         matches!(self.operation, Operation::Load)
     }

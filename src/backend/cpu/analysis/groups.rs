@@ -4,7 +4,7 @@
 //! 128-bit access for each lane and a transposition, which is several times faster than four
 //! gathers or scatters. A *window* is loads that share one test of a buffer's range.
 
-use super::access::{Access, Memory, Operation};
+use super::access::{Access, Memory};
 use super::shape::Shape;
 use super::shapes::Shapes;
 use crate::backend::cpu::costs::{WINDOW_BYTES, WINDOW_SPREAD};
@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-/// Loads from one term with a pattern, with no store between them.
+/// Loads from one term with a pattern, with no store to their bytes between them.
 pub struct Window<'c> {
     /// The bytes that they read in all lanes, counted from the first lane's term.
     pub reach: Range<i64>,
@@ -23,10 +23,10 @@ pub struct Window<'c> {
     pub last: Value<'c>,
 }
 
-/// The most bytes in a row. Only loads with a pattern have more than 16.
+/// The most bytes in a row. Only those with a pattern have more than 16.
 pub const LONGEST_ROW: u32 = 32;
 
-/// Accesses that tile a power of two of words, lowest first.
+/// Accesses that tile 1, 2, 3, 4 or 8 words, lowest first.
 pub struct Row<'c> {
     pub members: Vec<(Value<'c>, Access<'c>)>,
     /// The member at whose place in the block the whole row is done: the first load or the last
@@ -46,6 +46,7 @@ type Run<'c> = Vec<(Value<'c>, Access<'c>)>;
 
 /// So many runs are open at most, which bounds the work for each access.
 const MAX_OPEN_RUNS: usize = 32;
+const MAX_PASSED: usize = 32;
 const MAX_WINDOWS_OF_A_RUN: usize = 4;
 
 impl<'c> Groups<'c> {
@@ -118,8 +119,16 @@ impl<'c> Groups<'c> {
     }
 }
 
-fn runs(block: Block<'_>) -> Vec<Run<'_>> {
-    let (mut open, mut closed) = (Vec::<Run<'_>>::new(), Vec::new());
+/// A run that may still grow.
+struct OpenRun<'c> {
+    members: Run<'c>,
+    /// The stores from its term that may be done after its first load. No later load of it may read
+    /// their bytes.
+    passed: Vec<Access<'c>>,
+}
+
+fn runs<'c>(block: Block<'c>) -> Vec<Run<'c>> {
+    let (mut open, mut closed) = (Vec::<OpenRun<'_>>::new(), Vec::new());
     for instruction in block.instructions() {
         let Some(access) = Access::of(instruction) else {
             if Scalar::is(instruction)
@@ -129,20 +138,24 @@ fn runs(block: Block<'_>) -> Vec<Run<'_>> {
             }
             continue;
         };
-        closed.extend(open.extract_if(.., |run| ends(run, &access)));
-        let is_plain = matches!(access.operation, Operation::Load | Operation::Store(_));
-        if !is_plain || access.coherent || access.memory == Memory::Private {
+        closed.extend(open.extract_if(.., |run| !run.outlasts(&access)));
+        if !access.is_plain() || access.memory == Memory::Private {
             continue;
         }
-        match open.iter_mut().find(|run| is_same_kind(&run[0].1, &access)) {
-            Some(run) => run.push((instruction, access)),
-            None => open.push(vec![(instruction, access)]),
+        match open.iter_mut().find(|run| is_same_kind(&run.members[0].1, &access)) {
+            Some(run) => run.members.push((instruction, access)),
+            None => {
+                let members = open.iter().flat_map(|run| &run.members).map(|member| member.1);
+                let is_pending = |other: &Access<'c>| !other.is_load() && other.term == access.term;
+                let passed = members.filter(is_pending).collect();
+                open.push(OpenRun { members: vec![(instruction, access)], passed });
+            }
         }
         if open.len() > MAX_OPEN_RUNS {
             closed.push(open.remove(0));
         }
     }
-    closed.into_iter().chain(open).collect()
+    closed.into_iter().chain(open).map(|run| run.members).collect()
 }
 
 fn is_same_kind<'c>(a: &Access<'c>, b: &Access<'c>) -> bool {
@@ -150,20 +163,31 @@ fn is_same_kind<'c>(a: &Access<'c>, b: &Access<'c>) -> bool {
         && a.indices() == b.indices()
 }
 
-/// Whether the members of `run` must not move across `access`.
-fn ends<'c>(run: &Run<'c>, access: &Access<'c>) -> bool {
-    let first = &run[0].1;
-    if first.invariant || access.invariant || !first.memory.overlaps(access.memory) {
-        return false;
-    }
-    let end = |a: &Access<'c>| a.displacement + i64::from(a.ty.bytes());
-    let is_beside =
-        |(_, a): &(_, Access<'c>)| end(a) <= access.displacement || end(access) <= a.displacement;
-    match (first.is_load(), access.operation) {
-        _ if access.coherent => true,
-        (true, Operation::Load) => false,
-        (false, Operation::Store(_)) => !(is_same_kind(first, access) && run.iter().all(is_beside)),
-        _ => true,
+impl<'c> OpenRun<'c> {
+    /// Whether the run may go on after `access`. Loads move up to the first, and stores down to the
+    /// last. Only an invocation's own order counts, so accesses from one term pass each other unless
+    /// their bytes meet.
+    fn outlasts(&mut self, access: &Access<'c>) -> bool {
+        let first = self.members[0].1;
+        if first.invariant || access.invariant || !first.memory.overlaps(access.memory) {
+            return true;
+        }
+        let end = |a: &Access<'c>| a.displacement + i64::from(a.ty.bytes());
+        let is_beside =
+            |a: &Access<'c>| end(a) <= access.displacement || end(access) <= a.displacement;
+        let is_from_term =
+            (first.memory, first.term) == (access.memory, access.term) && access.is_plain();
+        match (first.is_load(), access.is_load()) {
+            (true, true) => {
+                !access.coherent
+                    && (!is_same_kind(&first, access) || self.passed.iter().all(is_beside))
+            }
+            (true, false) => {
+                self.passed.push(*access);
+                is_from_term && self.passed.len() <= MAX_PASSED
+            }
+            (false, _) => is_from_term && self.members.iter().all(|(_, member)| is_beside(member)),
+        }
     }
 }
 
@@ -172,12 +196,9 @@ fn tile<'c>(run: Run<'c>, shape: &Shape) -> Vec<Row<'c>> {
     // Where neighbouring lanes' rows would overlap, plain vector accesses are better.
     let spacing = shape.pattern().map_or(0, |pattern| pattern.spacing());
     let are_loads = run.iter().all(|(_, access)| access.is_load());
-    let longest = match spacing {
-        0 => 16,
-        _ if are_loads => spacing,
-        _ => spacing.min(16),
-    };
-    let lengths = [LONGEST_ROW, 16, 8, 4].into_iter().filter(|&bytes| u64::from(bytes) <= longest);
+    let longest = if spacing == 0 { 16 } else { spacing };
+    let fits = |&bytes: &u32| u64::from(bytes) <= longest && (bytes != 12 || are_loads);
+    let lengths = [LONGEST_ROW, 16, 12, 8, 4].into_iter().filter(fits);
     let mut order: Vec<_> = (0..run.len()).collect();
     order.sort_by_key(|&index| run[index].1.displacement);
     let (mut rest, mut rows) = (order.as_slice(), Vec::new());

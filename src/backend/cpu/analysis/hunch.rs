@@ -8,7 +8,8 @@ use super::access::{Access, Memory};
 use super::shape::Pattern;
 use super::shapes::Shapes;
 use crate::backend::cpu::{MAX_SUBGROUP_SIZE, costs};
-use crate::ir::Cfg;
+use crate::ir::{Cfg, Opcode, Value};
+use rustc_hash::FxHashSet;
 use std::cell::OnceCell;
 
 #[derive(Clone)]
@@ -49,4 +50,20 @@ impl<'a, 'c> Hunches<'a, 'c> {
             Some(Hunch { cluster, pattern, is_firm: shape.is_exact() })
         })
     }
+}
+
+/// Whether a value comes from the invocation's number, by no unknown stride and no data that differs
+/// by lane.
+pub fn is_computed<'c>(value: Value<'c>, shapes: &Shapes<'c>) -> bool {
+    let (mut pending, mut seen) = (vec![value], FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        if shapes.of(value).pattern().is_none() && seen.insert(value) {
+            let is_strided = value.is(Opcode::Mul) && !value.operand(1).is_constant();
+            if is_strided || Access::of(value).is_some() || seen.len() > costs::LONGEST_NEAR_INDEX {
+                return false;
+            }
+            pending.extend(value.operands());
+        }
+    }
+    true
 }

@@ -392,10 +392,11 @@ impl Rules {
         if self.compares_alike(predicate, left, right) {
             return Some(Shape::UNIFORM);
         }
-        let is_ordered = !matches!(predicate, IntPredicate::EQ | IntPredicate::NE);
         let is_known = |shape: &Shape| shape.known_bits(0, self.bits).is_some();
-        let has_bound = left.pattern()?.is_uniform() | right.pattern()?.is_uniform();
-        (is_ordered && has_bound && !(is_known(left) && is_known(right)))
+        let (lanes, bound) = if left.is_uniform() { (right, left) } else { (left, right) };
+        let has_repeats = !lanes.pattern()?.keeps_apart(self.width, 1);
+        let is_often_met = matches!(predicate, IntPredicate::EQ | IntPredicate::NE) && has_repeats;
+        (bound.is_uniform() && !is_often_met && !(is_known(left) && is_known(right)))
             .then(|| Shape::Likely(Pattern::default()))
     }
 

@@ -11,5 +11,6 @@ pub mod math;
 pub mod offsets;
 pub mod parameters;
 pub mod private_arrays;
+pub mod runs;
 pub mod scalarize;
 pub mod unroll;

@@ -54,6 +54,8 @@ pub struct Addresses<'a, 'c> {
     pub guess: Option<Guess<'c>>,
     /// What is worth a try if they have no guess.
     pub hunch: Option<Hunch>,
+    /// Whether it is worth testing that they [lie close](super::nearby) when all else fails.
+    pub may_be_near: bool,
     /// Where the first lane's term points, if a [window](super::window) lets every lane read there.
     pub window: Option<Value<'c>>,
     /// Each lane's offset in its own buffer, where lanes use different buffers and the term is a

@@ -21,6 +21,10 @@ impl<'c> Vectorizer<'_, 'c> {
         if let Some(factors) = dots::factors(instruction) {
             return Ok(self.dot(factors, shape.is_exact()));
         }
+        if let Some(half) = (!shape.is_exact()).then(|| self.half_of_product(instruction)).flatten()
+        {
+            return Ok(half);
+        }
         let sources = instruction.operands();
         let operands: SmallVec<[_; 3]> =
             sources.iter().map(|&source| self.operand(source)).collect();
@@ -79,6 +83,25 @@ impl<'c> Vectorizer<'_, 'c> {
             }
             _ => Ok(b.keep(elementwise::build(b, instruction, &vectors, ty.vector(b.width))?)),
         }
+    }
+
+    /// The low or the high word of the product of two unsigned words, with no lane widened.
+    fn half_of_product(&mut self, half: Value<'c>) -> Option<Value<'c>> {
+        let b = self.simd;
+        let wide = (half.is(Opcode::Trunc) && half.ty() == b.i32()).then(|| half.operand(0))?;
+        let is_high = wide.is(Opcode::LShr) && wide.operand(1).as_u64() == Some(32);
+        let product = if is_high { wide.operand(0) } else { wide };
+        (product.is(Opcode::Mul) && product.ty() == b.i64()).then_some(())?;
+        let word = |factor: Value<'c>| match factor.as_u64() {
+            Some(constant) => constant.try_into().ok().map(|constant| b.u32(constant)),
+            None => factor
+                .is(Opcode::ZExt)
+                .then(|| factor.operand(0))
+                .filter(|word| word.ty() == b.i32()),
+        };
+        let [left, right] = [word(product.operand(0))?, word(product.operand(1))?]
+            .map(|word| b.expand(&self.operand(word)));
+        Some(if is_high { b.high_product(left, right) } else { b.mul(left, right) })
     }
 
     fn dot(&mut self, mut factors: [Bytes<'c>; 2], is_uniform: bool) -> Value<'c> {

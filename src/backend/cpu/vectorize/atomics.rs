@@ -2,7 +2,7 @@
 
 use super::Vectorizer;
 use super::addresses::Addresses;
-use super::simd::{Mask, Simd};
+use super::simd::{Mask, Shelved, Simd};
 use crate::backend::cpu::analysis::access::{Access, Operation};
 use crate::ir::{AtomicOp, ReduceOp, Value};
 
@@ -94,6 +94,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         &mut self,
         access: &Access<'c>,
         addresses: &Addresses<'a, 'c>,
+        is_used: bool,
     ) -> Value<'c> {
         let (op, sources) = match access.operation {
             Operation::Atomic(op, operand) => (Some(op), vec![operand]),
@@ -115,20 +116,23 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             let old = b.splat(update(b, Some(op), pointer, &[all], locked), b.width);
             return apply(b, op, old, b.exclusive_scan(combination, operands[0], mask));
         }
-        let update_lane = |pointer, lane| {
-            let own: Vec<_> =
-                operands.iter().map(|&vector| b.extract_element(vector, lane)).collect();
-            update(b, op, pointer, &own, locked)
-        };
         // Unrolled, updates that meet in workgroup memory are four times as slow on AMD's cores.
-        let offsets = addresses.offsets();
-        b.for_each_active(
-            addresses.admitted(mask, ty.bytes()),
-            &[ty.vector(b.width).zero()],
-            |lane, olds| {
-                let old = update_lane(addresses.pointer(b.extract_element(offsets, lane)), lane);
-                vec![b.insert_element(olds[0], old, lane)]
-            },
-        )[0]
+        let shelved =
+            b.shelve(&[&[addresses.offsets(), ty.vector(b.width).zero()], &operands[..]].concat());
+        let (offsets, olds) = (shelved[0], shelved[1]);
+        b.for_each_active(addresses.admitted(mask, ty.bytes()), &[], |lane, _| {
+            let own = |(vector, shelved): (&Value<'c>, &Shelved<'c>)| {
+                let constant =
+                    vector.element(0).filter(|&first| b.splat(first, b.width) == *vector);
+                constant.unwrap_or_else(|| shelved.lane(b, lane))
+            };
+            let own: Vec<_> = operands.iter().zip(&shelved[2..]).map(own).collect();
+            let old = update(b, op, addresses.pointer(offsets.lane(b, lane)), &own, locked);
+            if is_used {
+                b.store(old, olds.pointer(b, lane), 1);
+            }
+            Vec::new()
+        });
+        b.load(olds.ty, olds.start, 1)
     }
 }

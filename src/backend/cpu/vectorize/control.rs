@@ -202,6 +202,10 @@ impl<'c> Vectorizer<'_, 'c> {
         let in_step =
             self.cfg.headed_by(block).is_none() || self.schedule.loops_over_barrier[block];
         for phi in self.cfg.blocks[block].phis() {
+            if let Some(variable) = self.share_with_loop(block, phi) {
+                self.flow.phis[block].push(variable);
+                continue;
+            }
             let shape = self.shapes.of(phi);
             let is_uniform =
                 self.workgroup.as_ref().is_some_and(|analysis| analysis.is_uniform(phi));

@@ -123,7 +123,10 @@ impl<'c> Vectorizer<'_, 'c> {
                 true => incoming.value,
                 false => self.simd.expand(&incoming),
             };
-            if keeps_others || usual.is_some() {
+            if self.loop_results.contains(&phi) && (target <= block || leaves_loop) {
+                self.storage.open_segment();
+                value = self.simd.blend(self.storage.mask, value, self.storage.read(variable));
+            } else if keeps_others || usual.is_some() {
                 let lanes = self.lanes_on(edge);
                 value = self.simd.blend(lanes, value, self.storage.read(variable));
             }

@@ -139,6 +139,8 @@ impl<'c> Vectorizer<'_, 'c> {
             || constant.is_some_and(|constant| (1..source.ty().bits().into()).contains(&constant));
         let demands = match Linear::of(source).is_some() || (are_flat && never_traps) {
             true => Vec::new(),
+            // Only a few of such lanes' bits may be wanted, and those may agree though the rest do not.
+            false if mixes_unknown_bits(operands[0]) => return None,
             false => {
                 let rules = Rules { width: b.width, bits: source.ty().bits(), is_bold: false };
                 rules.demands(opcode, &shapes[0], constant?, pattern)?
@@ -253,4 +255,9 @@ impl<'c> Vectorizer<'_, 'c> {
         let operands = [0, 1].map(|index| division.operand(index));
         self.derive_with_unknown(division.opcode()?, operands, DEPTH)
     }
+}
+
+fn mixes_unknown_bits(value: Value<'_>) -> bool {
+    let is_bitwise = matches!(value.opcode(), Some(Opcode::And | Opcode::Or | Opcode::Xor));
+    is_bitwise && !value.is_disjoint_or() && !value.operand(1).is_constant()
 }

@@ -1,6 +1,8 @@
-//! Joins of many divergent edges, as after a switch, where most edges bring a phi the same value.
+//! Phis where lanes meet, and the cases in which not every edge need blend its value in.
 //!
-//! That value is assigned to all lanes in advance, and only the other edges blend theirs in.
+//! Where most edges bring the same value, as after a switch, it is assigned to all lanes in advance.
+//! Where a loop's result is what it carries, both are one variable, in which lanes that have left
+//! keep their value.
 
 use super::Vectorizer;
 use super::storage::Variable;
@@ -9,6 +11,32 @@ use crate::ir::Value;
 use rustc_hash::FxHashMap;
 
 impl<'c> Vectorizer<'_, 'c> {
+    /// The variable of the loop's own phi that holds the value of `phi`, a phi of its exit `block`.
+    pub(super) fn share_with_loop(&mut self, block: usize, phi: Value<'c>) -> Option<Variable> {
+        let cfg = self.cfg;
+        let id = cfg.loop_of[*cfg.predecessors[block].first()?]?;
+        let cycle = &cfg.loops[id];
+        let is_exit = cfg.loop_of[block] == cycle.parent && cfg.headed_by(block).is_none();
+        (is_exit && self.shapes.divergence.loops[id] && !self.shapes.of(phi).is_exact())
+            .then_some(())?;
+        let (header, latch) = (cycle.blocks.start, cycle.blocks.end - 1);
+        let holds_it = |own: Value<'c>| {
+            let on_leaving = |from: usize| match from == latch {
+                true => own.incoming_from(cfg.blocks[latch]),
+                false => (cfg.loop_of[from] == Some(id)).then_some(own),
+            };
+            let agrees = |&from: &usize| on_leaving(from) == phi.incoming_from(cfg.blocks[from]);
+            !self.shapes.of(own).is_exact() && cfg.predecessors[block].iter().all(agrees)
+        };
+        let (own, &variable) = cfg.blocks[header]
+            .phis()
+            .into_iter()
+            .zip(&self.flow.phis[header])
+            .find(|&(own, _)| holds_it(own))?;
+        self.loop_results.extend([own, phi]);
+        Some(variable)
+    }
+
     /// Assigns the phi of `block` its usual value, if it has one among those of the blocks before
     /// `translated`.
     pub(super) fn assign_usual_value(

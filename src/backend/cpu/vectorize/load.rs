@@ -35,13 +35,21 @@ impl<'c> Simd<'c> {
         };
         let Some(regular) = addresses.regular() else {
             let Some(hunch) = &addresses.hunch else {
-                return self.load_irregular(addresses, ty, count, mask, Code::Unrolled);
+                let irregular = || slow(false, Code::Unrolled);
+                return if count == 1 {
+                    self.load_nearby(addresses, ty, mask, irregular)
+                } else {
+                    irregular()
+                };
             };
             let regular = addresses.clustered(hunch, bytes, mask, Touches::AllLanes);
             let quick = || self.load_regular(&regular, ty, count);
-            return self.usually(regular.holds, quick, || slow(hunch.is_firm, Code::Unrolled));
+            return self.either(regular.holds, ty, quick, || slow(hunch.is_firm, Code::Unrolled));
         };
-        let slow = || slow(addresses.is_exact() || count == 1, Code::Looped);
+        let slow = || match count {
+            1 => self.load_nearby(addresses, ty, mask, || slow(true, Code::Looped)),
+            _ => slow(addresses.is_exact(), Code::Looped),
+        };
         let may_read_all = match mask {
             _ if addresses.is_arena() || addresses.window.is_some() => self.flag(true),
             _ if addresses.is_checked() => {
@@ -58,7 +66,28 @@ impl<'c> Simd<'c> {
             _ => self.flag(true),
         };
         let quick = || self.load_regular(&regular, ty, count);
-        self.usually(self.both(regular.holds, may_read_all), quick, slow)
+        self.either(self.both(regular.holds, may_read_all), ty, quick, slow)
+    }
+
+    /// A quick and a slow load. Narrow integers meet as words, which most of them are made from and
+    /// into, since LLVM would pack and unpack them between blocks.
+    fn either(
+        &self,
+        condition: Value<'c>,
+        ty: Type<'c>,
+        quick: impl FnOnce() -> Vec<Value<'c>>,
+        slow: impl FnOnce() -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
+        if !ty.is_int() || ty.bytes() >= 4 || condition.is_constant() {
+            return self.usually(condition, quick, slow);
+        }
+        let widened = |columns: Vec<_>| vec![self.zext(columns[0], self.i32().vector(self.width))];
+        vec![
+            self.low_bits_as(
+                self.usually(condition, || widened(quick()), || widened(slow()))[0],
+                ty,
+            ),
+        ]
     }
 
     /// Whether one masked load reads `count` columns of `size` bytes.
@@ -121,6 +150,10 @@ impl<'c> Simd<'c> {
         mask: Mask<'c>,
         code: Code,
     ) -> Vec<Value<'c>> {
+        if count == 3 && (addresses.is_arena() || addresses.is_checked()) {
+            // The word after a `vec3` is nearly always there.
+            return self.load_irregular(addresses, ty, 4, mask, code)[..3].to_vec();
+        }
         let needed =
             if addresses.is_arena() { None } else { addresses.admitted(mask, count * ty.bytes()) };
         let gathers = || self.gather_columns(addresses, ty, count, mask);
@@ -170,12 +203,12 @@ impl<'c> Simd<'c> {
         if count == 1 {
             let elements: Vec<_> = pointers.iter().map(|&at| self.load(ty, at, 1)).collect();
             return vec![self.vector(&elements)];
+        } else if matches!(count, 2 | 4) {
+            return self.load_rows(pointers, count);
         }
-        let from = |column: u32| {
-            let moved = |&pointer| self.offset(pointer, self.u64((4 * column).into()));
-            self.load_rows(&pointers.iter().map(moved).collect::<Vec<_>>(), count.min(4))
-        };
-        (0..count).step_by(4).flat_map(from).collect()
+        let front = count.next_power_of_two() / 2;
+        let moved = self.moved(pointers, 4 * front);
+        [self.load_rows(pointers, front), self.load_each(&moved, ty, count - front)].concat()
     }
 
     fn gather_columns(

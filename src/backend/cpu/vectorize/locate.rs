@@ -62,6 +62,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             lead: None,
             guess,
             hunch: None,
+            may_be_near: false,
             window,
             own_offsets,
         }

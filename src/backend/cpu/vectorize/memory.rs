@@ -6,8 +6,8 @@ use super::control::communicates;
 use super::simd::Spread;
 use super::storage::Sharing;
 use crate::backend::cpu::analysis::access::{Access, Memory, Operation};
-use crate::backend::cpu::analysis::prefetch::{self, Lead};
-use crate::backend::cpu::analysis::{groups::Row, shape::Pattern};
+use crate::backend::cpu::analysis::prefetch::Lead;
+use crate::backend::cpu::analysis::{groups::Row, hunch, shape::Pattern};
 use crate::backend::cpu::costs;
 use crate::ir::{Opcode, Ordering, Type, Value};
 
@@ -57,7 +57,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
                 self.store(&addresses, value);
                 None
             }
-            _ => Some(self.atomic(access, &addresses)),
+            _ => Some(self.atomic(access, &addresses, instruction.is_used())),
         }
     }
 
@@ -79,6 +79,14 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         if addresses.guess.is_none() && addresses.own_offsets.is_none() {
             addresses.hunch = self.hunches.about(access, bytes, self.simd.width);
         }
+        addresses.may_be_near = match addresses.guess {
+            Some(_) => access.memory == Memory::Workgroup && !addresses.is_exact(),
+            None => {
+                addresses.own_offsets.is_none()
+                    && access.is_load()
+                    && hunch::is_computed(access.term, self.shapes)
+            }
+        };
         if let Some(regular) = lead.and_then(|_| addresses.regular()) {
             addresses.prefetch(&regular, bytes);
         }
@@ -89,7 +97,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
     /// How many bytes ahead of an access to prefetch.
     fn lead(&self, access: &Access<'c>) -> Option<Value<'c>> {
         let b = &self.frame.prologue;
-        let step = match prefetch::lead(access, self.leading_axis)? {
+        let step = match self.progress.lead(access)? {
             Lead::Bytes(bytes) => return Some(b.u64(bytes as u64)),
             Lead::Steps(step) => step,
         };

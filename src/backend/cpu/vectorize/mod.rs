@@ -7,7 +7,7 @@
 //! | [`storage`] | Cuts the code into segments at barriers, and carries values across them |
 //! | [`locate`], [`guess`], [`clusters`], [`addresses`] | Find where each lane's access goes |
 //! | [`range`], [`window`] | Keep it within its buffer |
-//! | [`memory`], [`load`], [`store`], [`pieces`], [`rows`], [`table`], [`atomics`] | Make the access |
+//! | [`memory`], [`load`], [`store`], [`pieces`], [`rows`], [`nearby`], [`table`], [`atomics`] | Make the access |
 //! | [`arithmetic`], [`image`], [`matrix`], [`subgroup`], [`registers`], [`reciprocal_root`] | Translate the other instructions |
 //!
 //! `docs/architecture.md` follows one shader through all of it.
@@ -26,6 +26,7 @@ mod load;
 mod locate;
 mod matrix;
 mod memory;
+mod nearby;
 mod pieces;
 mod range;
 mod reciprocal_root;
@@ -41,6 +42,7 @@ mod window;
 use super::analysis::access::{Access, is_part_of_access};
 use super::analysis::groups::Groups;
 use super::analysis::hunch::Hunches;
+use super::analysis::prefetch::Progress;
 use super::analysis::schedule::Schedule;
 use super::analysis::shapes::Shapes;
 use super::analysis::width;
@@ -56,7 +58,7 @@ use crate::{Error, Result};
 use control::{Flow, Sequel};
 use frame::Frame;
 use guess::Guesses;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use simd::{Simd, Spread};
 use storage::{Sharing, Storage};
 
@@ -76,11 +78,12 @@ struct Vectorizer<'a, 'c> {
     flow: Flow,
     /// What each phi holds in the lanes that no edge has assigned.
     usual_values: FxHashMap<Value<'c>, Value<'c>>,
+    /// The phis of loops and of their exits that share a variable.
+    loop_results: FxHashSet<Value<'c>>,
     /// The rows and windows of the block that is being translated.
     groups: Groups<'c>,
     panes: Vec<window::Pane<'c>>,
-    /// The first axis of the dispatch that the shader asks about.
-    leading_axis: u64,
+    progress: Progress<'c>,
     remarks: Vec<String>,
 }
 
@@ -114,9 +117,10 @@ pub fn run(unit: &mut Unit<'_>, scalar: Function<'_>, cpu: &mut Cpu) -> Result<(
         frame,
         flow: Flow::new(&cfg),
         usual_values: FxHashMap::default(),
+        loop_results: FxHashSet::default(),
         groups: Groups::default(),
         panes: Vec::new(),
-        leading_axis: leading_axis(&cfg),
+        progress: Progress::new(&cfg),
         remarks: Vec::new(),
     };
     vectorizer.run_workgroup()?;
@@ -133,11 +137,6 @@ pub fn run(unit: &mut Unit<'_>, scalar: Function<'_>, cpu: &mut Cpu) -> Result<(
     Ok(())
 }
 
-fn leading_axis(cfg: &Cfg<'_>) -> u64 {
-    let ids = cfg.instructions().filter(|&call| Call::of(call) == Some(Call::WorkgroupId));
-    ids.filter_map(|id| id.operand(0).as_u64()).min().unwrap_or(0)
-}
-
 impl<'c> Vectorizer<'_, 'c> {
     /// Translates a block but for its terminator.
     fn body(&mut self, block: usize, sequel: Sequel) -> Result<()> {
@@ -151,6 +150,7 @@ impl<'c> Vectorizer<'_, 'c> {
             self.simd.set_location(instruction.location());
             match instruction.opcode() {
                 Some(opcode) if opcode.is_terminator() || is_part_of_access(instruction) => {}
+                _ if instruction.intrinsic() == Some("assume") => {}
                 _ if Call::of(instruction) == Some(Call::Barrier) => {
                     self.barrier(instruction, sequel)
                 }

@@ -60,6 +60,18 @@ impl<'c> Simd<'c> {
         }
     }
 
+    /// The high word of each unsigned product. x86 multiplies the even words of two registers.
+    pub fn high_product(&self, left: Value<'c>, right: Value<'c>) -> Value<'c> {
+        let pairs = self.i64().vector(self.width / 2);
+        let [even, odd] =
+            [(Opcode::And, u32::MAX), (Opcode::LShr, 32)].map(|(opcode, constant)| {
+                let own =
+                    |words| self.with_constant(opcode, self.bitcast(words, pairs), constant.into());
+                self.bitcast(self.mul(own(left), own(right)), left.ty())
+            });
+        self.shuffle(even, odd, (0..self.width).map(|lane| (lane | 1) + lane % 2 * self.width))
+    }
+
     /// The dot product of each lane's bytes. The first factor `is_small` if none of its bytes is
     /// above 127.
     pub fn dot(&self, factors: [Bytes<'c>; 2], is_small: bool) -> Value<'c> {

@@ -12,6 +12,10 @@ impl<'c> Simd<'c> {
             .map(|lane| lane as usize)
     }
 
+    pub fn moved(&self, pointers: &[Value<'c>], bytes: u32) -> Vec<Value<'c>> {
+        pointers.iter().map(|&pointer| self.offset(pointer, self.u64(bytes.into()))).collect()
+    }
+
     pub fn load_rows(&self, pointers: &[Value<'c>], count: u32) -> Vec<Value<'c>> {
         let row = |lane: usize| self.load(self.f32().vector(count), pointers[lane], 1);
         let register =
@@ -28,6 +32,10 @@ impl<'c> Simd<'c> {
 
     pub fn store_rows(&self, pointers: &[Value<'c>], columns: &[Value<'c>]) -> Vec<Value<'c>> {
         let count = columns.len() as u32;
+        if count > 4 {
+            self.store_rows(pointers, &columns[..4]);
+            return self.store_rows(&self.moved(pointers, 16), &columns[4..]);
+        }
         let floats =
             || columns.iter().map(|&column| self.bitcast(column, self.f32().vector(self.width)));
         let registers = match columns {

@@ -23,6 +23,24 @@ impl<'c> Spread<'c> {
     }
 }
 
+/// A vector in memory.
+#[derive(Clone, Copy)]
+pub struct Shelved<'c> {
+    pub start: Value<'c>,
+    pub ty: Type<'c>,
+}
+
+impl<'c> Shelved<'c> {
+    pub fn pointer(self, b: &Simd<'c>, lane: Value<'c>) -> Value<'c> {
+        let bytes = self.ty.scalar().bytes().into();
+        b.offset(self.start, b.with_constant(Opcode::Mul, b.zext(lane, b.i64()), bytes))
+    }
+
+    pub fn lane(self, b: &Simd<'c>, lane: Value<'c>) -> Value<'c> {
+        b.load(self.ty.scalar(), self.pointer(b, lane), 1)
+    }
+}
+
 /// The active lanes, as a vector of truths. `None` is all of them.
 pub type Mask<'c> = Option<Value<'c>>;
 
@@ -193,9 +211,9 @@ impl<'c> Simd<'c> {
         self.bitcast(self.trunc(words, ty.as_int()), ty)
     }
 
-    /// Two places that have room for the longest row of each lane.
+    /// Two places that have room for an address and the longest row of each lane.
     pub fn staging(&self) -> [Value<'c>; 2] {
-        let ty = self.i8().array_of((self.width * LONGEST_ROW).into());
+        let ty = self.i8().array_of((self.width * (8 + LONGEST_ROW)).into());
         *self.staging.get_or_init(|| [(); 2].map(|()| self.alloca(ty, 64)))
     }
 
@@ -261,6 +279,19 @@ impl<'c> Simd<'c> {
                 self.extract_element(self.natural(spread), lane)
             }
         }
+    }
+
+    /// Stores vectors in the first place of [`staging`](Self::staging), for a loop that takes their
+    /// lanes one by one. LLVM would store a vector again for each.
+    pub fn shelve(&self, vectors: &[Value<'c>]) -> Vec<Shelved<'c>> {
+        let (place, mut at) = (self.staging()[0], 0);
+        let shelve = |&vector: &Value<'c>| {
+            let start = self.offset(place, self.u64(at));
+            self.store(vector, start, 1);
+            at += u64::from(vector.ty().bytes());
+            Shelved { start, ty: vector.ty() }
+        };
+        vectors.iter().map(shelve).collect()
     }
 
     /// A loop over the active lanes. `body` gets the lane and the carried values, and gives their

@@ -35,7 +35,9 @@ impl<'c> Simd<'c> {
         let scatters = || self.scatter(addresses, columns, mask);
         if is_contiguous && addresses.hunch.is_none() {
             let store = || self.store_contiguous(addresses, regular.firsts[0], columns[0], mask);
-            self.usually(regular.holds, store, scatters);
+            self.usually(regular.holds, store, || {
+                self.store_nearby(addresses, columns[0], mask, scatters)
+            });
             return;
         }
         let covers =
@@ -55,7 +57,11 @@ impl<'c> Simd<'c> {
             Vec::new()
         };
         let holds = tested.map_or(regular.holds, |_| self.both(regular.holds, self.all(tested)));
-        self.usually(holds, quick, scatters);
+        let slow = || match columns {
+            &[only] => self.store_nearby(addresses, only, mask, scatters),
+            _ => scatters(),
+        };
+        self.usually(holds, quick, slow);
     }
 
     fn store_clusters(&self, regular: &Regular<'c>, vector: Value<'c>, mask: Mask<'c>) {
@@ -157,13 +163,13 @@ impl<'c> Simd<'c> {
         } else if addresses.is_arena() {
             return self.store_rows(&addresses.store_pointers(mask), columns);
         }
-        let offsets = addresses.offsets();
+        let shelved = self.shelve(&[&[addresses.offsets()], columns].concat());
         let in_range: Vec<_> = (0..columns.len() as u32)
             .map(|i| self.zext(self.bits(admitted(i)), self.i32()))
             .collect();
         self.for_each_active(mask, &[], |lane, _| {
-            let offset = self.extract_element(offsets, lane);
-            for (column, (&vector, &in_range)) in (0..).zip(columns.iter().zip(&in_range)) {
+            let offset = shelved[0].lane(self, lane);
+            for (column, (&vector, &in_range)) in (0..).zip(shelved[1..].iter().zip(&in_range)) {
                 let mut pointer =
                     addresses.pointer(self.with_constant(Opcode::Add, offset, 4 * column));
                 if addresses.is_checked() {
@@ -173,7 +179,7 @@ impl<'c> Simd<'c> {
                         self.sink(),
                     );
                 }
-                self.store(self.extract_element(vector, lane), pointer, 1);
+                self.store(vector.lane(self, lane), pointer, 1);
             }
             Vec::new()
         })
