@@ -137,6 +137,37 @@ fn amd_multiplies_each_tile_in_one_instruction() {
 }
 
 #[test]
+fn amd_keeps_an_unrolled_array_of_sums_in_registers() {
+    let spirv = glsl(
+        "#extension GL_KHR_cooperative_matrix : require
+        #extension GL_KHR_memory_scope_semantics : require
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        #extension GL_EXT_control_flow_attributes : require
+        #define EACH(i, count) [[unroll]] for (uint i = 0; i < count; i++)
+        layout(local_size_x = 32) in;
+        layout(binding = 0) buffer Data { uvec4 data[]; };
+        void main() {
+            coopmat<float16_t, gl_ScopeSubgroup, 16, 16, gl_MatrixUseA> a;
+            coopmat<float16_t, gl_ScopeSubgroup, 16, 16, gl_MatrixUseB> b;
+            coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseAccumulator> sums[16];
+            EACH(i, 16) coopMatLoad(sums[i], data, 64 * i, 4, gl_CooperativeMatrixLayoutRowMajor);
+            EACH(k, 2) EACH(row, 4) {
+                coopMatLoad(a, data, 32 * (row + k), 2, gl_CooperativeMatrixLayoutRowMajor);
+                EACH(column, 4) {
+                    coopMatLoad(b, data, 32 * (column + k), 2, gl_CooperativeMatrixLayoutColumnMajor);
+                    sums[4 * column + row] = coopMatMulAdd(a, b, sums[4 * column + row]);
+                }
+            }
+            EACH(i, 16) coopMatStore(sums[i], data, 64 * i, 4, gl_CooperativeMatrixLayoutRowMajor);
+        }",
+    );
+    let (gpu, wave_size) = ("gfx1100".parse().unwrap(), Some(32));
+    let text =
+        listing(&spirv, Target::Amdgpu(amdgpu::Settings { gpu, wave_size, ..Default::default() }));
+    assert!(text.matches("v_wmma").count() == 32 && !text.contains("scratch_store"), "{text}");
+}
+
+#[test]
 fn the_spirv_target_passes_each_instruction_on() {
     for [factor, sum, _] in KINDS.into_iter().chain([["floate5m2_t", "float", ""]]) {
         let code = llpc::compile(&ComputePipeline::new(&product(factor, sum), Target::Spirv))

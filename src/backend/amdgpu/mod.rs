@@ -93,7 +93,11 @@ impl Passes for Plan {
         Pass::rust("propagate-no-contraction", contraction::run).when(|_, plan: &Self| plan.settings.propagate_no_contraction),
         // Unrolling comes before the calls are lowered, so that indices into private arrays, push
         // constants and descriptor arrays become constants.
-        Pass::llvm("unroll", "function(loop-mssa(loop-rotate,licm),loop(loop-unroll-full),sroa)").when(optimizes),
+        // The exits that unrolling leaves dead would keep some of them variable.
+        Pass::llvm(
+            "unroll",
+            "function(loop-mssa(loop-rotate,licm),loop(loop-unroll-full),simplifycfg<no-simplify-cond-branch>,sroa)",
+        ).when(optimizes),
         Pass::rust("index-registers", private::run).when(optimizes),
         Pass::llvm("fold", "function(mem2reg,early-cse,simplifycfg<no-simplify-cond-branch>)").when(optimizes),
         Pass::with_state("lower-calls", lower_calls),
