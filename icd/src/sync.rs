@@ -35,6 +35,11 @@ impl Monitor {
         Self { spin, ..Self::default() }
     }
 
+    /// How many waiters are past their spinning.
+    pub fn sleepers(&self) -> usize {
+        *lock(&self.sleepers)
+    }
+
     /// Has every waiter test its condition again. Makes no system call if none sleeps.
     pub fn notify(&self) {
         if *lock(&self.sleepers) > 0 {

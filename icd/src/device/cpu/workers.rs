@@ -19,7 +19,8 @@ use std::time::{Duration, Instant};
 /// The work, in nanoseconds, that makes one more thread worth waking.
 const WORK_PER_THREAD: u64 = 25_000;
 
-/// The least work, in nanoseconds, that is worth claiming as a chunk.
+/// The least work, in nanoseconds, that is worth claiming as a chunk, or giving to a thread that is
+/// still awake.
 const WORK_PER_CHUNK: u64 = 4_000;
 
 /// How long items that may wait for each other can all be busy before more get a thread.
@@ -149,7 +150,10 @@ impl Workers {
         }
         // The cost is only last time's, so work that looks small is checked on the way.
         let (start, mut done) = (Instant::now(), 0);
-        while cost.of(count - done) < 2 * WORK_PER_THREAD {
+        loop {
+            if let threads @ 2.. = self.threads_for(cost.of(count - done)).min(count - done) {
+                return self.share(done..count, threads, cost, work);
+            }
             let end = (done * 8).max(count.div_ceil(16)).min(count);
             work(done..end, &mut self.scratch)?;
             done = end;
@@ -158,12 +162,20 @@ impl Workers {
                 return Ok(());
             }
         }
-        self.share(done..count, cost, work)
     }
 
-    fn share(&mut self, items: Range<u64>, cost: &Cost, work: impl Work) -> Result {
+    fn awake_helpers(&self) -> usize {
+        self.helpers.len() - self.board.posted.sleepers()
+    }
+
+    /// How many threads so many nanoseconds of work deserve.
+    fn threads_for(&self, work: u64) -> u64 {
+        let at_hand = (work / WORK_PER_CHUNK).min(self.awake_helpers() as u64 + 1);
+        (work / WORK_PER_THREAD).max(at_hand).min(self.threads as u64)
+    }
+
+    fn share(&mut self, items: Range<u64>, threads: u64, cost: &Cost, work: impl Work) -> Result {
         let count = items.end - items.start;
-        let threads = (cost.of(count) / WORK_PER_THREAD).min(count).min(self.threads as u64);
         let least_chunk = WORK_PER_CHUNK.div_ceil(cost.of(1)).min(count.div_ceil(4 * threads));
         let job = Job::new(items, least_chunk, 4 * threads, work);
         self.post(&job, threads as usize - 1);
