@@ -21,6 +21,7 @@ pub struct Window<'c> {
     /// The bytes of each.
     pub unit: u32,
     pub last: Value<'c>,
+    pub loads: usize,
 }
 
 /// The most bytes in a row. Only those with a pattern have more than 16.
@@ -112,7 +113,12 @@ impl<'c> Groups<'c> {
             parts.iter().filter(|(r, part)| fits(r) && (!is_uniform || part.len() > 1))
         {
             let (last, access) = part[part.len() - 1];
-            let window = Rc::new(Window { reach: reach.clone(), unit: access.ty.bytes(), last });
+            let window = Rc::new(Window {
+                reach: reach.clone(),
+                unit: access.ty.bytes(),
+                last,
+                loads: part.len(),
+            });
             self.windows.extend(part.iter().map(|member| (member.0, window.clone())));
         }
         parts.into_iter().map(|(_, part)| part).collect()

@@ -108,7 +108,17 @@ impl<'c> Vectorizer<'_, 'c> {
         let (b, lanes) = (self.simd, self.operand(source));
         // Where lanes have met again, the first may have come another way than those still active.
         let is_met = source.is(Opcode::Phi) && pattern.is_uniform();
-        let first = b.first_active(&lanes, self.storage.mask.filter(|_| is_met));
+        let first = match self.storage.mask.filter(|_| is_met) {
+            Some(truths) => {
+                let is_active = b.trunc(b.bits(Some(truths)), b.bool());
+                b.usually(
+                    is_active,
+                    || vec![b.lane(lanes.value, 0)],
+                    || vec![b.first_active(&lanes, Some(truths))],
+                )[0]
+            }
+            None => b.lane(lanes.value, 0),
+        };
         let differs = b.keep(b.icmp(IntPredicate::NE, lanes.value, b.follow(first, pattern)));
         let spoiled = b.narrow(self.storage.mask, Some(differs))?;
         Some(Guess { first, holds: b.not(b.any(spoiled)) })
@@ -124,6 +134,8 @@ impl<'c> Vectorizer<'_, 'c> {
         let opcode = if source.is_disjoint_or() { Opcode::Add } else { source.opcode()? };
         if opcode == Opcode::Select {
             return self.derive_choice(source, pattern, depth);
+        } else if opcode == Opcode::Call {
+            return self.derive_clamp(source, pattern, depth);
         } else if !opcode.is_binary() {
             return None;
         }
@@ -175,6 +187,36 @@ impl<'c> Vectorizer<'_, 'c> {
             first: chosen(yes.first, no.first),
             holds: b.both(choice.holds, chosen(yes.holds, no.holds)),
         })
+    }
+
+    /// The guess that the least or the greatest of lanes and a uniform bound is the lanes.
+    fn derive_clamp(
+        &mut self,
+        clamp: Value<'c>,
+        pattern: &Pattern,
+        depth: u32,
+    ) -> Option<Guess<'c>> {
+        use IntPredicate::{SLE, ULE};
+        let (is_in_order, is_ceiling) = match clamp.intrinsic()? {
+            "smin" => (SLE, true),
+            "umin" => (ULE, true),
+            "smax" => (SLE, false),
+            "umax" => (ULE, false),
+            _ => return None,
+        };
+        let (b, bound) = (self.simd, u32::from(self.shapes.of(clamp.operand(1)).is_uniform()));
+        let (lanes, bound) = (clamp.operand(1 - bound), clamp.operand(bound));
+        let is_plain = self.shapes.of(bound).is_uniform()
+            && self.shapes.of(lanes).pattern() == Some(pattern)
+            && !pattern.is_uniform();
+        (is_plain && clamp.ty() == b.i32() && pattern.span() <= i32::MAX as u64).then_some(())?;
+        let (guess, bound) = (self.guess_within(lanes, depth)?, self.operand(bound).value);
+        let (lowest, highest) = pattern.bounds();
+        let [low, high] =
+            [lowest, highest].map(|at| b.with_constant(Opcode::Add, guess.first, at as u64));
+        let (lesser, greater) = if is_ceiling { (high, bound) } else { (bound, low) };
+        let is_within = b.and(b.icmp(is_in_order, low, high), b.icmp(is_in_order, lesser, greater));
+        Some(Guess { holds: b.both(guess.holds, is_within), ..guess })
     }
 
     /// The guess for a condition, if scalars decide it.

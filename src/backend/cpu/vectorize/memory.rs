@@ -71,6 +71,8 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         let (unit, lead) = (access.ty.bytes(), self.lead(access));
         let mut addresses = Addresses { unit, lead, ..self.locate(access) };
         if let Some(window) = self.groups.windows.get(&instruction).cloned()
+            // A lone load with a guess has a gather to fall back on anyway.
+            && (window.loads > 1 || addresses.is_exact())
             && let Bounds::Checked(range) | Bounds::Known(range) = &addresses.bounds
             && (addresses.is_checked() || self.may_overreach(&addresses, access.ty, bytes))
         {
