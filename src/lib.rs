@@ -47,8 +47,9 @@ pub use features::{capabilities, extensions};
 pub use model::{
     Awaited, BlockLayout, BlockMember, Bound, Compiled, Component, Denormals, Emit, FloatControls,
     KernelShape, Launch, LayoutNode, MatrixKind, NodeContent, NodeKind, Optimization, Options,
-    Order, Placement, Qualifiers, Reflection, Resource, ResourceKind, ResourceLayout, SamplerState,
-    Shader, Specialization, Stage, Statistics, ViewState, specialization_value,
+    Order, Placement, Qualifiers, Reflection, Repeated, Resource, ResourceKind, ResourceLayout,
+    SamplerState, Shader, Specialization, Stage, Statistics, Texture, ViewState,
+    specialization_value,
 };
 pub use pipeline::{
     ComputePipeline, cache, compile, device, finish, lowering_passes, pipe, run_passes,

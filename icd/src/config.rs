@@ -18,6 +18,31 @@ pub struct Config {
     pub disk_cache: Option<DiskCache>,
     /// Where to write each pipeline as input for the offline compiler.
     pub dump_folder: Option<PathBuf>,
+    pub specialize: Specialize,
+}
+
+/// When a GPU gets code that is made for one dispatch's arguments.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Specialize {
+    Never,
+    /// In the background, once they have come often.
+    #[default]
+    Repeated,
+    /// Before each dispatch, which tests that code.
+    Always,
+}
+
+impl std::str::FromStr for Specialize {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name.to_ascii_lowercase().as_str() {
+            "never" => Ok(Self::Never),
+            "repeated" => Ok(Self::Repeated),
+            "always" => Ok(Self::Always),
+            _ => Err(format!("`{name}` is not never, repeated or always")),
+        }
+    }
 }
 
 impl Config {
@@ -27,7 +52,8 @@ impl Config {
         let threads = threads.map_or(1, NonZero::get).min(crate::threads::affordable());
         path("LLPC_PROFILE").map(|path| crate::profile::start(&path)).transpose()?;
         let dump_folder = path("LLPC_PIPELINE_DUMP_DIR");
-        Ok(Self { compat: compat()?, threads, disk_cache: disk_cache()?, dump_folder })
+        let specialize = variable("LLPC_SPECIALIZE")?.unwrap_or_default();
+        Ok(Self { compat: compat()?, threads, disk_cache: disk_cache()?, dump_folder, specialize })
     }
 }
 

@@ -279,6 +279,14 @@ impl DescriptorSet {
         Some(words.iter().map(|word| word.load(Relaxed)))
     }
 
+    /// Brings the start of the set into this core's cache. Another core has just written it, and
+    /// the misses of a loop that does nothing else overlap.
+    pub fn fetch(&self) {
+        const LINE_WORDS: usize = 64 / WORD;
+        let lines = self.memory.words().iter().step_by(LINE_WORDS).take(4);
+        lines.for_each(|word| _ = std::hint::black_box(word.load(Relaxed)));
+    }
+
     /// The descriptors in `bytes` from `offset`, as they are now.
     pub fn read(&self, offset: usize, bytes: usize) -> impl Iterator<Item = u64> {
         let (pairs, _) = self.words(offset, bytes).as_chunks();

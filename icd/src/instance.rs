@@ -4,6 +4,7 @@ use crate::blit;
 use crate::config::Config;
 use crate::device::{Adapter, Device, Properties};
 use crate::error::Result;
+use crate::pipeline::Background;
 use crate::queue::{Progress, Queue};
 use crate::sync::lock;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -77,6 +78,13 @@ pub struct LogicalDevice {
     /// How many live pipelines have never been dispatched.
     pub unused_pipelines: Arc<AtomicUsize>,
     pub blit_pipelines: blit::Pipelines,
+    pub background: Background,
+}
+
+impl Drop for LogicalDevice {
+    fn drop(&mut self) {
+        self.background.close();
+    }
 }
 
 impl LogicalDevice {
@@ -84,6 +92,12 @@ impl LogicalDevice {
         let spin = physical.adapter.properties().host_spin;
         let (device, progress) = (physical.adapter.open()?, Arc::new(Progress::new(spin)));
         let queue = Queue::start(device.executor(progress.clone())?, progress.clone(), spin)?;
+        // The program, the queue and the thread that waits for the device need the other cores.
+        let background = Background::new(physical.config.threads.saturating_sub(3).max(1));
+        if crate::threads::affordable() > 1 {
+            let device = Arc::downgrade(&device);
+            background.run(move || _ = device.upgrade().inspect(|device| device.warm_up()));
+        }
         Ok(Self {
             loader: LoaderData::default(),
             config: physical.config.clone(),
@@ -94,6 +108,7 @@ impl LogicalDevice {
             device,
             unused_pipelines: Arc::default(),
             blit_pipelines: Default::default(),
+            background,
         })
     }
 }

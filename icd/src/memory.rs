@@ -37,6 +37,12 @@ impl Span {
         self.bytes
     }
 
+    /// Describes as much of it as a shader can reach.
+    pub fn descriptor(self) -> BufferDescriptor {
+        let range = self.bytes.min(MAX_BUFFER_RANGE.into()) as u32;
+        BufferDescriptor { address: self.address.0, range, reserved: 0 }
+    }
+
     /// The `bytes` from `offset`, or as many of them as the span has.
     pub fn part(self, offset: u64, bytes: u64) -> Self {
         let offset = offset.min(self.bytes);
@@ -99,10 +105,7 @@ impl Buffer {
     /// A descriptor, and the bytes of the buffer that lie beyond its range.
     pub fn descriptor(&self, offset: u64, bytes: u64) -> (BufferDescriptor, u64) {
         let rest = self.span(offset, u64::MAX);
-        let range = bytes.min(rest.bytes).min(MAX_BUFFER_RANGE.into());
-        (
-            BufferDescriptor { address: rest.address.0, range: range as u32, reserved: 0 },
-            rest.bytes - range,
-        )
+        let descriptor = rest.part(0, bytes).descriptor();
+        (descriptor, rest.bytes - u64::from(descriptor.range))
     }
 }

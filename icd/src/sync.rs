@@ -85,10 +85,12 @@ impl Monitor {
 fn watch(limit: Duration, ready: impl Fn() -> bool) -> bool {
     let start = Instant::now();
     while !ready() {
-        if start.elapsed() > limit {
-            return false;
+        match start.elapsed() {
+            waited if waited > limit => return false,
+            // With few cores, what is awaited may need this one.
+            waited if waited > SPIN => std::thread::yield_now(),
+            _ => std::hint::spin_loop(),
         }
-        std::hint::spin_loop();
     }
     true
 }

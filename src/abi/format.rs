@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use spirv::ImageFormat;
 
 /// How the bits of a channel stand for a number.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(u32)]
 pub enum Numeric {
     /// An unsigned fraction from 0 to 1.

@@ -4,7 +4,9 @@
 
 mod format;
 mod image;
+pub mod printf;
 mod sampler;
+mod texture;
 mod view_state;
 
 pub use format::{Channel, Numeric, TexelFormat};
@@ -12,6 +14,7 @@ pub use image::{
     Block, IMAGE_ALIGNMENT, ImageDescriptor, ImageLayout, MAX_IMAGE_BYTES, ViewDescriptor,
 };
 pub use sampler::SamplerDescriptor;
+pub use texture::TextureDescription;
 
 use crate::model::ResourceKind;
 use bytemuck::{Pod, Zeroable};

@@ -106,6 +106,7 @@ calls! {
     BufferAtomic = "buffer.atomic" (I32, I32, I32, Positive, Constant, Scalar) -> Scalar, Writes, ByInvocation;
     BufferCompareExchange = "buffer.compare.exchange" (I32, I32, I32, Positive, Scalar, Scalar) -> Scalar, Writes, ByInvocation;
 
+    Texture = "texture" (Constant) -> I64, Speculatable, WithOperands;
     ImageQuery = "image.query" (I32, ImageOperands) -> Data, Pure, WithOperands;
     ImageRead = "image.read" (I32, ImageOperands) -> Data, Reads, WithOperands;
     ImageAccess = "image.access" (I32, ImageOperands) -> DataOrVoid, Writes, ByInvocation;

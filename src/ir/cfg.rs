@@ -97,6 +97,29 @@ impl<'c> Cfg<'c> {
         one
     }
 
+    /// For each block, the first later one that every way to the end passes. The end itself has the
+    /// number after the last block's. A back edge counts as a way to each exit of its loop.
+    pub fn post_dominators(&self) -> Vec<usize> {
+        let end = self.blocks.len();
+        let mut nearest = vec![end; end];
+        for block in (0..end).rev() {
+            let mut targets = self.successors[block].to_vec();
+            while let Some(back) = targets.iter().position(|&to| to <= block) {
+                let left = self.headed_by(targets.swap_remove(back));
+                let exits = left.into_iter().flat_map(|id| self.exits(id).map(|(_, to)| to));
+                targets.extend(exits);
+            }
+            let common = targets.into_iter().reduce(|mut a, mut b| {
+                while a != b {
+                    if a < b { a = nearest[a] } else { b = nearest[b] }
+                }
+                a
+            });
+            nearest[block] = common.unwrap_or(end);
+        }
+        nearest
+    }
+
     /// Whether every cycle is entered through one block only.
     pub fn is_reducible(&self) -> bool {
         let mut blocks = self.successors.iter().enumerate();

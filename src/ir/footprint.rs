@@ -94,6 +94,12 @@ impl<'c> Footprint<'c> {
         })
     }
 
+    /// The buffer or image, once lowering has made it a constant.
+    pub fn resource(self) -> Option<u32> {
+        let (Region::Buffer(handle) | Region::Image(handle)) = self.region else { return None };
+        handle.resource.as_u64().map(|index| index as u32)
+    }
+
     pub fn reads(self) -> bool {
         self.touch != Touch::Write
     }

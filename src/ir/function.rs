@@ -55,6 +55,15 @@ impl<'c> Function<'c> {
         self.blocks().into_iter().flat_map(Block::instructions).collect()
     }
 
+    /// Replaces each instruction with what `better` builds before it, if anything.
+    pub fn rewrite(self, mut better: impl FnMut(&Builder<'c>, Value<'c>) -> Option<Value<'c>>) {
+        let b = Builder::new(self.module());
+        for instruction in self.instructions() {
+            b.move_before(instruction);
+            better(&b, instruction).into_iter().for_each(|new| instruction.replace_with(new));
+        }
+    }
+
     pub fn append_block(self) -> Block<'c> {
         let context = self.module().context();
         // SAFETY: the name ends in NUL.

@@ -161,6 +161,13 @@ impl<'c> Value<'c> {
         self
     }
 
+    /// Whether it is a sum, a product or a left shift that is known not to wrap, as unsigned.
+    pub fn cannot_wrap(self) -> bool {
+        let has_flag = self.is_instruction()
+            && matches!(self.opcode(), Some(Opcode::Add | Opcode::Mul | Opcode::Shl));
+        has_flag && llvm!(LLVMGetNUW(self.0) if has_flag) != 0
+    }
+
     /// Whether it is an `or` of values with no bit in common, and so an addition.
     pub fn is_disjoint_or(self) -> bool {
         self.is_instruction()

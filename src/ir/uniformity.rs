@@ -122,7 +122,13 @@ pub struct Uniformity<'c> {
 impl<'c> Uniformity<'c> {
     /// Uniformity within a subgroup, of lowered IR.
     pub fn of_subgroup(cfg: &Cfg<'c>) -> Self {
+        Self::of_subgroup_given(cfg, &[])
+    }
+
+    /// The same, where some branches are known to be uniform.
+    pub fn of_subgroup_given(cfg: &Cfg<'c>, branches: &[Value<'c>]) -> Self {
         Self::new(cfg, |instruction| match instruction.varies() {
+            _ if instruction.is(Opcode::Br) && branches.contains(&instruction) => Some(true),
             Varies::WithOperands | Varies::WithTime => None,
             Varies::BySubgroup => Some(true),
             Varies::ByCluster => {

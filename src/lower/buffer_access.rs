@@ -4,16 +4,23 @@
 //! is `Restrict` or the caller says that none overlap.
 
 use crate::Result;
-use crate::ir::{Builder, Call, Footprint, Function, Handle, Region, Space};
+use crate::ir::{Builder, Call, Footprint, Function, Region, Space};
 use crate::model::{Resource, ResourceKind, Unit};
 use std::collections::BTreeSet;
 
 /// Needs constant resources. Changes only which `llpc.buffer` call an access makes.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    classify(unit, function, &[]);
+    Ok(())
+}
+
+/// The same, knowing that no buffer which is written overlaps those of `unwritten`.
+pub fn classify(unit: &Unit<'_>, function: Function<'_>, unwritten: &[u32]) {
     let resources = &unit.reflection.resources;
     let accesses: Vec<_> = function.instructions().into_iter().filter_map(Footprint::of).collect();
     let writes = Writes::new(&accesses, resources, unit.options.disjoint_resources);
-    let is_constant: Vec<_> = resources.iter().map(|resource| writes.spare(resource)).collect();
+    let is_constant: Vec<_> =
+        (0..).zip(resources).map(|(at, it)| writes.spare(it, unwritten.contains(&at))).collect();
     let b = Builder::new(function.module());
     for (call, access) in Call::all_in(function).into_iter().filter(|(c, _)| c.accesses_buffer()) {
         let index = access.operand(0).as_u64().map(|index| index as usize);
@@ -32,7 +39,6 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     if has_pointers || resources.iter().any(|resource| is_texel_buffer(resource.kind)) {
         function.module().alias_buffers();
     }
-    Ok(())
 }
 
 fn is_texel_buffer(kind: ResourceKind) -> bool {
@@ -48,24 +54,20 @@ struct Writes<'a> {
 
 impl<'a> Writes<'a> {
     fn new(accesses: &[Footprint<'_>], resources: &'a [Resource], are_disjoint: bool) -> Self {
-        let (mut written, mut through_pointers) = (BTreeSet::new(), false);
-        for write in accesses.iter().filter(|access| access.writes()) {
-            match write.region {
-                Region::Buffer(Handle { resource, .. })
-                | Region::Image(Handle { resource, .. }) => written.extend(resource.as_u64()),
-                Region::Space(space) => through_pointers |= space == Space::GLOBAL,
-            }
-        }
+        let writes = || accesses.iter().filter(|access| access.writes());
+        let through_pointers = writes().any(|write| write.region == Region::Space(Space::GLOBAL));
+        let written: BTreeSet<_> = writes().filter_map(|write| write.resource()).collect();
         let resources = written.into_iter().filter_map(|at| resources.get(at as usize)).collect();
         Self { resources, through_pointers, are_disjoint }
     }
 
     /// Whether none of them can reach the buffer `read`.
-    fn spare(&self, read: &Resource) -> bool {
+    fn spare(&self, read: &Resource, is_apart_from_buffers: bool) -> bool {
         let may_overlap = |written: &&Resource| {
             // An image shares a buffer's memory only by a design that the shader has to declare.
             let is_image = written.kind == ResourceKind::StorageImage;
             let is_apart = self.are_disjoint
+                || (is_apart_from_buffers && written.kind.is_buffer())
                 || read.qualifiers.restrict
                 || written.qualifiers.restrict
                 || (is_image && !read.qualifiers.aliased);

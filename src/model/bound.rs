@@ -1,5 +1,6 @@
 //! What is bound at a dispatch, as far as code can be compiled for it.
 
+use crate::ir::{Dimension, Handle, ImageCall, ImageOp, Type};
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,50 @@ pub struct Bound {
     pub views: Vec<(u32, ViewState)>,
     /// Samplers.
     pub samplers: Vec<(u32, SamplerState)>,
+    /// The pairs that `nvptx` leaves to the texture units, in the order of their handles in the
+    /// [parameter](crate::Launch::texture_offset). Each image must have one state in `views`.
+    /// The hardware filters with weights of 8 bits, so these do change results.
+    pub textures: Vec<Texture>,
+    /// What else stays the same. Only `nvptx` uses it.
+    pub repeated: Option<Repeated>,
+}
+
+/// Two resources of one descriptor each that are sampled together, in two dimensions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Texture {
+    /// The one with the view.
+    pub image: u32,
+    /// The one with the sampler, which may be the same.
+    pub sampler: u32,
+}
+
+impl Texture {
+    /// The pair of a call that gives `result`, if a texture could serve it.
+    pub(crate) fn for_call(call: &ImageCall<'_>, result: Type<'_>) -> Option<Self> {
+        let first = |handle: Handle<'_>| {
+            Some(handle.resource.as_u64().filter(|_| handle.element.is_zero())? as u32)
+        };
+        let ImageCall { op, shape, operands, .. } = call;
+        let is_plain =
+            shape.dimension == Dimension::Two && !shape.arrayed && operands.reference.is_none();
+        let gives_floats = result.scalar().is_float() && result.bits() == 128;
+        let fits = matches!(op, ImageOp::Sample | ImageOp::Gather(_)) && is_plain && gives_floats;
+        fits.then_some(Self { image: first(call.image)?, sampler: first(operands.sampler?)? })
+    }
+}
+
+/// The arguments of a dispatch that comes again and again. Its first workgroup is at zero.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct Repeated {
+    /// The number of workgroups along x, y and z.
+    pub workgroups: [u32; 3],
+    /// The push constants from offset 0 on, with `None` for a word that varies.
+    pub push_words: Vec<Option<u32>>,
+    /// The buffers that overlap none of those that the code [writes](crate::Launch::written).
+    pub unwritten: Vec<u32>,
+    /// The buffers whose range is a multiple of 16 bytes. Robust access need not take their
+    /// vectors apart.
+    pub whole_vectors: Vec<u32>,
 }
 
 /// A view's format and swizzle, and whether it has mip levels, from its
@@ -37,6 +82,8 @@ pub struct Awaited {
     pub views: Vec<u32>,
     /// The samplers that it uses.
     pub samplers: Vec<u32>,
+    /// The pairs that a texture could serve.
+    pub textures: Vec<Texture>,
 }
 
 impl Awaited {

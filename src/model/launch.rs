@@ -1,9 +1,10 @@
 //! What a host needs to launch code that is made of kernels, as PTX is.
 
+use super::Resource;
 use serde::{Deserialize, Serialize};
 
 /// The kernels of a module, and the one parameter that each takes.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launch {
     /// Each gives the same results. The first has a thread for each invocation and suits every
     /// dispatch. Each later one runs more invocations in a thread.
@@ -16,6 +17,17 @@ pub struct Launch {
     pub placement_offset: Option<u32>,
     /// Whether the kernels follow an [`Order`], so that they may be launched early.
     pub starts_early: bool,
+    /// Where the parameter describes a [log](crate::abi::printf), as a slot does a buffer, if the
+    /// shader prints. Zeros drop its messages.
+    pub log_offset: Option<u32>,
+    /// The resources whose descriptor is copied into the parameter, each with its place there.
+    pub image_offsets: Vec<(u32, u32)>,
+    /// Where the parameter has a 64-bit handle for each of [`Bound::textures`](crate::Bound::textures).
+    pub texture_offset: Option<u32>,
+    /// The only number of workgroups that the code is right for, if it was [told](crate::Repeated) one.
+    pub workgroups: Option<[u32; 3]>,
+    /// The resources that the code may write.
+    pub written: Vec<u32>,
 }
 
 /// Where a launch stands in its grid, and among other launches.
@@ -45,6 +57,11 @@ impl Order {
 }
 
 impl Launch {
+    /// Whether a resource's slot is its descriptor. Otherwise the slot begins with a table's address.
+    pub fn holds_descriptor(resource: &Resource) -> bool {
+        resource.kind.is_buffer() && resource.count == Some(1)
+    }
+
     /// Where the parameter has its [`Order`]'s bits, if the kernels follow one.
     pub fn order_offset(&self) -> Option<u32> {
         self.placement_offset

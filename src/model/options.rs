@@ -21,6 +21,9 @@ pub struct Options {
     /// From `sm_90` on, PTX may be launched before the kernel ahead of it has ended, and waits for
     /// that kernel itself. See [`Order`](crate::Order).
     pub early_launch: bool,
+    /// PTX takes a copy of each lone image's descriptor in its parameter, where reading it costs
+    /// nothing. See [`Launch::image_offsets`](crate::Launch::image_offsets).
+    pub images_in_parameter: bool,
     /// The subgroup size that the shader must see. `None` is the target's default.
     pub subgroup_size: Option<u32>,
     /// Replaces the workgroup size that the module declares.

@@ -7,14 +7,14 @@ use crate::ir::Program;
 use crate::model::{Compiled, Emit, Runner};
 use crate::{Error, Result, stack};
 
-/// Finishes a CPU pipeline that was compiled as far as [`Emit::LlvmBitcode`], which gave `started`.
+/// Finishes a `cpu` or `nvptx` pipeline that was compiled as far as [`Emit::LlvmBitcode`], which gave `started`.
 ///
 /// Every fault of a shader shows before that point, and most of the time is spent after it. So a
 /// driver can put this off until a pipeline is used. `pipeline.spirv` is not read. Bitcode that this
 /// build did not write for the same target is refused.
 pub fn finish(pipeline: &ComputePipeline<'_>, started: &Compiled) -> Result<Compiled> {
-    if !matches!(pipeline.target, Target::Cpu(_)) {
-        return Err(Error::unsupported("finishing bitcode for a GPU"));
+    if !matches!(pipeline.target, Target::Cpu(_) | Target::Nvptx(_)) {
+        return Err(Error::unsupported("finishing bitcode for this target"));
     } else if started.seal != Some(seal(&pipeline.target, &started.code)) {
         return Err(Error::Pipeline(
             "the code is not this compiler's bitcode for the target".into(),
@@ -30,7 +30,7 @@ pub fn finish(pipeline: &ComputePipeline<'_>, started: &Compiled) -> Result<Comp
         let mut backend = pipeline.target.backend(&runner, &pipeline.shader(), None)?;
         backend.run_named(&mut runner, "retarget").transpose()?;
         let code = backend.emit(&mut runner)?;
-        Ok(sealed(pipeline, runner.finish(code.bytes, code.launch)))
+        Ok(sealed(pipeline, runner.finish(code.bytes, started.launch.clone())))
     })
 }
 

@@ -67,7 +67,9 @@ pub fn compile(pipeline: &ComputePipeline<'_>) -> Result<Compiled> {
         })?;
         runner.run(lower::LOWERING, &mut ())?;
         if options.await_bound {
-            let awaited = runner.step("find-awaited", |_, module| Ok(awaited::find(module)))?;
+            let awaited = runner.step("find-awaited", |unit, module| {
+                Ok(awaited::find(module, &unit.reflection.resources))
+            })?;
             if !awaited.is_empty() {
                 return Ok(Compiled { awaited, ..runner.finish(Vec::new(), None) });
             }

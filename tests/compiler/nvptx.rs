@@ -1,7 +1,7 @@
 //! The form of the PTX, and that NVIDIA's assembler accepts it. Its results need a GPU.
 
 use crate::support::{glsl, shaders_in};
-use llpc::{ComputePipeline, Error, Result, Target, nvptx};
+use llpc::{ComputePipeline, Error, Repeated, Result, Target, nvptx};
 use std::process::Command;
 
 const BUFFERS: &str = "
@@ -41,6 +41,41 @@ fn ptxas_accepts_the_project_s_shaders() {
     let settings = [(75, false), (90, true), (120, false)].into_iter().cycle();
     for ((name, spirv), (sm, robust)) in shaders.iter().zip(settings) {
         assemble(name, &compile(spirv, sm, robust).unwrap(), sm);
+    }
+}
+
+#[test]
+fn ptxas_accepts_code_for_a_repeated_dispatch() {
+    for (name, spirv) in shaders_in("shaders/bench").iter().step_by(4) {
+        let mut pipeline = ComputePipeline::new(spirv, Target::Nvptx(nvptx::Settings { sm: 90 }));
+        let (workgroups, push_words) = ([64, 2, 1], vec![Some(256), Some(64), None]);
+        let repeated =
+            Repeated { workgroups, push_words, unwritten: vec![0], whole_vectors: vec![0] };
+        pipeline.options.bound.repeated = Some(repeated);
+        pipeline.options.early_launch = true;
+        assemble(name, &String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap(), 90);
+    }
+}
+
+#[test]
+fn matrices_use_the_tensor_cores_that_a_gpu_has() {
+    let spirv = glsl(
+        "#extension GL_KHR_cooperative_matrix : require
+        #extension GL_KHR_memory_scope_semantics : require
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        #define Matrix(use) coopmat<float16_t, gl_ScopeSubgroup, 16, 16, use>
+        layout(local_size_x = 32) in;
+        layout(binding = 0) buffer Halves { float16_t halves[]; };
+        void main() {
+            Matrix(gl_MatrixUseA) a; Matrix(gl_MatrixUseB) b;
+            coopMatLoad(a, halves, 0, 16, 0); coopMatLoad(b, halves, 256, 16, 0);
+            coopMatStore(coopMatMulAdd(a, b, Matrix(gl_MatrixUseAccumulator)(1.0)), halves, 0, 16, 0);
+        }",
+    );
+    for (sm, products) in [(70, 0), (75, 4), (90, 2)] {
+        let ptx = compile(&spirv, sm, false).unwrap();
+        assert_eq!(ptx.matches("mma.sync").count(), products);
+        assemble("product", &ptx, sm.max(75));
     }
 }
 

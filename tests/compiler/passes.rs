@@ -5,14 +5,18 @@
 //! written anew, to be reviewed in the diff.
 
 use crate::support::in_project;
-use llpc::{ComputePipeline, Target, amdgpu, cpu, nvptx, run_passes, run_passes_for};
+use llpc::abi::ViewDescriptor;
+use llpc::{
+    Bound, ComputePipeline, Repeated, Target, Texture, amdgpu, cpu, nvptx, run_passes,
+    run_passes_for,
+};
 use std::fs;
 
 const DIVIDER: &str = "; ---- becomes ----\n";
 
 /// The passes that only hand the module to LLVM, whose output is not ours to pin down.
 const LLVM_PASSES: &str = "inline remove-dead-functions simplify retarget unroll fold optimize \
-    canonicalize close-loops clean-up prepare-coarsening";
+    canonicalize close-loops clean-up prepare-coarsening propagate optimize-again";
 
 /// The passes that change only thousands of lines. `operations/huge.rs` of `llpc-run` tests them.
 const HUGE_PASSES: &str = "share-calls narrow-joins share-image-calls prepare-outlining outline";
@@ -25,6 +29,24 @@ fn essence(text: &str) -> String {
     lines.filter(|line| !line.is_empty()).map(|line| format!("{line}\n")).collect()
 }
 
+/// What the passes that need a promise are told.
+fn bound_for(pass: &str) -> Bound {
+    let mut bound = Bound::default();
+    match pass {
+        "apply-repeated" => {
+            let (workgroups, push_words) = ([8, 1, 1], vec![Some(7), None]);
+            bound.repeated = Some(Repeated { workgroups, push_words, ..Repeated::default() });
+        }
+        "use-textures" => {
+            let view = ViewDescriptor::texel_buffer(0, 4, ash::vk::Format::B8G8R8A8_UNORM).unwrap();
+            bound.views.push((0, view.state));
+            bound.textures.push(Texture { image: 0, sampler: 0 });
+        }
+        _ => {}
+    }
+    bound
+}
+
 fn check(folder: &str, target: Target, passes: Vec<&str>) {
     let mut pipeline = ComputePipeline::new(&[], target);
     pipeline.options.robust_buffer_access = true;
@@ -32,6 +54,7 @@ fn check(folder: &str, target: Target, passes: Vec<&str>) {
     let mut changed = Vec::new();
     let exempt: Vec<_> = LLVM_PASSES.split(' ').chain(HUGE_PASSES.split(' ')).collect();
     for pass in passes.into_iter().filter(|pass| !exempt.contains(pass)) {
+        pipeline.options.bound = bound_for(pass);
         let path = in_project(&format!("tests/passes/{folder}/{pass}.ll"));
         let file = fs::read_to_string(&path).unwrap_or_else(|error| panic!("{path:?}: {error}"));
         let (input, expected) = file.split_once(DIVIDER).unwrap_or((&file, ""));

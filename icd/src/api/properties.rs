@@ -166,15 +166,6 @@ unsafe fn report(link: Link, device: &Properties, compat: bool) {
     }
     super::hardware::report(link, device);
     properties! { link:
-        PhysicalDeviceVulkan13Properties | PhysicalDeviceShaderIntegerDotProductProperties => {
-            integer_dot_product4x8_bit_packed_unsigned_accelerated
-                | integer_dot_product4x8_bit_packed_signed_accelerated
-                | integer_dot_product4x8_bit_packed_mixed_signedness_accelerated
-                | integer_dot_product8_bit_unsigned_accelerated
-                | integer_dot_product8_bit_signed_accelerated
-                | integer_dot_product8_bit_mixed_signedness_accelerated:
-                device.has_byte_dot_product.into(),
-        }
         PhysicalDeviceVulkan11Properties | PhysicalDeviceIDProperties => {
             device_uuid: device.uuid,
             driver_uuid: cache_uuid(),

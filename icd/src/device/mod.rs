@@ -87,8 +87,12 @@ pub trait Device: Send + Sync {
     /// What to compile for. `options` come as the application asks, and may be made stricter.
     fn target(&self, options: &mut Options) -> Target;
 
-    /// Whether [`llpc::finish`] works for the target, so that machine code can wait for its use.
-    fn can_defer_code(&self) -> bool;
+    /// Whether the host's cores are free to compile while the device works.
+    fn has_idle_host(&self) -> bool;
+
+    /// Starts the compiler, in the background while a program makes its first buffers and layouts.
+    /// A failure costs nothing here, and shows again in the first pipeline.
+    fn warm_up(&self);
 
     fn load(&self, compiled: &Compiled) -> Result<Box<dyn Program>>;
 

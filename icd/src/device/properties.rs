@@ -35,8 +35,6 @@ pub struct Properties {
     pub matrices: Vec<llpc::MatrixKind>,
     /// `None` unless shaders can ask for them, as on NVIDIA's GPUs.
     pub multiprocessors: Option<Multiprocessors>,
-    /// Whether a dot product of four bytes is one instruction.
-    pub has_byte_dot_product: bool,
 
     pub max_image_extent: u32,
     pub max_image_extent_3d: u32,

@@ -23,7 +23,7 @@ pub struct Code {
     /// Its first digits name the pipeline in the log.
     pub key: Key,
     pub reflection: Reflection,
-    /// If it has these, [`loaded`](Self::loaded) is the one that suits any dispatch, and is slow.
+    /// [`loaded`](Self::loaded) suits any dispatch, and is slower than these.
     pub variants: Option<Arc<Variants>>,
     is_pending: AtomicBool,
     outcome: LazyLock<Outcome, Box<dyn FnOnce() -> Outcome + Send>>,
@@ -49,7 +49,8 @@ impl Code {
         if compiled.awaited.is_empty() {
             let loaded = Arc::new(Loaded::new(key, compiled, &*device.device)?);
             let outcome = LazyLock::new(Box::new(|| Ok((loaded, None))) as _);
-            return Ok(Self { key, reflection, variants: None, is_pending, outcome });
+            let variants = Variants::for_repeats(key, description, device);
+            return Ok(Self { key, reflection, variants, is_pending, outcome });
         }
         let all = Arc::new(Variants::new(key, description, compiled.awaited.clone(), device));
         let variants = Some(all.clone());
@@ -64,6 +65,7 @@ impl Code {
         started: Compiled,
         device: &LogicalDevice,
     ) -> Self {
+        let variants = Variants::for_repeats(key, description, device);
         let (disk, device) = (device.config.disk_cache.clone(), device.device.clone());
         let reflection = started.reflection.clone();
         let options = description.options.clone();
@@ -75,7 +77,7 @@ impl Code {
             Ok((Arc::new(Loaded::new(key, &compiled, &*device)?), Some(key.seal(&compiled))))
         };
         let outcome = LazyLock::new(Box::new(finish) as _);
-        Self { key, reflection, variants: None, is_pending: true.into(), outcome }
+        Self { key, reflection, variants, is_pending: true.into(), outcome }
     }
 
     /// Whether the code was deferred and has not been [finished](Self::finish).

@@ -2,22 +2,23 @@
 //!
 //! Some programs create far more pipelines than they run. While a device has a backlog of unused
 //! ones, a new pipeline is compiled only as far as bitcode, which finds every fault of its shader.
-//! Its machine code is generated when a command buffer that uses it ends.
+//! Its machine code is generated when a command buffer that uses it ends. Beside a GPU the host
+//! is idle, so every pipeline is compiled that way, and the rest starts in the background at once.
 //!
 //! A pipeline whose code depends on the formats and samplers that are bound is only checked, if its
 //! device asks for that. The device then takes one of its [`Variants`] for each dispatch.
 
+mod background;
 mod cache;
 mod code;
 mod parallel;
 mod variants;
-mod warm_up;
 
+pub use background::Background;
 pub use cache::{PipelineCache, cache_uuid};
 pub use code::{Code, Loaded};
 pub use parallel::map_in_parallel;
-pub use variants::Variants;
-pub use warm_up::warm_up;
+pub use variants::{Pending, Variants};
 
 use crate::error::{Error, Result};
 use crate::instance::LogicalDevice;
@@ -117,6 +118,10 @@ impl Request<'_> {
                 if started.awaited.is_empty() {
                     let code = Arc::new(Code::deferred(key, &self.description, started, device));
                     cache.inspect(|cache| cache.store_deferred(code.clone()));
+                    if device.device.has_idle_host() {
+                        let code = Arc::downgrade(&code);
+                        device.background.run(move || _ = code.upgrade().map(|code| code.finish()));
+                    }
                     return Ok(code);
                 }
                 started
@@ -130,7 +135,7 @@ impl Request<'_> {
 
     fn may_wait(&self, device: &LogicalDevice) -> bool {
         let has_backlog = device.unused_pipelines.load(Relaxed) >= BACKLOG;
-        has_backlog && !self.is_batched && device.device.can_defer_code()
+        (has_backlog && !self.is_batched) || device.device.has_idle_host()
     }
 
     fn listings(&self) -> Result<Vec<(&'static str, String)>> {

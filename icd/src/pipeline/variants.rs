@@ -1,10 +1,12 @@
 //! Code for what a dispatch has [bound](Bound), compiled when a dispatch first needs it.
 
+use super::Background;
 use super::code::Loaded;
 use crate::device::Device;
 use crate::error::Result;
 use crate::instance::LogicalDevice;
 use crate::sync::lock;
+use llpc::abi::ImageDescriptor;
 use llpc::cache::{DiskCache, Key};
 use llpc::{Awaited, Bound, ComputePipeline};
 use rustc_hash::FxHashMap;
@@ -13,7 +15,15 @@ use std::sync::{Arc, Mutex, OnceLock};
 /// A pipeline that meets more combinations than this runs the rest with code that promises nothing.
 const MOST_VARIANTS: usize = 16;
 
+/// An array of descriptors gets code for any state if it is longer than this, which would take too
+/// long to read at each dispatch, or has more states, which would take too long to compile.
+const LONGEST_DESCRIBED: usize = 4096;
+const MOST_STATES: usize = 4;
+
 type Slot = Arc<OnceLock<Result<Arc<Loaded>>>>;
+
+/// Code that the background is compiling. It stays empty if that fails.
+pub type Pending = Arc<OnceLock<Arc<Loaded>>>;
 
 pub struct Variants {
     /// The resources that a [`Bound`] should list.
@@ -26,6 +36,7 @@ pub struct Variants {
     rest: ComputePipeline<'static>,
     device: Arc<dyn Device>,
     disk: Option<DiskCache>,
+    background: Background,
     slots: Mutex<FxHashMap<Bound, Slot>>,
 }
 
@@ -52,8 +63,63 @@ impl Variants {
             },
             device: device.device.clone(),
             disk: device.config.disk_cache.clone(),
+            background: device.background.clone(),
             slots: Mutex::default(),
         }
+    }
+
+    /// For a pipeline that awaits nothing, if its device compiles for the dispatches that repeat.
+    pub fn for_repeats(
+        key: Key,
+        description: &ComputePipeline<'_>,
+        device: &LogicalDevice,
+    ) -> Option<Arc<Self>> {
+        let variants = || Arc::new(Self::new(key, description, Awaited::default(), device));
+        device.device.has_idle_host().then(variants)
+    }
+
+    /// Has code for `bound` compiled, which the caller keeps. Only with `waits` is it there at once.
+    pub fn start(self: &Arc<Self>, bound: Bound, waits: bool) -> Pending {
+        let (pending, variants) = (Pending::default(), Arc::downgrade(self));
+        let filled = pending.clone();
+        let compile = move || match variants
+            .upgrade()
+            .map(|it| it.compile(&bound).map_err(|error| error.in_pipeline(it.key)))
+        {
+            Some(Ok(loaded)) => _ = filled.set(Arc::new(loaded)),
+            Some(Err(error)) => log::warn!("{}", error.reason()),
+            None => {}
+        };
+        if waits {
+            compile()
+        } else {
+            self.background.run(compile)
+        }
+        pending
+    }
+
+    /// Lists the states of what is awaited in `bound`, which keeps its capacity. `images` gives the
+    /// descriptors of a resource.
+    pub fn describe<I: ExactSizeIterator<Item = ImageDescriptor>>(
+        &self,
+        images: impl Fn(usize) -> I,
+        bound: &mut Bound,
+    ) {
+        list_states(&self.awaited.views, |at| images(at).map(|it| it.view.state), &mut bound.views);
+        list_states(
+            &self.awaited.samplers,
+            |at| images(at).map(|it| it.sampler.state),
+            &mut bound.samplers,
+        );
+    }
+
+    pub fn is_robust(&self) -> bool {
+        self.rest.options.robust_buffer_access
+    }
+
+    /// What [`get`](Self::get) compiles for, if it is asked for `bound`.
+    pub fn admit(&self, bound: Bound) -> Bound {
+        if self.slot(&bound).is_some() { bound } else { Bound::default() }
     }
 
     /// Code that is right for `bound`. Only the first call for it compiles; others wait for that.
@@ -85,6 +151,25 @@ impl Variants {
     pub fn release_scratch(&self) {
         for slot in lock(&self.slots).values() {
             slot.get().into_iter().flatten().for_each(|loaded| loaded.program.release_scratch());
+        }
+    }
+}
+
+fn list_states<S: Copy + Ord, I: ExactSizeIterator<Item = S>>(
+    resources: &[u32],
+    states: impl Fn(usize) -> I,
+    list: &mut Vec<(u32, S)>,
+) {
+    list.clear();
+    for &resource in resources {
+        let (states, start) = (states(resource as usize), list.len());
+        for state in (states.len() <= LONGEST_DESCRIBED).then_some(states).into_iter().flatten() {
+            if let Err(place) = list[start..].binary_search(&(resource, state)) {
+                list.insert(start + place, (resource, state));
+            }
+        }
+        if list.len() - start > MOST_STATES {
+            list.truncate(start);
         }
     }
 }

@@ -135,3 +135,35 @@ fn exhausted_memory_and_a_dispatch_without_a_pipeline_are_errors() {
     let recorded = gpu.try_record(|commands| unsafe { gpu.cmd_dispatch(commands, 1, 1, 1) });
     assert_eq!(recorded, Err(vk::Result::ERROR_UNKNOWN));
 }
+
+#[test]
+fn each_invocation_prints_its_message() {
+    if !is_child() {
+        let output = run_child(&[]);
+        let lines = ["0 is 0.0, 7", "1 is 0.5, 7", "2 is 1.0, 7"];
+        return assert_eq!(lines.map(|line| output.matches(line).count()), [1; 3], "{output}");
+    }
+    let gpu = Gpu::new();
+    let shader = glsl(
+        "#extension GL_EXT_debug_printf : require
+        layout(binding = 0) buffer Word { uint word; };
+        void main() { debugPrintfEXT(\"%u is %.1f, %u\", gl_WorkGroupID.x, 0.5 * gl_WorkGroupID.x, word); }",
+    );
+    let program = gpu.program(&shader, &[binding(0, STORAGE, 1)]);
+    gpu.dispatch(&program, gpu.set(&program, &[&gpu.buffer(&[7])]), &[], 3);
+}
+
+#[test]
+fn a_small_upload_takes_its_source_before_its_fence() {
+    let gpu = Gpu::new();
+    let (staging, hidden) = (gpu.buffer(&[1, 2]), gpu.device_buffer(2));
+    let region = [vk::BufferCopy::default().size(8)];
+    gpu.run(|commands| unsafe {
+        gpu.cmd_copy_buffer(commands, staging.handle, hidden.handle, &region)
+    });
+    staging.write(&[0, 0]);
+    gpu.run(|commands| unsafe {
+        gpu.cmd_copy_buffer(commands, hidden.handle, staging.handle, &region)
+    });
+    assert_eq!(staging.read(), [1, 2]);
+}

@@ -193,6 +193,19 @@ impl Gpu {
         buffer
     }
 
+    /// A buffer in the first memory type, which is a GPU's own. Only commands may touch it.
+    pub fn device_buffer(&self, words: usize) -> Buffer {
+        let bytes = 4 * words as u64;
+        unsafe {
+            let info = vk::MemoryAllocateInfo::default().allocation_size(bytes);
+            let memory = self.allocate_memory(&info, None).unwrap();
+            let handle =
+                self.create_buffer(&vk::BufferCreateInfo::default().size(bytes), None).unwrap();
+            self.bind_buffer_memory(handle, memory, 0).unwrap();
+            Buffer { handle, address: 0, words }
+        }
+    }
+
     pub fn buffer_in(&self, memory: vk::DeviceMemory, words: usize) -> Buffer {
         unsafe {
             let info = vk::BufferCreateInfo::default().size(4 * words as u64);

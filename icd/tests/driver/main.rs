@@ -19,6 +19,7 @@ mod maintenance;
 mod memory;
 mod pipelines;
 mod pointers;
+mod repeats;
 mod subgroups;
 mod synchronization;
 mod textures;

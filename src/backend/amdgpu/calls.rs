@@ -108,6 +108,7 @@ impl<'c> Lowering<'_, 'c> {
             Call::Printf => return Ok(None),
             Call::SubgroupSize
             | Call::Multiprocessor
+            | Call::Texture
             | Call::MatrixAccess
             | Call::MatrixProduct
             | Call::MatrixConvert

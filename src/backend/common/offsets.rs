@@ -11,6 +11,8 @@ use rustc_hash::FxHashMap;
 pub struct Sum<'c> {
     pub term: Value<'c>,
     pub constant: u64,
+    /// Whether that sum is known not to wrap, as unsigned.
+    is_exact: bool,
 }
 
 pub struct Splitter<'c> {
@@ -26,12 +28,13 @@ impl<'c> Splitter<'c> {
     /// The term is available wherever `value` is. Values are remembered, so erase none meanwhile.
     pub fn split(&mut self, value: Value<'c>) -> Sum<'c> {
         if let Some(constant) = value.as_u64() {
-            return Sum { term: value.ty().zero(), constant };
+            return Sum { term: value.ty().zero(), constant, is_exact: true };
         }
         if let Some(&sum) = self.sums.get(&value) {
             return sum;
         }
-        let sum = self.distribute(value).unwrap_or(Sum { term: value, constant: 0 });
+        let sum = self.distribute(value).or_else(|| self.shift(value));
+        let sum = sum.unwrap_or(Sum { term: value, constant: 0, is_exact: true });
         self.sums.insert(value, sum);
         sum
     }
@@ -65,6 +68,22 @@ impl<'c> Splitter<'c> {
             Opcode::Add | Opcode::Sub if right.is_zero() => left,
             _ => self.b.binary(opcode, left, right),
         };
-        Some(Sum { term, constant })
+        let is_exact = (value.is_disjoint_or() || value.cannot_wrap())
+            && opcode != Opcode::Sub
+            && value.operands().into_iter().all(|operand| self.split(operand).is_exact);
+        Some(Sum { term, constant, is_exact })
+    }
+
+    /// `(i + 64) >> 5` is `(i >> 5) + 2`, which is how the index of a quantized block is found.
+    fn shift(&mut self, value: Value<'c>) -> Option<Sum<'c>> {
+        let bits = value.is(Opcode::LShr).then(|| value.operand(1).as_u64())??;
+        let Sum { term, constant, is_exact } = self.split(value.operand(0));
+        let is_whole = constant != 0 && u64::from(constant.trailing_zeros()) >= bits;
+        self.b.move_before(value);
+        (is_exact && is_whole).then(|| Sum {
+            term: self.b.lshr(term, value.operand(1)),
+            constant: constant >> bits,
+            is_exact,
+        })
     }
 }

@@ -63,13 +63,40 @@ fn is_subgroup_operation(instruction: Value<'_>) -> bool {
 }
 
 fn partial_blocks<'c>(cfg: &Cfg<'c>) -> FxHashSet<Block<'c>> {
-    let divergence = Uniformity::of_subgroup(cfg).divergence;
+    let divergence = Uniformity::of_subgroup_given(cfg, &branches_around_barriers(cfg)).divergence;
     let is_partial = |&index: &usize| {
         let in_divergent_loop = || cfg.loops_around(index).any(|id| divergence.loops[id]);
         (divergence.parted_at[index].is_some() || in_divergent_loop())
             && cfg.blocks[index].instructions().any(is_subgroup_operation)
     };
     (0..cfg.blocks.len()).filter(is_partial).map(|index| cfg.blocks[index]).collect()
+}
+
+/// The branches that skip a barrier on their way to the next round of a loop with another barrier.
+/// Invocations that parted there would meet at different barriers, so no valid shader lets them.
+fn branches_around_barriers<'c>(cfg: &Cfg<'c>) -> Vec<Value<'c>> {
+    let has_barrier = |&block: &usize| {
+        cfg.blocks[block].instructions().any(|it| Call::of(it) == Some(Call::Barrier))
+    };
+    let barriers: Vec<_> =
+        (0..cfg.blocks.len()).filter(|&it| cfg.loop_of[it].is_some() && has_barrier(&it)).collect();
+    let post_dominators = cfg.post_dominators();
+    let is_around_barrier = |&block: &usize| {
+        let (join, is_alike) =
+            (post_dominators[block], |at: usize| cfg.loop_of.get(at) == Some(&cfg.loop_of[block]));
+        let meets_barrier = |&arm: &usize| {
+            let always = std::iter::successors(Some(arm), |&at| post_dominators.get(at).copied());
+            arm > block
+                && always.take_while(|&at| at < join).any(|at| barriers.binary_search(&at).is_ok())
+        };
+        is_alike(join)
+            && cfg.successors[block].iter().any(meets_barrier)
+            && barriers.iter().any(|&earlier| is_alike(earlier) && cfg.dominates(earlier, block))
+    };
+    (0..cfg.blocks.len())
+        .filter(is_around_barrier)
+        .filter_map(|block| cfg.blocks[block].terminator())
+        .collect()
 }
 
 /// For each block, the stop from which lanes come to it. A stop is its own owner.

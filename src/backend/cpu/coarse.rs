@@ -10,6 +10,7 @@ use crate::model::Unit;
 const COSTS: coarsen::Costs = coarsen::Costs {
     instances: &[2, 4],
     most_instructions: 20_000,
+    most_merged_workgroups: u32::MAX,
     most_loading_forks: usize::MAX,
     most_merged_workgroup_bytes: u32::MAX,
     most_private_bytes: u64::MAX,

@@ -16,7 +16,6 @@ mod loader;
 mod matrix;
 mod outline;
 mod prepare;
-mod printf;
 mod runtime;
 mod settings;
 mod sink;
@@ -106,7 +105,10 @@ impl Passes for Cpu {
             .when(|unit, _| unit.options.robust_buffer_access),
         Pass::rust("expand-math", prepare::math::run),
         Pass::rust("widen-halves", prepare::halves::run),
-        Pass::with_state("fuse", prepare::fuse::run),
+        Pass::with_state("fuse", |_, function, this: &mut Self| {
+            super::common::fuse::products(function, this.isa.has_fma());
+            Ok(())
+        }),
         // Gives each loop one entry, one latch and exits of its own, and each branch two ways.
         Pass::llvm("canonicalize", "function(early-cse,adce,lower-switch,loop-simplify)"),
         Pass::rust("repeat-addresses", prepare::addresses::run),

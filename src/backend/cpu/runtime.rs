@@ -3,7 +3,6 @@
 
 use super::kernel::FloatMode;
 use half::f16;
-use std::io::Write;
 
 /// The name of [`print`].
 pub const PRINTF_SYMBOL: &str = "llpc_printf";
@@ -69,9 +68,5 @@ unsafe extern "C" fn print(
     let Some(format) = formats.get(index as usize) else { return };
     // Rust's formatting expects Rust's float mode, and a panic cannot cross generated code.
     let _mode = FloatMode::enter(FloatMode::STANDARD);
-    _ = std::panic::catch_unwind(|| {
-        let message = super::printf::format(format, arguments);
-        // A closed standard output is no reason to fail a dispatch.
-        _ = writeln!(std::io::stdout(), "{}", message.strip_suffix('\n').unwrap_or(&message));
-    });
+    _ = std::panic::catch_unwind(|| crate::abi::printf::print(format, arguments));
 }

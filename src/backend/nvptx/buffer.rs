@@ -1,14 +1,14 @@
 //! Buffers, descriptors and push constants, all reached through the kernel's parameter.
 
 use super::calls::Lowering;
-use super::launch::{SLOT_BYTES, holds_descriptor};
+use super::launch::SLOT_BYTES;
 use super::{constant, malformed};
 use crate::Result;
 use crate::abi::{self, BufferDescriptor};
 use crate::ir::{
     AtomicOp, Builder, Call, Function, IntPredicate, Linear, Opcode, Space, Type, Value,
 };
-use crate::model::Unit;
+use crate::model::{Launch, Unit};
 use std::mem::offset_of;
 
 /// Makes offsets count elements instead of bytes, unless accesses are robust. An address is then
@@ -70,8 +70,10 @@ impl<'c> Lowering<'_, 'c> {
         let resource = self.reflection.resources.get(index as usize);
         let resource = resource.ok_or_else(|| malformed("resource"))?;
         let slot = b.offset(self.parameter, b.u32(index * SLOT_BYTES));
-        let descriptor = if holds_descriptor(resource) {
+        let descriptor = if Launch::holds_descriptor(resource) {
             slot
+        } else if let Some(&(_, copy)) = self.launch.image_offsets.iter().find(|it| it.0 == index) {
+            b.offset(self.parameter, b.u32(copy))
         } else {
             let table = self.aligned(b.load_invariant(b.pointer(Space::GLOBAL), slot, 8));
             let stride = abi::descriptor_stride(resource.kind) as u64;
@@ -110,8 +112,13 @@ impl<'c> Lowering<'_, 'c> {
         }
         // A vector may lie partly in range, and then each component is checked by itself.
         let (range, scalar) = (self.buffer_range(call)?, ty.scalar());
-        let reaches = |bytes| {
-            b.icmp(IntPredicate::ULE, b.math("uadd.sat", &[call.operand(2), b.u32(bytes)]), range)
+        // What is taken from the range is the same for all accesses of a size.
+        let reaches = |bytes: u32| {
+            b.icmp(
+                IntPredicate::ULT,
+                call.operand(2),
+                b.math("usub.sat", &[range, b.u32(bytes - 1)]),
+            )
         };
         let component = |lane: u32| {
             let start = lane * scalar.bytes();
@@ -126,9 +133,12 @@ impl<'c> Lowering<'_, 'c> {
             Vec::from_iter(stored.is_none().then(|| b.vector(&lanes)))
         };
         let whole = || Vec::from_iter(self.access(access, call, ty, stored));
-        let loaded = b.with_control_flow(call, || match ty.lanes() {
-            1 => in_parts(),
-            _ => b.if_else(reaches(ty.bytes()), whole, in_parts),
+        let nothing = || Vec::from_iter(stored.is_none().then(|| ty.zero()));
+        let is_never_cut = self.whole_vectors.contains(&constant(call, 0)?)
+            && access.alignment.min(abi::BUFFER_ALIGNMENT).is_multiple_of(ty.bytes());
+        let loaded = b.with_control_flow(call, || match ty.lanes() == 1 || is_never_cut {
+            true => b.if_else(reaches(ty.bytes()), whole, nothing),
+            false => b.if_else(reaches(ty.bytes()), whole, in_parts),
         });
         Ok(loaded.first().copied())
     }

@@ -23,6 +23,8 @@ pub struct Lowering<'a, 'c> {
     pub parameter: Value<'c>,
     pub offsets: Splitter<'c>,
     pub is_robust: bool,
+    /// As in [`Repeated`](crate::Repeated).
+    pub whole_vectors: &'a [u32],
     /// Where the parameter has the first workgroup, unless that is zero.
     base_offset: Option<u32>,
     shape: KernelShape,
@@ -41,10 +43,6 @@ pub fn make_kernel(unit: &mut Unit<'_>, body: Function<'_>, nvptx: &mut Nvptx) -
     body.erase();
     super::memory::make_variables_generic(kernel);
     let calls = Call::all_in(kernel);
-    let remark = "debugPrintfEXT prints nothing on NVIDIA GPUs".to_owned();
-    if calls.iter().any(|&(call, _)| call == Call::Printf) && !unit.remarks.contains(&remark) {
-        unit.remarks.push(remark);
-    }
     let mut lowering = Lowering {
         b: &Builder::new(kernel.module()),
         reflection: &unit.reflection,
@@ -52,7 +50,10 @@ pub fn make_kernel(unit: &mut Unit<'_>, body: Function<'_>, nvptx: &mut Nvptx) -
         parameter: kernel.parameters()[0],
         offsets: Splitter::new(kernel.module()),
         is_robust: unit.options.robust_buffer_access,
-        base_offset: launch.placement_offset.filter(|_| unit.options.dispatch_base),
+        whole_vectors: unit.options.bound.repeated.as_ref().map_or(&[], |it| &it.whole_vectors),
+        base_offset: launch
+            .placement_offset
+            .filter(|_| unit.options.dispatch_base && launch.workgroups.is_none()),
         shape,
         // An aligned barrier takes a part of a warp for all of it, and so does not wait for the
         // lanes that are on their way to a return.
@@ -73,10 +74,7 @@ pub fn make_kernel(unit: &mut Unit<'_>, body: Function<'_>, nvptx: &mut Nvptx) -
             None => instruction.erase(),
         }
     }
-    for instruction in kernel.instructions() {
-        scope_atomic(instruction);
-        lowering.tune(instruction);
-    }
+    kernel.instructions().into_iter().for_each(scope_atomic);
     Ok(())
 }
 
@@ -119,17 +117,28 @@ impl<'c> Lowering<'_, 'c> {
             Call::Lane => below(b, register("laneid"), WARP_SIZE),
             Call::Multiprocessor => register(["nwarpid", "nsmid", "warpid", "smid"][axis()? % 4]),
             Call::Clock => register(if first().is_zero() { "clock64" } else { "globaltimer" }),
-            Call::Exp2 => self.approximate("ex2", first()),
-            Call::Log2 => self.approximate("lg2", first()),
-            Call::Sin | Call::Cos | Call::Rsqrt => self.approximate(call.name(), first()),
             Call::PushLoad => self.push_load(instruction.ty(), first()),
+            Call::Texture => {
+                let start = self.launch.texture_offset.ok_or_else(|| malformed("texture"))?;
+                b.load_invariant(
+                    b.i64(),
+                    b.offset(self.parameter, b.u32(start + constant(instruction, 0)?)),
+                    8,
+                )
+            }
             Call::BufferRange => self.buffer_range(instruction)?,
             Call::DescriptorLoad => {
                 self.descriptor_field(instruction, constant(instruction, 2)?, instruction.ty())?
             }
             Call::Barrier => b.call_intrinsic(self.barrier, &[], &[b.u32(0)]),
             Call::Fence => return fence(b, instruction),
-            Call::Printf => return Ok(None),
+            Call::Printf => {
+                self.printf(
+                    instruction,
+                    self.launch.log_offset.ok_or_else(|| malformed("message"))?,
+                );
+                return Ok(None);
+            }
             _ if call.accesses_buffer() => return self.buffer_access(call, instruction),
             _ => return Err(malformed(call.name())),
         }))

@@ -9,6 +9,7 @@ pub const UNROLLED_FOR_REGISTERS: u64 = 8192;
 
 pub const COARSENING: coarsen::Costs = coarsen::Costs {
     instances: &[2, 4],
+    most_merged_workgroups: 4,
     // Larger shaders have enough work in each thread already, and would run out of registers.
     most_instructions: 3000,
     // The assembler overlaps a row of guarded loads by predicating them, which forks would prevent.
@@ -20,6 +21,10 @@ pub const COARSENING: coarsen::Costs = coarsen::Costs {
     // Just under half, so that a product of two operands with a load to spare counts.
     least_common_loads: 4.0 / 9.0,
 };
+
+/// Code for a repeated dispatch has its loops unrolled, and four workgroups would fill all registers.
+pub const REPEATED_COARSENING: coarsen::Costs =
+    coarsen::Costs { most_merged_workgroups: 2, ..COARSENING };
 
 /// The threads for each multiprocessor under which coarse kernels lose: a quarter more than one
 /// holds at once.
@@ -43,3 +48,10 @@ pub const OUTLINING: outline::Costs = outline::Costs {
 
 /// So many image calls each get their own code. Real shaders have a few dozen.
 pub const IMAGE_CALLS_APART: usize = 64;
+
+/// The registers that loads may hold by moving to one place.
+pub const EARLY_REGISTERS: u32 = 32;
+/// The same for the next round of a loop with barriers, which has few warps to hide latency.
+pub const REGISTERS_A_ROUND_AHEAD: u32 = 48;
+/// A dispatch with no more than so many waits for each load, as it cannot fill a large GPU twice.
+pub const FEW_INVOCATIONS: u64 = 1 << 19;

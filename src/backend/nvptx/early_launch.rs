@@ -2,7 +2,7 @@
 
 use super::{Nvptx, malformed};
 use crate::Result;
-use crate::ir::{Builder, Cfg, Function, Opcode, Ordering, Space, Value};
+use crate::ir::{Builder, Cfg, Function, Opcode, Space, Value};
 use crate::model::{Order, Unit};
 
 /// Needs to come after the last optimisation, since LLVM lets loads cross the wait.
@@ -18,13 +18,8 @@ pub fn run(_: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Result<
         let field = b.offset(kernel.parameters()[0], b.u32(offset));
         b.is_nonzero(b.and(b.load_invariant(b.i32(), field, 4), b.u32(order.bits())))
     };
-    // The leader has waited, but this multiprocessor's cache may still hold what came before.
-    let refresh = || {
-        b.fence(Ordering::Acquire).set_sync_scope("device");
-        Vec::new()
-    };
     b.with_control_flow(place, || {
-        b.if_else(has(Order { follows: true, leads: false }), refresh, || control("wait"));
+        b.if_else(has(Order { follows: true, leads: false }), Vec::new, || control("wait"));
         b.if_else(
             has(Order { follows: false, leads: true }),
             || control("launch.dependents"),

@@ -10,21 +10,26 @@ mod buffer;
 mod calls;
 mod costs;
 mod early_launch;
+mod early_loads;
+mod floats;
 mod image_sharing;
+mod integers;
 mod launch;
-mod math;
 mod matrix;
 mod memory;
+mod printf;
 mod subgroup;
+mod texture;
 mod unroll;
 
-pub use launch::{choose_kernel, holds_descriptor};
+pub use launch::choose_kernel;
 
-use super::common::{built_ins, coarsen, image, outline, saturate, spine};
+use super::common::{built_ins, coarsen, image, outline, repeated, saturate, spine};
 use super::{Code, Passes};
-use crate::ir::{Architecture, CodegenLevel, Function, Machine, OutputKind};
+use crate::ir::{Architecture, CodegenLevel, Footprint, Function, Machine, OutputKind};
 use crate::model::{Emit, Launch, Optimization, Pass, Reflection, Runner, Unit};
 use crate::{Error, Result};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// The threads of a warp, which is the only subgroup size.
@@ -75,8 +80,15 @@ impl Nvptx {
     }
 
     fn lower_matrices(unit: &mut Unit<'_>, function: Function<'_>, this: &mut Self) -> Result<()> {
+        let accesses = function.instructions().into_iter().filter_map(Footprint::of);
+        let written = accesses.filter(|access| access.writes()).filter_map(Footprint::resource);
+        this.launch.written = written.collect::<BTreeSet<_>>().into_iter().collect();
         this.has_matrices = function.has_matrices();
         super::common::matrix::run(unit, function, &this.settings)
+    }
+
+    fn is_repeated(unit: &Unit<'_>, _: &Self) -> bool {
+        unit.options.bound.repeated.is_some()
     }
 
     fn may_coarsen(unit: &Unit<'_>, this: &Self) -> bool {
@@ -89,7 +101,12 @@ impl Nvptx {
     }
 
     fn coarsen(unit: &mut Unit<'_>, function: Function<'_>, this: &mut Self) -> Result<()> {
-        let coarse = coarsen::run(unit, function, WARP_SIZE, &costs::COARSENING);
+        let costs = if Self::is_repeated(unit, this) {
+            &costs::REPEATED_COARSENING
+        } else {
+            &costs::COARSENING
+        };
+        let coarse = coarsen::run(unit, function, WARP_SIZE, costs);
         // Merges the instances' equal values, and settles branches that a constant part of an id decides.
         unit.follow_up = (!coarse.is_empty()).then_some(
             "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,early-cse,adce)",
@@ -99,16 +116,21 @@ impl Nvptx {
     }
 }
 
+const OPTIMIZE: &str = "function(loop(indvars,loop-unroll-full),sroa,early-cse<memssa>,\
+    instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-unroll-full),sroa,early-cse,\
+    instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce";
+
 impl Passes for Nvptx {
     const PASSES: &[Pass<Self>] = &[
         Pass::with_state("lower-matrices", Self::lower_matrices),
-        Pass::rust("find-dot-products", math::find_dot_products),
+        Pass::rust("find-dot-products", integers::find_dot_products),
         Pass::rust("saturate-offsets", saturate::run)
             .when(|unit, _| unit.options.robust_buffer_access),
         Pass::rust("scale-offsets", buffer::scale_offsets)
             .when(|unit, _| !unit.options.robust_buffer_access),
+        Pass::rust("use-textures", texture::run),
         Pass::rust("share-image-calls", image_sharing::run),
-        Pass::rust("lower-images", image::run),
+        Pass::rust("lower-images", image::run_for_gpu),
         Pass::rust("place-tables", memory::place_tables),
         Pass::retarget(|_, this: &Self| this.settings.machine()),
         Pass::rust("prepare-spine", spine::prepare),
@@ -124,21 +146,29 @@ impl Passes for Nvptx {
              simplifycfg,loop-mssa(loop-rotate,licm),instcombine<no-verify-fixpoint>)",
         ),
         Pass::rust("choose-unrolling", unroll::run),
+        Pass::llvm("optimize", OPTIMIZE),
+        Pass::rust("fix-floats", floats::run),
+        Pass::rust("apply-repeated", repeated::run).when(Self::is_repeated),
         Pass::llvm(
-            "optimize",
-            "function(loop(indvars,loop-unroll-full),sroa,early-cse<memssa>,\
-             instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-unroll-full),sroa,early-cse,\
-             instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce",
-        ),
+            "propagate",
+            "function(sccp,instcombine<no-verify-fixpoint>,correlated-propagation,simplifycfg,\
+             instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion))",
+        ).when(Self::is_repeated),
+        Pass::rust("choose-more-unrolling", unroll::run).when(Self::is_repeated),
+        Pass::llvm("optimize-again", OPTIMIZE).when(Self::is_repeated),
         Pass::rust("measure-memory", memory::measure),
         Pass::llvm("close-loops", coarsen::CANONICALIZE).when(Self::may_coarsen),
         Pass::with_state("coarsen", Self::coarsen).when(Self::may_coarsen),
+        Pass::rust("start-loads-early", early_loads::run).when(|unit, _| unit.options.optimization == Optimization::Full),
+        Pass::rust("expand-divisions", integers::expand_divisions),
         Pass::with_state("lower-calls", calls::make_kernel),
         Pass::llvm(
             "clean-up",
             "function(early-cse<memssa>,loop-mssa(licm),infer-alignment,gvn,sink,\
              simplifycfg<hoist-common-insts;sink-common-insts>,adce),globaldce",
         ),
+        Pass::rust("convert-fields", integers::convert_fields),
+        Pass::rust("hide-constants", floats::hide_constants),
         Pass::with_state("wait-for-earlier-kernels", early_launch::run)
             .when(|_, this| this.launch.starts_early),
         Pass::rust("prepare-outlining", |unit, f| outline::prepare(unit, f, &costs::OUTLINING)),

@@ -185,7 +185,7 @@ impl Drop for NvidiaPipeline {
 impl Argument {
     /// Whether `resource` takes [`Argument::Table`].
     pub fn needs_table(resource: &Resource) -> bool {
-        !nvptx::holds_descriptor(resource)
+        !Launch::holds_descriptor(resource)
     }
 }
 

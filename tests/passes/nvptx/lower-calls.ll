@@ -15,8 +15,8 @@ define ptx_kernel void @main_64x1x1x1(ptr byval([32 x i8]) align 16 %0) #0 {
   %5 = getelementptr i8, ptr addrspace(1) %3, i64 %4
   %6 = getelementptr i8, ptr %0, i32 8
   %7 = load i32, ptr %6, align 4, !invariant.load !1
-  %8 = call i32 @llvm.uadd.sat.i32(i32 %2, i32 4)
-  %9 = icmp ule i32 %8, %7
+  %8 = call i32 @llvm.usub.sat.i32(i32 %7, i32 3)
+  %9 = icmp ult i32 %2, %8
   br i1 %9, label %10, label %11
 10:
   store i32 1, ptr addrspace(1) %5, align 4

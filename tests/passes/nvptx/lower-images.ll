@@ -7,6 +7,7 @@ define void @llpc.main() {
   ret void
 }
 ; ---- becomes ----
+@data = internal unnamed_addr addrspace(1) constant [16 x i8] zeroinitializer, align 16
 define void @llpc.main() {
   br label %1
 1:

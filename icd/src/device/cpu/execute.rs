@@ -124,7 +124,7 @@ impl Executor {
         let variant;
         let loaded: &Loaded = match &code.variants {
             Some(variants) => {
-                table.describe(&variants.awaited, &mut self.bound);
+                variants.describe(|resource| table.images(resource), &mut self.bound);
                 variant = variants.get(&self.bound)?;
                 &variant
             }

@@ -24,7 +24,7 @@ use llpc::abi::{self, SamplerDescriptor};
 use llpc::cpu::{self, Isa};
 use llpc::{Compiled, Options, Target};
 use program::{LargeScratch, Program};
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use workers::Workers;
 
 pub struct Adapter {
@@ -72,7 +72,6 @@ fn properties(isa: Isa) -> Properties {
         max_workgroup_bytes: 1 << 16,
         matrices: Target::Cpu(cpu::Settings { isa }).matrix_kinds(),
         multiprocessors: None,
-        has_byte_dot_product: false,
         max_image_extent: formats::MAX_EXTENT,
         max_image_extent_3d: formats::MAX_EXTENT_3D,
         max_image_layers: formats::MAX_LAYERS,
@@ -93,7 +92,6 @@ impl device::Adapter for Adapter {
     }
 
     fn open(&self) -> Result<Arc<dyn device::Device>> {
-        crate::pipeline::warm_up(Target::Cpu(cpu::Settings { isa: self.isa }));
         let (heap, large_scratch, rewritable) = Default::default();
         Ok(Arc::new(Device {
             isa: self.isa,
@@ -155,8 +153,13 @@ impl device::Device for Device {
         Target::Cpu(cpu::Settings { isa: self.isa })
     }
 
-    fn can_defer_code(&self) -> bool {
-        true
+    fn has_idle_host(&self) -> bool {
+        false
+    }
+
+    fn warm_up(&self) {
+        static ONCE: Once = Once::new();
+        ONCE.call_once(|| _ = llpc::warm_up(&Target::Cpu(cpu::Settings { isa: self.isa })));
     }
 
     fn load(&self, compiled: &Compiled) -> Result<Box<dyn device::Program>> {

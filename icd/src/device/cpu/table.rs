@@ -6,13 +6,8 @@ use super::memory::pointer;
 use crate::command::{Place, Recording};
 use crate::error::{Error, Result};
 use llpc::abi::{ImageDescriptor, descriptor_stride};
-use llpc::{Awaited, Bound, Resource, ResourceKind};
+use llpc::{Resource, ResourceKind};
 use std::ptr;
-
-/// An array of descriptors gets code for any state if it is longer than this, which would take too
-/// long to read at each dispatch, or has more states, which would take too long to compile.
-const LONGEST_DESCRIBED: usize = 4096;
-const MOST_STATES: usize = 4;
 
 #[derive(Default)]
 pub struct Table {
@@ -73,36 +68,8 @@ impl Filled<'_> {
         images.flat_map(|index| self.images(index)).map(|image| image.view.address)
     }
 
-    /// Lists the states of what is `awaited` in `bound`, which keeps its capacity.
-    pub fn describe(&self, awaited: &Awaited, bound: &mut Bound) {
-        self.list_states(&awaited.views, |image| image.view.state, &mut bound.views);
-        self.list_states(&awaited.samplers, |image| image.sampler.state, &mut bound.samplers);
-    }
-
-    fn list_states<S: Copy + Ord>(
-        &self,
-        resources: &[u32],
-        state: impl Fn(ImageDescriptor) -> S,
-        list: &mut Vec<(u32, S)>,
-    ) {
-        list.clear();
-        for &resource in resources {
-            let (images, start) = (self.images(resource as usize), list.len());
-            for image in (images.len() <= LONGEST_DESCRIBED).then_some(images).into_iter().flatten()
-            {
-                let entry = (resource, state(image));
-                if let Err(place) = list[start..].binary_search(&entry) {
-                    list.insert(start + place, entry);
-                }
-            }
-            if list.len() - start > MOST_STATES {
-                list.truncate(start);
-            }
-        }
-    }
-
     /// The descriptors of a resource, or none if it is a buffer.
-    fn images(&self, index: usize) -> impl ExactSizeIterator<Item = ImageDescriptor> + Clone {
+    pub fn images(&self, index: usize) -> impl ExactSizeIterator<Item = ImageDescriptor> + Clone {
         let array = ptr::with_exposed_provenance::<ImageDescriptor>(self.entries[index]);
         let is_buffer = self.resources[index].kind.is_buffer();
         let length = if is_buffer { 0 } else { self.entries[self.resources.len() + index] };

@@ -4,11 +4,12 @@
 //! and all others into a block that is sent ahead of the chain.
 
 use super::chain::{Chain, Link};
+use super::habits::ResourceSet;
 use super::program::Chosen;
 use crate::command::{Descriptors, Place, Recording};
 use crate::memory::DeviceAddress;
-use llpc::abi::{BufferDescriptor, ImageDescriptor, descriptor_stride};
-use llpc::{Order, Placement, Resource, ResourceKind};
+use llpc::abi::{BUFFER_ALIGNMENT, BufferDescriptor, ImageDescriptor, descriptor_stride};
+use llpc::{Launch, Order, Placement, Resource, ResourceKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -17,17 +18,43 @@ const WORD: usize = size_of::<u64>();
 /// What a launch gets, before it is laid out.
 #[derive(Default)]
 pub struct Arguments {
-    slots: SmallVec<[BufferDescriptor; 16]>,
+    slots: SmallVec<[BufferDescriptor; 24]>,
     /// The places in the parameter that hold offsets into the block.
     in_block: SmallVec<[usize; 4]>,
-    /// Where the views of its storage images start.
-    pub storage_views: Vec<u64>,
+    /// The handles of its textures.
+    pub textures: Vec<u64>,
+    /// The resources whose slot describes a buffer in memory.
+    lone_buffers: ResourceSet,
+    /// Where it puts its messages.
+    pub log: BufferDescriptor,
 }
 
 impl Arguments {
     /// For a kernel whose parameter starts with an offset into the block.
     pub fn starting_in_block() -> Self {
         Self { in_block: [0].into_iter().collect(), ..Self::default() }
+    }
+
+    /// The buffers that overlap none of those `written`. That is not known of an array's.
+    pub fn unwritten(&self, resources: &[Resource], written: &[u32]) -> ResourceSet {
+        let end = |buffer: &BufferDescriptor| buffer.address + u64::from(buffer.range);
+        let mut unwritten = self.lone_buffers;
+        for (index, resource) in written.iter().map(|&it| (it as usize, &resources[it as usize])) {
+            let written = &self.slots[index];
+            let is_clear = |read: usize| {
+                let other = &self.slots[read];
+                read != index && (end(other) <= written.address || end(written) <= other.address)
+            };
+            if resource.kind.is_buffer() {
+                unwritten =
+                    unwritten.filter(|read| Launch::holds_descriptor(resource) && is_clear(read));
+            }
+        }
+        unwritten
+    }
+
+    pub fn whole_vectors(&self) -> ResourceSet {
+        self.lone_buffers.filter(|index| self.slots[index].range.is_multiple_of(BUFFER_ALIGNMENT))
     }
 }
 
@@ -69,20 +96,16 @@ impl Batch {
     ) -> Arguments {
         let mut arguments = Arguments::default();
         for (resource, &bound) in resources.iter().zip(&recording.resources[first..]) {
-            let (slot, is_in_block) = match llpc::nvptx::holds_descriptor(resource) {
+            let (slot, is_in_block) = match Launch::holds_descriptor(resource) {
                 true => self.lone_buffer(recording, bound),
-                false => {
-                    let address = self.table(recording, bound, resource);
-                    (BufferDescriptor { address, ..Default::default() }, true)
-                }
+                false => (self.table(recording, bound, resource), true),
             };
-            if resource.kind == ResourceKind::StorageImage {
-                let table = bytemuck::cast_slice(&self.block[slot.address as usize / WORD..]);
-                let images = table.chunks(size_of::<ImageDescriptor>()).take(bound.count as usize);
-                let view = |bytes| bytemuck::pod_read_unaligned::<ImageDescriptor>(bytes).view;
-                arguments.storage_views.extend(images.map(|bytes| view(bytes).address));
+            match is_in_block {
+                true => arguments.in_block.push(size_of_val(&arguments.slots[..])),
+                false => {
+                    arguments.lone_buffers.0 |= 1u64.unbounded_shl(arguments.slots.len() as u32)
+                }
             }
-            arguments.in_block.extend(is_in_block.then_some(size_of_val(&arguments.slots[..])));
             arguments.slots.push(slot);
         }
         arguments
@@ -94,10 +117,16 @@ impl Batch {
         recording: &Recording,
         bound: Descriptors,
     ) -> (BufferDescriptor, bool) {
-        let mut words = contents(recording, bound, size_of::<BufferDescriptor>());
+        let (set, offset) = match bound.place {
+            _ if bound.count == 0 => return Default::default(),
+            Place::Recorded(at) => {
+                return (bytemuck::cast([recording.data[at], recording.data[at + 1]]), false);
+            }
+            Place::InSet { set, offset } => (&recording.sets[set as usize], offset),
+        };
+        let mut words = set.read(offset, size_of::<BufferDescriptor>());
         let descriptor = bytemuck::cast([(); 2].map(|()| words.next().unwrap_or(0)));
-        let Place::InSet { set, .. } = bound.place else { return (descriptor, false) };
-        let Some(mut inline) = recording.sets[set as usize].inline_block(descriptor) else {
+        let Some(mut inline) = set.inline_block(descriptor) else {
             return (descriptor, false);
         };
         let pair = || Some(u64::from(inline.next()?) | u64::from(inline.next().unwrap_or(0)) << 32);
@@ -105,7 +134,12 @@ impl Batch {
         (BufferDescriptor { address, ..descriptor }, true)
     }
 
-    fn table(&mut self, recording: &Recording, bound: Descriptors, resource: &Resource) -> u64 {
+    fn table(
+        &mut self,
+        recording: &Recording,
+        bound: Descriptors,
+        resource: &Resource,
+    ) -> BufferDescriptor {
         let stride = descriptor_stride(resource.kind);
         let bytes = bound.count.max(resource.count.unwrap_or(1)).max(1) as usize * stride;
         let key = match bound.place {
@@ -114,11 +148,32 @@ impl Batch {
             }
             Place::Recorded(_) => None,
         };
-        key.and_then(|key| self.copied.get(&key).copied()).unwrap_or_else(|| {
+        let address = key.and_then(|key| self.copied.get(&key).copied()).unwrap_or_else(|| {
             let offset = self.store(contents(recording, bound, stride), bytes);
             self.copied.extend(key.map(|key| (key, offset)));
             offset
-        })
+        });
+        BufferDescriptor { address, range: bytes as u32, reserved: 0 }
+    }
+
+    /// The descriptors of a resource that is not a buffer.
+    pub fn images(
+        &self,
+        arguments: &Arguments,
+        resource: usize,
+    ) -> impl ExactSizeIterator<Item = ImageDescriptor> {
+        let BufferDescriptor { address, range, .. } = arguments.slots[resource];
+        let table: &[u8] = bytemuck::cast_slice(&self.block[address as usize / WORD..]);
+        table[..range as usize]
+            .chunks(size_of::<ImageDescriptor>())
+            .map(bytemuck::pod_read_unaligned)
+    }
+
+    /// Where the views of all storage images start.
+    pub fn storage_views(&self, resources: &[Resource], arguments: &Arguments) -> Vec<u64> {
+        let stored =
+            (0..resources.len()).filter(|&it| resources[it].kind == ResourceKind::StorageImage);
+        stored.flat_map(|it| self.images(arguments, it)).map(|image| image.view.address).collect()
     }
 
     pub fn add(
@@ -128,12 +183,23 @@ impl Batch {
         push_constants: &[u8],
         [base, [x, y, z]]: [[u32; 3]; 2],
     ) {
+        let first = |&(resource, offset): &(u32, u32)| {
+            Some((offset, self.images(arguments, resource as usize).next()?))
+        };
+        let images: Vec<_> = launch.image_offsets.iter().filter_map(first).collect();
         let parameters = &mut self.chain.parameters;
         let (start, placement) = (parameters.len(), Placement { base, ..Placement::default() });
         launch.append_parameter(&arguments.slots, push_constants, placement, parameters);
         self.in_block.extend(arguments.in_block.iter().map(|offset| start + offset));
-        self.orders
-            .push((launch.order_offset().map(|offset| start + offset as usize), self.is_unordered));
+        let place = |offset: Option<u32>| offset.map(|offset| start + offset as usize);
+        place(launch.log_offset).inspect(|&at| put(parameters, at, arguments.log));
+        for (index, &handle) in arguments.textures.iter().enumerate() {
+            place(launch.texture_offset).inspect(|&at| put(parameters, at + index * WORD, handle));
+        }
+        images
+            .into_iter()
+            .for_each(|(offset, image)| put(parameters, start + offset as usize, image));
+        self.orders.push((place(launch.order_offset()), self.is_unordered));
         self.is_unordered = true;
         self.chain.links.push(Link {
             kernel: kernel.clone(),
@@ -154,8 +220,7 @@ impl Batch {
         }
         for (index, &(place, follows)) in self.orders.iter().enumerate() {
             let leads = self.orders.get(index + 1).is_some_and(|next| next.1);
-            let order = Order { follows, leads }.bits();
-            place.inspect(|&place| parameters[place..][..4].copy_from_slice(&order.to_ne_bytes()));
+            place.inspect(|&at| put(parameters, at, Order { follows, leads }.bits()));
         }
     }
 
@@ -166,6 +231,10 @@ impl Batch {
         self.orders.clear();
         self.barrier();
     }
+}
+
+fn put(parameters: &mut [u8], at: usize, field: impl bytemuck::NoUninit) {
+    parameters[at..][..size_of_val(&field)].copy_from_slice(bytemuck::bytes_of(&field));
 }
 
 /// The words of the bound descriptors.

@@ -40,15 +40,11 @@ impl Graphs {
             self.remember(Known { graph: None, chain: chain.clone() });
             return Ok(());
         };
-        log::trace!(
-            "a graph of {} launches, {} changed",
-            chain.links.len(),
-            chain.changes_from(&known.chain).count()
-        );
+        let changes: Vec<_> = chain.changes_from(&known.chain).collect();
+        log::trace!("a graph of {} launches, {} changed", chain.links.len(), changes.len());
         let graph = match &mut known.graph {
             Some(graph) => {
-                for index in chain.changes_from(&known.chain) {
-                    let link = &chain.links[index];
+                for (&index, link) in changes.iter().map(|index| (index, &chain.links[*index])) {
                     graph.change(index, link, chain.parameter(link))?;
                 }
                 graph
@@ -56,7 +52,9 @@ impl Graphs {
             none => none.insert(stream.prepare(chain)?),
         };
         stream.launch_graph(&**graph)?;
-        known.chain.clone_from(chain);
+        if !changes.is_empty() {
+            known.chain.clone_from(chain);
+        }
         self.0.push_back(known);
         Ok(())
     }
@@ -81,10 +79,9 @@ impl Graphs {
 
     fn remember(&mut self, known: Known) {
         self.0.push_back(known);
-        let links =
-            |all: &VecDeque<Known>| all.iter().map(|it| it.chain.links.len()).sum::<usize>();
-        while self.0.len() > MOST_CHAINS || links(&self.0) > MOST_LINKS {
-            self.0.pop_front();
+        let mut links: usize = self.0.iter().map(|it| it.chain.links.len()).sum();
+        while self.0.len() > MOST_CHAINS || links > MOST_LINKS {
+            links -= self.0.pop_front().map_or(0, |oldest| oldest.chain.links.len());
         }
     }
 }

@@ -11,11 +11,13 @@ mod completion;
 pub mod cuda;
 mod execute;
 mod graphs;
+mod habits;
 mod program;
 mod runtime;
+mod textures;
 mod transfer;
 
-use crate::config::Config;
+use crate::config::{Config, Specialize};
 use crate::device::linear::{self, Image, Rewritable, formats};
 use crate::device::set_words::SetWords;
 use crate::device::{self, Allocation, Budget, Choices, Described, Properties, SetMemory, host};
@@ -43,12 +45,13 @@ pub struct Adapter {
     properties: Properties,
     disk_cache: Option<DiskCache>,
     coarse: bool,
+    specialize: Specialize,
 }
 
 impl Adapter {
     pub fn new(gpu: Box<dyn Gpu>, config: &Config, Choices { coarse, .. }: Choices) -> Self {
         let (properties, disk_cache) = (properties(gpu.facts()), config.disk_cache.clone());
-        Self { gpu, properties, disk_cache, coarse }
+        Self { gpu, properties, disk_cache, coarse, specialize: config.specialize }
     }
 }
 
@@ -71,7 +74,8 @@ fn properties(facts: &Facts) -> Properties {
             vk::MemoryType { property_flags: Flags::DEVICE_LOCAL, heap_index: ON_DEVICE as u32 },
             vk::MemoryType { property_flags: on_host, heap_index: ON_HOST as u32 },
         ],
-        memory_alignment: 256,
+        // What a texture starts at.
+        memory_alignment: 512,
         import_types: 1 << ON_HOST,
         import_alignment: host::PAGE_BYTES as u64,
         subgroup_size: facts.subgroup_size,
@@ -81,13 +85,12 @@ fn properties(facts: &Facts) -> Properties {
         max_workgroup_bytes: facts.max_workgroup_bytes,
         matrices: facts.target.matrix_kinds(),
         multiprocessors: matches!(facts.target, Target::Nvptx(_)).then_some(facts.multiprocessors),
-        has_byte_dot_product: true,
         max_image_extent: formats::MAX_EXTENT,
         max_image_extent_3d: formats::MAX_EXTENT_3D,
         max_image_layers: formats::MAX_LAYERS,
         sample_counts: formats::SAMPLE_COUNTS,
         texel_buffer_alignment: abi::IMAGE_ALIGNMENT,
-        has_byte_dots: false,
+        has_byte_dots: true,
         host_spin: Some(HOST_SPIN),
     }
 }
@@ -113,6 +116,7 @@ impl device::Adapter for Adapter {
             facts,
             properties: self.properties.clone(),
             disk_cache: self.disk_cache.clone(),
+            specialize: self.specialize,
             transfer: OnceLock::new(),
             rewritable: Arc::default(),
         }))))
@@ -125,6 +129,7 @@ struct Context {
     facts: Facts,
     properties: Properties,
     disk_cache: Option<DiskCache>,
+    specialize: Specialize,
     transfer: OnceLock<Result<Program>>,
     rewritable: Arc<Rewritable>,
 }
@@ -133,11 +138,9 @@ impl Context {
     fn target(&self, options: &mut Options) -> Target {
         options.early_launch = true;
         options.dispatch_base = true;
+        options.await_bound = true;
+        options.images_in_parameter = true;
         self.facts.target.clone()
-    }
-
-    fn choose_kernel(&self, program: &Program, groups: [u32; 3]) -> usize {
-        (self.facts.choose_kernel)(&program.launch, groups, self.facts.multiprocessors.count)
     }
 
     fn transfer_program(&self) -> Result<&Program> {
@@ -147,7 +150,7 @@ impl Context {
             let pipeline =
                 ComputePipeline { options, ..ComputePipeline::new(transfer::SPIRV, target) };
             let compiled = crate::pipeline::load_or_compile(&pipeline, self.disk_cache.as_ref())?;
-            Program::load(&compiled, &*self.runtime)
+            Program::load(&compiled, self)
         };
         self.transfer.get_or_init(load).as_ref().map_err(Clone::clone)
     }
@@ -188,12 +191,17 @@ impl device::Device for Device {
         self.0.target(options)
     }
 
-    fn can_defer_code(&self) -> bool {
-        false
+    fn has_idle_host(&self) -> bool {
+        true
+    }
+
+    /// The kernel for transfers comes first in every program, and starts the runtime's assembler too.
+    fn warm_up(&self) {
+        _ = self.0.transfer_program();
     }
 
     fn load(&self, compiled: &Compiled) -> Result<Box<dyn device::Program>> {
-        Ok(Box::new(Program::load(compiled, &*self.0.runtime)?))
+        Ok(Box::new(Program::load(compiled, &self.0)?))
     }
 
     fn executor(&self, progress: Arc<Progress>) -> Result<Box<dyn device::Executor>> {

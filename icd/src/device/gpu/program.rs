@@ -1,34 +1,64 @@
 //! A pipeline's kernels, loaded on a GPU.
 
-use super::runtime::{Kernel, Runtime};
+use super::Context;
+use super::habits::Habits;
+use super::runtime::Kernel;
 use crate::device;
 use crate::error::{Error, Result};
-use llpc::{Compiled, KernelShape, Launch};
-use std::sync::{Arc, OnceLock};
+use llpc::cache::Key;
+use llpc::{Compiled, ComputePipeline, KernelShape, Launch};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
 
 /// Coarse kernels take most of the assembler's time and serve only large dispatches, so each is
 /// loaded when it is first needed.
 pub struct Program {
     pub launch: Launch,
-    code: Vec<u8>,
+    pub habits: Mutex<Habits>,
+    compiled: Compiled,
     /// In the order of `launch`.
     kernels: Vec<OnceLock<Result<Arc<dyn Kernel>>>>,
 }
 
 impl Program {
-    pub fn load(compiled: &Compiled, runtime: &dyn Runtime) -> Result<Self> {
+    pub fn load(compiled: &Compiled, context: &Context) -> Result<Self> {
         let launch = compiled.launch.clone();
         let launch = launch.ok_or_else(|| Error::usage("the code is not for a GPU"))?;
         let kernels = launch.kernels.iter().map(|_| OnceLock::new()).collect();
-        let program = Self { launch, code: compiled.code.clone(), kernels };
-        program.kernel(0, runtime)?;
+        let program =
+            Self { launch, habits: Mutex::default(), compiled: compiled.clone(), kernels };
+        program.kernel(program.launch.workgroups, context)?;
         Ok(program)
     }
 
-    pub fn kernel(&self, index: usize, runtime: &dyn Runtime) -> Result<Chosen<'_>> {
-        let shape = self.launch.kernels[index];
-        let kernel = self.kernels[index].get_or_init(|| runtime.load(&self.code, &shape.name()));
-        Ok(Chosen { launch: &self.launch, shape, kernel: kernel.as_ref().map_err(Clone::clone)? })
+    /// The best kernel for so many workgroups, or else the one that suits any dispatch.
+    pub fn kernel(&self, workgroups: Option<[u32; 3]>, context: &Context) -> Result<Chosen<'_>> {
+        let (facts, launch) = (&context.facts, &self.launch);
+        let index = workgroups
+            .map_or(0, |it| (facts.choose_kernel)(launch, it, facts.multiprocessors.count));
+        let (shape, runtime) = (launch.kernels[index], &context.runtime);
+        let load = || runtime.load(&self.machine_code(&shape.name(), context)?, &shape.name());
+        let kernel = self.kernels[index].get_or_init(load);
+        Ok(Chosen { launch, shape, kernel: kernel.as_ref().map_err(Clone::clone)? })
+    }
+
+    /// One kernel as the runtime assembles it, which the disk cache keeps as an entry of its own.
+    fn machine_code(
+        &self,
+        name: &str,
+        Context { runtime, facts, disk_cache, .. }: &Context,
+    ) -> Result<Vec<u8>> {
+        let source =
+            [&self.compiled.code[..], name.as_bytes(), facts.assembler.as_bytes()].concat();
+        let key = Key::new(&ComputePipeline::new(&source, facts.target.clone()));
+        if let Some(stored) = disk_cache.as_ref().and_then(|disk| disk.load(&key)) {
+            return Ok(stored.code);
+        }
+        let (mut entry, start) = (self.compiled.clone(), Instant::now());
+        entry.code = runtime.assemble(&self.compiled.code, name)?;
+        log::debug!("{name}: assembled in {} us", start.elapsed().as_micros());
+        disk_cache.iter().for_each(|disk| disk.store(&key, &entry));
+        Ok(entry.code)
     }
 }
 

@@ -4,6 +4,7 @@ use super::chain::{Chain, Link};
 use crate::device::{Allocation, Multiprocessors};
 use crate::error::Result;
 use crate::memory::{DeviceAddress, MappedAddress, Span};
+use llpc::abi::TextureDescription;
 use llpc::{Launch, Target};
 use std::any::Any;
 use std::sync::Arc;
@@ -26,6 +27,8 @@ pub struct Facts {
     /// Tells architectures apart.
     pub architecture: u32,
     pub target: Target,
+    /// Tells apart all that [`Runtime::assemble`] depends on.
+    pub assembler: String,
     pub memory_bytes: u64,
     pub multiprocessors: Multiprocessors,
     pub subgroup_size: u32,
@@ -45,13 +48,27 @@ pub trait Runtime: Send + Sync {
 
     fn import(&self, start: MappedAddress, bytes: u64) -> Result<Box<dyn Allocation>>;
 
-    fn load(&self, code: &[u8], name: &str) -> Result<Arc<dyn Kernel>>;
+    /// The machine code of one of the kernels in the compiler's `code`.
+    fn assemble(&self, code: &[u8], name: &str) -> Result<Vec<u8>>;
+
+    /// The bytes of `span` as the host sees them now, if it can.
+    fn peek(&self, span: Span) -> Option<Vec<u8>>;
+
+    fn load(&self, machine_code: &[u8], name: &str) -> Result<Arc<dyn Kernel>>;
+
+    /// `None` if the hardware cannot sample that memory.
+    fn create_texture(&self, description: &TextureDescription) -> Option<Box<dyn Texture>>;
 
     fn stream(&self) -> Result<Box<dyn Stream>>;
 }
 
 /// A kernel, which keeps its code loaded.
 pub trait Kernel: Any + Send + Sync {}
+
+pub trait Texture: Send {
+    /// What a kernel's parameter holds of it.
+    fn handle(&self) -> u64;
+}
 
 /// Runs work in order. Dropping it waits for that work.
 pub trait Stream: Send {

@@ -21,6 +21,8 @@ pub const CANONICALIZE: &str = "function(lower-switch,loop-simplify,lcssa)";
 pub struct Costs {
     /// The numbers of instances to make a function for, lowest first.
     pub instances: &'static [u32],
+    /// Of those, the most where instances are workgroups.
+    pub most_merged_workgroups: u32,
     /// Of one instance, counting each copy.
     pub most_instructions: usize,
     /// Forks that read global memory.
@@ -90,7 +92,9 @@ pub fn run<'c>(
             }
             Spread::Workgroups => {
                 shape.workgroups = instances;
-                workgroup_bytes * u64::from(instances) <= costs.most_merged_workgroup_bytes.into()
+                instances <= costs.most_merged_workgroups
+                    && workgroup_bytes * u64::from(instances)
+                        <= costs.most_merged_workgroup_bytes.into()
             }
         };
         (fits && private_bytes * u64::from(instances) <= costs.most_private_bytes).then_some(shape)

@@ -35,7 +35,7 @@ impl<'c> Plan<'c> {
         }
         let uniformity = Uniformity::new(cfg, |i| is_per_instance(i, spread).then_some(false));
         let loaded = dependents(all().filter(|&i| accesses_memory(i) && !uniformity.is_uniform(i)));
-        let post_dominators = post_dominators(cfg);
+        let post_dominators = cfg.post_dominators();
         let (mut forks, mut joint_blocks) = (FxHashMap::default(), BTreeSet::new());
         let (mut pending, mut size) = (vec![0], 0);
         while let Some(block) = pending.pop() {
@@ -64,12 +64,13 @@ impl<'c> Plan<'c> {
         (plan.shares_loads || !is_futile).then_some(plan)
     }
 
-    /// A load that is the same for a whole warp is cheap anyway, and does not count as common.
+    /// Counts innermost loops, or all of a function that has none. A load that is the same for a whole warp is cheap anyway, and does not count as common.
     fn share_of_common_loads(&self, cfg: &Cfg<'c>) -> f32 {
         let outer: FxHashSet<_> = cfg.loops.iter().filter_map(|cycle| cycle.parent).collect();
         let is_innermost =
             |&block: &usize| cfg.loop_of[block].is_some_and(|id| !outer.contains(&id));
-        let in_loops = (0..cfg.blocks.len()).filter(is_innermost);
+        let in_loops =
+            (0..cfg.blocks.len()).filter(|block| cfg.loops.is_empty() || is_innermost(block));
         let loads: Vec<_> = instructions(cfg, in_loops).filter(|&i| is_load(i)).collect();
         let lanes = Uniformity::of_subgroup(cfg);
         let is_common = |&&load: &&Value<'c>| {
@@ -78,7 +79,12 @@ impl<'c> Plan<'c> {
                 && self.uniformity.is_uniform(load)
                 && !lanes.is_uniform(load)
         };
-        loads.iter().filter(is_common).count() as f32 / loads.len().max(1) as f32
+        let share = |weight: fn(&Value<'c>) -> u32| {
+            let total = loads.iter().map(weight).sum::<u32>().max(1);
+            loads.iter().filter(is_common).map(weight).sum::<u32>() as f32 / total as f32
+        };
+        // Either the instructions or the bytes can be what the cache runs out of.
+        share(|_| 1).max(share(|load| load.ty().bytes()))
     }
 
     fn loading_forks(&self, cfg: &Cfg<'c>) -> usize {
@@ -131,29 +137,6 @@ fn blocks_between(cfg: &Cfg<'_>, from: usize, to: usize) -> BTreeSet<usize> {
         }
     }
     blocks
-}
-
-/// For each block, the first later one that every way to the end passes. The end itself has the
-/// number after the last block's. A back edge counts as a way to each exit of its loop.
-fn post_dominators(cfg: &Cfg<'_>) -> Vec<usize> {
-    let end = cfg.blocks.len();
-    let mut nearest = vec![end; end];
-    for block in (0..end).rev() {
-        let mut targets = cfg.successors[block].to_vec();
-        while let Some(back) = targets.iter().position(|&to| to <= block) {
-            let left = cfg.headed_by(targets.swap_remove(back));
-            let exits = left.into_iter().flat_map(|id| cfg.exits(id).map(|(_, to)| to));
-            targets.extend(exits);
-        }
-        let common = targets.into_iter().reduce(|mut a, mut b| {
-            while a != b {
-                if a < b { a = nearest[a] } else { b = nearest[b] }
-            }
-            a
-        });
-        nearest[block] = common.unwrap_or(end);
-    }
-    nearest
 }
 
 /// `sources` and all that is computed from them.

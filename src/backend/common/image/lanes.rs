@@ -50,11 +50,13 @@ pub trait Lanes<'a> {
 }
 
 /// One invocation.
-pub struct Alone {
+pub struct Alone<'a> {
     pub coherent: bool,
+    /// A texel of zeros to read where there is none, in place of a branch.
+    pub zeros: Option<Value<'a>>,
 }
 
-impl<'a> Lanes<'a> for Alone {
+impl<'a> Lanes<'a> for Alone<'a> {
     fn width(&self) -> u32 {
         1
     }
@@ -62,12 +64,19 @@ impl<'a> Lanes<'a> for Alone {
     fn read(&self, texels: Texels<'a>, places: &[Place<'a>], _: Spacing) -> Vec<Words<'a>> {
         let (b, ty) = (texels.address.b, texels.ty());
         let zero = texels.address.with(b.u32(0));
-        let load = |place: Place<'a>| {
-            let texel = b.load(ty, texels.pointer(place.index()), texels.bytes);
-            let parts = Expr::lanes(b, texel.set_volatile(self.coherent));
+        let load = |pointer| {
+            let parts =
+                Expr::lanes(b, b.load(ty, pointer, texels.bytes).set_volatile(self.coherent));
             std::array::from_fn(|index| parts.get(index).map_or(zero, |part| part.resize(b.i32())))
         };
-        places.iter().map(|&place| texels.has(place).branch(|| load(place), || [zero; 4])).collect()
+        let read = |&place: &Place<'a>| {
+            let (exists, pointer) = (texels.has(place), || texels.pointer(place.index()));
+            match self.zeros {
+                Some(zeros) => load(b.select(exists.value, pointer(), zeros)),
+                None => exists.branch(|| load(pointer()), || [zero; 4]),
+            }
+        };
+        places.iter().map(read).collect()
     }
 
     fn write(&self, texels: Texels<'a>, place: Place<'a>, words: Words<'a>) {

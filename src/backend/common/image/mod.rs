@@ -23,7 +23,7 @@ pub use operation::{Operation, States};
 pub use view::Descriptor;
 
 use crate::abi::TexelFormat;
-use crate::ir::{Builder, Cfg, Function, ImageCall, ImageOp, Type, Value};
+use crate::ir::{Builder, Cfg, Function, ImageCall, ImageOp, Space, Type, Value};
 use crate::model::{Bound, Unit};
 use crate::{Error, Result};
 use ash::vk::Format;
@@ -41,10 +41,32 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     lower_where(&unit.options.bound, function, |_| true)
 }
 
+/// The same, with no branch around a read. Reads can then overlap, and equal ones merge.
+pub fn run_for_gpu(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    const LARGEST_TEXEL: [u8; 16] = [0; 16];
+    if ImageCall::each_in(function).next().is_none() {
+        return Ok(());
+    }
+    let module = function.module();
+    let zeros = module.add_constant("data", module.bytes(&LARGEST_TEXEL), Space::GLOBAL, 16);
+    unit.follow_up = Some(CLEAN_UP);
+    lower_with(&unit.options.bound, function, Some(zeros), |_| true)
+}
+
 /// Replaces the calls that are `chosen`, and the gradients of all.
 pub fn lower_where(
     bound: &Bound,
     function: Function<'_>,
+    chosen: impl Fn(&ImageCall<'_>) -> bool,
+) -> Result<()> {
+    lower_with(bound, function, None, chosen)
+}
+
+/// `zeros` is that of [`Alone`].
+fn lower_with<'c>(
+    bound: &Bound,
+    function: Function<'c>,
+    zeros: Option<Value<'c>>,
     chosen: impl Fn(&ImageCall<'_>) -> bool,
 ) -> Result<()> {
     let b = Builder::new(function.module());
@@ -55,7 +77,7 @@ pub fn lower_where(
         keep_loops_rolled(function, bound, &calls);
     }
     for (call, instruction) in ImageCall::each_in(function).filter(|(call, _)| chosen(call)) {
-        let build = || lower(&b, call, bound, instruction.ty());
+        let build = || lower(&b, call, bound, zeros, instruction.ty());
         match b.with_control_flow(instruction, build)?.as_slice() {
             [] => instruction.erase(),
             lanes => instruction.replace_with(b.vector(lanes)),
@@ -99,6 +121,7 @@ fn lower<'a>(
     b: &'a Builder<'a>,
     call: ImageCall<'a>,
     bound: &Bound,
+    zeros: Option<Value<'a>>,
     result: Type<'a>,
 ) -> Result<Vec<Value<'a>>> {
     let descriptor = Descriptor::Named(b, call.image);
@@ -129,7 +152,7 @@ fn lower<'a>(
             view: descriptor,
             sampler: call.operands.sampler.map(|handle| Descriptor::Named(b, handle)),
             states: &States::of(&call, bound),
-            lanes: &Alone { coherent: call.coherent },
+            lanes: &Alone { coherent: call.coherent, zeros },
             ty: result.scalar(),
             wanted: [true; 4],
         }

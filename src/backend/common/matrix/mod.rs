@@ -90,5 +90,6 @@ pub fn run<H: Hardware>(unit: &mut Unit<'_>, function: Function<'_>, hardware: &
         }
     }
     unit.follow_up = Some(H::SPLIT);
-    crate::lower::classify_buffer_accesses(unit, function)
+    crate::lower::classify_buffer_accesses(unit, function, &[]);
+    Ok(())
 }

@@ -32,7 +32,7 @@ impl<'a> Lanes<'a> for Vectors<'a> {
         let varies =
             |at: &Place<'a>| [at.line, at.x, at.has_line, at.has_x].iter().any(|it| it.is_vector());
         if !places.iter().any(varies) {
-            return Alone { coherent: false }.read(texels, places, spacing);
+            return Alone { coherent: false, zeros: None }.read(texels, places, spacing);
         } else if self.first_x.is_none() && texels.is_only_size {
             return self.read_anywhere(texels, places, spacing);
         }

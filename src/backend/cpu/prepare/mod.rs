@@ -5,7 +5,6 @@ pub mod arenas;
 pub mod builtins;
 pub mod descriptors;
 pub mod dots;
-pub mod fuse;
 pub mod halves;
 pub mod math;
 pub mod offsets;

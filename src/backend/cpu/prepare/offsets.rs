@@ -19,7 +19,7 @@ pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
         let rewritten = match Indexed::of(offset, &mut splitter) {
             Some(indexed) if !offset.is_constant() => indexed.build(&b),
             _ => {
-                let Sum { term, constant } = splitter.split(offset);
+                let Sum { term, constant, .. } = splitter.split(offset);
                 b.with_constant(Opcode::Add, term, constant)
             }
         };
@@ -56,7 +56,7 @@ impl<'c> Indexed<'c> {
         if self.indices.list.is_empty() {
             self.indices.floor = self.constant.wrapping_add(start) as u32;
         }
-        let Sum { term, constant } = splitter.split(value);
+        let Sum { term, constant, .. } = splitter.split(value);
         let bytes = i64::from(constant as i32) * stride as i64;
         // What remains of a valid index must fit signed 32 bits, and of a negative one must remain.
         let lowest = if stride == 1 || term.is_zero() { 0 } else { -MAX_SPREAD };

@@ -258,12 +258,7 @@ impl<'c> Vectorizer<'_, 'c> {
         let print = b.declare(PRINTF_SYMBOL, Effects::Synchronizes, signature);
         b.for_each_active(self.storage.mask, &[], |lane, _| {
             for (index, &vector) in (0..).zip(&vectors) {
-                let value = b.extract_element(vector, lane);
-                let wide = if value.ty().is_float() {
-                    b.resize_float(value, b.f64())
-                } else {
-                    b.zext(value, b.i64())
-                };
+                let wide = crate::abi::printf::widen(b, b.extract_element(vector, lane));
                 b.store(wide, b.offset(buffer, b.u64(8 * index)), 8);
             }
             b.call(

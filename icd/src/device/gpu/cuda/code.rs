@@ -1,10 +1,11 @@
-//! PTX that the driver has assembled and loaded.
+//! Has the driver assemble PTX, and load the result.
 
-use super::context::{Context, Handle};
+use super::context::{Context, Handle, check, output};
 use crate::device::gpu::runtime;
 use crate::error::{Error, Result};
 use cudarc::driver::sys::{self, CUfunction, CUjit_option, CUmodule};
 use std::ffi::{CStr, CString};
+use std::ptr::null_mut;
 use std::sync::Arc;
 
 struct Module {
@@ -20,8 +21,11 @@ pub struct Kernel {
 impl runtime::Kernel for Kernel {}
 
 impl Kernel {
-    pub fn load(context: &Arc<Context>, ptx: &str, name: &str) -> Result<Self> {
-        let module = Module::assemble(context, only_kernel(ptx, name).as_bytes())?;
+    pub fn load(context: &Arc<Context>, cubin: &[u8], name: &str) -> Result<Self> {
+        // SAFETY: the image is what `assemble` gave, and says how long it is.
+        let raw =
+            context.make(|new| unsafe { sys::cuModuleLoadData(new, cubin.as_ptr().cast()) })?;
+        let module = Module { context: context.clone(), raw: Handle(raw) };
         let name = CString::new(name).map_err(Error::usage)?;
         // SAFETY: the module is loaded, and the name ends in NUL.
         let raw = context
@@ -45,26 +49,38 @@ fn only_kernel(ptx: &str, name: &str) -> String {
     ptx.split_inclusive('\n').filter(is_kept).collect()
 }
 
-impl Module {
-    fn assemble(context: &Arc<Context>, ptx: &[u8]) -> Result<Self> {
-        let (text, mut report) = ([ptx, b"\0"].concat(), [0u8; 1024]);
-        let mut options = [
-            CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
-            CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
-        ];
-        let mut values =
-            [report.as_mut_ptr().cast(), std::ptr::without_provenance_mut(report.len())];
-        // SAFETY: the text ends in NUL, and each option has its value.
-        let loaded = context.make(|new| unsafe {
-            let (options, values) = (options.as_mut_ptr(), values.as_mut_ptr());
-            sys::cuModuleLoadDataEx(new, text.as_ptr().cast(), 2, options, values)
-        });
-        let raw = loaded.map_err(|error| {
-            let report = CStr::from_bytes_until_nul(&report).unwrap_or_default().to_string_lossy();
-            Error::new(error.code, format!("the PTX did not load: {} {report}", error.reason()))
-        })?;
-        Ok(Self { context: context.clone(), raw: Handle(raw) })
-    }
+pub fn assemble(context: &Context, ptx: &str, name: &str) -> Result<Vec<u8>> {
+    let (mut text, mut report) = ((only_kernel(ptx, name) + "\0").into_bytes(), [0u8; 1024]);
+    let mut options =
+        [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut values = [report.as_mut_ptr().cast(), std::ptr::without_provenance_mut(report.len())];
+    // SAFETY: the text ends in NUL, each option has its value and outlives the linker, and the
+    // image is copied before the linker that owns it is destroyed.
+    let cubin = context.enter(|| unsafe {
+        let linker =
+            output(|new| sys::cuLinkCreate_v2(2, options.as_mut_ptr(), values.as_mut_ptr(), new))?;
+        let (kind, start, mut length) =
+            (sys::CUjitInputType::CU_JIT_INPUT_PTX, text.as_mut_ptr().cast(), 0);
+        let added = sys::cuLinkAddData_v2(
+            linker,
+            kind,
+            start,
+            text.len(),
+            c"ptx".as_ptr(),
+            0,
+            null_mut(),
+            null_mut(),
+        );
+        let image = check(added)
+            .and_then(|()| output(|image| sys::cuLinkComplete(linker, image, &mut length)));
+        let cubin = image.map(|image| std::slice::from_raw_parts(image.cast(), length).to_vec());
+        sys::cuLinkDestroy(linker);
+        cubin
+    });
+    cubin.map_err(|error| {
+        let report = CStr::from_bytes_until_nul(&report).unwrap_or_default().to_string_lossy();
+        Error::new(error.code, format!("the PTX was refused: {} {report}", error.reason()))
+    })
 }
 
 impl Drop for Module {

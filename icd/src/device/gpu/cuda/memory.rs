@@ -3,7 +3,7 @@
 use super::context::Context;
 use crate::device::Allocation;
 use crate::error::{Error, Result};
-use crate::memory::{DeviceAddress, MappedAddress};
+use crate::memory::{DeviceAddress, MappedAddress, Span};
 use ash::vk;
 use cudarc::driver::sys;
 use std::ffi::c_void;
@@ -84,6 +84,17 @@ impl Drop for Block {
             }
         });
     }
+}
+
+/// Pinned memory is copied, and the GPU's own has no address on the host.
+pub fn peek(context: &Context, span: Span) -> Option<Vec<u8>> {
+    let attribute = sys::CUpointer_attribute::CU_POINTER_ATTRIBUTE_HOST_POINTER;
+    // SAFETY: the call writes one pointer.
+    let start = context.make(|start: &mut *mut u8| unsafe {
+        sys::cuPointerGetAttribute(std::ptr::from_mut(start).cast(), attribute, span.address().0)
+    });
+    // SAFETY: a span lies within one block, which CUDA has just found pinned.
+    Some(unsafe { std::slice::from_raw_parts(start.ok()?, span.bytes() as usize) }.to_vec())
 }
 
 fn pointer(address: usize) -> *mut c_void {

@@ -5,14 +5,16 @@ mod code;
 mod context;
 mod memory;
 mod stream;
+mod texture;
 
 use super::runtime::{self, Facts, Runtime};
 use crate::config::refuse;
 use crate::device::{Allocation, Multiprocessors};
 use crate::error::{Error, Result};
-use crate::memory::MappedAddress;
+use crate::memory::{MappedAddress, Span};
 use context::{Context, check, output};
 use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute as Attribute};
+use llpc::abi::TextureDescription;
 use llpc::{Target, nvptx};
 use std::ffi::CStr;
 use std::sync::Arc;
@@ -41,7 +43,7 @@ fn list() -> Result<Vec<Box<dyn runtime::Gpu>>, String> {
         .map_err(|error| format!("no GPU can be used: {}", error.reason()))?;
     let (mut gpus, mut complaint) = (Vec::new(), String::from("there is no GPU"));
     for ordinal in 0..count {
-        match Gpu::new(ordinal) {
+        match Gpu::new(ordinal, version) {
             Ok(gpu) => gpus.push(Box::new(gpu) as _),
             Err(error) => complaint = error.reason().into(),
         }
@@ -55,7 +57,7 @@ struct Gpu {
 }
 
 impl Gpu {
-    fn new(ordinal: i32) -> Result<Self> {
+    fn new(ordinal: i32, version: i32) -> Result<Self> {
         let mut name = [0u8; 256];
         // SAFETY: each call writes only its output, and the name's length is passed.
         let (device, uuid, memory_bytes) = unsafe {
@@ -81,6 +83,7 @@ impl Gpu {
             vendor: llpc::device::NvidiaDevice::VENDOR,
             architecture: 10 * major + minor,
             target: Target::Nvptx(settings),
+            assembler: format!("CUDA {version} for sm_{major}{minor}"),
             memory_bytes: memory_bytes as u64,
             multiprocessors: Multiprocessors {
                 count: get(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
@@ -133,8 +136,28 @@ impl Runtime for Cuda {
         Ok(Box::new(memory::Block::imported(&self.0, start, bytes)?))
     }
 
-    fn load(&self, ptx: &[u8], name: &str) -> Result<Arc<dyn runtime::Kernel>> {
-        Ok(Arc::new(code::Kernel::load(&self.0, &String::from_utf8_lossy(ptx), name)?))
+    fn assemble(&self, ptx: &[u8], name: &str) -> Result<Vec<u8>> {
+        code::assemble(&self.0, &String::from_utf8_lossy(ptx), name)
+    }
+
+    fn peek(&self, span: Span) -> Option<Vec<u8>> {
+        memory::peek(&self.0, span)
+    }
+
+    fn load(&self, cubin: &[u8], name: &str) -> Result<Arc<dyn runtime::Kernel>> {
+        Ok(Arc::new(code::Kernel::load(&self.0, cubin, name)?))
+    }
+
+    /// CUDA refuses memory whose start or rows are not aligned as the GPU needs.
+    fn create_texture(
+        &self,
+        description: &TextureDescription,
+    ) -> Option<Box<dyn runtime::Texture>> {
+        let texture = texture::Texture::new(&self.0, description);
+        let refused = |error: &Error| {
+            log::info!("{description:?} is sampled in software: {}", error.reason())
+        };
+        Some(Box::new(texture.inspect_err(refused).ok()?))
     }
 
     fn stream(&self) -> Result<Box<dyn runtime::Stream>> {

@@ -1,32 +1,21 @@
 //! Chooses which multiplications and additions are fused.
 //!
-//! LLVM's code generator would choose differently at each optimisation level, so the choice is made
-//! here, and the vectoriser drops the `contract` flag.
+//! LLVM's code generator would choose differently at each optimisation level, and for each form of a
+//! kernel. So the choice is made here, and a later pass drops the `contract` flag.
 
-use crate::Result;
-use crate::backend::cpu::Cpu;
 use crate::ir::{Builder, FastMath, Function, Opcode, Value};
-use crate::model::Unit;
 
-pub fn run(_: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result<()> {
-    let has_fma = cpu.isa.has_fma();
-    let b = Builder::new(function.module());
-    for instruction in function.instructions() {
-        b.move_before(instruction);
-        let operands = match instruction.intrinsic() {
-            Some("fmuladd") => Some([0, 1, 2].map(|index| instruction.operand(index))),
-            _ if has_fma => fusable(&b, instruction),
-            _ => None,
+pub fn products(function: Function<'_>, has_fma: bool) {
+    function.rewrite(|b, instruction| {
+        let [left, right, addend] = match instruction.intrinsic() {
+            Some("fmuladd") => [0, 1, 2].map(|index| instruction.operand(index)),
+            _ => has_fma.then(|| fusable(b, instruction))??,
         };
-        let Some([left, right, addend]) = operands else { continue };
-        let fused = if has_fma {
-            b.math("fma", &[left, right, addend])
-        } else {
-            b.fadd(b.fmul(left, right), addend)
-        };
-        instruction.replace_with(fused);
-    }
-    Ok(())
+        Some(match has_fma {
+            true => b.math("fma", &[left, right, addend]),
+            false => b.fadd(b.fmul(left, right), addend),
+        })
+    });
 }
 
 /// The operands of the fused form of an addition or subtraction, if it has one.

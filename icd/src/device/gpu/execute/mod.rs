@@ -3,17 +3,19 @@
 //! A submission is one chain, unless the host has to act in the middle of it: for an indirect
 //! dispatch, a wait, a copy of queries or a compressed image.
 
+mod dispatch;
+
 use super::batch::{Arguments, Batch};
 use super::clock::{Clock, Reading};
 use super::completion::{Completion, Effect};
 use super::graphs::Graphs;
-use super::program::Program;
 use super::runtime::Stream;
+use super::textures::Textures;
 use super::transfer::Transfer;
 use super::{Context, HOST_SPIN};
-use crate::command::{Command, Dispatch, Grid, Recording};
+use crate::command::{Command, Recording};
+use crate::device;
 use crate::device::linear::{self, Mover, Pattern, Size, Window};
-use crate::device::{self, own};
 use crate::error::Result;
 use crate::memory::{DeviceAddress, Memory, Span};
 use crate::query::{QueryPool, Results};
@@ -26,6 +28,9 @@ use std::sync::Arc;
 const MOST_LINKS: usize = 2048;
 
 const LEAST_BLOCK_BYTES: u64 = 1 << 20;
+
+/// The runtime puts no more than this into the stream itself.
+const MOST_UPLOAD_BYTES: u64 = 64 << 10;
 
 pub struct Executor {
     /// Comes first, so that work is over before what it uses is freed.
@@ -45,6 +50,9 @@ pub struct Executor {
     /// The values that timeline semaphores will reach by work that has been started.
     promised: Vec<(Arc<Semaphore>, u64)>,
     clock: Clock,
+    /// Where dispatches put their messages.
+    log: Option<Memory>,
+    textures: Textures,
     /// Invocations since the active query began.
     invocations: u64,
 }
@@ -75,6 +83,8 @@ impl Executor {
             is_unmarked: false,
             promised,
             clock,
+            log: None,
+            textures: Textures::default(),
             invocations: 0,
         })
     }
@@ -102,6 +112,10 @@ impl Executor {
 
     fn run(&mut self, recording: &Recording) -> Result {
         self.batch.barrier();
+        if self.upload_at_once(recording)? {
+            return Ok(());
+        }
+        recording.sets.iter().for_each(|set| set.fetch());
         for command in &recording.commands {
             if self.progress.is_closed() {
                 break;
@@ -146,42 +160,21 @@ impl Executor {
         Ok(())
     }
 
-    fn dispatch(&mut self, dispatch: &Dispatch, recording: &Recording) -> Result {
-        let code = &dispatch.pipeline.code;
-        let program: &Program = own(&*code.loaded()?.program);
-        let [base, count] = self.resolve(dispatch.grid)?;
-        let invocations = u64::from(code.reflection.invocations());
-        let invocations = count.into_iter().map(u64::from).fold(invocations, u64::wrapping_mul);
-        self.invocations = self.invocations.wrapping_add(invocations);
-        if count.contains(&0) {
-            return Ok(());
-        }
-        let arguments = self.batch.bind(&code.reflection.resources, recording, dispatch.resources);
-        let bytes = code.reflection.push_constants.as_ref().map_or(0, |block| block.size as usize);
-        let constants = &bytemuck::cast_slice(&recording.data[dispatch.push_constants..])[..bytes];
-        let kernel = if base == [0; 3] { self.context.choose_kernel(program, count) } else { 0 };
-        let kernel = program.kernel(kernel, &*self.context.runtime)?;
-        let start = crate::profile::is_on().then(|| self.read_clock()).transpose()?;
-        self.batch.add(kernel, &arguments, constants, [base, count]);
-        if let Some(start) = start {
-            let end = self.read_clock()?;
-            self.effects.push(Effect::Profile(code.key, start, end));
-        }
-        if arguments.storage_views.is_empty() {
-            return Ok(());
-        }
-        self.context.rewritable.clone().refresh(arguments.storage_views.iter().copied(), self)
-    }
-
-    /// The first workgroup and the number of them.
-    fn resolve(&mut self, grid: Grid) -> Result<[[u32; 3]; 2]> {
-        Ok(match grid {
-            Grid::Direct { base, count } => [base, count],
-            Grid::Indirect(counts) => {
-                let bytes = self.read(counts.part(0, size_of::<[u32; 3]>() as u64))?;
-                [[0; 3], bytemuck::try_pod_read_unaligned(&bytes).unwrap_or_default()]
-            }
-        })
+    /// Programs send each small input by itself, and wait for it. If only later commands can see the
+    /// destination, the copy is as good as done once its bytes are taken.
+    fn upload_at_once(&mut self, recording: &Recording) -> Result<bool> {
+        let mut commands =
+            recording.commands.iter().filter(|it| !matches!(it, Command::Barrier(_)));
+        let (Some(&Command::Copy { from, into }), None) = (commands.next(), commands.next()) else {
+            return Ok(false);
+        };
+        let is_idle =
+            self.batch.chain.links.is_empty() && !self.is_unmarked && self.completion.is_idle();
+        let runtime = &self.context.runtime;
+        let fits = (1..=into.bytes().min(MOST_UPLOAD_BYTES)).contains(&from.bytes());
+        let is_hidden = || runtime.peek(into.part(0, 0)).is_none();
+        let bytes = (is_idle && fits && is_hidden()).then(|| runtime.peek(from)).flatten();
+        bytes.map_or(Ok(false), |bytes| self.stream.write(into.address(), &bytes).map(|()| true))
     }
 
     fn transfer(
@@ -189,7 +182,7 @@ impl Executor {
         parts: impl IntoIterator<Item = Transfer>,
         arguments: &Arguments,
     ) -> Result {
-        let kernel = self.context.transfer_program()?.kernel(0, &*self.context.runtime)?;
+        let kernel = self.context.transfer_program()?.kernel(None, &self.context)?;
         // Other drivers finish a transfer before a dispatch, and programs have come to rely on it.
         self.batch.barrier();
         for part in parts.into_iter().filter(|part| !part.groups.contains(&0)) {

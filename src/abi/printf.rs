@@ -1,9 +1,51 @@
-//! The format strings of `debugPrintfEXT`: C's, with `vN` for vectors.
+//! The messages of `debugPrintfEXT`. Their format strings are C's, with `vN` for vectors.
+//!
+//! Code for a GPU appends them to a *log* of 64-bit words, which must start as zeros. Its first word
+//! counts the words that were appended, even if they did not fit. Then each message has a header, and
+//! a word for each argument.
 
+use crate::ir::{Builder, Value};
 use sprintf::Printf;
+use std::io::Write;
+
+/// Never zero, so that the end of a full log shows.
+pub(crate) fn header(format: u32, arguments: u32) -> u64 {
+    u64::from(format) << 32 | u64::from(arguments + 1)
+}
+
+/// An argument's word: an integer zero-extended, or a float as a double.
+pub(crate) fn widen<'c>(b: &Builder<'c>, argument: Value<'c>) -> Value<'c> {
+    match argument.ty().is_float() {
+        true => b.to_bits(b.resize_float(argument, b.f64())),
+        false => b.zext(argument, b.i64()),
+    }
+}
+
+/// Prints the messages in `words`, which are those of a log after its first, to standard output.
+/// `formats` are the [reflection](crate::Reflection::printf_formats)'s.
+pub fn print_log(formats: &[String], words: &[u64]) {
+    messages(formats, words).for_each(|(format, arguments)| print(format, arguments));
+}
+
+fn messages<'a>(
+    formats: &'a [String],
+    mut words: &'a [u64],
+) -> impl Iterator<Item = (&'a str, &'a [u64])> {
+    std::iter::from_fn(move || {
+        let header = *words.first()?;
+        let (_, arguments) = words.split_off(..header as u32 as usize)?.split_first()?;
+        Some((formats.get((header >> 32) as usize)?.as_str(), arguments))
+    })
+}
+
+pub(crate) fn print(format: &str, arguments: &[u64]) {
+    let message = self::format(format, arguments);
+    // A closed standard output is no reason to fail a dispatch.
+    _ = writeln!(std::io::stdout(), "{}", message.strip_suffix('\n').unwrap_or(&message));
+}
 
 /// Fills `format` from `arguments`. A specifier that is wrong, or has no argument, stays as it is.
-pub fn format(format: &str, mut arguments: &[u64]) -> String {
+fn format(format: &str, mut arguments: &[u64]) -> String {
     let (mut text, mut rest) = (String::new(), format);
     while let Some((before, after)) = rest.split_once('%') {
         text.push_str(before);
@@ -54,7 +96,14 @@ fn fill<'a>(text: &'a str, arguments: &mut &[u64]) -> Option<(String, &'a str)> 
 
 #[cfg(test)]
 mod tests {
-    use super::format;
+    use super::{format, header, messages};
+
+    #[test]
+    fn a_log_ends_where_nothing_more_fitted() {
+        let (formats, log) =
+            (["none".into(), "%u %u".into()], [header(1, 2), 7, 8, header(0, 0), 0, 0]);
+        assert!(messages(&formats, &log).eq([("%u %u", &[7, 8][..]), ("none", &[])]));
+    }
 
     #[test]
     fn fills_scalars_and_vectors() {

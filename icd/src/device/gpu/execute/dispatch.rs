@@ -1,0 +1,155 @@
+//! Turns a dispatch into a link, with the best code that is ready for it.
+
+use super::Executor;
+use crate::command::{Dispatch, Grid, Recording};
+use crate::config::Specialize;
+use crate::device::gpu::batch::Arguments;
+use crate::device::gpu::completion::Effect;
+use crate::device::gpu::habits::Site;
+use crate::device::gpu::program::Program;
+use crate::device::linear::{Mover, Pattern};
+use crate::device::own;
+use crate::error::Result;
+use crate::memory::{Memory, Span};
+use crate::pipeline::{Code, Loaded};
+use crate::sync::lock;
+use llpc::{Bound, abi};
+use std::sync::Arc;
+
+/// The room for the messages of one dispatch.
+const LOG_BYTES: u64 = 16 << 20;
+
+impl Executor {
+    pub(super) fn dispatch(&mut self, dispatch: &Dispatch, recording: &Recording) -> Result {
+        let (code, [base, count]) = (&*dispatch.pipeline.code, self.resolve(dispatch.grid)?);
+        let invocations = u64::from(code.reflection.invocations());
+        let invocations = count.into_iter().map(u64::from).fold(invocations, u64::wrapping_mul);
+        self.invocations = self.invocations.wrapping_add(invocations);
+        if count.contains(&0) {
+            return Ok(());
+        } else if self.textures.are_too_many() {
+            self.finish()?;
+            self.textures = Default::default();
+        }
+        let resources = &code.reflection.resources;
+        let mut arguments = self.batch.bind(resources, recording, dispatch.resources);
+        let for_images = self.code_for_images(code, &mut arguments)?;
+        let loaded =
+            for_images.as_ref().map_or_else(|| code.loaded(), |(loaded, _)| Ok(&**loaded))?;
+        let general: &Program = own(&*loaded.program);
+
+        let bytes = code.reflection.push_constants.as_ref().map_or(0, |block| block.size as usize);
+        let words =
+            &bytemuck::cast_slice(&recording.data[dispatch.push_constants..])[..bytes.div_ceil(4)];
+        let workgroups = (base == [0; 3]).then_some(count);
+        let repeated = workgroups.and_then(|workgroups| {
+            let is_robust = code.variants.as_ref().is_some_and(|variants| variants.is_robust());
+            let whole_vectors =
+                if is_robust { arguments.whole_vectors() } else { Default::default() };
+            let unwritten = arguments.unwritten(resources, &general.launch.written);
+            let site = Site { workgroups, unwritten, whole_vectors };
+            self.code_for_repeats(code, general, for_images.as_ref().map(|it| &it.1), &site, words)
+        });
+        let program = repeated.as_ref().map_or(general, |loaded| own(&*loaded.program));
+        let kernel = program.kernel(workgroups, &self.context)?;
+
+        let log = kernel.launch.log_offset.map(|_| self.empty_log()).transpose()?;
+        arguments.log = log.map(Span::descriptor).unwrap_or_default();
+        let start = crate::profile::is_on().then(|| self.read_clock()).transpose()?;
+        self.batch.add(kernel, &arguments, &bytemuck::cast_slice(words)[..bytes], [base, count]);
+        if let Some(start) = start {
+            let end = self.read_clock()?;
+            self.effects.push(Effect::Profile(code.key, start, end));
+        }
+        let stored = self.batch.storage_views(resources, &arguments);
+        log.map(|log| self.print(log, &code.reflection.printf_formats)).transpose()?;
+        if stored.is_empty() {
+            return Ok(());
+        }
+        self.context.rewritable.clone().refresh(stored.iter().copied(), self)
+    }
+
+    /// The first workgroup and the number of them.
+    fn resolve(&mut self, grid: Grid) -> Result<[[u32; 3]; 2]> {
+        Ok(match grid {
+            Grid::Direct { base, count } => [base, count],
+            Grid::Indirect(counts) => {
+                let bytes = self.read(counts.part(0, size_of::<[u32; 3]>() as u64))?;
+                [[0; 3], bytemuck::try_pod_read_unaligned(&bytes).unwrap_or_default()]
+            }
+        })
+    }
+
+    /// Code for the formats, samplers and textures that are bound, if the pipeline awaits any.
+    fn code_for_images(
+        &mut self,
+        code: &Code,
+        arguments: &mut Arguments,
+    ) -> Result<Option<(Arc<Loaded>, Bound)>> {
+        let Some(variants) = code.variants.as_ref().filter(|it| !it.awaited.is_empty()) else {
+            return Ok(None);
+        };
+        let (mut bound, mut handles) = (Bound::default(), Vec::new());
+        let images = |resource: usize| self.batch.images(arguments, resource);
+        variants.describe(images, &mut bound);
+        for &texture in &variants.awaited.textures {
+            let [image, sampler] =
+                [texture.image, texture.sampler].map(|it| images(it as usize).next());
+            let handle = image.zip(sampler).and_then(|(image, sampler)| {
+                self.textures.handle(&image.view, &sampler.sampler, &self.context)
+            });
+            bound.textures.extend(handle.and(Some(texture)));
+            handles.extend(handle);
+        }
+        arguments.textures = handles;
+        let bound = variants.admit(bound);
+        Ok(Some((variants.get(&bound)?, bound)))
+    }
+
+    /// Counts a dispatch of `general`, and gives code that is made for it once there is some.
+    fn code_for_repeats(
+        &self,
+        code: &Code,
+        general: &Program,
+        bound: Option<&Bound>,
+        site: &Site,
+        push_words: &[u32],
+    ) -> Option<Arc<Loaded>> {
+        let (specialize, waits) =
+            (self.context.specialize, self.context.specialize == Specialize::Always);
+        let variants = code.variants.as_ref().filter(|_| specialize != Specialize::Never)?;
+        lock(&general.habits).note(site, push_words, waits, |repeated| {
+            variants.start(
+                Bound { repeated: Some(repeated), ..bound.cloned().unwrap_or_default() },
+                waits,
+            )
+        })
+    }
+
+    fn empty_log(&mut self) -> Result<Span> {
+        let log = match &mut self.log {
+            Some(log) => log,
+            none => none.insert(Memory::new(
+                self.context.runtime.allocate_on_device(LOG_BYTES)?,
+                LOG_BYTES,
+            )),
+        };
+        let log = log.span(0, LOG_BYTES);
+        self.fill(log, Pattern::default()).map(|()| log)
+    }
+
+    /// Waits for the dispatch that writes `log`.
+    fn print(&mut self, log: Span, formats: &[String]) -> Result {
+        const WORD: u64 = size_of::<u64>() as u64;
+        let words: u64 = bytemuck::pod_read_unaligned(&self.read(log.part(0, WORD))?);
+        let messages = log.part(WORD, words.saturating_mul(WORD));
+        abi::printf::print_log(formats, &bytemuck::pod_collect_to_vec(&self.read(messages)?));
+        if messages.bytes() / WORD < words {
+            log::warn!(
+                "a dispatch printed more than {} MiB, and the rest is lost",
+                LOG_BYTES >> 20
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,156 @@
+//! Notices that a pipeline is dispatched the same way again and again.
+//!
+//! Programs pass sizes and strides as push constants, and bind buffers that could overlap. Code that
+//! knows them has no loops, divisions or tests left, and can start all of its loads at once.
+
+use crate::pipeline::{Loaded, Pending};
+use llpc::Repeated;
+use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+/// The dispatches after which code of their own is worth compiling.
+const REPEATS: u32 = 12;
+
+/// The sets of push constants that one grid may have code for. All further ones share code for the
+/// words in which no dispatch has differed, as where one of them is a time or a counter.
+const MOST_EXACT: usize = 6;
+
+/// The grids that a pipeline keeps track of, and the variants that it may ever get.
+const MOST_SITES: usize = 256;
+const MOST_VARIANTS: usize = 48;
+
+/// What a dispatch has, but for its push constants. The sets are those of [`Repeated`].
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Site {
+    pub workgroups: [u32; 3],
+    pub unwritten: ResourceSet,
+    pub whole_vectors: ResourceSet,
+}
+
+/// A bit for each of the first resources. Nothing is promised of later ones.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct ResourceSet(pub u64);
+
+impl ResourceSet {
+    pub fn members(self) -> impl Iterator<Item = u32> {
+        let rests = std::iter::successors(Some(self.0), |rest| Some(rest & rest.wrapping_sub(1)));
+        rests.take_while(|&rest| rest != 0).map(u64::trailing_zeros)
+    }
+
+    pub fn filter(self, is_kept: impl Fn(usize) -> bool) -> Self {
+        Self(self.members().filter(|&index| is_kept(index as usize)).map(|index| 1 << index).sum())
+    }
+}
+
+#[derive(Default)]
+pub struct Habits {
+    sites: FxHashMap<Site, Seen>,
+    variants: usize,
+}
+
+struct Seen {
+    exact: Vec<Habit>,
+    common: Habit,
+}
+
+struct Habit {
+    /// `None` for a word that varies.
+    push_words: Vec<Option<u32>>,
+    dispatches: u32,
+    code: Option<Pending>,
+}
+
+impl Habit {
+    fn new(push_words: impl Iterator<Item = Option<u32>>) -> Self {
+        Self { push_words: push_words.collect(), dispatches: 0, code: None }
+    }
+
+    fn fits(&self, words: &[u32]) -> bool {
+        self.push_words.iter().zip(words).all(|(own, word)| own.is_none_or(|own| own == *word))
+    }
+}
+
+impl Habits {
+    /// Counts a dispatch, and gives its own code once that is ready. `compile` starts on such code,
+    /// at once if `is_eager`.
+    pub fn note(
+        &mut self,
+        site: &Site,
+        words: &[u32],
+        is_eager: bool,
+        compile: impl FnOnce(Repeated) -> Pending,
+    ) -> Option<Arc<Loaded>> {
+        let exact = || Habit::new(words.iter().copied().map(Some));
+        if !self.sites.contains_key(site) {
+            if self.sites.len() >= MOST_SITES {
+                self.sites.retain(|_, seen| {
+                    seen.exact.iter().chain([&seen.common]).any(|it| it.code.is_some())
+                });
+            }
+            self.sites.insert(*site, Seen { exact: Vec::new(), common: exact() });
+        }
+        let Seen { exact: all, common } = self.sites.get_mut(site)?;
+        if !common.fits(words) {
+            let kept = common
+                .push_words
+                .iter()
+                .zip(words)
+                .map(|(own, word)| own.filter(|own| own == word));
+            *common = Habit::new(kept);
+        }
+        let position = all.iter().position(|habit| habit.fits(words)).unwrap_or(all.len());
+        if position == all.len() && position < MOST_EXACT {
+            all.push(exact());
+        }
+        let habit = all.get_mut(position).unwrap_or(common);
+        habit.dispatches = habit.dispatches.saturating_add(1);
+        if habit.code.is_none()
+            && (is_eager || habit.dispatches >= REPEATS)
+            && self.variants < MOST_VARIANTS
+        {
+            self.variants += 1;
+            habit.code = Some(compile(Repeated {
+                workgroups: site.workgroups,
+                push_words: habit.push_words.clone(),
+                unwritten: site.unwritten.members().collect(),
+                whole_vectors: site.whole_vectors.members().collect(),
+            }));
+        }
+        habit.code.as_ref()?.get().cloned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The push constants of each variant that these dispatches ask for.
+    fn variants(dispatches: impl Iterator<Item = [u32; 2]>) -> Vec<Vec<Option<u32>>> {
+        let (mut habits, mut asked) = (Habits::default(), Vec::new());
+        let site = Site::default();
+        for words in dispatches {
+            habits.note(&site, &words, false, |repeated| {
+                asked.push(repeated.push_words);
+                Pending::default()
+            });
+        }
+        asked
+    }
+
+    #[test]
+    fn constants_that_take_turns_each_get_code() {
+        let asked = variants((0..100).map(|turn| [7, turn % 2]));
+        assert_eq!(asked, [[Some(7), Some(0)], [Some(7), Some(1)]]);
+    }
+
+    #[test]
+    fn a_counter_is_left_out() {
+        assert_eq!(variants((0..100).map(|frame| [7, frame])), [[Some(7), None]]);
+    }
+
+    #[test]
+    fn code_is_dropped_when_a_word_that_it_knows_changes() {
+        let asked = variants((0..100).map(|frame| [frame / 50, frame]));
+        assert_eq!(asked, [[Some(0), None], [None, None]]);
+    }
+}

@@ -1,0 +1,65 @@
+//! Dispatches that come again and again, for which a GPU compiles other code as they go.
+
+use crate::harness::{Gpu, STORAGE, binding, glsl, is_child, run_child};
+
+#[test]
+fn results_follow_the_arguments_after_a_habit_has_formed() {
+    if !is_child() {
+        return ["repeated", "always"]
+            .into_iter()
+            .for_each(|it| drop(run_child(&[("LLPC_SPECIALIZE", it)])));
+    }
+    let gpu = Gpu::new();
+    let shader = glsl(
+        "
+        layout(binding = 0) readonly buffer Source { uint source[]; };
+        layout(binding = 1) buffer Target { uint target[]; };
+        layout(push_constant) uniform Step { uint step; };
+        void main() {
+            target[0] += step;
+            target[1] = source[0];
+        }",
+    );
+    let program = gpu.program(&shader, &[binding(0, STORAGE, 1), binding(1, STORAGE, 1)]);
+    let (source, target) = (gpu.buffer(&[7, 0]), gpu.buffer(&[0, 0]));
+    let [apart, in_place] = [&source, &target].map(|first| gpu.set(&program, &[first, &target]));
+    (0..100).for_each(|_| gpu.dispatch(&program, apart, &[1], 1));
+    assert_eq!(target.read(), [100, 7]);
+    (1..=20).for_each(|step| gpu.dispatch(&program, apart, &[step], 1));
+    gpu.dispatch(&program, in_place, &[1], 1);
+    assert_eq!(target.read(), [311, 311]);
+}
+
+#[test]
+fn dispatches_that_overlap_both_see_what_came_before_their_barrier() {
+    const GROUPS: u32 = 1024;
+    const ROUNDS: u32 = 200;
+    let gpu = Gpu::new();
+    let shader = glsl(
+        "
+        layout(binding = 0) readonly buffer Counter { uint counter; };
+        layout(binding = 1) buffer Sums { uint sums[]; };
+        void main() { sums[gl_WorkGroupID.x] += counter; }",
+    );
+    let (adder, reader) =
+        (gpu.adder(), gpu.program(&shader, &[binding(0, STORAGE, 1), binding(1, STORAGE, 1)]));
+    let (counter, few, many) =
+        (gpu.device_buffer(4), gpu.buffer(&[0]), gpu.buffer(&[0; GROUPS as usize]));
+    let counting = gpu.set(&adder, &[&counter]);
+    let readers = [(&few, 1), (&many, GROUPS)]
+        .map(|(sums, groups)| (gpu.set(&reader, &[&counter, sums]), groups));
+    gpu.run(|commands| unsafe {
+        gpu.cmd_fill_buffer(commands, counter.handle, 0, 16, 0);
+        for _ in 0..ROUNDS {
+            gpu.bind(commands, &adder, counting, &[1]);
+            gpu.cmd_dispatch(commands, 1, 1, 1);
+            gpu.barrier(commands);
+            for (set, groups) in readers {
+                gpu.bind(commands, &reader, set, &[]);
+                gpu.cmd_dispatch(commands, groups, 1, 1);
+            }
+            gpu.barrier(commands);
+        }
+    });
+    assert_eq!(many.read(), [ROUNDS * (ROUNDS + 1) / 2; GROUPS as usize]);
+}

@@ -1,0 +1,162 @@
+//! Cheaper forms than LLVM and the assembler pick for integer arithmetic. Each is exact.
+
+use crate::Result;
+use crate::backend::common::dot;
+use crate::ir::{Builder, Function, IntPredicate, Opcode, Value};
+use crate::model::Unit;
+
+const FRACTION_BITS: u64 = 23;
+const EXPONENT_BIAS: u64 = 127;
+
+/// Makes `dp4a` of each dot product of bytes.
+pub fn find_dot_products(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    dot::replace(function, |b, [x, y], addend| {
+        let [first, second] = [x, y].map(|factor| if factor.is_signed { 's' } else { 'u' });
+        let name = format!("nvvm.idp4a.{first}.{second}");
+        Some(b.call_intrinsic(&name, &[], &[x.dword(b), y.dword(b), addend]))
+    });
+    Ok(())
+}
+
+/// Needs a later pass to take what depends only on a divisor out of loops.
+pub fn expand_divisions(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    function.rewrite(divide);
+    Ok(())
+}
+
+/// Needs to come after the last optimisation, which would not look past the assembly text.
+pub fn convert_fields(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    function.rewrite(convert_field);
+    unit.follow_up = Some("function(dce)");
+    Ok(())
+}
+
+/// The assembler's own division cannot leave a loop, and checks for what lowering has ruled
+/// out.
+fn divide<'c>(b: &Builder<'c>, division: Value<'c>) -> Option<Value<'c>> {
+    use Opcode::{SDiv, SRem, UDiv, URem};
+    let opcode = division.opcode().filter(|_| division.ty() == b.i32())?;
+    if !matches!(opcode, UDiv | URem | SDiv | SRem) || division.operand(1).is_constant() {
+        return None;
+    }
+    let (dividend, divisor) = (division.operand(0), division.operand(1));
+    let magnitude = |value| match opcode {
+        SDiv | SRem => b.math("abs", &[value, b.flag(false)]),
+        _ => value,
+    };
+    let with_sign =
+        |value, of| b.select(b.icmp(IntPredicate::SLT, of, of.ty().zero()), b.neg(value), value);
+    let (quotient, remainder) = divide_unsigned(b, magnitude(dividend), magnitude(divisor));
+    Some(match opcode {
+        UDiv => quotient,
+        URem => remainder,
+        SDiv => with_sign(quotient, b.xor(dividend, divisor)),
+        _ => with_sign(remainder, dividend),
+    })
+}
+
+/// A float reciprocal, kept too small and refined once, leaves the quotient at most 2 short.
+fn divide_unsigned<'c>(
+    b: &Builder<'c>,
+    dividend: Value<'c>,
+    divisor: Value<'c>,
+) -> (Value<'c>, Value<'c>) {
+    let (ty, float) = (divisor.ty(), b.f32());
+    let high_half = |x, y| b.call_intrinsic("nvvm.mulhi.ui", &[], &[x, y]);
+    let fraction = b.call_intrinsic("nvvm.rcp.approx.ftz.f", &[], &[b.uitofp(divisor, float)]);
+    let just_under_2_to_32 = float.float(f64::from(u32::MAX - 1023));
+    let rough = b.fptoui(b.fmul(fraction, just_under_2_to_32), ty);
+    let reciprocal = b.add(rough, high_half(rough, b.mul(b.neg(divisor), rough)));
+    let quotient = high_half(dividend, reciprocal);
+    (0..2).fold((quotient, b.sub(dividend, b.mul(quotient, divisor))), |(quotient, rest), _| {
+        let is_short = b.icmp(IntPredicate::UGE, rest, divisor);
+        (b.add(quotient, b.zext(is_short, ty)), b.math("umin", &[rest, b.sub(rest, divisor)]))
+    })
+}
+
+/// Some neighbouring bits of an integer.
+#[derive(Clone, Copy)]
+struct Field<'c> {
+    source: Value<'c>,
+    start: u64,
+    bits: u64,
+}
+
+impl<'c> Field<'c> {
+    /// The field that `value` equals, taken as unsigned.
+    fn of(value: Value<'c>) -> Self {
+        let whole = Self { source: value, start: 0, bits: value.ty().bits().into() };
+        let part = |inner: Self, start: u64, bits: u64| {
+            let bits = bits.min(inner.bits.saturating_sub(start));
+            (bits != 0).then_some(Self { start: inner.start + start, bits, ..inner })
+        };
+        let inner = |opcode| {
+            let (from, constant) = (value.operand(0), || value.operand(1).as_u64());
+            let is_narrow = |value: Value<'c>| value.ty().is_int() && value.ty().bits() <= 32;
+            match opcode {
+                Opcode::ExtractElement
+                    if from.is(Opcode::BitCast) && is_narrow(from.operand(0)) =>
+                {
+                    part(
+                        Self::of(from.operand(0)),
+                        constant()?.checked_mul(whole.bits)?,
+                        whole.bits,
+                    )
+                }
+                _ if !is_narrow(from) => None,
+                Opcode::ZExt | Opcode::Trunc => part(Self::of(from), 0, whole.bits),
+                Opcode::LShr => part(Self::of(from), constant()?, whole.bits),
+                Opcode::And => {
+                    let mask = constant().filter(|mask| (mask + 1).is_power_of_two())?;
+                    part(Self::of(from), 0, mask.count_ones().into())
+                }
+                _ => None,
+            }
+        };
+        let reads =
+            [Opcode::ExtractElement, Opcode::ZExt, Opcode::Trunc, Opcode::LShr, Opcode::And];
+        value.opcode().filter(|opcode| reads.contains(opcode)).and_then(inner).unwrap_or(whole)
+    }
+}
+
+/// Quantized weights are small fields. Under an exponent that gives its lowest bit the value 1, a
+/// field is a float already, but for a constant. That takes one logical operation and an addition,
+/// where shifting, masking, offsetting and converting all wait for the slower integer units.
+fn convert_field<'c>(b: &Builder<'c>, conversion: Value<'c>) -> Option<Value<'c>> {
+    let is_signed = conversion.is(Opcode::SIToFP);
+    if !(is_signed || conversion.is(Opcode::UIToFP)) || conversion.ty() != b.f32() {
+        return None;
+    }
+    let mut number = conversion.operand(0);
+    while is_signed && number.is(Opcode::SExt) {
+        number = number.operand(0);
+    }
+    let width = u64::from(number.ty().bits());
+    let (mut field, mut offset) = (Field::of(number), 0);
+    if number.is(Opcode::Add) && is_signed && (2..=32).contains(&width) {
+        let (inner, added) = (Field::of(number.operand(0)), number.operand(1).as_i64()?);
+        let cannot_wrap =
+            inner.bits + 2 <= width && added.unsigned_abs() < 1 << (width - 2).min(16);
+        (field, offset) = cannot_wrap.then_some((inner, added))?;
+    }
+    if !(2..=16).contains(&field.bits) || field.source.ty().bits() > 32 {
+        return None;
+    }
+    let sign = if is_signed && field.bits == width { 1 << (width - 1) } else { 0 };
+    let shift = [0, 16, field.start]
+        .into_iter()
+        .find(|&shift| shift <= field.start && field.start - shift + field.bits <= FRACTION_BITS)?;
+    let (start, word) = (field.start - shift, b.zext(field.source, b.i32()));
+    let mask = b.u32(((1 << field.bits) - 1) << start);
+    let exponent = (EXPONENT_BIAS + FRACTION_BITS - start) << FRACTION_BITS;
+    let arguments = [
+        b.with_constant(Opcode::LShr, word, shift),
+        mask,
+        b.u32((exponent | sign << start) as u32),
+    ];
+    // `first & second ^ third`. From two instructions, the assembler makes two.
+    let float =
+        b.inline_assembly("lop3.b32 $0, $1, $2, $3, 0x6a;", "=f,r,n,n", b.f32(), &arguments);
+    let excess = (1i64 << (FRACTION_BITS - start)) + sign as i64 - offset;
+    Some(b.fadd(float, b.f32().float(-excess as f64)))
+}
