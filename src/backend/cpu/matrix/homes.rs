@@ -150,7 +150,7 @@ impl<'a, 'c> Homes<'a, 'c> {
 
     /// The place that `matrix` was loaded from, if nothing writes that array until `place`.
     fn still_in_array(&self, matrix: Value<'c>, place: Value<'c>) -> Option<Home<'c>> {
-        let loads = components(matrix)?;
+        let loads = components(matrix).filter(|loads| loads[0].block() == place.block())?;
         let home = self.spanned_by(&loads)?;
         let writes = |other: &Value<'c>| {
             other.is(Opcode::Store) && self.owners.get(other).copied() == home.array

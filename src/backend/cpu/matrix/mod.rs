@@ -9,9 +9,10 @@
 //! | [`order`] | Chooses whether those words run along rows or columns |
 //! | [`homes`] | Finds the private memory of each operand and result |
 //! | [`routine`] | What a call names, until the vectoriser has it built |
-//! | [`transfer`], [`product`] | The code of the routines |
+//! | [`transfer`], [`product`], [`method`] | The code of the routines |
 
 mod homes;
+mod method;
 mod order;
 mod product;
 pub mod routine;

@@ -97,18 +97,30 @@ pub fn each_tile<'c>(
     });
 }
 
-/// Words in memory, as lines of `length`.
+/// A matrix of words in memory.
 #[derive(Clone, Copy)]
 pub struct Words<'c> {
     pub start: Value<'c>,
-    pub length: u32,
+    /// The words to the next line, and to the next place in a line.
+    strides: [u32; 2],
 }
 
 impl<'c> Words<'c> {
+    /// Lines of `length`, one after another.
+    pub fn new(start: Value<'c>, length: u32) -> Self {
+        Self { start, strides: [length, 1] }
+    }
+
+    pub fn transposed(self) -> Self {
+        Self { strides: [self.strides[1], self.strides[0]], ..self }
+    }
+
     /// The same from a line and a place in it on.
-    pub fn from(self, b: &Builder<'c>, [line, place]: [Value<'c>; 2]) -> Self {
-        let words = b.add(b.with_constant(Opcode::Mul, line, self.length.into()), place);
-        Self { start: b.offset(self.start, b.with_constant(Opcode::Mul, words, 4)), ..self }
+    pub fn from(self, b: &Builder<'c>, corner: [Value<'c>; 2]) -> Self {
+        let bytes = |axis: usize| {
+            b.with_constant(Opcode::Mul, corner[axis], 4 * u64::from(self.strides[axis]))
+        };
+        Self { start: b.offset(self.start, b.add(bytes(0), bytes(1))), ..self }
     }
 
     pub fn at(self, b: &Builder<'c>, line: u32, place: u32) -> Value<'c> {

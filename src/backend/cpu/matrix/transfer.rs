@@ -58,8 +58,8 @@ impl Transfer {
                 outside.map_or_else(|| b.offset(start, offset), checked)
             });
             let tile = match self.is_transposed {
-                true => Words { start: home, length: self.lines }.from(b, [place, line]),
-                false => Words { start: home, length: self.length }.from(b, [line, place]),
+                true => Words::new(home, self.lines).from(b, [place, line]),
+                false => Words::new(home, self.length).from(b, [line, place]),
             };
             let in_private = (0..side).map(|line| tile.at(b, line, 0));
             let turn = |lines| if self.is_transposed { transpose(b, lines) } else { lines };
