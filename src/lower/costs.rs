@@ -12,7 +12,7 @@ pub const LEAST_SAVED: u64 = 1000;
 pub const LARGEST_COPIED_ARGUMENT: u64 = 256;
 
 /// A block that more edges lead to is reached through narrower joins, of so many edges each.
-pub const WIDEST_JOIN: usize = 1000;
+pub const WIDEST_JOIN: usize = 1280;
 pub const NARROW_JOIN: usize = 32;
 
 /// The most instructions that LLVM unrolls a loop to with a hint, and without one on any target.
