@@ -39,15 +39,35 @@ pub struct Cost {
     added_megabytes: f64,
 }
 
-/// One step of each kind of shader. `#` stands for the step's number.
-const SHAPES: [(&str, &str); 4] = [
-    ("arithmetic", "x = fma(x, y, vec4(#.5)); y = max(y.yzwx * x, data[i + #]);"),
-    ("branches", "if (x.x > y.y + #.0) { x = x * y + data[i + #]; } else { y = y.wxyz - x; }"),
-    ("loops", "for (uint k = 0; k < count + #; k++) { x += y * data[i + k]; } y = x.yzwx;"),
-    ("barriers", "tile[i % 64] = x; barrier(); x = x * y + tile[(i + #) % 64]; barrier();"),
+/// A way in which a shader can be long.
+struct Shape {
+    name: &'static str,
+    /// `#` stands for the step's number.
+    step: &'static str,
+    /// What stands before all steps, and after them.
+    around: [&'static str; 2],
+}
+
+const fn steps(name: &'static str, step: &'static str) -> Shape {
+    Shape { name, step, around: [""; 2] }
+}
+
+const SHAPES: [Shape; 8] = [
+    steps("arithmetic", "x = fma(x, y, vec4(#.5)); y = max(y.yzwx * x, data[i + #]);"),
+    steps("branches", "if (x.x > y.y + #.0) { x = x * y + data[i + #]; } else { y = y.wxyz - x; }"),
+    steps("loops", "for (uint k = 0; k < count + #; k++) { x += y * data[i + k]; } y = x.yzwx;"),
+    steps("barriers", "tile[i % 64] = x; barrier(); x = x * y + tile[(i + #) % 64]; barrier();"),
+    steps("returns", "x.x = x.x * y.y + data[i + #].x; if (x.x == #.0) { data[i] = y; return; }"),
+    steps("calls", "x.x += escape(x.xy * 0.#1, y.zw);"),
+    steps("samples", "x += textureLod(image, y.xy + 0.#1, 0.0);"),
+    Shape {
+        name: "cases",
+        step: "case #: x.x = y.y * #.5 + x.z; if (x.x > y.x) y.w += data[i + #].x; break;",
+        around: ["for (uint k = 0; k < count; k++) switch (uint(data[i + k].x)) {", "}"],
+    },
 ];
 
-fn generate(step: &str, steps: u32) -> Result<Kernel> {
+fn generate(&Shape { step, around: [before, after], .. }: &Shape, steps: u32) -> Result<Kernel> {
     let body: String = (0..steps).map(|n| step.replace('#', &n.to_string()) + "\n").collect();
     let source = format!(
         "#version 450
@@ -55,10 +75,17 @@ fn generate(step: &str, steps: u32) -> Result<Kernel> {
         layout(binding = 0) buffer Data {{ vec4 data[]; }};
         layout(push_constant) uniform Params {{ uint count; }};
         shared vec4 tile[64];
+        layout(binding = 1) uniform sampler2D image;
+        float escape(vec2 z, vec2 c) {{
+            for (uint k = 0; k < count && dot(z, z) < 4.0; k++) {{
+                z = vec2(z.x * z.x - z.y * z.y, 2.0 * z.x * z.y) + c;
+            }}
+            return z.x < 0.0 ? sin(z.y) : length(z);
+        }}
         void main() {{
             uint i = gl_GlobalInvocationID.x;
             vec4 x = data[i], y = data[i + count];
-            {body}
+            {before} {body} {after}
             data[i] = x + y;
         }}"
     );
@@ -76,10 +103,10 @@ pub fn measure(arguments: &Arguments, runs: u32) -> Result<Report> {
     };
     let name = |back_end: &BackEnd| format!("{back_end:?}").to_lowercase();
     let mut report = Report::default();
-    for (shape, step) in SHAPES {
-        let pair = [generate(step, lengths[0])?, generate(step, lengths[1])?];
+    for shape in &SHAPES {
+        let pair = [generate(shape, lengths[0])?, generate(shape, lengths[1])?];
         for back_end in &arguments.targets {
-            let row = format!("{shape}, {}", name(back_end));
+            let row = format!("{}, {}", shape.name, name(back_end));
             let costs = report.accept(&row, &time, pair.iter().map(|k| ask(*back_end, k)));
             time.add(row.clone(), &costs, |cost| cost.milliseconds);
             memory.add(row, &costs, |cost| cost.added_megabytes);
@@ -107,7 +134,7 @@ pub fn compile(kernel: &Kernel, runs: u32, back_end: BackEnd) -> Result<Cost> {
         BackEnd::Cpu => Target::Cpu(cpu::Settings::host()),
     };
     let compile = |spirv| Ok(llpc::compile(&ComputePipeline::new(spirv, target.clone()))?);
-    let empty = generate("", 0)?;
+    let empty = generate(&SHAPES[0], 0)?;
     compile(&empty.spirv)?;
     let before = peak_megabytes()?;
     let time = Time::median(runs, |_| Ok(Time::of(|| compile(&kernel.spirv))?.0))?;

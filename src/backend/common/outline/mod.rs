@@ -5,6 +5,7 @@
 //! function that takes what it uses and returns what is used after it.
 
 mod extract;
+mod hoisted;
 mod regions;
 
 use crate::Result;
@@ -81,6 +82,7 @@ pub fn run_keeping<'c>(
         if !cfg.is_reducible() {
             break;
         }
+        hoisted::put_back(&cfg, costs.region);
         for region in regions::choose(&cfg, costs.region) {
             outlined.extend(extract::run(&cfg, &region, &mut origins));
         }
