@@ -1,4 +1,5 @@
 //! The extensions on offer. Those that became core are listed too, since programs look for them.
+//! Four for graphics are among them, because a program for Vulkan 1.2 needs them for maintenance 5.
 
 use super::ffi::{c_text, enumerate, slice};
 use crate::error::{Error, Result};
@@ -68,10 +69,13 @@ const DEVICE: &[Extension] = extensions! {
     khr::bind_memory2 + DeviceFn,
     khr::buffer_device_address + DeviceFn,
     khr::copy_commands2 + DeviceFn,
+    khr::create_renderpass2 + DeviceFn,
     khr::dedicated_allocation,
+    khr::depth_stencil_resolve,
     khr::descriptor_update_template + DeviceFn,
     khr::device_group + DeviceFn,
     khr::driver_properties,
+    khr::dynamic_rendering + DeviceFn,
     khr::external_fence,
     khr::external_memory,
     khr::external_semaphore,
@@ -85,6 +89,7 @@ const DEVICE: &[Extension] = extensions! {
     khr::maintenance5 + DeviceFn,
     khr::maintenance6 + DeviceFn,
     khr::map_memory2 + DeviceFn,
+    khr::multiview,
     khr::pipeline_executable_properties + DeviceFn,
     khr::push_descriptor + DeviceFn,
     khr::relaxed_block_layout,
