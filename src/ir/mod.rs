@@ -36,6 +36,7 @@ mod trips;
 mod types;
 mod uniformity;
 mod value;
+mod vectors;
 mod waits;
 
 pub use affine::{Affine, Linear};

@@ -144,14 +144,15 @@ unsafe fn planned_buffer_requirements(
 /// Tries every binding, and gives the first failure. `bind` gives each one's result and its chain,
 /// which may ask for that result.
 pub unsafe fn bind_each<T>(infos: &[T], bind: impl Fn(&T) -> (Result, *const c_void)) -> Result {
-    infos.iter().map(bind).fold(Ok(()), |so_far, (result, chain)| {
+    let mut outcome = Ok(());
+    for (result, chain) in infos.iter().map(bind) {
         if let Some(status) = find::<vk::BindMemoryStatusKHR<'_>>(chain) {
-            status
-                .p_result
-                .write(result.as_ref().map_or_else(|it| it.code, |()| vk::Result::SUCCESS));
+            let code = result.as_ref().map_or_else(|error| error.code, |()| vk::Result::SUCCESS);
+            status.p_result.write(code);
         }
-        so_far.and(result)
-    })
+        outcome = outcome.and(result);
+    }
+    outcome
 }
 
 unsafe fn bind_buffers(count: u32, infos: *const vk::BindBufferMemoryInfo<'_>) -> Result {

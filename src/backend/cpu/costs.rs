@@ -101,6 +101,8 @@ pub const OUTLINING: outline::Costs = outline::Costs {
 
 /// So many invocations along x run before the next row, where workgroups may run side by side.
 pub const IMAGE_ROW: u32 = 4096;
+/// With more image calls than this, vectors of two registers spill more than they gain.
+pub const MOST_IMAGE_CALLS_TO_DOUBLE: usize = 6;
 /// About how many instructions a register of lanes takes for a row of texels, for texels anywhere,
 /// for a gather and for a linear filter.
 pub const ROW_SIZE: usize = 8;

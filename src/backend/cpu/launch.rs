@@ -21,10 +21,10 @@ pub struct Launch {
 /// What a shader's image calls mean for its vectors.
 #[derive(Debug, Clone, Copy)]
 pub struct Images {
-    /// Whether any is not of a texel buffer, so that neighbours along x are likely to be so in memory.
+    /// Whether workgroups along x are likely to be many, and to use texels that lie side by side.
     pub have_rows: bool,
-    /// Whether every texel that is read is known to fit a word.
-    pub are_narrow: bool,
+    /// Whether what each read takes from memory is known to fill few registers.
+    pub are_light: bool,
 }
 
 impl Launch {

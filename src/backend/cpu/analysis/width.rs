@@ -7,9 +7,11 @@
 use super::access::{Access, Memory, Operation};
 use super::indices;
 use super::shapes::Shapes;
+use crate::backend::cpu::image::calls::Scalar;
 use crate::backend::cpu::launch::Launch;
 use crate::backend::cpu::{Isa, MIN_SUBGROUP_SIZE, costs};
 use crate::ir::{Call, Cfg, Opcode, Value};
+use rustc_hash::FxHashSet;
 
 pub fn choose<'c>(cfg: &Cfg<'c>, isa: Isa, invocations: u32) -> Shapes<'c> {
     let priced = |width| {
@@ -37,10 +39,14 @@ pub fn choose<'c>(cfg: &Cfg<'c>, isa: Isa, invocations: u32) -> Shapes<'c> {
 
 /// The code for images is as quick for any pattern, and needs many registers.
 pub fn choose_with_images<'c>(cfg: &Cfg<'c>, isa: Isa, launch: Launch) -> Shapes<'c> {
-    let is_light =
-        launch.images.is_some_and(|images| images.are_narrow || !isa.has_mask_registers());
-    let doubles =
-        is_light && launch.row.is_some() && cfg.instructions().count() <= costs::LARGEST_TO_DOUBLE;
+    let calls = cfg.instructions().filter_map(Scalar::of).map(|call| call.arguments);
+    // A read is a call for each channel.
+    let calls: FxHashSet<_> = calls.collect();
+    let is_light = launch.images.is_some_and(|images| images.are_light)
+        && calls.len() <= costs::MOST_IMAGE_CALLS_TO_DOUBLE;
+    let doubles = (is_light || !isa.has_mask_registers())
+        && launch.row.is_some()
+        && cfg.instructions().count() <= costs::LARGEST_TO_DOUBLE;
     let width = (isa.lanes() << u32::from(doubles)).min(launch.invocations().next_power_of_two());
     Shapes::new(cfg, width.max(MIN_SUBGROUP_SIZE), launch.invocations())
 }

@@ -3,22 +3,9 @@
 use crate::backend::common::image::{Expr, Words};
 use crate::ir::{Builder, Type, Value};
 
-/// The vectors one after another. Their number is a power of two.
-pub fn join<'c>(b: &Builder<'c>, vectors: &[Value<'c>]) -> Value<'c> {
-    if let [only] = *vectors {
-        return only;
-    }
-    let (front, back) = vectors.split_at(vectors.len() / 2);
-    let (front, back) = (join(b, front), join(b, back));
-    b.shuffle(front, back, 0..2 * front.ty().lanes())
-}
-
 /// The `index`th `lanes` of a vector.
 pub fn part<'c>(b: &Builder<'c>, vector: Value<'c>, index: u32, lanes: u32) -> Value<'c> {
-    match vector.ty().lanes() == lanes {
-        true => vector,
-        false => b.swizzle(vector, index * lanes..(index + 1) * lanes),
-    }
+    b.slice(vector, index * lanes, lanes)
 }
 
 pub fn run_type<'c>(b: &Builder<'c>, bytes: u32, texels: u32) -> Type<'c> {

@@ -4,7 +4,7 @@
 //! take little longer to compile than one. A call that is alone or short is built in place.
 
 use super::calls::{Listed, Vectorized};
-use super::columns::{join, part};
+use super::columns::part;
 use super::vectors::Vectors;
 use crate::Result;
 use crate::abi::ImageDescriptor;
@@ -146,7 +146,8 @@ impl<'a> Site<'a> {
                 outcome = Err(error);
                 carried.get(1).copied()
             });
-            let texel = texel.map(|new| b.select(join(b, &[alike.value; 4]), new, carried[1]));
+            let texel =
+                texel.map(|new| b.select(b.concatenate(vec![alike.value; 4]), new, carried[1]));
             let left = left & !alike;
             ([left.value].into_iter().chain(texel).collect(), left.any().value)
         };
@@ -231,7 +232,7 @@ impl<'g, 'a> Routine<'g, 'a> {
             vector => vector.ty().poison(),
         };
         let vectors: Vec<_> = channels.into_iter().zip(wanted).map(vector).collect();
-        Ok((!vectors.is_empty()).then(|| join(b, &vectors)))
+        Ok((!vectors.is_empty()).then(|| b.concatenate(vectors)))
     }
 
     /// Has `run` work on each such part of a site's lanes, and puts their channels together.
@@ -258,7 +259,7 @@ impl<'g, 'a> Routine<'g, 'a> {
         let pieces_of = |channel| texels.iter().map(move |&texel| part(b, texel, channel, width));
         Ok(match texels[..] {
             [] | [_] => texels.first().copied(),
-            _ => Some(join(b, &(0..4).flat_map(pieces_of).collect::<Vec<_>>())),
+            _ => Some(b.concatenate((0..4).flat_map(pieces_of).collect::<Vec<_>>())),
         })
     }
 }

@@ -23,7 +23,7 @@ use super::launch::Images;
 use crate::Result;
 use crate::abi::{Channel, TexelFormat};
 use crate::backend::common::image::{self, States};
-use crate::ir::{Builder, Dimension, Function, ImageCall, ImageOp, Value};
+use crate::ir::{Builder, Call, Dimension, Function, ImageCall, ImageOp, Value};
 use crate::model::Unit;
 
 /// Lowers the calls that each invocation makes by itself: queries, atomics and coherent accesses.
@@ -38,13 +38,19 @@ pub fn lower(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Resu
         function.module().alias_buffers();
     }
     let kept = || calls.iter().map(|(call, _)| call).filter(|call| is_kept(call));
-    let is_narrow = |call| {
-        let formats = States::of(call, bound).formats(call);
-        !formats.is_empty() && formats.iter().all(|format| format.bytes <= 4)
+    let is_light = |call: &ImageCall<'_>| {
+        let states = States::of(call, bound);
+        let reads_four =
+            call.operands.sampler.is_some() && (call.op != ImageOp::Sample || states.may_blend());
+        let (formats, widest) = (states.formats(call), if reads_four { 4 } else { 8 });
+        !formats.is_empty() && formats.iter().all(|format| format.bytes <= widest)
     };
+    let is_id_along_x =
+        |&(call, id): &(Call, Value<'_>)| call == Call::WorkgroupId && id.operand(0).is_zero();
     cpu.launch.images = kept().next().map(|_| Images {
-        have_rows: kept().any(|call| call.shape.dimension != Dimension::Buffer),
-        are_narrow: kept().filter(|call| call.op != ImageOp::Store).all(is_narrow),
+        have_rows: kept().any(|call| call.shape.dimension != Dimension::Buffer)
+            && Call::all_in(function).iter().any(is_id_along_x),
+        are_light: kept().filter(|call| call.op != ImageOp::Store).all(is_light),
     });
     image::lower_where(bound, function, |call| !is_kept(call))?;
     let b = Builder::new(function.module());

@@ -1,9 +1,9 @@
 //! Reading texels that lie anywhere, with a load for each lane.
 //!
-//! The two neighbours of a linear filter are one load. Where gathers are slow, the loads are many
-//! instructions, so each size has one routine.
+//! The two neighbours of a linear filter are one load. Where no gather is as quick, the loads are
+//! many instructions, so each size has one routine.
 
-use super::columns::{self, join, part, run_type, words};
+use super::columns::{self, part, run_type, words};
 use super::vectors::readable;
 use crate::backend::common::image::{Expr, Place, Spacing, Texels, Words};
 use crate::backend::cpu::Isa;
@@ -59,22 +59,15 @@ pub fn read<'a>(
 /// The columns of the `bytes` that lie `index` steps of `stride` after an address.
 fn load<'a>(isa: Isa, base: Expr<'a>, index: Expr<'a>, stride: u32, bytes: u32) -> Vec<Value<'a>> {
     let (b, width, offsets) = (base.b, index.ty().lanes(), index * stride as i32);
-    if !isa.gathers_quickly() || bytes < 4 {
+    if !isa.gathers_quickly() || !matches!(bytes, 4 | 8) {
         let all = b.call(routine(b, bytes, width), &[base.value, offsets.value]);
         return (0..bytes.div_ceil(4)).map(|index| part(b, all, index, width)).collect();
     }
-    let size = bytes.min(8);
-    let gather = |start: u32| {
-        let pointers = b.offset(
-            b.int_to_ptr((base + start as i32).value, b.pointer(Space::FLAT)),
-            offsets.value,
-        );
-        let (ty, all) = (b.int(8 * size).vector(width), b.bool().vector(width).ones());
-        let run =
-            b.call_intrinsic("masked.gather", &[ty, pointers.ty()], &[pointers, all, ty.poison()]);
-        columns::of_run(b, b.bitcast(run, run_type(b, size, width)), size)
-    };
-    (0..bytes).step_by(size as usize).flat_map(gather).collect()
+    let pointers = b.offset(b.int_to_ptr(base.value, b.pointer(Space::FLAT)), offsets.value);
+    let (ty, all) = (b.int(8 * bytes).vector(width), b.bool().vector(width).ones());
+    let run =
+        b.call_intrinsic("masked.gather", &[ty, pointers.ty()], &[pointers, all, ty.poison()]);
+    columns::of_run(b, b.bitcast(run, run_type(b, bytes, width)), bytes)
 }
 
 /// The function that loads `bytes` at an address plus each lane's offset, and gives their columns.
@@ -95,11 +88,11 @@ fn routine<'c>(b: &Builder<'c>, bytes: u32, width: u32) -> Function<'c> {
         };
         let ty = run_type(b, bytes, 1);
         let run = match bytes {
-            WIDEST => join(b, &(0..width).map(|lane| load(ty, lane)).collect::<Vec<_>>()),
+            WIDEST => b.concatenate((0..width).map(|lane| load(ty, lane)).collect::<Vec<_>>()),
             _ => b.vector(&(0..width).map(|lane| load(b.int(8 * bytes), lane)).collect::<Vec<_>>()),
         };
         let run = b.bitcast(run, run_type(b, bytes, width));
-        b.ret(Some(join(b, &columns::of_run(b, run, bytes))));
+        b.ret(Some(b.concatenate(columns::of_run(b, run, bytes))));
         function
     })
 }

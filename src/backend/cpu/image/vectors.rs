@@ -7,7 +7,7 @@
 //! | Others | [`scattered`] | A loop over the lanes |
 //! | Others, of an unknown size | A loop over the lanes | The same |
 
-use super::columns::{self, join, part, run_type, words};
+use super::columns::{self, part, run_type, words};
 use super::{scattered, windows};
 use crate::backend::common::image::{Alone, Expr, Lanes, Place, Spacing, Texels, Words};
 use crate::backend::cpu::Isa;
@@ -190,7 +190,7 @@ impl<'a> Vectors<'a> {
         let joined = |index: usize| {
             let parts: Vec<_> =
                 all[index..].iter().step_by(4 * places.len()).map(|it| it.value).collect();
-            if all[index].is_vector() { all[index].with(join(b, &parts)) } else { all[index] }
+            if all[index].is_vector() { all[index].with(b.concatenate(parts)) } else { all[index] }
         };
         let all: Vec<_> = (0..4 * places.len()).map(joined).collect();
         let own = |(words, place): (&Words<'a>, &Place<'a>)| {

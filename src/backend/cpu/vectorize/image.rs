@@ -40,7 +40,7 @@ impl<'c> Vectorizer<'_, 'c> {
         };
         let texel = vectorized.build(b, ty, &arguments);
         for (source, channel) in channels {
-            let vector = b.swizzle(texel, channel * b.width..(channel + 1) * b.width);
+            let vector = b.slice(texel, channel * b.width, b.width);
             let value = match self.shapes.of(source).is_exact() {
                 true => b.lane(vector, 0),
                 false => vector,

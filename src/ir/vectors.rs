@@ -1,0 +1,24 @@
+//! Cutting vectors up and putting them together.
+
+use super::{Builder, Value};
+
+impl<'c> Builder<'c> {
+    /// `count` lanes from `first` on. Lanes beyond the vector repeat it.
+    pub fn slice(&self, vector: Value<'c>, first: u32, count: u32) -> Value<'c> {
+        match vector.ty().lanes() {
+            lanes if lanes == count => vector,
+            lanes => self.swizzle(vector, (first..first + count).map(|lane| lane % lanes)),
+        }
+    }
+
+    /// The vectors one after another. Their number is a power of two.
+    pub fn concatenate(&self, mut parts: Vec<Value<'c>>) -> Value<'c> {
+        while parts.len() > 1 {
+            parts = parts
+                .chunks(2)
+                .map(|pair| self.shuffle(pair[0], pair[1], 0..2 * pair[0].ty().lanes()))
+                .collect();
+        }
+        parts[0]
+    }
+}
