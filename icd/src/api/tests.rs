@@ -89,9 +89,11 @@ impl Device for Discrete {
         llpc::Target::Spirv
     }
 
-    fn can_defer_code(&self) -> bool {
+    fn has_idle_host(&self) -> bool {
         false
     }
+
+    fn warm_up(&self) {}
 
     fn load(&self, _: &llpc::Compiled) -> Result<Box<dyn device::Program>> {
         Ok(remote())
