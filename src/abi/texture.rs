@@ -2,7 +2,7 @@
 
 use super::{Numeric, SamplerDescriptor, TexelFormat, ViewDescriptor};
 use crate::model::SamplerState;
-use ash::vk::SamplerAddressMode;
+use ash::vk::{self, SamplerAddressMode};
 
 /// All that decides what a [`Texture`](crate::Texture) gives. Its channels are those in memory, in
 /// their order there: the code swizzles them.
@@ -63,6 +63,16 @@ impl TextureDescription {
             address_modes,
             border,
         })
+    }
+
+    /// For a [`Texture`](crate::Texture) with no sampler. `None` also where a plain load is faster,
+    /// as it has nothing to convert.
+    pub fn for_fetches(view: &ViewDescriptor) -> Option<Self> {
+        let sampler = vk::SamplerCreateInfo::default()
+            .address_mode_u(SamplerAddressMode::CLAMP_TO_BORDER)
+            .address_mode_v(SamplerAddressMode::CLAMP_TO_BORDER)
+            .unnormalized_coordinates(true);
+        Self::new(view, &SamplerDescriptor::new(&sampler)).filter(|it| it.bits < 32)
     }
 
     /// The bytes of a row.

@@ -27,8 +27,8 @@ pub struct Bound {
 pub struct Texture {
     /// The one with the view.
     pub image: u32,
-    /// The one with the sampler, which may be the same.
-    pub sampler: u32,
+    /// The one with the sampler, which may be the same. `None` fetches texels of the first level.
+    pub sampler: Option<u32>,
 }
 
 impl Texture {
@@ -38,11 +38,15 @@ impl Texture {
             Some(handle.resource.as_u64().filter(|_| handle.element.is_zero())? as u32)
         };
         let ImageCall { op, shape, operands, .. } = call;
-        let is_plain =
-            shape.dimension == Dimension::Two && !shape.arrayed && operands.reference.is_none();
+        let is_flat = shape.dimension == Dimension::Two && !shape.arrayed && !shape.multisampled;
         let gives_floats = result.scalar().is_float() && result.bits() == 128;
-        let fits = matches!(op, ImageOp::Sample | ImageOp::Gather(_)) && is_plain && gives_floats;
-        fits.then_some(Self { image: first(call.image)?, sampler: first(operands.sampler?)? })
+        let sampler = match op {
+            _ if !is_flat || !gives_floats || operands.reference.is_some() => return None,
+            ImageOp::Sample | ImageOp::Gather(_) => Some(first(operands.sampler?)?),
+            ImageOp::Load if operands.lod.is_none_or(|lod| lod.is_zero()) => None,
+            _ => return None,
+        };
+        Some(Self { image: first(call.image)?, sampler })
     }
 }
 

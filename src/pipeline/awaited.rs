@@ -1,7 +1,7 @@
 //! Finds the resources on whose state a shader's code depends.
 
 use crate::ir::{Handle, ImageCall, Module};
-use crate::model::{Awaited, Resource, Texture};
+use crate::model::{Awaited, Resource, ResourceKind, Texture};
 use spirv::ImageFormat;
 use std::collections::BTreeSet;
 
@@ -18,7 +18,11 @@ pub fn find(module: Module<'_>, resources: &[Resource]) -> Awaited {
         textures.extend(Texture::for_call(&call, instruction.ty()));
     }
     let is_lone = |index: u32| resources[index as usize].count == Some(1);
-    textures.retain(|it| views.contains(&it.image) && is_lone(it.image) && is_lone(it.sampler));
+    // A texture's cache would not see the shader's own stores.
+    let is_sampled = |index: u32| resources[index as usize].kind != ResourceKind::StorageImage;
+    textures.retain(|&Texture { image, sampler }| {
+        views.contains(&image) && is_sampled(image) && is_lone(image) && sampler.is_none_or(is_lone)
+    });
     Awaited {
         views: Vec::from_iter(views),
         samplers: Vec::from_iter(samplers),

@@ -40,7 +40,7 @@ fn bound_for(pass: &str) -> Bound {
         "use-textures" => {
             let view = ViewDescriptor::texel_buffer(0, 4, ash::vk::Format::B8G8R8A8_UNORM).unwrap();
             bound.views.push((0, view.state));
-            bound.textures.push(Texture { image: 0, sampler: 0 });
+            bound.textures.push(Texture { image: 0, sampler: Some(0) });
         }
         _ => {}
     }

@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::backend::common::dot;
+use crate::backend::common::offsets::{Splitter, Sum};
 use crate::ir::{Builder, Function, IntPredicate, Opcode, Value};
 use crate::model::Unit;
 
@@ -15,6 +16,25 @@ pub fn find_dot_products(_: &mut Unit<'_>, function: Function<'_>) -> Result<()>
         let name = format!("nvvm.idp4a.{first}.{second}");
         Some(b.call_intrinsic(&name, &[], &[x.dword(b), y.dword(b), addend]))
     });
+    Ok(())
+}
+
+/// Writes each sum that is clamped or compared as a term and a constant. What is one instance's next
+/// row and another's own then has one form, and is loaded once.
+pub fn split_clamped_sums(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    let (b, mut splitter) = (Builder::new(function.module()), Splitter::new(function.module()));
+    for user in function.instructions() {
+        let clamps = matches!(user.intrinsic(), Some("smin" | "smax" | "umin" | "umax"));
+        if (clamps || user.is(Opcode::ICmp)) && user.operand(0).ty() == b.i32() {
+            let Sum { term, constant, .. } = splitter.split(user.operand(0));
+            b.move_before(user);
+            user.set_operand(0, b.with_constant(Opcode::Add, term, constant));
+        }
+    }
+    // Merges the instances' equal values, and settles branches that a constant part of an id decides.
+    unit.follow_up = Some(
+        "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,early-cse,adce)",
+    );
     Ok(())
 }
 

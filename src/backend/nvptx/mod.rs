@@ -107,10 +107,7 @@ impl Nvptx {
             &costs::COARSENING
         };
         let coarse = coarsen::run(unit, function, WARP_SIZE, costs);
-        // Merges the instances' equal values, and settles branches that a constant part of an id decides.
-        unit.follow_up = (!coarse.is_empty()).then_some(
-            "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,early-cse,adce)",
-        );
+        unit.follow_up = (!coarse.is_empty()).then_some("function(sroa)");
         this.launch.kernels.extend(coarse.into_iter().map(|(shape, _)| shape));
         Ok(())
     }
@@ -159,6 +156,7 @@ impl Passes for Nvptx {
         Pass::rust("measure-memory", memory::measure),
         Pass::llvm("close-loops", coarsen::CANONICALIZE).when(Self::may_coarsen),
         Pass::with_state("coarsen", Self::coarsen).when(Self::may_coarsen),
+        Pass::rust("split-clamped-sums", integers::split_clamped_sums).when(|_, this| this.launch.kernels.len() > 1),
         Pass::rust("start-loads-early", early_loads::run).when(|unit, _| unit.options.optimization == Optimization::Full),
         Pass::rust("expand-divisions", integers::expand_divisions),
         Pass::with_state("lower-calls", calls::make_kernel),

@@ -1,4 +1,4 @@
-//! Samples and gathers by the texture units, where the host has made a [`Texture`] for them.
+//! Samples, gathers and fetches by the texture units, where the host has made a [`Texture`] for them.
 
 use super::launch::TEXTURE_BYTES;
 use crate::Result;
@@ -29,6 +29,10 @@ fn lower<'c>(
     let mut arguments =
         vec![b.llpc(Call::Texture, b.i64(), &[b.u32(index as u32 * TEXTURE_BYTES)])];
     for (axis, coordinate) in (0..2).zip(b.lanes(call.operands.coordinates?)) {
+        if call.op == ImageOp::Load {
+            arguments.push(b.sitofp(coordinate, b.f32()));
+            continue;
+        }
         arguments.push(call.operands.offset.map_or(coordinate, |offset| {
             let field = b.u32(offset_of!(ImageDescriptor, view.extent) as u32 + 4 * axis);
             let size = b.llpc(

@@ -21,13 +21,14 @@ define void @llpc.main() {
 }
 define void @llpc.main_32x1x1x1() #1 {
   %1 = call i32 @llpc.local.id.i32(i32 0), !range !0
-  %2 = call i32 @llpc.local.id.i32(i32 0), !range !0
-  %3 = shl nuw nsw i32 %1, 2
-  %4 = shl nuw nsw i32 %2, 2
-  %5 = or disjoint i32 %4, 128
-  %6 = call i32 @llpc.buffer.load.i32(i32 0, i32 0, i32 0, i32 4)
-  call void @llpc.buffer.store.i32(i32 1, i32 0, i32 %3, i32 4, i32 %6)
-  call void @llpc.buffer.store.i32(i32 1, i32 0, i32 %5, i32 4, i32 %6)
+  %2 = add i32 %1, 0
+  %3 = call i32 @llpc.local.id.i32(i32 0), !range !0
+  %4 = add i32 %3, 32
+  %5 = shl i32 %2, 2
+  %6 = shl i32 %4, 2
+  %7 = call i32 @llpc.buffer.load.i32(i32 0, i32 0, i32 0, i32 4)
+  call void @llpc.buffer.store.i32(i32 1, i32 0, i32 %5, i32 4, i32 %7)
+  call void @llpc.buffer.store.i32(i32 1, i32 0, i32 %6, i32 4, i32 %7)
   ret void
 }
 !0 = !{i32 0, i32 32}

@@ -2,7 +2,7 @@
 
 use super::Context;
 use super::runtime::Texture;
-use llpc::abi::{SamplerDescriptor, TextureDescription, ViewDescriptor};
+use llpc::abi::TextureDescription;
 use rustc_hash::FxHashMap;
 
 /// The hardware has a table of samplers that is about twice as long.
@@ -13,14 +13,8 @@ const MOST_TEXTURES: usize = 2048;
 pub struct Textures(FxHashMap<TextureDescription, Option<Box<dyn Texture>>>);
 
 impl Textures {
-    /// `None` leaves the pair to the software path.
-    pub fn handle(
-        &mut self,
-        view: &ViewDescriptor,
-        sampler: &SamplerDescriptor,
-        context: &Context,
-    ) -> Option<u64> {
-        let description = TextureDescription::new(view, sampler)?;
+    /// `None` leaves it to the software path.
+    pub fn handle(&mut self, description: TextureDescription, context: &Context) -> Option<u64> {
         let create = || context.runtime.create_texture(&description);
         self.0.entry(description).or_insert_with(create).as_ref().map(|texture| texture.handle())
     }

@@ -13,7 +13,8 @@ use crate::error::Result;
 use crate::memory::{Memory, Span};
 use crate::pipeline::{Code, Loaded};
 use crate::sync::lock;
-use llpc::{Bound, abi};
+use llpc::Bound;
+use llpc::abi::{self, TextureDescription};
 use std::sync::Arc;
 
 /// The room for the messages of one dispatch.
@@ -93,11 +94,13 @@ impl Executor {
         let images = |resource: usize| self.batch.images(arguments, resource);
         variants.describe(images, &mut bound);
         for &texture in &variants.awaited.textures {
-            let [image, sampler] =
-                [texture.image, texture.sampler].map(|it| images(it as usize).next());
-            let handle = image.zip(sampler).and_then(|(image, sampler)| {
-                self.textures.handle(&image.view, &sampler.sampler, &self.context)
-            });
+            let first = |resource: u32| images(resource as usize).next().unwrap_or_default();
+            let view = first(texture.image).view;
+            let description = match texture.sampler {
+                Some(sampler) => TextureDescription::new(&view, &first(sampler).sampler),
+                None => TextureDescription::for_fetches(&view),
+            };
+            let handle = description.and_then(|it| self.textures.handle(it, &self.context));
             bound.textures.extend(handle.and(Some(texture)));
             handles.extend(handle);
         }
