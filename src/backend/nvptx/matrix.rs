@@ -4,10 +4,9 @@
 //! of B. Bytes lie the same way, which permutes the terms of a product alike in A and B.
 
 use super::Settings;
-use crate::backend::common::matrix::{Bit, Hardware, Layout, position};
+use crate::backend::common::matrix::{Bit, Hardware, Layout, component, position};
 use crate::ir::{
-    Builder, Call, Encoding, Fragment, MatrixAccess, MatrixProduct, MatrixRole, MatrixShape,
-    Opcode, Space, Type, Value,
+    Builder, Call, MatrixAccess, MatrixProduct, MatrixRole, MatrixShape, Opcode, Space, Type, Value,
 };
 use crate::model::{Component, MatrixKind};
 
@@ -145,29 +144,28 @@ impl Settings {
         b: &Builder<'c>,
         product: &MatrixProduct<'c>,
     ) -> Option<Instruction<'c>> {
-        let name = |Fragment { shape, value }: Fragment<'c>| {
-            let (ty, is_signed) = (value.ty().scalar(), shape.encoding == Encoding::Signed);
-            match (ty.is_float(), ty.bits()) {
-                _ if shape.encoding == Encoding::BFloat16 => "bf16",
-                (true, 16) => "f16",
-                (true, 32) => "f32",
-                (false, 8) if is_signed => "s8",
-                (false, 8) => "u8",
-                (false, 32) => "s32",
-                _ => "",
-            }
+        use Component::*;
+        let name = |component| match component {
+            F16 => "f16",
+            I8 => "s8",
+            U8 => "u8",
+            _ => "f32",
         };
         let has_all = self.sm >= FIRST_WITH_ALL;
-        let (types, depths, register) = match [product.a, product.b, product.c].map(name) {
-            ["f16", "f16", sum @ ("f16" | "f32")] if self.sm >= FIRST_WITH_HALVES => {
-                (format!("{sum}.{sum}"), [if has_all { 16 } else { 8 }, 8], b.f16().vector(2))
-            }
-            ["bf16", "bf16", "f32"] if has_all => ("bf16".into(), [16, 8], b.i32()),
-            [x @ ("s8" | "u8"), y @ ("s8" | "u8"), "s32"] if has_all => {
-                (if x == y { x.into() } else { format!("{x}.{y}") }, [32, 16], b.i32())
-            }
-            _ => return None,
-        };
+        let (types, depths, register) =
+            match [component(product.a)?, component(product.b)?, component(product.c)?] {
+                [F16, F16, sum @ (F16 | F32)] if self.sm >= FIRST_WITH_HALVES => (
+                    format!("{0}.{0}", name(sum)),
+                    [if has_all { 16 } else { 8 }, 8],
+                    b.f16().vector(2),
+                ),
+                [BFloat16, BFloat16, F32] if has_all => ("bf16".into(), [16, 8], b.i32()),
+                [x @ (I8 | U8), y @ (I8 | U8), I32 | U32] if has_all => {
+                    let [x, y] = [x, y].map(name);
+                    (if x == y { x.into() } else { format!("{x}.{y}") }, [32, 16], b.i32())
+                }
+                _ => return None,
+            };
         let depth = depths.into_iter().find(|&depth| depth <= product.a.shape.columns)?;
         let name = format!("nvvm.mma.m16n8k{depth}.row.col.{types}");
         let fits = product.c.shape.rows >= 16 && is_tiled(product.c.shape);
