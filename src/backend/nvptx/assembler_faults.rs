@@ -49,18 +49,23 @@ fn store_as_integer(instruction: &str) -> Option<String> {
 }
 
 /// From `sm_90` on, an operation on two 16-bit integers loses its constant operand if only the low
-/// half of the result is used.
+/// half of the result is used. Two 16-bit operations go wrong as well where a half is zero.
 fn split_pair(instruction: &str) -> Option<String> {
     let (name, operands) = instruction.split_once(char::is_whitespace)?;
-    let name =
-        name.strip_suffix("x2").filter(|name| name.ends_with(".s16") || name.ends_with(".u16"))?;
-    let [result, left, right] = operands.trim().split(", ").collect::<Vec<_>>()[..] else {
+    let (name, sign) = name.strip_suffix("16x2")?.rsplit_once('.')?;
+    let ("s" | "u", [result, left, right]) =
+        (sign, &operands.trim().split(", ").collect::<Vec<_>>()[..])
+    else {
         return None;
     };
-    Some(format!(
-        ".reg .b16 h<4>; mov.b32 {{h0, h1}}, {left}; mov.b32 {{h2, h3}}, {right}; \
-         {name} h0, h0, h2; {name} h1, h1, h3; mov.b32 {result}, {{h0, h1}};"
-    ))
+    let half = |to: &str, start: u32| {
+        format!(
+            "bfe.{sign}32 {to}, {left}, {start}, 16; bfe.{sign}32 other, {right}, {start}, 16; \
+             {name}.{sign}32 {to}, {to}, other;"
+        )
+    };
+    let (low, high) = (half("low", 0), half("high", 16));
+    Some(format!(".reg .b32 low, high, other; {low} {high} prmt.b32 {result}, low, high, 0x5410;"))
 }
 
 #[cfg(test)]
@@ -82,7 +87,7 @@ mod tests {
         let halves = "\tadd.rn.f16x2 \t%r3, %r1, %r2;\n";
         assert_eq!(avoid(halves), halves);
         assert!(
-            avoid("\tmin.u16x2 \t%r3, %r1, %r2;\n").contains("min.u16 h1, h1, h3; mov.b32 %r3,")
+            avoid("\tmin.u16x2 \t%r3, %r1, %r2;\n").contains("min.u32 high, high, other; prmt.b32 %r3,")
         );
     }
 

@@ -42,7 +42,10 @@ fn redirect<'c>(b: &Builder<'c>, old: Value<'c>, new: Value<'c>) {
             if user.is_instruction() {
                 b.move_before(user);
             }
-            redirect(b, user, b.offset(new, user.operand(1)));
+            // The parts of a split load are counted in elements.
+            let stride = b.size_of(user.gep_source_type());
+            let bytes = b.with_constant(Opcode::Mul, user.operand(1), stride);
+            redirect(b, user, b.offset(new, bytes));
         }
     }
 }
