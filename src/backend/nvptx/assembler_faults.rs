@@ -87,7 +87,8 @@ mod tests {
         let halves = "\tadd.rn.f16x2 \t%r3, %r1, %r2;\n";
         assert_eq!(avoid(halves), halves);
         assert!(
-            avoid("\tmin.u16x2 \t%r3, %r1, %r2;\n").contains("min.u32 high, high, other; prmt.b32 %r3,")
+            avoid("\tmin.u16x2 \t%r3, %r1, %r2;\n")
+                .contains("min.u32 high, high, other; prmt.b32 %r3,")
         );
     }
 
