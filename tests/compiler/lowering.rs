@@ -37,7 +37,10 @@ fn access_chains_are_lowered_after_inlining_and_dead_function_removal() {
 #[test]
 fn an_unknown_pass_lists_the_known() {
     let error = run_passes("", &["outline"]).unwrap_err().to_string();
-    assert!(error.contains("`outline`") && error.contains("keep-reconvergence, inline"), "{error}");
+    assert!(
+        error.contains("`outline`") && error.contains("inline, remove-dead-functions"),
+        "{error}"
+    );
 }
 
 #[test]
