@@ -48,11 +48,14 @@ impl TextureDescription {
         };
         let address_modes = [mode(0), mode(1)];
         let wraps = !address_modes.contains(&SamplerAddressMode::MIRROR_CLAMP_TO_EDGE);
+        if !(is_plain && is_decoded && has_one_filter && wraps && view.levels == 1) {
+            return None;
+        }
         let mut border = [sampler.border_color; 4];
         for alpha in stored().filter(|channel| channel.is_alpha != 0) {
             border[usize::from(alpha.position / alpha.bits)] = sampler.border_alpha;
         }
-        (is_plain && is_decoded && has_one_filter && wraps && view.levels == 1).then_some(Self {
+        Some(Self {
             address: view.address,
             extent: [view.extent[0], view.extent[1]],
             channels,
@@ -78,5 +81,23 @@ impl TextureDescription {
     /// The bytes of a row.
     pub fn pitch(&self) -> u32 {
         self.extent[0] * self.channels * self.bits / 8
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_format_is_described_or_left_to_software() {
+        let describe = |format| {
+            let view = ViewDescriptor::texel_buffer(512, 1536, format).unwrap();
+            TextureDescription::new(&view, &SamplerDescriptor::new(&Default::default()))
+        };
+        for description in TexelFormat::all().filter_map(describe) {
+            assert_eq!(description.pitch(), 1536);
+        }
+        assert!(describe(vk::Format::B8G8R8A8_SRGB).is_some());
+        assert!(describe(vk::Format::A1R5G5B5_UNORM_PACK16).is_none());
     }
 }

@@ -1,6 +1,6 @@
 //! Each way to put a buffer in front of a shader.
 
-use crate::harness::{ADD, COMPUTE, Gpu, STORAGE, binding, glsl, linked_driver, write};
+use crate::harness::{ADD, COMPUTE, Gpu, STORAGE, binding, glsl, write};
 use ash::vk::{self, DescriptorType as Type};
 
 /// Copies the first word of each of three buffers.
@@ -169,12 +169,7 @@ fn a_variable_array_is_indexed_by_lane_and_updated_after_binding() {
 
 #[test]
 fn robust_access_stops_at_the_range_and_allows_null_buffers() {
-    let features = vk::PhysicalDeviceFeatures::default().robust_buffer_access(true);
-    let mut second = vk::PhysicalDeviceRobustness2FeaturesEXT::default()
-        .robust_buffer_access2(true)
-        .null_descriptor(true);
-    let info = vk::DeviceCreateInfo::default().enabled_features(&features).push_next(&mut second);
-    let gpu = Gpu::with(&linked_driver(), info).unwrap();
+    let gpu = Gpu::robust();
     let (program, words) =
         (gpu.program(&glsl(ADD), &[binding(0, STORAGE, 1)]), gpu.buffer(&[0; 8]));
     let set = gpu.set(&program, &[]);

@@ -145,6 +145,17 @@ impl Gpu {
         Self::with_extensions(&[])
     }
 
+    /// With range checks and null descriptors.
+    pub fn robust() -> Self {
+        let features = vk::PhysicalDeviceFeatures::default().robust_buffer_access(true);
+        let mut second = vk::PhysicalDeviceRobustness2FeaturesEXT::default()
+            .robust_buffer_access2(true)
+            .null_descriptor(true);
+        let info =
+            vk::DeviceCreateInfo::default().enabled_features(&features).push_next(&mut second);
+        Self::with(&linked_driver(), info).unwrap()
+    }
+
     pub fn with_extensions(extensions: &[&CStr]) -> Self {
         let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
         let info = vk::DeviceCreateInfo::default().enabled_extension_names(&names);

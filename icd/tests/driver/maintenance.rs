@@ -48,7 +48,7 @@ fn the_host_copies_images_where_it_reaches_all_memory() {
 
 #[test]
 fn a_mutable_binding_holds_buffers_and_images_through_copies() {
-    let gpu = Gpu::new();
+    let gpu = Gpu::robust();
     let source = "
         layout(binding = 0) buffer Results { uint results[4]; };
         layout(binding = 1) buffer Word { uint word; } buffers[3];
