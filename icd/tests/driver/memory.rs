@@ -49,8 +49,9 @@ fn freed_memory_serves_later_allocations_of_any_size() {
         return drop(run_child(&[]));
     }
     let gpu = Gpu::new();
-    // The queue's thread maps its arena when it first runs.
+    // Each thread maps its arena when it first runs: the queue's, and the one that starts the compiler.
     gpu.run(|_| {});
+    let _compiled = gpu.adder();
     leave_room(150);
     for mib in (1..100).step_by(7).chain([3, 99, 1]) {
         let memory = gpu.memory(mib << 20);
