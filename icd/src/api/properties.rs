@@ -64,13 +64,13 @@ fn core(device: &Properties) -> vk::PhysicalDeviceProperties {
 }
 
 fn limits(device: &Properties) -> vk::PhysicalDeviceLimits {
-    let samples = device.sample_counts;
+    let samples = device.images.sample_counts;
     vk::PhysicalDeviceLimits {
-        max_image_dimension1_d: device.max_image_extent,
-        max_image_dimension2_d: device.max_image_extent,
-        max_image_dimension3_d: device.max_image_extent_3d,
-        max_image_dimension_cube: device.max_image_extent,
-        max_image_array_layers: device.max_image_layers,
+        max_image_dimension1_d: device.images.extent,
+        max_image_dimension2_d: device.images.extent,
+        max_image_dimension3_d: device.images.extent_3d,
+        max_image_dimension_cube: device.images.extent,
+        max_image_array_layers: device.images.layers,
         max_texel_buffer_elements: 1 << 27,
         max_uniform_buffer_range: 1 << 16,
         max_storage_buffer_range: abi::MAX_BUFFER_RANGE,
@@ -93,7 +93,7 @@ fn limits(device: &Properties) -> vk::PhysicalDeviceLimits {
         max_descriptor_set_sampled_images: MAX_DESCRIPTORS,
         max_descriptor_set_storage_images: MAX_DESCRIPTORS,
         max_compute_shared_memory_size: device.max_workgroup_bytes,
-        max_compute_work_group_count: [i32::MAX as u32, 65535, 65535],
+        max_compute_work_group_count: device.max_workgroup_count,
         max_compute_work_group_invocations: device.max_invocations,
         max_compute_work_group_size: device.max_workgroup_size,
         sub_texel_precision_bits: 8,
@@ -101,7 +101,7 @@ fn limits(device: &Properties) -> vk::PhysicalDeviceLimits {
         max_sampler_lod_bias: 16.0,
         max_sampler_anisotropy: 1.0,
         min_memory_map_alignment: device.memory_alignment as usize,
-        min_texel_buffer_offset_alignment: device.texel_buffer_alignment,
+        min_texel_buffer_offset_alignment: device.images.texel_buffer_alignment,
         min_uniform_buffer_offset_alignment: abi::BUFFER_ALIGNMENT.into(),
         min_storage_buffer_offset_alignment: abi::BUFFER_ALIGNMENT.into(),
         min_texel_offset: -32,
@@ -247,7 +247,7 @@ unsafe fn report(link: Link, device: &Properties, compat: bool) {
         }
         PhysicalDeviceVulkan13Properties | PhysicalDeviceTexelBufferAlignmentProperties => {
             storage_texel_buffer_offset_alignment_bytes
-                | uniform_texel_buffer_offset_alignment_bytes: device.texel_buffer_alignment,
+                | uniform_texel_buffer_offset_alignment_bytes: device.images.texel_buffer_alignment,
             storage_texel_buffer_offset_single_texel_alignment
                 | uniform_texel_buffer_offset_single_texel_alignment: TRUE,
         }

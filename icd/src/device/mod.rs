@@ -13,7 +13,7 @@ mod properties;
 mod set_words;
 
 pub use choice::{Choices, DeviceKind, choose, discover};
-pub use properties::{Budget, Multiprocessors, Properties};
+pub use properties::{Budget, ImageLimits, Multiprocessors, Properties};
 
 use crate::command::ImageTransfer;
 use crate::error::{Error, Result};

@@ -31,16 +31,13 @@ pub struct Properties {
     pub max_invocations: u32,
     pub max_workgroup_size: [u32; 3],
     pub max_workgroup_bytes: u32,
+    pub max_workgroup_count: [u32; 3],
     /// Cooperative matrices are on offer if there are any.
     pub matrices: Vec<llpc::MatrixKind>,
     /// `None` unless shaders can ask for them, as on NVIDIA's GPUs.
     pub multiprocessors: Option<Multiprocessors>,
 
-    pub max_image_extent: u32,
-    pub max_image_extent_3d: u32,
-    pub max_image_layers: u32,
-    pub sample_counts: vk::SampleCountFlags,
-    pub texel_buffer_alignment: u64,
+    pub images: ImageLimits,
     /// Whether a dot product of four bytes is quicker than its multiplications.
     pub has_byte_dots: bool,
 
@@ -69,6 +66,15 @@ impl Properties {
             memory_type_bits: memory_type_bits as u32,
         }
     }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct ImageLimits {
+    pub extent: u32,
+    pub extent_3d: u32,
+    pub layers: u32,
+    pub sample_counts: vk::SampleCountFlags,
+    pub texel_buffer_alignment: u64,
 }
 
 #[derive(Debug, Clone, Copy, Default)]

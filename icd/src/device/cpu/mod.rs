@@ -20,7 +20,7 @@ use crate::memory::{MappedAddress, Span};
 use crate::queue::Progress;
 use ash::vk;
 use heap::Heap;
-use llpc::abi::{self, SamplerDescriptor};
+use llpc::abi::SamplerDescriptor;
 use llpc::cpu::{self, Isa};
 use llpc::{Compiled, Options, Target};
 use program::{LargeScratch, Program};
@@ -70,13 +70,10 @@ fn properties(isa: Isa) -> Properties {
         max_invocations: MAX_INVOCATIONS,
         max_workgroup_size: [MAX_INVOCATIONS; 3],
         max_workgroup_bytes: 1 << 16,
+        max_workgroup_count: [i32::MAX as u32, 65535, 65535],
         matrices: Target::Cpu(cpu::Settings { isa }).matrix_kinds(),
         multiprocessors: None,
-        max_image_extent: formats::MAX_EXTENT,
-        max_image_extent_3d: formats::MAX_EXTENT_3D,
-        max_image_layers: formats::MAX_LAYERS,
-        sample_counts: formats::SAMPLE_COUNTS,
-        texel_buffer_alignment: abi::IMAGE_ALIGNMENT,
+        images: formats::LIMITS,
         has_byte_dots: true,
         host_spin: None,
     }

@@ -1,7 +1,7 @@
 //! The cells in the host's memory where the GPU writes timestamps.
 #![allow(unsafe_code, reason = "reads memory that the GPU has written")]
 
-use super::runtime::Runtime;
+use super::Context;
 use crate::error::Result;
 use crate::memory::{Memory, Span};
 use std::sync::Arc;
@@ -19,11 +19,12 @@ pub struct Clock {
 pub struct Reading {
     cells: Arc<Memory>,
     offset: u64,
+    tick_nanoseconds: u64,
 }
 
 impl Clock {
     /// Starts at the first cell again if nothing is unread, so that a chain repeats exactly.
-    pub fn reserve(&mut self, runtime: &dyn Runtime) -> Result<Reading> {
+    pub(super) fn reserve(&mut self, Context { runtime, facts, .. }: &Context) -> Result<Reading> {
         if self.cells.as_ref().is_some_and(|cells| Arc::strong_count(cells) == 1) {
             self.used = 0;
         }
@@ -37,7 +38,8 @@ impl Clock {
         };
         self.cells = Some(cells.clone());
         self.used += 1;
-        Ok(Reading { cells, offset: (self.used - 1) * CELL_BYTES })
+        let offset = (self.used - 1) * CELL_BYTES;
+        Ok(Reading { cells, offset, tick_nanoseconds: facts.tick_nanoseconds })
     }
 }
 
@@ -49,8 +51,8 @@ impl Reading {
     /// Is asked once the launch that writes the cell is over.
     pub fn nanoseconds(&self) -> u64 {
         // SAFETY: the cell lies in the allocation, is aligned, and is written by nothing now.
-        self.cells
-            .map(self.offset)
-            .map_or(0, |cell| unsafe { cell.0.cast::<u64>().read_volatile() })
+        let ticks =
+            self.cells.map(self.offset).map(|cell| unsafe { cell.0.cast::<u64>().read_volatile() });
+        ticks.unwrap_or(0).wrapping_mul(self.tick_nanoseconds)
     }
 }

@@ -12,6 +12,7 @@ pub mod cuda;
 mod execute;
 mod graphs;
 mod habits;
+mod library;
 mod program;
 mod runtime;
 mod textures;
@@ -25,7 +26,7 @@ use crate::error::Result;
 use crate::memory::{MappedAddress, Span};
 use crate::queue::Progress;
 use ash::vk;
-use llpc::abi::{self, SamplerDescriptor};
+use llpc::abi::SamplerDescriptor;
 use llpc::cache::DiskCache;
 use llpc::{Compiled, ComputePipeline, Options, Target};
 use program::Program;
@@ -51,7 +52,9 @@ pub struct Adapter {
 impl Adapter {
     pub fn new(gpu: Box<dyn Gpu>, config: &Config, Choices { coarse, .. }: Choices) -> Self {
         let (properties, disk_cache) = (properties(gpu.facts()), config.disk_cache.clone());
-        Self { gpu, properties, disk_cache, coarse, specialize: config.specialize }
+        let specialize =
+            if gpu.facts().gains_from_repeats { config.specialize } else { Specialize::Never };
+        Self { gpu, properties, disk_cache, coarse, specialize }
     }
 }
 
@@ -74,22 +77,18 @@ fn properties(facts: &Facts) -> Properties {
             vk::MemoryType { property_flags: Flags::DEVICE_LOCAL, heap_index: ON_DEVICE as u32 },
             vk::MemoryType { property_flags: on_host, heap_index: ON_HOST as u32 },
         ],
-        // What a texture starts at.
-        memory_alignment: 512,
+        memory_alignment: facts.memory_alignment,
         import_types: 1 << ON_HOST,
         import_alignment: host::PAGE_BYTES as u64,
-        subgroup_size: facts.subgroup_size,
-        subgroup_sizes: facts.subgroup_size..=facts.subgroup_size,
+        subgroup_size: *facts.subgroup_sizes.start(),
+        subgroup_sizes: facts.subgroup_sizes.clone(),
         max_invocations: facts.max_invocations,
         max_workgroup_size: facts.max_workgroup_size,
         max_workgroup_bytes: facts.max_workgroup_bytes,
+        max_workgroup_count: facts.max_workgroup_count,
         matrices: facts.target.matrix_kinds(),
-        multiprocessors: matches!(facts.target, Target::Nvptx(_)).then_some(facts.multiprocessors),
-        max_image_extent: formats::MAX_EXTENT,
-        max_image_extent_3d: formats::MAX_EXTENT_3D,
-        max_image_layers: formats::MAX_LAYERS,
-        sample_counts: formats::SAMPLE_COUNTS,
-        texel_buffer_alignment: abi::IMAGE_ALIGNMENT,
+        multiprocessors: facts.shows_multiprocessors.then_some(facts.multiprocessors),
+        images: formats::LIMITS,
         has_byte_dots: true,
         host_spin: Some(HOST_SPIN),
     }
@@ -135,6 +134,7 @@ struct Context {
 }
 
 impl Context {
+    /// A target takes up what it can of these options, and says so in each [`llpc::Launch`].
     fn target(&self, options: &mut Options) -> Target {
         options.early_launch = true;
         options.dispatch_base = true;

@@ -48,8 +48,8 @@ impl Program {
         name: &str,
         Context { runtime, facts, disk_cache, .. }: &Context,
     ) -> Result<Vec<u8>> {
-        let source =
-            [&self.compiled.code[..], name.as_bytes(), facts.assembler.as_bytes()].concat();
+        let Some(assembler) = &facts.assembler else { return Ok(self.compiled.code.clone()) };
+        let source = [&self.compiled.code[..], name.as_bytes(), assembler.as_bytes()].concat();
         let key = Key::new(&ComputePipeline::new(&source, facts.target.clone()));
         if let Some(stored) = disk_cache.as_ref().and_then(|disk| disk.load(&key)) {
             return Ok(stored.code);

@@ -7,6 +7,7 @@ use crate::memory::{DeviceAddress, MappedAddress, Span};
 use llpc::abi::TextureDescription;
 use llpc::{Launch, Target};
 use std::any::Any;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 /// A GPU that a runtime has found.
@@ -27,16 +28,28 @@ pub struct Facts {
     /// Tells architectures apart.
     pub architecture: u32,
     pub target: Target,
-    /// Tells apart all that [`Runtime::assemble`] depends on.
-    pub assembler: String,
+    /// Tells apart all that [`Runtime::assemble`] depends on. `None` loads the compiler's code as it is.
+    pub assembler: Option<String>,
     pub memory_bytes: u64,
+    /// What allocations, and the buffers and images in them, start at.
+    pub memory_alignment: u64,
     pub multiprocessors: Multiprocessors,
-    pub subgroup_size: u32,
+    /// Whether shaders can ask about them.
+    pub shows_multiprocessors: bool,
+    /// The first is the default.
+    pub subgroup_sizes: RangeInclusive<u32>,
     pub max_invocations: u32,
     pub max_workgroup_size: [u32; 3],
     pub max_workgroup_bytes: u32,
+    pub max_workgroup_count: [u32; 3],
     /// The index of the kernel for a dispatch, on so many multiprocessors.
     pub choose_kernel: fn(&Launch, [u32; 3], u32) -> usize,
+    /// Whether the target makes better code for a [`llpc::Repeated`] dispatch.
+    pub gains_from_repeats: bool,
+    /// Whether its streams can [prepare](Stream::prepare) a chain.
+    pub has_graphs: bool,
+    /// The period of the clock that shaders read.
+    pub tick_nanoseconds: u64,
 }
 
 /// An open GPU.

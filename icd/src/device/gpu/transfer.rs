@@ -90,7 +90,7 @@ impl Transfer {
         Ok(Self::new(Kind::Copy, constants, [height, depth]))
     }
 
-    /// Writes the time in nanoseconds.
+    /// Writes the time, in ticks of the GPU's clock.
     pub fn clock(into: Span) -> Self {
         Self::new(Kind::Clock, row(into), [1, 1])
     }

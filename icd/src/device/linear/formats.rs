@@ -1,14 +1,18 @@
 //! What the driver can do with each format.
 
 use super::compressed::Codec;
+use crate::device::ImageLimits;
 use ash::vk::{self, Format, FormatFeatureFlags2 as Features, ImageUsageFlags as Usage};
-use llpc::abi::{MAX_IMAGE_BYTES, Numeric, TexelFormat};
+use llpc::abi::{IMAGE_ALIGNMENT, MAX_IMAGE_BYTES, Numeric, TexelFormat};
 
-pub const MAX_EXTENT: u32 = 16384;
-pub const MAX_EXTENT_3D: u32 = 2048;
-pub const MAX_LAYERS: u32 = 2048;
-/// Every count from 1 to 64.
-pub const SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(0x7f);
+pub const LIMITS: ImageLimits = ImageLimits {
+    extent: 16384,
+    extent_3d: 2048,
+    layers: 2048,
+    // Every count from 1 to 64.
+    sample_counts: vk::SampleCountFlags::from_raw(0x7f),
+    texel_buffer_alignment: IMAGE_ALIGNMENT,
+};
 
 const DEPTH: [Format; 3] = [Format::D16_UNORM, Format::X8_D24_UNORM_PACK32, Format::D32_SFLOAT];
 const ATOMIC: [Format; 5] =
@@ -78,9 +82,9 @@ pub fn image_limits(
         return None;
     }
     let ([width, height, depth], max_array_layers) = match info.ty {
-        vk::ImageType::TYPE_1D => ([MAX_EXTENT, 1, 1], MAX_LAYERS),
-        vk::ImageType::TYPE_2D => ([MAX_EXTENT, MAX_EXTENT, 1], MAX_LAYERS),
-        _ => ([MAX_EXTENT_3D; 3], 1),
+        vk::ImageType::TYPE_1D => ([LIMITS.extent, 1, 1], LIMITS.layers),
+        vk::ImageType::TYPE_2D => ([LIMITS.extent, LIMITS.extent, 1], LIMITS.layers),
+        _ => ([LIMITS.extent_3d; 3], 1),
     };
     let multisampled = info.ty == vk::ImageType::TYPE_2D
         && info.tiling == vk::ImageTiling::OPTIMAL
@@ -90,7 +94,11 @@ pub fn image_limits(
         max_extent: vk::Extent3D { width, height, depth },
         max_mip_levels: width.ilog2() + 1,
         max_array_layers,
-        sample_counts: if multisampled { SAMPLE_COUNTS } else { vk::SampleCountFlags::TYPE_1 },
+        sample_counts: if multisampled {
+            LIMITS.sample_counts
+        } else {
+            vk::SampleCountFlags::TYPE_1
+        },
         max_resource_size: MAX_IMAGE_BYTES,
     })
 }

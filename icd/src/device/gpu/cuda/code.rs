@@ -1,38 +1,11 @@
-//! Has the driver assemble PTX, and load the result.
+//! Has the driver assemble PTX.
 
-use super::context::{Context, Handle, check, output};
-use crate::device::gpu::runtime;
+use super::context::Context;
+use crate::device::gpu::library::Library;
 use crate::error::{Error, Result};
-use cudarc::driver::sys::{self, CUfunction, CUjit_option, CUmodule};
-use std::ffi::{CStr, CString};
+use cudarc::driver::sys::{self, CUjit_option};
+use std::ffi::CStr;
 use std::ptr::null_mut;
-use std::sync::Arc;
-
-struct Module {
-    context: Arc<Context>,
-    raw: Handle<CUmodule>,
-}
-
-pub struct Kernel {
-    pub raw: Handle<CUfunction>,
-    _module: Module,
-}
-
-impl runtime::Kernel for Kernel {}
-
-impl Kernel {
-    pub fn load(context: &Arc<Context>, cubin: &[u8], name: &str) -> Result<Self> {
-        // SAFETY: the image is what `assemble` gave, and says how long it is.
-        let raw =
-            context.make(|new| unsafe { sys::cuModuleLoadData(new, cubin.as_ptr().cast()) })?;
-        let module = Module { context: context.clone(), raw: Handle(raw) };
-        let name = CString::new(name).map_err(Error::usage)?;
-        // SAFETY: the module is loaded, and the name ends in NUL.
-        let raw = context
-            .make(|new| unsafe { sys::cuModuleGetFunction(new, module.raw.0, name.as_ptr()) })?;
-        Ok(Self { raw: Handle(raw), _module: module })
-    }
-}
 
 /// Leaves out the other kernels.
 fn only_kernel(ptx: &str, name: &str) -> String {
@@ -57,8 +30,9 @@ pub fn assemble(context: &Context, ptx: &str, name: &str) -> Result<Vec<u8>> {
     // SAFETY: the text ends in NUL, each option has its value and outlives the linker, and the
     // image is copied before the linker that owns it is destroyed.
     let cubin = context.enter(|| unsafe {
-        let linker =
-            output(|new| sys::cuLinkCreate_v2(2, options.as_mut_ptr(), values.as_mut_ptr(), new))?;
+        let linker = Context::output(|new| {
+            sys::cuLinkCreate_v2(2, options.as_mut_ptr(), values.as_mut_ptr(), new)
+        })?;
         let (kind, start, mut length) =
             (sys::CUjitInputType::CU_JIT_INPUT_PTX, text.as_mut_ptr().cast(), 0);
         let added = sys::cuLinkAddData_v2(
@@ -71,8 +45,9 @@ pub fn assemble(context: &Context, ptx: &str, name: &str) -> Result<Vec<u8>> {
             null_mut(),
             null_mut(),
         );
-        let image = check(added)
-            .and_then(|()| output(|image| sys::cuLinkComplete(linker, image, &mut length)));
+        let image = Context::check(added).and_then(|()| {
+            Context::output(|image| sys::cuLinkComplete(linker, image, &mut length))
+        });
         let cubin = image.map(|image| std::slice::from_raw_parts(image.cast(), length).to_vec());
         sys::cuLinkDestroy(linker);
         cubin
@@ -81,13 +56,6 @@ pub fn assemble(context: &Context, ptx: &str, name: &str) -> Result<Vec<u8>> {
         let report = CStr::from_bytes_until_nul(&report).unwrap_or_default().to_string_lossy();
         Error::new(error.code, format!("the PTX was refused: {} {report}", error.reason()))
     })
-}
-
-impl Drop for Module {
-    fn drop(&mut self) {
-        // SAFETY: no kernel is left, and CUDA waits for launches that still run.
-        _ = self.context.call(|| unsafe { sys::cuModuleUnload(self.raw.0) });
-    }
 }
 
 #[cfg(test)]

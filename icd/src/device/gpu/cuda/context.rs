@@ -1,18 +1,17 @@
-//! The context in which calls run, and their errors.
+//! The context in which calls run, the calls that HIP has too, and their errors.
 
+use super::{code, launch, texture};
+use crate::device::gpu::chain::Chain;
+use crate::device::gpu::library::{Calls, Handle, Library, Plain};
+use crate::device::gpu::runtime::{Graph, Texture};
 use crate::error::{Error, Result};
 use ash::vk;
-use cudarc::driver::sys::{self, CUcontext, CUdevice, CUresult};
+use cudarc::driver::sys::{self, CUcontext, CUdevice, CUresult, CUstream};
+use llpc::abi::TextureDescription;
 use std::sync::Arc;
 
-/// A handle of CUDA's, all of which any thread may use.
-#[derive(Clone, Copy)]
-pub struct Handle<T>(pub T);
-
-// SAFETY: CUDA locks what a handle names.
-unsafe impl<T> Send for Handle<T> {}
-// SAFETY: the same.
-unsafe impl<T> Sync for Handle<T> {}
+const NON_BLOCKING: u32 = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+const UNTIMED: u32 = sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32;
 
 /// A GPU's primary context. Others in the process, such as PyTorch, use it too, so it is current
 /// only during our calls and is never reset.
@@ -24,7 +23,7 @@ pub struct Context {
 impl Context {
     pub fn retain(device: CUdevice) -> Result<Arc<Self>> {
         // SAFETY: the call writes one handle.
-        let raw = output(|raw| unsafe { sys::cuDevicePrimaryCtxRetain(raw, device) })?;
+        let raw = Self::output(|raw| unsafe { sys::cuDevicePrimaryCtxRetain(raw, device) })?;
         Ok(Arc::new(Self { device, raw: Handle(raw) }))
     }
 
@@ -32,28 +31,95 @@ impl Context {
     pub fn if_active(device: CUdevice) -> Option<Arc<Self>> {
         let mut flags = 0;
         // SAFETY: the call writes two numbers.
-        let active =
-            output(|active| unsafe { sys::cuDevicePrimaryCtxGetState(device, &mut flags, active) });
+        let active = Self::output(|active| unsafe {
+            sys::cuDevicePrimaryCtxGetState(device, &mut flags, active)
+        });
         (active.ok()? != 0).then(|| Self::retain(device).ok())?
     }
+}
 
-    /// Runs `calls` with the context current.
-    pub fn enter<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
+impl Library for Context {
+    type Status = CUresult;
+    type Module = sys::CUmod_st;
+    type Function = sys::CUfunc_st;
+    type Stream = sys::CUstream_st;
+    type Event = sys::CUevent_st;
+
+    // SAFETY: each closure only adds flags to a call that is as unsafe as it is.
+    const CALLS: Calls<Self> = unsafe {
+        Calls {
+            allocate: sys::cuMemAlloc_v2,
+            free: sys::cuMemFree_v2,
+            allocate_on_host: |new, bytes| {
+                sys::cuMemHostAlloc(new, bytes, sys::CU_MEMHOSTALLOC_DEVICEMAP)
+            },
+            free_on_host: sys::cuMemFreeHost,
+            pin: |start, bytes| {
+                sys::cuMemHostRegister_v2(start, bytes, sys::CU_MEMHOSTREGISTER_DEVICEMAP)
+            },
+            unpin: sys::cuMemHostUnregister,
+            address_of_pinned: |new, start| sys::cuMemHostGetDevicePointer_v2(new, start, 0),
+            load_module: sys::cuModuleLoadData,
+            find_function: sys::cuModuleGetFunction,
+            unload_module: sys::cuModuleUnload,
+            create_stream: |new| sys::cuStreamCreate(new, NON_BLOCKING),
+            wait_for_stream: sys::cuStreamSynchronize,
+            destroy_stream: sys::cuStreamDestroy_v2,
+            write: sys::cuMemcpyHtoDAsync_v2,
+            read: sys::cuMemcpyDtoHAsync_v2,
+            create_event: |new| sys::cuEventCreate(new, UNTIMED),
+            record_event: sys::cuEventRecord,
+            wait_for_event: sys::cuEventSynchronize,
+            destroy_event: sys::cuEventDestroy_v2,
+        }
+    };
+
+    fn check(status: CUresult) -> Result {
+        let code = match status {
+            CUresult::CUDA_SUCCESS => return Ok(()),
+            CUresult::CUDA_ERROR_OUT_OF_MEMORY => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
+            CUresult::CUDA_ERROR_INVALID_PTX | CUresult::CUDA_ERROR_INVALID_VALUE => {
+                vk::Result::ERROR_UNKNOWN
+            }
+            _ => vk::Result::ERROR_DEVICE_LOST,
+        };
+        Err(Error::new(code, format!("{status:?}")))
+    }
+
+    fn enter<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
         // SAFETY: the context is retained.
-        check(unsafe { sys::cuCtxPushCurrent_v2(self.raw.0) })?;
+        Self::check(unsafe { sys::cuCtxPushCurrent_v2(self.raw.0) })?;
         let outcome = calls();
         // SAFETY: it undoes the push.
-        _ = output(|popped| unsafe { sys::cuCtxPopCurrent_v2(popped) });
+        _ = Self::output(|popped| unsafe { sys::cuCtxPopCurrent_v2(popped) });
         outcome
     }
 
-    pub fn call(&self, call: impl FnOnce() -> CUresult) -> Result {
-        self.enter(|| check(call()))
+    fn launch(&self, chain: &Chain, stream: CUstream) -> Result {
+        self.enter(|| launch::each_link(chain, stream))
     }
 
-    /// Makes a call that writes its result through a pointer.
-    pub fn make<T: Plain>(&self, call: impl FnOnce(&mut T) -> CUresult) -> Result<T> {
-        self.enter(|| output(call))
+    fn assemble(&self, ptx: &[u8], name: &str) -> Result<Vec<u8>> {
+        code::assemble(self, &String::from_utf8_lossy(ptx), name)
+    }
+
+    fn prepare(self: &Arc<Self>, chain: &Chain) -> Result<Box<dyn Graph>> {
+        Ok(Box::new(launch::Graph::new(self, chain)?))
+    }
+
+    fn launch_graph(&self, graph: &dyn Graph, stream: CUstream) -> Result {
+        crate::device::own::<launch::Graph>(graph).launch(stream)
+    }
+
+    /// CUDA refuses memory whose start or rows are not aligned as the GPU needs.
+    fn create_texture(
+        self: &Arc<Self>,
+        description: &TextureDescription,
+    ) -> Option<Box<dyn Texture>> {
+        let refused = |error: &Error| {
+            log::info!("{description:?} is sampled in software: {}", error.reason())
+        };
+        Some(Box::new(texture::Texture::new(self, description).inspect_err(refused).ok()?))
     }
 }
 
@@ -64,44 +130,6 @@ impl Drop for Context {
     }
 }
 
-/// What a call may write as its result.
-pub trait Plain {
-    const BLANK: Self;
-}
-
-impl<T> Plain for *mut T {
-    const BLANK: Self = std::ptr::null_mut();
-}
-
-impl Plain for i32 {
-    const BLANK: Self = 0;
-}
-
-impl Plain for u64 {
-    const BLANK: Self = 0;
-}
-
-impl Plain for usize {
-    const BLANK: Self = 0;
-}
-
 impl Plain for sys::CUuuid {
     const BLANK: Self = Self { bytes: [0; 16] };
-}
-
-pub fn output<T: Plain>(call: impl FnOnce(&mut T) -> CUresult) -> Result<T> {
-    let mut value = T::BLANK;
-    check(call(&mut value)).map(|()| value)
-}
-
-pub fn check(status: CUresult) -> Result {
-    let code = match status {
-        CUresult::CUDA_SUCCESS => return Ok(()),
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
-        CUresult::CUDA_ERROR_INVALID_PTX | CUresult::CUDA_ERROR_INVALID_VALUE => {
-            vk::Result::ERROR_UNKNOWN
-        }
-        _ => vk::Result::ERROR_DEVICE_LOST,
-    };
-    Err(Error::new(code, format!("{status:?}")))
 }

@@ -3,24 +3,25 @@
 
 mod code;
 mod context;
-mod memory;
-mod stream;
+mod launch;
 mod texture;
 
+use super::library::{self, Library};
 use super::runtime::{self, Facts, Runtime};
 use crate::config::refuse;
-use crate::device::{Allocation, Multiprocessors};
+use crate::device::Multiprocessors;
 use crate::error::{Error, Result};
-use crate::memory::{MappedAddress, Span};
-use context::{Context, check, output};
+use context::Context;
 use cudarc::driver::sys::{self, CUdevice, CUdevice_attribute as Attribute};
-use llpc::abi::TextureDescription;
 use llpc::{Target, nvptx};
 use std::ffi::CStr;
 use std::sync::Arc;
 
 /// CUDA 12.3, the first with graphs whose kernels start early.
 const OLDEST_DRIVER: i32 = 12030;
+
+/// What a texture starts at.
+const TEXTURE_ALIGNMENT: u64 = 512;
 
 /// The GPUs that are new enough. There is at least one.
 pub fn discover() -> Result<Vec<Box<dyn runtime::Gpu>>> {
@@ -33,22 +34,16 @@ fn list() -> Result<Vec<Box<dyn runtime::Gpu>>, String> {
         return Err("libcuda.so.1 was not found: install NVIDIA's driver".into());
     }
     // SAFETY: the call writes one number.
-    let version = output(|version| unsafe { sys::cuDriverGetVersion(version) }).unwrap_or(0);
+    let version =
+        Context::output(|version| unsafe { sys::cuDriverGetVersion(version) }).unwrap_or(0);
     if version < OLDEST_DRIVER {
         return Err("NVIDIA's driver is too old: it needs 545 or later".into());
     }
     // SAFETY: the calls take a flag and write one number.
-    let count = check(unsafe { sys::cuInit(0) })
-        .and_then(|()| output(|count| unsafe { sys::cuDeviceGetCount(count) }))
+    let count = Context::check(unsafe { sys::cuInit(0) })
+        .and_then(|()| Context::output(|count| unsafe { sys::cuDeviceGetCount(count) }))
         .map_err(|error| format!("no GPU can be used: {}", error.reason()))?;
-    let (mut gpus, mut complaint) = (Vec::new(), String::from("there is no GPU"));
-    for ordinal in 0..count {
-        match Gpu::new(ordinal, version) {
-            Ok(gpu) => gpus.push(Box::new(gpu) as _),
-            Err(error) => complaint = error.reason().into(),
-        }
-    }
-    if gpus.is_empty() { Err(complaint) } else { Ok(gpus) }
+    library::usable(count, |ordinal| Gpu::new(ordinal, version))
 }
 
 struct Gpu {
@@ -61,15 +56,19 @@ impl Gpu {
         let mut name = [0u8; 256];
         // SAFETY: each call writes only its output, and the name's length is passed.
         let (device, uuid, memory_bytes) = unsafe {
-            let device = output(|device| sys::cuDeviceGet(device, ordinal))?;
-            check(sys::cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, device))?;
-            let uuid = output(|uuid| sys::cuDeviceGetUuid_v2(uuid, device))?;
-            (device, uuid, output(|bytes| sys::cuDeviceTotalMem_v2(bytes, device))?)
+            let device = Context::output(|device| sys::cuDeviceGet(device, ordinal))?;
+            Context::check(sys::cuDeviceGetName(
+                name.as_mut_ptr().cast(),
+                name.len() as i32,
+                device,
+            ))?;
+            let uuid = Context::output(|uuid| sys::cuDeviceGetUuid_v2(uuid, device))?;
+            (device, uuid, Context::output(|bytes| sys::cuDeviceTotalMem_v2(bytes, device))?)
         };
         let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy();
         let get = |attribute| {
             // SAFETY: the call writes one number.
-            output(|value| unsafe { sys::cuDeviceGetAttribute(value, attribute, device) })
+            Context::output(|value| unsafe { sys::cuDeviceGetAttribute(value, attribute, device) })
                 .map(i32::unsigned_abs)
         };
         let major = get(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
@@ -83,14 +82,16 @@ impl Gpu {
             vendor: llpc::device::NvidiaDevice::VENDOR,
             architecture: 10 * major + minor,
             target: Target::Nvptx(settings),
-            assembler: format!("CUDA {version} for sm_{major}{minor}"),
+            assembler: Some(format!("CUDA {version} for sm_{major}{minor}")),
             memory_bytes: memory_bytes as u64,
+            memory_alignment: TEXTURE_ALIGNMENT,
             multiprocessors: Multiprocessors {
                 count: get(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
                 subgroups_each: get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?
                     / nvptx::WARP_SIZE,
             },
-            subgroup_size: nvptx::WARP_SIZE,
+            shows_multiprocessors: true,
+            subgroup_sizes: nvptx::WARP_SIZE..=nvptx::WARP_SIZE,
             max_invocations: get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
             max_workgroup_size: [
                 get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
@@ -98,7 +99,11 @@ impl Gpu {
                 get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
             ],
             max_workgroup_bytes: get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?,
+            max_workgroup_count: [i32::MAX as u32, 65535, 65535],
             choose_kernel: nvptx::choose_kernel,
+            gains_from_repeats: true,
+            has_graphs: true,
+            tick_nanoseconds: 1,
         };
         Ok(Self { device, facts })
     }
@@ -110,7 +115,7 @@ impl runtime::Gpu for Gpu {
     }
 
     fn open(&self) -> Result<Arc<dyn Runtime>> {
-        Ok(Arc::new(Cuda(Context::retain(self.device)?)))
+        Context::retain(self.device).map(library::open)
     }
 
     fn free_bytes(&self) -> Option<u64> {
@@ -118,49 +123,5 @@ impl runtime::Gpu for Gpu {
         // SAFETY: the call writes two numbers.
         let free = context.make(|free| unsafe { sys::cuMemGetInfo_v2(free, &mut total) });
         free.ok().map(|free| free as u64)
-    }
-}
-
-struct Cuda(Arc<Context>);
-
-impl Runtime for Cuda {
-    fn allocate_on_device(&self, bytes: u64) -> Result<Box<dyn Allocation>> {
-        Ok(Box::new(memory::Block::on_device(&self.0, bytes)?))
-    }
-
-    fn allocate_on_host(&self, bytes: u64) -> Result<Box<dyn Allocation>> {
-        Ok(Box::new(memory::Block::on_host(&self.0, bytes)?))
-    }
-
-    fn import(&self, start: MappedAddress, bytes: u64) -> Result<Box<dyn Allocation>> {
-        Ok(Box::new(memory::Block::imported(&self.0, start, bytes)?))
-    }
-
-    fn assemble(&self, ptx: &[u8], name: &str) -> Result<Vec<u8>> {
-        code::assemble(&self.0, &String::from_utf8_lossy(ptx), name)
-    }
-
-    fn peek(&self, span: Span) -> Option<Vec<u8>> {
-        memory::peek(&self.0, span)
-    }
-
-    fn load(&self, cubin: &[u8], name: &str) -> Result<Arc<dyn runtime::Kernel>> {
-        Ok(Arc::new(code::Kernel::load(&self.0, cubin, name)?))
-    }
-
-    /// CUDA refuses memory whose start or rows are not aligned as the GPU needs.
-    fn create_texture(
-        &self,
-        description: &TextureDescription,
-    ) -> Option<Box<dyn runtime::Texture>> {
-        let texture = texture::Texture::new(&self.0, description);
-        let refused = |error: &Error| {
-            log::info!("{description:?} is sampled in software: {}", error.reason())
-        };
-        Some(Box::new(texture.inspect_err(refused).ok()?))
-    }
-
-    fn stream(&self) -> Result<Box<dyn runtime::Stream>> {
-        Ok(Box::new(stream::Stream::new(&self.0)?))
     }
 }

@@ -1,6 +1,7 @@
 //! Texture objects over linear memory.
 
 use super::context::Context;
+use crate::device::gpu::library::Library;
 use crate::device::gpu::runtime;
 use crate::error::Result;
 use ash::vk::SamplerAddressMode as Mode;

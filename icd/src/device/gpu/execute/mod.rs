@@ -215,7 +215,7 @@ impl Executor {
     }
 
     fn read_clock(&mut self) -> Result<Reading> {
-        let reading = self.clock.reserve(&*self.context.runtime)?;
+        let reading = self.clock.reserve(&self.context)?;
         self.transfer([Transfer::clock(reading.cell())], &Arguments::default())?;
         Ok(reading)
     }
@@ -241,7 +241,10 @@ impl Executor {
         if !self.batch.chain.links.is_empty() {
             let block = self.send_block()?;
             self.batch.seal(block);
-            self.graphs.launch(&self.batch.chain, &mut *self.stream)?;
+            match self.context.facts.has_graphs {
+                true => self.graphs.launch(&self.batch.chain, &mut *self.stream)?,
+                false => self.stream.launch(&self.batch.chain)?,
+            }
             self.is_unmarked = true;
         }
         self.batch.clear();
