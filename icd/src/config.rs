@@ -21,7 +21,7 @@ pub struct Config {
     pub specialize: Specialize,
 }
 
-/// When a GPU gets code that is made for one dispatch's arguments.
+/// When a device gets code that is made for one dispatch's arguments.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Specialize {
     Never,

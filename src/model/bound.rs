@@ -18,7 +18,7 @@ pub struct Bound {
     /// [parameter](crate::Launch::texture_offset). Each image must have one state in `views`.
     /// The hardware filters with weights of 8 bits, so these do change results.
     pub textures: Vec<Texture>,
-    /// What else stays the same. Only `nvptx` uses it.
+    /// What else stays the same. Only `nvptx` and `cpu` use it.
     pub repeated: Option<Repeated>,
 }
 
@@ -62,6 +62,19 @@ pub struct Repeated {
     /// The buffers whose range is a multiple of 16 bytes. Robust access need not take their
     /// vectors apart.
     pub whole_vectors: Vec<u32>,
+    /// What else is known of some buffers.
+    pub buffers: Vec<KnownBuffer>,
+}
+
+/// A buffer that is not in an array of descriptors.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize)]
+pub struct KnownBuffer {
+    /// Which one it is.
+    pub resource: u32,
+    /// Its length in bytes, unless that varies.
+    pub range: Option<u32>,
+    /// Its first words, likewise. They count only if nothing can write it during the dispatch.
+    pub words: Vec<Option<u32>>,
 }
 
 /// A view's format and swizzle, and whether it has mip levels, from its

@@ -49,8 +49,13 @@ fn ptxas_accepts_code_for_a_repeated_dispatch() {
     for (name, spirv) in shaders_in("shaders/bench").iter().step_by(4) {
         let mut pipeline = ComputePipeline::new(spirv, Target::Nvptx(nvptx::Settings { sm: 90 }));
         let (workgroups, push_words) = ([64, 2, 1], vec![Some(256), Some(64), None]);
-        let repeated =
-            Repeated { workgroups, push_words, unwritten: vec![0], whole_vectors: vec![0] };
+        let repeated = Repeated {
+            workgroups,
+            push_words,
+            unwritten: vec![0],
+            whole_vectors: vec![0],
+            buffers: vec![],
+        };
         pipeline.options.bound.repeated = Some(repeated);
         pipeline.options.early_launch = true;
         assemble(name, &String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap(), 90);

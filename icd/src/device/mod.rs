@@ -7,6 +7,7 @@
 mod choice;
 mod cpu;
 mod gpu;
+mod habits;
 mod host;
 mod linear;
 mod properties;

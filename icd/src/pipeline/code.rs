@@ -24,7 +24,7 @@ pub struct Code {
     pub key: Key,
     pub reflection: Reflection,
     /// [`loaded`](Self::loaded) suits any dispatch, and is slower than these.
-    pub variants: Option<Arc<Variants>>,
+    pub variants: Arc<Variants>,
     is_pending: AtomicBool,
     outcome: LazyLock<Outcome, Box<dyn FnOnce() -> Outcome + Send>>,
 }
@@ -53,7 +53,7 @@ impl Code {
             return Ok(Self { key, reflection, variants, is_pending, outcome });
         }
         let all = Arc::new(Variants::new(key, description, compiled.awaited.clone(), device));
-        let variants = Some(all.clone());
+        let variants = all.clone();
         let outcome = LazyLock::new(Box::new(move || Ok((all.get(&Bound::default())?, None))) as _);
         Ok(Self { key, reflection, variants, is_pending, outcome })
     }
@@ -80,6 +80,11 @@ impl Code {
         Self { key, reflection, variants, is_pending: true.into(), outcome }
     }
 
+    /// The variants, if the code depends on the formats and samplers that are bound.
+    pub fn awaiting(&self) -> Option<&Variants> {
+        (!self.variants.awaited.is_empty()).then_some(&self.variants)
+    }
+
     /// Whether the code was deferred and has not been [finished](Self::finish).
     pub fn is_pending(&self) -> bool {
         self.is_pending.load(Relaxed)
@@ -101,7 +106,7 @@ impl Code {
 
     /// Frees the working memory of code that has run.
     pub fn release_scratch(&self) {
-        if let Some(variants) = &self.variants {
+        if let Some(variants) = self.awaiting() {
             variants.release_scratch();
         } else if let Some(Ok(loaded)) = (!self.is_pending()).then(|| self.loaded()) {
             loaded.program.release_scratch();

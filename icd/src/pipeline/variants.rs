@@ -68,14 +68,13 @@ impl Variants {
         }
     }
 
-    /// For a pipeline that awaits nothing, if its device compiles for the dispatches that repeat.
+    /// For a pipeline that awaits nothing, and has variants only for the dispatches that repeat.
     pub fn for_repeats(
         key: Key,
         description: &ComputePipeline<'_>,
         device: &LogicalDevice,
-    ) -> Option<Arc<Self>> {
-        let variants = || Arc::new(Self::new(key, description, Awaited::default(), device));
-        device.device.has_idle_host().then(variants)
+    ) -> Arc<Self> {
+        Arc::new(Self::new(key, description, Awaited::default(), device))
     }
 
     /// Has code for `bound` compiled, which the caller keeps. Only with `waits` is it there at once.

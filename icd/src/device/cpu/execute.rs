@@ -3,6 +3,7 @@
 
 use super::memory::Region;
 use super::program::Program;
+use super::repeats::{Repeats, Sighting};
 use super::table::Table;
 use super::workers::{Cost, Workers};
 use crate::command::{Command, Dispatch, Grid, Recording};
@@ -24,6 +25,7 @@ const BLOCK_BYTES: u64 = 64 << 10;
 
 pub struct Executor {
     workers: Workers,
+    repeats: Repeats,
     progress: Arc<Progress>,
     rewritable: Arc<Rewritable>,
     /// What the dispatch at hand has bound, kept for their capacity.
@@ -48,9 +50,14 @@ impl device::Executor for Executor {
 }
 
 impl Executor {
-    pub fn new(workers: Workers, progress: Arc<Progress>, rewritable: Arc<Rewritable>) -> Self {
+    pub fn new(
+        workers: Workers,
+        repeats: Repeats,
+        progress: Arc<Progress>,
+        rewritable: Arc<Rewritable>,
+    ) -> Self {
         let (table, bound, transfer_cost) = Default::default();
-        Self { workers, progress, rewritable, table, bound, transfer_cost, invocations: 0 }
+        Self { workers, repeats, progress, rewritable, table, bound, transfer_cost, invocations: 0 }
     }
 
     fn run(&mut self, recording: &Recording) -> Result {
@@ -122,7 +129,7 @@ impl Executor {
 
         let table = self.table.fill(resources, recording, dispatch.resources)?;
         let variant;
-        let loaded: &Loaded = match &code.variants {
+        let general: &Loaded = match code.awaiting() {
             Some(variants) => {
                 variants.describe(|resource| table.images(resource), &mut self.bound);
                 variant = variants.get(&self.bound)?;
@@ -130,19 +137,35 @@ impl Executor {
             }
             None => code.loaded()?,
         };
-        let program: &Program = own(&*loaded.program);
-        let push_constants = recording.data[dispatch.push_constants..].as_ptr().cast();
+        let push_words: &[u32] = bytemuck::cast_slice(&recording.data[dispatch.push_constants..]);
+        let is_watched = base_group == [0; 3] && self.repeats.watches(invocations);
+        let mut note = || {
+            let bytes = code.reflection.push_constants.as_ref().map_or(0, |block| block.size);
+            self.repeats.note(&Sighting {
+                code,
+                general,
+                bound: &code.awaiting().map(|it| it.admit(self.bound.clone())).unwrap_or_default(),
+                workgroups: group_count,
+                push_words: &push_words[..bytes.div_ceil(4) as usize],
+                table: &table,
+            })
+        };
+        let repeated = is_watched.then(&mut note).flatten();
+        let program: &Program = own(&*repeated.as_deref().unwrap_or(general).program);
+        let push_constants = push_words.as_ptr().cast();
         let arguments =
             cpu::Dispatch { resources: table.addresses(), push_constants, group_count, base_group };
         let launch = Launch { program, arguments };
-        let start = (profile::is_on() || log::log_enabled!(log::Level::Trace)).then(Instant::now);
+        let is_reported = profile::is_on() || log::log_enabled!(log::Level::Trace);
+        let start = (is_reported || (is_watched && repeated.is_none())).then(Instant::now);
         let work = move |groups, scratch: &mut _| launch.run(groups, scratch);
         let outcome = match code.reflection.may_wait {
             true => self.workers.run_waiting(groups, work),
             false => self.workers.run(groups, &program.cost, work),
         };
         outcome.map_err(|error| error.in_pipeline(code.key))?;
-        if let Some(time) = start.map(|start| start.elapsed()) {
+        start.inspect(|&start| program.pace.measure(start, groups));
+        if let Some(time) = start.filter(|_| is_reported).map(|start| start.elapsed()) {
             profile::ran(code.key, time);
             log::trace!("pipeline {:.8}: {group_count:?} ran in {} us", code.key, time.as_micros());
         }

@@ -7,11 +7,12 @@ mod execute;
 mod heap;
 mod memory;
 mod program;
+mod repeats;
 mod table;
 mod workers;
 
 use crate::command::ImageTransfer;
-use crate::config::{self, Config};
+use crate::config::{self, Config, Specialize};
 use crate::device::linear::{self, Image, Rewritable, formats};
 use crate::device::set_words::SetWords;
 use crate::device::{self, Allocation, Budget, Choices, Described, Properties, SetMemory};
@@ -24,6 +25,7 @@ use llpc::abi::SamplerDescriptor;
 use llpc::cpu::{self, Isa};
 use llpc::{Compiled, Options, Target};
 use program::{LargeScratch, Program};
+use repeats::Repeats;
 use std::sync::{Arc, Once};
 use workers::Workers;
 
@@ -31,6 +33,7 @@ pub struct Adapter {
     isa: Isa,
     coarse: bool,
     threads: usize,
+    specialize: Specialize,
     properties: Properties,
 }
 
@@ -40,7 +43,9 @@ impl Adapter {
         if isa > Isa::host() {
             return Err(config::refuse("LLPC_CPU", format!("this CPU lacks {}", isa.name())));
         }
-        Ok(Self { isa, coarse, threads: config.threads, properties: properties(isa) })
+        // Coarse code has workgroups of its own.
+        let specialize = if coarse { Specialize::Never } else { config.specialize };
+        Ok(Self { isa, coarse, threads: config.threads, specialize, properties: properties(isa) })
     }
 }
 
@@ -94,6 +99,7 @@ impl device::Adapter for Adapter {
             isa: self.isa,
             coarse: self.coarse,
             threads: self.threads,
+            specialize: self.specialize,
             properties: self.properties.clone(),
             heap,
             large_scratch,
@@ -106,6 +112,7 @@ struct Device {
     isa: Isa,
     coarse: bool,
     threads: usize,
+    specialize: Specialize,
     properties: Properties,
     heap: Arc<Heap>,
     large_scratch: Arc<LargeScratch>,
@@ -164,7 +171,7 @@ impl device::Device for Device {
     }
 
     fn executor(&self, progress: Arc<Progress>) -> Result<Box<dyn device::Executor>> {
-        let workers = Workers::new(self.threads);
-        Ok(Box::new(execute::Executor::new(workers, progress, self.rewritable.clone())))
+        let (workers, repeats) = (Workers::new(self.threads), Repeats::new(self.specialize));
+        Ok(Box::new(execute::Executor::new(workers, repeats, progress, self.rewritable.clone())))
     }
 }

@@ -2,7 +2,7 @@
 #![allow(unsafe_code, reason = "calls compiled kernels")]
 
 use super::workers::Cost;
-use crate::device;
+use crate::device::{self, habits::Habits};
 use crate::error::Result;
 use crate::sync::lock;
 use llpc::Compiled;
@@ -20,6 +20,9 @@ pub struct Program {
     kernel: Kernel,
     /// The time of one workgroup.
     pub cost: Cost,
+    /// The same on the clock, with however many threads the last dispatch had.
+    pub pace: Cost,
+    pub habits: Mutex<Habits>,
     /// `None` if a thread's own scratch will do.
     large_scratch: Option<Arc<LargeScratch>>,
 }
@@ -28,7 +31,8 @@ impl Program {
     pub fn load(compiled: &Compiled, large_scratch: Arc<LargeScratch>) -> Result<Self> {
         let kernel = Kernel::load(compiled)?;
         let large_scratch = (kernel.scratch_bytes() > KEPT_BYTES).then_some(large_scratch);
-        Ok(Self { kernel, cost: Cost::default(), large_scratch })
+        let (cost, pace, habits) = (Cost::default(), Cost::none(), Mutex::default());
+        Ok(Self { kernel, cost, pace, habits, large_scratch })
     }
 
     /// Runs some workgroups on the thread that has `own`.

@@ -5,7 +5,7 @@
 use super::memory::pointer;
 use crate::command::{Place, Recording};
 use crate::error::{Error, Result};
-use llpc::abi::{ImageDescriptor, descriptor_stride};
+use llpc::abi::{BufferDescriptor, ImageDescriptor, descriptor_stride};
 use llpc::{Resource, ResourceKind};
 use std::ptr;
 
@@ -59,6 +59,24 @@ impl Table {
 impl Filled<'_> {
     pub fn addresses(&self) -> *const *const u8 {
         self.entries.as_ptr().cast()
+    }
+
+    /// The first descriptor of a resource, or a null one if it is no buffer.
+    pub fn buffer(&self, index: usize) -> BufferDescriptor {
+        let array = ptr::with_exposed_provenance::<BufferDescriptor>(self.entries[index]);
+        // SAFETY: `fill` found at least one descriptor of a buffer there, and it is still borrowed.
+        let read = || unsafe { array.read_unaligned() };
+        self.resources[index].kind.is_buffer().then(read).unwrap_or_default()
+    }
+
+    /// Copies the start of that buffer, as far as its range has whole words.
+    pub fn read_buffer(&self, index: usize, words: &mut [u32]) {
+        let BufferDescriptor { address, range, .. } = self.buffer(index);
+        let first = ptr::with_exposed_provenance::<u32>(address as usize);
+        for (at, word) in (0..range as usize / 4).zip(words) {
+            // SAFETY: a descriptor is cut to its memory, which the kernel is about to read too.
+            *word = unsafe { first.add(at).read_unaligned() };
+        }
     }
 
     /// Where the views of all storage images start.

@@ -40,11 +40,15 @@ impl Default for Cost {
 }
 
 impl Cost {
-    fn of(&self, items: u64) -> u64 {
+    pub fn none() -> Self {
+        Self(AtomicU64::new(0))
+    }
+
+    pub fn of(&self, items: u64) -> u64 {
         self.0.load(Relaxed).saturating_mul(items)
     }
 
-    fn measure(&self, start: Instant, items: u64) {
+    pub fn measure(&self, start: Instant, items: u64) {
         if let Some(each) = (start.elapsed().as_nanos() as u64).checked_div(items) {
             self.0.store(each.max(1), Relaxed);
         }

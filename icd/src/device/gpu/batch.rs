@@ -4,9 +4,9 @@
 //! and all others into a block that is sent ahead of the chain.
 
 use super::chain::{Chain, Link};
-use super::habits::ResourceSet;
 use super::program::Chosen;
 use crate::command::{Descriptors, Place, Recording};
+use crate::device::habits::ResourceSet;
 use crate::memory::DeviceAddress;
 use llpc::abi::{BUFFER_ALIGNMENT, BufferDescriptor, ImageDescriptor, descriptor_stride};
 use llpc::{Launch, Order, Placement, Resource, ResourceKind};
@@ -37,20 +37,11 @@ impl Arguments {
 
     /// The buffers that overlap none of those `written`. That is not known of an array's.
     pub fn unwritten(&self, resources: &[Resource], written: &[u32]) -> ResourceSet {
-        let end = |buffer: &BufferDescriptor| buffer.address + u64::from(buffer.range);
-        let mut unwritten = self.lone_buffers;
-        for (index, resource) in written.iter().map(|&it| (it as usize, &resources[it as usize])) {
-            let written = &self.slots[index];
-            let is_clear = |read: usize| {
-                let other = &self.slots[read];
-                read != index && (end(other) <= written.address || end(written) <= other.address)
-            };
-            if resource.kind.is_buffer() {
-                unwritten =
-                    unwritten.filter(|read| Launch::holds_descriptor(resource) && is_clear(read));
-            }
-        }
-        unwritten
+        let written = written.iter().map(|&it| it as usize);
+        self.lone_buffers
+            .apart_from(written.filter(|&it| resources[it].kind.is_buffer()), |index| {
+                Launch::holds_descriptor(&resources[index]).then(|| self.slots[index])
+            })
     }
 
     pub fn whole_vectors(&self) -> ResourceSet {

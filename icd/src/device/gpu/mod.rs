@@ -11,7 +11,6 @@ mod completion;
 pub mod cuda;
 mod execute;
 mod graphs;
-mod habits;
 mod library;
 mod program;
 mod runtime;

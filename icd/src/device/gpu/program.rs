@@ -1,9 +1,8 @@
 //! A pipeline's kernels, loaded on a GPU.
 
 use super::Context;
-use super::habits::Habits;
 use super::runtime::Kernel;
-use crate::device;
+use crate::device::{self, habits::Habits};
 use crate::error::{Error, Result};
 use llpc::cache::Key;
 use llpc::{Compiled, ComputePipeline, KernelShape, Launch};

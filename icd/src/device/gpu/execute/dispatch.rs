@@ -5,8 +5,8 @@ use crate::command::{Dispatch, Grid, Recording};
 use crate::config::Specialize;
 use crate::device::gpu::batch::Arguments;
 use crate::device::gpu::completion::Effect;
-use crate::device::gpu::habits::Site;
 use crate::device::gpu::program::Program;
+use crate::device::habits::{Site, Worth};
 use crate::device::linear::{Mover, Pattern};
 use crate::device::own;
 use crate::error::Result;
@@ -44,7 +44,7 @@ impl Executor {
             &bytemuck::cast_slice(&recording.data[dispatch.push_constants..])[..bytes.div_ceil(4)];
         let workgroups = (base == [0; 3]).then_some(count);
         let repeated = workgroups.and_then(|workgroups| {
-            let is_robust = code.variants.as_ref().is_some_and(|variants| variants.is_robust());
+            let is_robust = code.variants.is_robust();
             let whole_vectors =
                 if is_robust { arguments.whole_vectors() } else { Default::default() };
             let unwritten = arguments.unwritten(resources, &general.launch.written);
@@ -87,7 +87,7 @@ impl Executor {
         code: &Code,
         arguments: &mut Arguments,
     ) -> Result<Option<(Arc<Loaded>, Bound)>> {
-        let Some(variants) = code.variants.as_ref().filter(|it| !it.awaited.is_empty()) else {
+        let Some(variants) = code.awaiting() else {
             return Ok(None);
         };
         let (mut bound, mut handles) = (Bound::default(), Vec::new());
@@ -120,8 +120,9 @@ impl Executor {
     ) -> Option<Arc<Loaded>> {
         let (specialize, waits) =
             (self.context.specialize, self.context.specialize == Specialize::Always);
-        let variants = code.variants.as_ref().filter(|_| specialize != Specialize::Never)?;
-        lock(&general.habits).note(site, push_words, waits, |repeated| {
+        let variants = (specialize != Specialize::Never).then_some(&code.variants)?;
+        let worth = if waits { Worth::AtOnce } else { Worth::Share(1.0) };
+        lock(&general.habits).note(site, push_words, worth, |repeated| {
             variants.start(
                 Bound { repeated: Some(repeated), ..bound.cloned().unwrap_or_default() },
                 waits,

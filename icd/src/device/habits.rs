@@ -4,7 +4,8 @@
 //! knows them has no loops, divisions or tests left, and can start all of its loads at once.
 
 use crate::pipeline::{Loaded, Pending};
-use llpc::Repeated;
+use llpc::abi::BufferDescriptor;
+use llpc::{Repeated, Resource};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -32,6 +33,30 @@ pub struct Site {
 pub struct ResourceSet(pub u64);
 
 impl ResourceSet {
+    pub fn of(resources: &[Resource], is_member: impl Fn(&Resource) -> bool) -> Self {
+        let members = (0..u64::BITS).zip(resources).filter(|(_, resource)| is_member(resource));
+        Self(members.map(|(index, _)| 1 << index).sum())
+    }
+
+    /// Those of these buffers that overlap none of the `written`. An array of them has no
+    /// `descriptor`, and may overlap all.
+    pub fn apart_from(
+        self,
+        written: impl Iterator<Item = usize>,
+        descriptor: impl Fn(usize) -> Option<BufferDescriptor>,
+    ) -> Self {
+        let end = |buffer: BufferDescriptor| buffer.address + u64::from(buffer.range);
+        let are_apart = |(one, other): (_, BufferDescriptor)| {
+            end(one) <= other.address || end(other) <= one.address
+        };
+        written.fold(self, |rest, index| {
+            let written = descriptor(index);
+            rest.filter(|read| {
+                read != index && written.zip(descriptor(read)).is_some_and(are_apart)
+            })
+        })
+    }
+
     pub fn members(self) -> impl Iterator<Item = u32> {
         let rests = std::iter::successors(Some(self.0), |rest| Some(rest & rest.wrapping_sub(1)));
         rests.take_while(|&rest| rest != 0).map(u64::trailing_zeros)
@@ -40,6 +65,14 @@ impl ResourceSet {
     pub fn filter(self, is_kept: impl Fn(usize) -> bool) -> Self {
         Self(self.members().filter(|&index| is_kept(index as usize)).map(|index| 1 << index).sum())
     }
+}
+
+/// How far one dispatch brings its habit toward code of its own.
+#[derive(Clone, Copy)]
+pub enum Worth {
+    AtOnce,
+    /// The shares must add up to one, over [`REPEATS`] dispatches or more.
+    Share(f32),
 }
 
 #[derive(Default)]
@@ -57,12 +90,13 @@ struct Habit {
     /// `None` for a word that varies.
     push_words: Vec<Option<u32>>,
     dispatches: u32,
+    shares: f32,
     code: Option<Pending>,
 }
 
 impl Habit {
     fn new(push_words: impl Iterator<Item = Option<u32>>) -> Self {
-        Self { push_words: push_words.collect(), dispatches: 0, code: None }
+        Self { push_words: push_words.collect(), dispatches: 0, shares: 0.0, code: None }
     }
 
     fn fits(&self, words: &[u32]) -> bool {
@@ -71,13 +105,12 @@ impl Habit {
 }
 
 impl Habits {
-    /// Counts a dispatch, and gives its own code once that is ready. `compile` starts on such code,
-    /// at once if `is_eager`.
+    /// Counts a dispatch, and gives its own code once that is ready. `compile` starts on such code.
     pub fn note(
         &mut self,
         site: &Site,
         words: &[u32],
-        is_eager: bool,
+        worth: Worth,
         compile: impl FnOnce(Repeated) -> Pending,
     ) -> Option<Arc<Loaded>> {
         let exact = || Habit::new(words.iter().copied().map(Some));
@@ -104,16 +137,21 @@ impl Habits {
         }
         let habit = all.get_mut(position).unwrap_or(common);
         habit.dispatches = habit.dispatches.saturating_add(1);
-        if habit.code.is_none()
-            && (is_eager || habit.dispatches >= REPEATS)
-            && self.variants < MOST_VARIANTS
-        {
+        let is_due = match worth {
+            Worth::AtOnce => true,
+            Worth::Share(share) => {
+                habit.shares += share;
+                habit.dispatches >= REPEATS && habit.shares >= 1.0
+            }
+        };
+        if habit.code.is_none() && is_due && self.variants < MOST_VARIANTS {
             self.variants += 1;
             habit.code = Some(compile(Repeated {
                 workgroups: site.workgroups,
                 push_words: habit.push_words.clone(),
                 unwritten: site.unwritten.members().collect(),
                 whole_vectors: site.whole_vectors.members().collect(),
+                ..Repeated::default()
             }));
         }
         habit.code.as_ref()?.get().cloned()
@@ -129,7 +167,7 @@ mod tests {
         let (mut habits, mut asked) = (Habits::default(), Vec::new());
         let site = Site::default();
         for words in dispatches {
-            habits.note(&site, &words, false, |repeated| {
+            habits.note(&site, &words, Worth::Share(1.0 / 16.0), |repeated| {
                 asked.push(repeated.push_words);
                 Pending::default()
             });
@@ -141,6 +179,11 @@ mod tests {
     fn constants_that_take_turns_each_get_code() {
         let asked = variants((0..100).map(|turn| [7, turn % 2]));
         assert_eq!(asked, [[Some(7), Some(0)], [Some(7), Some(1)]]);
+    }
+
+    #[test]
+    fn a_habit_waits_until_its_shares_add_up() {
+        assert_eq!([15, 16].map(|times| variants((0..times).map(|_| [7, 7])).len()), [0, 1]);
     }
 
     #[test]
