@@ -64,7 +64,21 @@ macro_rules! ensure {
 
 pub(crate) use {ensure, invalid};
 
+/// Stands before `file:line` in the parentheses that end a message of the reader.
+pub(crate) const SOURCE_MARK: &str = " at ";
+
 impl Error {
+    /// The source file and line of the offending instruction, if the module gives them.
+    pub fn source_line(&self) -> Option<(&str, u32)> {
+        let (Self::Invalid { reason: text, .. } | Self::Unsupported { feature: text }) = self
+        else {
+            return None;
+        };
+        let (_, place) = text.strip_suffix(')')?.rsplit_once(" (Op")?;
+        let (file, line) = place.split_once(SOURCE_MARK)?.1.rsplit_once(':')?;
+        Some((file, line.parse().ok()?))
+    }
+
     /// Places an [`Error::Invalid`] that has no place yet.
     pub(crate) fn at_word(self, word: usize) -> Self {
         match self {

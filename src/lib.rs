@@ -46,9 +46,10 @@ pub use error::{Error, Result};
 pub use features::{capabilities, extensions};
 pub use model::{
     Awaited, BlockLayout, BlockMember, Bound, Compiled, Component, Denormals, Emit, FloatControls,
-    KernelShape, KnownBuffer, Launch, LayoutNode, MatrixKind, NodeContent, NodeKind, Optimization,
-    Options, Order, Placement, Qualifiers, Reflection, Repeated, Resource, ResourceKind,
-    ResourceLayout, SamplerState, Shader, Specialization, Stage, Statistics, Texture, ViewState,
+    ImageShape, KernelShape, KnownBuffer, Launch, LayoutNode, MatrixKind, NodeContent, NodeKind,
+    OccupancyLimit, Optimization, Options, Order, Placement, Qualifiers, Reflection, Repeated,
+    Resource, ResourceKind, ResourceLayout, SamplerState, Shader, Specialization,
+    SpecializationConstant, Stage, Statistics, StructLayout, Texture, ViewState,
     specialization_value,
 };
 pub use pipeline::{

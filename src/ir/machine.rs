@@ -59,7 +59,7 @@ pub enum Architecture {
 impl Architecture {
     fn triple(self) -> TargetTriple {
         TargetTriple::create(match self {
-            Self::Amdgpu => "amdgcn--amdpal",
+            Self::Amdgpu => "amdgcn-unknown-amdpal",
             Self::Nvptx => "nvptx64-nvidia-cuda",
             Self::X86 => "x86_64-unknown-linux-gnu",
         })
@@ -147,8 +147,20 @@ impl Machine {
         let triple = architecture.triple();
         let (relocation, model) = (RelocMode::PIC, CodeModel::Default);
         let target = Target::from_triple(&triple).ok()?;
-        target
-            .create_target_machine(&triple, processor, features, level, relocation, model)
-            .map(Self)
+        let machine =
+            target.create_target_machine(&triple, processor, features, level, relocation, model)?;
+        // Only its comments show which instructions are spills.
+        machine.set_asm_verbosity(triple.as_str().to_bytes().starts_with(b"amdgcn"));
+        Some(Self(machine))
+    }
+
+    /// The command that makes an object of this machine's assembly.
+    pub fn assembler_command(&self) -> String {
+        format!(
+            "llvm-mc -filetype=obj -triple={} -mcpu={} -mattr={}",
+            self.0.get_triple().as_str().to_string_lossy(),
+            self.0.get_cpu().to_string_lossy(),
+            self.0.get_feature_string().to_string_lossy()
+        )
     }
 }

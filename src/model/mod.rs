@@ -18,11 +18,11 @@ pub use launch::{KernelShape, Launch, Order, Placement};
 pub use layout::{LayoutNode, NodeContent, NodeKind, ResourceLayout};
 pub use matrix::{Component, MatrixKind};
 pub use options::{Emit, Optimization, Options};
-pub use output::{Compiled, Statistics};
+pub use output::{Compiled, OccupancyLimit, Statistics};
 pub use pass::{Pass, Unit};
 pub use reflection::{
-    BlockLayout, BlockMember, Denormals, FloatControls, Qualifiers, Reflection, Resource,
-    ResourceKind,
+    BlockLayout, BlockMember, Denormals, FloatControls, ImageShape, Qualifiers, Reflection,
+    Resource, ResourceKind, SpecializationConstant, StructLayout,
 };
 pub use runner::Runner;
 pub use shader::{Shader, Specialization, Stage, specialization_value};

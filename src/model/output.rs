@@ -46,4 +46,25 @@ pub struct Statistics {
     pub vector_registers: Option<u32>,
     /// Waves that fit one SIMD unit at once.
     pub occupancy: Option<u32>,
+    /// Why no more fit.
+    pub occupancy_limit: Option<OccupancyLimit>,
+}
+
+/// What a SIMD unit runs out of first. With no more than `goal` of it, it would hold more waves,
+/// unless something else runs out just as soon.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "each is a figure of `Statistics`")]
+pub enum OccupancyLimit {
+    /// It holds no more waves of any shader.
+    WaveSlots,
+    VectorRegisters {
+        goal: u32,
+    },
+    ScalarRegisters {
+        goal: u32,
+    },
+    WorkgroupMemory {
+        goal: u32,
+    },
 }

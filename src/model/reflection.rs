@@ -15,6 +15,10 @@ pub struct Reflection {
     pub resources: Vec<Resource>,
     /// The push constant block, if the entry point uses one.
     pub push_constants: Option<BlockLayout>,
+    /// The structs inside those blocks, each once, and after those that it holds.
+    pub structs: Vec<StructLayout>,
+    /// The module's specialization constants, in declaration order.
+    pub specialization_constants: Vec<SpecializationConstant>,
     /// Whether the result can depend on the subgroup size.
     pub uses_subgroups: bool,
     /// Whether it asks which of an NVIDIA GPU's multiprocessors or warps it runs on.
@@ -49,8 +53,39 @@ pub struct Resource {
     pub count: Option<u32>,
     /// The layout of a buffer's block.
     pub block: Option<BlockLayout>,
+    /// The type of an image or a texel buffer.
+    pub image: Option<ImageShape>,
     /// What the shader says of its memory.
     pub qualifiers: Qualifiers,
+}
+
+/// What a shader declares an image to be.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ImageShape {
+    /// SPIR-V's name: `1D`, `2D`, `3D`, `Cube`, `Rect` or `Buffer`.
+    pub dimension: String,
+    /// Whether it has layers.
+    pub arrayed: bool,
+    /// Whether it has several samples for each texel.
+    pub multisampled: bool,
+    /// SPIR-V's name, such as `Rgba16f`. `None` leaves it to the view.
+    pub format: Option<String>,
+}
+
+/// A constant that a pipeline can set.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SpecializationConstant {
+    /// Its `SpecId`.
+    pub id: u32,
+    /// Its debug name, or empty.
+    pub name: String,
+    /// Its type, as GLSL writes it.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// The module's value, as a literal such as `-3`, `1.5` or `true`.
+    pub default: String,
+    /// The value that was compiled in.
+    pub value: String,
 }
 
 /// What a shader's decorations say of the memory behind a [`Resource`].
@@ -97,8 +132,18 @@ pub struct BlockLayout {
     pub members: Vec<BlockMember>,
 }
 
-/// A member of a block.
+/// A struct inside a block.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StructLayout {
+    /// Its debug name, or else its id, as in `%12`.
+    pub name: String,
+    /// Its members, with offsets from its own start.
+    pub layout: BlockLayout,
+}
+
+/// A member of a block.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct BlockMember {
     /// Its debug name, or empty.
     pub name: String,
@@ -106,6 +151,17 @@ pub struct BlockMember {
     pub offset: u32,
     /// Its size in bytes.
     pub size: u32,
+    /// Its type, as GLSL writes it: `vec4`, `mat4x3`, `Light[8]` or `float[]`.
+    #[serde(rename = "type")]
+    pub ty: String,
+    /// The bytes between elements, for each level of arrays from the outermost.
+    pub array_strides: Vec<u32>,
+    /// For matrices, the bytes between columns, or between rows if it is `row_major`.
+    pub matrix_stride: Option<u32>,
+    /// Whether it holds matrices that are stored by rows.
+    pub row_major: bool,
+    /// For a struct or an array of structs, its place in [`Reflection::structs`].
+    pub struct_index: Option<u32>,
 }
 
 /// The execution modes that govern one float width.

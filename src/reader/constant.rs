@@ -24,6 +24,9 @@ impl<'a> Translator<'a> {
         if self.index.decorations(inst.id).built_in == Some(BuiltIn::WorkgroupSize as u32) {
             operand = Operand::new(ty, self.workgroup_size_constant(operand.value()?)?.into())?;
         }
+        if let Some(id) = self.index.decorations(inst.id).spec_id {
+            self.describe_constant(inst, id, ty);
+        }
         self.define(inst.id, operand);
         Ok(())
     }

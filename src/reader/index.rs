@@ -200,7 +200,7 @@ impl<'a> Index<'a> {
 
     /// The entry point of `model` that is called `wanted`, or the first: its function and its name.
     pub fn entry_point(&self, model: ExecutionModel, wanted: Option<&str>) -> Result<(Id, String)> {
-        let mut other_stage = None;
+        let (mut other_stage, mut other_names) = (None, Vec::new());
         for inst in self.declarations().filter(|inst| inst.op == Op::EntryPoint) {
             let name = inst.string(2).map_err(|error| error.at_word(inst.position))?;
             if wanted.is_none_or(|wanted| wanted == name) {
@@ -208,12 +208,21 @@ impl<'a> Index<'a> {
                     stage if stage == model => return Ok((inst.word(1)?, name.into_owned())),
                     stage => other_stage = other_stage.or(Some(stage)),
                 }
+            } else if inst.word(0) == Ok(model as u32) {
+                other_names.push(format!("`{:.256}`", name.escape_debug().to_string()));
             }
         }
         Err(match (other_stage, wanted) {
             (Some(ExecutionModel::Kernel), _) => Error::unsupported("an OpenCL kernel"),
             (Some(stage), _) => Error::unsupported(format!("the {stage:?} stage")),
-            (None, Some(name)) => Error::Pipeline(format!("no entry point is named `{name}`")),
+            (None, Some(name)) => Error::Pipeline(format!(
+                "no entry point is named `{name}`; the module has {}",
+                if other_names.is_empty() {
+                    "none for compute".into()
+                } else {
+                    other_names.join(", ")
+                }
+            )),
             (None, None) => Error::Pipeline("the module has no entry point".into()),
         })
     }

@@ -21,6 +21,7 @@ mod convert;
 mod cooperative;
 mod decorations;
 mod derivative;
+mod describe;
 mod elementary;
 mod extended;
 mod float;
@@ -90,6 +91,7 @@ pub fn read(
         subgroup_size,
         factor_lanes,
         reflection: Reflection { entry_point, uses_subgroups, ..Reflection::default() },
+        described_structs: FxHashMap::default(),
         freedom: [rounding::DEFAULT_FREEDOM; 3],
         quads: None,
         types: types::Types::default(),
@@ -121,6 +123,8 @@ struct Translator<'a> {
     subgroup_size: Option<u32>,
     factor_lanes: Option<u32>,
     reflection: Reflection,
+    /// The place of each struct type in [`Reflection::structs`].
+    described_structs: FxHashMap<Id, u32>,
     /// The fast-math mode of undecorated operations, for each float width.
     freedom: [spirv::FPFastMathMode; 3],
     /// How invocations are grouped for derivatives, if they are.

@@ -2,6 +2,7 @@
 
 use super::index::{ExtendedSet, Index};
 use super::words::{HEADER_WORDS, Id, Instruction};
+use crate::error::SOURCE_MARK;
 use crate::{Error, Result};
 use spirv::{NonsemanticShaderDebuginfo100Op as DebugOp, Op};
 
@@ -54,7 +55,7 @@ impl Index<'_> {
             let before = self.instructions(HEADER_WORDS..inst.position);
             let position = before.fold(None, |position, inst| self.position_after(inst, position));
             match position.map(|position| (self.file_name(position.file), position.line)) {
-                Some((Ok(file), line)) => format!("Op{:?} at {file}:{line}", inst.op),
+                Some((Ok(file), line)) => format!("Op{:?}{SOURCE_MARK}{file}:{line}", inst.op),
                 _ if inst.id != 0 => format!("%{} = Op{:?}", inst.id, inst.op),
                 _ => format!("Op{:?}", inst.op),
             }

@@ -6,7 +6,7 @@ use super::{Data, Flags, Id, Instruction, Kind, Operand, Translator, Ty, marks};
 use crate::abi::BUFFER_ALIGNMENT;
 use crate::error::{ensure, invalid};
 use crate::ir::{Call, Handle, IntPredicate, Opcode, Space, Value};
-use crate::model::{BlockLayout, BlockMember, Qualifiers, Resource, ResourceKind};
+use crate::model::{Qualifiers, Resource, ResourceKind};
 use crate::{Error, Result, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Dim, Op, StorageClass};
@@ -163,6 +163,7 @@ impl<'a> Translator<'a> {
             kind,
             count: ty.flat_length(),
             block,
+            image: super::describe::image_shape(inner),
             qualifiers: Qualifiers {
                 read_only: on_all.contains(Flags::NON_WRITABLE),
                 coherent: on_any.contains(Flags::COHERENT),
@@ -172,25 +173,6 @@ impl<'a> Translator<'a> {
         });
         limits::RESOURCES.check(self.reflection.resources.len())?;
         Ok(Handle { resource, element: self.b.u32(0) })
-    }
-
-    fn block_layout(&mut self, ty: Ty<'a>) -> Result<BlockLayout> {
-        let Kind::Struct(members) = ty.kind else {
-            return Err(invalid!("a block is not a struct"));
-        };
-
-        let size = self.explicit_size(ty)?;
-        let members = (0..).zip(members).filter_map(|(index, member)| {
-            let (offset, size) = member.explicit_extent(ty.id, index).ok()?;
-            Some(BlockMember {
-                name: self.index.name(ty.id, Some(index)),
-                offset,
-                size: size as u32,
-            })
-        });
-        let members: Vec<_> = members.collect();
-        self.charge(members.iter().map(|member| 1 + member.name.len() as u64 / 64).sum())?;
-        Ok(BlockLayout { size, members })
     }
 
     pub(super) fn local_variable(&mut self, inst: Instruction<'a>) -> Result<Operand<'a>> {

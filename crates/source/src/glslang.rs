@@ -1,7 +1,7 @@
 //! GLSL and HLSL through glslang.
 
 use crate::program::Program;
-use crate::text::quote_line;
+use crate::text::{at_line, quote_line};
 use crate::{Environment, Error, Options, Result, Shader, resident};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -126,10 +126,9 @@ fn explain_error(error: &str, name: &Path, text: &str) -> String {
         quote_line(&mut report, text, number);
     } else if number == 1 && crate::read(file).is_ok_and(|it| it.starts_with("\u{FEFF}".as_bytes()))
     {
-        report =
-            format!("{}: glslang cannot include a file with a byte order mark", file.display());
+        report = at_line(file, 1, "glslang cannot include a file with a byte order mark");
     } else {
-        report = error.to_owned();
+        report = at_line(file, number, message);
         quote_line(&mut report, &crate::read_text(file).unwrap_or_default(), number);
     }
     report

@@ -20,7 +20,7 @@ mod text;
 pub use environment::Environment;
 pub use hlsl::RegisterShifts;
 pub use spirv_tools::{disassemble, disassemble_at, is_validator_outdated, optimize, validate};
-pub use text::{decode_text, read_text};
+pub use text::{at_line, decode_text, in_file, read_text};
 
 use std::path::{Path, PathBuf};
 
@@ -64,6 +64,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// Says that the text which was compiled is that of `file`.
+    pub fn in_file(self, file: &Path) -> Self {
+        match self {
+            Self::Rejected(report) => Self::Rejected(in_file(&report, file)),
+            other => other,
+        }
+    }
+
     fn io(action: impl std::fmt::Display) -> impl FnOnce(std::io::Error) -> Self {
         move |cause| Self::Io { action: action.to_string(), cause }
     }
@@ -150,11 +158,12 @@ pub fn compile(language: Language, text: &str, options: &Options) -> Result<Shad
 /// Compiles a file in the given language, whatever its suffix.
 pub fn compile_file(language: Language, path: &Path, options: &Options) -> Result<Shader> {
     let text = read_text(path)?;
-    match language {
+    let shader = match language {
         Language::Assembly => compile(language, &text, options),
         Language::Glsl => glslang::glsl(glslang::Input::file(path, &text), options),
         Language::Hlsl => hlsl::compile(glslang::Input::file(path, &text), options),
-    }
+    };
+    shader.map_err(|error| error.in_file(path))
 }
 
 /// Reads a `.spv` file, which needs no outside program, or compiles a source file by its suffix.

@@ -28,3 +28,18 @@ pub fn quote_line(report: &mut String, text: &str, number: usize) {
         report.push_str(&format!("\n{number:>5} | {}", line.trim_end()));
     }
 }
+
+/// A message in the form that editors and build systems jump to.
+pub fn at_line(file: &Path, number: usize, message: impl std::fmt::Display) -> String {
+    format!("{}:{number}: error: {message}", file.display())
+}
+
+/// Puts the name of `file` on the messages of a report that start with `line N: `.
+pub fn in_file(report: &str, file: &Path) -> String {
+    let place = |line: &str| {
+        let (number, message) = line.strip_prefix("line ")?.split_once(": ")?;
+        Some(at_line(file, number.parse().ok()?, message))
+    };
+    let lines = report.lines().map(|line| place(line).unwrap_or_else(|| line.to_owned()));
+    lines.collect::<Vec<_>>().join("\n")
+}

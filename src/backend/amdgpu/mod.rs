@@ -115,11 +115,17 @@ impl Passes for Plan {
     ];
 
     fn emit(&self, runner: &mut Runner<'_>) -> Result<Code> {
-        let bytes = runner.emit(OutputKind::Object)?;
+        let in_scratch =
+            runner.step("explain-scratch", |_, module| Ok(private::explain(module)))?;
+        let mut bytes = runner.emit(OutputKind::Object)?;
         let unit = &mut runner.unit;
         unit.statistics.subgroup_size = self.wave_size;
         if unit.options.emit == Emit::Binary {
             unit.statistics = statistics::read(&bytes, self, unit.reflection.invocations())?;
+            unit.remarks
+                .extend(in_scratch.into_iter().filter(|_| unit.statistics.private_bytes > 0));
+        } else if unit.options.emit == Emit::Assembly {
+            bytes.splice(..0, format!("; {}\n", self.machine()?.assembler_command()).into_bytes());
         }
         Ok(Code { bytes, launch: None })
     }

@@ -1,7 +1,7 @@
 //! Keeps small private arrays in registers, even where their index is a variable.
 
 use crate::Result;
-use crate::ir::{Builder, Function, Opcode, PrivateArray, Type, Value};
+use crate::ir::{Builder, Function, Module, Opcode, PrivateArray, Type, Value};
 use crate::model::Unit;
 
 /// The longest run of registers that an instruction can index.
@@ -62,4 +62,22 @@ fn rewrite<'c>(b: &Builder<'c>, instruction: Value<'c>, variable: Value<'c>, ty:
     let insert = |whole, (index, lane)| b.insert_element(whole, lane, index);
     b.store(indices.zip(lanes).fold(whole, insert), variable, 4);
     instruction.erase();
+}
+
+/// Says what needs scratch in a finished module, but for spills.
+pub fn explain(module: Module<'_>) -> Vec<String> {
+    let functions = module.functions().into_iter().filter(|function| function.entry().is_some());
+    let functions: Vec<_> = functions.collect();
+    let explain_array = |array: PrivateArray<'_>| {
+        let indexed = array.steps.iter().filter(|step| !step.operand(1).is_constant());
+        let cause = match indexed.map(|step| step.line()).max() {
+            Some(Some(line)) => format!(", as line {line} indexes it by a variable"),
+            Some(None) => ", as it is indexed by a variable".to_owned(),
+            None => String::new(),
+        };
+        format!("a private variable of {} bytes is in scratch{cause}", array.bytes)
+    };
+    let arrays = functions.iter().flat_map(|&function| PrivateArray::all_in(function));
+    let calls = "the shader is cut into functions, which keep values in scratch across calls";
+    arrays.map(explain_array).chain((functions.len() > 1).then(|| calls.to_owned())).collect()
 }

@@ -2,13 +2,16 @@
 
 use super::Plan;
 use super::limits::MAX_WORKGROUP_BYTES;
-use crate::model::Statistics;
+use crate::model::{OccupancyLimit, Statistics};
 use crate::{Error, Result};
 use object::read::elf::{ElfFile64, SectionHeader};
 use object::{LittleEndian, Object, ObjectSymbol, SymbolKind};
 use serde::Deserialize;
 
 const NT_AMDGPU_METADATA: u32 = 32;
+
+/// The step in which a workgroup gets LDS.
+const LDS_GRANULE: u32 = 512;
 
 #[derive(Deserialize)]
 struct Note {
@@ -44,6 +47,7 @@ struct Stage {
 pub fn read(elf: &[u8], plan: &Plan, invocations: u32) -> Result<Statistics> {
     let (code_bytes, stage) =
         parse(elf).ok_or_else(|| Error::internal("codegen", "the ELF has no code or metadata"))?;
+    let (waves, limit) = occupancy(stage, plan, invocations);
     Ok(Statistics {
         code_bytes,
         subgroup_size: plan.wave_size,
@@ -51,7 +55,8 @@ pub fn read(elf: &[u8], plan: &Plan, invocations: u32) -> Result<Statistics> {
         private_bytes: stage.scratch_bytes,
         scalar_registers: Some(stage.sgprs),
         vector_registers: Some(stage.vgprs),
-        occupancy: Some(occupancy(stage, plan, invocations)),
+        occupancy: Some(waves),
+        occupancy_limit: Some(limit),
     })
 }
 
@@ -67,13 +72,24 @@ fn parse(elf: &[u8]) -> Option<(u32, Stage)> {
 }
 
 /// The waves that fit one SIMD unit, by whichever of registers and LDS runs out first.
-fn occupancy(stage: Stage, plan: &Plan, invocations: u32) -> u32 {
+fn occupancy(stage: Stage, plan: &Plan, invocations: u32) -> (u32, OccupancyLimit) {
     let gpu = plan.gpu;
-    let (vgpr_file, granule) = gpu.vector_register_file(plan.wave_size);
-    let by_vgprs = vgpr_file / stage.vgprs.max(1).next_multiple_of(granule);
-    let by_sgprs = (gpu.scalar_register_file())
-        .map_or(u32::MAX, |(file, granule)| file / stage.sgprs.max(1).next_multiple_of(granule));
-    let workgroups = MAX_WORKGROUP_BYTES / stage.lds_bytes.max(1);
-    let waves = workgroups * invocations.div_ceil(plan.wave_size);
-    gpu.max_waves().min(by_vgprs).min(by_sgprs).min(waves.div_ceil(gpu.simds_per_compute_unit()))
+    let by_registers = |(file, granule): (u32, u32), used: u32| {
+        let waves = file / used.max(1).next_multiple_of(granule);
+        (waves, file / (waves + 1) / granule * granule)
+    };
+    let mut limits = vec![(gpu.max_waves(), OccupancyLimit::WaveSlots)];
+    let (waves, goal) = by_registers(gpu.vector_register_file(plan.wave_size), stage.vgprs);
+    limits.push((waves, OccupancyLimit::VectorRegisters { goal }));
+    if let Some((waves, goal)) = gpu.scalar_register_file().map(|it| by_registers(it, stage.sgprs))
+    {
+        limits.push((waves, OccupancyLimit::ScalarRegisters { goal }));
+    }
+    let (in_workgroup, simds) =
+        (invocations.div_ceil(plan.wave_size), gpu.simds_per_compute_unit());
+    let waves = (MAX_WORKGROUP_BYTES / stage.lds_bytes.max(1) * in_workgroup).div_ceil(simds);
+    let workgroups_wanted = waves * simds / in_workgroup + 1;
+    let goal = MAX_WORKGROUP_BYTES / workgroups_wanted / LDS_GRANULE * LDS_GRANULE;
+    limits.push((waves, OccupancyLimit::WorkgroupMemory { goal }));
+    limits.iter().fold(limits[0], |least, &next| if next.0 < least.0 { next } else { least })
 }

@@ -56,9 +56,9 @@ fn run_one(context: &Context<'_>) -> Outcome {
         console.report(&report::json(job, flags, &result));
     }
     match result {
-        Ok(compiled) => {
-            if let Some(compiled) = compiled.filter(|_| !flags.json) {
-                console.report(&report::tables(job, flags, &compiled));
+        Ok(builds) => {
+            if !flags.json {
+                console.report(&report::tables(job, flags, &builds));
             }
             Outcome::Compiled
         }

@@ -84,8 +84,11 @@ impl Console {
     pub fn job_failure(&self, input: &Path, failure: &Failure) {
         let (code, input) = (failure.code(), input.display());
         if matches!(failure, Failure::PipeSyntax(_)) {
-            self.diagnostic(&format!("{input}: {failure}\n"));
+            let name = if failure.has_place() { String::new() } else { format!("{input}: ") };
+            self.diagnostic(&format!("{name}{failure}\n"));
             self.log(&format!("ERROR: {code}Failed to parse input file: {input}\n"));
+        } else if failure.has_place() {
+            self.log(&format!("{failure}\nERROR: {code}Failed to compile {input}\n"));
         } else {
             self.log(&format!("ERROR: {code}{input}: {failure}\n"));
         }

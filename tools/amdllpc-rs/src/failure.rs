@@ -33,6 +33,28 @@ impl Failure {
         Self::Unavailable(format!("cannot {action} {}: {cause}", path.display()))
     }
 
+    /// Whether its lines start with `file:line:`.
+    pub fn has_place(&self) -> bool {
+        let is_placed = |line: &str| {
+            let (_, number) = line.split_once(": error: ")?.0.rsplit_once(':')?;
+            number.parse::<u32>().ok()
+        };
+        self.to_string().lines().next().and_then(is_placed).is_some()
+    }
+
+    /// The same kind of failure, in other words.
+    pub fn reworded(mut self, reword: impl FnOnce(&str) -> String) -> Self {
+        let (Self::Usage(text)
+        | Self::Invalid(text)
+        | Self::PipeSyntax(text)
+        | Self::NotCompute(text)
+        | Self::Unsupported(text)
+        | Self::Unavailable(text)
+        | Self::Internal(text)) = &mut self;
+        *text = reword(text);
+        self
+    }
+
     /// What amdllpc prints between `ERROR: ` and the message.
     pub fn code(&self) -> &'static str {
         match self {
@@ -63,15 +85,6 @@ impl From<llpc_source::Error> for Failure {
         match error {
             Error::MissingProgram { .. } | Error::Io { .. } => Self::Unavailable(error.to_string()),
             _ => Self::Invalid(error.to_string()),
-        }
-    }
-}
-
-impl From<llpc::pipe::Error> for Failure {
-    fn from(error: llpc::pipe::Error) -> Self {
-        match error {
-            llpc::pipe::Error::NotCompute(_) => Self::NotCompute(error.to_string()),
-            _ => Self::PipeSyntax(error.to_string()),
         }
     }
 }

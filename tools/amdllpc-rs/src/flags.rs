@@ -20,6 +20,7 @@ Options take one dash or two. The manual, amdllpc-rs.md, has the rest of them.
 Examples:
   amdllpc-rs -gfxip=11.0 blur.comp                   writes blur.elf
   amdllpc-rs -gfxip=gfx1201 -S -g -o - blur.comp     shows assembly with source lines
+  amdllpc-rs -gfxip=10.3,11.0,12.0 -stats blur.comp  compares three GPUs
   amdllpc-rs -target=nvptx -spec=RADIUS=4 blur.spv   writes blur.ptx
   amdllpc-rs -gfxip=11.0 -stats -o out shaders/      compiles a folder on all cores";
 
@@ -36,9 +37,12 @@ pub struct Flags {
     /// amdgpu (the default), nvptx, cpu or spirv
     #[arg(long, default_value = "amdgpu", hide_default_value = true, hide_possible_values = true)]
     pub target: TargetName,
-    /// AMD GPU, as 11.0 or gfx1100 [default: 10.1]
-    #[arg(long, value_name = "GPU")]
-    gfxip: Option<amdgpu::Gpu>,
+    /// Reads the inputs as this, whatever their suffix
+    #[arg(short = 'x', long = "language", value_name = "LANGUAGE")]
+    pub language: Option<Language>,
+    /// AMD GPU, as 11.0 or gfx1100, or several to compare [default: 10.1]
+    #[arg(long, value_name = "GPU,...", value_delimiter = ',', action = ArgAction::Set)]
+    gfxip: Vec<amdgpu::Gpu>,
     /// AMD wave size, 32 or 64
     #[arg(long, alias = "native-wave-size", value_name = "N")]
     wave_size: Option<u32>,
@@ -63,15 +67,18 @@ pub struct Flags {
     /// Keeps source lines, in line tables and in assembly
     #[arg(short = 'g')]
     debug_info: bool,
+    /// Writes AMD assembly with the live registers beside each instruction
+    #[arg(long)]
+    pub live_registers: bool,
     /// Writes LLVM IR
     #[arg(long)]
     emit_llvm: bool,
-    /// Shows registers, memory, occupancy, code size and remarks
+    /// Shows registers, spills, memory, occupancy, the instruction mix and remarks
     #[arg(long)]
-    pub stats: bool,
-    /// Shows bindings, block sizes and member offsets
+    stats: bool,
+    /// Shows bindings, the layout of blocks, image types and constants
     #[arg(long)]
-    pub reflect: bool,
+    reflect: bool,
     /// Reports as JSON, a line for each input
     #[arg(long)]
     pub json: bool,
@@ -180,6 +187,16 @@ pub enum TargetName {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Language {
+    #[value(alias = "comp")]
+    Glsl,
+    Hlsl,
+    Spvasm,
+    Spv,
+    Pipe,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum FileType {
     Obj,
     Asm,
@@ -216,7 +233,16 @@ impl Flags {
                 rare.mcpu.is_some(),
                 "Option -mcpu is not supported in amdllpc-rs, use -gfxip instead",
             ),
-            (self.gfxip.is_some() && !is(TargetName::Amdgpu), "-gfxip needs -target=amdgpu"),
+            (!self.gfxip.is_empty() && !is(TargetName::Amdgpu), "-gfxip needs -target=amdgpu"),
+            (self.gfxip.len() > 1 && !rare.passes.is_empty(), "-passes takes one GPU"),
+            (
+                self.gfxip.len() > 1 && self.depfile.is_some(),
+                "-depfile takes one GPU; -MD writes one for each output",
+            ),
+            (
+                self.live_registers && !(is(TargetName::Amdgpu) && self.emit() == Emit::Assembly),
+                "-live-registers needs assembly for -target=amdgpu",
+            ),
             (self.sm.is_some() && !is(TargetName::Nvptx), "-sm needs -target=nvptx"),
             (self.isa.is_some() && !is(TargetName::Cpu), "-isa needs -target=cpu"),
             (
@@ -254,6 +280,15 @@ impl Flags {
         self.debug_info.then_some(true).or(self.rare.trim_debug_info.map(|trim| !trim))
     }
 
+    /// JSON with neither `-stats` nor `-reflect` has both.
+    pub fn shows_statistics(&self) -> bool {
+        self.stats || (self.json && !self.reflect)
+    }
+
+    pub fn shows_reflection(&self) -> bool {
+        self.reflect || (self.json && !self.stats)
+    }
+
     pub fn writes_to_stdout(&self) -> bool {
         self.output.as_ref().is_some_and(|path| path.as_os_str() == "-")
     }
@@ -263,7 +298,8 @@ impl Flags {
             Emit::LlvmIr
         } else if self.rare.emit_llvm_bc {
             Emit::LlvmBitcode
-        } else if self.assembly || self.rare.filetype == Some(FileType::Asm) {
+        } else if self.assembly || self.live_registers || self.rare.filetype == Some(FileType::Asm)
+        {
             Emit::Assembly
         } else {
             Emit::Binary
@@ -324,11 +360,21 @@ impl Flags {
         options.emit = self.emit();
     }
 
+    /// The GPUs to compile for, if they are several. Otherwise only `None`.
+    pub fn gpus(&self) -> Vec<Option<amdgpu::Gpu>> {
+        if self.gfxip.len() > 1 {
+            self.gfxip.iter().copied().map(Some).collect()
+        } else {
+            vec![None]
+        }
+    }
+
     /// No default depends on this machine, so that the same command always gives the same bytes.
-    pub fn target(&self, amd: amdgpu::Settings) -> Target {
+    pub fn target(&self, gpu: Option<amdgpu::Gpu>, amd: amdgpu::Settings) -> Target {
         match self.target {
             TargetName::Amdgpu => {
-                Target::Amdgpu(amdgpu::Settings { gpu: self.gfxip.unwrap_or_default(), ..amd })
+                let gpu = gpu.or(self.gfxip.first().copied()).unwrap_or_default();
+                Target::Amdgpu(amdgpu::Settings { gpu, ..amd })
             }
             TargetName::Nvptx => Target::Nvptx(nvptx::Settings { sm: self.sm.unwrap_or(90) }),
             TargetName::Cpu => {

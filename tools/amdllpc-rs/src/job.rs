@@ -3,12 +3,14 @@
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::flags::Flags;
-use crate::load::{Loaded, load};
+use crate::isa::{self, Analysis};
+use crate::load::{Loaded, Purpose, load};
 use crate::module::Module;
 use crate::output::{self, Destination};
 use crate::plan::{Job, Plan};
-use crate::{constants, listing};
-use llpc::{Compiled, ComputePipeline, Emit};
+use crate::{constants, listing, locate};
+use llpc::amdgpu::Gpu;
+use llpc::{Compiled, ComputePipeline, Emit, Target};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -23,33 +25,82 @@ pub struct Context<'a> {
     pub console: &'a Console,
 }
 
+/// A shader as it was compiled for one output.
+pub struct Built {
+    /// Which GPU it is for, if there are several.
+    pub gpu: Option<Gpu>,
+    pub compiled: Compiled,
+    /// What AMD assembly shows, if statistics are asked for.
+    pub analysis: Option<Analysis>,
+}
+
 impl Context<'_> {
-    /// Runs the job. Passes that run alone give no pipeline.
-    pub fn run(&self) -> Result<Option<Compiled>, Failure> {
+    /// Runs the job, and gives a build for each output. Passes that run alone give none.
+    pub fn run(&self) -> Result<Vec<Built>, Failure> {
         if !self.flags.rare.passes.is_empty() {
-            return self.run_passes().map(|()| None);
+            return self.run_passes().map(|()| Vec::new());
         }
-        let loaded = load(&self.job.input, self.flags, self.plan.jobs.len() > 1)?;
+        let purpose = if self.plan.jobs.len() > 1 { Purpose::InBatch } else { Purpose::Alone };
+        let loaded = load(&self.job.input, self.flags, purpose)?;
         loaded.notes.iter().for_each(|note| self.note(note));
         let module = Module::new(&loaded.spirv);
         if let Some(stage) = module.other_stage() {
             return Err(Failure::NotCompute(format!("this is a {stage:?} shader")));
         }
-        let pipeline = self.describe(&loaded, &module)?;
-        if self.flags.rare.enable_pipeline_dump {
-            pipeline.dump(&self.flags.rare.pipeline_dump_dir)?;
+        let builds = self.job.outputs.iter().map(|output| self.build(&loaded, &module, output.gpu));
+        let (builds, codes): (Vec<_>, Vec<_>) = builds.collect::<Result<_, _>>()?;
+        self.write(&codes, &loaded.files)?;
+        Ok(builds)
+    }
+
+    /// Also gives what goes in the output.
+    fn build(
+        &self,
+        loaded: &Loaded,
+        module: &Module,
+        gpu: Option<Gpu>,
+    ) -> Result<(Built, Vec<u8>), Failure> {
+        let (flags, pipeline) = (self.flags, self.describe(loaded, module, gpu)?);
+        if flags.rare.enable_pipeline_dump {
+            pipeline.dump(&flags.rare.pipeline_dump_dir)?;
         }
-        let mut compiled = llpc::compile(&pipeline).map_err(|error| located(error, &loaded))?;
-        if (self.flags.stats || self.flags.json) && pipeline.options.emit != Emit::Binary {
-            // Registers and code size are read off the binary.
-            compiled.statistics = compile_as(Emit::Binary, &pipeline)?.statistics;
+        let mut compiled =
+            llpc::compile(&pipeline).map_err(|error| self.located(error, loaded, &pipeline))?;
+        let mut analysis = None;
+        if flags.shows_statistics() {
+            // Registers and code size are read off the binary, and the rest off the assembly.
+            let binary = in_form(Emit::Binary, &pipeline, &compiled)?;
+            (compiled.statistics, compiled.remarks) = (binary.statistics, binary.remarks);
+            if matches!(pipeline.target, Target::Amdgpu(_)) {
+                let assembly = in_form(Emit::Assembly, &pipeline, &compiled)?.code;
+                let found = analysis.insert(Analysis::of(&String::from_utf8_lossy(&assembly)));
+                compiled.remarks.extend(found.remark());
+            }
         }
         self.show_dumps(&compiled);
-        if self.flags.verbose {
+        if flags.verbose {
             self.show_phases(&pipeline, &compiled)?;
         }
-        self.write(&self.code(&pipeline, &compiled, &module)?, &loaded.files)?;
-        Ok(Some(compiled))
+        let code = self.code(&pipeline, &compiled, module)?;
+        Ok((Built { gpu, compiled, analysis }, code))
+    }
+
+    /// Only debug information ties an instruction to its source, so text is compiled again with it.
+    fn located(
+        &self,
+        error: llpc::Error,
+        loaded: &Loaded,
+        failed: &ComputePipeline<'_>,
+    ) -> Failure {
+        let again = || {
+            let loaded = load(&self.job.input, self.flags, Purpose::Locating).ok()?;
+            let pipeline = ComputePipeline { spirv: &loaded.spirv, ..failed.clone() };
+            let error = llpc::compile(&pipeline).err().filter(|it| it.source_line().is_some())?;
+            Some(locate::error(error, &loaded))
+        };
+        let is_in_code =
+            matches!(error, llpc::Error::Invalid { .. } | llpc::Error::Unsupported { .. });
+        is_in_code.then(again).flatten().unwrap_or_else(|| locate::error(error, loaded))
     }
 
     fn run_passes(&self) -> Result<(), Failure> {
@@ -60,16 +111,17 @@ impl Context<'_> {
         let names: Vec<_> = self.flags.rare.passes.iter().map(String::as_str).collect();
         let mut state = llpc::pipe::State::default();
         self.flags.apply(&mut state);
-        let mut pipeline = ComputePipeline::new(&[], self.flags.target(state.amd));
+        let mut pipeline = ComputePipeline::new(&[], self.flags.target(None, state.amd));
         pipeline.options = state.options;
         let text = llpc::run_passes_for(&pipeline, &llpc_source::read_text(&input.path)?, &names)?;
-        self.write(text.as_bytes(), std::slice::from_ref(&input.path))
+        self.write(&[text.into_bytes()], std::slice::from_ref(&input.path))
     }
 
     fn describe<'a>(
         &self,
         loaded: &'a Loaded,
         module: &Module,
+        gpu: Option<Gpu>,
     ) -> Result<ComputePipeline<'a>, Failure> {
         let (flags, state) = (self.flags, loaded.state.clone());
         let mut pipeline = ComputePipeline {
@@ -77,7 +129,7 @@ impl Context<'_> {
             entry_point: loaded.state.entry_point.as_deref(),
             specialization: state.specialization,
             layout: state.layout,
-            target: flags.target(state.amd),
+            target: flags.target(gpu, state.amd),
             options: state.options,
         };
         for assignment in &flags.constants {
@@ -111,11 +163,17 @@ impl Context<'_> {
                 dump(compiled, pass).ok_or_else(|| Failure::Usage(no_such_pass(pass, compiled)))?;
             return Ok(ir.into());
         }
-        if pipeline.options.emit == Emit::Assembly && pipeline.options.line_tables {
-            let assembly = String::from_utf8_lossy(&compiled.code);
-            return Ok(listing::with_source_lines(&assembly, module, self.flags.target).into());
+        if pipeline.options.emit != Emit::Assembly {
+            return Ok(compiled.code.clone());
         }
-        Ok(compiled.code.clone())
+        let mut assembly = String::from_utf8_lossy(&compiled.code).into_owned();
+        if self.flags.live_registers {
+            assembly = isa::with_live_registers(&assembly);
+        }
+        if pipeline.options.line_tables {
+            assembly = listing::with_source_lines(&assembly, module, self.flags.target);
+        }
+        Ok(assembly.into())
     }
 
     fn show_dumps(&self, compiled: &Compiled) {
@@ -135,7 +193,7 @@ impl Context<'_> {
         pipeline: &ComputePipeline<'_>,
         compiled: &Compiled,
     ) -> Result<(), Failure> {
-        let assembly = compile_as(Emit::Assembly, pipeline)?.code;
+        let assembly = in_form(Emit::Assembly, pipeline, compiled)?.code;
         let source = llpc_source::disassemble(pipeline.spirv).unwrap_or_else(|it| it.to_string());
         let phases = [
             ("SPIR-V", source.as_str()),
@@ -149,27 +207,30 @@ impl Context<'_> {
         Ok(())
     }
 
-    /// Writes the output and its depfile. `inputs` are the files that the code was made from.
-    fn write(&self, code: &[u8], inputs: &[PathBuf]) -> Result<(), Failure> {
-        let path = match &self.job.output {
-            Destination::File(path) => path,
-            _ if self.flags.depfile.is_some() || self.flags.rare.depfile_beside_output => {
-                return Err(Failure::Usage("a depfile needs an output file to name".into()));
+    /// Writes the outputs and their depfiles. `inputs` are the files that the code was made from.
+    fn write(&self, codes: &[Vec<u8>], inputs: &[PathBuf]) -> Result<(), Failure> {
+        let (depfile, is_beside) = (&self.flags.depfile, self.flags.rare.depfile_beside_output);
+        let mut files = Vec::new();
+        for (output, code) in self.job.outputs.iter().zip(codes) {
+            match &output.destination {
+                Destination::File(path) => {
+                    files.push((path.clone(), code.clone()));
+                    let beside = is_beside.then(|| with_suffix(path, ".d"));
+                    if let Some(depfile) = depfile.clone().or(beside) {
+                        files.push((depfile, output::depfile(path, inputs)?));
+                    }
+                }
+                _ if depfile.is_some() || is_beside => {
+                    return Err(Failure::Usage("a depfile needs an output file to name".into()));
+                }
+                Destination::Stdout => {
+                    output::write_stream(Path::new("-"), Ok(std::io::stdout().lock()), code)?;
+                }
+                Destination::Device(path) => {
+                    output::write_stream(path, File::options().append(true).open(path), code)?;
+                }
             }
-            Destination::Stdout => {
-                return output::write_stream(Path::new("-"), Ok(std::io::stdout().lock()), code);
-            }
-            Destination::Device(path) => {
-                return output::write_stream(path, File::options().append(true).open(path), code);
-            }
-        };
-        let beside = self.flags.rare.depfile_beside_output.then(|| with_suffix(path, ".d"));
-        let rule = match self.flags.depfile.clone().or(beside) {
-            Some(depfile) => Some((depfile, output::depfile(path, inputs)?)),
-            None => None,
-        };
-        let mut files = vec![(path.clone(), code)];
-        files.extend(rule.iter().map(|(depfile, rule)| (depfile.clone(), rule.as_slice())));
+        }
         let is_own_input =
             |real: &Path| inputs.iter().any(|it| it.canonicalize().is_ok_and(|it| it == real));
         for (path, _) in &files {
@@ -185,7 +246,11 @@ impl Context<'_> {
     }
 }
 
-fn compile_as(emit: Emit, pipeline: &ComputePipeline<'_>) -> llpc::Result<Compiled> {
+/// What `pipeline` gave, or else what it gives in another form.
+fn in_form(emit: Emit, pipeline: &ComputePipeline<'_>, own: &Compiled) -> llpc::Result<Compiled> {
+    if pipeline.options.emit == emit {
+        return Ok(own.clone());
+    }
     let mut pipeline = pipeline.clone();
     pipeline.options.emit = emit;
     llpc::compile(&pipeline)
@@ -208,15 +273,4 @@ fn dump<'a>(compiled: &'a Compiled, pass: &str) -> Option<&'a str> {
 fn no_such_pass(pass: &str, compiled: &Compiled) -> String {
     let names: Vec<_> = compiled.timings.iter().map(|(name, _)| *name).collect();
     format!("no pass `{pass}` left IR; these ran: {}", names.join(", "))
-}
-
-/// Adds the offending line or instruction to an error that has a position.
-fn located(error: llpc::Error, loaded: &Loaded) -> Failure {
-    match error {
-        llpc::Error::Invalid { word, .. } => {
-            let quote = listing::quote(&loaded.spirv, loaded.assembly.as_deref(), word);
-            Failure::Invalid(format!("{error}{quote}"))
-        }
-        other => other.into(),
-    }
 }

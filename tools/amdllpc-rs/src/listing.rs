@@ -1,8 +1,7 @@
-//! Source lines beside what came from them: in assembly, and under errors.
+//! Source lines beside the assembly that came from them.
 
 use crate::flags::TargetName;
 use crate::module::Module;
-use spirv::Op;
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -50,38 +49,4 @@ fn location(line: &str) -> Option<(usize, usize)> {
 /// A control character could end the comment, and PTX must be ASCII.
 fn printable(text: &str) -> String {
     text.trim().replace('\t', " ").replace(|it: char| it != ' ' && !it.is_ascii_graphic(), "?")
-}
-
-/// Quotes what stands at `word`: the line of assembly text, else the instruction, after the
-/// source line that the module gives for it.
-pub fn quote(spirv: &[u8], assembly: Option<&str>, word: usize) -> String {
-    let module = Module::new(spirv);
-    let instruction = assembly
-        .and_then(|text| assembly_line(&module, text, word))
-        .or_else(|| Some(format!("      | {}", llpc_source::disassemble_at(spirv, word).ok()??)));
-    source_line(&module, word)
-        .into_iter()
-        .chain(instruction)
-        .map(|line| format!("\n{line}"))
-        .collect()
-}
-
-fn source_line(module: &Module, word: usize) -> Option<String> {
-    let earlier = module.instructions().take_while(|it| it.word < word);
-    let mark = earlier.filter(|it| matches!(it.op, Some(Op::Line | Op::NoLine | Op::FunctionEnd)));
-    let &[file, number, _] = mark.last()?.operands else { return None };
-    let sources = module.sources();
-    let text = sources.get(module.strings(Op::String).get(&file)?)?;
-    Some(format!("{number:>5} | {}", text.lines().nth((number as usize).checked_sub(1)?)?))
-}
-
-/// Takes instruction N to be on the Nth line that has an opcode, if the opcodes agree.
-fn assembly_line(module: &Module, text: &str, word: usize) -> Option<String> {
-    let (index, wanted) = module.instructions().enumerate().find(|(_, it)| it.word == word)?;
-    let mut lines = text.lines().zip(1..).filter_map(|(line, number)| {
-        let mut tokens = line.split(';').next()?.split_whitespace().take(3);
-        Some((tokens.find_map(|token| token.strip_prefix("Op"))?, line, number))
-    });
-    let (opcode, line, number): (_, _, usize) = lines.nth(index)?;
-    (opcode == format!("{:?}", wanted.op?)).then(|| format!("{number:>5} | {}", line.trim()))
 }

@@ -49,7 +49,7 @@ pub fn write_stream(
 }
 
 /// Writes all the files under temporary names, and only then gives them their own.
-pub fn write_files(files: &[(PathBuf, &[u8])]) -> Result<(), Failure> {
+pub fn write_files(files: &[(PathBuf, Vec<u8>)]) -> Result<(), Failure> {
     let mut staged = Vec::new();
     for (path, bytes) in files {
         // A link is written through, not replaced.

@@ -1,8 +1,10 @@
 //! From the inputs on the command line to jobs, each with an output of its own.
 
 use crate::failure::Failure;
-use crate::flags::Flags;
+use crate::flags::{Flags, Language};
 use crate::output::{self, Destination};
+use clap::ValueEnum;
+use llpc::amdgpu::Gpu;
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -23,17 +25,34 @@ pub struct Plan {
 
 pub struct Job {
     pub input: Input,
-    pub output: Destination,
+    pub outputs: Vec<Output>,
+}
+
+pub struct Output {
+    /// Which GPU it is for, if there are several.
+    pub gpu: Option<Gpu>,
+    pub destination: Destination,
 }
 
 pub struct Input {
     pub path: PathBuf,
     pub entry_point: Option<String>,
+    /// The one that a flag forces, or else the one that the suffix names.
+    pub language: Option<Language>,
     /// The path that the output has within a batch's folder, less its suffix.
     name: PathBuf,
 }
 
 impl Input {
+    fn new(path: PathBuf, entry_point: Option<String>, name: PathBuf, flags: &Flags) -> Self {
+        let of_suffix = || Language::from_str(path.extension()?.to_str()?, true).ok();
+        Self { language: flags.language.or_else(of_suffix), path, entry_point, name }
+    }
+
+    pub fn is_pipe(&self) -> bool {
+        self.language == Some(Language::Pipe)
+    }
+
     pub fn has_suffix(&self, suffix: &str) -> bool {
         self.path.extension().is_some_and(|own| own.eq_ignore_ascii_case(suffix))
     }
@@ -58,7 +77,8 @@ impl Input {
 }
 
 pub fn plan(flags: &Flags) -> Result<Plan, Failure> {
-    let given = flags.inputs.iter().map(|word| split_entry(word)).collect::<Result<Vec<_>, _>>()?;
+    let given =
+        flags.inputs.iter().map(|word| split_entry(word, flags)).collect::<Result<Vec<_>, _>>()?;
     let is_batch = flags.batch || given.iter().any(|input| input.path.is_dir());
     let mut inputs = Vec::new();
     for input in given {
@@ -69,14 +89,14 @@ pub fn plan(flags: &Flags) -> Result<Plan, Failure> {
     }
     check_combination(flags, &inputs, is_batch)?;
     let real_paths = inputs.iter().filter_map(|input| input.path.canonicalize().ok()).collect();
-    let job = |input| Job { output: destination(flags, &input, is_batch), input };
+    let job = |input| Job { outputs: outputs(flags, &input, is_batch), input };
     let jobs: Vec<_> = inputs.into_iter().map(job).collect();
     check_outputs_differ(&jobs)?;
     Ok(Plan { jobs, is_batch, inputs: real_paths })
 }
 
 /// Splits `file,entry` at its last comma, unless the whole of it names a file.
-fn split_entry(word: &OsStr) -> Result<Input, Failure> {
+fn split_entry(word: &OsStr, flags: &Flags) -> Result<Input, Failure> {
     let usage = |text: &str| Err(Failure::Usage(format!("{text}: {}", word.display())));
     let bytes = word.as_bytes();
     let comma = bytes.iter().rposition(|&byte| byte == b',').filter(|_| !Path::new(word).exists());
@@ -91,7 +111,8 @@ fn split_entry(word: &OsStr) -> Result<Input, Failure> {
     }
     let path = PathBuf::from(OsStr::from_bytes(file));
     let entry_point = entry.map(|name| String::from_utf8_lossy(name).into_owned());
-    Ok(Input { name: path.file_name().unwrap_or_default().into(), path, entry_point })
+    let name = path.file_name().unwrap_or_default().into();
+    Ok(Input::new(path, entry_point, name, flags))
 }
 
 fn shaders_in(folder: &Input, flags: &Flags) -> Result<Vec<Input>, Failure> {
@@ -101,7 +122,7 @@ fn shaders_in(folder: &Input, flags: &Flags) -> Result<Vec<Input>, Failure> {
         let path = entry.map_err(|cause| Failure::cannot("read", &folder.path, cause))?.into_path();
         let is_output = path.as_os_str().as_bytes().ends_with(earlier_output.as_bytes());
         let name = path.strip_prefix(&folder.path).unwrap_or(&path).to_owned();
-        let input = Input { path, entry_point: folder.entry_point.clone(), name };
+        let input = Input::new(path, folder.entry_point.clone(), name, flags);
         if input.is_shader() && !is_output && !input.path.is_dir() {
             shaders.push(input);
         }
@@ -110,7 +131,7 @@ fn shaders_in(folder: &Input, flags: &Flags) -> Result<Vec<Input>, Failure> {
 }
 
 fn check_combination(flags: &Flags, inputs: &[Input], is_batch: bool) -> Result<(), Failure> {
-    let pipes = inputs.iter().filter(|input| input.has_suffix("pipe")).count();
+    let pipes = inputs.iter().filter(|input| input.is_pipe()).count();
     let other_stage = inputs.iter().find(|input| input.other_stage().is_some());
     match (inputs.len(), other_stage) {
         (0, _) if is_batch => Err(Failure::Usage("the folders hold no shaders".into())),
@@ -130,6 +151,19 @@ fn check_combination(flags: &Flags, inputs: &[Input], is_batch: bool) -> Result<
                 .into(),
         )),
     }
+}
+
+/// With several GPUs, the name of each comes before the suffix of its file.
+fn outputs(flags: &Flags, input: &Input, is_batch: bool) -> Vec<Output> {
+    let output = |gpu: Option<Gpu>| {
+        let mut destination = destination(flags, input, is_batch);
+        if let (Destination::File(path), Some(gpu)) = (&mut destination, gpu) {
+            let suffix = path.extension().map(|suffix| format!(".{}", suffix.display()));
+            path.set_extension(format!("{gpu}{}", suffix.unwrap_or_default()));
+        }
+        Output { gpu, destination }
+    };
+    flags.gpus().into_iter().map(output).collect()
 }
 
 fn destination(flags: &Flags, input: &Input, is_batch: bool) -> Destination {
@@ -156,8 +190,10 @@ fn destination(flags: &Flags, input: &Input, is_batch: bool) -> Destination {
 
 fn check_outputs_differ(jobs: &[Job]) -> Result<(), Failure> {
     let mut seen = HashSet::new();
-    let repeated = jobs.iter().filter_map(|job| job.output.file()).find(|path| !seen.insert(*path));
+    let outputs = jobs.iter().flat_map(|job| &job.outputs);
+    let repeated =
+        outputs.filter_map(|output| output.destination.file()).find(|path| !seen.insert(*path));
     repeated.map_or(Ok(()), |path| {
-        Err(Failure::Usage(format!("two inputs would both be written to {}", path.display())))
+        Err(Failure::Usage(format!("two outputs would both be written to {}", path.display())))
     })
 }

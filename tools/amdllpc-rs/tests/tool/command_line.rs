@@ -92,8 +92,7 @@ fn statistics_and_reflection_come_as_json_and_as_tables() {
     // A float, padding, and a vec4.
     assert_eq!(reflection["push_constants"]["size"], 32);
 
-    let tables = folder.succeeds("-stats -reflect -time-passes scale.comp").stdout;
-    let words = tables.split_whitespace().collect::<Vec<_>>().join(" ");
+    let words = folder.words("-stats -reflect -time-passes scale.comp");
     for part in ["workgroup 64 x 1 x 1", "1 2 StorageBuffer 1 data", ".more 16 16", "codegen"] {
         assert_has(&words, part);
     }

@@ -24,7 +24,9 @@ fn invalid_modules_are_refused_with_and_without_the_validator() {
         folder.write("case.spvasm", std::fs::read(&path).unwrap());
         let cause = cause(path.file_name().unwrap().to_str().unwrap());
         let ours = folder.fails("-validate-spirv=false case.spvasm").to_lowercase();
-        assert_has(&ours, "error: result::errorinvalidshader: case.spvasm: invalid spir-v");
+        assert!(ours.starts_with("case.spvasm:"), "{ours}");
+        assert_has(&ours, ": error: invalid spir-v");
+        assert_has(&ours, "\nerror: result::errorinvalidshader: ");
         assert_has(&ours, cause);
         // The validator does not always name the capability that is missing.
         assert_has(
@@ -44,6 +46,34 @@ fn errors_show_the_line() {
     assert_has(&folder.fails("a.pipe"), "4 | void main() { oops = 1; }");
     folder.write("b.pipe", "[CsInfo]\noptions.waveSize = wide\n");
     assert_has(&folder.fails("b.pipe"), "2 | options.waveSize = wide");
+}
+
+#[test]
+fn errors_begin_with_the_file_and_the_line() {
+    let folder = Folder::new();
+    let undeclared = "#version 450\nvoid main() { oops = 1; }\n";
+    let unsupported = "#version 460\n#extension GL_EXT_ray_query : require
+        void main() {\nrayQueryEXT query; rayQueryTerminateEXT(query); }";
+    let invalid = TWO_ENTRIES.replace("%a = OpLabel", "%a = OpLabel\n%sum = OpIAdd %void %a %a");
+    folder.write("inner.h", "\n\nvoid f() { oops = 1; }\n");
+    for (input, text, place) in [
+        ("a.comp", undeclared, "a.comp:2"),
+        ("b.comp", "#version 450\n#include \"inner.h\"\nvoid main() {}", "inner.h:3"),
+        ("c.comp", unsupported, "c.comp:4"),
+        ("a.hlsl", "[numthreads(1, 1, 1)]\nvoid main() { oops = 1; }", "a.hlsl:2"),
+        ("a.spvasm", "OpCapability Shader\nOpNonsense", "a.spvasm:2"),
+        ("b.spvasm", &format!("; A comment\n{invalid}"), "b.spvasm:12"),
+        ("a.pipe", &format!("[CsGlsl]\n{undeclared}"), "a.pipe:3"),
+        ("b.pipe", "[CsInfo]\noptions.waveSize = wide\n", "b.pipe:2"),
+        ("c.pipe", "[CsGlslFile]\nfileName = a.comp", "a.comp:2"),
+        ("d.pipe", &format!("[CsGlsl]\n{unsupported}"), "d.pipe:5"),
+    ] {
+        folder.write(input, text);
+        let printed = folder.fails(input);
+        let mut lines = printed.lines().map(|line| line.trim_start_matches("./"));
+        assert!(lines.any(|line| line.starts_with(&format!("{place}: error: "))), "{printed}");
+        assert_has(&printed, "ERROR: Result::");
+    }
 }
 
 #[test]

@@ -10,9 +10,27 @@ fn an_entry_point_follows_the_last_comma() {
     let size = |input| folder.json(input)["reflection"]["workgroup_size"].clone();
     assert_eq!(size("a,b.spvasm"), json!([1, 1, 1]));
     assert_eq!(size("a,b.spvasm,second"), json!([2, 3, 4]));
-    assert_has(&folder.fails("a,b.spvasm,third"), "third");
+    assert_has(&folder.fails("a,b.spvasm,third"), "`third`; the module has `first`, `second`");
+    assert_has(&folder.fails("scale.comp,other"), "the module has `main`");
     assert_has(&folder.fails("scale.comp,"), "Expected entry point name");
     assert_has(&folder.fails("*.comp,main"), "wildcards");
+}
+
+#[test]
+fn a_flag_forces_the_language() {
+    let folder = Folder::new();
+    let expected = folder.code("scale.comp");
+    folder.write("glsl.hlsl", SCALE);
+    folder.write("pipeline.txt", format!("[CsGlsl]\n{SCALE}"));
+    folder.write("module", llpc_source::glsl(SCALE).unwrap());
+    for arguments in ["-x glsl glsl.hlsl", "-x=pipe pipeline.txt", "--language spv module"] {
+        assert!(folder.code(arguments) == expected, "{arguments}");
+    }
+    folder.write("a.comp", "[numthreads(3, 1, 1)] void Kernel() {}");
+    assert_eq!(folder.json("-x hlsl a.comp")["reflection"]["entry_point"], "Kernel");
+    folder.write("a.txt", TWO_ENTRIES);
+    assert_eq!(folder.json("-x spvasm a.txt")["reflection"]["entry_point"], "first");
+    assert_has(&folder.fails("-x rust scale.comp"), "glsl, hlsl");
 }
 
 #[test]

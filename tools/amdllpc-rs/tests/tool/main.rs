@@ -1,11 +1,13 @@
 //! `amdllpc-rs` as its users run it, and its `.pipe` parser.
 
+mod analysis;
 mod batch;
 mod command_line;
 mod errors;
 mod inputs;
 mod outputs;
 mod pipe;
+mod reflection;
 
 use std::fs;
 use std::path::PathBuf;
@@ -111,6 +113,12 @@ impl Folder {
     #[track_caller]
     fn json(&self, arguments: &str) -> serde_json::Value {
         serde_json::from_str(&self.succeeds(&format!("-json {arguments}")).stdout).unwrap()
+    }
+
+    /// What the tool printed, with single spaces between its words.
+    #[track_caller]
+    fn words(&self, arguments: &str) -> String {
+        self.succeeds(arguments).stdout.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
     /// The code that these arguments give.

@@ -8,7 +8,7 @@ fn outputs_go_to_the_current_folder_under_the_inputs_name() {
     folder.write("deep/a.comp", SCALE);
     for (flags, name, start) in [
         ("", "a.elf", &b"\x7FELF"[..]),
-        ("-filetype=asm", "a.s", b"\t."),
+        ("-filetype=asm", "a.s", b"; llvm-mc"),
         ("-emit-llvm", "a.ll", b"; ModuleID"),
         ("-emit-llvm-bc", "a.bc", b"BC"),
         ("-target=nvptx", "a.ptx", b"//"),

@@ -1,0 +1,124 @@
+//! Statistics, reflection and pass times, as tables or as JSON.
+
+mod resources;
+mod statistics;
+
+use crate::failure::Failure;
+use crate::flags::Flags;
+use crate::job::Built;
+use crate::plan::{Job, Output};
+use llpc::Reflection;
+use serde_json::json;
+use std::time::Duration;
+
+type Row = Vec<String>;
+
+fn row<const N: usize>(cells: [&str; N]) -> Row {
+    cells.map(String::from).to_vec()
+}
+
+/// One line of JSON for each output, or one for the failure.
+pub fn json(job: &Job, flags: &Flags, result: &Result<Vec<Built>, Failure>) -> String {
+    let input = job.input.path.to_string_lossy();
+    let builds = match result {
+        Ok(builds) => builds,
+        Err(failure) => {
+            return format!("{}\n", json!({ "input": input, "error": failure.to_string() }));
+        }
+    };
+    let line = |(index, output): (usize, &Output)| {
+        let file = output.destination.file().map(|path| path.to_string_lossy());
+        let mut object = json!({ "input": input, "output": file });
+        builds.get(index).into_iter().for_each(|built| add_fields(&mut object, flags, built));
+        format!("{object}\n")
+    };
+    job.outputs.iter().enumerate().map(line).collect()
+}
+
+fn add_fields(object: &mut serde_json::Value, flags: &Flags, built: &Built) {
+    let Built { gpu, compiled, analysis } = built;
+    if let Some(gpu) = gpu {
+        object["gpu"] = json!(gpu.to_string());
+    }
+    if flags.shows_statistics() {
+        object["statistics"] = json!(compiled.statistics);
+        object["analysis"] = json!(analysis);
+        object["remarks"] = json!(compiled.remarks);
+    }
+    if flags.shows_reflection() {
+        object["reflection"] = json!(compiled.reflection);
+    }
+    if flags.time_passes {
+        let pass =
+            |(name, time): &(_, Duration)| json!({ "pass": name, "ms": milliseconds(*time) });
+        object["timings"] = compiled.timings.iter().map(pass).collect();
+    }
+}
+
+/// The tables that the flags ask for, under the input's name.
+pub fn tables(job: &Job, flags: &Flags, builds: &[Built]) -> String {
+    let Some(reflection) = builds.first().map(|built| &built.compiled.reflection) else {
+        return String::new();
+    };
+    let mut parts = Vec::new();
+    if flags.shows_statistics() {
+        parts.push(table(&statistics::rows(builds)) + &remarks(builds));
+    }
+    if flags.shows_reflection() {
+        parts.push(table(&resources::bindings(reflection)));
+        if !reflection.specialization_constants.is_empty() {
+            parts.push(table(&resources::constants(reflection)));
+        }
+    }
+    if flags.time_passes {
+        parts.extend(builds.iter().map(|built| table(&timings(&built.compiled.timings))));
+    }
+    if parts.is_empty() {
+        return String::new();
+    }
+    let Reflection { entry_point, workgroup_size: [x, y, z], .. } = reflection;
+    let input = job.input.path.display();
+    format!(
+        "{input}: {}, workgroup {x} x {y} x {z}\n{}",
+        entry_point.escape_debug(),
+        parts.join("\n")
+    )
+}
+
+fn remarks(builds: &[Built]) -> String {
+    let mut text = String::new();
+    for Built { gpu, compiled, .. } in builds {
+        let gpu = gpu.map(|gpu| format!("{gpu}: ")).unwrap_or_default();
+        text.extend(compiled.remarks.iter().map(|remark| format!("  remark: {gpu}{remark}\n")));
+    }
+    text
+}
+
+fn timings(passes: &[(&'static str, Duration)]) -> Vec<Row> {
+    let total = ("total", passes.iter().map(|(_, time)| time).sum());
+    let row = |(name, time): &(&str, _)| {
+        vec![name.to_string(), format!("{:8.3} ms", milliseconds(*time))]
+    };
+    passes.iter().chain([&total]).map(row).collect()
+}
+
+fn milliseconds(time: Duration) -> f64 {
+    time.as_secs_f64() * 1e3
+}
+
+fn table(rows: &[Row]) -> String {
+    let escaped = |row: &Row| row.iter().map(|cell| cell.escape_debug().to_string()).collect();
+    let rows: Vec<Row> = rows.iter().map(escaped).collect();
+    let width = |column| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell: &String| cell.chars().count())
+            .max()
+    };
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    let line = |row: &Row| {
+        let cells = row.iter().zip(&widths).map(|(cell, width)| format!("  {cell:width$}"));
+        format!("{}\n", cells.collect::<String>().trim_end())
+    };
+    rows.iter().map(line).collect()
+}
