@@ -1,6 +1,6 @@
 //! Descriptors as the `cpu`, `nvptx` and `spirv` targets read them from memory.
 //!
-//! AMD code takes the hardware's own descriptors instead.
+//! So does AMD code for HSA. That for PAL takes the hardware's own descriptors instead.
 
 mod format;
 mod image;

@@ -13,7 +13,7 @@ use serde::Serialize;
 /// The machine to compile for.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub enum Target {
-    /// An AMD GPU. The code is a PAL ELF.
+    /// An AMD GPU. The code is a PAL ELF or an HSA code object.
     Amdgpu(amdgpu::Settings),
     /// An NVIDIA GPU. The code is PTX.
     Nvptx(nvptx::Settings),

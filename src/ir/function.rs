@@ -117,12 +117,12 @@ impl<'c> Function<'c> {
         self.attach(parameter + 1, range);
     }
 
-    /// Makes a pointer parameter stand for a copy of a `ty`.
-    pub fn set_parameter_by_value(self, parameter: u32, ty: Type<'c>) {
-        let (context, kind) = (self.module().context(), attribute_kind("byval"));
+    /// Makes a pointer parameter stand for a `ty`, by an attribute such as `byval`.
+    pub fn set_parameter_type(self, parameter: u32, attribute: &str, ty: Type<'c>) {
+        let (context, kind) = (self.module().context(), attribute_kind(attribute));
         self.attach(
             parameter + 1,
-            llvm!(LLVMCreateTypeAttribute(context, kind, ty.0) if ty.is_sized()),
+            llvm!(LLVMCreateTypeAttribute(context, kind, ty.0) if kind != 0 && ty.is_sized()),
         );
     }
 

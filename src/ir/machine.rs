@@ -52,6 +52,8 @@ pub(super) fn set_options() {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Architecture {
     Amdgpu,
+    /// The same GPUs under ROCm.
+    AmdgpuHsa,
     Nvptx,
     X86,
 }
@@ -60,6 +62,7 @@ impl Architecture {
     fn triple(self) -> TargetTriple {
         TargetTriple::create(match self {
             Self::Amdgpu => "amdgcn-unknown-amdpal",
+            Self::AmdgpuHsa => "amdgcn-amd-amdhsa",
             Self::Nvptx => "nvptx64-nvidia-cuda",
             Self::X86 => "x86_64-unknown-linux-gnu",
         })

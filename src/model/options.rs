@@ -15,13 +15,13 @@ pub struct Options {
     /// A promise that no resource which the shader writes overlaps another, as if each were
     /// `Restrict`. Loads may then move across stores.
     pub disjoint_resources: bool,
-    /// PTX adds a base from its parameter to each workgroup's id, as `vkCmdDispatchBase` needs.
+    /// A kernel adds a base from its parameter to each workgroup's id, as `vkCmdDispatchBase` needs.
     /// Only the first kernel of a [`Launch`](crate::Launch) may get one. CPU code always takes it.
     pub dispatch_base: bool,
     /// From `sm_90` on, PTX may be launched before the kernel ahead of it has ended, and waits for
     /// that kernel itself. See [`Order`](crate::Order).
     pub early_launch: bool,
-    /// PTX takes a copy of each lone image's descriptor in its parameter, where reading it costs
+    /// A kernel takes a copy of each lone image's descriptor in its parameter, where reading it costs
     /// nothing. See [`Launch::image_offsets`](crate::Launch::image_offsets).
     pub images_in_parameter: bool,
     /// The subgroup size that the shader must see. `None` is the target's default.

@@ -3,17 +3,21 @@
 
 use super::{ComputePipeline, cache};
 use crate::backend::Target;
+use crate::backend::amdgpu::{Abi, Settings};
 use crate::ir::Program;
 use crate::model::{Compiled, Emit, Runner};
 use crate::{Error, Result, stack};
 
-/// Finishes a `cpu` or `nvptx` pipeline that was compiled as far as [`Emit::LlvmBitcode`], which gave `started`.
+/// Finishes a `cpu`, `nvptx` or HSA pipeline that was compiled as far as [`Emit::LlvmBitcode`], which gave `started`.
 ///
 /// Every fault of a shader shows before that point, and most of the time is spent after it. So a
 /// driver can put this off until a pipeline is used. `pipeline.spirv` is not read. Bitcode that this
 /// build did not write for the same target is refused.
 pub fn finish(pipeline: &ComputePipeline<'_>, started: &Compiled) -> Result<Compiled> {
-    if !matches!(pipeline.target, Target::Cpu(_) | Target::Nvptx(_)) {
+    if !matches!(
+        pipeline.target,
+        Target::Cpu(_) | Target::Nvptx(_) | Target::Amdgpu(Settings { abi: Abi::Hsa, .. })
+    ) {
         return Err(Error::unsupported("finishing bitcode for this target"));
     } else if started.seal != Some(seal(&pipeline.target, &started.code)) {
         return Err(Error::Pipeline(

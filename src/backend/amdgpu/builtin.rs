@@ -15,7 +15,7 @@ impl<'c> Lowering<'_, 'c> {
         if size[axis as usize] == 1 {
             return b.u32(0);
         }
-        if !self.plan.gpu.packs_local_ids() {
+        if !self.plan.packs_local_ids() {
             return self.inputs.read(b, Input::LocalId(axis));
         }
         let packed = self.inputs.read(b, Input::LocalId(0));

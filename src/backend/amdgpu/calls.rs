@@ -28,9 +28,8 @@ pub struct Lowering<'a, 'c> {
 
 /// Leaves no `llpc.*` call behind, and returns the inputs that their replacements read.
 pub fn lower<'c>(unit: &mut Unit<'_>, function: Function<'c>, plan: &Plan) -> Result<Inputs<'c>> {
-    scope_atomics(function);
     let calls = Call::all_in(function);
-    if calls.iter().any(|&(call, _)| call == Call::Printf) {
+    if plan.launch.is_none() && calls.iter().any(|&(call, _)| call == Call::Printf) {
         unit.remarks.push("debugPrintfEXT prints nothing on AMD GPUs".to_owned());
     }
     let mut lowering = Lowering {
@@ -40,16 +39,23 @@ pub fn lower<'c>(unit: &mut Unit<'_>, function: Function<'c>, plan: &Plan) -> Re
         uniform_loads: uniform_loads(function, &calls),
         makes_halves: (function.instructions().into_iter())
             .any(|value| value.is(Opcode::FPTrunc) && value.ty().scalar().bits() == 16),
-        inputs: Inputs::new(function.entry().ok_or_else(|| malformed("empty function"))?),
+        inputs: Inputs::new(
+            function.entry().ok_or_else(|| malformed("empty function"))?,
+            plan.settings.abi,
+        ),
         descriptors: Descriptors::default(),
     };
     for (call, instruction) in calls {
         lowering.b.move_before(instruction);
+        if lowering.replace_kernel_call(call, instruction)? {
+            continue;
+        }
         match lowering.call(call, instruction)? {
             Some(result) if !instruction.ty().is_void() => instruction.replace_with(result),
             _ => instruction.erase(),
         }
     }
+    scope_atomics(function);
     let declarations = function.module().functions().into_iter();
     declarations.filter(|&f| Call::declared_by(f).is_some()).for_each(Function::erase);
     Ok(lowering.inputs)

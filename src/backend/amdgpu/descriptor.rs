@@ -99,7 +99,7 @@ impl<'a> Slot<'a> {
 }
 
 impl<'a, 'c> Lowering<'a, 'c> {
-    fn resource(&self, handle: Handle<'c>) -> Result<&'a Resource> {
+    pub fn resource(&self, handle: Handle<'c>) -> Result<&'a Resource> {
         let index = handle.resource.as_u64().ok_or_else(|| malformed("variable resource"))?;
         Ok(&self.reflection.resources[index as usize])
     }
@@ -122,15 +122,21 @@ impl<'a, 'c> Lowering<'a, 'c> {
         if let Some(&held) = key.and_then(|key| self.descriptors.held.get(&key)) {
             return Ok(held);
         }
-        let mut place = Slot::find(&self.plan.layout, resource, part)?;
-        place.table_high = self.plan.settings.shadow_table.filter(|_| part == Part::Fmask);
-        let is_in_range = |element| element * u64::from(place.stride) < u64::from(place.size);
         let has_room = self.descriptors.dwords + part.dwords() <= HELD_DESCRIPTOR_DWORDS;
-        let Some(key) = key.filter(|key| has_room && is_in_range(key.2)) else {
-            return Ok(self.make_descriptor(self.b, &place, handle.element, part));
+        let (b, prologue) = (self.b, self.inputs.prologue());
+        let builder = |key: Option<_>| if key.is_some() { &prologue } else { b };
+        let (key, descriptor) = if let Some(launch) = &self.plan.launch {
+            // The table of a runtime array may end anywhere.
+            let key = key.filter(|key| has_room && key.2 < resource.count.unwrap_or(0).into());
+            (key, self.buffer_of_parameter(builder(key), launch, handle)?)
+        } else {
+            let mut place = Slot::find(&self.plan.layout, resource, part)?;
+            place.table_high = self.plan.settings.shadow_table.filter(|_| part == Part::Fmask);
+            let is_in_range = |element| element * u64::from(place.stride) < u64::from(place.size);
+            let key = key.filter(|key| has_room && is_in_range(key.2));
+            (key, self.make_descriptor(builder(key), &place, handle.element, part))
         };
-        let prologue = self.inputs.prologue();
-        let descriptor = self.make_descriptor(&prologue, &place, handle.element, part);
+        let Some(key) = key else { return Ok(descriptor) };
         self.descriptors.held.insert(key, descriptor);
         self.descriptors.dwords += part.dwords();
         Ok(descriptor)
@@ -157,7 +163,7 @@ impl<'a, 'c> Lowering<'a, 'c> {
             (Part::Buffer, NodeKind::InlineBuffer, _) => {
                 let address = b.ptr_to_int(self.address_of(b, place), b.i64());
                 let address = b.bitcast(address, b.i32().vector(2));
-                self.raw_buffer(b, address, Some(place.size.saturating_mul(4)))
+                self.raw_buffer(b, address, Some(b.u32(place.size.saturating_mul(4))))
             }
             (Part::Image | Part::Fmask, ..) if self.plan.gpu.has_descriptor_type_bug() => {
                 without_buffer_type(b, self.read_dwords(b, place, element, part.dwords()))
@@ -195,11 +201,16 @@ impl<'a, 'c> Lowering<'a, 'c> {
     }
 
     /// The descriptor of memory at an address of two dwords. Given a size, it checks the range.
-    fn raw_buffer(&self, b: &Builder<'c>, address: Value<'c>, bytes: Option<u32>) -> Value<'c> {
+    pub fn raw_buffer(
+        &self,
+        b: &Builder<'c>,
+        address: Value<'c>,
+        bytes: Option<Value<'c>>,
+    ) -> Value<'c> {
         let format = self.plan.gpu.raw_buffer_format(bytes.is_some());
-        let bytes = bytes.unwrap_or(u32::MAX);
+        let bytes = bytes.unwrap_or(b.u32(u32::MAX));
         let high_without_stride = b.and(b.lane(address, 1), b.u32(0xffff));
-        b.vector(&[b.lane(address, 0), high_without_stride, b.u32(bytes), b.u32(format)])
+        b.vector(&[b.lane(address, 0), high_without_stride, bytes, b.u32(format)])
     }
 }
 

@@ -1,7 +1,7 @@
-//! Turns the function of one invocation into PAL's entry point.
+//! Turns the function of one invocation into PAL's entry point, or into what will be a kernel.
 
 use super::inputs::{Input, Inputs};
-use super::{Gpu, Plan, metadata};
+use super::{Plan, hsa, metadata};
 use crate::Result;
 use crate::ir::{Function, Space};
 use crate::model::Unit;
@@ -18,9 +18,10 @@ pub fn build<'c>(
     inputs: Inputs<'c>,
 ) -> Result<()> {
     let (module, size) = (body.module(), unit.reflection.workgroup_size);
-    let signature = inputs.allocate(plan, size);
-    let scalars = signature.scalars(plan.gpu);
-    let registers = [scalars.as_slice(), &signature.vectors(plan.gpu)].concat();
+    let signature = plan.launch.is_none().then(|| inputs.allocate(plan, size));
+    let registers = signature.as_ref().map_or(hsa::kernel::INPUTS.into(), |signature| {
+        [signature.scalars(plan.gpu), signature.vectors(plan.gpu)].concat()
+    });
 
     let ty = module.void().function(&vec![module.i32(); registers.len()], false);
     let entry = module.add_function(NAME, ty);
@@ -32,7 +33,7 @@ pub fn build<'c>(
         entry.add_parameter_attribute(index, "noundef", 0);
         match input {
             Input::LocalId(axis) => {
-                entry.set_parameter_bound(index, local_id_bound(plan.gpu, size, axis));
+                entry.set_parameter_bound(index, local_id_bound(plan, size, axis));
             }
             _ => entry.add_parameter_attribute(index, "inreg", 0),
         }
@@ -41,12 +42,12 @@ pub fn build<'c>(
 
     let parameters = entry.parameters();
     inputs.resolve(|input| registers.iter().position(|&r| r == input).map(|i| parameters[i]));
-    metadata::attach(unit, module, plan, &signature)
+    signature.map_or(Ok(()), |signature| metadata::attach(unit, module, plan, &signature))
 }
 
 /// The least value that a register of local ids cannot have.
-fn local_id_bound(gpu: Gpu, size: [u32; 3], axis: u32) -> u32 {
-    if !gpu.packs_local_ids() {
+fn local_id_bound(plan: &Plan, size: [u32; 3], axis: u32) -> u32 {
+    if !plan.packs_local_ids() {
         return size[axis as usize];
     }
     size[0] + ((size[1] - 1) << 10) + ((size[2] - 1) << 20)

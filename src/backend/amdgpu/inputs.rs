@@ -3,7 +3,7 @@
 //! Which root dwords fit into SGPRs is known only once all reads have been seen. Until then each
 //! read is a placeholder.
 
-use super::{Gpu, Plan};
+use super::{Abi, Gpu, Plan};
 use crate::ir::{Block, Builder, Module, Space, Value};
 use std::collections::BTreeSet;
 
@@ -25,11 +25,14 @@ pub enum Input {
     WorkgroupId(u32),
     /// `v0` to `v2`. From gfx11 on, `v0` holds all three ids.
     LocalId(u32),
+    /// The low or high half of the address of a kernel's parameter, which is all of its root.
+    Parameter(u32),
 }
 
 /// The reads of inputs, and a place for code that runs once, before all else.
 pub struct Inputs<'c> {
     module: Module<'c>,
+    abi: Abi,
     /// Keeps the end of the prologue valid while instructions after it are replaced.
     anchor: Value<'c>,
     program_counter: Option<Value<'c>>,
@@ -39,11 +42,18 @@ pub struct Inputs<'c> {
 }
 
 impl<'c> Inputs<'c> {
-    pub fn new(entry: Block<'c>) -> Self {
+    pub fn new(entry: Block<'c>, abi: Abi) -> Self {
         let b = Builder::at_end(entry);
         b.move_to_start(entry);
         let anchor = b.freeze(b.i32().poison());
-        Self { module: *b, anchor, program_counter: None, reads: Vec::new(), spilled_from: None }
+        Self {
+            module: *b,
+            abi,
+            anchor,
+            program_counter: None,
+            reads: Vec::new(),
+            spilled_from: None,
+        }
     }
 
     /// A builder at the end of the code that runs first.
@@ -62,6 +72,10 @@ impl<'c> Inputs<'c> {
 
     /// The address of a root dword in the spill table. All that follow it are there too.
     pub fn root_address(&mut self, b: &Builder<'c>, dword: u32) -> Value<'c> {
+        if self.abi == Abi::Hsa {
+            let halves = [0, 1].map(|half| self.read(b, Input::Parameter(half)));
+            return b.offset(constant_pointer(b, b.vector(&halves)), b.u64(u64::from(dword) * 4));
+        }
         self.spilled_from = Some(self.spilled_from.map_or(dword, |lowest| lowest.min(dword)));
         let table = self.read(b, Input::SpillTable);
         b.offset(self.table_address(b, table), b.u64(u64::from(dword) * 4))

@@ -1,4 +1,4 @@
-//! The AMD back end: a PAL compute ELF for gfx9 to gfx12. See `docs/amdgpu.md`.
+//! The AMD back end: a PAL compute ELF or an [`hsa`] code object, for gfx9 to gfx12. See `docs/amdgpu.md`.
 //!
 //! The module is optimised while its `llpc.*` calls still say what they mean. Then each call
 //! becomes AMDGPU intrinsics, which take what the hardware hands a wave from [`inputs::Inputs`].
@@ -15,6 +15,7 @@ mod descriptor;
 mod dot;
 mod entry;
 mod gpu;
+mod hsa;
 mod image;
 mod inputs;
 mod limits;
@@ -34,7 +35,7 @@ use super::common::saturate;
 use super::{Code, Passes};
 use crate::ir::{Architecture, CodegenLevel, Function, Machine, OutputKind};
 use crate::model::{
-    Denormals, Emit, Optimization, Pass, Reflection, ResourceLayout, Runner, Shader, Unit,
+    Denormals, Emit, Launch, Optimization, Pass, Reflection, ResourceLayout, Runner, Shader, Unit,
 };
 use crate::{Error, Result};
 use std::rc::Rc;
@@ -44,6 +45,8 @@ use std::rc::Rc;
 pub struct Settings {
     /// The processor.
     pub gpu: Gpu,
+    /// Who loads the code.
+    pub abi: Abi,
     /// The hardware wave size, 32 or 64. `None` chooses as amdllpc does.
     pub wave_size: Option<u32>,
     /// Lets a workgroup span both compute units of a workgroup processor.
@@ -67,6 +70,18 @@ pub struct Settings {
     pub propagate_no_contraction: bool,
 }
 
+/// The runtime that code is made for.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+pub enum Abi {
+    /// That of AMD's Vulkan driver: a relocatable ELF, with the hardware's descriptors where a
+    /// [`ResourceLayout`] puts them.
+    #[default]
+    Pal,
+    /// ROCm's: a shared object with one kernel, which takes the descriptors of [`crate::abi`] as
+    /// its [`Launch`] says. Images take the software path.
+    Hsa,
+}
+
 /// The invocations for which a memory barrier orders accesses.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
 #[allow(missing_docs, reason = "the names are SPIR-V's scopes")]
@@ -87,6 +102,7 @@ impl Settings {
 impl Passes for Plan {
     const PASSES: &[Pass<Self>] = &[
         Pass::with_state("lower-matrices", |unit, function, plan: &mut Self| super::common::matrix::run(unit, function, plan)),
+        Pass::rust("lower-images", super::common::image::run_for_gpu).when(is_kernel),
         Pass::retarget(|_, plan: &Self| plan.machine()),
         Pass::rust("saturate-offsets", saturate::run).when(|unit, _| unit.options.robust_buffer_access),
         Pass::with_state("find-dot-products", dot::run),
@@ -110,6 +126,7 @@ impl Passes for Plan {
         Pass::rust("prepare-outlining", outline::prepare),
         Pass::rust("outline", outline::run),
         Pass::rust("choose-scalar-loads", scalar_loads::run).when(optimizes),
+        Pass::with_state("make-kernel", hsa::kernel::run).when(is_kernel),
         Pass::rust("shield", shield::run),
         Pass::rust("embed-ir", entry::embed_ir).when(|_, plan: &Self| plan.settings.include_ir),
     ];
@@ -124,15 +141,22 @@ impl Passes for Plan {
             unit.statistics = statistics::read(&bytes, self, unit.reflection.invocations())?;
             unit.remarks
                 .extend(in_scratch.into_iter().filter(|_| unit.statistics.private_bytes > 0));
+            if self.launch.is_some() {
+                bytes = hsa::link::run(&bytes)?;
+            }
         } else if unit.options.emit == Emit::Assembly {
             bytes.splice(..0, format!("; {}\n", self.machine()?.assembler_command()).into_bytes());
         }
-        Ok(Code { bytes, launch: None })
+        Ok(Code { bytes, launch: self.launch.clone() })
     }
 }
 
 fn optimizes(unit: &Unit<'_>, _: &Plan) -> bool {
     unit.options.optimization == Optimization::Full
+}
+
+fn is_kernel(_: &Unit<'_>, plan: &Plan) -> bool {
+    plan.launch.is_some()
 }
 
 fn lower_calls(unit: &mut Unit<'_>, function: Function<'_>, plan: &mut Plan) -> Result<()> {
@@ -148,6 +172,8 @@ pub(crate) struct Plan {
     wave_size: u32,
     keeps_f32_denormals: bool,
     layout: ResourceLayout,
+    /// Only a kernel has one.
+    launch: Option<Launch>,
     shader_hash: metadata::Hash,
 }
 
@@ -161,15 +187,24 @@ impl Plan {
         let reflection = &unit.reflection;
         let controls = reflection.float_controls[1];
         let denormals = controls.denormals.or(settings.f32_denormals);
+        let launch =
+            (settings.abi == Abi::Hsa).then(|| hsa::launch(unit, settings.gpu)).transpose()?;
+        let layout = launch.as_ref().map(|launch| hsa::layout(unit, launch)).or(layout.cloned());
         Ok(Self {
             settings: settings.clone(),
             gpu: settings.gpu,
             wave_size: wave_size(settings, unit.options.subgroup_size, reflection)?,
             keeps_f32_denormals: controls.round_toward_zero
                 || denormals == Some(Denormals::Preserve),
-            layout: layout.cloned().unwrap_or_else(|| ResourceLayout::automatic(reflection)),
+            layout: layout.unwrap_or_else(|| ResourceLayout::automatic(reflection)),
+            launch,
             shader_hash: metadata::shader_hash(shader, &reflection.entry_point)?,
         })
+    }
+
+    /// Whether the entry point gets all three local ids in one input.
+    fn packs_local_ids(&self) -> bool {
+        self.gpu.packs_local_ids() && self.launch.is_none()
     }
 
     fn machine(&self) -> Result<Rc<Machine>> {
@@ -183,7 +218,11 @@ impl Plan {
             features += ",+enable-flat-scratch";
         }
         let processor = self.gpu.to_string();
-        Machine::get(Architecture::Amdgpu, &processor, &features, CodegenLevel::Less)
+        let architecture = match self.settings.abi {
+            Abi::Pal => Architecture::Amdgpu,
+            Abi::Hsa => Architecture::AmdgpuHsa,
+        };
+        Machine::get(architecture, &processor, &features, CodegenLevel::Less)
     }
 }
 

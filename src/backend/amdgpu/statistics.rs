@@ -16,7 +16,9 @@ const LDS_GRANULE: u32 = 512;
 #[derive(Deserialize)]
 struct Note {
     #[serde(rename = "amdpal.pipelines")]
-    pipelines: [Pipeline; 1],
+    pipelines: Option<[Pipeline; 1]>,
+    #[serde(rename = "amdhsa.kernels")]
+    kernels: Option<[Stage; 1]>,
 }
 
 #[derive(Deserialize)]
@@ -38,9 +40,9 @@ struct Stage {
     sgprs: u32,
     #[serde(rename = ".vgpr_count")]
     vgprs: u32,
-    #[serde(rename = ".lds_size")]
+    #[serde(rename = ".lds_size", alias = ".group_segment_fixed_size")]
     lds_bytes: u32,
-    #[serde(rename = ".scratch_memory_size")]
+    #[serde(rename = ".scratch_memory_size", alias = ".private_segment_fixed_size")]
     scratch_bytes: u32,
 }
 
@@ -68,7 +70,8 @@ fn parse(elf: &[u8]) -> Option<(u32, Stage)> {
     let mut notes = sections.filter_map(|s| s.notes(LittleEndian, elf).ok()?).flatten().flatten();
     let note = notes.find(|note| note.n_type(LittleEndian) == NT_AMDGPU_METADATA)?;
     let note: Note = rmp_serde::from_slice(note.desc()).ok()?;
-    Some((functions.map(|function| function.size() as u32).sum(), note.pipelines[0].stages.compute))
+    let [stage] = note.pipelines.map(|[pipeline]| [pipeline.stages.compute]).or(note.kernels)?;
+    Some((functions.map(|function| function.size() as u32).sum(), stage))
 }
 
 /// The waves that fit one SIMD unit, by whichever of registers and LDS runs out first.

@@ -9,6 +9,7 @@ pub mod image;
 pub mod matrix;
 pub mod offsets;
 pub mod outline;
+pub mod parameter;
 pub mod repeated;
 pub mod saturate;
 pub mod spine;

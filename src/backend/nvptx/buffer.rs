@@ -1,14 +1,14 @@
 //! Buffers, descriptors and push constants, all reached through the kernel's parameter.
 
 use super::calls::Lowering;
-use super::launch::SLOT_BYTES;
 use super::{constant, malformed};
 use crate::Result;
 use crate::abi::{self, BufferDescriptor};
+use crate::backend::common::parameter::aligned;
 use crate::ir::{
     AtomicOp, Builder, Call, Function, IntPredicate, Linear, Opcode, Space, Type, Value,
 };
-use crate::model::{Launch, Unit};
+use crate::model::Unit;
 use std::mem::offset_of;
 
 /// Makes offsets count elements instead of bytes, unless accesses are robust. An address is then
@@ -66,27 +66,10 @@ impl<'c> Lowering<'_, 'c> {
         offset: u32,
         ty: Type<'c>,
     ) -> Result<Value<'c>> {
-        let (b, index) = (self.b, constant(call, 0)?);
+        let index = constant(call, 0)?;
         let resource = self.reflection.resources.get(index as usize);
         let resource = resource.ok_or_else(|| malformed("resource"))?;
-        let slot = b.offset(self.parameter, b.u32(index * SLOT_BYTES));
-        let descriptor = if Launch::holds_descriptor(resource) {
-            slot
-        } else if let Some(&(_, copy)) = self.launch.image_offsets.iter().find(|it| it.0 == index) {
-            b.offset(self.parameter, b.u32(copy))
-        } else {
-            let table = self.aligned(b.load_invariant(b.pointer(Space::GLOBAL), slot, 8));
-            let stride = abi::descriptor_stride(resource.kind) as u64;
-            b.offset(table, b.with_constant(Opcode::Mul, b.zext(call.operand(1), b.i64()), stride))
-        };
-        let alignment = if ty.is_pointer() { 8 } else { ty.scalar().bytes() };
-        Ok(b.load_invariant(ty, b.offset(descriptor, b.u32(offset)), alignment))
-    }
-
-    /// Tells LLVM how a loaded address is aligned, so that it can merge accesses.
-    fn aligned(&self, pointer: Value<'c>) -> Value<'c> {
-        let alignment = self.b.u64(abi::BUFFER_ALIGNMENT.into()).as_metadata();
-        pointer.set_metadata("align", self.b.metadata_node(&[alignment]))
+        Ok(self.as_parameter().descriptor_field((index, resource), call.operand(1), offset, ty))
     }
 
     pub fn buffer_range(&self, call: Value<'c>) -> Result<Value<'c>> {
@@ -155,7 +138,7 @@ impl<'c> Lowering<'_, 'c> {
             _ => (offset, 0),
         };
         let field = offset_of!(BufferDescriptor, address) as u32;
-        let base = self.aligned(self.descriptor_field(call, field, b.pointer(Space::GLOBAL))?);
+        let base = aligned(b, self.descriptor_field(call, field, b.pointer(Space::GLOBAL))?);
         let bytes = b.with_constant(Opcode::Mul, b.sext(term, b.i64()), unit.into());
         Ok(b.offset(b.offset(base, bytes), b.u64(i64::from(displacement) as u64)))
     }

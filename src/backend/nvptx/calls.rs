@@ -1,9 +1,9 @@
 //! Turns a function into a kernel, and its remaining `llpc.*` calls into NVVM's terms.
 
-use super::launch::SLOT_BYTES;
 use super::{Nvptx, WARP_SIZE, constant, malformed};
 use crate::Result;
 use crate::backend::common::offsets::Splitter;
+use crate::backend::common::parameter::{Parameter, SLOT_BYTES};
 use crate::backend::common::{built_ins::below, coarsen};
 use crate::ir::{
     Builder, Call, FenceScope, FenceSemantics, Function, Module, Opcode, Ordering, Space, Value,
@@ -83,7 +83,7 @@ fn declare_kernel<'c>(module: Module<'c>, shape: KernelShape, launch: &Launch) -
     let kernel = module.add_function(&shape.name(), ty);
     let [x, y, z] = shape.threads;
     kernel.set_calling_convention(KERNEL_CONVENTION);
-    kernel.set_parameter_by_value(0, module.i8().array_of(launch.parameter_bytes.into()));
+    kernel.set_parameter_type(0, "byval", module.i8().array_of(launch.parameter_bytes.into()));
     kernel.add_parameter_attribute(0, "align", SLOT_BYTES.into());
     kernel.add_string_attribute("nvvm.reqntid", &format!("{x},{y},{z}"));
     // Without this, the assembler gives up registers that would hide latency, to fit more blocks.
@@ -93,6 +93,10 @@ fn declare_kernel<'c>(module: Module<'c>, shape: KernelShape, launch: &Launch) -
 }
 
 impl<'c> Lowering<'_, 'c> {
+    pub fn as_parameter(&self) -> Parameter<'_, 'c> {
+        Parameter { b: self.b, launch: self.launch, pointer: self.parameter, tables: Space::GLOBAL }
+    }
+
     fn call(&mut self, call: Call, instruction: Value<'c>) -> Result<Option<Value<'c>>> {
         let b = self.b;
         let first = || instruction.operand(0);
@@ -133,7 +137,7 @@ impl<'c> Lowering<'_, 'c> {
             Call::Barrier => b.call_intrinsic(self.barrier, &[], &[b.u32(0)]),
             Call::Fence => return fence(b, instruction),
             Call::Printf => {
-                self.printf(
+                self.as_parameter().printf(
                     instruction,
                     self.launch.log_offset.ok_or_else(|| malformed("message"))?,
                 );

@@ -1,7 +1,7 @@
 //! What the code and the host that launches it agree on: the parameter, and which kernel to take.
 
 use super::costs;
-use crate::abi::{BufferDescriptor, ImageDescriptor};
+use crate::backend::common::parameter::{self, Abilities};
 use crate::model::{KernelShape, Launch, Unit};
 use crate::{Error, Result};
 
@@ -9,54 +9,19 @@ const MAX_PARAMETER_BYTES: u64 = 4096;
 const MAX_DEPTH: u64 = 64;
 const FIRST_TO_START_EARLY: u32 = 90;
 
-/// The bytes that each resource has in the parameter.
-pub(super) const SLOT_BYTES: u32 = size_of::<BufferDescriptor>() as u32;
-
-pub(super) const TEXTURE_BYTES: u32 = size_of::<u64>() as u32;
-
 /// The launch of the one kernel that has a thread for each invocation.
-pub(super) fn plain(Unit { reflection, options, .. }: &Unit<'_>, sm: u32) -> Result<Launch> {
-    let slot = u64::from(SLOT_BYTES);
-    let push_offset = reflection.resources.len() as u64 * slot;
-    let push_bytes = reflection.push_constants.as_ref().map_or(0, |block| block.size);
-    let end = (push_offset + u64::from(push_bytes)).max(1).next_multiple_of(slot);
+pub(super) fn plain(unit: &Unit<'_>, sm: u32) -> Result<Launch> {
+    let options = unit.options;
     // The assembler may move a read of a texture above the wait.
     let textures = options.bound.textures.len() as u64;
     let starts_early = options.early_launch && sm >= FIRST_TO_START_EARLY && textures == 0;
-    let is_placed = starts_early || options.dispatch_base;
+    let abilities = Abilities { most_bytes: MAX_PARAMETER_BYTES, starts_early, textures };
+    let launch = parameter::lay_out(unit, abilities).map_err(|bytes| {
+        beyond("bytes of descriptors and push constants", bytes, MAX_PARAMETER_BYTES)
+    })?;
+    within("invocations along z", unit.reflection.workgroup_size[2].into(), MAX_DEPTH)?;
     let workgroups = options.bound.repeated.as_ref().map(|repeated| repeated.workgroups);
-    let mut size = end;
-    let mut slot_if = |is_needed: bool| {
-        size += u64::from(is_needed) * slot;
-        is_needed.then(|| (size - slot) as u32)
-    };
-    let placement_offset = slot_if(is_placed);
-    let log_offset = slot_if(!reflection.printf_formats.is_empty());
-    let texture_offset = (textures != 0).then_some(size as u32);
-    size += (textures * u64::from(TEXTURE_BYTES)).next_multiple_of(slot);
-    let mut image_offsets = Vec::new();
-    for (index, resource) in
-        (0..).zip(&reflection.resources).filter(|_| options.images_in_parameter)
-    {
-        let end = size + size_of::<ImageDescriptor>() as u64;
-        if !resource.kind.is_buffer() && resource.count == Some(1) && end <= MAX_PARAMETER_BYTES {
-            image_offsets.push((index, std::mem::replace(&mut size, end) as u32));
-        }
-    }
-    within("bytes of descriptors and push constants", size, MAX_PARAMETER_BYTES)?;
-    within("invocations along z", reflection.workgroup_size[2].into(), MAX_DEPTH)?;
-    Ok(Launch {
-        kernels: vec![KernelShape::plain(reflection.workgroup_size)],
-        parameter_bytes: size as u32,
-        push_constant_offset: push_offset as u32,
-        placement_offset,
-        starts_early,
-        log_offset,
-        image_offsets,
-        texture_offset,
-        workgroups,
-        written: Vec::new(),
-    })
+    Ok(Launch { workgroups, ..launch })
 }
 
 /// The index of the coarsest kernel that a dispatch of `groups` can use, and that keeps so many
@@ -75,10 +40,11 @@ pub fn choose_kernel(launch: &Launch, groups: [u32; 3], multiprocessors: u32) ->
 
 /// Refuses what the hardware cannot hold.
 pub(super) fn within(what: &str, amount: u64, limit: u64) -> Result<()> {
-    if amount <= limit {
-        return Ok(());
-    }
-    Err(Error::Limit { what: format!("on nvptx, the need for {amount} {what}"), limit })
+    if amount <= limit { Ok(()) } else { Err(beyond(what, amount, limit)) }
+}
+
+fn beyond(what: &str, amount: u64, limit: u64) -> Error {
+    Error::Limit { what: format!("on nvptx, the need for {amount} {what}"), limit }
 }
 
 #[cfg(test)]

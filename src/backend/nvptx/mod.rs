@@ -17,7 +17,6 @@ mod integers;
 mod launch;
 mod matrix;
 mod memory;
-mod printf;
 mod subgroup;
 mod texture;
 mod unroll;

@@ -1,8 +1,8 @@
 //! Samples, gathers and fetches by the texture units, where the host has made a [`Texture`] for them.
 
-use super::launch::TEXTURE_BYTES;
 use crate::Result;
 use crate::abi::{Channel, ImageDescriptor};
+use crate::backend::common::parameter::TEXTURE_BYTES;
 use crate::ir::{Builder, Call, Function, ImageCall, ImageOp, Value};
 use crate::model::{Bound, Texture, Unit};
 use std::mem::offset_of;

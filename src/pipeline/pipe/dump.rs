@@ -5,6 +5,7 @@
 use super::options::{Draft, Owner};
 use super::{NEWEST_VERSION, State, layout, specialization};
 use crate::backend::Target;
+use crate::backend::amdgpu::Abi;
 use crate::pipeline::ComputePipeline;
 use crate::{Error, Result};
 use std::fmt::{self, Display, Formatter};
@@ -52,6 +53,9 @@ struct PipeText<'a> {
 impl Display for PipeText<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let (flags, amd) = match &self.pipeline.target {
+            Target::Amdgpu(amd) if amd.abi == Abi::Hsa => {
+                (format!("-gfxip={} -amd-abi=hsa", amd.gpu), amd.clone())
+            }
             Target::Amdgpu(amd) => (format!("-gfxip={}", amd.gpu), amd.clone()),
             Target::Nvptx(nvidia) => (format!("-target=nvptx -sm={}", nvidia.sm), <_>::default()),
             Target::Cpu(cpu) => (format!("-target=cpu -isa={}", cpu.isa.name()), <_>::default()),

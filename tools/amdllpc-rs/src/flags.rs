@@ -43,6 +43,9 @@ pub struct Flags {
     /// AMD GPU, as 11.0 or gfx1100, or several to compare [default: 10.1]
     #[arg(long, value_name = "GPU,...", value_delimiter = ',', action = ArgAction::Set)]
     gfxip: Vec<amdgpu::Gpu>,
+    /// AMD output: pal (the default), or hsa for ROCm
+    #[arg(long, value_name = "ABI", hide_possible_values = true)]
+    amd_abi: Option<AmdAbi>,
     /// AMD wave size, 32 or 64
     #[arg(long, alias = "native-wave-size", value_name = "N")]
     wave_size: Option<u32>,
@@ -197,6 +200,12 @@ pub enum Language {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum AmdAbi {
+    Pal,
+    Hsa,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum FileType {
     Obj,
     Asm,
@@ -243,6 +252,7 @@ impl Flags {
                 self.live_registers && !(is(TargetName::Amdgpu) && self.emit() == Emit::Assembly),
                 "-live-registers needs assembly for -target=amdgpu",
             ),
+            (self.amd_abi.is_some() && !is(TargetName::Amdgpu), "-amd-abi needs -target=amdgpu"),
             (self.sm.is_some() && !is(TargetName::Nvptx), "-sm needs -target=nvptx"),
             (self.isa.is_some() && !is(TargetName::Cpu), "-isa needs -target=cpu"),
             (
@@ -315,6 +325,7 @@ impl Flags {
             (_, TargetName::Nvptx) => "ptx",
             (Emit::Assembly, TargetName::Spirv) => "out.spvasm",
             (Emit::Assembly, _) => "s",
+            (_, TargetName::Amdgpu) if self.amd_abi == Some(AmdAbi::Hsa) => "hsaco",
             (_, TargetName::Amdgpu) => "elf",
             (_, TargetName::Cpu) => "o",
             (_, TargetName::Spirv) => "out.spv",
@@ -325,6 +336,9 @@ impl Flags {
     pub fn apply(&self, State { options, amd, hides_wave_size, .. }: &mut State) {
         let rare = &self.rare;
         let number = |flag: Option<u32>, old| flag.map_or(old, |new| (new != 0).then_some(new));
+        if self.amd_abi == Some(AmdAbi::Hsa) {
+            amd.abi = amdgpu::Abi::Hsa;
+        }
         amd.wave_size = number(self.wave_size, amd.wave_size);
         amd.vgpr_limit = number(rare.vgpr_limit, amd.vgpr_limit);
         amd.sgpr_limit = number(rare.sgpr_limit, amd.sgpr_limit);
