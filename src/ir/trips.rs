@@ -17,7 +17,12 @@ const GEOMETRIC_TRIPS: u64 = 10;
 impl<'c> Cfg<'c> {
     /// From a counter with a constant start that is compared with a constant.
     pub fn estimate_trips(&self, cycle: &Loop) -> Option<u64> {
-        let trips = |phi: Value<'_>| {
+        let trips = |phi: Value<'c>| {
+            // InstCombine leaves a flag of a counter to two.
+            if phi.ty().is_bool() && phi.operands().iter().all(|it| it.is_constant()) {
+                let ends_loop = |branch: Value<'c>| branch.condition().is_some_and(|it| it == phi);
+                return self.back_edges(cycle).any(ends_loop).then_some(2);
+            }
             let start = phi.operands().into_iter().find_map(Value::as_i64)?;
             let is_step = |next: &Value<'_>| next.opcode().is_some_and(Opcode::is_binary);
             let next = phi.operands().into_iter().find(is_step).filter(|n| n.operand(0) == phi)?;

@@ -10,24 +10,31 @@ use std::collections::BTreeSet;
 
 /// Needs constant resources. Changes only which `llpc.buffer` call an access makes.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
-    classify(unit, function, &[]);
+    classify(unit, function, &constant_buffers(unit, function, &[]));
     Ok(())
 }
 
-/// The same, knowing that no buffer which is written overlaps those of `unwritten`.
-pub fn classify(unit: &Unit<'_>, function: Function<'_>, unwritten: &[u32]) {
+/// For each resource, whether no write of the function can reach it, knowing that no buffer which is
+/// written overlaps those of `unwritten`.
+pub fn constant_buffers(unit: &Unit<'_>, function: Function<'_>, unwritten: &[u32]) -> Vec<bool> {
     let resources = &unit.reflection.resources;
     let accesses: Vec<_> = function.instructions().into_iter().filter_map(Footprint::of).collect();
     let writes = Writes::new(&accesses, resources, unit.options.disjoint_resources);
-    let is_constant: Vec<_> =
-        (0..).zip(resources).map(|(at, it)| writes.spare(it, unwritten.contains(&at))).collect();
+    (0..).zip(resources).map(|(at, it)| writes.spare(it, unwritten.contains(&at))).collect()
+}
+
+/// Changes the calls, given the [`constant_buffers`].
+pub fn classify(unit: &Unit<'_>, function: Function<'_>, is_constant: &[bool]) {
+    let resources = &unit.reflection.resources;
     let b = Builder::new(function.module());
     for (call, access) in Call::all_in(function).into_iter().filter(|(c, _)| c.accesses_buffer()) {
         let index = access.operand(0).as_u64().map(|index| index as usize);
         let Some(index) = index.filter(|&index| index < resources.len()) else { continue };
         let better = match (call, resources[index].qualifiers.coherent) {
             (Call::BufferLoad, true) => Call::BufferLoadCoherent,
-            (Call::BufferLoad, false) if is_constant[index] => Call::BufferLoadInvariant,
+            (Call::BufferLoad, false) if is_constant.get(index) == Some(&true) => {
+                Call::BufferLoadInvariant
+            }
             (Call::BufferStore, true) => Call::BufferStoreCoherent,
             _ => continue,
         };
@@ -35,7 +42,8 @@ pub fn classify(unit: &Unit<'_>, function: Function<'_>, unwritten: &[u32]) {
         access.replace_with(b.llpc(better, access.ty(), &access.operands()));
     }
     // Some targets reach texel buffers through pointers too.
-    let has_pointers = accesses.iter().any(|access| access.region == Region::Space(Space::GLOBAL));
+    let mut accesses = function.instructions().into_iter().filter_map(Footprint::of);
+    let has_pointers = accesses.any(|access| access.region == Region::Space(Space::GLOBAL));
     if has_pointers || resources.iter().any(|resource| is_texel_buffer(resource.kind)) {
         function.module().alias_buffers();
     }

@@ -16,7 +16,7 @@ mod share_calls;
 mod unroll_hints;
 mod wide_joins;
 
-pub use buffer_access::classify as classify_buffer_accesses;
+pub use buffer_access::{classify as classify_buffer_accesses, constant_buffers};
 
 pub use promote::whole_variables as promote_whole_variables;
 

@@ -66,6 +66,12 @@ pub struct Repeated {
     pub buffers: Vec<KnownBuffer>,
 }
 
+impl Repeated {
+    pub(crate) fn buffer(&self, resource: u32) -> Option<&KnownBuffer> {
+        self.buffers.iter().find(|buffer| buffer.resource == resource)
+    }
+}
+
 /// A buffer that is not in an array of descriptors.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct KnownBuffer {

@@ -16,7 +16,10 @@ const DIVIDER: &str = "; ---- becomes ----\n";
 
 /// The passes that only hand the module to LLVM, whose output is not ours to pin down.
 const LLVM_PASSES: &str = "inline remove-dead-functions simplify retarget unroll fold optimize \
-    canonicalize close-loops clean-up prepare-coarsening propagate optimize-again";
+    canonicalize close-loops clean-up prepare-coarsening propagate optimize-again drop-range-tests";
+
+/// The passes that only take notes for a later one, whose snapshot shows them.
+const SURVEYS: &str = "survey-writes";
 
 /// The passes that change only thousands of lines. `operations/huge.rs` of `llpc-run` tests them.
 const HUGE_PASSES: &str = "share-calls narrow-joins share-image-calls prepare-outlining outline";
@@ -33,7 +36,7 @@ fn essence(text: &str) -> String {
 fn bound_for(pass: &str) -> Bound {
     let mut bound = Bound::default();
     match pass {
-        "apply-repeated" => {
+        "apply-repeated" | "unroll-repeated" | "scalarize-again" => {
             let (workgroups, push_words) = ([8, 1, 1], vec![Some(7), None]);
             bound.repeated = Some(Repeated { workgroups, push_words, ..Repeated::default() });
         }
@@ -52,7 +55,8 @@ fn check(folder: &str, target: Target, passes: Vec<&str>) {
     pipeline.options.robust_buffer_access = true;
     pipeline.options.early_launch = true;
     let mut changed = Vec::new();
-    let exempt: Vec<_> = LLVM_PASSES.split(' ').chain(HUGE_PASSES.split(' ')).collect();
+    let exempt: Vec<_> =
+        [LLVM_PASSES, HUGE_PASSES, SURVEYS].into_iter().flat_map(|it| it.split(' ')).collect();
     for pass in passes.into_iter().filter(|pass| !exempt.contains(pass)) {
         pipeline.options.bound = bound_for(pass);
         if let Target::Amdgpu(settings) = &mut pipeline.target {

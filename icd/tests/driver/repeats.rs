@@ -1,6 +1,7 @@
-//! Dispatches that come again and again, for which a GPU compiles other code as they go.
+//! Dispatches that come again and again, for which a device compiles other code as they go.
 
-use crate::harness::{Gpu, STORAGE, binding, glsl, is_child, run_child};
+use crate::harness::{Gpu, STORAGE, binding, glsl, is_child, run_child, write};
+use ash::vk;
 
 #[test]
 fn results_follow_the_arguments_after_a_habit_has_formed() {
@@ -28,6 +29,33 @@ fn results_follow_the_arguments_after_a_habit_has_formed() {
     (1..=20).for_each(|step| gpu.dispatch(&program, apart, &[step], 1));
     gpu.dispatch(&program, in_place, &[1], 1);
     assert_eq!(target.read(), [311, 311]);
+}
+
+#[test]
+fn results_follow_a_uniform_buffer_and_the_ranges_of_buffers() {
+    if !is_child() {
+        return drop(run_child(&[("LLPC_SPECIALIZE", "always")]));
+    }
+    let gpu = Gpu::robust();
+    let shader = glsl(
+        "
+        layout(binding = 0) uniform Sizes { uint count; };
+        layout(binding = 1) buffer Target { uint target[]; };
+        void main() { for (uint i = 0; i < count; i++) target[i] += target.length(); }",
+    );
+    let kind = vk::DescriptorType::UNIFORM_BUFFER;
+    let program = gpu.program(&shader, &[binding(0, kind, 1), binding(1, STORAGE, 1)]);
+    let (sizes, short, long) = (gpu.buffer(&[0]), gpu.buffer(&[0; 2]), gpu.buffer(&[0; 4]));
+    for (count, target) in [(1, &long), (3, &long), (3, &short), (1, &long)] {
+        sizes.write(&[count]);
+        let set = gpu.set(&program, &[]);
+        let (sizes, target) = (sizes.info(), target.info());
+        let writes =
+            [write(set, 0, kind).buffer_info(&sizes), write(set, 1, STORAGE).buffer_info(&target)];
+        unsafe { gpu.update_descriptor_sets(&writes, &[]) };
+        gpu.dispatch(&program, set, &[], 1);
+    }
+    assert_eq!((short.read(), long.read()), (vec![2, 2], vec![12, 4, 4, 0]));
 }
 
 #[test]

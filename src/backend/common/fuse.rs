@@ -18,6 +18,18 @@ pub fn products(function: Function<'_>, has_fma: bool) {
     });
 }
 
+/// Drops the fast-math flags of arithmetic, so that no later pass changes how it rounds.
+pub fn drop_flags<'c>(function: Function<'c>, is_exempt: impl Fn(Value<'c>) -> bool) {
+    function.rewrite(|b, instruction| {
+        let has_flags = !instruction.fast_math().is_empty() && !is_exempt(instruction);
+        let operands = has_flags.then(|| instruction.operands())?;
+        match (instruction.opcode()?, instruction.callee()) {
+            (_, Some(callee)) => Some(b.call(callee, &operands)),
+            (opcode, _) => opcode.is_binary().then(|| b.binary(opcode, operands[0], operands[1])),
+        }
+    });
+}
+
 /// The operands of the fused form of an addition or subtraction, if it has one.
 fn fusable<'c>(b: &Builder<'c>, sum: Value<'c>) -> Option<[Value<'c>; 3]> {
     let may_fuse = |value: Value<'c>| value.fast_math().contains(FastMath::CONTRACT);

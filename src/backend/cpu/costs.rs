@@ -40,6 +40,20 @@ pub const UNROLLED_ITERATIONS: u64 = 32;
 pub const WALKED_ROUNDS: u32 = 4;
 pub const MOST_WALKING_LOOPS: usize = 4;
 pub const LONGEST_WALKING_LOOP: usize = 60;
+/// The same two limits for loops whose rounds only a dispatch that repeats has made known.
+pub const REPEATED_INSTRUCTIONS: u64 = 500;
+pub const REPEATED_ITERATIONS: u64 = 8;
+
+// Registers.
+
+/// So many dot products are one chain of instructions, at most.
+pub const MOST_JOINED_DOTS: usize = 8;
+/// In a shorter block, too few values are live for their order to matter.
+pub const SHORTEST_DELAYING_BLOCK: usize = 100;
+/// The shuffles that turn four columns into the parts of a quad or back, and that repeat one column
+/// for each of its words.
+pub const TRANSPOSING: f32 = 8.0;
+pub const STRETCHING: f32 = 4.0;
 
 // Matrices.
 
@@ -52,7 +66,7 @@ pub const MATRIX_BLOCK_VECTORS: u32 = 2;
 pub const PREFETCH_WORKGROUPS: i64 = 4;
 pub const NEAREST_PREFETCH: i64 = 256;
 pub const FARTHEST_PREFETCH: i64 = 4096;
-/// Lanes are prefetched for if they span at most so many times their own bytes.
+/// Lanes are prefetched for if their cache lines are at most so many times their own bytes.
 pub const SPARSEST_PREFETCH: u64 = 2;
 /// Loads share a test of a buffer's range if they start within so many bytes. If it fails, all that
 /// their lanes span is copied, and that has a limit too.
@@ -65,6 +79,10 @@ pub const NARROWEST_CLUSTER: u32 = 4;
 pub const SPARSEST_CLUSTER: u32 = 4;
 /// An index of more instructions than this is not expected to keep neighbours close.
 pub const LONGEST_NEAR_INDEX: usize = 24;
+/// So many different parameters of buffers are read once at the start, at most.
+pub const MOST_EARLY_PARAMETERS: usize = 64;
+/// Lanes that count in one place of a buffer are counted together while there are so many in each.
+pub const FEWEST_COUNTED_TOGETHER: u32 = 3;
 /// The most registers that a table may fill.
 pub const TABLE_REGISTERS: u32 = 4;
 /// With an index that differs by lane, a private array of so many words is still accessed whole.

@@ -30,7 +30,7 @@ use crate::Result;
 use crate::ir::{Architecture, CodegenLevel, Machine, OutputKind};
 use crate::model::{Optimization, Pass, Runner, Unit};
 use launch::Launch;
-use prepare::arenas::Arenas;
+use prepare::{arenas::Arenas, repeated};
 use std::rc::Rc;
 
 pub(crate) struct Cpu {
@@ -39,6 +39,8 @@ pub(crate) struct Cpu {
     arenas: Arenas,
     has_spine: bool,
     is_huge: bool,
+    /// For each resource, whether a dispatch that repeats leaves it as it is.
+    constant_buffers: Vec<bool>,
     routines: Vec<matrix::routine::Routine>,
 }
 
@@ -51,6 +53,7 @@ impl Cpu {
             arenas: Arenas::default(),
             has_spine: false,
             is_huge: false,
+            constant_buffers: Vec::new(),
             routines: Vec::new(),
         }
     }
@@ -68,6 +71,10 @@ impl Cpu {
         unit.options.coarse && !unit.reflection.may_wait
     }
 
+    fn is_repeated(unit: &Unit<'_>, this: &Self) -> bool {
+        unit.options.bound.repeated.is_some() && !Self::is_coarse(unit, this)
+    }
+
     fn may_coarsen(unit: &Unit<'_>, this: &Self) -> bool {
         Self::is_coarse(unit, this) && !this.has_spine
     }
@@ -76,6 +83,7 @@ impl Cpu {
 impl Passes for Cpu {
     /// The same at every optimisation level, since these passes may change how floats round.
     const PASSES: &[Pass<Self>] = &[
+        Pass::with_state("survey-writes", repeated::survey).when(Self::is_repeated),
         Pass::with_state("lower-matrices", matrix::lower),
         Pass::with_state("lower-images", image::lower),
         Pass::rust("prepare-spine", spine::prepare).when(Self::is_coarse),
@@ -100,17 +108,25 @@ impl Passes for Cpu {
         Pass::rust("split-images", image::calls::split),
         Pass::with_state("scalarize", prepare::scalarize::run),
         Pass::with_state("unroll-runs", prepare::runs::run),
-        Pass::rust("split-offsets", prepare::offsets::run),
-        Pass::rust("saturate-offsets", saturate::run)
-            .when(|unit, _| unit.options.robust_buffer_access),
-        Pass::rust("expand-math", prepare::math::run),
         Pass::rust("widen-halves", prepare::halves::run),
         Pass::with_state("fuse", |_, function, this: &mut Self| {
             super::common::fuse::products(function, this.isa.has_fma());
             Ok(())
         }),
+        Pass::with_state("apply-repeated", repeated::apply).when(Self::is_repeated),
+        Pass::llvm("propagate", repeated::PROPAGATE).when(Self::is_repeated),
+        Pass::rust("unroll-repeated", repeated::unroll).when(Self::is_repeated),
+        Pass::rust("unroll-repeated", repeated::unroll).when(Self::is_repeated),
+        Pass::rust("unroll-repeated", repeated::unroll).when(Self::is_repeated),
+        Pass::rust("scalarize-again", prepare::scalarize::again).when(Self::is_repeated),
+        Pass::rust("join-dot-products", prepare::dots::join),
+        Pass::rust("split-offsets", prepare::offsets::run),
+        Pass::rust("saturate-offsets", saturate::run)
+            .when(|unit, _| unit.options.robust_buffer_access),
+        Pass::with_state("expand-math", prepare::math::run),
         // Gives each loop one entry, one latch and exits of its own, and each branch two ways.
         Pass::llvm("canonicalize", "function(early-cse,adce,lower-switch,loop-simplify)"),
+        Pass::rust("delay-unpacking", prepare::unpacking::run),
         Pass::rust("repeat-addresses", prepare::addresses::run),
         Pass::llvm("close-loops", "function(lcssa)"),
         Pass::retarget(Self::machine),
@@ -126,6 +142,7 @@ impl Passes for Cpu {
             "clean-up",
             "strip-dead-prototypes,function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)",
         ),
+        Pass::llvm("drop-range-tests", repeated::DROP_RANGE_TESTS).when(Self::is_repeated),
         Pass::rust("sink-into-slow-forms", sink::run),
     ];
 

@@ -16,7 +16,7 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let may_flush = controls.denormals != Some(Denormals::Preserve) && !controls.round_toward_zero;
     function.rewrite(|b, instruction| Floats { b, may_flush }.cheapen(instruction));
     fuse::products(function, true);
-    function.rewrite(without_flags);
+    fuse::drop_flags(function, |_| false);
     unit.follow_up = Some("function(early-cse,adce)");
     Ok(())
 }
@@ -34,14 +34,6 @@ pub fn hide_constants(_: &mut Unit<'_>, kernel: Function<'_>) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn without_flags<'c>(b: &Builder<'c>, instruction: Value<'c>) -> Option<Value<'c>> {
-    let operands = (!instruction.fast_math().is_empty()).then(|| instruction.operands())?;
-    match (instruction.opcode()?, instruction.callee()) {
-        (_, Some(callee)) => Some(b.call(callee, &operands)),
-        (opcode, _) => opcode.is_binary().then(|| b.binary(opcode, operands[0], operands[1])),
-    }
 }
 
 struct Floats<'a, 'c> {

@@ -44,16 +44,11 @@ define i32 @llpc.main(<4 x i8> %a, <4 x i8> %b) {
   %x2 = sext i8 %a2 to i32
   %y2 = zext i8 %b2 to i32
   %p2 = mul i32 %x2, %y2
-  %a3 = extractelement <4 x i8> %a, i32 3
-  %b3 = extractelement <4 x i8> %b, i32 3
-  %x3 = sext i8 %a3 to i32
-  %y3 = zext i8 %b3 to i32
-  %p3 = mul i32 %x3, %y3
   %two = add i32 %p0, %p1
   %three = add i32 %two, %p2
   %1 = bitcast <4 x i8> %a to i32
   %2 = bitcast <4 x i8> %b to i32
-  %3 = call i32 @llpc.cpu.dot(i32 %1, i32 %2, i1 true, i1 false)
+  %3 = call i32 (i1, i1, ...) @llpc.cpu.dot(i1 true, i1 false, i32 %1, i32 %2)
   %other = add i32 %three, %p2
   %both = xor i32 %3, %other
   ret i32 %both

@@ -82,7 +82,7 @@ pub fn is_part_of_access(instruction: Value<'_>) -> bool {
     instruction.is(Opcode::IntToPtr) || indices::is_mark(instruction)
 }
 
-fn is_compare_exchange(instruction: Value<'_>) -> bool {
+pub fn is_compare_exchange(instruction: Value<'_>) -> bool {
     instruction.callee().is_some_and(|callee| callee.name().starts_with(COMPARE_EXCHANGE))
 }
 
@@ -183,6 +183,13 @@ impl<'c> Access<'c> {
             if let Operation::Store(value) = operation { value.ty() } else { instruction.ty() };
         let invariant = memory == Memory::Constants;
         Self { memory, term, displacement, mark, ty, operation, coherent: false, invariant }
+    }
+
+    pub fn stored_by(instruction: Value<'c>) -> Option<Value<'c>> {
+        match Self::of(instruction)?.operation {
+            Operation::Store(value) => Some(value),
+            _ => None,
+        }
     }
 
     pub fn indices(&self) -> Indices<'c> {

@@ -7,6 +7,8 @@ pub mod groups;
 pub mod hunch;
 pub mod indices;
 pub mod prefetch;
+pub mod products;
+pub mod quads;
 pub mod schedule;
 pub mod shape;
 pub mod shapes;

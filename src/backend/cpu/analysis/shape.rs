@@ -254,6 +254,8 @@ impl Rules {
         let (pattern, low) = (shape.pattern()?, shape.low());
         let signed = sign_extended(constant, self.bits);
         let is_shift = constant < self.bits.into();
+        let run = LowBits::new(low.count.min(constant.trailing_zeros()), low.value, self.bits);
+        let in_run = Shape::with(shape.is_exact(), pattern.clone(), run);
         match opcode {
             Opcode::Mul => {
                 let pattern = self.pattern(|lane| (pattern.at(lane) as u64).wrapping_mul(constant));
@@ -296,6 +298,10 @@ impl Rules {
                 self.of_low_parts(shape, false, self.bits, divide)
             }
             _ if pattern.is_uniform() => None,
+            // The lanes lie in one aligned run, and the divisor is a multiple of its length.
+            Opcode::UDiv | Opcode::URem if constant != 0 && self.stays_in_known_bits(&in_run) => {
+                Some(if opcode == Opcode::UDiv { Shape::UNIFORM } else { in_run })
+            }
             Opcode::SDiv | Opcode::SRem if signed > 0 => {
                 let unsigned = if opcode == Opcode::SDiv { Opcode::UDiv } else { Opcode::URem };
                 Some(self.with_constant(unsigned, shape, constant)?.doubted())

@@ -2,6 +2,7 @@
 
 use super::access::{Access, Memory};
 use super::indices::MAX_SPREAD;
+use super::products::Quotient;
 use super::shape::{Pattern, Rules, Shape};
 use crate::ir::{Call, Cfg, Divergence, IntPredicate, Opcode, Value, Varies};
 use rustc_hash::FxHashMap;
@@ -89,6 +90,11 @@ impl<'c> Shapes<'c> {
         shape
     }
 
+    /// The parts of a division by multiplying, if all lanes are likely to have the same divisor.
+    pub fn quotient(&self, value: Value<'c>) -> Option<Quotient<'c>> {
+        Quotient::of(value, |part| self.of(part).is_flat())
+    }
+
     /// Recomputes the shapes of a block. True if one of its phis changed.
     fn update(&mut self, cfg: &Cfg<'c>, block: usize) -> bool {
         let mut changed = false;
@@ -171,6 +177,11 @@ impl<'c> Shapes<'c> {
             return rules.compare(instruction.int_predicate(), &operands[0], &operands[1]);
         }
         has_patterns(instruction).then_some(())?;
+        if let Some(quotient) = self.quotient(instruction) {
+            let span = self.of(quotient.dividend).pattern()?.span();
+            let is_large = quotient.shift.as_u64().is_none_or(|shift| span >> shift.min(63) == 0);
+            return Some(if is_large { Shape::Likely(Pattern::default()) } else { Shape::Varying });
+        }
         Some(match opcode {
             _ if opcode.is_binary() => rules.binary(opcode, &operands[0], &operands[1]),
             Opcode::Trunc | Opcode::ZExt | Opcode::SExt => {

@@ -3,7 +3,7 @@
 //! A matrix is copied only if the shader has computed with its components. Otherwise a routine reads
 //! it where another has left it, and works in place in the shader's own arrays of matrices.
 
-use crate::backend::cpu::prepare::private_arrays;
+use crate::backend::cpu::prepare::private_arrays::{self, Keeping};
 use crate::ir::{
     Affine, Builder, Call, Effects, Footprint, Function, Opcode, PrivateArray, Type, Value,
 };
@@ -103,7 +103,8 @@ impl<'a, 'c> Homes<'a, 'c> {
     pub fn finish(self) {
         for array in self.entered.into_iter().map(|index| &self.arrays[index]) {
             if let Some(element) = private_arrays::narrow_element(array) {
-                private_arrays::widen(self.b, array, element, element.is_float());
+                let keeping = if element.is_float() { Keeping::Floats } else { Keeping::Bits };
+                private_arrays::widen(self.b, array, element, keeping);
             }
         }
         self.stores.into_iter().for_each(Value::erase);

@@ -1,10 +1,12 @@
 //! Finds dot products of the four bytes of two words, for which x86 has instructions.
 
 use crate::Result;
+use crate::backend::cpu::costs::MOST_JOINED_DOTS;
 use crate::ir::{Builder, Effects, Function, Opcode, Value};
 use crate::model::Unit;
 
-/// `i32 (word, word, whether the first is signed, whether the second is)`.
+/// `i32 (whether the first of a pair is signed, whether the second is, word, word, ...)` adds up the
+/// dot products of one or more pairs.
 const DOT: &str = "llpc.cpu.dot";
 
 /// The four bytes of a word, as a vector or not.
@@ -15,30 +17,59 @@ pub struct Bytes<'c> {
 }
 
 /// Needs vectors whole, and the arithmetic as the shader has it.
-pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let b = Builder::new(function.module());
     for sum in function.instructions() {
-        let Some([left, right]) = summed_products(sum).filter(|_| sum.ty() == b.i32()) else {
-            continue;
-        };
+        let Some(pair) = summed_products(sum).filter(|_| sum.ty() == b.i32()) else { continue };
         b.move_before(sum);
-        let words = [left, right].map(|bytes| b.bitcast(bytes.word, b.i32()));
-        let signature = || b.i32().function(&[b.i32(), b.i32(), b.bool(), b.bool()], false);
-        let dot = b.declare(DOT, Effects::Speculatable, signature);
-        sum.replace_with(
-            b.call(dot, &[words[0], words[1], b.flag(left.signed), b.flag(right.signed)]),
-        );
+        let pair = pair.map(|bytes| Bytes { word: b.bitcast(bytes.word, b.i32()), ..bytes });
+        sum.replace_with(call(&b, &[pair]));
+        // What is dead now would count against unrolling.
+        unit.follow_up = Some("function(dce)");
     }
     Ok(())
 }
 
-/// The factors of a dot product that [`run`] has found.
-pub fn factors(instruction: Value<'_>) -> Option<[Bytes<'_>; 2]> {
+/// Makes one call of dot products that are only added up, since the instruction has an addend.
+pub fn join<'c>(_: &mut Unit<'_>, function: Function<'c>) -> Result<()> {
+    if function.module().function(DOT).is_none() {
+        return Ok(());
+    }
+    let b = Builder::new(function.module());
+    for sum in function.instructions().into_iter().filter(|it| it.is(Opcode::Add)) {
+        let is_own = |term: Value<'c>| term.has_one_use() && term.block() == sum.block();
+        let mut terms = sum.operands().to_vec();
+        let inner = terms.iter().position(|&term| term.is(Opcode::Add) && is_own(term));
+        let inner = inner.map(|at| terms.swap_remove(at));
+        terms.extend(inner.into_iter().flat_map(Value::operands));
+        let (dots, rest): (Vec<_>, Vec<_>) =
+            terms.into_iter().partition(|&term| pairs(term).is_some() && is_own(term));
+        let all: Vec<_> = dots.iter().filter_map(|&dot| pairs(dot)).flatten().collect();
+        let signs = |pair: &[Bytes<'c>; 2]| pair.map(|bytes| bytes.signed);
+        if dots.len() > 1
+            && all.len() <= MOST_JOINED_DOTS
+            && all.iter().all(|it| signs(it) == signs(&all[0]))
+        {
+            b.move_before(sum);
+            sum.replace_with(rest.into_iter().fold(call(&b, &all), |sum, term| b.add(term, sum)));
+            inner.into_iter().chain(dots).for_each(Value::erase);
+        }
+    }
+    Ok(())
+}
+
+fn call<'c>(b: &Builder<'c>, pairs: &[[Bytes<'c>; 2]]) -> Value<'c> {
+    let dot = b.declare(DOT, Effects::Speculatable, || b.i32().function(&[b.bool(); 2], true));
+    let (signs, words) = (pairs[0].map(|it| b.flag(it.signed)), pairs.as_flattened());
+    b.call(dot, &signs.into_iter().chain(words.iter().map(|it| it.word)).collect::<Vec<_>>())
+}
+
+/// The factors of the dot products that a call of [`run`] or [`join`] adds up.
+pub fn pairs(instruction: Value<'_>) -> Option<Vec<[Bytes<'_>; 2]>> {
     instruction.callee().filter(|callee| callee.name() == DOT)?;
-    Some([0, 1].map(|side| Bytes {
-        word: instruction.operand(side),
-        signed: !instruction.operand(2 + side).is_zero(),
-    }))
+    let operands = instruction.operands();
+    let bytes = |at: usize| Bytes { word: operands[at], signed: !operands[at % 2].is_zero() };
+    Some((2..operands.len()).step_by(2).map(|at| [bytes(at), bytes(at + 1)]).collect())
 }
 
 /// The factors of `a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w`, with its products in any order.

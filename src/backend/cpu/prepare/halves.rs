@@ -30,7 +30,7 @@ fn moves(instruction: Value<'_>) -> bool {
     matches!(
         instruction.opcode(),
         Some(Phi | Select | Freeze | ExtractElement | InsertElement | ShuffleVector)
-    )
+    ) || matches!(instruction.intrinsic(), Some("minnum" | "maxnum"))
 }
 
 /// Whether the instruction treats a signalling NaN as a quiet one, as a conversion to float does.

@@ -1,18 +1,22 @@
 //! The transcendental calls, as polynomials that vectorise like any other arithmetic.
 
 use crate::Result;
-use crate::backend::cpu::kernel;
+use crate::backend::common::fuse;
+use crate::backend::cpu::{Cpu, kernel};
 use crate::ir::{Builder, Call, FastMath, FloatPredicate, Function, Opcode, Value};
 use crate::model::Unit;
 use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_E, PI};
 
 /// Where denormals are flushed, the sequences need not make or take them.
-pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result<()> {
     let flushes_denormals = kernel::flushes_denormals(&unit.reflection);
     let b = Builder::new(function.module());
     let is_candidate = |value: &Value<'_>| {
         matches!(value.opcode(), Some(Opcode::Call | Opcode::FPToUI | Opcode::Select))
     };
+    let has_polynomials = Call::all_in(function)
+        .iter()
+        .any(|(call, _)| matches!(call, Call::Exp2 | Call::Log2 | Call::Sin | Call::Cos));
     for instruction in function.instructions().into_iter().filter(is_candidate) {
         b.move_before(instruction);
         let x = || instruction.operand(0);
@@ -37,6 +41,9 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
             }
             _ => continue,
         });
+    }
+    if has_polynomials {
+        fuse::products(function, cpu.isa.has_fma());
     }
     Ok(())
 }

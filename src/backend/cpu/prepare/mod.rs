@@ -10,6 +10,8 @@ pub mod math;
 pub mod offsets;
 pub mod parameters;
 pub mod private_arrays;
+pub mod repeated;
 pub mod runs;
 pub mod scalarize;
+pub mod unpacking;
 pub mod unroll;

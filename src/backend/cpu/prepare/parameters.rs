@@ -1,13 +1,22 @@
 //! Reads a shader's parameters early, so that `i < a && j < b` need not branch.
 
 use crate::Result;
-use crate::ir::{Builder, Call, Cfg, Effects, Function, Opcode, Value};
+use crate::backend::cpu::costs::MOST_EARLY_PARAMETERS;
+use crate::ir::{Builder, Call, Cfg, Effects, Footprint, Function, Opcode, Region, Space, Value};
 use crate::model::Unit;
+use rustc_hash::FxHashSet;
 
-/// Moves loads at constant offsets that cannot fault: those of push constants to the start, and
-/// under robust access those of a buffer out of the arm of a branch that begins with them.
-pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+/// Moves loads at constant offsets that cannot fault. Those of push constants go to the start. Under
+/// robust access, so do those of a buffer in a loop that no write comes before, and others leave the
+/// arm of a branch that begins with them.
+pub fn run<'c>(unit: &mut Unit<'_>, function: Function<'c>) -> Result<()> {
     let (cfg, b) = (Cfg::new(function), Builder::new(function.module()));
+    let disturbs = |block: usize| cfg.blocks[block].instructions().any(disturbs_buffers);
+    let (follows_write, mut early) = (cfg.reached_from(disturbs), FxHashSet::default());
+    let mut has_room = |load: Value<'c>| {
+        let place = (load.operand(0), load.operand(2));
+        early.contains(&place) || (early.len() < MOST_EARLY_PARAMETERS && early.insert(place))
+    };
     let is_fixed = |load: Value<'_>| load.operands().iter().all(|operand| operand.is_constant());
     let is_in_sole_buffer = |load: Value<'_>| {
         let resource =
@@ -20,13 +29,14 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
             [only] if cfg.loop_of[only] == cfg.loop_of[block] => Some(only),
             _ => None,
         };
+        let is_untouched = cfg.loop_of[block].is_some() && !follows_write[block];
         for instruction in cfg.blocks[block].instructions().collect::<Vec<_>>() {
             let home = match Call::of(instruction) {
                 Some(Call::PushLoad) => Some(0),
                 Some(Call::BufferLoad | Call::BufferLoadInvariant)
-                    if is_in_sole_buffer(instruction) =>
+                    if is_in_sole_buffer(instruction) && is_fixed(instruction) =>
                 {
-                    branch
+                    if is_untouched && has_room(instruction) { Some(0) } else { branch }
                 }
                 _ => None,
             };
@@ -41,6 +51,14 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether it may write a buffer, or learn that another invocation has.
+fn disturbs_buffers(instruction: Value<'_>) -> bool {
+    let is_own = |region| matches!(region, Region::Space(Space::WORKGROUP | Space::PRIVATE));
+    Call::of(instruction) == Some(Call::MatrixRoutine)
+        || Footprint::of(instruction)
+            .is_some_and(|it| it.is_coherent || (it.writes() && !is_own(it.region)))
 }
 
 fn may_write(instruction: Value<'_>) -> bool {

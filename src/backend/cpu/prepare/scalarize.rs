@@ -5,7 +5,8 @@
 //! arena. Private memory is accessed in whole 32-bit words, so that it can be interleaved by lane.
 
 use super::arenas::{self, Offsets};
-use crate::backend::cpu::{Cpu, analysis::access::compare_exchange, elementwise};
+use crate::backend::cpu::analysis::access::{compare_exchange, is_compare_exchange};
+use crate::backend::cpu::{Cpu, elementwise};
 use crate::ir::{Block, Builder, Call, Cfg, Function, IntPredicate, Opcode, Space, Type, Value};
 use crate::model::Unit;
 use crate::{Error, Result};
@@ -23,6 +24,15 @@ struct Scalarizer<'c> {
 pub fn run(_: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result<()> {
     let offsets;
     (cpu.arenas, offsets) = arenas::allocate(function)?;
+    take_apart(function, offsets)
+}
+
+/// The same once LLVM has been at the scalar function, and may have made phis of pointers.
+pub fn again(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    take_apart(function, Offsets::default())
+}
+
+fn take_apart<'c>(function: Function<'c>, offsets: Offsets<'c>) -> Result<()> {
     let b = Builder::new(function.module());
     let mut this = Scalarizer { b, offsets, parts: FxHashMap::default() };
     let instructions = Cfg::new(function).blocks.into_iter().flat_map(Block::instructions);
@@ -143,6 +153,10 @@ impl<'c> Scalarizer<'c> {
             Opcode::Gep => smallvec![self.address(instruction, &operands)?],
             Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg => {
                 self.access(instruction, &operands)?
+            }
+            _ if is_compare_exchange(instruction) => {
+                let pointer = b.int_to_ptr(operands[0][0], instruction.operand(0).ty());
+                smallvec![compare_exchange(b, pointer, operands[1][0], operands[2][0])]
             }
             _ => match (Call::of(instruction), instruction.intrinsic()) {
                 (Some(call @ Call::MatrixRoutine), _) => {

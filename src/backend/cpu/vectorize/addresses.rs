@@ -56,6 +56,8 @@ pub struct Addresses<'a, 'c> {
     pub hunch: Option<Hunch>,
     /// Whether it is worth testing that they [lie close](super::nearby) when all else fails.
     pub may_be_near: bool,
+    /// Whether the four words of each lane come as the parts of a [quad](super::quads), not as columns.
+    pub is_quad: bool,
     /// Where the first lane's term points, if a [window](super::window) lets every lane read there.
     pub window: Option<Value<'c>>,
     /// Each lane's offset in its own buffer, where lanes use different buffers and the term is a
@@ -112,15 +114,20 @@ impl<'a, 'c> Addresses<'a, 'c> {
         Some(Regular::whole(b, first, pattern, holds))
     }
 
-    /// Prefetches ahead of each cluster whose lanes, with `bytes` each, lie close together.
+    /// Prefetches ahead of each cluster whose lanes, with `bytes` each, fill much of their lines.
     pub fn prefetch(&self, regular: &Regular<'c>, bytes: u32) {
-        const LINE: usize = 64;
+        const LINE: i64 = 64;
         let (b, own) = (self.simd, u64::from(bytes * regular.cluster));
-        let is_dense = (own / 2..costs::SPARSEST_PREFETCH * own).contains(&regular.pattern.span());
-        let Some(lead) = self.lead.filter(|_| is_dense) else { return };
-        let (lowest, highest) = regular.pattern.bounds();
+        let Some(lead) = self.lead.filter(|_| regular.pattern.span() >= own / 2) else { return };
+        let mut offsets: Vec<_> =
+            (0..regular.cluster).map(|lane| regular.pattern.at(lane)).collect();
+        offsets.sort_unstable();
+        offsets.dedup_by(|offset, line| *offset < *line + LINE);
+        if offsets.len() as u64 > (costs::SPARSEST_PREFETCH * own).div_ceil(LINE as u64) {
+            return;
+        }
         for cluster in 0..regular.firsts.len() as u32 {
-            for line in (lowest..highest + i64::from(bytes)).step_by(LINE) {
+            for &line in &offsets {
                 let pointer = regular.at(b, Place { cluster, offset: line });
                 let pointer = b.offset(pointer, lead);
                 let (read, keep_close, data) = (b.u32(0), b.u32(3), b.u32(1));

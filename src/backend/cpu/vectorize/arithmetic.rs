@@ -1,9 +1,10 @@
 //! Instructions that work on each lane alone.
 
 use super::Vectorizer;
+use super::registers::Dot;
 use super::simd::Spread;
 use crate::Result;
-use crate::backend::cpu::analysis::bits;
+use crate::backend::cpu::analysis::{bits, products::Half};
 use crate::backend::cpu::elementwise;
 use crate::backend::cpu::prepare::dots::{self, Bytes};
 use crate::ir::{Opcode, Value};
@@ -18,16 +19,16 @@ impl<'c> Vectorizer<'_, 'c> {
         if let Some(first) = shape.known_bits(0, ty.bits()).filter(|_| ty.is_int()) {
             return Ok(ty.int(first));
         }
-        if let Some(factors) = dots::factors(instruction) {
-            return Ok(self.dot(factors, shape.is_exact()));
+        if let Some(pairs) = dots::pairs(instruction) {
+            return Ok(self.dots(pairs, shape.is_exact()));
         }
         if let Some(half) = (!shape.is_exact()).then(|| self.half_of_product(instruction)).flatten()
         {
             return Ok(half);
         }
         let sources = instruction.operands();
-        let operands: SmallVec<[_; 3]> =
-            sources.iter().map(|&source| self.operand(source)).collect();
+        let operand = |index| self.operand_of(instruction, |user| user.operand(index));
+        let operands: SmallVec<[_; 3]> = (0..sources.len() as u32).map(operand).collect();
         if shape.is_exact() {
             let firsts: Values<'c> = operands.iter().map(|operand| operand.value).collect();
             // The first lane may be inactive, and then its bits need not be disjoint.
@@ -49,6 +50,11 @@ impl<'c> Vectorizer<'_, 'c> {
             }
         };
         let vectors: Values<'c> = sources.iter().zip(&operands).enumerate().map(vector).collect();
+        if let Some(words) =
+            instruction.opcode().filter(|_| ty == b.i32()).and_then(|it| b.rejoin(it, &vectors))
+        {
+            return Ok(words);
+        }
         match instruction.opcode() {
             Some(opcode @ (Opcode::UDiv | Opcode::SDiv | Opcode::URem | Opcode::SRem))
                 if !sources[1].is_constant() =>
@@ -87,37 +93,25 @@ impl<'c> Vectorizer<'_, 'c> {
 
     /// The low or the high word of the product of two unsigned words, with no lane widened.
     fn half_of_product(&mut self, half: Value<'c>) -> Option<Value<'c>> {
-        let b = self.simd;
-        let wide = (half.is(Opcode::Trunc) && half.ty() == b.i32()).then(|| half.operand(0))?;
-        let is_high = wide.is(Opcode::LShr) && wide.operand(1).as_u64() == Some(32);
-        let product = if is_high { wide.operand(0) } else { wide };
-        (product.is(Opcode::Mul) && product.ty() == b.i64()).then_some(())?;
-        let word = |factor: Value<'c>| match factor.as_u64() {
-            Some(constant) => constant.try_into().ok().map(|constant| b.u32(constant)),
-            None => factor
-                .is(Opcode::ZExt)
-                .then(|| factor.operand(0))
-                .filter(|word| word.ty() == b.i32()),
-        };
-        let [left, right] = [word(product.operand(0))?, word(product.operand(1))?]
-            .map(|word| b.expand(&self.operand(word)));
+        let (b, Half { factors, is_high }) = (self.simd, Half::of(half)?);
+        let [left, right] = factors.map(|word| b.expand(&self.operand(word)));
         Some(if is_high { b.high_product(left, right) } else { b.mul(left, right) })
     }
 
-    fn dot(&mut self, mut factors: [Bytes<'c>; 2], is_uniform: bool) -> Value<'c> {
+    fn dots(&mut self, pairs: Vec<[Bytes<'c>; 2]>, is_uniform: bool) -> Value<'c> {
         let b = self.simd;
         let is_small = |factor: Bytes<'c>| bits::possible(factor.word) & 0x8080_8080 == 0;
-        if is_small(factors[1]) {
-            factors.reverse();
-        }
-        let vectors = factors.map(|factor| {
-            let word = self.operand(factor.word);
-            Bytes {
-                word: if is_uniform { b.splat(word.value, 4) } else { b.expand(&word) },
-                ..factor
+        let dot = |mut factors: [Bytes<'c>; 2]| {
+            if is_small(factors[1]) {
+                factors.reverse();
             }
-        });
-        let sums = b.dot(vectors, is_small(factors[0]));
+            let words = factors.map(|factor| match self.operand(factor.word) {
+                word if is_uniform => b.splat(word.value, 4),
+                word => b.expand(&word),
+            });
+            Dot { words, signed: factors.map(|it| it.signed), is_small: is_small(factors[0]) }
+        };
+        let sums = b.add_dots(&pairs.into_iter().map(dot).collect::<Vec<_>>());
         if is_uniform { b.lane(sums, 0) } else { sums }
     }
 

@@ -39,6 +39,8 @@ pub struct Flow {
     pub phis: Vec<Vec<Variable>>,
     /// Whether an edge to each block has been translated.
     pub assigned: Vec<bool>,
+    /// For each block, a bit for each lane that the edges so far can bring there.
+    pub possible: Vec<u32>,
     /// The extent of the innermost guard or loop that is open.
     innermost: Extent,
 }
@@ -51,6 +53,7 @@ impl Flow {
             repeated: vec![None; count],
             phis: vec![Vec::new(); count],
             assigned: vec![false; count],
+            possible: vec![0; count],
             innermost: Extent::Workgroup,
         }
     }
@@ -231,7 +234,10 @@ impl<'c> Vectorizer<'_, 'c> {
         b.branch(any, inside, after);
         b.move_to_end(inside);
         let lanes = self.is_mask(reached).then_some(reached);
+        let outer = b.possible.get();
+        b.possible.set(outer & lanes.map_or(u32::MAX, |_| self.flow.possible[block]));
         self.within(extent, lanes, |this| this.sequence(body))?;
+        b.possible.set(outer);
         b.jump(after);
         b.move_to_end(after);
         Ok(())

@@ -77,6 +77,8 @@ impl<'c> Vectorizer<'_, 'c> {
             let arrivals =
                 if goes_back { &self.flow.repeated } else { &self.flow.reached }[edge.target];
             writes.extend(arrivals.map(|arrivals| (arrivals, self.arrive(arrivals, edge))));
+            let taken = edge.taken.as_ref().and_then(|taken| self.simd.constant_lanes(taken));
+            self.flow.possible[edge.target] |= taken.unwrap_or(u32::MAX);
             self.assign_phis(block, edge, &mut writes);
         }
         writes.into_iter().for_each(|(variable, value)| self.storage.write(variable, value));
@@ -118,7 +120,8 @@ impl<'c> Vectorizer<'_, 'c> {
                 continue;
             }
             writes.extend(self.carry_guess(phi, incoming).into_iter().flatten());
-            let incoming = self.operand(incoming);
+            let from = cfg.blocks[block];
+            let incoming = self.operand_of(phi, |phi| phi.incoming_from(from).unwrap_or(phi));
             let mut value = match self.shapes.of(phi).is_exact() {
                 true => incoming.value,
                 false => self.simd.expand(&incoming),
@@ -128,6 +131,7 @@ impl<'c> Vectorizer<'_, 'c> {
                 value = self.simd.blend(self.storage.mask, value, self.storage.read(variable));
             } else if keeps_others || usual.is_some() {
                 let lanes = self.lanes_on(edge);
+                let lanes = self.lanes_of(phi, lanes);
                 value = self.simd.blend(lanes, value, self.storage.read(variable));
             }
             writes.push((variable, value));

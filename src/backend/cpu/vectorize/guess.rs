@@ -9,6 +9,7 @@ use super::Vectorizer;
 use super::simd::Simd;
 use super::storage::{Sharing, Variable};
 use crate::backend::cpu::analysis::access::Access;
+use crate::backend::cpu::analysis::products::Quotient;
 use crate::backend::cpu::analysis::shape::{Pattern, Rules, Shape};
 use crate::backend::cpu::analysis::shapes::{Shapes, is_rare};
 use crate::backend::cpu::elementwise;
@@ -136,6 +137,8 @@ impl<'c> Vectorizer<'_, 'c> {
             return self.derive_choice(source, pattern, depth);
         } else if opcode == Opcode::Call {
             return self.derive_clamp(source, pattern, depth);
+        } else if let Some(quotient) = self.shapes.quotient(source) {
+            return self.derive_quotient(&quotient, depth);
         } else if !opcode.is_binary() {
             return None;
         }
@@ -217,6 +220,27 @@ impl<'c> Vectorizer<'_, 'c> {
         let (lesser, greater) = if is_ceiling { (high, bound) } else { (bound, low) };
         let is_within = b.and(b.icmp(is_in_order, low, high), b.icmp(is_in_order, lesser, greater));
         Some(Guess { holds: b.both(guess.holds, is_within), ..guess })
+    }
+
+    /// The guess that all lanes have one quotient, as they do if the lowest and the highest have.
+    fn derive_quotient(&mut self, quotient: &Quotient<'c>, depth: u32) -> Option<Guess<'c>> {
+        let (b, &Quotient { dividend, factor, shift, adds_dividend }) = (self.simd, quotient);
+        let (lowest, highest) = self.shapes.of(dividend).pattern()?.bounds();
+        let [dividend, factor, shift] =
+            [dividend, factor, shift].map(|it| self.guess_within(it, depth));
+        let (dividend, factor, shift) = (dividend?, factor?, shift?);
+        let ends =
+            [lowest, highest].map(|at| b.with_constant(Opcode::Add, dividend.first, at as u64));
+        let [first, last] = ends.map(|end| {
+            let product = b.mul(b.zext(end, b.i64()), b.zext(factor.first, b.i64()));
+            let high = b.trunc(b.with_constant(Opcode::LShr, product, 32), b.i32());
+            let sum = if adds_dividend { b.add(high, end) } else { high };
+            b.lshr(sum, b.with_constant(Opcode::And, shift.first, 31))
+        });
+        let is_small = b.flag(highest - lowest <= i32::MAX.into());
+        let are_positive = b.icmp(IntPredicate::SGE, b.or(ends[0], ends[1]), b.u32(0));
+        let all = [factor.holds, shift.holds, is_small, are_positive, b.equal(first, last)];
+        Some(Guess { first, holds: all.into_iter().fold(dividend.holds, |a, it| b.both(a, it)) })
     }
 
     /// The guess for a condition, if scalars decide it.

@@ -15,10 +15,10 @@ impl<'c> Vectorizer<'_, 'c> {
     pub(super) fn share_with_loop(&mut self, block: usize, phi: Value<'c>) -> Option<Variable> {
         let cfg = self.cfg;
         let id = cfg.loop_of[*cfg.predecessors[block].first()?]?;
+        let is_column = |phi| !self.shapes.of(phi).is_exact() && self.quads.part(phi).is_none();
         let cycle = &cfg.loops[id];
         let is_exit = cfg.loop_of[block] == cycle.parent && cfg.headed_by(block).is_none();
-        (is_exit && self.shapes.divergence.loops[id] && !self.shapes.of(phi).is_exact())
-            .then_some(())?;
+        (is_exit && self.shapes.divergence.loops[id] && is_column(phi)).then_some(())?;
         let (header, latch) = (cycle.blocks.start, cycle.blocks.end - 1);
         let holds_it = |own: Value<'c>| {
             let on_leaving = |from: usize| match from == latch {
@@ -26,7 +26,7 @@ impl<'c> Vectorizer<'_, 'c> {
                 false => (cfg.loop_of[from] == Some(id)).then_some(own),
             };
             let agrees = |&from: &usize| on_leaving(from) == phi.incoming_from(cfg.blocks[from]);
-            !self.shapes.of(own).is_exact() && cfg.predecessors[block].iter().all(agrees)
+            is_column(own) && cfg.predecessors[block].iter().all(agrees)
         };
         let (own, &variable) = cfg.blocks[header]
             .phis()
@@ -48,7 +48,7 @@ impl<'c> Vectorizer<'_, 'c> {
     ) {
         let cfg = self.cfg;
         let is_blended = self.shapes.divergence.joins[block] && !self.shapes.of(phi).is_exact();
-        if !is_blended || cfg.headed_by(block).is_some() {
+        if !is_blended || self.quads.part(phi).is_some() || cfg.headed_by(block).is_some() {
             return;
         }
         let mut counts = FxHashMap::<_, usize>::default();

@@ -43,7 +43,7 @@ impl<'c> Simd<'c> {
                 };
             };
             let regular = addresses.clustered(hunch, bytes, mask, Touches::AllLanes);
-            let quick = || self.load_regular(&regular, ty, count);
+            let quick = || self.load_quickly(addresses, &regular, ty, count);
             return self.either(regular.holds, ty, quick, || slow(hunch.is_firm, Code::Unrolled));
         };
         let slow = || match count {
@@ -65,7 +65,7 @@ impl<'c> Simd<'c> {
             }
             _ => self.flag(true),
         };
-        let quick = || self.load_regular(&regular, ty, count);
+        let quick = || self.load_quickly(addresses, &regular, ty, count);
         self.either(self.both(regular.holds, may_read_all), ty, quick, slow)
     }
 
@@ -101,7 +101,16 @@ impl<'c> Simd<'c> {
     }
 
     /// Reads for every lane, active or not.
-    fn load_regular(&self, regular: &Regular<'c>, ty: Type<'c>, count: u32) -> Vec<Value<'c>> {
+    fn load_quickly(
+        &self,
+        addresses: &Addresses<'_, 'c>,
+        regular: &Regular<'c>,
+        ty: Type<'c>,
+        count: u32,
+    ) -> Vec<Value<'c>> {
+        if addresses.is_quad {
+            return self.load_parts(&self.runs(regular));
+        }
         let is_compact = count == 1 && regular.pattern.is_compact(regular.cluster, ty.bytes());
         if is_compact || (regular.pattern.is_uniform() && regular.firsts.len() == 1) {
             let column = |column: u32| {
@@ -158,6 +167,7 @@ impl<'c> Simd<'c> {
             if addresses.is_arena() { None } else { addresses.admitted(mask, count * ty.bytes()) };
         let gathers = || self.gather_columns(addresses, ty, count, mask);
         let load_all = |mask| match code {
+            Code::Unrolled if addresses.is_quad => self.load_parts(&addresses.load_pointers(mask)),
             Code::Unrolled => self.load_each(&addresses.load_pointers(mask), ty, count),
             Code::Looped => self.load_through_copy(addresses, count, mask),
         };
@@ -165,7 +175,12 @@ impl<'c> Simd<'c> {
         let prefers_gather =
             self.isa.gathers_quickly() || (self.isa.has_gather() && needed.is_some());
         let is_whole = addresses.unit >= 4 || !addresses.is_checked();
-        if count == 1 && ty.bytes() >= 4 && is_whole && prefers_gather {
+        if count == 1
+            && ty.bytes() >= 4
+            && is_whole
+            && prefers_gather
+            && (code == Code::Looped || self.few_lanes().is_none())
+        {
             gathers()
         } else if addresses.is_checked() {
             self.usually(self.covers(needed, mask), || load_all(mask), gathers)
@@ -196,13 +211,16 @@ impl<'c> Simd<'c> {
         });
         let dense =
             Regular::whole(self, copy, Pattern::stride(self.width, 4 * count), self.flag(true));
-        self.load_regular(&dense, self.i32(), count)
+        self.load_quickly(addresses, &dense, self.i32(), count)
     }
 
     fn load_each(&self, pointers: &[Value<'c>], ty: Type<'c>, count: u32) -> Vec<Value<'c>> {
         if count == 1 {
-            let elements: Vec<_> = pointers.iter().map(|&at| self.load(ty, at, 1)).collect();
-            return vec![self.vector(&elements)];
+            let load = |(lane, &at)| match self.possible.get() >> lane & 1 {
+                0 => ty.zero(),
+                _ => self.load(ty, at, 1),
+            };
+            return vec![self.vector(&(0u32..).zip(pointers).map(load).collect::<Vec<_>>())];
         } else if matches!(count, 2 | 4) {
             return self.load_rows(pointers, count);
         }
@@ -240,7 +258,8 @@ impl<'c> Simd<'c> {
             true => of_units(column),
             false => self.gather(&addresses.moved(4 * column), ty, mask),
         };
-        (0..count).map(column).collect()
+        let columns: Vec<_> = (0..count).map(column).collect();
+        if addresses.is_quad { self.parts_of(&columns) } else { columns }
     }
 
     fn gather(&self, addresses: &Addresses<'_, 'c>, ty: Type<'c>, mask: Mask<'c>) -> Value<'c> {

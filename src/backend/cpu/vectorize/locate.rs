@@ -63,6 +63,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             guess,
             hunch: None,
             may_be_near: false,
+            is_quad: false,
             window,
             own_offsets,
         }
@@ -127,8 +128,15 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             b.i64(),
             offset_of!(BufferDescriptor, address),
         );
-        let bytes =
-            self.descriptor_field(resource, element, b.i32(), offset_of!(BufferDescriptor, range));
+        let bytes = match self.repeated.and_then(|repeated| repeated.buffer(resource)?.range) {
+            Some(range) => Spread::uniform(b.u32(range)),
+            None => self.descriptor_field(
+                resource,
+                element,
+                b.i32(),
+                offset_of!(BufferDescriptor, range),
+            ),
+        };
         let (mut addresses, range) = match access.mark {
             Some(_) => self.locate_by_indices(access, bytes),
             None => {

@@ -21,6 +21,9 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         if communicates(access) {
             self.storage.communicate();
         }
+        if self.quads.is_broadcast(instruction) {
+            self.broadcast(instruction, access);
+        }
         let result = match self.groups.rows.get(&instruction).cloned() {
             Some(row) if row.leader == instruction => {
                 self.transfer_row(&row);
@@ -155,7 +158,8 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
 
         let words = b.i32().vector(b.width);
         let count = row.members.iter().map(|(_, member)| member.ty.bytes()).sum::<u32>() / 4;
-        let addresses = self.approach(row.leader, first, 4 * count);
+        let is_quad = self.quads.part(row.leader).is_some();
+        let addresses = Addresses { is_quad, ..self.approach(row.leader, first, 4 * count) };
         let position = |member: &Access<'c>| {
             let at = (member.displacement - first.displacement) as u64;
             (at as usize / 4, at % 4 * 8)
@@ -170,10 +174,10 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             return;
         }
         let mut columns = vec![words.zero(); count as usize];
-        for (_, member) in &row.members {
-            let Operation::Store(source) = member.operation else { continue };
+        for (store, member) in &row.members {
+            let stored = self.operand_of(*store, |store| Access::stored_by(store).unwrap_or(store));
             let (column, shift) = position(member);
-            let bits = b.zext(b.to_bits(b.expand(&self.operand(source))), words);
+            let bits = b.zext(b.to_bits(b.expand(&stored)), words);
             columns[column] = if shift == 0 {
                 bits
             } else {

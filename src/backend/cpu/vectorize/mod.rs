@@ -7,8 +7,8 @@
 //! | [`storage`] | Cuts the code into segments at barriers, and carries values across them |
 //! | [`locate`], [`guess`], [`clusters`], [`addresses`] | Find where each lane's access goes |
 //! | [`range`], [`window`] | Keep it within its buffer |
-//! | [`memory`], [`load`], [`store`], [`pieces`], [`rows`], [`nearby`], [`table`], [`atomics`] | Make the access |
-//! | [`arithmetic`], [`image`], [`matrix`], [`subgroup`], [`registers`], [`reciprocal_root`] | Translate the other instructions |
+//! | [`memory`], [`load`], [`store`], [`pieces`], [`rows`], [`quads`], [`nearby`], [`table`], [`atomics`] | Make the access |
+//! | [`arithmetic`], [`fields`], [`image`], [`matrix`], [`subgroup`], [`registers`], [`reciprocal_root`] | Translate the other instructions |
 //!
 //! `docs/architecture.md` follows one shader through all of it.
 
@@ -18,6 +18,7 @@ mod atomics;
 mod clusters;
 mod control;
 mod edges;
+mod fields;
 mod frame;
 mod guess;
 mod image;
@@ -28,6 +29,7 @@ mod matrix;
 mod memory;
 mod nearby;
 mod pieces;
+mod quads;
 mod range;
 mod reciprocal_root;
 mod registers;
@@ -43,6 +45,7 @@ use super::analysis::access::{Access, is_part_of_access};
 use super::analysis::groups::Groups;
 use super::analysis::hunch::Hunches;
 use super::analysis::prefetch::Progress;
+use super::analysis::quads::Quads;
 use super::analysis::schedule::Schedule;
 use super::analysis::shapes::Shapes;
 use super::analysis::width;
@@ -53,7 +56,7 @@ use super::{Cpu, costs};
 use crate::ir::{
     Call, Cfg, Effects, FenceScope, Function, Opcode, Ordering, Space, Uniformity, Value,
 };
-use crate::model::Unit;
+use crate::model::{Repeated, Unit};
 use crate::{Error, Result};
 use control::{Flow, Sequel};
 use frame::Frame;
@@ -80,7 +83,13 @@ struct Vectorizer<'a, 'c> {
     usual_values: FxHashMap<Value<'c>, Value<'c>>,
     /// The phis of loops and of their exits that share a variable.
     loop_results: FxHashSet<Value<'c>>,
-    /// The rows and windows of the block that is being translated.
+    /// What a dispatch that repeats promises.
+    repeated: Option<&'a Repeated>,
+    quads: Quads<'c>,
+    /// The parts that each broadcast load gives a quad.
+    broadcasts: FxHashMap<Value<'c>, [Value<'c>; 4]>,
+    /// The rows and windows of each block that is still to come, and of the one being translated.
+    later_groups: Vec<Groups<'c>>,
     groups: Groups<'c>,
     panes: Vec<window::Pane<'c>>,
     progress: Progress<'c>,
@@ -104,6 +113,7 @@ pub fn run(unit: &mut Unit<'_>, scalar: Function<'_>, cpu: &mut Cpu) -> Result<(
     let simd = Simd::new(scalar.module(), shapes.width, isa);
     let robust = unit.options.robust_buffer_access;
     let frame = Frame::open(&simd, scalar, launch, arenas, &unit.reflection.resources, robust);
+    let groups: Vec<_> = cfg.blocks.iter().map(|&it| Groups::find(it, &shapes, robust)).collect();
     let mut vectorizer = Vectorizer {
         simd: &simd,
         cfg: &cfg,
@@ -118,6 +128,10 @@ pub fn run(unit: &mut Unit<'_>, scalar: Function<'_>, cpu: &mut Cpu) -> Result<(
         flow: Flow::new(&cfg),
         usual_values: FxHashMap::default(),
         loop_results: FxHashSet::default(),
+        repeated: unit.options.bound.repeated.as_ref().filter(|_| !unit.options.coarse),
+        quads: Quads::find(&cfg, &shapes, &groups, isa.lanes()),
+        broadcasts: FxHashMap::default(),
+        later_groups: groups,
         groups: Groups::default(),
         panes: Vec::new(),
         progress: Progress::new(&cfg),
@@ -141,7 +155,7 @@ impl<'c> Vectorizer<'_, 'c> {
     /// Translates a block but for its terminator.
     fn body(&mut self, block: usize, sequel: Sequel) -> Result<()> {
         let source = self.cfg.blocks[block];
-        self.groups = Groups::find(source, self.shapes, self.frame.robust);
+        self.groups = std::mem::take(&mut self.later_groups[block]);
         self.read_phis(block);
         self.guesses.recent.clear();
         for instruction in
@@ -225,7 +239,12 @@ impl<'c> Vectorizer<'_, 'c> {
         let constant = || instruction.operand(0).as_u64().unwrap_or(0);
         Ok(Some(match call {
             Call::LocalIndex => self.storage.first_invocation(),
-            Call::WorkgroupId => self.frame.workgroup_id[constant() as usize],
+            Call::WorkgroupId => {
+                // The bound lets LLVM drop tests of ranges.
+                let id = self.frame.workgroup_id[constant() as usize];
+                let last = self.repeated.map(|it| it.workgroups[constant() as usize].max(1) - 1);
+                last.map_or(id, |last| b.math("umin", &[id, b.u32(last)]))
+            }
             Call::NumWorkgroups => self.frame.group_count(constant() as usize),
             Call::DescriptorCount => self.frame.descriptor_count(constant() as usize),
             Call::Clock => b.call_intrinsic("readcyclecounter", &[], &[]),

@@ -28,7 +28,7 @@ impl<'c> Simd<'c> {
     /// each lane. Its elements are in the order of the columns.
     pub fn covers_of(&self, regular: &Regular<'c>, size: u32, count: u32) -> Option<Vec<Cover>> {
         let lanes = self.covered_lanes();
-        (size <= 4 && regular.pattern.span() <= PAGE_BYTES).then_some(())?;
+        (size <= 4).then_some(())?;
         let (lowest, highest) = regular.pattern.bounds();
         let within = lowest..=highest + i64::from(size * count) - 1;
         let cover = |first: u32| {
@@ -42,7 +42,14 @@ impl<'c> Simd<'c> {
             Cover::new(&elements, size, &within, lanes).filter(|cover| {
                 let shuffles_quickly =
                     self.isa.permutes_two_registers() || count == 1 || cover.registers(lanes) <= 2;
-                shuffles_quickly && 2 * cover.pieces.len() <= (lanes * count.div_ceil(4)) as usize
+                let has_no_gaps = || {
+                    let used: FxHashSet<_> = cover.cells.iter().map(|cell| cell.word).collect();
+                    size == 4 && used.len() == cover.words()
+                };
+                let is_readable = regular.pattern.span() <= PAGE_BYTES || has_no_gaps();
+                is_readable
+                    && shuffles_quickly
+                    && 2 * cover.pieces.len() <= (lanes * count.div_ceil(4)) as usize
             })
         };
         (0..self.width).step_by(lanes as usize).map(cover).collect()

@@ -1,8 +1,16 @@
 //! Operations that x86 does on one register at a time, and LLVM has no general form of.
 
 use super::simd::Simd;
-use crate::backend::cpu::prepare::dots::Bytes;
 use crate::ir::{Opcode, Value};
+
+/// The dot product of the four bytes in each lane of two vectors.
+#[derive(Clone, Copy)]
+pub struct Dot<'c> {
+    pub words: [Value<'c>; 2],
+    pub signed: [bool; 2],
+    /// Whether no byte of the first is above 127.
+    pub is_small: bool,
+}
 
 impl<'c> Simd<'c> {
     /// Applies `operation` to each `words` of vectors of words.
@@ -54,16 +62,21 @@ impl<'c> Simd<'c> {
         self.shuffle(even, odd, (0..self.width).map(|lane| (lane | 1) + lane % 2 * self.width))
     }
 
-    /// The dot product of each lane's bytes. The first factor `is_small` if none of its bytes is
-    /// above 127.
-    pub fn dot(&self, factors: [Bytes<'c>; 2], is_small: bool) -> Value<'c> {
-        let words = factors[0].word.ty().lanes().clamp(4, self.isa.lanes());
+    pub fn add_dots(&self, dots: &[Dot<'c>]) -> Value<'c> {
+        let ty = dots[0].words[0].ty();
+        let words = ty.lanes().clamp(4, self.isa.lanes());
         if self.isa.has_byte_dots() {
-            let signed = [factors[0].signed && !is_small, factors[1].signed];
-            return self.by_register(words, factors.map(|factor| factor.word), |pair| {
-                self.dot_at_once(pair, signed)
-            });
+            return self.add_dots_at_once(dots, words);
         }
+        let each = dots.iter().map(|dot| self.dot_by_pairs(dot, words));
+        each.reduce(|sum, dot| self.add(sum, dot)).unwrap_or(ty.zero())
+    }
+
+    fn dot_by_pairs(
+        &self,
+        &Dot { words: factors, signed, is_small }: &Dot<'c>,
+        words: u32,
+    ) -> Value<'c> {
         let (of_shorts, of_bytes) = match words {
             4 => ("x86.sse2.pmadd.wd", "x86.ssse3.pmadd.ub.sw.128"),
             8 => ("x86.avx2.pmadd.wd", "x86.avx2.pmadd.ub.sw"),
@@ -71,8 +84,8 @@ impl<'c> Simd<'c> {
         };
         let (shorts, bytes) = (self.int(16).vector(2 * words), self.i8().vector(4 * words));
         let add_pairs = |name, left, right| self.call_intrinsic(name, &[], &[left, right]);
-        self.by_register(words, factors.map(|factor| factor.word), |[left, right]| {
-            if is_small && factors[1].signed {
+        self.by_register(words, factors, |[left, right]| {
+            if is_small && signed[1] {
                 // The sum of two such products fits 16 bits.
                 let sums =
                     add_pairs(of_bytes, self.bitcast(left, bytes), self.bitcast(right, bytes));
@@ -87,11 +100,7 @@ impl<'c> Simd<'c> {
                 )
             };
             let [even, odd] = [8, 0].map(|up| {
-                add_pairs(
-                    of_shorts,
-                    extended(left, factors[0].signed, up),
-                    extended(right, factors[1].signed, up),
-                )
+                add_pairs(of_shorts, extended(left, signed[0], up), extended(right, signed[1], up))
             });
             self.add(even, odd)
         })
@@ -99,19 +108,27 @@ impl<'c> Simd<'c> {
 
     /// The instruction takes one factor as unsigned and one as signed. Flipping the top bits of a
     /// factor of the wrong kind moves each byte by 128, which a second product takes off again.
-    fn dot_at_once(&self, [left, right]: [Value<'c>; 2], signed: [bool; 2]) -> Value<'c> {
-        let ty = left.ty();
-        let (zero, tops) = (ty.zero(), ty.int(0x8080_8080));
-        let name = format!("x86.avx512.vpdpbusd.{}", 32 * ty.lanes());
-        let bytes = |words| self.bitcast(words, self.i8().vector(4 * ty.lanes()));
-        let add = |sum, unsigned, signed| {
-            self.call_intrinsic(&name, &[], &[sum, bytes(unsigned), bytes(signed)])
+    fn add_dots_at_once(&self, dots: &[Dot<'c>], words: u32) -> Value<'c> {
+        let ty = dots[0].words[0].ty();
+        let (name, tops) = (format!("x86.avx512.vpdpbusd.{}", 32 * words), ty.int(0x8080_8080));
+        let bytes = |register| self.bitcast(register, self.i8().vector(4 * words));
+        let add = |sum, [unsigned, signed]: [Value<'c>; 2]| {
+            self.by_register(words, [sum, unsigned, signed], |[sum, unsigned, signed]| {
+                self.call_intrinsic(&name, &[], &[sum, bytes(unsigned), bytes(signed)])
+            })
         };
-        match signed {
-            [false, true] => add(zero, left, right),
-            [true, false] => add(zero, right, left),
-            [true, true] => add(self.neg(add(zero, tops, right)), self.xor(left, tops), right),
-            [false, false] => add(self.neg(add(zero, left, tops)), left, self.xor(right, tops)),
-        }
+        let product_and_excess = |&Dot { words: [left, right], signed, is_small }: &Dot<'c>| match [
+            signed[0] && !is_small,
+            signed[1],
+        ] {
+            [false, true] => ([left, right], None),
+            [true, false] => ([right, left], None),
+            [true, true] => ([self.xor(left, tops), right], Some([tops, right])),
+            [false, false] if is_small => ([right, left], None),
+            [false, false] => ([left, self.xor(right, tops)], Some([left, tops])),
+        };
+        let (products, excesses): (Vec<_>, Vec<_>) = dots.iter().map(product_and_excess).unzip();
+        let excess = excesses.into_iter().flatten().fold(ty.zero(), add);
+        products.into_iter().fold(self.neg(excess), add)
     }
 }

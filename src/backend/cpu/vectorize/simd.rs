@@ -4,7 +4,7 @@ use crate::backend::cpu::analysis::groups::LONGEST_ROW;
 use crate::backend::cpu::analysis::shape::{Pattern, Shape};
 use crate::backend::cpu::{Isa, costs};
 use crate::ir::{Builder, IntPredicate, Module, Opcode, Space, Type, Value};
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 /// A value of the shader: the first lane's scalar if its shape is exact, and otherwise a vector.
 #[derive(Clone)]
@@ -53,6 +53,8 @@ pub struct Simd<'c> {
     builder: Builder<'c>,
     pub width: u32,
     pub isa: Isa,
+    /// A bit for each lane that can be active here, as after `if (id % 4 == 0)`.
+    pub possible: Cell<u32>,
     sink: OnceCell<Value<'c>>,
     staging: OnceCell<[Value<'c>; 2]>,
 }
@@ -71,6 +73,7 @@ impl<'c> Simd<'c> {
             builder: Builder::new(module),
             width,
             isa,
+            possible: Cell::new(u32::MAX),
             sink: OnceCell::new(),
             staging: OnceCell::new(),
         }
@@ -158,6 +161,20 @@ impl<'c> Simd<'c> {
     pub fn bits(&self, mask: Mask<'c>) -> Value<'c> {
         let ty = self.int(self.width);
         mask.map_or(ty.ones(), |truths| self.bitcast(self.condition(truths), ty))
+    }
+
+    /// A bit for each lane in which a truth holds, if that differs by lane and is known.
+    pub fn constant_lanes(&self, truths: &Spread<'c>) -> Option<u32> {
+        (!truths.shape.is_exact() && truths.value.is_constant()).then_some(())?;
+        let bit = |lane| Some(u32::from(truths.value.element(lane)?.as_u64()? != 0) << lane);
+        (0..self.width).map(bit).sum()
+    }
+
+    /// The lanes that can be active, if those are at most half.
+    pub fn few_lanes(&self) -> Option<Vec<u32>> {
+        let lanes: Vec<_> =
+            (0..self.width).filter(|lane| self.possible.get() >> lane & 1 == 1).collect();
+        (2 * lanes.len() <= self.width as usize).then_some(lanes)
     }
 
     pub fn any(&self, truths: Value<'c>) -> Value<'c> {
@@ -265,7 +282,7 @@ impl<'c> Simd<'c> {
         mask.map_or(new, |truths| self.select(self.condition(truths), new, old))
     }
 
-    fn lowest_bit(&self, bits: Value<'c>) -> Value<'c> {
+    pub fn lowest_bit(&self, bits: Value<'c>) -> Value<'c> {
         self.math("cttz", &[bits, self.flag(true)])
     }
 
@@ -302,7 +319,16 @@ impl<'c> Simd<'c> {
         initial: &[Value<'c>],
         body: impl FnOnce(Value<'c>, &[Value<'c>]) -> Vec<Value<'c>>,
     ) -> Vec<Value<'c>> {
-        let bits = self.zext(self.bits(mask), self.i32());
+        self.for_each_bit(self.zext(self.bits(mask), self.i32()), initial, body)
+    }
+
+    /// The same for lanes that are the bits of a word.
+    pub fn for_each_bit(
+        &self,
+        bits: Value<'c>,
+        initial: &[Value<'c>],
+        body: impl FnOnce(Value<'c>, &[Value<'c>]) -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
         let each = || {
             let last = self.do_while(&[&[bits], initial].concat(), |carried| {
                 let next = body(self.lowest_bit(carried[0]), &carried[1..]);

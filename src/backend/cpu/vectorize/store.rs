@@ -40,9 +40,10 @@ impl<'c> Simd<'c> {
             });
             return;
         }
+        let has_runs = is_contiguous || addresses.is_quad;
         let covers =
-            (!is_contiguous && size == 4).then(|| self.covers_to_store(&regular, count)).flatten();
-        if !is_contiguous && covers.is_none() {
+            (!has_runs && size == 4).then(|| self.covers_to_store(&regular, count)).flatten();
+        if !has_runs && covers.is_none() {
             let is_whole = addresses.is_exact().then_some(regular.holds);
             self.store_irregular(addresses, is_whole, columns, mask);
             return;
@@ -52,6 +53,7 @@ impl<'c> Simd<'c> {
         let quick = || {
             match &covers {
                 Some(covers) => self.store_pieces(&regular, covers, columns, kept),
+                None if addresses.is_quad => self.store_parts(&self.runs(&regular), columns, kept),
                 None => self.store_clusters(&regular, columns[0], kept),
             }
             Vec::new()
@@ -59,6 +61,10 @@ impl<'c> Simd<'c> {
         let holds = tested.map_or(regular.holds, |_| self.both(regular.holds, self.all(tested)));
         let slow = || match columns {
             &[only] => self.store_nearby(addresses, only, mask, scatters),
+            // A wrong hunch may not be rare.
+            _ if addresses.hunch.as_ref().is_some_and(|hunch| !hunch.is_firm) => {
+                self.store_irregular(addresses, None, columns, mask)
+            }
             _ => scatters(),
         };
         self.usually(holds, quick, slow);
@@ -94,20 +100,43 @@ impl<'c> Simd<'c> {
         let (size, count) = (columns[0].ty().scalar().bytes(), columns.len() as u32);
         let scatters = || self.scatter(addresses, columns, mask);
         let scatters_quickly = count == 1 && self.isa.has_scatter();
-        if scatters_quickly && (size >= 4 || addresses.is_arena()) {
+        let store_each = |mask| match addresses.store_pointers(mask) {
+            pointers if addresses.is_quad => {
+                self.store_parts(&pointers, columns, None);
+                Vec::new()
+            }
+            pointers => self.store_rows(&pointers, columns),
+        };
+        if let Some(lanes) = self.few_lanes().filter(|_| addresses.is_arena() && count == 1) {
+            return self.store_lanes(addresses, &lanes, columns[0], mask);
+        } else if scatters_quickly && (size >= 4 || addresses.is_arena()) {
             return scatters();
         } else if addresses.is_arena() {
-            return self.store_rows(&addresses.store_pointers(mask), columns);
+            return store_each(mask);
         }
         let is_whole = match in_range {
             Some(in_range) => self.both(in_range, self.all(mask)),
             None => self.all(addresses.admitted(mask, count * size)),
         };
-        self.usually(
-            is_whole,
-            || self.store_rows(&addresses.store_pointers(None), columns),
-            scatters,
-        )
+        self.usually(is_whole, || store_each(None), scatters)
+    }
+
+    /// To an arena, for the only `lanes` that can be active.
+    fn store_lanes(
+        &self,
+        addresses: &Addresses<'_, 'c>,
+        lanes: &[u32],
+        vector: Value<'c>,
+        mask: Mask<'c>,
+    ) -> Vec<Value<'c>> {
+        let (pointers, active) =
+            (addresses.load_pointers(None), self.condition(self.mask_truths(mask)));
+        for &lane in lanes {
+            let pointer =
+                self.select(self.lane(active, lane), pointers[lane as usize], addresses.base);
+            self.store(self.lane(vector, lane), pointer, 1);
+        }
+        Vec::new()
     }
 
     fn store_contiguous(
@@ -150,6 +179,8 @@ impl<'c> Simd<'c> {
         columns: &[Value<'c>],
         mask: Mask<'c>,
     ) -> Vec<Value<'c>> {
+        let columns =
+            &if addresses.is_quad { self.columns_of(columns) } else { columns.to_vec() }[..];
         let ty = columns[0].ty();
         let admitted =
             |column: u32| addresses.moved(4 * column).admitted(mask, ty.scalar().bytes());
