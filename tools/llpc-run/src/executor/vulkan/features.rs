@@ -1,6 +1,6 @@
 //! The features that scripts can name. A device opens with all of them that it has.
 
-use super::Adapter;
+use super::{Adapter, structures};
 use ash::{ext, khr, vk};
 use std::ffi::CStr;
 
@@ -28,7 +28,7 @@ macro_rules! features {
         #[derive(Default)]
         pub struct Features {
             core: vk::PhysicalDeviceFeatures,
-            $($field: vk::$structure<'static>,)*
+            $($field: structures::$structure<'static>,)*
         }
 
         impl Features {
@@ -105,6 +105,8 @@ features! {
     derivatives: PhysicalDeviceComputeShaderDerivativesFeaturesNV,
         Some(c"VK_KHR_compute_shader_derivatives"),
         [compute_derivative_group_quads compute_derivative_group_linear];
+    long_vectors: PhysicalDeviceShaderLongVectorFeaturesEXT, Some(c"VK_EXT_shader_long_vector"),
+        [long_vector];
     statistics: PhysicalDevicePipelineExecutablePropertiesFeaturesKHR,
         Some(khr::pipeline_executable_properties::NAME), [pipeline_executable_info];
     image_atomics: PhysicalDeviceShaderImageAtomicInt64FeaturesEXT,

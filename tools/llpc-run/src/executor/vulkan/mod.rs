@@ -12,6 +12,7 @@ mod matrices;
 mod pipeline;
 mod resources;
 mod scope;
+mod structures;
 
 pub use adapter::Adapter;
 pub use device::Device;
