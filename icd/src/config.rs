@@ -81,7 +81,7 @@ fn switch(name: &str, default: bool) -> Result<bool> {
     }
 }
 
-fn path(name: &str) -> Option<PathBuf> {
+pub fn path(name: &str) -> Option<PathBuf> {
     env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 

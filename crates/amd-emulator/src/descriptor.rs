@@ -1,7 +1,7 @@
-//! The buffer and image descriptors of gfx11, as a driver writes them and the hardware reads them.
+//! The buffer and image descriptors, as a driver writes them and the hardware reads them.
 
-use crate::Format;
 use crate::error::{Fault, Result};
+use crate::{Format, Generation};
 
 /// The first bit and the width of a field.
 pub(crate) type Field = (u32, u32);
@@ -11,16 +11,47 @@ const BUFFER_ADDRESS: Field = (0, 48);
 const BUFFER_STRIDE: Field = (48, 14);
 const BUFFER_SWIZZLE: Field = (62, 2);
 const BUFFER_RECORDS: Field = (64, 32);
-const BUFFER_FORMAT: Field = (108, 6);
 const BUFFER_ADD_LANE: Field = (119, 1);
 const BUFFER_BOUNDS: Field = (124, 2);
 const BUFFER_TYPE: Field = (126, 2);
 const IMAGE_ADDRESS: Field = (0, 40);
-const IMAGE_FORMAT: Field = (52, 8);
-const IMAGE_WIDTH: Field = (62, 14);
-const IMAGE_HEIGHT: Field = (78, 14);
-const IMAGE_LAST_LEVEL: Field = (112, 4);
 const IMAGE_TYPE: Field = (124, 4);
+
+/// The fields that lie elsewhere in each generation.
+struct Moved {
+    buffer_format: Field,
+    image_format: Field,
+    image_width: Field,
+    image_height: Field,
+    image_last_level: Field,
+    /// In dword 4.
+    image_depth_bits: u32,
+}
+
+impl Moved {
+    fn of(generation: Generation) -> Self {
+        let rdna3 = Self {
+            buffer_format: (108, 6),
+            image_format: (52, 8),
+            image_width: (62, 14),
+            image_height: (78, 14),
+            image_last_level: (112, 4),
+            image_depth_bits: 13,
+        };
+        match generation {
+            Generation::Rdna2 => Self { buffer_format: (108, 7), image_format: (52, 9), ..rdna3 },
+            Generation::Rdna3 => rdna3,
+            Generation::Rdna4 => Self {
+                image_format: (49, 8),
+                image_width: (62, 16),
+                image_height: (78, 16),
+                image_last_level: (111, 5),
+                image_depth_bits: 14,
+                ..rdna3
+            },
+        }
+    }
+}
 
 const FORMAT_32_UINT: u32 = 20;
 const BOUNDS_STRUCTURED: u64 = 0;
@@ -47,8 +78,8 @@ impl Bits {
         (self.0 >> first) as u64 & ((1 << width) - 1)
     }
 
-    fn texels(self, format: Field) -> Result<Texels> {
-        let format = Format::from_number(self.get(format) as u32);
+    fn texels(self, generation: Generation, format: Field) -> Result<Texels> {
+        let format = Format::from_number(generation, self.get(format));
         let selects = [0, 3, 6, 9].map(|shift| self.get(SELECTS) as u32 >> shift & 7);
         Ok(Texels { format: format.ok_or(Fault::Descriptor("unknown format"))?, selects })
     }
@@ -112,40 +143,40 @@ impl Texels {
 }
 
 /// The descriptor of a uniform or storage buffer. Drivers round the size up to whole dwords.
-pub fn buffer(address: u64, bytes: u32) -> [u32; 4] {
+pub fn buffer(generation: Generation, address: u64, bytes: u32) -> [u32; 4] {
     Bits::pack(&[
         (BUFFER_ADDRESS, address),
         (BUFFER_RECORDS, bytes.next_multiple_of(4).into()),
         (SELECTS, 0o7654),
-        (BUFFER_FORMAT, FORMAT_32_UINT.into()),
+        (Moved::of(generation).buffer_format, FORMAT_32_UINT.into()),
         (BUFFER_BOUNDS, BOUNDS_RAW),
     ])
 }
 
 /// The descriptor of a texel buffer of `count` texels.
-pub fn texel_buffer(address: u64, count: u32, texels: Texels) -> [u32; 4] {
+pub fn texel_buffer(generation: Generation, address: u64, count: u32, texels: Texels) -> [u32; 4] {
     Bits::pack(&[
         (BUFFER_ADDRESS, address),
         (BUFFER_STRIDE, texels.format.bytes() as u64),
         (BUFFER_RECORDS, count.into()),
         (SELECTS, texels.packed_selects()),
-        (BUFFER_FORMAT, texels.format.number.into()),
+        (Moved::of(generation).buffer_format, texels.format.number(generation)),
         (BUFFER_BOUNDS, BOUNDS_INDEX),
     ])
 }
 
 /// A buffer descriptor, as an instruction reads it.
 #[derive(Clone, Copy)]
-pub(crate) struct Buffer(Bits);
+pub(crate) struct Buffer(Bits, Generation);
 
 impl Buffer {
-    pub fn new(dwords: [u32; 4]) -> Result<Self> {
+    pub fn new(generation: Generation, dwords: [u32; 4]) -> Result<Self> {
         let bits = Bits::from_dwords(&dwords);
         if [BUFFER_SWIZZLE, BUFFER_ADD_LANE, BUFFER_TYPE].iter().any(|&field| bits.get(field) != 0)
         {
             return Err(Fault::Descriptor("not a linear buffer"));
         }
-        Ok(Self(bits))
+        Ok(Self(bits, generation))
     }
 
     /// The address of `bytes` bytes at `offset` in record `index`, if they are in bounds.
@@ -161,15 +192,16 @@ impl Buffer {
         inside.then(|| self.0.get(BUFFER_ADDRESS) + index * stride + offset)
     }
 
-    /// The address of a dword for a scalar load, which has no bounds modes.
+    /// The address for a scalar load, which has no bounds modes.
     pub fn locate_scalar(self, offset: u64) -> Option<u64> {
         let size = self.0.get(BUFFER_RECORDS) * self.0.get(BUFFER_STRIDE).max(1);
-        (offset < size).then(|| (self.0.get(BUFFER_ADDRESS) & !3) + offset)
+        (offset < size).then(|| self.0.get(BUFFER_ADDRESS) + offset)
     }
 
     /// `None` for the null descriptor.
     pub fn texels(self) -> Result<Option<Texels>> {
-        (self.0.get(BUFFER_FORMAT) != 0).then(|| self.0.texels(BUFFER_FORMAT)).transpose()
+        let format = Moved::of(self.1).buffer_format;
+        (self.0.get(format) != 0).then(|| self.0.texels(self.1, format)).transpose()
     }
 }
 
@@ -206,38 +238,45 @@ pub struct Image {
 
 impl Image {
     /// The image's descriptor.
-    pub fn descriptor(&self) -> [u32; 8] {
+    pub fn descriptor(&self, generation: Generation) -> [u32; 8] {
+        let moved = Moved::of(generation);
         let last_level = if self.samples > 1 { self.samples.ilog2() } else { self.levels - 1 };
         let [a, b, c, d] = Bits::pack(&[
             (IMAGE_ADDRESS, self.address >> 8),
-            (IMAGE_FORMAT, self.texels.format.number.into()),
-            (IMAGE_WIDTH, (self.extent[0] - 1).into()),
-            (IMAGE_HEIGHT, (self.extent[1] - 1).into()),
+            (moved.image_format, self.texels.format.number(generation)),
+            (moved.image_width, (self.extent[0] - 1).into()),
+            (moved.image_height, (self.extent[1] - 1).into()),
             (SELECTS, self.texels.packed_selects()),
-            (IMAGE_LAST_LEVEL, last_level.into()),
+            (moved.image_last_level, last_level.into()),
             (IMAGE_TYPE, self.kind as u64),
         ]);
         [a, b, c, d, self.extent[2] - 1, 0, 0, 0]
     }
 
     /// `None` for the null descriptor.
-    pub(crate) fn from_descriptor(dwords: [u32; 8]) -> Result<Option<Self>> {
+    pub(crate) fn from_descriptor(
+        generation: Generation,
+        dwords: [u32; 8],
+    ) -> Result<Option<Self>> {
         use ImageKind::*;
         if dwords == [0; 8] {
             return Ok(None);
         }
-        let bits = Bits::from_dwords(&dwords[..4]);
+        let (bits, moved) = (Bits::from_dwords(&dwords[..4]), Moved::of(generation));
         let kinds = [D1, D2, D3, Cube, D1Array, D2Array, D2Multisample, D2MultisampleArray];
         let kind = kinds.into_iter().find(|&kind| kind as u64 == bits.get(IMAGE_TYPE));
         let kind = kind.ok_or(Fault::Descriptor("not an image"))?;
-        let last_level = bits.get(IMAGE_LAST_LEVEL) as u32;
+        let last_level = bits.get(moved.image_last_level) as u32;
         let multisampled = matches!(kind, D2Multisample | D2MultisampleArray);
-        let last =
-            [bits.get(IMAGE_WIDTH) as u32, bits.get(IMAGE_HEIGHT) as u32, dwords[4] & 0x1fff];
+        let last = [
+            bits.get(moved.image_width) as u32,
+            bits.get(moved.image_height) as u32,
+            dwords[4] % (1 << moved.image_depth_bits),
+        ];
         Ok(Some(Self {
             address: bits.get(IMAGE_ADDRESS) << 8,
             kind,
-            texels: bits.texels(IMAGE_FORMAT)?,
+            texels: bits.texels(generation, moved.image_format)?,
             extent: last.map(|last| last + 1),
             levels: if multisampled { 1 } else { last_level + 1 },
             samples: if multisampled { 1 << last_level } else { 1 },

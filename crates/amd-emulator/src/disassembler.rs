@@ -2,16 +2,17 @@
 
 #![allow(unsafe_code, reason = "inkwell does not wrap the disassembler")]
 
+use crate::{Generation, Gpu};
 use inkwell::llvm_sys::disassembler::{
     LLVMCreateDisasmCPUFeatures, LLVMDisasmContextRef, LLVMDisasmDispose, LLVMDisasmInstruction,
 };
 use inkwell::targets::{InitializationConfig, Target};
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
 use std::sync::Once;
 
-/// The longest gfx11 instruction.
-pub const MAX_INSTRUCTION_BYTES: usize = 12;
+/// That of an image instruction of gfx10 with scattered address registers.
+pub const MAX_INSTRUCTION_BYTES: usize = 20;
 
 unsafe extern "C" {
     fn LLVMInitializeAMDGPUDisassembler();
@@ -19,19 +20,21 @@ unsafe extern "C" {
 
 pub struct Disassembler(LLVMDisasmContextRef);
 
+// SAFETY: the context belongs to no thread, and has no other owner.
+unsafe impl Send for Disassembler {}
+
 impl Disassembler {
-    pub fn new(wave_size: usize) -> Option<Self> {
+    pub fn new(gpu: Gpu, wave_size: usize) -> Option<Self> {
         static REGISTER: Once = Once::new();
         REGISTER.call_once(|| {
             Target::initialize_amd_gpu(&InitializationConfig::default());
             // SAFETY: it only stores a constructor in the target registered just above.
             unsafe { LLVMInitializeAMDGPUDisassembler() };
         });
-        let features = match wave_size {
-            32 => c"+real-true16,+wavefrontsize32",
-            _ => c"+real-true16,+wavefrontsize64",
-        };
-        let (triple, gpu) = (c"amdgcn--amdpal".as_ptr(), c"gfx1100".as_ptr());
+        let halves = if gpu.generation() == Generation::Rdna2 { "" } else { ",+real-true16" };
+        let features = CString::new(format!("+wavefrontsize{wave_size}{halves}")).ok()?;
+        let name = CString::new(gpu.name()).ok()?;
+        let (triple, gpu) = (c"amdgcn--amdpal".as_ptr(), name.as_ptr());
         // SAFETY: the strings end in NUL, and the callbacks are optional.
         let context = unsafe {
             LLVMCreateDisasmCPUFeatures(triple, gpu, features.as_ptr(), null_mut(), 0, None, None)

@@ -3,6 +3,9 @@
 /// Why a shader could not be loaded or did not finish.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// No such GPU is emulated.
+    #[error("the emulator runs gfx10.3, gfx11 and gfx12, and not {0}")]
+    Gpu(String),
     /// The ELF or its metadata breaks the ABI.
     #[error("cannot load the shader: {0}")]
     Load(String),
@@ -43,6 +46,9 @@ pub enum Fault {
         /// The size of the access.
         bytes: usize,
     },
+    /// The wave has not done what the instruction relies on.
+    #[error("the wave has not {0}")]
+    Unprepared(&'static str),
     /// A matrix instruction's result is undefined.
     #[error("undefined matrix product: {0}")]
     Matrix(&'static str),

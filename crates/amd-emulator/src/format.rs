@@ -1,5 +1,6 @@
 //! The hardware's texel formats.
 
+use crate::Generation;
 use crate::float::{Rounding, Unrounded, widen};
 use Numeric::*;
 
@@ -38,10 +39,13 @@ const LAYOUTS: &[(&[u32], &[Numeric])] = &[
     (&[32, 32, 32, 32], WIDE),
 ];
 
-/// A texel format of gfx11.
+/// The layouts of which gfx10 has more formats, so that all later ones have other numbers.
+const MORE_ON_GFX10: &[(&[u32], &[Numeric])] =
+    &[(&[11, 11, 10], ALL), (&[10, 11, 11], ALL), (&[2, 10, 10, 10], FIXED)];
+
+/// A texel format.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Format {
-    pub(crate) number: u32,
     pub(crate) widths: &'static [u32],
     numeric: Numeric,
 }
@@ -49,7 +53,8 @@ pub struct Format {
 impl Format {
     /// The format with channels of these widths, lowest first, if the hardware has one.
     pub fn new(widths: &[u32], numeric: Numeric) -> Option<Self> {
-        Self::all().find(|format| format.widths == widths && format.numeric == numeric)
+        Self::all(Generation::Rdna3)
+            .find(|format| format.widths == widths && format.numeric == numeric)
     }
 
     /// The size of a texel.
@@ -57,15 +62,38 @@ impl Format {
         self.widths.iter().sum::<u32>() as usize / 8
     }
 
-    pub(crate) fn from_number(number: u32) -> Option<Self> {
-        Self::all().find(|format| format.number == number)
+    pub(crate) fn from_number(generation: Generation, number: u64) -> Option<Self> {
+        Self::all(generation).nth((number as usize).checked_sub(1)?)
     }
 
-    fn all() -> impl Iterator<Item = Self> {
-        let pairs = LAYOUTS
-            .iter()
-            .flat_map(|&(widths, kinds)| kinds.iter().map(move |&kind| (widths, kind)));
-        pairs.zip(1..).map(|((widths, numeric), number)| Self { number, widths, numeric })
+    pub(crate) fn number(self, generation: Generation) -> u64 {
+        Self::all(generation).take_while(|&other| other != self).count() as u64 + 1
+    }
+
+    fn all(generation: Generation) -> impl Iterator<Item = Self> {
+        let more = if generation == Generation::Rdna2 { MORE_ON_GFX10 } else { &[] };
+        LAYOUTS.iter().flat_map(move |layout| {
+            let &(widths, kinds) = more.iter().find(|other| other.0 == layout.0).unwrap_or(layout);
+            kinds.iter().map(move |&numeric| Self { widths, numeric })
+        })
+    }
+
+    /// A register value in the 16 bits of a `d16` load. Floats are cut short, whatever the mode.
+    pub(crate) fn narrow(self, value: u32) -> u16 {
+        match self.numeric {
+            Uint => value.min(u16::MAX.into()) as u16,
+            Sint => (value as i32).clamp(i16::MIN.into(), i16::MAX.into()) as u16,
+            _ => Unrounded::from(widen(value.into(), 32)).round(16, Rounding::TowardZero) as u16,
+        }
+    }
+
+    /// The register value of the 16 bits of a `d16` store.
+    pub(crate) fn widen(self, half: u16) -> u32 {
+        match self.numeric {
+            Uint => half.into(),
+            Sint => half as i16 as u32,
+            _ => (widen(half.into(), 16) as f32).to_bits(),
+        }
     }
 
     /// The register value of 1 in this format.

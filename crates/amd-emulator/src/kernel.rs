@@ -9,8 +9,9 @@ use crate::error::{Error, Fault, Result};
 use crate::float::Mode;
 use crate::isa::{self, Action, Machine};
 use crate::memory::{self, Memory};
-use crate::syntax::EXEC;
-use crate::wave::{GARBAGE, MAX_LANES, Status, Wave};
+use crate::syntax::{EXEC, TTMP};
+use crate::wave::{GARBAGE, MAX_LANES, Status, Wave, split};
+use crate::{Generation, Gpu};
 use std::ops::Range;
 
 const SLICE_INSTRUCTIONS: u64 = 200;
@@ -24,25 +25,31 @@ const MAX_LDS_BYTES: u32 = 64 << 10;
 const MAX_VGPRS: usize = 256;
 const MAX_USER_SGPRS: usize = 16;
 
+/// Where the scratch of all waves starts. On gfx10 a wave adds its own offset, and sets a register.
+pub const SCRATCH_ADDRESS: u64 = 0x7654_ffff_f000;
+const SCRATCH_STRIDE: u32 = 1 << 23;
+
 /// What a driver writes to the dispatch registers.
 #[derive(Debug, Clone)]
 pub struct Setup {
+    /// Whose registers they are.
+    pub gpu: Gpu,
     /// Lanes in a wave: 32 or 64.
     pub wave_size: usize,
     /// Invocations in a workgroup along x, y and z.
     pub workgroup_size: [u32; 3],
-    /// Which workgroup ids follow the user SGPRs.
+    /// Which workgroup ids follow the user SGPRs, or on gfx12 are in trap registers.
     pub workgroup_ids: [bool; 3],
     /// Whether the wave's index and the number of waves follow those.
     pub group_info: bool,
-    /// How many axes of the local id are in `v0`, from 1 to 3.
+    /// How many axes of the local id a wave gets, from 1 to 3.
     pub local_ids: usize,
     /// Vector registers for each wave.
     pub vgprs: usize,
     /// LDS for each workgroup.
     pub lds_bytes: u32,
-    /// Scratch for each lane.
-    pub scratch_bytes: u32,
+    /// Scratch for each lane, if it is enabled.
+    pub scratch_bytes: Option<u32>,
     /// The rounding and denormal fields of the `MODE` register.
     pub float_mode: u8,
     /// The most instructions that one workgroup may execute.
@@ -58,19 +65,45 @@ impl Setup {
         (self.invocations() as usize).div_ceil(self.wave_size)
     }
 
-    fn fits_hardware(&self) -> bool {
-        matches!(self.wave_size, 32 | 64)
+    fn check(&self) -> Result<(), Error> {
+        let fits = matches!(self.wave_size, 32 | 64)
             && (1..=MAX_INVOCATIONS).contains(&self.invocations())
             && (1..=3).contains(&self.local_ids)
             && (1..=MAX_VGPRS).contains(&self.vgprs)
-            && self.lds_bytes <= MAX_LDS_BYTES
+            && self.lds_bytes <= MAX_LDS_BYTES;
+        fits.then_some(()).ok_or_else(|| Error::Load(format!("the hardware cannot run {self:?}")))
     }
 
-    /// The value of `v0`: ten bits for each axis.
-    fn local_id(&self, index: u32) -> u32 {
+    /// A register for each axis on gfx10. Later, `v0` has ten bits for each.
+    fn give_local_id(&self, wave: &mut Wave, lane: usize, index: u32) {
         let [width, height, _] = self.workgroup_size;
         let axes = [index % width, index / width % height, index / width / height];
-        axes[..self.local_ids].iter().rev().fold(0, |packed, axis| packed << 10 | axis)
+        let axes = &axes[..self.local_ids];
+        match wave.generation {
+            Generation::Rdna2 => wave.set_vector(0, lane, axes),
+            _ => wave.vgprs[0][lane] = axes.iter().rev().fold(0, |all, axis| all << 10 | axis),
+        }
+    }
+
+    /// Fills the scalar registers of the wave at `index` in the workgroup `group`.
+    fn give_scalars(&self, wave: &mut Wave, user_sgprs: &[u32], index: u32, group: [u32; 3]) {
+        let [x, y, z] = [0, 1, 2].map(|axis| self.workgroup_ids[axis].then_some(group[axis]));
+        let mut values = user_sgprs.to_vec();
+        if wave.generation == Generation::Rdna4 {
+            wave.sgprs[TTMP + 7] = z.unwrap_or(0) << 16 | y.unwrap_or(GARBAGE) & 0xffff;
+            wave.sgprs[TTMP + 8] = index << 25;
+            wave.sgprs[TTMP + 9] = x.unwrap_or(GARBAGE);
+        } else {
+            values.extend([x, y, z].into_iter().flatten());
+        }
+        let info = u32::from(index == 0) << 31 | index << 20 | self.waves() as u32;
+        values.extend(self.group_info.then_some(info));
+        if wave.generation == Generation::Rdna2 && self.scratch_bytes.is_some() {
+            let offset = (index + 1) * SCRATCH_STRIDE;
+            values.push(offset);
+            wave.scratch_address = split(SCRATCH_ADDRESS + u64::from(offset));
+        }
+        wave.sgprs[..values.len()].copy_from_slice(&values);
     }
 }
 
@@ -102,13 +135,16 @@ pub struct Kernel {
 impl Kernel {
     /// Prepares the code at the addresses `code`, which starts with its entry point.
     pub fn new(code: Range<u64>, setup: Setup) -> Result<Self, Error> {
-        if !setup.fits_hardware() {
-            return Err(Error::Load(format!("the hardware cannot run {setup:?}")));
-        }
-        let disassembler = Disassembler::new(setup.wave_size)
-            .ok_or_else(|| Error::Load("LLVM has no disassembler for gfx1100".into()))?;
+        setup.check()?;
+        let disassembler = Disassembler::new(setup.gpu, setup.wave_size)
+            .ok_or_else(|| Error::Gpu(setup.gpu.name().into()))?;
         let decoded = code.clone().step_by(4).map(|_| None).collect();
         Ok(Self { setup, entry: code.start, code, disassembler, decoded })
+    }
+
+    pub(crate) fn resize_workgroups(&mut self, size: [u32; 3]) -> Result<(), Error> {
+        self.setup.workgroup_size = size;
+        self.setup.check()
     }
 
     /// Runs `groups` workgroups along x, y and z to their end.
@@ -153,7 +189,9 @@ impl Kernel {
 
     fn start_wave(&self, index: usize, user_sgprs: &[u32], group: [u32; 3]) -> Wave {
         let setup = &self.setup;
+        let scratch = vec![GARBAGE as u8; setup.scratch_bytes.unwrap_or(0) as usize];
         let mut wave = Wave {
+            generation: setup.gpu.generation(),
             size: setup.wave_size,
             pc: self.entry,
             status: Status::Running,
@@ -162,18 +200,18 @@ impl Kernel {
             clock: 0,
             sgprs: [GARBAGE; 128],
             vgprs: vec![[GARBAGE; MAX_LANES]; setup.vgprs],
-            scratch: vec![vec![GARBAGE as u8; setup.scratch_bytes as usize]; setup.wave_size],
+            scratch: vec![scratch; setup.wave_size],
+            scratch_address: [0; 2],
+            flat_scratch: [0; 2],
+            arrivals: 0,
+            is_arrival_open: false,
         };
-        let ids =
-            group.into_iter().zip(setup.workgroup_ids).filter_map(|(id, on)| on.then_some(id));
-        let info = u32::from(index == 0) << 31 | (index << 20 | setup.waves()) as u32;
-        let values = user_sgprs.iter().copied().chain(ids).chain(setup.group_info.then_some(info));
-        wave.sgprs.iter_mut().zip(values).for_each(|(register, value)| *register = value);
+        setup.give_scalars(&mut wave, user_sgprs, index as u32, group);
 
         let first = index * setup.wave_size;
         let live = (setup.invocations() as usize - first).min(setup.wave_size);
         wave.set_scalar(EXEC, 2, u64::MAX >> (MAX_LANES - live));
-        (0..live).for_each(|lane| wave.vgprs[0][lane] = setup.local_id((first + lane) as u32));
+        (0..live).for_each(|lane| setup.give_local_id(&mut wave, lane, (first + lane) as u32));
         wave
     }
 
@@ -187,9 +225,11 @@ impl Kernel {
             return Err(Error::Runaway(self.setup.instruction_limit));
         }
         waves.retain(|wave| wave.status != Status::Ended);
-        if waves.iter().all(|wave| wave.status == Status::AtBarrier) {
-            waves.iter_mut().for_each(|wave| wave.status = Status::Running);
-        }
+        let passed = waves.iter().map(|wave| wave.arrivals).min().unwrap_or(0);
+        waves
+            .iter_mut()
+            .filter(|it| it.arrivals == passed)
+            .for_each(|it| it.status = Status::Running);
         Ok(())
     }
 
@@ -203,6 +243,7 @@ impl Kernel {
             let instruction = self.fetch(machine.memory, offset)?;
             machine.wave.pc += instruction.bytes;
             machine.wave.clock += 1;
+            machine.memory.time += 1;
             (instruction.action)(machine)
                 .map_err(|fault| failure(offset, &instruction.text, fault))?;
         }
@@ -222,7 +263,7 @@ impl Kernel {
                     .disassembler
                     .instruction(code)
                     .ok_or_else(|| unreadable(Fault::Unknown))?;
-                let action = isa::decode(&text, memory::load(&code[..2]) as u16, self.setup.vgprs)
+                let action = isa::decode(&text, memory::load(&code[..2]) as u16, &self.setup)
                     .map_err(|fault| failure(offset, &text, fault))?;
                 Ok(slot.insert(Instruction { text, bytes: bytes as u64, action }))
             }

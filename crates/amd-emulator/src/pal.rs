@@ -1,9 +1,10 @@
 //! What AMD's driver library, PAL, does with a pipeline ELF: relocate it, read its metadata, and
 //! fill the user SGPRs. Like PAL, this reads a missing key as zero.
 
+use crate::elf::{Elf, INSTRUCTION_LIMIT, Loaded, load_error};
 use crate::wave::{GARBAGE, split};
-use crate::{Error, Heap, Kernel, Memory, Setup, memory};
-use object::read::elf::{ElfFile64, FileHeader, SectionHeader};
+use crate::{Error, Gpu, Heap, Kernel, Memory, SCRATCH_ADDRESS, Setup, memory};
+use object::read::elf::SectionHeader;
 use object::{
     LittleEndian, Object, ObjectSection, ObjectSymbol, Relocation, RelocationFlags,
     RelocationTarget, SectionIndex, SymbolIndex, elf,
@@ -11,14 +12,8 @@ use object::{
 use serde::Deserialize;
 use std::collections::HashMap;
 
-type Elf<'e> = ElfFile64<'e, LittleEndian>;
-type Loaded<T> = Result<T, Box<dyn std::error::Error>>;
-
 const ENTRY_SYMBOL: &str = "_amdgpu_cs_main";
-const NT_AMDGPU_METADATA: u32 = 32;
-/// The machine numbers of gfx1100, gfx1103, gfx1101 and gfx1102.
-const RDNA3_MACHINES: [u32; 4] = [0x41, 0x44, 0x46, 0x47];
-const INSTRUCTION_LIMIT: u64 = 1 << 30;
+const OS_ABI: u8 = 65;
 
 const GLOBAL_TABLE: u32 = 0x1000_0000;
 const SPILL_TABLE: u32 = 0x1000_0002;
@@ -91,9 +86,10 @@ struct Stage {
 }
 
 impl Pipeline {
-    fn setup(&self) -> Setup {
+    fn setup(&self, gpu: Gpu) -> Setup {
         let (registers, stage) = (&self.registers, &self.stages.compute);
         Setup {
+            gpu,
             wave_size: stage.wave_size.unwrap_or(64),
             workgroup_size: stage.workgroup_size,
             workgroup_ids: [registers.group_x, registers.group_y, registers.group_z],
@@ -101,7 +97,7 @@ impl Pipeline {
             local_ids: usize::from(registers.last_local_axis) + 1,
             vgprs: stage.vgprs.max(1),
             lds_bytes: stage.lds_bytes,
-            scratch_bytes: if stage.scratch { stage.scratch_bytes } else { 0 },
+            scratch_bytes: stage.scratch.then_some(stage.scratch_bytes),
             float_mode: stage.float_mode,
             instruction_limit: INSTRUCTION_LIMIT,
         }
@@ -116,7 +112,7 @@ impl Pipeline {
         for (register, &entry) in stage.user_data_map.iter().enumerate() {
             match entry {
                 UNUSED => {}
-                GLOBAL_TABLE => sgprs[register] = memory.allocate_table(&[]) as u32,
+                GLOBAL_TABLE => sgprs[register] = memory.allocate_table(&global_table()) as u32,
                 SPILL_TABLE => {
                     let table: Vec<_> = root.iter().enumerate().map(spilled).collect();
                     sgprs[register] = memory.allocate_table(&table) as u32;
@@ -134,6 +130,12 @@ impl Pipeline {
     }
 }
 
+/// Of the descriptor of compute scratch in it, shaders read the address. The rest is its stride.
+fn global_table() -> [u32; 6] {
+    let [low, high] = split(SCRATCH_ADDRESS);
+    [GARBAGE, GARBAGE, GARBAGE, GARBAGE, low, high | GARBAGE << 16]
+}
+
 /// A compute pipeline, loaded from its PAL ELF.
 pub struct Shader {
     pipeline: Pipeline,
@@ -143,10 +145,7 @@ pub struct Shader {
 impl Shader {
     /// Copies the ELF's sections into `memory`, and relocates them.
     pub fn load(elf: &[u8], memory: &mut Memory) -> Result<Self, Error> {
-        let (pipeline, code, entry) = load(elf, memory).map_err(load_error)?;
-        let mut kernel = Kernel::new(code, pipeline.setup())?;
-        kernel.entry = entry;
-        Ok(Self { kernel, pipeline })
+        load(elf, memory).map_err(load_error)
     }
 
     /// Runs `groups` workgroups along x, y and z, with `root` as the pipeline's user data.
@@ -161,20 +160,9 @@ impl Shader {
     }
 }
 
-fn load_error(cause: Box<dyn std::error::Error>) -> Error {
-    Error::Load(cause.to_string())
-}
-
-/// Gives the metadata, the addresses of the code, and that of the entry point.
-fn load(bytes: &[u8], memory: &mut Memory) -> Loaded<(Pipeline, std::ops::Range<u64>, u64)> {
+fn load(bytes: &[u8], memory: &mut Memory) -> Loaded<Shader> {
     let elf = Elf::parse(bytes)?;
-    let header = elf.elf_header();
-    if header.e_machine(LittleEndian) != elf::EM_AMDGPU
-        || header.e_ident().os_abi != 65
-        || !RDNA3_MACHINES.contains(&(header.e_flags(LittleEndian) & 0xff))
-    {
-        return Err("not a PAL ELF for gfx1100 to gfx1103".into());
-    }
+    let gpu = crate::elf::gpu(&elf, OS_ABI).ok_or("not a PAL ELF for gfx10.3 to gfx12")?;
     let image = Sections::map(&elf, memory)?;
     for section in elf.sections() {
         let Some(base) = image.bases.get(&section.index()) else { continue };
@@ -185,23 +173,14 @@ fn load(bytes: &[u8], memory: &mut Memory) -> Loaded<(Pipeline, std::ops::Range<
     let entry = elf.symbol_by_name(ENTRY_SYMBOL).ok_or("no entry symbol")?;
     let start = image.address(entry.index())?;
     memory.bytes(start, entry.size() as usize)?;
+    let Metadata { version: (3, _), pipelines: (pipeline,) } = crate::elf::metadata(&elf)? else {
+        return Err("the metadata is not of version 3".into());
+    };
     // LLVM writes callees before their caller, in the same section.
-    Ok((metadata(&elf)?, start.wrapping_sub(entry.address())..start + entry.size(), start))
-}
-
-fn metadata(elf: &Elf<'_>) -> Loaded<Pipeline> {
-    for section in elf.elf_section_table().iter() {
-        for note in section.notes(LittleEndian, elf.data())?.into_iter().flatten() {
-            let note = note?;
-            if note.name() == b"AMDGPU" && note.n_type(LittleEndian) == NT_AMDGPU_METADATA {
-                return match rmp_serde::from_slice(note.desc())? {
-                    Metadata { version: (3, _), pipelines: (pipeline,) } => Ok(pipeline),
-                    _ => Err("the metadata is not of version 3".into()),
-                };
-            }
-        }
-    }
-    Err("no metadata note".into())
+    let code = start.wrapping_sub(entry.address())..start + entry.size();
+    let mut kernel = Kernel::new(code, pipeline.setup(gpu))?;
+    kernel.entry = start;
+    Ok(Shader { pipeline, kernel })
 }
 
 /// The sections of an ELF that are in memory.

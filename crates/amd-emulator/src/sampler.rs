@@ -1,5 +1,6 @@
-//! The sampler descriptor of gfx11.
+//! The sampler descriptor.
 
+use crate::Generation;
 use crate::descriptor::{Bits, Field};
 use crate::error::{Fault, Result};
 
@@ -7,12 +8,16 @@ const WRAPS: [Field; 3] = [(0, 3), (3, 3), (6, 3)];
 const COMPARISON: Field = (12, 3);
 const UNNORMALIZED: Field = (15, 1);
 const TRUNCATE: Field = (27, 1);
-const LOD_RANGE: [Field; 2] = [(32, 12), (44, 12)];
 const LOD_BIAS: Field = (64, 14);
 const MAGNIFY: Field = (84, 2);
 const MINIFY: Field = (86, 2);
 const MIP_FILTER: Field = (90, 2);
 const BORDER: Field = (126, 2);
+
+fn lod_range(generation: Generation) -> [Field; 2] {
+    let width = if generation == Generation::Rdna4 { 13 } else { 12 };
+    [(32, width), (32 + width, width)]
+}
 
 /// Levels of detail have eight fraction bits.
 const LOD_UNIT: f32 = 256.0;
@@ -71,7 +76,7 @@ pub struct Sampler {
 
 impl Sampler {
     /// The sampler's descriptor.
-    pub fn descriptor(&self) -> [u32; 4] {
+    pub fn descriptor(&self, generation: Generation) -> [u32; 4] {
         let fixed =
             |lod: f32, (_, width): Field| (lod * LOD_UNIT) as i64 as u64 & ((1 << width) - 1);
         let mut fields = vec![
@@ -85,12 +90,12 @@ impl Sampler {
             (BORDER, self.border.into()),
         ];
         fields.extend(WRAPS.into_iter().zip(self.wraps.map(|wrap| wrap as u64)));
-        let limits = LOD_RANGE.into_iter().zip(self.lod_range);
+        let limits = lod_range(generation).into_iter().zip(self.lod_range);
         fields.extend(limits.map(|(field, lod)| (field, fixed(lod.clamp(0.0, 15.0), field))));
         Bits::pack(&fields)
     }
 
-    pub(crate) fn from_descriptor(dwords: [u32; 4]) -> Result<Self> {
+    pub(crate) fn from_descriptor(generation: Generation, dwords: [u32; 4]) -> Result<Self> {
         use Wrap::*;
         let bits = Bits::from_dwords(&dwords);
         let wrap = |axis: usize| {
@@ -104,7 +109,7 @@ impl Sampler {
             comparison: bits.get(COMPARISON) as u32,
             unnormalized: bits.get(UNNORMALIZED) == 1,
             truncate: bits.get(TRUNCATE) == 1,
-            lod_range: LOD_RANGE.map(|field| bits.get(field) as f32 / LOD_UNIT),
+            lod_range: lod_range(generation).map(|field| bits.get(field) as f32 / LOD_UNIT),
             lod_bias: f32::from(((bits.get(LOD_BIAS) << 2) as i16) >> 2) / LOD_UNIT,
             magnify_linearly: bits.get(MAGNIFY) & 1 == 1,
             minify_linearly: bits.get(MINIFY) & 1 == 1,

@@ -4,6 +4,7 @@ use crate::error::{Fault, Result};
 
 /// Special scalar registers, by their numbers in the instruction encoding.
 pub const VCC: usize = 106;
+pub const TTMP: usize = 108;
 pub const NULL: usize = 124;
 pub const M0: usize = 125;
 pub const EXEC: usize = 126;
@@ -11,7 +12,8 @@ pub const EXEC: usize = 126;
 /// Modifiers that are either interpreted or, like cache policies, cannot change a result.
 const MODIFIERS: &str = "offset offset0 offset1 offen idxen glc slc dlc clamp mul div op_sel \
     op_sel_hi neg_lo neg_hi quad_perm row_shl row_shr row_ror row_mirror row_half_mirror row_share \
-    row_xmask row_mask bank_mask bound_ctrl fi dpp8 dmask dim unorm a16";
+    row_xmask row_mask bank_mask bound_ctrl fi dpp8 dmask dim unorm a16 d16 th scope dst_sel dst_unused src0_sel \
+    src1_sel";
 
 /// Where an operand's value is.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -39,11 +41,34 @@ pub struct Operand {
     pub high: bool,
     pub negate: bool,
     pub absolute: bool,
+    /// The byte or word of the register that gfx10's SDWA selects.
+    pub part: Option<Part>,
+    /// Whether that part is sign-extended.
+    pub extends_sign: bool,
+}
+
+/// Some bits of a dword.
+#[derive(Debug, Clone, Copy)]
+pub struct Part {
+    pub first: u32,
+    pub width: u32,
+}
+
+impl Part {
+    pub fn mask(self) -> u32 {
+        u32::MAX >> (32 - self.width) << self.first
+    }
+
+    pub fn extract(self, dword: u32, extends_sign: bool) -> u32 {
+        let (at_top, rest) = (dword << (32 - self.width - self.first), 32 - self.width);
+        if extends_sign { (at_top as i32 >> rest) as u32 } else { at_top >> rest }
+    }
 }
 
 impl From<Place> for Operand {
     fn from(place: Place) -> Self {
-        Self { place, dwords: 1, high: false, negate: false, absolute: false }
+        let (high, negate, absolute, part, extends_sign) = Default::default();
+        Self { place, dwords: 1, high, negate, absolute, part, extends_sign }
     }
 }
 
@@ -70,10 +95,12 @@ impl Operand {
 
     fn parse(token: &str) -> Option<Self> {
         let within = |open, close| token.strip_prefix(open)?.strip_suffix(close);
-        if let Some(place) = constant(token) {
+        if let Some(place) = constant(within("lit(", ')').unwrap_or(token)) {
             Some(place.into())
         } else if let Some(inner) = token.strip_prefix('-').or_else(|| within("neg(", ')')) {
             Some(Self { negate: true, ..Self::parse(inner)? })
+        } else if let Some(inner) = within("sext(", ')') {
+            Some(Self { extends_sign: true, ..Self::parse(inner)? })
         } else if let Some(inner) = within("|", '|') {
             Some(Self { absolute: true, ..Self::parse(inner)? })
         } else if let Some((inner, half)) = token.split_once('.') {
@@ -112,12 +139,13 @@ fn register(token: &str) -> Option<(Place, usize)> {
         "src_scc" => (Place::Scc, 1),
         "off" => (Place::Off, 0),
         _ => {
-            let (file, range) = token.split_at_checked(1)?;
+            let (file, range) = token.split_at(token.find(|it: char| !it.is_ascii_alphabetic())?);
             let range = range.trim_matches(['[', ']']);
             let (first, last) = range.split_once(':').unwrap_or((range, range));
             let (first, last): (usize, usize) = (first.parse().ok()?, last.parse().ok()?);
             match file {
                 "s" => (Place::Scalar(first), last - first + 1),
+                "ttmp" => (Place::Scalar(TTMP + first), last - first + 1),
                 "v" => (Place::Vector(first), last - first + 1),
                 _ => return None,
             }
@@ -140,7 +168,7 @@ impl<'t> Text<'t> {
     pub fn parse(line: &'t str, immediate: u16) -> Result<Self> {
         let mut tokens = tokens(line);
         let name = tokens.next().ok_or(Fault::Unknown)?;
-        let name = name.trim_end_matches("_dpp").trim_end_matches("_e32").trim_end_matches("_e64");
+        let name = ["_dpp", "_sdwa", "_e32", "_e64"].into_iter().fold(name, str::trim_end_matches);
         let mut text = Self { name, operands: Vec::new(), modifiers: Vec::new(), immediate };
         tokens.try_for_each(|token| text.add(token))?;
         Ok(text)
@@ -185,6 +213,18 @@ impl<'t> Text<'t> {
     pub fn list(&self, key: &str) -> Vec<usize> {
         let list = self.modifier(key).unwrap_or_default().trim_matches(['[', ']']);
         list.split(',').filter_map(|item| item.parse().ok()).collect()
+    }
+
+    /// What a modifier such as `src0_sel:BYTE_2` selects.
+    pub fn part(&self, key: &str) -> Option<Part> {
+        let (unit, index) = self.modifier(key)?.split_once('_').unwrap_or(("DWORD", "0"));
+        let width = 8 << ["BYTE", "WORD", "DWORD"].iter().position(|&known| known == unit)?;
+        Some(Part { first: width * index.parse::<u32>().ok()?, width })
+    }
+
+    /// Whether an atomic on a buffer or an image gives the old value.
+    pub fn returns(&self) -> bool {
+        self.has("glc") || self.modifier("th").is_some_and(|hint| hint.ends_with("RETURN"))
     }
 
     /// One entry of a list of bits.

@@ -1,5 +1,6 @@
 //! The state of one wave.
 
+use crate::Generation;
 use crate::float::Mode;
 use crate::syntax::{EXEC, NULL, Operand, Place};
 
@@ -16,6 +17,7 @@ pub enum Status {
 }
 
 pub struct Wave {
+    pub generation: Generation,
     /// The number of lanes.
     pub size: usize,
     /// The address of the next instruction.
@@ -29,6 +31,12 @@ pub struct Wave {
     pub vgprs: Vec<[u32; MAX_LANES]>,
     /// The private memory of each lane.
     pub scratch: Vec<Vec<u8>>,
+    /// What `flat_scratch` must be to reach that. Only gfx10 leaves it to the code to set.
+    pub scratch_address: [u32; 2],
+    pub flat_scratch: [u32; 2],
+    /// The barriers that it has come to, and whether it has yet to wait at the last.
+    pub arrivals: u64,
+    pub is_arrival_open: bool,
 }
 
 impl Wave {

@@ -16,6 +16,8 @@ pub enum DeviceKind {
     Cpu,
     /// Every NVIDIA GPU that CUDA lists.
     Cuda,
+    /// Every AMD GPU that HIP lists.
+    Hip,
 }
 
 impl FromStr for DeviceKind {
@@ -25,7 +27,8 @@ impl FromStr for DeviceKind {
         match name.to_ascii_lowercase().as_str() {
             "cpu" => Ok(Self::Cpu),
             "cuda" => Ok(Self::Cuda),
-            _ => Err(format!("`{name}` is not cpu or cuda")),
+            "hip" => Ok(Self::Hip),
+            _ => Err(format!("`{name}` is not cpu, cuda or hip")),
         }
     }
 }
@@ -55,11 +58,10 @@ pub fn discover(config: &Config) -> Result<Vec<Arc<dyn Adapter>>> {
     let choices = CHOICES.get();
     let kind =
         choices.kind.map_or_else(|| config::variable("LLPC_DEVICE"), |kind| Ok(Some(kind)))?;
-    match kind.unwrap_or_default() {
-        DeviceKind::Cpu => Ok(vec![Arc::new(cpu::Adapter::new(config, choices)?)]),
-        DeviceKind::Cuda => {
-            let adapter = |gpu| Arc::new(gpu::Adapter::new(gpu, config, choices)) as _;
-            Ok(gpu::cuda::discover()?.into_iter().map(adapter).collect())
-        }
-    }
+    let gpus = match kind.unwrap_or_default() {
+        DeviceKind::Cpu => return Ok(vec![Arc::new(cpu::Adapter::new(config, choices)?)]),
+        DeviceKind::Cuda => gpu::cuda::discover()?,
+        DeviceKind::Hip => gpu::hip::discover()?,
+    };
+    Ok(gpus.into_iter().map(|gpu| Arc::new(gpu::Adapter::new(gpu, config, choices)) as _).collect())
 }

@@ -1,7 +1,9 @@
 //! Descriptors that break Vulkan's rules, on a device with no features enabled. None reaches
 //! memory that it was not given.
 
-use crate::harness::{ADD, Buffer, COMPUTE, Gpu, Program, STORAGE, binding, glsl, write};
+use crate::harness::{
+    ADD, Buffer, COMPUTE, Gpu, Program, STORAGE, binding, choose_cpu, glsl, write,
+};
 use crate::textures::describe;
 use ash::vk::{self, DescriptorType as Type};
 
@@ -105,6 +107,7 @@ fn what_is_unwritten_unbound_or_without_memory_is_empty() {
 #[test]
 fn freed_memory_and_freed_sets_are_not_handed_to_the_program() {
     const BYTES: usize = 1 << 20;
+    choose_cpu();
     let gpu = Gpu::new();
     let (program, memory) = (gpu.adder(), gpu.memory(BYTES as u64));
     let stale = gpu.buffer_in(memory, BYTES / 4);
@@ -194,6 +197,7 @@ fn an_array_that_is_shorter_than_the_shader_says_ends_in_null_descriptors() {
 
 #[test]
 fn no_index_leaves_its_array_of_descriptors() {
+    choose_cpu();
     let gpu = Gpu::new();
     let infos = [5, 6, 7].map(|word| gpu.buffer(&[word]).info()[0]);
     let flags = [Default::default(), vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT];

@@ -92,6 +92,7 @@ fn the_instruction_set_can_be_lowered_and_a_wrong_name_is_refused() {
         assert!(run_child(&[("LLPC_CPU", "sse4.2")]).contains("llpc-rs (sse4.2)"));
         return assert!(run_child(&[("LLPC_CPU", "neon")]).contains("LLPC_CPU: "));
     }
+    crate::harness::choose_cpu();
     match Gpu::with(&linked_driver(), vk::DeviceCreateInfo::default()) {
         Ok(gpu) => {
             check_addition(&gpu);
@@ -106,7 +107,14 @@ fn the_instruction_set_can_be_lowered_and_a_wrong_name_is_refused() {
 fn a_device_that_is_unknown_or_absent_is_refused_in_one_line() {
     if !is_child() {
         let unknown = run_child(&[("LLPC_DEVICE", "abacus")]);
-        assert!(unknown.contains("LLPC_DEVICE: `abacus` is not cpu or cuda"), "{unknown}");
+        assert!(unknown.contains("LLPC_DEVICE: `abacus` is not cpu, cuda or hip"), "{unknown}");
+        let absent =
+            run_child(&[("LLPC_DEVICE", "hip"), ("LLPC_HIP_LIBRARY", "/absent/libhip.so")]);
+        assert_eq!(
+            absent.matches("LLPC_DEVICE=hip: LLPC_HIP_LIBRARY: /absent").count(),
+            1,
+            "{absent}"
+        );
         let absent = run_child(&[("LLPC_DEVICE", "cuda"), ("CUDA_VISIBLE_DEVICES", "")]);
         return assert_eq!(absent.matches("LLPC_DEVICE=cuda: ").count(), 1, "{absent}");
     }

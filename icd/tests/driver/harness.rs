@@ -50,6 +50,14 @@ pub fn linked_driver() -> ash::Entry {
     unsafe { ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr }) }
 }
 
+/// For a test of what only the CPU device promises. Any other runs on the one that `LLPC_DEVICE` names.
+pub fn choose_cpu() {
+    llpc_icd::choose(llpc_icd::Choices {
+        kind: Some(llpc_icd::DeviceKind::Cpu),
+        ..Default::default()
+    });
+}
+
 pub fn instance(entry: &ash::Entry, extensions: &[&CStr]) -> Result<ash::Instance, vk::Result> {
     let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
     let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
@@ -84,17 +92,18 @@ impl Drop for Gpu {
 pub struct Buffer {
     pub handle: vk::Buffer,
     pub address: u64,
+    pub mapped: *mut u32,
     words: usize,
 }
 
 impl Buffer {
     pub fn read(&self) -> Vec<u32> {
-        unsafe { std::slice::from_raw_parts(self.address as *const u32, self.words) }.to_vec()
+        unsafe { std::slice::from_raw_parts(self.mapped, self.words) }.to_vec()
     }
 
     pub fn write(&self, words: &[u32]) {
         assert!(words.len() <= self.words);
-        unsafe { (self.address as *mut u32).copy_from(words.as_ptr(), words.len()) }
+        unsafe { self.mapped.copy_from(words.as_ptr(), words.len()) }
     }
 
     pub fn info(&self) -> [vk::DescriptorBufferInfo; 1] {
@@ -162,6 +171,19 @@ impl Gpu {
         Self::with(&linked_driver(), info).unwrap()
     }
 
+    /// One structure of the device's properties.
+    pub fn properties<T: vk::ExtendsPhysicalDeviceProperties2 + Default>(&self) -> T {
+        let mut wanted = T::default();
+        let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut wanted);
+        unsafe { self.instance.get_physical_device_properties2(self.physical, &mut all) };
+        wanted
+    }
+
+    pub fn is_cpu(&self) -> bool {
+        let properties = unsafe { self.instance.get_physical_device_properties(self.physical) };
+        properties.device_type == vk::PhysicalDeviceType::CPU
+    }
+
     /// The memory type that the host sees, on whichever device `LLPC_DEVICE` names.
     fn host_type(&self) -> u32 {
         let memory = unsafe { self.instance.get_physical_device_memory_properties(self.physical) };
@@ -213,7 +235,7 @@ impl Gpu {
             let handle =
                 self.create_buffer(&vk::BufferCreateInfo::default().size(bytes), None).unwrap();
             self.bind_buffer_memory(handle, memory, 0).unwrap();
-            Buffer { handle, address: 0, words }
+            Buffer { handle, address: 0, mapped: std::ptr::null_mut(), words }
         }
     }
 
@@ -224,8 +246,9 @@ impl Gpu {
             self.bind_buffer_memory(handle, memory, 0).unwrap();
             let mapped = self.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default()).unwrap();
             let info = vk::BufferDeviceAddressInfo::default().buffer(handle);
-            assert_eq!(self.get_buffer_device_address(&info), mapped as u64);
-            Buffer { handle, address: mapped as u64, words }
+            let address = self.get_buffer_device_address(&info);
+            assert!(address == mapped as u64 || !self.is_cpu());
+            Buffer { handle, address, mapped: mapped.cast(), words }
         }
     }
 

@@ -288,8 +288,9 @@ fn packed_formats_have_their_channels_in_vulkans_order() {
 #[test]
 fn copies_follow_offsets_pitches_and_layers() {
     let gpu = Gpu::new();
-    let [layered, volume] = [([4, 4, 1], 3), ([3, 3, 3], 1)]
-        .map(|(extent, layers)| Image::new(&gpu, describe(Format::R32_UINT, extent, 1, layers)));
+    let [layered, volume] = [([4, 4, 1], 3), ([3, 3, 3], 1)].map(|(extent, layers)| {
+        Image::new(&gpu, describe(Format::R32_UINT, extent, 1, layers)).zeroed()
+    });
     let padded = layered.level(0).buffer_offset(8).buffer_row_length(10).buffer_image_height(10);
     layered.upload(padded, &(998..1300).collect::<Vec<_>>());
     let copy = vk::ImageCopy {

@@ -8,7 +8,7 @@ use ash::vk::{self, DescriptorType as Kind, Format};
 
 #[test]
 fn the_host_copies_images_where_it_reaches_all_memory() {
-    let is_on_gpu = std::env::var("LLPC_DEVICE").is_ok_and(|device| device != "cpu");
+    let is_on_gpu = !Gpu::new().is_cpu();
     let names = [host_image_copy::NAME.as_ptr()];
     let gpu = Gpu::with(
         &linked_driver(),
@@ -106,7 +106,7 @@ fn each_binding_of_memory_gets_its_own_result() {
     let map = map_memory2::Device::new(&gpu.instance, &gpu).fp().map_memory2_khr;
     let mut mapped = std::ptr::null_mut();
     unsafe { map(gpu.handle(), &info, &mut mapped) }.result().unwrap();
-    assert_eq!(mapped as u64, gpu.buffer_in(memory, 1).address + 8);
+    assert_eq!(mapped as u64, gpu.buffer_in(memory, 1).mapped as u64 + 8);
 }
 
 #[test]

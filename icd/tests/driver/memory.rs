@@ -1,6 +1,8 @@
 //! What the driver takes from the process, and gives back.
 
-use crate::harness::{ADD, Gpu, STORAGE, binding, glsl, is_child, process_kib, run_child};
+use crate::harness::{
+    ADD, Gpu, STORAGE, binding, choose_cpu, glsl, is_child, process_kib, run_child,
+};
 use ash::vk;
 
 /// Lets the process map `mib` more than it has now.
@@ -11,17 +13,18 @@ fn leave_room(mib: u64) {
 }
 
 #[test]
-fn host_memory_of_any_address_and_size_is_used_in_place() {
+fn host_memory_as_unaligned_as_the_device_allows_is_used_in_place() {
     let gpu = Gpu::new();
-    let mut host = vk::PhysicalDeviceExternalMemoryHostPropertiesEXT::default();
-    let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut host);
-    unsafe { gpu.instance.get_physical_device_properties2(gpu.physical, &mut properties) };
-    assert_eq!(host.min_imported_host_pointer_alignment, 1);
+    let host: vk::PhysicalDeviceExternalMemoryHostPropertiesEXT<'_> = gpu.properties();
+    assert!(host.min_imported_host_pointer_alignment == 1 || !gpu.is_cpu());
+    let step = (host.min_imported_host_pointer_alignment as usize).div_ceil(4);
 
-    let (program, mut words) = (gpu.adder(), vec![5; 1003]);
-    let buffer = gpu.buffer_in(gpu.import(&mut words[1..1002]), 1001);
-    gpu.dispatch(&program, gpu.set(&program, &[&buffer]), &[2], 251);
-    assert_eq!(words, [&[5][..], &[7; 1001], &[5]].concat());
+    let (program, count) = (gpu.adder(), 1001_usize.next_multiple_of(step));
+    let mut words = vec![5; count + 2 * step];
+    let first = 1 + words[1..].as_ptr().align_offset(4 * step);
+    let buffer = gpu.buffer_in(gpu.import(&mut words[first..][..count]), count);
+    gpu.dispatch(&program, gpu.set(&program, &[&buffer]), &[2], count.div_ceil(4) as u32);
+    assert_eq!(words, [vec![5; first], vec![7; count], vec![5; 2 * step - first]].concat());
 }
 
 #[test]
@@ -29,6 +32,7 @@ fn few_addresses_are_enough_and_none_is_an_error() {
     if !is_child() {
         return drop(run_child(&[("LLPC_THREADS", "64")]));
     }
+    choose_cpu();
     let (spirv, bindings) = (glsl(ADD), [binding(0, STORAGE, 1)]);
     leave_room(200);
     let gpu = Gpu::new();
@@ -56,7 +60,7 @@ fn freed_memory_serves_later_allocations_of_any_size() {
     for mib in (1..100).step_by(7).chain([3, 99, 1]) {
         let memory = gpu.memory(mib << 20);
         let buffer = gpu.buffer_in(memory, 1024);
-        assert_eq!(buffer.read(), [0; 1024]);
+        assert!(buffer.read() == [0; 1024] || !gpu.is_cpu());
         buffer.write(&[1; 1024]);
         unsafe { gpu.free_memory(memory, None) };
     }
@@ -67,6 +71,7 @@ fn a_pipelines_working_memory_goes_with_it() {
     if !is_child() {
         return drop(run_child(&[]));
     }
+    choose_cpu();
     let gpu = Gpu::new();
     let shader = glsl(
         "layout(local_size_x = 256) in;

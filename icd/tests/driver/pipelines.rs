@@ -53,6 +53,7 @@ fn pipelines_behind_a_backlog_are_checked_at_once_and_finished_when_needed() {
         ids.dedup();
         return assert_eq!(ids.len(), 10);
     }
+    crate::harness::choose_cpu();
     let gpu = Gpu::new();
     let (program, words) = (gpu.adder(), gpu.buffer(&[0; 4]));
     let cache = unsafe { gpu.create_pipeline_cache(&Default::default(), None) }.unwrap();
@@ -112,7 +113,10 @@ fn a_required_subgroup_size_reaches_the_shader_and_the_statistics() {
         void main() { size = gl_SubgroupSize; sum = subgroupAdd(1); }",
     );
     let (program, out) = (gpu.program(&shader, &[binding(0, STORAGE, 1)]), gpu.buffer(&[0; 2]));
-    for size in [4, 8, 16, 32] {
+    let limits: vk::PhysicalDeviceSubgroupSizeControlProperties<'_> = gpu.properties();
+    for size in
+        (limits.min_subgroup_size..=limits.max_subgroup_size).filter(|it| it.is_power_of_two())
+    {
         let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
             .required_subgroup_size(size);
         let info = program.info().stage(program.info().stage.push_next(&mut required));

@@ -47,6 +47,15 @@ impl<'a> Image<'a> {
         }
     }
 
+    /// A GPU's new memory may hold anything.
+    pub fn zeroed(self) -> Self {
+        let (gpu, zeros) = (self.gpu, vk::ClearColorValue::default());
+        gpu.run(|commands| unsafe {
+            gpu.cmd_clear_color_image(commands, self.handle, GENERAL, &zeros, &[WHOLE])
+        });
+        self
+    }
+
     /// All layers of a level, tightly packed.
     pub fn level(&self, level: u32) -> vk::BufferImageCopy {
         let vk::Extent3D { width, height, depth } = self.info.extent;

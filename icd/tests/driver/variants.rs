@@ -31,8 +31,12 @@ const PATTERNS: &str = "
         results[index][2] = texelFetch(images[nonuniformEXT(at.x & 1)], ivec2(floor(position)), 0);
     }";
 
-/// Runs the test's body once for each instruction set, in a process of its own.
+/// Runs the test's body once for each instruction set of the device, in a process of its own.
 fn is_one_of_each_isa() -> bool {
+    if !is_child() && !Gpu::new().is_cpu() {
+        run_child(&[]);
+        return false;
+    }
     for isa in [Isa::Sse42, Isa::Avx2, Isa::Avx512] {
         if !is_child() && isa <= Isa::host() {
             run_child(&[("LLPC_CPU", isa.name())]);
@@ -145,7 +149,7 @@ fn workgroups_of_any_shape_copy_their_own_texels_and_no_others() {
         let program = gpu.program(&glsl(&source), &[binding(0, Kind::STORAGE_IMAGE, 2)]);
         for format @ (_, bytes) in [formats[index % 3], formats[(index + 1) % 3]] {
             let from = random_image(&gpu, format, [width, height]);
-            let into = Image::new(&gpu, describe(format.0, [width, height, 1], 1, 1));
+            let into = Image::new(&gpu, describe(format.0, [width, height, 1], 1, 1)).zeroed();
             let info =
                 |image: &Image<'_>| vk::DescriptorImageInfo::default().image_view(image.view());
             let (set, infos) = (gpu.set(&program, &[]), [info(&from), info(&into)]);

@@ -1,6 +1,7 @@
 //! Instructions and modifiers that move values between lanes, or between indexed registers.
 
 use super::{Action, on_wave};
+use crate::Generation;
 use crate::error::{Fault, Result};
 use crate::syntax::{M0, Text};
 use crate::wave::{MAX_LANES, Wave, join, lanes};
@@ -106,9 +107,10 @@ pub fn decode(text: &Text<'_>) -> Result<Option<Action>> {
         }
         "ds_bpermute_b32" => {
             let (address, offset) = (text.operand(1)?, text.number("offset").unwrap_or(0) as usize);
-            // It never crosses the halves of a wave64.
             gather(text, 2, Bounds::ZERO, move |wave, lane| {
-                lane & 32 | ((wave.read(&address, lane) as usize + offset) / 4 % 32)
+                // Before gfx12 it never crosses the halves of a wave64.
+                let reach = if wave.generation == Generation::Rdna4 { wave.size } else { 32 };
+                lane - lane % reach + (wave.read(&address, lane) as usize + offset) / 4 % reach
             })
         }
         "v_movrels_b32" => indexed_move(text, [0, 1]),
@@ -118,7 +120,7 @@ pub fn decode(text: &Text<'_>) -> Result<Option<Action>> {
     action.map(Some)
 }
 
-fn read_lane(text: &Text<'_>, lane: impl Fn(&Wave) -> usize + 'static) -> Result<Action> {
+fn read_lane(text: &Text<'_>, lane: impl Fn(&Wave) -> usize + Send + 'static) -> Result<Action> {
     let [destination, source] = text.first()?;
     let register = destination.scalar()?;
     on_wave(move |wave| wave.set_scalar(register, 1, wave.read(&source, lane(wave))))
@@ -129,7 +131,7 @@ fn gather(
     text: &Text<'_>,
     source: usize,
     bounds: Bounds,
-    pick: impl Fn(&Wave, usize) -> usize + 'static,
+    pick: impl Fn(&Wave, usize) -> usize + Send + 'static,
 ) -> Result<Action> {
     let (to, from) = (text.operand(0)?.vector()?, text.operand(source)?.vector()?);
     on_wave(move |wave| {

@@ -54,6 +54,8 @@ pub fn atomic(stem: &str, ty: Type) -> Result<Formula> {
     let function = Function::Integer(match stem {
         "swap" | "storexchg" => |[_, new, _], _| new,
         "cmpswap" | "cmpstore" => |[old, new, expected], _| if old == expected { new } else { old },
+        // Before gfx11, LDS takes the two the other way round.
+        "cmpst" => |[old, expected, new], _| if old == expected { new } else { old },
         "inc" => |[old, limit, _], _| if old >= limit { 0 } else { old + 1 },
         "dec" => |[old, limit, _], _| if old == 0 || old > limit { limit } else { old - 1 },
         "add" | "sub" | "min" | "max" | "and" | "or" | "xor" => {
@@ -74,7 +76,7 @@ fn arithmetic(stem: &str) -> Option<Function> {
         "sub" | "sub_nc" | "sub_co" => |[a, b, _], _| a - b,
         "subb" | "sub_co_ci" => |[a, b, c], _| a - b - c,
         "subrev_nc" | "subrev_co" | "subrev_co_ci" => |[a, b, c], _| b - a - c,
-        "mul" | "mul_lo" => |[a, b, _], _| a * b,
+        "mul" | "mul_lo" => |[a, b, _], _| a.wrapping_mul(b),
         "mul_hi" => |[a, b, _], _| (a * b) >> 32,
         "mad" => |[a, b, c], _| a * b + c,
         "abs" => |[a, ..], _| a.abs(),
@@ -183,6 +185,12 @@ fn float(stem: &str) -> Option<Function> {
         "minmax" => |[a, b, c]| maximum(minimum(a, b), c),
         "maxmin" => |[a, b, c]| minimum(maximum(a, b), c),
         "med3" => median,
+        "minimum" => |[a, b, _]| strictly(minimum, a, b),
+        "maximum" => |[a, b, _]| strictly(maximum, a, b),
+        "minimum3" => |[a, b, c]| strictly(minimum, strictly(minimum, a, b), c),
+        "maximum3" => |[a, b, c]| strictly(maximum, strictly(maximum, a, b), c),
+        "minimummaximum" => |[a, b, c]| strictly(maximum, strictly(minimum, a, b), c),
+        "maximumminimum" => |[a, b, c]| strictly(minimum, strictly(maximum, a, b), c),
         "rcp" | "rcp_iflag" => |[a, ..]| a.recip(),
         "rsq" => |[a, ..]| a.sqrt().recip(),
         "sqrt" => |[a, ..]| a.sqrt(),
@@ -221,6 +229,11 @@ fn cube_face([x, y, z]: [f64; 3]) -> [f64; 4] {
     } else {
         [0.0, -z, -y, x]
     }
+}
+
+/// Gives a NaN if either operand is one.
+fn strictly(choose: fn(f64, f64) -> f64, a: f64, b: f64) -> f64 {
+    if a.is_nan() || b.is_nan() { a + b } else { choose(a, b) }
 }
 
 fn median([a, b, c]: [f64; 3]) -> f64 {

@@ -1,13 +1,14 @@
 //! Image loads, stores, atomics and queries, and the formatted accesses of texel buffers.
 
 use super::operation::Type;
+use super::texel_data::Data;
 use super::transfer::{Location, atomic, each_lane, registers};
 use super::{Action, sample};
 use crate::descriptor::{Image, ImageKind, Texels};
 use crate::error::{Fault, Result};
 use crate::float::widen;
 use crate::syntax::{Operand, Text};
-use crate::wave::{Wave, lanes};
+use crate::wave::Wave;
 
 /// Where a lane's texel is, and its format.
 pub struct Texel {
@@ -16,8 +17,8 @@ pub struct Texel {
 }
 
 /// Finds a lane's texel. `None` stands for the null descriptor.
-pub trait Find: Fn(&Wave, usize) -> Result<Option<Texel>> + 'static {}
-impl<F: Fn(&Wave, usize) -> Result<Option<Texel>> + 'static> Find for F {}
+pub trait Find: Fn(&Wave, usize) -> Result<Option<Texel>> + Send + 'static {}
+impl<F: Fn(&Wave, usize) -> Result<Option<Texel>> + Send + 'static> Find for F {}
 
 /// What an address register means, as an index into [`Address::values`].
 #[derive(Clone, Copy)]
@@ -73,7 +74,7 @@ impl Address {
     }
 
     fn image(&self, wave: &Wave) -> Result<Option<Image>> {
-        Image::from_descriptor(wave.descriptor(self.descriptor))
+        Image::from_descriptor(wave.generation, wave.descriptor(self.descriptor))
     }
 
     fn values(&self, wave: &Wave, lane: usize) -> [u32; 5] {
@@ -118,89 +119,69 @@ pub fn coordinates(text: &Text<'_>) -> Result<&'static [Role]> {
 }
 
 pub fn decode(name: &str, text: &Text<'_>) -> Result<Action> {
-    let (data, components) = (text.operand(0)?, text.number("dmask").unwrap_or(0) as u64);
+    let data = Data::of_image(text)?;
     if name.starts_with("sample") || name.starts_with("gather4") || name == "get_lod" {
-        return sample::decode(name, text, components);
+        return sample::decode(name, text, data);
     }
     if name == "get_resinfo" {
-        return query(data, components, Address::parse(text, &[Role::Level])?);
+        return query(data, Address::parse(text, &[Role::Level])?);
     }
     let level: &[Role] = if name.ends_with("_mip") { &[Role::Level] } else { &[] };
     let address = Address::parse(text, &[coordinates(text)?, level].concat())?;
     let find = move |wave: &Wave, lane| address.texel(wave, lane);
     match name {
-        "load" | "load_mip" => load(data, components, find),
-        "store" | "store_mip" => store(data, components, find),
+        "load" | "load_mip" => load(data, find),
+        "store" | "store_mip" => store(data, find),
         _ => {
             let stem = name.strip_prefix("atomic_").ok_or(Fault::Unknown)?;
-            let width = 32 * components.count_ones() / if stem == "cmpswap" { 2 } else { 1 };
+            let width = 32 * data.components.count_ones() / if stem == "cmpswap" { 2 } else { 1 };
             let kind = match stem {
                 _ if width != 32 && width != 64 => return Err(Fault::Unknown),
                 "smin" | "smax" => (&stem[1..], Type::Signed(width)),
+                "fmin" | "fmax" | "fadd" => (&stem[1..], Type::Float(width)),
                 _ => (stem.trim_start_matches('u'), Type::Unsigned(width)),
             };
-            atomic(
-                kind,
-                &[data],
-                text.has("glc").then_some(data),
-                move |wave: &Wave, lane, _, _| {
-                    Ok(find(wave, lane)?.map_or(Location::OutOfBounds, |texel| texel.location))
-                },
-            )
+            let data = text.operand(0)?;
+            atomic(kind, &[data], text.returns().then_some(data), move |wave: &Wave, lane, _, _| {
+                Ok(find(wave, lane)?.map_or(Location::OutOfBounds, |texel| texel.location))
+            })
         }
     }
 }
 
-/// Writes the components whose bits are set to consecutive registers.
-pub fn deliver(wave: &mut Wave, first: usize, lane: usize, components: u64, values: [u32; 4]) {
-    for (register, component) in (first..).zip(lanes(components)) {
-        wave.vgprs[register][lane] = values[component];
-    }
-}
-
-pub fn load(destination: Operand, components: u64, find: impl Find) -> Result<Action> {
-    let first = destination.vector()?;
+pub fn load(data: Data, find: impl Find) -> Result<Action> {
     each_lane(move |machine, lane| {
-        let values = match find(machine.wave, lane)? {
-            Some(Texel { texels, location }) => {
-                texels.read(machine.bytes(location, lane, texels.format.bytes())?)
-            }
-            None => [0; 4],
+        let found = find(machine.wave, lane)?;
+        let read = |Texel { texels, location }| {
+            Ok((texels.format, texels.read(machine.bytes(location, lane, texels.format.bytes())?)))
         };
-        deliver(machine.wave, first, lane, components, values);
+        let texel = found.map(read).transpose()?;
+        data.deliver(machine.wave, lane, texel);
         Ok(())
     })
 }
 
-pub fn store(data: Operand, components: u64, find: impl Find) -> Result<Action> {
-    let first = data.vector()?;
+pub fn store(data: Data, find: impl Find) -> Result<Action> {
     each_lane(move |machine, lane| {
-        let mut values = [0; 4];
-        for (register, component) in (first..).zip(lanes(components)) {
-            values[component] = machine.wave.vgprs[register][lane];
-        }
-        if let Some(Texel { texels, location }) = find(machine.wave, lane)?
-            && let Some(texel) = machine.bytes(location, lane, texels.format.bytes())?
-        {
+        let Some(Texel { texels, location }) = find(machine.wave, lane)? else { return Ok(()) };
+        let values = data.collect(machine.wave, lane, texels.format);
+        if let Some(texel) = machine.bytes(location, lane, texels.format.bytes())? {
             texels.write(values, texel);
         }
         Ok(())
     })
 }
 
-fn query(destination: Operand, components: u64, address: Address) -> Result<Action> {
-    let first = destination.vector()?;
+fn query(data: Data, address: Address) -> Result<Action> {
     each_lane(move |machine, lane| {
         let level = address.values(machine.wave, lane)[Role::Level as usize];
-        let values = address.image(machine.wave)?.map_or([0; 4], |image| {
+        let sizes = address.image(machine.wave)?.map(|image| {
             let [width, height, slices] =
                 if level < image.levels { image.level_extent(level) } else { [0; 3] };
-            match image.kind {
-                ImageKind::D1Array => [width, slices, slices, image.levels],
-                _ => [width, height, slices, image.levels],
-            }
+            let second = if image.kind == ImageKind::D1Array { slices } else { height };
+            (image.texels.format, [width, second, slices, image.levels])
         });
-        deliver(machine.wave, first, lane, components, values);
+        data.deliver(machine.wave, lane, sizes);
         Ok(())
     })
 }

@@ -1,9 +1,10 @@
 //! WMMA: the product of 16 by 16 matrices that a whole wave holds.
 //!
-//! A lane has the row of A and the column of B that its place in a row of 16 lanes names. Sums are
-//! dealt out in order, one to each lane of each register.
+//! A lane's place in its row of 16 names its row of A, and its column of B and of the sums. On gfx11
+//! each row of lanes has all of the factors, and on gfx12 the rows share them out.
 
 use super::Action;
+use crate::Generation;
 use crate::error::{Fault, Result};
 use crate::float::{Rounding, Unrounded, widen};
 use crate::syntax::{Operand, Place, Text};
@@ -49,7 +50,7 @@ impl Number {
     }
 }
 
-pub fn decode(name: &str, text: &Text<'_>) -> Result<Action> {
+pub fn decode(name: &str, text: &Text<'_>, generation: Generation) -> Result<Action> {
     let byte = |index| Number::Byte { signed: text.flag("neg_lo", index) };
     let (sum, factors) = match name.trim_start_matches("wmma_") {
         _ if text.has("clamp") || text.has("neg_hi") => return Err(Fault::Unknown),
@@ -61,8 +62,8 @@ pub fn decode(name: &str, text: &Text<'_>) -> Result<Action> {
         _ => return Err(Fault::Unknown),
     };
     let [result, a, b, addend] = text.first()?;
-    let (result, a, b, is_high) =
-        (result.vector()?, a.vector()?, b.vector()?, text.flag("op_sel", 2));
+    let (result, a, b) = (result.vector()?, a.vector()?, b.vector()?);
+    let sums = Sums { generation, number: sum, is_high: text.flag("op_sel", 2) };
     Ok(Box::new(move |machine| {
         let wave = &mut *machine.wave;
         if wave.exec().count_ones() as usize != wave.size {
@@ -71,13 +72,12 @@ pub fn decode(name: &str, text: &Text<'_>) -> Result<Action> {
         let (rows, columns) = (lines(wave, a, factors[0])?, lines(wave, b, factors[1])?);
         let total = |at: usize| {
             let terms = rows[at / SIZE].iter().zip(columns[at % SIZE]).map(|(x, y)| x * y);
-            sum.encode(
-                terms.fold(component(wave, addend, sum, at, is_high), |all, term| all + term),
-            )
+            sum.encode(terms.fold(sums.component(wave, addend, at), |all, term| all + term))
         };
         let totals: [u32; SIZE * SIZE] = std::array::from_fn(total);
         for (at, bits) in totals.into_iter().enumerate() {
-            let (register, lane) = (result + at / wave.size, at % wave.size);
+            let (register, lane, is_high) = sums.place(wave.size, at);
+            let register = result + register;
             match sum.bits() {
                 16 => wave.set_half(register, lane, is_high, bits as u16),
                 _ => wave.vgprs[register][lane] = bits,
@@ -90,25 +90,56 @@ pub fn decode(name: &str, text: &Text<'_>) -> Result<Action> {
 /// The rows of A or the columns of B.
 fn lines(wave: &Wave, first: usize, number: Number) -> Result<[[f64; SIZE]; SIZE]> {
     let bits = number.bits() as usize;
-    let registers = &wave.vgprs[first..][..SIZE * bits / 32];
+    let is_shared = wave.generation == Generation::Rdna4;
+    let in_lane = if is_shared { SIZE * SIZE / wave.size } else { SIZE };
+    let registers = &wave.vgprs[first..][..in_lane * bits / 32];
     let is_copied =
         |lanes: &[u32; _]| (SIZE..wave.size).all(|lane| lanes[lane] == lanes[lane % SIZE]);
-    if !registers.iter().all(is_copied) {
+    if !is_shared && !registers.iter().all(is_copied) {
         return Err(Fault::Matrix("the rows of lanes hold different factors"));
     }
-    let term =
-        |lane: usize, k: usize| number.decode(registers[k * bits / 32][lane] >> (k * bits % 32));
-    Ok(std::array::from_fn(|lane| std::array::from_fn(|k| term(lane, k))))
+    // The hardware shares the terms out in another order, but in the same for A and for B.
+    let term = |line: usize, k: usize| {
+        let (lane, bit) = (k / in_lane * SIZE + line, k % in_lane * bits);
+        number.decode(registers[bit / 32][lane] >> (bit % 32))
+    };
+    Ok(std::array::from_fn(|line| std::array::from_fn(|k| term(line, k))))
 }
 
-/// A component of C, which may be one constant throughout.
-fn component(wave: &Wave, operand: Operand, number: Number, at: usize, is_high: bool) -> f64 {
-    match operand.place {
-        Place::Vector(first) => {
-            let dword = wave.vgprs[first + at / wave.size][at % wave.size];
-            number.decode(if is_high { dword >> 16 } else { dword })
+/// How C and the result lie in registers.
+#[derive(Clone, Copy)]
+struct Sums {
+    generation: Generation,
+    number: Number,
+    /// Which half of each register 16-bit sums take on gfx11.
+    is_high: bool,
+}
+
+impl Sums {
+    /// The register, counted from the first, the lane and the half of a component.
+    fn place(self, wave_size: usize, at: usize) -> (usize, usize, bool) {
+        if self.generation < Generation::Rdna4 {
+            return (at / wave_size, at % wave_size, self.is_high);
         }
-        Place::Float(value) if number != Number::Integer => value,
-        _ => number.decode(wave.read(&operand, 0) as u32),
+        // The lower rows go to the second row of lanes, and a wave64 halves each share again.
+        let (row, column, in_lane) = (at / SIZE, at % SIZE, SIZE * SIZE / wave_size);
+        let (lane, index) = ((row / 8 + row % 8 / in_lane * 2) * SIZE + column, row % in_lane);
+        if self.number.bits() == 16 {
+            (index / 2, lane, index % 2 == 1)
+        } else {
+            (index, lane, false)
+        }
+    }
+
+    /// A component of C, which may be one constant throughout.
+    fn component(self, wave: &Wave, operand: Operand, at: usize) -> f64 {
+        match operand.place {
+            Place::Vector(first) => {
+                let (register, lane, is_high) = self.place(wave.size, at);
+                self.number.decode(wave.vgprs[first + register][lane] >> (16 * u32::from(is_high)))
+            }
+            Place::Float(value) if self.number != Number::Integer => value,
+            _ => self.number.decode(wave.read(&operand, 0) as u32),
+        }
     }
 }

@@ -2,7 +2,8 @@
 
 use super::Action;
 use super::image::{self, Texel};
-use super::operation::Mnemonic;
+use super::operation::{Mnemonic, Type};
+use super::texel_data::Data;
 use super::transfer::{Locate, Location, Shape, atomic, load_into, store_from};
 use crate::descriptor::Buffer;
 use crate::error::{Fault, Result};
@@ -14,7 +15,7 @@ fn offset(text: &Text<'_>) -> i64 {
     text.number("offset").unwrap_or(0)
 }
 
-fn atomic_kind(name: &str) -> Result<(&str, super::operation::Type)> {
+fn atomic_kind(name: &str) -> Result<(&str, Type)> {
     Mnemonic::parse(name).map(|mnemonic| (mnemonic.stem, mnemonic.result))
 }
 
@@ -22,19 +23,25 @@ pub fn scalar_load(name: &str, text: &Text<'_>) -> Result<Action> {
     let [destination, base, displacement] = text.first()?;
     let (first, base, constant) = (destination.scalar()?, base.scalar()?, offset(text));
     let through_descriptor = name.starts_with("buffer_");
+    // gfx12 also loads bytes and words.
+    let narrow = name.rsplit('_').next().and_then(|suffix| Shape::parse(suffix).ok());
+    let (piece, bytes) = narrow.map_or((Type::Unsigned(32), 4), |it| (it.piece, it.piece_bytes()));
+    let aligned = move |address: u64| address & !(bytes as u64 - 1);
     Ok(Box::new(move |machine| {
         let wave = &mut *machine.wave;
         let start = wave.read(&displacement, 0).wrapping_add_signed(constant);
-        let buffer = through_descriptor.then(|| Buffer::new(wave.descriptor(base))).transpose()?;
+        let buffer = through_descriptor
+            .then(|| Buffer::new(wave.generation, wave.descriptor(base)))
+            .transpose()?;
         let pointer = wave.scalar(base, 2);
         for index in 0..destination.dwords {
-            let offset = start.wrapping_add(4 * index as u64) & !3;
+            let offset = aligned(start.wrapping_add(4 * index as u64));
             let address = match buffer {
-                Some(buffer) => buffer.locate_scalar(offset),
-                None => Some((pointer & !3).wrapping_add(offset)),
+                Some(buffer) => buffer.locate_scalar(offset).map(aligned),
+                None => Some(aligned(pointer).wrapping_add(offset)),
             };
-            let bytes = address.map(|address| machine.memory.bytes(address, 4)).transpose()?;
-            wave.set_scalar(first + index, 1, bytes.map_or(0, |bytes| load(bytes)));
+            let bytes = address.map(|address| machine.memory.bytes(address, bytes)).transpose()?;
+            wave.set_scalar(first + index, 1, piece.integer(bytes.map_or(0, |it| load(it))) as u64);
         }
         Ok(())
     }))
@@ -95,7 +102,7 @@ impl BufferAddress {
     }
 
     fn buffer(&self, wave: &Wave) -> Result<Buffer> {
-        Buffer::new(wave.descriptor(self.descriptor))
+        Buffer::new(wave.generation, wave.descriptor(self.descriptor))
     }
 
     fn locate(&self, wave: &Wave, lane: usize, piece: u32, bytes: usize) -> Result<Location> {
@@ -116,15 +123,13 @@ impl BufferAddress {
 pub fn buffer(name: &str, text: &Text<'_>) -> Result<Action> {
     let (data, address) = (text.operand(0)?, BufferAddress::parse(text)?);
     let texel = move |wave: &Wave, lane| address.texel(wave, lane);
-    let components = (1 << data.dwords) - 1;
-    if name.starts_with("load_format_") {
-        image::load(data, components, texel)
-    } else if name.starts_with("store_format_") {
-        image::store(data, components, texel)
+    if let Some((verb, channels)) = name.split_once("_format_") {
+        let data = Data::of_buffer(data, verb, channels)?;
+        if verb.starts_with("load") { image::load(data, texel) } else { image::store(data, texel) }
     } else {
         let locate =
             move |wave: &Wave, lane, piece, bytes| address.locate(wave, lane, piece, bytes);
-        access(name, data, text.has("glc").then_some(data), locate)
+        access(name, data, text.returns().then_some(data), locate)
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Mnemonics are regular: `v_mad_u64_u32` is the function `mad` with a result and a source type.
 //! So [`functions`] gives each function once, for all widths, and the scalar, vector, packed and
-//! atomic forms differ only in where their operands are.
+//! atomic forms differ only in where their operands are. All are known by their [`spelling`] in gfx11.
 
 mod control;
 mod cross_lane;
@@ -13,13 +13,15 @@ mod memory;
 mod operation;
 mod sample;
 mod scalar;
+mod spelling;
+mod texel_data;
 mod transfer;
 mod vector;
 
-use crate::Memory;
 use crate::error::{Fault, Result};
 use crate::syntax::{Place, Text};
 use crate::wave::Wave;
+use crate::{Memory, Setup};
 
 /// All that an instruction can touch.
 pub struct Machine<'m> {
@@ -28,20 +30,21 @@ pub struct Machine<'m> {
     pub lds: &'m mut [u8],
 }
 
-pub type Action = Box<dyn Fn(&mut Machine<'_>) -> Result<()>>;
+pub type Action = Box<dyn Fn(&mut Machine<'_>) -> Result<()> + Send>;
 
 /// Waits, hints and cache control. Memory is coherent here and every instruction completes at
-/// once, so they do nothing.
-const IDLE: &str = "s_waitcnt s_waitcnt_vscnt s_waitcnt_depctr s_waitcnt_lgkmcnt s_waitcnt_vmcnt \
-    s_delay_alu s_clause s_nop s_sleep s_setprio s_set_inst_prefetch_distance s_dcache_inv \
-    s_gl1_inv buffer_gl0_inv buffer_gl1_inv v_nop";
+/// once, so they do nothing. These are the starts of their mnemonics.
+const IDLE: &str = "s_wait s_delay_alu s_clause s_nop s_sleep s_setprio s_set_inst_prefetch \
+    s_inst_prefetch s_prefetch s_dcache_inv s_gl1_inv buffer_gl global_inv global_wb v_nop";
 
-/// Decodes `line` for a wave of `vgprs` registers. `immediate` is the low end of its encoding.
-pub fn decode(line: &str, immediate: u16, vgprs: usize) -> Result<Action> {
-    if IDLE.split(' ').any(|idle| line.split(' ').next() == Some(idle)) {
+/// Decodes `line` for the waves of `setup`. `immediate` is the low end of its encoding.
+pub fn decode(line: &str, immediate: u16, setup: &Setup) -> Result<Action> {
+    if IDLE.split(' ').any(|idle| line.starts_with(idle)) {
         return on_wave(|_| {});
     }
-    let parts = line.split("::").map(|part| Text::parse(part, immediate));
+    let (generation, vgprs) = (setup.gpu.generation(), setup.vgprs);
+    let lines: Vec<_> = line.split("::").map(|part| spelling::as_gfx11(generation, part)).collect();
+    let parts = lines.iter().map(|part| Text::parse(part, immediate));
     let parts = parts.collect::<Result<Vec<_>>>()?;
     for operand in parts.iter().flat_map(|text| &text.operands) {
         if let Place::Vector(first) = operand.place
@@ -60,7 +63,8 @@ pub fn decode(line: &str, immediate: u16, vgprs: usize) -> Result<Action> {
         (Some(action), _) => Ok(action),
         (_, "s") if name.contains("load_") => memory::scalar_load(name, text),
         (_, "s") => scalar::decode(name, text),
-        (_, "v") if name.starts_with("wmma_") => matrix::decode(name, text),
+        (_, "v") if name.starts_with("s_") => scalar::decode(&name[2..], text),
+        (_, "v") if name.starts_with("wmma_") => matrix::decode(name, text, generation),
         (_, "v") => vector::decode(&parts),
         (_, "ds") => memory::lds(name, text),
         (_, "buffer") => memory::buffer(name, text),
@@ -71,7 +75,7 @@ pub fn decode(line: &str, immediate: u16, vgprs: usize) -> Result<Action> {
 }
 
 /// An action that touches only registers, and cannot fail.
-fn on_wave(action: impl Fn(&mut Wave) + 'static) -> Result<Action> {
+fn on_wave(action: impl Fn(&mut Wave) + Send + 'static) -> Result<Action> {
     Ok(Box::new(move |machine| {
         action(machine.wave);
         Ok(())

@@ -2,7 +2,7 @@
 
 use crate::error::{Fault, Result};
 use crate::float::{self, Mode, Rounding, Unrounded};
-use crate::syntax::{Operand, Place};
+use crate::syntax::{Operand, Place, Text};
 use crate::wave::Wave;
 use std::cmp::Ordering;
 
@@ -118,6 +118,12 @@ impl Formula {
         Self { function, result, sources, clamp: false, scale: 1.0, mode_override: (0, 0) }
     }
 
+    /// With the output modifiers that an instruction has.
+    pub fn modified(self, text: &Text<'_>) -> Self {
+        let scale = text.number("mul").unwrap_or(1) as f64 / text.number("div").unwrap_or(1) as f64;
+        Self { clamp: self.clamp || text.has("clamp"), scale, ..self }
+    }
+
     pub fn apply(&self, bits: [u64; 3], mode: Mode) -> Outcome {
         let mode = Mode(mode.0 & !self.mode_override.0 | self.mode_override.1);
         let integers = || [0, 1, 2].map(|index| self.sources[index].integer(bits[index]));
@@ -200,6 +206,9 @@ impl Operation {
             _ if operand.high => wave.read(operand, lane) >> 16,
             _ => wave.read(operand, lane),
         };
+        let bits = operand
+            .part
+            .map_or(bits, |part| part.extract(bits as u32, operand.extends_sign).into());
         let sign = |wanted: bool| u64::from(wanted) << (ty.width() - 1);
         ty.truncate(bits) & !sign(operand.absolute) ^ sign(operand.negate)
     }

@@ -2,7 +2,8 @@
 //! fewer bits. Cubes are left out, since filtering across their seams is not documented.
 
 use super::Action;
-use super::image::{Slot, address_operands, coordinates, deliver};
+use super::image::{Slot, address_operands, coordinates};
+use super::texel_data::Data;
 use crate::descriptor::Image;
 use crate::error::{Fault, Result};
 use crate::syntax::Text;
@@ -193,31 +194,34 @@ impl Lookup<'_> {
     }
 }
 
-pub fn decode(name: &str, text: &Text<'_>, components: u64) -> Result<Action> {
+pub fn decode(name: &str, text: &Text<'_>, data: Data) -> Result<Action> {
     let (registers, descriptors) = address_operands(text)?;
     let [image, sampler] = descriptors[..] else { return Err(Fault::Unknown) };
-    let (first, layout) = (text.operand(0)?.vector()?, Layout::parse(name, text, registers)?);
+    let layout = Layout::parse(name, text, registers)?;
     let (gathers, unnormalized) = (name.starts_with("gather4"), text.has("unorm"));
     let queries = name == "get_lod";
     let look_up = move |wave: &Wave, memory: &mut Memory, lane| {
-        let mut sampler = Sampler::from_descriptor(wave.descriptor(sampler))?;
+        let mut sampler = Sampler::from_descriptor(wave.generation, wave.descriptor(sampler))?;
         sampler.unnormalized |= unnormalized;
-        let image = Image::from_descriptor(wave.descriptor(image))?;
-        match image.map(|image| Lookup { layout: &layout, wave, lane, image, sampler }) {
-            Some(lookup) if queries => Ok(lookup.query()),
-            Some(lookup) if gathers => {
-                lookup.gather(memory, components.trailing_zeros() as usize % 4)
+        let image = Image::from_descriptor(wave.generation, wave.descriptor(image))?;
+        let Some(image) = image else { return Ok(None) };
+        let lookup = Lookup { layout: &layout, wave, lane, image, sampler };
+        let values = match () {
+            () if queries => lookup.query(),
+            () if gathers => {
+                lookup.gather(memory, data.components.trailing_zeros() as usize % 4)?
             }
-            Some(lookup) => lookup.sample(memory),
-            None => Ok([0; 4]),
-        }
+            () => lookup.sample(memory)?,
+        };
+        Ok(Some((image.texels.format, values)))
     };
+    let results = if gathers { data.with_all_components() } else { data };
     // A query reads other lanes' registers, so all lanes look before any is written.
     Ok(Box::new(move |machine| {
         let all = lanes(machine.wave.exec())
             .map(|lane| Ok((lane, look_up(machine.wave, machine.memory, lane)?)));
         for (lane, values) in all.collect::<Result<Vec<_>>>()? {
-            deliver(machine.wave, first, lane, if gathers { 0xf } else { components }, values);
+            results.deliver(machine.wave, lane, values);
         }
         Ok(())
     }))

@@ -36,8 +36,15 @@ pub fn decode(name: &str, text: &Text<'_>) -> Result<Action> {
         return test(formula(mnemonic)?, &text.operands);
     }
     let (stem, sources) = spell_out(mnemonic, text)?;
-    let operation = Operation::new(formula(Mnemonic { stem, ..mnemonic })?, first, &sources);
-    arithmetic(operation, condition(stem))
+    let formula = formula(Mnemonic { stem, ..mnemonic })?.modified(text);
+    if stem == "cvt_pk_rtz" {
+        return pack_halves(
+            [0, 1].map(|half| Operation::new(formula, first, &sources[half..=half])),
+        );
+    }
+    let is_float = [mnemonic.source, mnemonic.result].iter().any(|ty| matches!(ty, Type::Float(_)));
+    let condition = if is_float { Condition::Unchanged } else { condition(stem) };
+    arithmetic(Operation::new(formula, first, &sources), condition)
 }
 
 /// The function of a mnemonic and all of its sources, including those that are implied.
@@ -49,6 +56,8 @@ fn spell_out<'t>(mnemonic: Mnemonic<'t>, text: &Text<'_>) -> Result<(&'t str, Ve
         "movk" => ("mov", vec![constant]),
         "addk" => ("add", vec![destination, constant]),
         "mulk" => ("mul", vec![destination, constant]),
+        "fmac" => ("fmac", vec![source, text.operand(2)?, destination]),
+        "cvt_hi" => ("cvt", vec![source.half(true)]),
         "cmovk" => ("cselect", vec![constant, destination, scc]),
         "cmov" => ("cselect", vec![source, destination, scc]),
         stem @ ("bitset0" | "bitset1") => (stem, vec![destination, source]),
@@ -66,7 +75,7 @@ fn condition(stem: &str) -> Condition {
         "min" => Condition::Below(true),
         "max" => Condition::Below(false),
         "mov" | "cselect" | "mul" | "mul_hi" | "bfm" | "brev" | "ctz" | "clz" | "cls" | "sext"
-        | "bitset0" | "bitset1" | "bitreplicate" => Condition::Unchanged,
+        | "bitset0" | "bitset1" | "bitreplicate" | "add_nc" | "sub_nc" => Condition::Unchanged,
         _ if stem.starts_with("pack_") => Condition::Unchanged,
         _ => Condition::NonZero,
     }
@@ -93,6 +102,14 @@ fn arithmetic(operation: Operation, condition: Condition) -> Result<Action> {
             Condition::Overflow => outcome.overflow,
             Condition::Below(wanted) => (value(0) < value(1)) == wanted,
         };
+    })
+}
+
+fn pack_halves(halves: [Operation; 2]) -> Result<Action> {
+    let register = halves[0].destination.scalar()?;
+    on_wave(move |wave| {
+        let [low, high] = halves.map(|it| it.formula.apply(it.sources(wave, 0), wave.mode).bits);
+        wave.set_scalar(register, 1, high << 16 | low);
     })
 }
 

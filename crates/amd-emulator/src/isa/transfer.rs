@@ -27,6 +27,9 @@ impl Machine<'_> {
             Location::OutOfBounds => return Ok(None),
             Location::Memory(address) => return self.memory.bytes(address, bytes).map(Some),
             Location::Lds(address) => ("LDS", &mut *self.lds, address),
+            Location::Scratch(_) if self.wave.flat_scratch != self.wave.scratch_address => {
+                return Err(Fault::Unprepared("set the address of its scratch"));
+            }
             Location::Scratch(address) => ("scratch", &mut self.wave.scratch[lane][..], address),
         };
         let found = contents.get_mut(address as usize..address as usize + bytes);
@@ -35,13 +38,13 @@ impl Machine<'_> {
 }
 
 /// Finds the location for a lane, of a number of bytes at an offset within the access.
-pub trait Locate: Fn(&Wave, usize, u32, usize) -> Result<Location> + 'static {}
-impl<F: Fn(&Wave, usize, u32, usize) -> Result<Location> + 'static> Locate for F {}
+pub trait Locate: Fn(&Wave, usize, u32, usize) -> Result<Location> + Send + 'static {}
+impl<F: Fn(&Wave, usize, u32, usize) -> Result<Location> + Send + 'static> Locate for F {}
 
 /// The data of a load or store, from the end of its mnemonic, such as `d16_hi_u8`.
 pub struct Shape {
     /// The type of each piece, which is at most a dword.
-    piece: Type,
+    pub piece: Type,
     /// The offset of each piece.
     pub offsets: Vec<u32>,
     /// Which half of the register is used, if only one is.
@@ -66,13 +69,15 @@ impl Shape {
         Ok(Self { piece, offsets, half: has("d16").then_some(has("hi")) })
     }
 
-    fn piece_bytes(&self) -> usize {
+    pub fn piece_bytes(&self) -> usize {
         self.piece.width() as usize / 8
     }
 }
 
 /// Runs `step` for each active lane, lowest first.
-pub fn each_lane(step: impl Fn(&mut Machine<'_>, usize) -> Result<()> + 'static) -> Result<Action> {
+pub fn each_lane(
+    step: impl Fn(&mut Machine<'_>, usize) -> Result<()> + Send + 'static,
+) -> Result<Action> {
     Ok(Box::new(move |machine| lanes(machine.wave.exec()).try_for_each(|lane| step(machine, lane))))
 }
 

@@ -8,7 +8,7 @@ use super::functions::{comparison, formula};
 use super::operation::{Formula, Function, Mnemonic, Operation, Type};
 use super::{Action, on_wave};
 use crate::error::{Fault, Result};
-use crate::syntax::{EXEC, Operand, Place, Text, VCC};
+use crate::syntax::{EXEC, Operand, Part, Place, Text, VCC};
 use crate::wave::{MAX_LANES, Wave, lanes, split};
 
 const U32: Type = Type::Unsigned(32);
@@ -21,6 +21,28 @@ struct Step {
     register: usize,
     carry: Option<usize>,
     swizzle: Option<Swizzle>,
+    insertion: Option<Insertion>,
+}
+
+/// Where gfx10's SDWA puts a result, and what becomes of the register's other bits.
+#[derive(Clone, Copy)]
+struct Insertion {
+    part: Part,
+    keeps_others: bool,
+    extends_sign: bool,
+}
+
+impl Insertion {
+    fn parse(text: &Text<'_>) -> Option<Self> {
+        let others = text.modifier("dst_unused")?;
+        let (keeps_others, extends_sign) = (others == "UNUSED_PRESERVE", others == "UNUSED_SEXT");
+        Some(Self { part: text.part("dst_sel")?, keeps_others, extends_sign })
+    }
+
+    fn apply(self, old: u32, result: u32) -> u32 {
+        let low = Part { first: 0, ..self.part }.extract(result, self.extends_sign);
+        low << self.part.first | if self.keeps_others { old & !self.part.mask() } else { 0 }
+    }
 }
 
 struct Results {
@@ -59,8 +81,12 @@ impl Step {
         }
         for lane in lanes(results.written) {
             let value = results.values[lane];
-            match result.width() {
-                16 => wave.set_half(self.register, lane, high, value as u16),
+            match (self.insertion, result.width()) {
+                (Some(insertion), _) => {
+                    let dword = &mut wave.vgprs[self.register][lane];
+                    *dword = insertion.apply(*dword, value as u32);
+                }
+                (_, 16) => wave.set_half(self.register, lane, high, value as u16),
                 _ => wave.set_vector(self.register, lane, &split(value)[..result.dwords()]),
             }
         }
@@ -75,17 +101,20 @@ pub fn decode(parts: &[Text<'_>]) -> Result<Action> {
     for text in parts {
         let name = text.name.trim_start_matches("v_").trim_start_matches("dual_");
         for mut operation in operations(name, text)? {
-            operation.formula.clamp |= text.has("clamp");
-            operation.formula.scale =
-                text.number("mul").unwrap_or(1) as f64 / text.number("div").unwrap_or(1) as f64;
+            operation.formula = operation.formula.modified(text);
             let register = match operation.formula.result {
                 Type::Mask => operation.destination.scalar()?,
                 _ => operation.destination.vector()?,
             };
             let carry = has_carry(name).then(|| text.operand(1)?.scalar()).transpose()?;
-            steps.push(Step { operation, register, carry, swizzle: Swizzle::parse(text) });
+            let (swizzle, insertion) = (Swizzle::parse(text), Insertion::parse(text));
+            steps.push(Step { operation, register, carry, swizzle, insertion });
         }
     }
+    if steps.len() > 1 && steps[0].insertion.take().is_some_and(|it| it.part.width < 32) {
+        return Err(Fault::Unknown);
+    }
+    steps.iter_mut().skip(1).for_each(|step| step.insertion = None);
     on_wave(move |wave| {
         let first = steps[0].evaluate(wave);
         if let Some(second) = steps.get(1) {
@@ -111,7 +140,11 @@ fn operations(name: &str, text: &Text<'_>) -> Result<Vec<Operation>> {
     if name.starts_with("dot") {
         return Ok(vec![dot(name, text)?]);
     }
-    let operands = select_halves(text);
+    let mut operands = select_halves(text);
+    let results = usize::from(!name.starts_with("cmpx_")) + usize::from(has_carry(name));
+    for (source, key) in operands.iter_mut().skip(results).zip(["src0_sel", "src1_sel"]) {
+        source.part = text.part(key);
+    }
     let (&destination, sources) = operands.split_first().ok_or(Fault::Unknown)?;
     let single =
         |formula, destination, sources| Ok(vec![Operation::new(formula, destination, sources)]);
@@ -129,7 +162,7 @@ fn operations(name: &str, text: &Text<'_>) -> Result<Vec<Operation>> {
         return single(
             Formula::new(convert, F32, [U32; 3]),
             destination,
-            &[text.operand(1)?, index],
+            &[*sources.first().ok_or(Fault::Unknown)?, index],
         );
     }
     let sources = sources.get(usize::from(has_carry(name))..).ok_or(Fault::Unknown)?;
@@ -240,6 +273,10 @@ fn dot(name: &str, text: &Text<'_>) -> Result<Operation> {
     let (result, elements) = match name {
         "dot4_i32_iu8" => (Type::Signed(32), either(8)),
         "dot8_i32_iu4" => (Type::Signed(32), either(4)),
+        "dot4_i32_i8" if plain => (Type::Signed(32), [Type::Signed(8); 2]),
+        "dot8_i32_i4" if plain => (Type::Signed(32), [Type::Signed(4); 2]),
+        "dot2_i32_i16" if plain => (Type::Signed(32), [Type::Signed(16); 2]),
+        "dot2_u32_u16" if plain => (U32, [Type::Unsigned(16); 2]),
         "dot4_u32_u8" => (U32, [Type::Unsigned(8); 2]),
         "dot8_u32_u4" => (U32, [Type::Unsigned(4); 2]),
         "dot2_f32_f16" | "dot2acc_f32_f16" if plain => (F32, [F16; 2]),

@@ -1,6 +1,6 @@
 //! Runs the code of another compiler, Mesa's ACO, which uses other instructions than LLVM does.
 
-use amd_emulator::{Heap, Kernel, Memory, Setup, descriptor};
+use amd_emulator::{Gpu, Heap, Kernel, Memory, Setup, descriptor};
 
 const INVOCATIONS: usize = 128;
 
@@ -29,17 +29,25 @@ fn expected(inputs: &[u32], wave_size: usize) -> Vec<u32> {
 #[test]
 fn a_divergent_loop_a_scan_and_a_barrier() {
     let inputs: Vec<u32> = (0..INVOCATIONS as u32).map(|index| index * 37 % 1000).collect();
-    for (wave_size, listing) in
-        [(32, include_str!("aco/wave32.s")), (64, include_str!("aco/wave64.s"))]
-    {
+    let listings = [
+        ("gfx1030", 32, include_str!("aco/gfx1030-wave32.s")),
+        ("gfx1030", 64, include_str!("aco/gfx1030-wave64.s")),
+        ("gfx1100", 32, include_str!("aco/gfx1100-wave32.s")),
+        ("gfx1100", 64, include_str!("aco/gfx1100-wave64.s")),
+        ("gfx1201", 32, include_str!("aco/gfx1201-wave32.s")),
+        ("gfx1201", 64, include_str!("aco/gfx1201-wave64.s")),
+    ];
+    for (gpu, wave_size, listing) in listings {
+        let gpu: Gpu = gpu.parse().unwrap();
         let (mut memory, code) = (Memory::default(), machine_code(listing));
         let bytes: Vec<_> =
             inputs.iter().chain(&[0]).flat_map(|value| value.to_le_bytes()).collect();
         let (size, length) = (bytes.len(), code.len() as u64);
         let (data, start) =
             (memory.allocate(Heap::Data, bytes), memory.allocate(Heap::Tables, code));
-        let set = memory.allocate_table(&descriptor::buffer(data, size as u32));
+        let set = memory.allocate_table(&descriptor::buffer(gpu.generation(), data, size as u32));
         let setup = Setup {
+            gpu,
             wave_size,
             workgroup_size: [INVOCATIONS as u32, 1, 1],
             workgroup_ids: [false; 3],
@@ -47,7 +55,7 @@ fn a_divergent_loop_a_scan_and_a_barrier() {
             local_ids: 1,
             vgprs: 256,
             lds_bytes: 512,
-            scratch_bytes: 0,
+            scratch_bytes: None,
             float_mode: 0xc0,
             instruction_limit: 100_000,
         };

@@ -10,6 +10,7 @@ use inkwell::targets::{
 /// A shader whose root user data starts with the address of its output.
 pub struct Program {
     pub code: String,
+    pub gpu: &'static str,
     pub wave_size: u32,
     /// Keys of the metadata, in YAML: of the pipeline, its registers and its hardware stage.
     pub pipeline: &'static str,
@@ -24,11 +25,12 @@ impl Program {
             32 => ".threadgroup_dimensions: [32, 1, 1], .user_sgprs: 2, .user_data_reg_map: [0, 1]",
             _ => ".threadgroup_dimensions: [64, 1, 1], .user_sgprs: 2, .user_data_reg_map: [0, 1]",
         };
-        Self { code: code.into(), wave_size, pipeline: ".user_data_limit: 2", registers: "", stage }
+        let (gpu, pipeline) = ("gfx1100", ".user_data_limit: 2");
+        Self { code: code.into(), gpu, wave_size, pipeline, registers: "", stage }
     }
 
     pub fn elf(&self) -> Vec<u8> {
-        let Self { code, wave_size, pipeline, registers, stage } = self;
+        let Self { code, gpu, wave_size, pipeline, registers, stage } = self;
         let text = format!(
             ".text
             _amdgpu_cs_main:
@@ -44,12 +46,13 @@ impl Program {
         );
         Target::initialize_amd_gpu(&InitializationConfig::default());
         let (triple, context) = (TargetTriple::create("amdgcn--amdpal"), Context::create());
+        let halves = if gpu.starts_with("gfx10") { "" } else { "+real-true16," };
         let (features, level) =
-            (format!("+real-true16,+wavefrontsize{wave_size}"), OptimizationLevel::None);
+            (format!("{halves}+wavefrontsize{wave_size}"), OptimizationLevel::None);
         let target = Target::from_triple(&triple).unwrap();
         let machine = target.create_target_machine(
             &triple,
-            "gfx1100",
+            gpu,
             &features,
             level,
             RelocMode::Default,
@@ -83,6 +86,12 @@ pub fn dwords(memory: &mut Memory, address: u64, count: usize) -> Vec<u32> {
 
 /// Runs instructions that are separated by `;`, with the lane in `v0`, and returns each `v1`.
 pub fn lanes(code: &str, wave_size: u32) -> Result<Vec<u32>, Error> {
-    let code = format!("{code}; v_lshlrev_b32 v0, 2, v0; global_store_b32 v0, v1, s[0:1]");
-    Program::new(&code.replace(';', "\n"), wave_size).run(&[], [1; 3], wave_size as usize)
+    lanes_on("gfx1100", code, wave_size)
+}
+
+pub fn lanes_on(gpu: &'static str, code: &str, wave_size: u32) -> Result<Vec<u32>, Error> {
+    let dword = if gpu.starts_with("gfx10") { "dword" } else { "b32" };
+    let code = format!("{code}; v_lshlrev_b32 v0, 2, v0; global_store_{dword} v0, v1, s[0:1]");
+    let program = Program { gpu, ..Program::new(&code.replace(';', "\n"), wave_size) };
+    program.run(&[], [1; 3], wave_size as usize)
 }

@@ -2,5 +2,6 @@
 
 mod aco;
 mod assembly;
+mod generations;
 mod instructions;
 mod pal;

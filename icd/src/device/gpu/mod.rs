@@ -11,6 +11,7 @@ mod completion;
 pub mod cuda;
 mod execute;
 mod graphs;
+pub mod hip;
 mod library;
 mod program;
 mod runtime;

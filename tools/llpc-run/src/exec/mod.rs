@@ -19,7 +19,7 @@ const SIGNALLED: i32 = 128;
 #[derive(clap::Args)]
 pub struct Exec {
     /// The driver's device
-    #[arg(long, value_name = "DEVICE", default_value = "cpu", value_parser = ["cpu", "cuda"])]
+    #[arg(long, value_name = "DEVICE", default_value = "cpu", value_parser = ["cpu", "cuda", "hip"])]
     on: String,
     /// End with a table of the pipelines that took the time
     #[arg(long)]

@@ -1,30 +1,35 @@
-//! Runs our AMD code on the RDNA3 interpreter.
+//! Runs our AMD code on the interpreter of RDNA.
 //!
 //! This plays the Vulkan driver: it lays out a table for each descriptor set, tells the compiler
 //! that layout, and fills the tables with hardware descriptors.
 
-use super::{Executor, Job, Kernel, Unsupported};
+use super::{Executor, Job, Kernel, Settings, Unsupported};
 use crate::script::{Binding, Descriptor, ImageShape, Resource};
 use amd_emulator::descriptor::{self, Image, ImageKind, Texels};
-use amd_emulator::{Format, Heap, Memory, Numeric, Sampler, Shader, Wrap};
+use amd_emulator::{Format, Generation, Gpu, Heap, Memory, Numeric, Sampler, Shader, Wrap};
 use anyhow::{Context, Result};
 use ash::vk;
 use llpc::{LayoutNode, NodeContent, NodeKind, ResourceLayout};
 use std::collections::BTreeMap;
 
-const GPU: &str = "gfx1100";
 const MAX_SAMPLES: u32 = 8;
 const PUSH_CONSTANT_DWORDS: usize = 64;
 
-/// Compiles for gfx1100 and interprets the ELF.
+/// Compiles a PAL ELF and interprets it.
 pub struct AmdEmulator {
-    /// The wave size. `None` lets the compiler choose.
-    pub wave_size: Option<u32>,
+    gpu: Gpu,
+    /// `None` lets the compiler choose.
+    wave_size: Option<u32>,
+}
+
+/// The full name of a GPU that is given as amdllpc takes it, if it is emulated.
+pub fn gpu_name(text: &str) -> Result<String> {
+    Ok(text.parse::<llpc::amdgpu::Gpu>()?.to_string().parse::<Gpu>()?.name().into())
 }
 
 impl Executor for AmdEmulator {
     fn run(&mut self, job: &mut Job<'_>) -> Result<()> {
-        let mut device = Device::new(job.resources);
+        let mut device = Device::new(self.gpu.generation(), job.resources);
         let mut pipelines = (job.kernels.iter())
             .map(|kernel| self.prepare(kernel, &mut device))
             .collect::<Result<Vec<_>>>()?;
@@ -41,11 +46,16 @@ impl Executor for AmdEmulator {
 }
 
 impl AmdEmulator {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let gpu = settings.gfxip.as_deref().map(str::parse).transpose()?.unwrap_or_default();
+        Ok(Self { gpu, wave_size: settings.subgroup_size })
+    }
+
     /// Loads a kernel, and returns it with its root user data.
     fn prepare(&self, kernel: &Kernel<'_>, device: &mut Device<'_>) -> Result<(Shader, Vec<u32>)> {
         let root = device.root(kernel)?;
         let settings = llpc::amdgpu::Settings {
-            gpu: GPU.parse()?,
+            gpu: self.gpu.name().parse()?,
             wave_size: self.wave_size,
             ..Default::default()
         };
@@ -73,13 +83,14 @@ impl Table {
 
 /// A job's resources in device memory.
 struct Device<'j> {
+    generation: Generation,
     memory: Memory,
     resources: &'j [Resource],
     addresses: Vec<u64>,
 }
 
 impl<'j> Device<'j> {
-    fn new(resources: &'j [Resource]) -> Self {
+    fn new(generation: Generation, resources: &'j [Resource]) -> Self {
         let mut memory = Memory::default();
         let upload = |resource: &Resource| {
             let mut bytes = resource.bytes.clone();
@@ -87,7 +98,7 @@ impl<'j> Device<'j> {
             bytes.resize(bytes.len().next_multiple_of(4), 0);
             memory.allocate(Heap::Data, bytes)
         };
-        Self { addresses: resources.iter().map(upload).collect(), memory, resources }
+        Self { addresses: resources.iter().map(upload).collect(), generation, memory, resources }
     }
 
     fn root(&mut self, kernel: &Kernel<'_>) -> Result<Table> {
@@ -120,19 +131,26 @@ impl<'j> Device<'j> {
 
     /// One hardware descriptor.
     fn describe(&self, kind: NodeKind, descriptor: &Descriptor) -> Result<Vec<u32>> {
-        let sampler = sampler(&descriptor.sampler.unwrap_or_default());
+        let sampler = sampler(&descriptor.sampler.unwrap_or_default()).descriptor(self.generation);
         let Some(index) = descriptor.resource else { return Ok(sampler.to_vec()) };
         let (resource, base) = (&self.resources[index], self.addresses[index]);
         let (address, bytes) = (base + descriptor.range.start as u64, descriptor.range.len());
         Ok(match kind {
-            NodeKind::Buffer => descriptor::buffer(address, bytes.try_into()?).to_vec(),
+            NodeKind::Buffer => {
+                descriptor::buffer(self.generation, address, bytes.try_into()?).to_vec()
+            }
             NodeKind::TexelBuffer => {
                 let count = (bytes / resource.data_type.size()).try_into()?;
-                descriptor::texel_buffer(address, count, texels(resource.data_type.format)?)
-                    .to_vec()
+                descriptor::texel_buffer(
+                    self.generation,
+                    address,
+                    count,
+                    texels(resource.data_type.format)?,
+                )
+                .to_vec()
             }
-            NodeKind::Image => image(resource, base)?.to_vec(),
-            _ => [&image(resource, base)?[..], &sampler].concat(),
+            NodeKind::Image => image(resource, base)?.descriptor(self.generation).to_vec(),
+            _ => [&image(resource, base)?.descriptor(self.generation)[..], &sampler].concat(),
         })
     }
 }
@@ -150,7 +168,7 @@ fn node_kind(kind: vk::DescriptorType) -> Result<NodeKind, Unsupported> {
     })
 }
 
-fn image(resource: &Resource, address: u64) -> Result<[u32; 8]> {
+fn image(resource: &Resource, address: u64) -> Result<Image> {
     let ImageShape { dimensions, extent, samples } =
         resource.image.with_context(|| format!("`{}` is not an image", resource.name))?;
     let kind = match dimensions {
@@ -162,10 +180,10 @@ fn image(resource: &Resource, address: u64) -> Result<[u32; 8]> {
     };
     let (texels, extent) =
         (texels(resource.data_type.format)?, [extent.width, extent.height, extent.depth]);
-    Ok(Image { address, kind, texels, extent, levels: 1, samples }.descriptor())
+    Ok(Image { address, kind, texels, extent, levels: 1, samples })
 }
 
-fn sampler(info: &vk::SamplerCreateInfo<'_>) -> [u32; 4] {
+fn sampler(info: &vk::SamplerCreateInfo<'_>) -> Sampler {
     let wrap = |mode| match mode {
         vk::SamplerAddressMode::REPEAT => Wrap::Repeat,
         vk::SamplerAddressMode::MIRRORED_REPEAT => Wrap::MirroredRepeat,
@@ -173,7 +191,7 @@ fn sampler(info: &vk::SamplerCreateInfo<'_>) -> [u32; 4] {
         vk::SamplerAddressMode::CLAMP_TO_BORDER => Wrap::ClampToBorder,
         _ => Wrap::MirrorClampToEdge,
     };
-    let sampler = Sampler {
+    Sampler {
         wraps: [info.address_mode_u, info.address_mode_v, info.address_mode_w].map(wrap),
         comparison: info.compare_op.as_raw() as u32,
         unnormalized: info.unnormalized_coordinates == vk::TRUE,
@@ -185,8 +203,7 @@ fn sampler(info: &vk::SamplerCreateInfo<'_>) -> [u32; 4] {
         blend_levels: info.mipmap_mode == vk::SamplerMipmapMode::LINEAR,
         // Vulkan lists each colour twice, for floats and for integers.
         border: info.border_color.as_raw() as u32 / 2,
-    };
-    sampler.descriptor()
+    }
 }
 
 /// The hardware's format, from a Vulkan name such as `A2B10G10R10_UNORM_PACK32`.

@@ -93,9 +93,11 @@ pub enum Place {
     Cpu,
     /// Our code on our driver's CUDA device
     Cuda,
+    /// Our code on our driver's HIP device, an AMD GPU
+    Hip,
     /// Our PTX on an NVIDIA GPU, through its vendor's Vulkan driver
     Nvidia,
-    /// Our AMD code on the RDNA3 interpreter
+    /// Our AMD code on the interpreter of RDNA
     AmdEmulator,
     /// Our lowered IR, written back as SPIR-V, on any Vulkan device
     Spirv,
@@ -121,6 +123,9 @@ pub struct Settings {
     /// The instructions that our CPU driver may use [default: the best that the host has]
     #[arg(long, value_parser = llpc::cpu::Isa::ALL.map(llpc::cpu::Isa::name))]
     pub isa: Option<String>,
+    /// The GPU that the AMD emulator is, as 10.3, 11.0, 12.0 or gfx1151 [default: 11.0]
+    #[arg(long, value_name = "GPU", value_parser = amd_emulator::gpu_name)]
+    pub gfxip: Option<String>,
     /// On NVIDIA, run small dispatches too with the kernels that are meant for large ones. On
     /// the CPU, run such kernels too, with NVIDIA's way of reconverging
     #[arg(long)]
@@ -130,24 +135,21 @@ pub struct Settings {
 impl Place {
     /// Opens the executor.
     pub fn open(self, settings: &Settings) -> Result<Box<dyn Executor>> {
+        let own = |kind| {
+            let isa = settings.isa.as_deref().map(str::parse).transpose()?;
+            let choices = llpc_icd::Choices { kind: Some(kind), isa, coarse: settings.coarse };
+            Ok(Box::new(vulkan::Vulkan::new(vulkan::Adapter::own(choices)?)) as _)
+        };
         match self {
             Self::Vendor => {
                 let adapter = vulkan::Adapter::installed(settings.device.as_deref(), None)?;
                 Ok(Box::new(vulkan::Vulkan::new(adapter)))
             }
-            Self::Cpu | Self::Cuda => {
-                let kind = if self == Self::Cpu { DeviceKind::Cpu } else { DeviceKind::Cuda };
-                let isa = settings.isa.as_deref().map(str::parse).transpose()?;
-                let choices = llpc_icd::Choices { kind: Some(kind), isa, coarse: settings.coarse };
-                Ok(Box::new(vulkan::Vulkan::new(vulkan::Adapter::own(choices)?)))
-            }
-
+            Self::Cpu => own(DeviceKind::Cpu),
+            Self::Cuda => own(DeviceKind::Cuda),
+            Self::Hip => own(DeviceKind::Hip),
             Self::Nvidia => Ok(Box::new(nvidia::Nvidia::open(settings)?)),
-
-            Self::AmdEmulator => {
-                Ok(Box::new(amd_emulator::AmdEmulator { wave_size: settings.subgroup_size }))
-            }
-
+            Self::AmdEmulator => Ok(Box::new(amd_emulator::AmdEmulator::new(settings)?)),
             Self::Spirv => {
                 let adapter = vulkan::Adapter::installed(settings.device.as_deref(), None)?;
                 Ok(Box::new(spirv::Spirv(vulkan::Vulkan::new(adapter))))

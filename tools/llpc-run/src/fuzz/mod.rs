@@ -108,7 +108,7 @@ fn subgroup_sizes(Station { place, settings, .. }: &Station) -> Result<Vec<u32>>
     let offered = match place {
         Place::Cpu => MIN_SUBGROUP_SIZE..=MAX_SUBGROUP_SIZE,
         Place::Nvidia | Place::Cuda => 32..=32,
-        Place::AmdEmulator => 32..=64,
+        Place::AmdEmulator | Place::Hip => 32..=64,
         Place::Spirv | Place::Vendor => {
             Adapter::installed(settings.device.as_deref(), None)?.subgroup_sizes
         }
@@ -140,7 +140,11 @@ impl Search<'_> {
         let case = Case::new(generate::program(seed, &self.subgroup_sizes, lenient));
         let outcome = run(&case, worker)?;
         let Outcome { status, reason, output, .. } = &outcome;
-        let place = [Some(station.place.to_string()), station.settings.isa.clone()];
+        let place = [
+            Some(station.place.to_string()),
+            station.settings.isa.clone(),
+            station.settings.gfxip.clone(),
+        ];
         let place = place.into_iter().flatten().collect::<Vec<_>>().join(" ");
         let mut line = format!("{status} seed {seed} on {place}: {reason}");
         if status.is_failure()

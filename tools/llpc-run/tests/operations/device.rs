@@ -52,7 +52,7 @@ impl Device {
         let sizes = |device: Self| {
             let sizes: &[_] = match device.place {
                 Place::Cpu => &[Some(4), Some(8), Some(16), Some(32)],
-                Place::AmdEmulator => &[Some(32), Some(64)],
+                Place::AmdEmulator | Place::Hip => &[Some(32), Some(64)],
                 _ => &[None],
             };
             sizes.iter().map(move |&subgroup_size| Self { subgroup_size, ..device })
@@ -67,7 +67,8 @@ impl Device {
             return Ok(idle.swap_remove(index).1);
         }
         let isa = self.isa.map(|isa| isa.name().into());
-        self.place.open(&Settings { isa, ..Settings::default() })
+        let gfxip = std::env::var("LLPC_TEST_GFXIP").ok();
+        self.place.open(&Settings { isa, gfxip, ..Settings::default() })
     }
 
     /// Runs `groups` workgroups, and gives the contents of every resource afterwards.

@@ -2,6 +2,7 @@
 //!
 //! The tests run on the CPU at each vector width and subgroup size. `LLPC_TEST_ON` names other
 //! places as `llpc-run --on` does, as in `LLPC_TEST_ON=nvidia,amd-emulator`.
+//! `LLPC_TEST_GFXIP` names the emulator's GPU, as in `gfx1201`.
 
 mod address;
 mod atomic;

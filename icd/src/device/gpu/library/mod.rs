@@ -75,7 +75,7 @@ pub trait Library: Send + Sync + Sized + 'static {
 pub struct Calls<L: Library> {
     pub allocate: unsafe fn(*mut u64, usize) -> L::Status,
     pub free: unsafe fn(u64) -> L::Status,
-    /// Gives pinned memory that the host and the GPU see coherently.
+    /// Gives pinned memory whose writes the other side sees after a launch or an event.
     pub allocate_on_host: unsafe fn(*mut *mut c_void, usize) -> L::Status,
     pub free_on_host: unsafe fn(*mut c_void) -> L::Status,
     pub pin: unsafe fn(*mut c_void, usize) -> L::Status,
