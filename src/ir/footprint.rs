@@ -10,6 +10,13 @@ pub enum Region<'c> {
     Space(Space),
 }
 
+impl Region<'_> {
+    /// Whether a write to it can change what a buffer holds.
+    pub fn may_hold_buffers(self) -> bool {
+        !matches!(self, Self::Space(Space::PRIVATE | Space::WORKGROUP))
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Touch {
     Read,

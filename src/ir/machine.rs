@@ -1,5 +1,6 @@
 //! LLVM's code generators.
 
+use super::emitter::Emitter;
 use inkwell::targets::{
     CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
@@ -81,7 +82,11 @@ fn register_targets() {
 }
 
 /// A code generator for one processor.
-pub struct Machine(pub(super) TargetMachine);
+pub struct Machine {
+    /// For AMD, whose passes are made to run again. It refers to `inner`, so it is dropped first.
+    pub(super) emitter: Option<RefCell<Emitter>>,
+    pub(super) inner: TargetMachine,
+}
 
 type MachineKey = (Architecture, String, String, u32);
 
@@ -92,7 +97,7 @@ struct Machines(FxHashMap<MachineKey, Rc<Machine>>);
 /// A machine that no thread uses.
 struct Spare(MachineKey, Machine);
 
-// SAFETY: a machine refers to no context and no thread, and a spare has no other owner.
+// SAFETY: between modules a machine uses no context and no thread, and a spare has no other owner.
 #[allow(unsafe_code, reason = "the LLVM boundary")]
 unsafe impl Send for Spare {}
 
@@ -152,18 +157,19 @@ impl Machine {
         let target = Target::from_triple(&triple).ok()?;
         let machine =
             target.create_target_machine(&triple, processor, features, level, relocation, model)?;
+        let is_amd = matches!(architecture, Architecture::Amdgpu | Architecture::AmdgpuHsa);
         // Only its comments show which instructions are spills.
-        machine.set_asm_verbosity(triple.as_str().to_bytes().starts_with(b"amdgcn"));
-        Some(Self(machine))
+        machine.set_asm_verbosity(is_amd);
+        Some(Self { emitter: is_amd.then(|| Emitter::new().into()), inner: machine })
     }
 
     /// The command that makes an object of this machine's assembly.
     pub fn assembler_command(&self) -> String {
         format!(
             "llvm-mc -filetype=obj -triple={} -mcpu={} -mattr={}",
-            self.0.get_triple().as_str().to_string_lossy(),
-            self.0.get_cpu().to_string_lossy(),
-            self.0.get_feature_string().to_string_lossy()
+            self.inner.get_triple().as_str().to_string_lossy(),
+            self.inner.get_cpu().to_string_lossy(),
+            self.inner.get_feature_string().to_string_lossy()
         )
     }
 }

@@ -18,6 +18,7 @@ mod call;
 mod cfg;
 mod codes;
 mod edges;
+mod emitter;
 mod footprint;
 mod function;
 mod image;
@@ -40,7 +41,7 @@ mod vectors;
 mod waits;
 
 pub use affine::{Affine, Linear};
-pub use array::PrivateArray;
+pub use array::{PrivateArray, Timeline};
 pub use builder::Builder;
 pub use call::{Call, Effects, Varies};
 pub use cfg::{Cfg, Loop};

@@ -1,6 +1,7 @@
 //! The owner of a module, which lends it to Rust code and to LLVM's passes in turn.
 #![allow(unsafe_code, reason = "the LLVM boundary")]
 
+use super::emitter::Emitter;
 use super::{Function, Machine, Module, OutputKind, Value, text};
 use inkwell::llvm_sys::prelude::{LLVMDiagnosticInfoRef, LLVMModuleRef, LLVMValueRef};
 use inkwell::llvm_sys::transforms::pass_builder;
@@ -156,15 +157,15 @@ impl Program {
     /// Gives the module this machine's triple and data layout.
     pub fn retarget(&mut self, machine: &Machine) {
         self.with_inkwell(|module| {
-            module.set_triple(&machine.0.get_triple());
-            module.set_data_layout(&machine.0.get_target_data().get_data_layout());
+            module.set_triple(&machine.inner.get_triple());
+            module.set_data_layout(&machine.inner.get_target_data().get_data_layout());
         });
     }
 
     /// Runs a list in the syntax of `opt -passes=`, with `machine`'s costs if there is one.
     pub fn run_passes(&mut self, passes: &str, machine: Option<&Machine>) -> Result<(), String> {
         let passes = CString::new(passes).map_err(|error| error.to_string())?;
-        let machine = machine.map_or(std::ptr::null_mut(), |machine| machine.0.as_mut_ptr());
+        let machine = machine.map_or(std::ptr::null_mut(), |machine| machine.inner.as_mut_ptr());
         let options = inkwell::passes::PassBuilderOptions::create();
         // SAFETY: no handle exists, the machine may be null, and the message is freed once. The IR
         // is valid: text is verified when it is read, and each pass of ours leaves valid IR.
@@ -187,7 +188,16 @@ impl Program {
 
     /// Generates code. The module is of no further use afterwards.
     pub fn emit(&mut self, machine: &Machine, kind: OutputKind) -> Result<Vec<u8>, String> {
-        let buffer = self.with_inkwell(|module| machine.0.write_to_memory_buffer(module, kind));
+        if let (Some(emitter), OutputKind::Object) = (&machine.emitter, kind) {
+            self.retarget(machine);
+            // SAFETY: the machine owns the emitter, and each pass of ours leaves valid IR.
+            let object =
+                unsafe { emitter.borrow_mut().emit(machine.inner.as_mut_ptr(), self.module) };
+            // The passes may have stopped half way.
+            take_errors().inspect_err(|_| drop(emitter.replace(Emitter::new())))?;
+            return object.map_err(|cause| cause.to_string());
+        }
+        let buffer = self.with_inkwell(|module| machine.inner.write_to_memory_buffer(module, kind));
         take_errors()?;
         buffer.map(|buffer| buffer.as_slice().to_vec()).map_err(|report| report.to_string())
     }

@@ -1,12 +1,11 @@
 //! Gives private arrays that are never live together the same memory.
 
 use crate::Result;
-use crate::ir::{Cfg, Function, PrivateArray, Value};
+use crate::ir::{Cfg, Function, PrivateArray, Timeline, Value};
 use crate::model::Unit;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 /// Below this in all, arrays stay apart, so that a target can give each one registers.
 const BYTES_LEFT_APART: u64 = 2048;
@@ -47,39 +46,4 @@ pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
         array.alloca.replace_with(slot.alloca);
     }
     Ok(())
-}
-
-/// Numbers the instructions, so that an invocation goes back in number only by repeating a loop.
-struct Timeline<'c> {
-    cfg: Cfg<'c>,
-    times: FxHashMap<Value<'c>, usize>,
-    /// The time at which each block starts, and then the end.
-    starts: Vec<usize>,
-}
-
-impl<'c> Timeline<'c> {
-    fn new(cfg: Cfg<'c>) -> Self {
-        let (mut times, mut starts) = (FxHashMap::default(), vec![0]);
-        for block in &cfg.blocks {
-            times.extend(block.instructions().zip(times.len()..));
-            starts.push(times.len());
-        }
-        Self { cfg, times, starts }
-    }
-
-    /// Without markers, an array that a loop uses may carry values from each round to the next.
-    fn life_of(&self, array: &PrivateArray<'c>) -> Option<Range<usize>> {
-        let during = |&instruction: &Value<'c>| {
-            let outermost = self.cfg.loops_around(self.cfg.block_of(instruction)?).last();
-            Some(match outermost.filter(|_| array.lifetime_markers.is_empty()) {
-                Some(id) => {
-                    let blocks = &self.cfg.loops[id].blocks;
-                    self.starts[blocks.start]..self.starts[blocks.end]
-                }
-                None => self.times[&instruction]..self.times[&instruction] + 1,
-            })
-        };
-        let uses = array.accesses.iter().chain(&array.lifetime_markers).filter_map(during);
-        uses.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
-    }
 }

@@ -36,6 +36,11 @@ impl Reflection {
     pub fn invocations(&self) -> u32 {
         self.workgroup_size.iter().product()
     }
+
+    /// The float controls for a width of 16, 32 or 64 bits.
+    pub fn controls_of(&self, bits: u32) -> FloatControls {
+        self.float_controls[(bits / 32).min(2) as usize]
+    }
 }
 
 /// A variable that is bound through a descriptor set.
@@ -171,6 +176,9 @@ pub struct FloatControls {
     pub denormals: Option<Denormals>,
     /// Whether results round toward zero instead of to the nearest even.
     pub round_toward_zero: bool,
+    /// Whether some arithmetic has to keep infinities, NaNs and the sign of zero.
+    #[serde(default)]
+    pub preserves_specials: bool,
 }
 
 /// What happens to denormal floats.

@@ -29,6 +29,12 @@ impl<'a> Translator<'a> {
 
     /// Reads the modes that govern constant folding, and so come before any constant.
     pub(super) fn float_controls(&mut self, entry: Id) -> Result<()> {
+        // With this capability any instruction may ask for it.
+        let may_preserve = self.index.declares(spirv::Capability::FloatControls2);
+        self.reflection
+            .float_controls
+            .iter_mut()
+            .for_each(|it| it.preserves_specials = may_preserve);
         self.each_mode(entry, |this, mode, inst| {
             let Some(&bits) = inst.operands.first() else { return Ok(()) };
             let controls = &mut this.reflection.float_controls[width_index(bits)];
@@ -38,6 +44,7 @@ impl<'a> Translator<'a> {
                     controls.denormals = Some(Denormals::FlushToZero)
                 }
                 ExecutionMode::SignedZeroInfNanPreserve => {
+                    controls.preserves_specials = true;
                     this.freedom[width_index(bits)] -= FPFastMathMode::NSZ
                 }
                 ExecutionMode::RoundingModeRTZ => controls.round_toward_zero = true,

@@ -74,7 +74,7 @@ impl<'a> Translator<'a> {
     /// Flushes denormals, if `value` is a float of a width that asks for it.
     pub(super) fn flush(&self, value: Value<'a>) -> Value<'a> {
         let ty = value.ty().scalar();
-        let controls = self.reflection.float_controls[width_index(ty.bits())];
+        let controls = self.reflection.controls_of(ty.bits());
         match controls.denormals {
             Some(Denormals::FlushToZero) if ty.is_float() => {
                 zero_below(self.b, value, 1 << fraction_bits(ty))

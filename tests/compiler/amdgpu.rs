@@ -1,5 +1,7 @@
 //! AMD ELFs, as LLVM's own tools read them. The runner's scripts check what the code computes.
 
+mod quality;
+
 use crate::support::glsl;
 use llpc::amdgpu::{Gpu, Settings};
 use llpc::{

@@ -3,6 +3,7 @@
 use super::descriptor::Descriptors;
 use super::inputs::Inputs;
 use super::shield::held;
+use super::subgroup::Source;
 use super::{BarrierScope, Plan};
 use crate::ir::{
     Builder, Call, Cfg, FenceScope, FenceSemantics, FloatPredicate, Function, ImageCall, Opcode,
@@ -10,7 +11,8 @@ use crate::ir::{
 };
 use crate::model::{Reflection, Unit};
 use crate::{Error, Result};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::LazyCell;
 
 /// What lowering one call needs.
 pub struct Lowering<'a, 'c> {
@@ -22,6 +24,8 @@ pub struct Lowering<'a, 'c> {
     pub descriptors: Descriptors<'c>,
     /// The loads that are not coherent, and whose address is the same for the whole wave.
     pub uniform_loads: FxHashSet<Value<'c>>,
+    /// The shuffles that read few lanes.
+    pub sources: FxHashMap<Value<'c>, Source>,
     /// Whether the shader converts any float to a half.
     pub makes_halves: bool,
 }
@@ -32,11 +36,13 @@ pub fn lower<'c>(unit: &mut Unit<'_>, function: Function<'c>, plan: &Plan) -> Re
     if plan.launch.is_none() && calls.iter().any(|&(call, _)| call == Call::Printf) {
         unit.remarks.push("debugPrintfEXT prints nothing on AMD GPUs".to_owned());
     }
+    let (uniform_loads, sources) = find_uniform(function, &calls);
     let mut lowering = Lowering {
         b: &Builder::new(function.module()),
         plan,
         reflection: &unit.reflection,
-        uniform_loads: uniform_loads(function, &calls),
+        uniform_loads,
+        sources,
         makes_halves: (function.instructions().into_iter())
             .any(|value| value.is(Opcode::FPTrunc) && value.ty().scalar().bits() == 16),
         inputs: Inputs::new(
@@ -150,18 +156,27 @@ pub fn malformed(what: &str) -> Error {
     Error::internal("lower-calls", format!("unexpected {what} in the lowered IR"))
 }
 
-fn uniform_loads<'c>(function: Function<'c>, calls: &[(Call, Value<'c>)]) -> FxHashSet<Value<'c>> {
-    let loads = calls
-        .iter()
-        .filter(|(call, _)| matches!(call, Call::BufferLoad | Call::BufferLoadInvariant));
-    let mut loads = loads.map(|&(_, load)| load).peekable();
-    if loads.peek().is_none() {
-        return FxHashSet::default();
+fn find_uniform<'c>(
+    function: Function<'c>,
+    calls: &[(Call, Value<'c>)],
+) -> (FxHashSet<Value<'c>>, FxHashMap<Value<'c>, Source>) {
+    let cfg = LazyCell::new(|| Cfg::new(function));
+    let uniformity = LazyCell::new(|| Uniformity::of_subgroup(&cfg));
+    let is_uniform = |call: Value<'c>, i| uniformity.is_uniform_at(&cfg, call.operand(i), call);
+    let (mut loads, mut sources) = (FxHashSet::default(), FxHashMap::default());
+    for &(kind, call) in calls {
+        match kind {
+            Call::BufferLoad | Call::BufferLoadInvariant
+                if is_uniform(call, 1) && is_uniform(call, 2) =>
+            {
+                loads.insert(call);
+            }
+            Call::Shuffle => sources
+                .extend(Source::of(call.operand(1), is_uniform(call, 1)).map(|it| (call, it))),
+            _ => {}
+        }
     }
-    let cfg = Cfg::new(function);
-    let uniformity = Uniformity::of_subgroup(&cfg);
-    let is_uniform = |load: Value<'c>, i| uniformity.is_uniform_at(&cfg, load.operand(i), load);
-    loads.filter(|&load| is_uniform(load, 1) && is_uniform(load, 2)).collect()
+    (loads, sources)
 }
 
 /// LLVM takes an atomic without a scope as one with the host, which needs a compare-exchange loop.

@@ -4,9 +4,10 @@
 use super::atomic::Location;
 use super::calls::{Lowering, malformed};
 use super::descriptor::{Flag, Part};
-use super::shield::copy;
+use super::shield::copy_until_combined;
 use crate::Result;
-use crate::ir::{Dimension, ImageCall, ImageOp, ImageShape, Type, Value};
+use crate::ir::{Builder, Dimension, ImageCall, ImageOp, ImageShape, Type, Value};
+use spirv::ImageFormat;
 
 /// The mask of all four channels.
 pub const RGBA: u32 = 0b1111;
@@ -47,7 +48,10 @@ impl<'c> Lowering<'_, 'c> {
                 self.load_texel(&texel, call.ty(), image.coherent)
             }
             ImageOp::Load => self.load_texel(&texel()?, call.ty(), image.coherent),
-            ImageOp::Store => self.store_texel(&texel()?, value()?, image.coherent),
+            ImageOp::Store => {
+                let value = stored_channels(b, value()?, image.shape.format);
+                self.store_texel(&texel()?, value, image.coherent)
+            }
             ImageOp::Atomic(op) => self.atomic(call, &self.location(&texel()?), op, value()?),
             ImageOp::CompareExchange => {
                 self.location(&texel()?).compare_exchange(b, required(operands.expected)?, value()?)
@@ -61,7 +65,7 @@ impl<'c> Lowering<'_, 'c> {
         };
         // LLVM would let the texture unit convert to halves, which need not round to the nearest.
         let may_be_narrowed = reads && self.makes_halves && result.ty().scalar().is_float();
-        Ok(if may_be_narrowed { copy(b, result) } else { result })
+        Ok(if may_be_narrowed { copy_until_combined(b, result) } else { result })
     }
 
     fn for_reading(&self, descriptor: Value<'c>) -> Value<'c> {
@@ -165,8 +169,8 @@ impl<'c> Lowering<'_, 'c> {
 
     fn store_texel(&self, texel: &Texel<'c>, value: Value<'c>, is_coherent: bool) -> Value<'c> {
         let b = self.b;
-        let value = if value.ty().scalar().bits() == 64 { b.lane(value, 0) } else { value };
-        let channels = b.bitcast(value, b.f32().vector(value.ty().bits() / 32));
+        let count = value.ty().bits() / 32;
+        let channels = b.bitcast(value, if count == 1 { b.f32() } else { b.f32().vector(count) });
         self.transfer(texel, channels.ty(), Some(channels), self.store_policy(is_coherent))
     }
 
@@ -205,6 +209,20 @@ impl<'c> Lowering<'_, 'c> {
         let one_unless_null = b.zext(b.is_nonzero(dword), b.i32());
         b.shl(one_unless_null, logarithm)
     }
+}
+
+/// The channels that a format has. Each needs a register, and time on its way to the texture unit.
+fn stored_channels<'c>(b: &Builder<'c>, texel: Value<'c>, format: ImageFormat) -> Value<'c> {
+    use ImageFormat::*;
+    let count = match format {
+        _ if texel.ty().scalar().bits() == 64 => 1,
+        R32f | R16f | R16 | R8 | R16Snorm | R8Snorm | R32i | R16i | R8i | R32ui | R16ui | R8ui => 1,
+        Rg32f | Rg16f | Rg16 | Rg8 | Rg16Snorm | Rg8Snorm | Rg32i | Rg16i | Rg8i | Rg32ui
+        | Rg16ui | Rg8ui => 2,
+        R11fG11fB10f => 3,
+        _ => 4,
+    };
+    b.vector(&b.lanes(texel)[..count.min(texel.ty().lanes() as usize)])
 }
 
 pub fn required<T>(operand: Option<T>) -> Result<T> {

@@ -6,6 +6,7 @@
 //! come last, both from one [`inputs::Signature`].
 
 mod atomic;
+mod bit_fields;
 mod buffer;
 mod builtin;
 mod calls;
@@ -14,6 +15,8 @@ mod costs;
 mod descriptor;
 mod dot;
 mod entry;
+mod flatten;
+mod floats;
 mod gpu;
 mod hsa;
 mod image;
@@ -21,6 +24,7 @@ mod inputs;
 mod limits;
 mod matrix;
 mod metadata;
+mod neighbours;
 mod outline;
 mod private;
 mod sample;
@@ -28,6 +32,7 @@ mod scalar_loads;
 mod shield;
 mod statistics;
 mod subgroup;
+mod vectors;
 
 pub use gpu::Gpu;
 
@@ -112,16 +117,26 @@ impl Passes for Plan {
         // The exits that unrolling leaves dead would keep some of them variable.
         Pass::llvm(
             "unroll",
-            "function(loop-mssa(loop-rotate,licm),loop(loop-unroll-full),simplifycfg<no-simplify-cond-branch>,sroa)",
+            "function(loop(loop-rotate),loop(loop-unroll-full),simplifycfg<no-simplify-cond-branch>,sroa)",
         ).when(optimizes),
         Pass::rust("index-registers", private::run).when(optimizes),
-        Pass::llvm("fold", "function(mem2reg,early-cse,simplifycfg<no-simplify-cond-branch>)").when(optimizes),
+        // Hoisting comes after, as it would multiply an index's own factors into its stride.
+        Pass::llvm("fold", "function(early-cse,loop-mssa(licm))").when(optimizes),
+        Pass::rust("merge-loads", neighbours::run).when(|unit, plan| optimizes(unit, plan) && !unit.options.robust_buffer_access),
         Pass::with_state("lower-calls", lower_calls),
+        Pass::rust("split-vectors", vectors::run).when(optimizes),
+        Pass::with_state("shorten-floats", floats::run),
+        Pass::rust("find-bit-fields", bit_fields::run).when(optimizes),
         // Combining comes after, when LLVM knows the ranges of ids and the lanes of each load.
         // Jumps are never threaded, as that could part lanes before a subgroup operation.
         Pass::llvm(
             "optimize",
-            "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg<no-simplify-cond-branch>)",
+            "function(adce,reassociate,instcombine<no-verify-fixpoint>,loop(loop-deletion),early-cse,simplifycfg<no-simplify-cond-branch>)",
+        ).when(optimizes),
+        Pass::rust("flatten-branches", flatten::run).when(optimizes),
+        Pass::llvm(
+            "optimize-again",
+            "function(simplifycfg<no-simplify-cond-branch>,load-store-vectorizer,dce)",
         ).when(optimizes),
         Pass::rust("prepare-outlining", outline::prepare),
         Pass::rust("outline", outline::run),

@@ -53,7 +53,7 @@ fn changes(instruction: Value<'_>) -> bool {
 }
 
 /// After a barrier, other waves may store.
-fn ends_epoch(instruction: Value<'_>) -> bool {
+pub fn ends_epoch(instruction: Value<'_>) -> bool {
     changes(instruction) || instruction.intrinsic() == Some("amdgcn.s.barrier")
 }
 

@@ -1,10 +1,16 @@
 //! Keeps values away from faults in LLVM 22's code generator, by copies that it cannot see through.
 
+use super::scalar_loads::ends_epoch;
 use crate::Result;
-use crate::backend::common::dwords::{join_dwords, map_dwords, split_dwords};
-use crate::ir::{Block, Builder, Cfg, Function, Opcode, Type, Value};
+use crate::backend::common::dwords::map_dwords;
+use crate::ir::{Builder, Cfg, Function, Opcode, Value};
 use crate::model::Unit;
 use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Metadata of a copy that is only needed while LLVM combines instructions.
+const UNTIL_COMBINED: &str = "llpc.until.combined";
+/// Metadata of a copy that is only needed if there is arithmetic on 64 bits.
+const FROM_WIDE_ARITHMETIC: &str = "llpc.from.wide.arithmetic";
 
 /// Needs to come after the last optimisation. Does not change control flow.
 pub fn run(_: &mut Unit<'_>, entry: Function<'_>) -> Result<()> {
@@ -15,13 +21,34 @@ pub fn run(_: &mut Unit<'_>, entry: Function<'_>) -> Result<()> {
 
 fn shield(function: Function<'_>) {
     let (cfg, b) = (Cfg::new(function), Builder::new(function.module()));
+    drop_needless_copies(function);
     function.instructions().into_iter().for_each(|access| index_by_dwords(&b, access));
     shield_ors(&b, &cfg);
     shield_phis(&b, &cfg);
-    for instruction in function.instructions() {
-        shield_dividend(&b, instruction);
-        shield_narrow_load(&b, instruction);
+    function.instructions().into_iter().for_each(|division| shield_dividend(&b, division));
+    for block in &cfg.blocks {
+        let instructions: Vec<_> = block.instructions().collect();
+        let last_change = instructions.iter().rposition(|&it| ends_epoch(it)).unwrap_or(0);
+        instructions[..last_change].iter().for_each(|&load| shield_narrow_load(&b, load));
     }
+}
+
+/// A copy hides what is known of a value, and often stays as a move.
+fn drop_needless_copies(function: Function<'_>) {
+    let is_wide = |value: Value<'_>| match value.opcode() {
+        Some(Opcode::ExtractElement) => !value.operand(1).is_constant(),
+        Some(Opcode::InsertElement) => !value.operand(2).is_constant(),
+        _ if value.ty().scalar().is_pointer() || value.ty().scalar().bits() != 64 => false,
+        Some(Opcode::BitCast | Opcode::ZExt) => false,
+        _ => value.intrinsic() != Some("amdgcn.s.getpc"),
+    };
+    let has_wide_arithmetic = function.instructions().into_iter().any(is_wide);
+    function.rewrite(|_, copy| {
+        let is_marked =
+            |mark| copy.intrinsic() == Some("amdgcn.softwqm") && copy.metadata(mark).is_some();
+        (is_marked(UNTIL_COMBINED) || (!has_wide_arithmetic && is_marked(FROM_WIDE_ARITHMETIC)))
+            .then(|| copy.operand(0))
+    });
 }
 
 /// A long vector of narrow elements is indexed through scratch, where LLVM can loop for ever on
@@ -68,7 +95,7 @@ fn shield_dividend<'c>(b: &Builder<'c>, division: Value<'c>) {
     }
 }
 
-/// A load that takes in a sign extension loses its place before the next store.
+/// A load that takes in a sign extension loses its place before a store of its block.
 fn shield_narrow_load<'c>(b: &Builder<'c>, load: Value<'c>) {
     let is_narrow = load.intrinsic() == Some("amdgcn.raw.buffer.load") && load.ty().bytes() < 4;
     let may_change = is_narrow && load.metadata("invariant.load").is_none();
@@ -124,14 +151,28 @@ fn shield_phis<'c>(b: &Builder<'c>, cfg: &Cfg<'c>) {
     for (join, block) in cfg.blocks.iter().enumerate() {
         let is_exposed = |from| cfg.index(from).is_some_and(|arm| is_odd_edge(cfg, arm, join));
         for phi in block.phis() {
-            if phi
-                .incoming()
-                .into_iter()
-                .any(|(value, from)| may_be_free(value) && is_exposed(from))
-            {
-                split_into_copies(b, phi, is_exposed);
+            let mut pinned = FxHashMap::default();
+            for (index, (value, from)) in (0..).zip(phi.incoming()) {
+                let Some(end) =
+                    from.terminator().filter(|_| may_be_free(value) && is_exposed(from))
+                else {
+                    continue;
+                };
+                b.move_before(end);
+                // A switch may have several edges to one block, which must all bring the same value.
+                phi.set_operand(index, *pinned.entry(from).or_insert_with(|| with_cost(b, value)));
             }
         }
+    }
+}
+
+/// The value, by an operation that has a cost until instruction selection drops it. Code generation
+/// splits the phi of a long vector, and the part that it then takes of this cannot be hoisted.
+fn with_cost<'c>(b: &Builder<'c>, value: Value<'c>) -> Value<'c> {
+    match value.ty() {
+        ty if ty.scalar().is_float() => b.fadd(value, ty.float(-0.0)),
+        ty if ty.scalar().is_int() => b.xor(value, ty.zero()),
+        _ => copy(b, value),
     }
 }
 
@@ -156,33 +197,6 @@ fn is_odd_edge(cfg: &Cfg<'_>, arm: usize, join: usize) -> bool {
     }
 }
 
-/// Replaces a phi by one for each element, which takes bare copies on the exposed edges.
-fn split_into_copies<'c>(b: &Builder<'c>, phi: Value<'c>, is_exposed: impl Fn(Block<'c>) -> bool) {
-    let (scalar, incoming) = (phi.ty().scalar(), phi.incoming());
-    let is_narrow = !scalar.is_pointer() && scalar.bits() < 32;
-    b.move_before(phi);
-    let ty = if is_narrow { b.i32() } else { scalar };
-    let parts: Vec<_> = (0..phi.ty().lanes()).map(|_| b.phi(ty, &[])).collect();
-    // A switch may have several edges to one block, which must all bring the same value.
-    let mut copies = FxHashMap::default();
-    for (value, from) in incoming {
-        let Some(end) = from.terminator() else { continue };
-        b.move_before(end);
-        let widen = |lane| if is_narrow { split_dwords(b, lane)[0] } else { lane };
-        let copy = |lane: Value<'c>| {
-            if lane.is_constant() || !is_exposed(from) { lane } else { copy(b, lane) }
-        };
-        let lanes: &Vec<_> = copies
-            .entry(from)
-            .or_insert_with(|| b.lanes(value).into_iter().map(widen).map(copy).collect());
-        parts.iter().zip(lanes).for_each(|(part, &lane)| part.add_incoming(lane, from));
-    }
-    let mut rest = std::iter::successors(Some(phi), |instruction| instruction.next());
-    rest.find(|next| !next.is(Opcode::Phi)).into_iter().for_each(|first| b.move_before(first));
-    let narrow = |part| if is_narrow { join_dwords(b, &[part], scalar) } else { part };
-    phi.replace_with(assemble(b, parts.into_iter().map(narrow), phi.ty()));
-}
-
 /// Code generation splits the phi of a vector, with a free extraction for each element.
 fn may_be_free(value: Value<'_>) -> bool {
     use Opcode::{ExtractElement, ExtractValue, FNeg, Freeze, Gep};
@@ -193,20 +207,32 @@ fn may_be_free(value: Value<'_>) -> bool {
     is_split || value.opcode().is_some_and(is_free) || value.intrinsic() == Some("fabs")
 }
 
-/// Optimisation leaves vectors of one element, which the builder takes for scalars.
-fn assemble<'c>(
-    b: &Builder<'c>,
-    lanes: impl Iterator<Item = Value<'c>>,
-    ty: Type<'c>,
-) -> Value<'c> {
-    b.bitcast(b.vector(&lanes.collect::<Vec<_>>()), ty)
+/// Outside pixel shaders `softwqm` is a copy, which register allocation mostly removes.
+fn copy<'c>(b: &Builder<'c>, value: Value<'c>) -> Value<'c> {
+    marked_copy(b, value, None)
 }
 
-/// Outside pixel shaders `softwqm` is a copy, which register allocation removes.
-pub fn copy<'c>(b: &Builder<'c>, value: Value<'c>) -> Value<'c> {
-    let (ty, softwqm) = (value.ty(), |value| b.math("amdgcn.softwqm", &[value]));
+/// Keeps LLVM from combining the instruction that makes `value` with those that use it.
+pub fn copy_until_combined<'c>(b: &Builder<'c>, value: Value<'c>) -> Value<'c> {
+    marked_copy(b, value, Some(UNTIL_COMBINED))
+}
+
+/// Keeps a DPP move from becoming part of an instruction on 64 bits, on which LLVM would abort.
+pub fn copy_of_move<'c>(b: &Builder<'c>, value: Value<'c>) -> Value<'c> {
+    marked_copy(b, value, Some(FROM_WIDE_ARITHMETIC))
+}
+
+fn marked_copy<'c>(b: &Builder<'c>, value: Value<'c>, mark: Option<&str>) -> Value<'c> {
+    let ty = value.ty();
+    let softwqm = |value| {
+        let copy = b.math("amdgcn.softwqm", &[value]);
+        mark.map_or(copy, |mark| copy.set_metadata(mark, b.metadata_node(&[])))
+    };
     if ty.is_vector() {
-        assemble(b, b.lanes(value).into_iter().map(|lane| copy(b, lane)), ty)
+        let lanes: Vec<_> =
+            b.lanes(value).into_iter().map(|lane| marked_copy(b, lane, mark)).collect();
+        // Optimisation leaves vectors of one element, which the builder takes for scalars.
+        b.bitcast(b.vector(&lanes), ty)
     } else if ty.space().is_some() || ty.bits() >= 32 {
         softwqm(value)
     } else {

@@ -4,10 +4,10 @@
 //! with DPP, which is free on an arithmetic instruction but stays within a row of 16 lanes.
 
 use super::calls::{Lowering, constant, malformed};
-use super::shield::{copy, held};
+use super::shield::{copy_of_move, held};
 use crate::Result;
 use crate::backend::common::dwords::{join_dwords, map_dwords, split_dwords};
-use crate::ir::{Call, ReduceOp, Value};
+use crate::ir::{Call, Opcode, ReduceOp, Value};
 
 /// DPP controls: where in its row a lane reads.
 mod dpp {
@@ -30,6 +30,32 @@ mod dpp {
     pub const UPPER_ROWS: u32 = 0b1100;
 }
 
+/// The lanes that a shuffle reads, where they need no trip through the LDS unit.
+#[derive(Clone, Copy)]
+pub enum Source {
+    /// One for the whole wave.
+    Uniform,
+    /// That of this index in each quad.
+    InQuad(u32),
+}
+
+impl Source {
+    /// Needs `lane` before its calls are lowered.
+    pub fn of(lane: Value<'_>, is_uniform: bool) -> Option<Self> {
+        let in_quad = || {
+            let (first, index) = match lane.is(Opcode::Or) {
+                true => (lane.operand(0), lane.operand(1).as_u64().filter(|&index| index < 4)?),
+                false => (lane, 0),
+            };
+            let starts_quad = first.is(Opcode::And)
+                && Call::of(first.operand(0)) == Some(Call::Lane)
+                && first.operand(1).as_i64() == Some(!3);
+            starts_quad.then_some(Self::InQuad(index as u32))
+        };
+        is_uniform.then_some(Self::Uniform).or_else(in_quad)
+    }
+}
+
 impl<'c> Lowering<'_, 'c> {
     /// A bit for each lane of the wave.
     pub fn ballot(&self, condition: Value<'c>) -> Value<'c> {
@@ -49,6 +75,13 @@ impl<'c> Lowering<'_, 'c> {
         let (b, value) = (self.b, call.operand(0));
         if let Some(lane) = lane.as_u64() {
             return self.broadcast(value, b.u32(lane as u32 % self.plan.wave_size));
+        }
+        match self.sources.get(&call) {
+            Some(Source::Uniform) => return self.broadcast(value, lane),
+            Some(&Source::InQuad(index)) => {
+                return copy_of_move(b, self.permute(value, index * 0b01_01_01_01));
+            }
+            None => {}
         }
         if self.plan.gpu.permutes_across_halves() || self.plan.wave_size == 32 {
             return self.move_dwords("amdgcn.wave.shuffle", value, &[lane]);
@@ -70,8 +103,7 @@ impl<'c> Lowering<'_, 'c> {
     pub fn shuffle_xor(&self, call: Value<'c>) -> Value<'c> {
         let (value, mask) = (call.operand(0), call.operand(1));
         match mask.as_u64() {
-            // LLVM would merge the move into a 64-bit shift, which has no such form, and abort.
-            Some(mask @ ..32) => copy(self.b, self.exchange(value, mask as u32)),
+            Some(mask @ ..32) => copy_of_move(self.b, self.exchange(value, mask as u32)),
             _ => self.shuffle(call, self.b.xor(self.lane(), mask)),
         }
     }
@@ -171,7 +203,12 @@ impl<'c> Lowering<'_, 'c> {
     fn permute(&self, value: Value<'c>, control: u32) -> Value<'c> {
         let b = self.b;
         let rest = [b.u32(control), b.u32(dpp::ALL_ROWS), b.u32(0xf), b.flag(true)];
-        self.move_dwords_over("amdgcn.update.dpp", [value.ty().zero(), value], &rest)
+        let pair = [value.ty().zero(), value];
+        match value.ty().bits() {
+            // As a dword, its other half would have to be cleared.
+            16 => b.math("amdgcn.update.dpp", &[&pair[..], &rest].concat()),
+            _ => self.move_dwords_over("amdgcn.update.dpp", pair, &rest),
+        }
     }
 
     /// A DPP move. Lanes with no source, or outside `rows`, get `otherwise`.
