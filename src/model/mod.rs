@@ -22,7 +22,7 @@ pub use output::{Compiled, OccupancyLimit, Statistics};
 pub use pass::{Pass, Unit};
 pub use reflection::{
     BlockLayout, BlockMember, Denormals, FloatControls, ImageShape, Qualifiers, Reflection,
-    Resource, ResourceKind, SpecializationConstant, StructLayout,
+    Resource, ResourceKind, SpecializationConstant, StructLayout, width_index,
 };
 pub use runner::Runner;
 pub use shader::{Shader, Specialization, Stage, specialization_value};

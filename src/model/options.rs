@@ -49,7 +49,8 @@ pub struct Options {
     pub dump_after: Vec<String>,
 }
 
-/// How much compile time to spend on faster code. Results are the same bits at every level.
+/// How much compile time to spend on faster code. Results are the same bits at every level, but
+/// on AMD, where floats that are not `precise` fuse and fold as the level finds them.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub enum Optimization {
     /// As little as possible.

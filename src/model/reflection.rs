@@ -39,7 +39,16 @@ impl Reflection {
 
     /// The float controls for a width of 16, 32 or 64 bits.
     pub fn controls_of(&self, bits: u32) -> FloatControls {
-        self.float_controls[(bits / 32).min(2) as usize]
+        self.float_controls[width_index(bits)]
+    }
+}
+
+/// The index of a float width in [`Reflection::float_controls`].
+pub fn width_index(bits: u32) -> usize {
+    match bits {
+        16 => 0,
+        64 => 2,
+        _ => 1,
     }
 }
 

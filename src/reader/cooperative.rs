@@ -5,7 +5,6 @@
 
 use super::access::Location;
 use super::pointer::Base;
-use super::rounding::width_index;
 use super::small_float::SmallFloat;
 use super::{Data, Flags, Id, Instruction, Kind, Translator, Ty};
 use crate::error::{ensure, invalid};
@@ -13,6 +12,7 @@ use crate::ir::{
     Call, Encoding, Fragment, Handle, MatrixAccess, MatrixConversion, MatrixProduct, MatrixRole,
     MatrixShape, Opcode, Type, Value,
 };
+use crate::model::width_index;
 use crate::{Error, Result};
 use spirv::{
     CooperativeMatrixLayout, CooperativeMatrixOperands, CooperativeMatrixUse, FPRoundingMode, Op,

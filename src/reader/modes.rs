@@ -1,10 +1,9 @@
 //! Execution modes: the workgroup size, its quads, and float controls.
 
 use super::derivative::QuadLayout;
-use super::rounding::width_index;
 use super::{Id, Instruction, Translator};
 use crate::error::ensure;
-use crate::model::Denormals;
+use crate::model::{Denormals, width_index};
 use crate::{Result, limits};
 use spirv::{ExecutionMode, FPFastMathMode, Op};
 

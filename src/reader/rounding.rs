@@ -5,17 +5,8 @@
 
 use super::{Flags, Instruction, Translator};
 use crate::ir::{Builder, FastMath, FloatPredicate, IntPredicate, Opcode, Type, Value};
-use crate::model::{Denormals, FloatControls};
+use crate::model::{Denormals, FloatControls, width_index};
 use spirv::{FPFastMathMode, FPRoundingMode};
-
-/// The index of a float width in [`crate::model::Reflection::float_controls`].
-pub fn width_index(bits: u32) -> usize {
-    match bits {
-        16 => 0,
-        64 => 2,
-        _ => 1,
-    }
-}
 
 /// What Vulkan allows where a module says nothing, of all that the reader makes use of.
 pub const DEFAULT_FREEDOM: FPFastMathMode =

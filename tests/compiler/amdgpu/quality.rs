@@ -40,6 +40,18 @@ fn arrays_that_are_never_live_together_all_get_registers() {
 }
 
 #[test]
+fn an_access_that_unrolling_leaves_out_of_range_costs_no_scratch() {
+    let elf = shader(
+        "void main() {
+            uint a[6];
+            for (int i = 0; i < 8; i++) if (i < o[0]) a[i] = o[ID + i];
+            o[ID] = a[o[ID]];
+        }",
+    );
+    assert_eq!(elf.0.statistics.private_bytes, 0);
+}
+
+#[test]
 fn zeros_fold_unless_the_shader_forbids_it() {
     assert_eq!(case("no_float_folds").count("_f32"), 0);
     let arithmetic = |mode: &str, qualifier: &str| {

@@ -35,19 +35,15 @@ impl<'c> Array<'c> {
     pub fn make_table(&self, b: &Builder<'c>, bytes: Vec<u8>, tables: &mut Tables<'c>) {
         let add = |bytes: &Vec<u8>| b.add_constant("data", b.bytes(bytes), Space::CONSTANT, 16);
         let table = *tables.entry(bytes).or_insert_with_key(add);
-        for place in &self.places {
-            if place.access.is(Opcode::Store) {
-                place.access.erase();
-                continue;
-            }
-            b.move_before(place.access);
-            let last = b.u32(place.choices(self.length) as u32 - 1);
-            let element = place.element(b, b.math("umin", &[place.index(b), last]));
-            let offset = b.with_constant(Opcode::Mul, element, self.element.bytes().into());
-            let address = b.offset(table, b.zext(offset, b.i64()));
-            let value = b.load_invariant(place.access.ty(), address, self.element.bytes());
-            place.access.replace_with(value);
-        }
+        self.replace_accesses(b, |place| {
+            place.access.is(Opcode::Load).then(|| {
+                let last = b.u32(place.choices(self.length) as u32 - 1);
+                let element = place.element(b, b.math("umin", &[place.index(b), last]));
+                let offset = b.with_constant(Opcode::Mul, element, self.element.bytes().into());
+                let address = b.offset(table, b.zext(offset, b.i64()));
+                b.load_invariant(place.access.ty(), address, self.element.bytes())
+            })
+        });
     }
 
     /// A run of registers, which an instruction indexes if all lanes agree on the index.
@@ -96,20 +92,35 @@ impl<'c> Array<'c> {
         b: &Builder<'c>,
         transfer: impl Fn(&Place<'c>, Value<'c>, u64, Option<Value<'c>>) -> Value<'c>,
     ) {
-        for place @ &Place { access, count, .. } in &self.places {
-            b.move_before(access);
+        self.replace_accesses(b, |place @ &Place { access, count, .. }| {
             let index = place.index(b);
             if access.is(Opcode::Load) {
                 let lanes: Vec<_> =
                     (0..count).map(|lane| transfer(place, index, lane, None)).collect();
-                access.replace_with(b.bitcast(b.vector(&lanes), access.ty()));
-                continue;
+                return Some(b.bitcast(b.vector(&lanes), access.ty()));
             }
             let ty = if count == 1 { self.element } else { self.element.vector(count as u32) };
             for (lane, new) in (0..).zip(b.lanes(b.bitcast(access.operand(0), ty))) {
                 transfer(place, index, lane, Some(new));
             }
-            access.erase();
+            None
+        });
+    }
+
+    /// `build` gives the value of a load. None is erased before the end, as it may be an index.
+    fn replace_accesses(&self, b: &Builder<'c>, build: impl Fn(&Place<'c>) -> Option<Value<'c>>) {
+        let built = self.places.iter().map(|place| {
+            b.move_before(place.access);
+            (place.access, build(place))
+        });
+        let strays = self.strays.iter().map(|&Place { access, .. }| {
+            (access, access.is(Opcode::Load).then(|| access.ty().zero()))
+        });
+        for (access, value) in built.chain(strays).collect::<Vec<_>>() {
+            match value {
+                Some(value) => access.replace_with(value),
+                None => access.erase(),
+            }
         }
     }
 }

@@ -19,6 +19,8 @@ struct Array<'c> {
     element: Type<'c>,
     length: u64,
     places: Vec<Place<'c>>,
+    /// Accesses out of range, which unrolling leaves behind conditions that never hold.
+    strays: Vec<Place<'c>>,
 }
 
 enum Home {
@@ -79,10 +81,10 @@ impl<'c> Array<'c> {
         }
         let element = memory.elements().min_by_key(|ty| ty.bits())?;
         let length = memory.bytes / u64::from(element.bytes());
-        let place =
-            |&access| Place::of(access, element.bytes()).filter(|it| it.choices(length) > 0);
-        let places = memory.accesses.iter().map(place).collect::<Option<_>>()?;
-        Some(Self { memory, element, length, places })
+        let places = memory.accesses.iter().map(|&access| Place::of(access, element.bytes()));
+        let places = places.collect::<Option<Vec<_>>>()?.into_iter();
+        let (places, strays): (Vec<_>, _) = places.partition(|place| place.choices(length) > 0);
+        Some(Self { memory, element, length, places, strays })
     }
 
     /// `None` if scratch is the best.
