@@ -15,6 +15,8 @@ pub const SCALAR_ACCESS: f32 = 1.0;
 pub const VECTOR_ACCESS: f32 = 2.0;
 /// An access with no pattern, for each lane.
 pub const IRREGULAR_LANE: f32 = 2.0;
+/// Each address of one whose lanes share them in a known way.
+pub const SHARED_PLACE: f32 = 0.5;
 
 // Choosing the vector width.
 

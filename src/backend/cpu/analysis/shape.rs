@@ -75,6 +75,11 @@ impl Pattern {
             .unwrap_or(0)
     }
 
+    /// How many of `width` lanes differ from all before them.
+    pub fn places(&self, width: u32) -> u32 {
+        (0..width).filter(|&lane| (0..lane).all(|other| self.at(other) != self.at(lane))).count() as u32
+    }
+
     /// Whether `bytes` from each of `width` lanes are bytes of its own.
     pub fn keeps_apart(&self, width: u32, bytes: u32) -> bool {
         let is_apart = |a: u32, b: u32| self.at(a).abs_diff(self.at(b)) >= bytes.into();

@@ -103,7 +103,14 @@ fn cost<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>, isa: Isa, invocations: u32) -> f
     let vector = if shapes.width > isa.lanes() { costs::TWO_REGISTERS } else { 1.0 };
     let of_instruction = |instruction| match Access::of(instruction) {
         Some(access) if is_irregular(shapes, &access) => {
-            costs::IRREGULAR_LANE * shapes.width as f32
+            let apart = costs::IRREGULAR_LANE * shapes.width as f32;
+            // Lanes that share an address, as those of a tile's row do, share its load.
+            let shape = shapes.of_address(&access);
+            let places = shape.pattern().map_or(shapes.width, |it| it.places(shapes.width));
+            match 2 * places <= shapes.width && access.memory != Memory::Private {
+                true => costs::VECTOR_ACCESS * vector + costs::SHARED_PLACE * places as f32,
+                false => apart,
+            }
         }
         Some(access) => match shapes.of_address(&access).pattern() {
             Some(pattern) if pattern.is_uniform() && access.memory != Memory::Private => {
