@@ -77,7 +77,8 @@ impl Pattern {
 
     /// How many of `width` lanes differ from all before them.
     pub fn places(&self, width: u32) -> u32 {
-        (0..width).filter(|&lane| (0..lane).all(|other| self.at(other) != self.at(lane))).count() as u32
+        (0..width).filter(|&lane| (0..lane).all(|other| self.at(other) != self.at(lane))).count()
+            as u32
     }
 
     /// Whether `bytes` from each of `width` lanes are bytes of its own.

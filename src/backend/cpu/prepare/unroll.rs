@@ -36,7 +36,8 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result
             0
         }
     };
-    unroll::request(&cfg, |instruction| instruction.ty().lanes().into(), budget);
+    let size = |it: Value<'_>| if it.is(Opcode::BitCast) { 0 } else { it.ty().lanes().into() };
+    unroll::request(&cfg, size, budget);
     Ok(())
 }
 

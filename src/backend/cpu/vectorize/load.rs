@@ -4,8 +4,9 @@
 //! many *columns*. The quick ways read for every lane, so where that may not be harmless they are
 //! tested for, with a gather to fall back on.
 
-use super::addresses::{Addresses, Regular};
+use super::addresses::{Addresses, Bounds, Regular};
 use super::clusters::Touches;
+use super::pieces::Gaps;
 use super::simd::{Mask, Simd};
 use crate::backend::cpu::analysis::cover::Place;
 use crate::backend::cpu::analysis::shape::Pattern;
@@ -119,7 +120,11 @@ impl<'c> Simd<'c> {
             };
             return (0..count).map(column).collect();
         }
-        let Some(covers) = self.covers_of(regular, ty.bytes(), count) else {
+        let gaps = match addresses.bounds {
+            Bounds::Trusted => Gaps::MayBeUnmapped,
+            _ => Gaps::Harmless,
+        };
+        let Some(covers) = self.covers_of(regular, ty.bytes(), count, gaps) else {
             return self.load_each(&regular.pointers(self), ty, count);
         };
         self.load_pieces(regular, &covers, ty)

@@ -9,6 +9,14 @@ use rustc_hash::FxHashSet;
 /// Between two addresses that lie no farther apart than this, all can be read.
 const PAGE_BYTES: u64 = 4096;
 
+/// What lies between the lanes' own bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gaps {
+    /// The same buffer or arena, or words that a store masks out.
+    Harmless,
+    MayBeUnmapped,
+}
+
 /// A number for each word of a register that holds or needs one.
 type Names = Vec<Option<usize>>;
 
@@ -26,7 +34,13 @@ impl<'c> Simd<'c> {
 
     /// A cover for each register of `count` columns of `size` bytes, if that beats an access for
     /// each lane. Its elements are in the order of the columns.
-    pub fn covers_of(&self, regular: &Regular<'c>, size: u32, count: u32) -> Option<Vec<Cover>> {
+    pub fn covers_of(
+        &self,
+        regular: &Regular<'c>,
+        size: u32,
+        count: u32,
+        gaps: Gaps,
+    ) -> Option<Vec<Cover>> {
         let lanes = self.covered_lanes();
         (size <= 4).then_some(())?;
         let (lowest, highest) = regular.pattern.bounds();
@@ -46,7 +60,8 @@ impl<'c> Simd<'c> {
                     let used: FxHashSet<_> = cover.cells.iter().map(|cell| cell.word).collect();
                     size == 4 && used.len() == cover.words()
                 };
-                let is_readable = regular.pattern.span() <= PAGE_BYTES || has_no_gaps();
+                let is_readable =
+                    gaps == Gaps::Harmless || regular.pattern.span() <= PAGE_BYTES || has_no_gaps();
                 is_readable
                     && shuffles_quickly
                     && 2 * cover.pieces.len() <= (lanes * count.div_ceil(4)) as usize
@@ -96,7 +111,8 @@ impl<'c> Simd<'c> {
         (regular.pattern.keeps_apart(regular.cluster, 4 * count)).then_some(())?;
         let can_store =
             |cover: &Cover| self.isa.has_mask_registers() || cover.words() == cover.cells.len();
-        self.covers_of(regular, 4, count).filter(|covers| covers.iter().all(can_store))
+        self.covers_of(regular, 4, count, Gaps::Harmless)
+            .filter(|covers| covers.iter().all(can_store))
     }
 
     pub fn store_pieces(
