@@ -85,6 +85,8 @@ pub const LONGEST_NEAR_INDEX: usize = 24;
 pub const MOST_EARLY_PARAMETERS: usize = 64;
 /// Lanes that count in one place of a buffer are counted together while there are so many in each.
 pub const FEWEST_COUNTED_TOGETHER: u32 = 3;
+/// With no more than one lane in so many active, a loop over them beats a store for every lane.
+pub const SPARSE_LANES: u32 = 4;
 /// The most registers that a table may fill.
 pub const TABLE_REGISTERS: u32 = 4;
 /// With an index that differs by lane, a private array of so many words is still accessed whole.

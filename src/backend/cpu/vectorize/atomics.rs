@@ -2,10 +2,10 @@
 
 use super::Vectorizer;
 use super::addresses::Addresses;
+use super::counting;
 use super::simd::{Mask, Shelved, Simd};
 use crate::backend::cpu::analysis::access::{Access, Operation};
-use crate::backend::cpu::costs;
-use crate::ir::{AtomicOp, IntPredicate, Opcode, ReduceOp, Value};
+use crate::ir::{AtomicOp, ReduceOp, Value};
 
 /// How several lanes' operands combine into one. A subtraction's are added up.
 fn combination(op: AtomicOp) -> Option<ReduceOp> {
@@ -90,54 +90,32 @@ fn update_in_turn<'c>(
     b.do_while(&[guess, operands.ty().zero()], attempt)[1]
 }
 
-/// Gives `add` the offset of the first of `lanes` and how many have it, and goes on while those are
-/// many, as in a histogram with few buckets in use. Gives the lanes that are left.
-fn count_together<'c>(
-    b: &Simd<'c>,
-    lanes: Value<'c>,
-    offsets: Value<'c>,
-    shelved: Shelved<'c>,
-    add: impl FnOnce(Value<'c>, Value<'c>),
-) -> Value<'c> {
-    let round = |carried: &[Value<'c>]| {
-        let offset = shelved.lane(b, b.lowest_bit(carried[0]));
-        let alike = b.bits(Some(b.equal(offsets, b.splat(offset, b.width))));
-        let together = b.and(carried[0], b.zext(alike, b.i32()));
-        let (count, rest) = (b.math("ctpop", &[together]), b.xor(carried[0], together));
-        add(offset, count);
-        let are_many = b.icmp(IntPredicate::UGE, count, b.u32(costs::FEWEST_COUNTED_TOGETHER));
-        (vec![rest], b.and(are_many, b.is_nonzero(rest)))
-    };
-    b.if_else(b.is_nonzero(lanes), || b.do_while(&[lanes], round), || vec![lanes])[0]
-}
-
-/// Adds `step` for each of `lanes` to a word of workgroup memory, if all are among the first of their
-/// array. Each bit of the index then sorts the lanes for all words at once. Gives the lanes that are left.
-fn count_in_registers<'c>(
+/// Updates the word of each of `lanes`, and gives the old ones if they are used. Unrolled, updates
+/// that meet in workgroup memory are four times as slow on AMD's cores.
+fn update_each<'c>(
     addresses: &Addresses<'_, 'c>,
+    op: Option<AtomicOp>,
+    operands: &[Value<'c>],
     lanes: Value<'c>,
-    step: Value<'c>,
+    is_used: bool,
 ) -> Value<'c> {
-    const WORDS: u32 = 32;
-    let (b, terms) = (addresses.simd, addresses.simd.expand(&addresses.term));
-    let having = |bits: u64| {
-        let truths = b.is_nonzero(b.with_constant(Opcode::And, terms, bits));
-        b.zext(b.bits(Some(truths)), b.i32())
-    };
-    let count = || {
-        let sort = |members, bit: u32| {
-            let flip = |word: u32| b.u32(if word >> bit & 1 == 1 { 0 } else { u32::MAX });
-            let flips = Value::const_vector(&(0..WORDS).map(flip).collect::<Vec<_>>());
-            b.and(members, b.xor(b.splat(having(4 << bit), WORDS), flips))
+    let b = addresses.simd;
+    let shelved = b.shelve(&[&[addresses.offsets(), operands[0].ty().zero()], operands].concat());
+    let (offsets, olds) = (shelved[0], shelved[1]);
+    b.for_each_bit(lanes, &[], |lane, _| {
+        let own = |(vector, shelved): (&Value<'c>, &Shelved<'c>)| {
+            let constant = vector.element(0).filter(|&first| b.splat(first, b.width) == *vector);
+            constant.unwrap_or_else(|| shelved.lane(b, lane))
         };
-        let members = (0..WORDS.ilog2()).fold(b.splat(lanes, WORDS), sort);
-        let sums = b.mul(b.math("ctpop", &[members]), b.splat(step, WORDS));
-        let first = b.offset(addresses.base, b.u64(addresses.displacement as u64));
-        b.store(b.add(b.load(sums.ty(), first, 1), sums), first, 1);
-        vec![b.u32(0)]
-    };
-    let beyond = b.and(lanes, having(!u64::from(4 * (WORDS - 1))));
-    b.if_else(b.is_nonzero(beyond), || vec![lanes], count)[0]
+        let own: Vec<_> = operands.iter().zip(&shelved[2..]).map(own).collect();
+        let old =
+            update(b, op, addresses.pointer(offsets.lane(b, lane)), &own, !addresses.is_arena());
+        if is_used {
+            b.store(old, olds.pointer(b, lane), 1);
+        }
+        Vec::new()
+    });
+    b.load(olds.ty, olds.start, 1)
 }
 
 impl<'a, 'c> Vectorizer<'a, 'c> {
@@ -167,37 +145,20 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             let old = b.splat(update(b, Some(op), pointer, &[all], locked), b.width);
             return apply(b, op, old, b.exclusive_scan(combination, operands[0], mask));
         }
-        // Unrolled, updates that meet in workgroup memory are four times as slow on AMD's cores.
-        let shelved =
-            b.shelve(&[&[addresses.offsets(), ty.vector(b.width).zero()], &operands[..]].concat());
-        let (offsets, olds) = (shelved[0], shelved[1]);
         let mut lanes = b.zext(b.bits(addresses.admitted(mask, ty.bytes())), b.i32());
-        let step = self.shapes.of(sources[0]).is_uniform().then(|| self.operand(sources[0]).value);
-        match (op, step.filter(|_| !is_used)) {
+        let is_step = !is_used && self.shapes.of(sources[0]).is_uniform();
+        match (op, is_step.then(|| self.operand(sources[0]).value)) {
             (Some(op @ (AtomicOp::Add | AtomicOp::Sub)), Some(step)) if locked => {
-                lanes = count_together(b, lanes, addresses.offsets(), offsets, |offset, count| {
-                    let sum = b.mul(b.resize(count, ty, false), step);
-                    update(b, Some(op), addresses.pointer(offset), &[sum], locked);
+                lanes = counting::by_place(addresses, lanes, |pointer, count| {
+                    b.atomic(op, pointer, b.mul(b.resize(count, ty, false), step));
                 });
             }
             (Some(AtomicOp::Add), Some(step)) if ty == b.i32() && b.isa.has_mask_registers() => {
-                lanes = count_in_registers(addresses, lanes, step);
+                lanes = counting::in_registers(addresses, lanes, step);
             }
             _ => {}
         }
-        b.for_each_bit(lanes, &[], |lane, _| {
-            let own = |(vector, shelved): (&Value<'c>, &Shelved<'c>)| {
-                let constant =
-                    vector.element(0).filter(|&first| b.splat(first, b.width) == *vector);
-                constant.unwrap_or_else(|| shelved.lane(b, lane))
-            };
-            let own: Vec<_> = operands.iter().zip(&shelved[2..]).map(own).collect();
-            let old = update(b, op, addresses.pointer(offsets.lane(b, lane)), &own, locked);
-            if is_used {
-                b.store(old, olds.pointer(b, lane), 1);
-            }
-            Vec::new()
-        });
-        b.load(olds.ty, olds.start, 1)
+        let each = || vec![update_each(addresses, op, &operands, lanes, is_used)];
+        b.if_else(b.is_nonzero(lanes), each, || vec![ty.vector(b.width).zero()])[0]
     }
 }

@@ -7,7 +7,7 @@
 //! | [`storage`] | Cuts the code into segments at barriers, and carries values across them |
 //! | [`locate`], [`guess`], [`clusters`], [`addresses`] | Find where each lane's access goes |
 //! | [`range`], [`window`] | Keep it within its buffer |
-//! | [`memory`], [`load`], [`store`], [`pieces`], [`rows`], [`quads`], [`nearby`], [`table`], [`atomics`] | Make the access |
+//! | [`memory`], [`load`], [`store`], [`pieces`], [`rows`], [`quads`], [`nearby`], [`table`], [`atomics`], [`counting`] | Make the access |
 //! | [`arithmetic`], [`fields`], [`image`], [`matrix`], [`subgroup`], [`registers`], [`reciprocal_root`] | Translate the other instructions |
 //!
 //! `docs/architecture.md` follows one shader through all of it.
@@ -17,6 +17,7 @@ mod arithmetic;
 mod atomics;
 mod clusters;
 mod control;
+mod counting;
 mod edges;
 mod fields;
 mod frame;

@@ -6,7 +6,8 @@
 use super::addresses::{Addresses, Regular};
 use super::clusters::Touches;
 use super::simd::{Mask, Simd};
-use crate::ir::{Opcode, Value};
+use crate::backend::cpu::costs;
+use crate::ir::{IntPredicate, Opcode, Value};
 
 impl<'c> Simd<'c> {
     pub fn store_columns(
@@ -111,8 +112,15 @@ impl<'c> Simd<'c> {
             return self.store_lanes(addresses, &lanes, columns[0], mask);
         } else if scatters_quickly && (size >= 4 || addresses.is_arena()) {
             return scatters();
-        } else if addresses.is_arena() {
+        } else if addresses.is_arena() && (mask.is_none() || addresses.is_quad) {
             return store_each(mask);
+        } else if addresses.is_arena() {
+            // As where a few lanes have something to append.
+            let active = self.math("ctpop", &[self.zext(self.bits(mask), self.i32())]);
+            let are_few =
+                self.icmp(IntPredicate::ULE, active, self.u32(self.width / costs::SPARSE_LANES));
+            let in_turn = || self.store_in_turn(addresses, columns, mask);
+            return self.if_else(are_few, in_turn, || store_each(mask));
         }
         let is_whole = match in_range {
             Some(in_range) => self.both(in_range, self.all(mask)),
@@ -182,18 +190,29 @@ impl<'c> Simd<'c> {
         let columns =
             &if addresses.is_quad { self.columns_of(columns) } else { columns.to_vec() }[..];
         let ty = columns[0].ty();
-        let admitted =
-            |column: u32| addresses.moved(4 * column).admitted(mask, ty.scalar().bytes());
         if self.isa.has_scatter() && ty.scalar().bytes() >= 4 {
             for (column, &vector) in (0..).zip(columns) {
                 let pointers = self.offset(addresses.base, addresses.moved(4 * column).offsets());
-                let active = self.condition(self.mask_truths(admitted(column)));
+                let admitted = addresses.moved(4 * column).admitted(mask, ty.scalar().bytes());
+                let active = self.condition(self.mask_truths(admitted));
                 self.masked("masked.scatter", ty, 1, &[vector, pointers, active]);
             }
             return Vec::new();
         } else if addresses.is_arena() {
             return self.store_rows(&addresses.store_pointers(mask), columns);
         }
+        self.store_in_turn(addresses, columns, mask)
+    }
+
+    /// A loop over the active lanes.
+    fn store_in_turn(
+        &self,
+        addresses: &Addresses<'_, 'c>,
+        columns: &[Value<'c>],
+        mask: Mask<'c>,
+    ) -> Vec<Value<'c>> {
+        let size = columns[0].ty().scalar().bytes();
+        let admitted = |column: u32| addresses.moved(4 * column).admitted(mask, size);
         let shelved = self.shelve(&[&[addresses.offsets()], columns].concat());
         let in_range: Vec<_> = (0..columns.len() as u32)
             .map(|i| self.zext(self.bits(admitted(i)), self.i32()))
