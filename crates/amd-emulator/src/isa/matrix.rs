@@ -53,9 +53,9 @@ impl Number {
 pub fn decode(name: &str, text: &Text<'_>, generation: Generation) -> Result<Action> {
     let byte = |index| Number::Byte { signed: text.flag("neg_lo", index) };
     let (sum, factors) = match name.trim_start_matches("wmma_") {
-        _ if text.has("clamp") || text.has("neg_hi") => return Err(Fault::Unknown),
+        _ if text.has("neg_hi") => return Err(Fault::Unknown),
         "i32_16x16x16_iu8" => (Number::Integer, [byte(0), byte(1)]),
-        _ if text.has("neg_lo") => return Err(Fault::Unknown),
+        _ if text.has("neg_lo") || text.has("clamp") => return Err(Fault::Unknown),
         "f32_16x16x16_f16" => (Number::Float(32), [Number::Float(16); 2]),
         "f32_16x16x16_bf16" => (Number::Float(32), [Number::BFloat16; 2]),
         "f16_16x16x16_f16" => (Number::Float(16), [Number::Float(16); 2]),
@@ -64,6 +64,7 @@ pub fn decode(name: &str, text: &Text<'_>, generation: Generation) -> Result<Act
     let [result, a, b, addend] = text.first()?;
     let (result, a, b) = (result.vector()?, a.vector()?, b.vector()?);
     let sums = Sums { generation, number: sum, is_high: text.flag("op_sel", 2) };
+    let saturates = text.has("clamp");
     Ok(Box::new(move |machine| {
         let wave = &mut *machine.wave;
         if wave.exec().count_ones() as usize != wave.size {
@@ -72,7 +73,8 @@ pub fn decode(name: &str, text: &Text<'_>, generation: Generation) -> Result<Act
         let (rows, columns) = (lines(wave, a, factors[0])?, lines(wave, b, factors[1])?);
         let total = |at: usize| {
             let terms = rows[at / SIZE].iter().zip(columns[at % SIZE]).map(|(x, y)| x * y);
-            sum.encode(terms.fold(sums.component(wave, addend, at), |all, term| all + term))
+            let total = terms.fold(sums.component(wave, addend, at), |all, term| all + term);
+            if saturates { total as i32 as u32 } else { sum.encode(total) }
         };
         let totals: [u32; SIZE * SIZE] = std::array::from_fn(total);
         for (at, bits) in totals.into_iter().enumerate() {

@@ -65,7 +65,7 @@ pub fn decode(line: &str, immediate: u16, setup: &Setup) -> Result<Action> {
         (_, "s") => scalar::decode(name, text),
         (_, "v") if name.starts_with("s_") => scalar::decode(&name[2..], text),
         (_, "v") if name.starts_with("wmma_") => matrix::decode(name, text, generation),
-        (_, "v") => vector::decode(&parts),
+        (_, "v") => vector::decode(&parts, generation),
         (_, "ds") => memory::lds(name, text),
         (_, "buffer") => memory::buffer(name, text),
         (_, "global" | "scratch") => memory::flat(unit, name, text),

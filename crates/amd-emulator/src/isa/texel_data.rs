@@ -1,9 +1,9 @@
 //! The registers that hold the components of a texel: one each, or with `d16` a half each.
 
-use crate::Format;
 use crate::error::Result;
 use crate::syntax::{Operand, Text};
 use crate::wave::{Wave, lanes};
+use crate::{Format, Generation};
 
 #[derive(Clone, Copy)]
 pub struct Data {
@@ -55,13 +55,16 @@ impl Data {
         }
     }
 
+    /// A component that a store leaves out is zero, or on gfx12 a copy of the first.
     pub fn collect(self, wave: &Wave, lane: usize, format: Format) -> [u32; 4] {
-        let mut values = [0; 4];
+        let mut values = [None; 4];
         for (component, register, half) in self.places() {
             let dword = wave.vgprs[register][lane];
-            values[component] =
-                half.map_or(dword, |high| format.widen((dword >> (16 * u32::from(high))) as u16));
+            let widened = half.map(|high| format.widen((dword >> (16 * u32::from(high))) as u16));
+            values[component] = widened.or(Some(dword));
         }
-        values
+        let first = values.into_iter().flatten().next();
+        let absent = first.filter(|_| wave.generation == Generation::Rdna4).unwrap_or(0);
+        values.map(|value| value.unwrap_or(absent))
     }
 }

@@ -7,6 +7,7 @@ use super::cross_lane::{Fetch, Swizzle};
 use super::functions::{comparison, formula};
 use super::operation::{Formula, Function, Mnemonic, Operation, Type};
 use super::{Action, on_wave};
+use crate::Generation;
 use crate::error::{Fault, Result};
 use crate::syntax::{EXEC, Operand, Part, Place, Text, VCC};
 use crate::wave::{MAX_LANES, Wave, lanes, split};
@@ -96,11 +97,11 @@ impl Step {
     }
 }
 
-pub fn decode(parts: &[Text<'_>]) -> Result<Action> {
+pub fn decode(parts: &[Text<'_>], generation: Generation) -> Result<Action> {
     let mut steps = Vec::new();
     for text in parts {
         let name = text.name.trim_start_matches("v_").trim_start_matches("dual_");
-        for mut operation in operations(name, text)? {
+        for mut operation in operations(name, text, generation)? {
             operation.formula = operation.formula.modified(text);
             let register = match operation.formula.result {
                 Type::Mask => operation.destination.scalar()?,
@@ -130,9 +131,9 @@ fn has_carry(name: &str) -> bool {
         || ["div_scale", "mad_u64", "mad_i64"].iter().any(|stem| name.starts_with(stem))
 }
 
-fn operations(name: &str, text: &Text<'_>) -> Result<Vec<Operation>> {
+fn operations(name: &str, text: &Text<'_>, generation: Generation) -> Result<Vec<Operation>> {
     if let Some(name) = name.strip_prefix("pk_") {
-        return packed(Mnemonic::parse(name)?, text);
+        return packed(Mnemonic::parse(name)?, text, generation);
     }
     if name.starts_with("fma_mix") {
         return Ok(vec![mixed(name, text)?]);
@@ -234,7 +235,11 @@ fn regular(
 }
 
 /// The `v_pk_` forms: one operation for each half.
-fn packed(mnemonic: Mnemonic<'_>, text: &Text<'_>) -> Result<Vec<Operation>> {
+fn packed(
+    mnemonic: Mnemonic<'_>,
+    text: &Text<'_>,
+    generation: Generation,
+) -> Result<Vec<Operation>> {
     let (formula, destination) = (formula(mnemonic)?, text.operand(0)?);
     let accumulates = mnemonic.stem == "fmac";
     let half = |high: bool, select: &str, negate: &str| {
@@ -243,9 +248,9 @@ fn packed(mnemonic: Mnemonic<'_>, text: &Text<'_>) -> Result<Vec<Operation>> {
         for (index, source) in sources.iter_mut().enumerate() {
             source.high = if text.has(select) { text.flag(select, index) } else { high };
             source.negate = text.flag(negate, index);
-            // Only `v_pk_fmac_f16` gives an inline constant to both halves.
-            source.high &=
-                !(accumulates && matches!(source.place, Place::Integer(_) | Place::Float(_)));
+            // Only `v_pk_fmac_f16` gives an inline constant to both halves, from gfx11 on.
+            let is_inline = matches!(source.place, Place::Integer(_) | Place::Float(_));
+            source.high &= !(accumulates && is_inline && generation >= Generation::Rdna3);
         }
         Operation::new(formula, destination.half(high), &sources)
     };

@@ -27,6 +27,8 @@ fn gfx10_selects_bytes_and_words() {
         ),
         ("v_cmp_gt_u32_sdwa s4, v2, v2 src0_sel:BYTE_1 src1_sel:BYTE_2; v_mov_b32 v1, s4", !0),
         ("v_add_nc_u16 v1, v2, 1", 0x5555_3345),
+        // `v_pk_fmac_f16 v1, 2.0, v3`, whose constant is only in the low half.
+        ("v_mov_b32 v1, 0; v_mov_b32 v3, 0x40003c00; .long 0x780206f4", 0x4000),
         // The value to compare with comes first.
         (
             "v_mov_b32 v4, 0; ds_write_b32 v4, v1; ds_cmpst_b32 v4, v1, v2; ds_read_b32 v1, v4",
@@ -103,29 +105,40 @@ fn formats_have_the_numbers_of_their_generation() {
     assert_eq!([Generation::Rdna2, Generation::Rdna3, Generation::Rdna4].map(number), [56, 42, 42]);
 }
 
-/// Stores a texel of floats from halves in the output's first 16 bytes, and loads some of it as halves.
-#[test]
-fn image_data_may_be_halves() {
+/// Runs `code` with a texel of four floats in `s[4:11]`, and zero in `v0`. Gives it, and `v[2:3]`.
+fn on_texel(gpu: &'static str, code: &str) -> ([f32; 4], [u32; 2]) {
     let texels = Texels::rgba(Format::new(&[32; 4], Numeric::Float).unwrap());
     let image =
         Image { address: 0, kind: ImageKind::D1, texels, extent: [1; 3], levels: 1, samples: 1 };
-    for gpu in GPUS {
-        let descriptor = image.descriptor(gpu.parse::<Gpu>().unwrap().generation());
-        let fill = (4..).zip(descriptor).map(|(at, dword)| format!("s_mov_b32 s{at}, {dword}\n"));
-        let pair = if gpu == "gfx1030" { "dwordx2" } else { "b64" };
-        let code = format!(
-            "{} s_lshr_b64 s[2:3], s[0:1], 8
-            s_or_b64 s[4:5], s[4:5], s[2:3]
-            v_mov_b32 v0, 0
-            v_mov_b32 v2, 0x40003c00
-            v_mov_b32 v3, 0xc4004200
-            image_store v[2:3], v0, s[4:11] dmask:0xf dim:SQ_RSRC_IMG_1D d16
-            image_load v[2:3], v0, s[4:11] dmask:0xe dim:SQ_RSRC_IMG_1D d16
-            global_store_{pair} v0, v[2:3], s[0:1] offset:16",
-            fill.collect::<String>()
-        );
-        let output = Program { gpu, ..Program::new(&code, 32) }.run(&[], [1; 3], 6).unwrap();
-        assert_eq!(output[..4], [1.0, 2.0, 3.0, -4.0].map(f32::to_bits));
-        assert_eq!([output[4], output[5] & 0xffff], [0x4200_4000, 0xc400]);
+    let descriptor = image.descriptor(gpu.parse::<Gpu>().unwrap().generation());
+    let fill = (4..).zip(descriptor).map(|(at, dword)| format!("s_mov_b32 s{at}, {dword}\n"));
+    let pair = if gpu == "gfx1030" { "dwordx2" } else { "b64" };
+    let code = format!(
+        "{} s_lshr_b64 s[2:3], s[0:1], 8
+        s_or_b64 s[4:5], s[4:5], s[2:3]
+        v_mov_b32 v0, 0
+        {code}
+        global_store_{pair} v0, v[2:3], s[0:1] offset:16",
+        fill.collect::<String>()
+    );
+    let output = Program { gpu, ..Program::new(&code, 32) }.run(&[], [1; 3], 6).unwrap();
+    (std::array::from_fn(|at| f32::from_bits(output[at])), [output[4], output[5]])
+}
+
+#[test]
+fn image_data_may_be_halves() {
+    let code = "v_mov_b32 v2, 0x40003c00
+        v_mov_b32 v3, 0xc4004200
+        image_store v[2:3], v0, s[4:11] dmask:0xf dim:SQ_RSRC_IMG_1D d16
+        image_load v[2:3], v0, s[4:11] dmask:0xe dim:SQ_RSRC_IMG_1D d16";
+    for (texel, [low, high]) in GPUS.map(|gpu| on_texel(gpu, code)) {
+        assert_eq!((texel, low, high & 0xffff), ([1.0, 2.0, 3.0, -4.0], 0x4200_4000, 0xc400));
     }
+}
+
+#[test]
+fn only_gfx12_repeats_the_first_component_of_a_short_store() {
+    let code = "v_mov_b32 v2, 2.0\n image_store v2, v0, s[4:11] dmask:0x1 dim:SQ_RSRC_IMG_1D";
+    let alone = [2.0, 0.0, 0.0, 0.0];
+    assert_eq!(GPUS.map(|gpu| on_texel(gpu, code).0), [alone, alone, [2.0; 4]]);
 }
