@@ -88,6 +88,12 @@ const CAPABILITIES: &[&str] = &[
     "Int64ImageEXT",
     "CooperativeMatrixKHR",
     "BFloat16CooperativeMatrixKHR",
+    "CooperativeMatrixReductionsNV",
+    "CooperativeMatrixConversionsNV",
+    "CooperativeMatrixPerElementOperationsNV",
+    "CooperativeMatrixTensorAddressingNV",
+    "CooperativeMatrixBlockLoadsNV",
+    "TensorAddressingNV",
     "ShaderSMBuiltinsNV",
     "BFloat16TypeKHR",
     "BFloat16DotProductKHR",
@@ -145,7 +151,9 @@ const EXTENSIONS: &[&str] = &[
     "SPV_KHR_workgroup_memory_explicit_layout",
     "SPV_NV_shader_sm_builtins",
     "SPV_NV_compute_shader_derivatives",
+    "SPV_NV_cooperative_matrix2",
     "SPV_NV_raw_access_chains",
+    "SPV_NV_tensor_addressing",
 ];
 
 /// The names of the SPIR-V capabilities that at least one target implements.

@@ -128,6 +128,9 @@ impl Target {
         if unit.reflection.uses_multiprocessors && !matches!(self, Self::Nvptx(_)) {
             return Err(Error::unsupported("the capability ShaderSMBuiltinsNV on this target"));
         }
+        if unit.has_tiles && !matches!(self, Self::Nvptx(_) | Self::Cpu(_)) {
+            return Err(Error::unsupported("SPV_NV_cooperative_matrix2 on this target"));
+        }
         Ok(match self {
             Self::Amdgpu(settings) => Box::new(amdgpu::Plan::new(unit, settings, shader, layout)?),
             Self::Nvptx(settings) => Box::new(nvptx::Nvptx::new(unit, settings)?),

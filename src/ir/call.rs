@@ -115,6 +115,8 @@ calls! {
     MatrixProduct = "matrix.product" (MatrixOperands) -> Data, Convergent, ByInvocation;
     MatrixConvert = "matrix.convert" (MatrixOperands) -> Data, Convergent, ByInvocation;
     MatrixRoutine = "matrix.routine" (MatrixOperands) -> Void, Synchronizes, WithOperands;
+    TilesDeal = "tiles.deal" (MatrixOperands) -> Data, Convergent, ByInvocation;
+    TilesProduct = "tiles.product" (MatrixOperands) -> Data, Convergent, ByInvocation;
     MatrixLength = "matrix.length" (MatrixOperands) -> I32, Speculatable, WithOperands;
 
     Ballot = "ballot" (I1) -> I64, Convergent, BySubgroup;

@@ -110,6 +110,17 @@ impl<'c> Value<'c> {
         Function::nullable(llvm!(LLVMIsAFunction(called)))
     }
 
+    /// The text that a call of inline assembly runs.
+    pub fn assembly_text(self) -> Option<&'c str> {
+        let called = self.is(Opcode::Call).then(|| self.operand(self.operand_count() - 1))?;
+        // SAFETY: the value is live, and its text is read only if it is assembly, which never changes.
+        let bytes = unsafe {
+            let assembly = Self::nullable(partial::LLVMIsAInlineAsm(called.0))?;
+            super::text::borrowed(|length| partial::LLVMGetInlineAsmAsmString(assembly.0, length))
+        };
+        std::str::from_utf8(bytes).ok()
+    }
+
     /// Sets the convention of a call, which has to be its callee's.
     pub fn set_calling_convention(self, convention: u32) {
         llvm!(LLVMSetInstructionCallConv(self.0, convention) if self.is(Opcode::Call));

@@ -4,7 +4,7 @@
 //! back end, so only the calls here know rows and columns.
 
 use super::footprint::Touch;
-use super::{Builder, Call, Footprint, Function, Handle, Region, Type, Value};
+use super::{Builder, Call, Footprint, Function, Handle, Region, Tiled, TiledProduct, Type, Value};
 
 /// The operand of a product that a matrix can be.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -197,6 +197,8 @@ pub(super) fn is_complete(instruction: Value<'_>) -> bool {
         (Some(Call::MatrixLength), &[shape, _]) => MatrixShape::from_code(shape).is_some(),
         (Some(Call::MatrixRoutine), operands) => operands.len() == 5,
         (Some(Call::MatrixConvert), _) => MatrixConversion::of(instruction).is_some(),
+        (Some(Call::TilesDeal), _) => Tiled::dealt_by(instruction).is_some(),
+        (Some(Call::TilesProduct), _) => TiledProduct::of(instruction).is_some(),
         _ => MatrixAccess::of(instruction).is_some() || MatrixProduct::of(instruction).is_some(),
     }
 }

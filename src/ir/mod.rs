@@ -32,6 +32,7 @@ mod program;
 mod rules;
 mod sharing;
 mod signature;
+mod spread;
 mod text;
 mod trips;
 mod types;
@@ -59,6 +60,9 @@ pub use module::{Metadata, Module};
 pub use opcode::{AtomicOp, FastMath, FloatPredicate, IntPredicate, Opcode, Ordering, Space};
 pub use program::Program;
 pub use sharing::share_calls;
+pub use spread::{
+    Pattern, Spread, TILE, TILE_LANES, Tiled, TiledProduct, WHOLE_SUBGROUP, common_divisor,
+};
 pub use trips::{KEEP_ROLLED, UNROLL};
 pub use types::{MOST_COMPONENTS, Type};
 pub use uniformity::{Divergence, Uniformity};

@@ -166,6 +166,15 @@ impl<'c> Module<'c> {
         Value::wrap(global).set_alignment(alignment)
     }
 
+    /// Adds a variable of unknown size that something else defines.
+    pub fn declare_global(self, name: &CStr, space: Space, alignment: u32) -> Value<'c> {
+        let ty = self.i8().array_of(0);
+        // SAFETY: the name ends in NUL, and the type has a size.
+        let global =
+            unsafe { partial::LLVMAddGlobalInAddressSpace(self.0, ty.0, name.as_ptr(), space.0) };
+        Value::wrap(global).set_alignment(alignment)
+    }
+
     /// Adds an internal constant.
     pub fn add_constant(
         self,

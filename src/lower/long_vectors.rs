@@ -10,7 +10,11 @@ use crate::model::Unit;
 /// A shader with cooperative matrices is left to the back end, which lays those out first.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let mut instructions = function.blocks().into_iter().flat_map(|block| block.instructions());
-    if !function.has_matrices()
+    if unit.has_tiles {
+        // A variable that is loaded again in each round leaves phis, which would hide from the back
+        // end that a matrix is only a factor.
+        unit.follow_up = Some("function(adce)");
+    } else if !function.has_matrices()
         && instructions.any(|instruction| instruction.ty().lanes() > MOST_COMPONENTS)
     {
         unit.follow_up = Some("function(scalarizer,instsimplify,dce)");

@@ -28,6 +28,9 @@ pub struct Launch {
     pub workgroups: Option<[u32; 3]>,
     /// The resources that the code may write.
     pub written: Vec<u32>,
+    /// The workgroup memory that the code needs beyond what it declares, for
+    /// `SPV_NV_cooperative_matrix2`. CUDA calls it dynamic shared memory.
+    pub added_workgroup_bytes: u32,
 }
 
 /// Where a launch stands in its grid, and among other launches.

@@ -13,6 +13,8 @@ pub struct Unit<'a> {
     pub remarks: Vec<String>,
     /// Whether some invocations store and return while the others go on to a barrier.
     pub returns_before_barrier: bool,
+    /// Whether it has [tiled matrices](crate::ir::Spread).
+    pub has_tiles: bool,
     /// LLVM's passes that end the current pass, in the syntax of `opt -passes=`. They may free any
     /// value, so they run once the pass has returned.
     pub follow_up: Option<&'static str>,

@@ -22,9 +22,16 @@ pub struct Runner<'a> {
 impl<'a> Runner<'a> {
     pub fn new(program: Program, options: &'a Options) -> Self {
         let (reflection, statistics, remarks) = Default::default();
-        let (returns_before_barrier, follow_up) = (false, None);
-        let unit =
-            Unit { options, reflection, statistics, remarks, returns_before_barrier, follow_up };
+        let (returns_before_barrier, has_tiles, follow_up) = (false, false, None);
+        let unit = Unit {
+            options,
+            reflection,
+            statistics,
+            remarks,
+            returns_before_barrier,
+            has_tiles,
+            follow_up,
+        };
         Self { unit, program, machine: None, timings: Vec::new(), dumps: Vec::new() }
     }
 

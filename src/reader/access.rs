@@ -188,7 +188,7 @@ impl<'a> Translator<'a> {
         if ty.is_bool() {
             return Ok(b.is_nonzero(self.read_value(pointer, b.i32())?));
         }
-        if ty.lanes() > MOST_COMPONENTS {
+        if is_split(pointer, ty) {
             let mut lanes = Vec::new();
             for (piece, range) in pieces(pointer, ty) {
                 let ty = if range.len() == 1 {
@@ -217,7 +217,7 @@ impl<'a> Translator<'a> {
         let b = self.b;
         let value = if value.ty().is_bool() { b.zext(value, b.i32()) } else { value };
         ensure!(!matches!(pointer.base, Base::Table(_)), "a constant cannot be written");
-        if value.ty().lanes() > MOST_COMPONENTS {
+        if is_split(pointer, value.ty()) {
             let lanes = b.lanes(value);
             return pieces(pointer, value.ty())
                 .try_for_each(|(piece, range)| self.write_value(&piece, b.vector(&lanes[range])));
@@ -242,6 +242,12 @@ impl<'a> Translator<'a> {
 fn is_one_access<'a>(pointer: &Pointer<'a>, ty: Type<'a>) -> bool {
     let is_checked_apart = pointer.guard.is_some_and(|guard| guard.per_component);
     !ty.is_vector() || (pointer.is_contiguous() && !ty.scalar().is_bool() && !is_checked_apart)
+}
+
+/// A tiled matrix stays whole in a variable, so that a product can see where its factors come from.
+fn is_split<'a>(pointer: &Pointer<'a>, ty: Type<'a>) -> bool {
+    let is_tiled = pointer.pointee.spread().is_some() && matches!(pointer.base, Base::Private(_));
+    ty.lanes() > MOST_COMPONENTS && !is_tiled
 }
 
 /// The short vectors that a long one is moved as: where each lies, and which components it has.

@@ -4,19 +4,18 @@
 //! compute with it and take it apart. Only what knows rows and columns is here.
 
 use super::access::Location;
-use super::pointer::Base;
+use super::pointer::{Base, Pointer};
 use super::small_float::SmallFloat;
 use super::{Data, Flags, Id, Instruction, Kind, Translator, Ty};
 use crate::error::{ensure, invalid};
 use crate::ir::{
     Call, Encoding, Fragment, Handle, MatrixAccess, MatrixConversion, MatrixProduct, MatrixRole,
-    MatrixShape, Opcode, Type, Value,
+    MatrixShape, Opcode, Spread, TiledProduct, Type, Value,
 };
 use crate::model::width_index;
 use crate::{Error, Result};
 use spirv::{
     CooperativeMatrixLayout, CooperativeMatrixOperands, CooperativeMatrixUse, FPRoundingMode, Op,
-    Scope,
 };
 use std::ops::RangeInclusive;
 
@@ -27,13 +26,10 @@ const LENGTHS: RangeInclusive<u32> = 2..=256;
 const LEAST_UNKNOWN_SUBGROUP_SIZE: u32 = 8;
 
 impl<'a> Translator<'a> {
-    pub(super) fn cooperative_type(&self, inst: Instruction<'a>) -> Result<Kind<'a>> {
+    pub(super) fn cooperative_type(&mut self, inst: Instruction<'a>) -> Result<Kind<'a>> {
         let (component, scope) = (self.ty(inst.word(0)?)?, self.scope(inst.word(1)?)?);
         let is_number = matches!(component.kind, Kind::Scalar { .. }) && component.size != 0;
         ensure!(is_number && !component.numeric()?.is_bool(), "a component is no number");
-        if scope != Scope::Subgroup {
-            return Err(Error::unsupported(format!("a cooperative matrix of {scope:?} scope")));
-        }
         let (rows, columns) =
             (self.constant_u32(inst.word(2)?)?, self.constant_u32(inst.word(3)?)?);
         let role = match CooperativeMatrixUse::from_u32(self.constant_u32(inst.word(4)?)?) {
@@ -42,14 +38,6 @@ impl<'a> Translator<'a> {
             Some(CooperativeMatrixUse::MatrixAccumulatorKHR) => MatrixRole::Accumulator,
             _ => return Err(invalid!("the matrix has no known use")),
         };
-        let sharers = self.factor_lanes.filter(|_| role != MatrixRole::Accumulator);
-        let lanes = sharers.or(self.subgroup_size).unwrap_or(LEAST_UNKNOWN_SUBGROUP_SIZE);
-        let components = rows.saturating_mul(columns);
-        if !components.is_power_of_two() || !LENGTHS.contains(&(components / lanes)) {
-            let what =
-                format!("a cooperative matrix of {rows} by {columns} in {lanes} invocations");
-            return Err(Error::unsupported(what));
-        }
         let encoding = match component.small_float() {
             Some(SmallFloat::BFloat16) => Encoding::BFloat16,
             Some(SmallFloat::E4M3) => Encoding::E4M3,
@@ -58,7 +46,16 @@ impl<'a> Translator<'a> {
             None => Encoding::Plain,
         };
         let shape = MatrixShape { rows, columns, role, encoding };
-        Ok(Kind::Cooperative(component, components / lanes, shape))
+        if let Some(spread) = self.spread_for(scope, shape)? {
+            return Ok(Kind::Cooperative(component, spread.count(), Some(spread), shape));
+        }
+        let sharers = self.factor_lanes.filter(|_| role != MatrixRole::Accumulator);
+        let lanes = sharers.or(self.subgroup_size).unwrap_or(LEAST_UNKNOWN_SUBGROUP_SIZE);
+        let components = rows.saturating_mul(columns);
+        if !components.is_power_of_two() || !LENGTHS.contains(&(components / lanes)) {
+            return Err(refuse_size(shape, lanes));
+        }
+        Ok(Kind::Cooperative(component, components / lanes, None, shape))
     }
 
     /// Comes before the other families, to which it leaves what is done component by component.
@@ -70,10 +67,14 @@ impl<'a> Translator<'a> {
         let value = match (inst.op, ty.kind) {
             (Op::CooperativeMatrixLengthKHR, _) => self.length(self.ty(inst.word(0)?)?)?,
             (Op::CooperativeMatrixLoadKHR, _) => {
-                self.access_matrix(ty, inst.word(0)?, inst.skip(1))?.build(self.b, ty.numeric()?)
+                let loaded = self.access_matrix(ty, inst.word(0)?, inst.skip(1), None)?;
+                return Ok(loaded.map(Data::Value));
             }
             (Op::CooperativeMatrixMulAddKHR, _) => self.multiply_matrices(inst, ty)?,
             (Op::MatrixTimesScalar, Kind::Cooperative(..)) => self.scale_matrix(inst, ty)?,
+            (op, Kind::Cooperative(.., Some(_), _)) if is_conversion(op) => {
+                self.convert_tiled(inst, ty)?
+            }
             (op, Kind::Cooperative(.., shape)) if is_conversion(op) => {
                 let source = shape_of(self.operand(inst.word(0)?)?.ty)?;
                 if (MatrixShape { encoding: shape.encoding, ..source }) != shape {
@@ -90,8 +91,7 @@ impl<'a> Translator<'a> {
 
     pub(super) fn store_matrix(&mut self, inst: Instruction<'a>) -> Result<()> {
         let matrix = self.operand(inst.word(1)?)?;
-        let access = self.access_matrix(matrix.ty, inst.word(0)?, inst.skip(2))?;
-        MatrixAccess { value: Some(matrix.value()?), ..access }.build(self.b, self.b.void());
+        self.access_matrix(matrix.ty, inst.word(0)?, inst.skip(2), Some(matrix.value()?))?;
         Ok(())
     }
 
@@ -132,29 +132,43 @@ impl<'a> Translator<'a> {
         Ok(self.flush(conversion.build(self.b, result)))
     }
 
-    /// `rest` has the layout, and may have the stride and memory operands.
+    /// The pointer that a matrix is loaded or stored through. `rest` starts with memory operands.
+    pub(super) fn matrix_pointer(
+        &mut self,
+        ty: Ty<'a>,
+        id: Id,
+        rest: Instruction<'a>,
+    ) -> Result<Pointer<'a>> {
+        self.charge(ty.part_count().into())?;
+        let pointer = self.with_memory_operands(self.pointer_to(id, ty.part(0)?)?, rest)?;
+        let is_shared =
+            matches!(pointer.base, Base::Descriptor(_) | Base::Workgroup(_) | Base::Address(_));
+        ensure!(is_shared, "a matrix can lie only in a buffer or in workgroup memory");
+        Ok(pointer)
+    }
+
+    /// Stores `value`, or loads. `rest` has the layout, and may have the stride and memory operands.
     fn access_matrix(
         &mut self,
         ty: Ty<'a>,
         pointer: Id,
         rest: Instruction<'a>,
-    ) -> Result<MatrixAccess<'a>> {
+        value: Option<Value<'a>>,
+    ) -> Result<Option<Value<'a>>> {
         let (b, shape, component) = (self.b, shape_of(ty)?, ty.part(0)?);
-        self.charge(ty.part_count().into())?;
         let layout = self.constant_u32(rest.word(0)?)?;
         let is_column_major = match CooperativeMatrixLayout::from_u32(layout) {
             Some(CooperativeMatrixLayout::RowMajorKHR) => false,
             Some(CooperativeMatrixLayout::ColumnMajorKHR) => true,
             _ => return Err(Error::unsupported(format!("the matrix layout {layout}"))),
         };
-        let pointer =
-            self.with_memory_operands(self.pointer_to(pointer, component)?, rest.skip(2))?;
-        let is_shared =
-            matches!(pointer.base, Base::Descriptor(_) | Base::Workgroup(_) | Base::Address(_));
-        ensure!(is_shared, "a matrix can lie only in a buffer or in workgroup memory");
+        let pointer = self.matrix_pointer(ty, pointer, rest.skip(2))?;
         let elements = rest.word(1).map_or(Ok(b.u32(0)), |stride| self.int32(stride))?;
         let stride =
             b.with_constant(Opcode::Mul, elements, pointer.pointee.without_arrays().size.into());
+        if ty.spread().is_some() {
+            return self.transfer_tiled(ty, (pointer, stride, is_column_major), value);
+        }
         let (buffer, position) = match self.place(&pointer, component.numeric()?) {
             Location::Buffer([resource, element, offset, _]) => {
                 (Some(Handle { resource, element }), offset)
@@ -162,15 +176,10 @@ impl<'a> Translator<'a> {
             Location::Memory(position, _) | Location::PushConstants(position) => (None, position),
         };
         let is_coherent = pointer.coherent;
-        Ok(MatrixAccess {
-            shape,
-            buffer,
-            position,
-            stride,
-            is_column_major,
-            is_coherent,
-            value: None,
-        })
+        let access =
+            MatrixAccess { shape, buffer, position, stride, is_column_major, is_coherent, value };
+        let result = access.build(b, if value.is_some() { b.void() } else { ty.numeric()? });
+        Ok(value.is_none().then_some(result))
     }
 
     fn scale_matrix(&self, inst: Instruction<'a>, ty: Ty<'a>) -> Result<Value<'a>> {
@@ -207,11 +216,21 @@ impl<'a> Translator<'a> {
             return Err(Error::unsupported("a product of matrices with these component types"));
         }
         self.charge(u64::from(ty.part_count() * a.shape.columns).isqrt())?;
+        let spread = |index| Ok::<_, Error>(self.operand(inst.word(index)?)?.ty.spread());
+        let spreads = [spread(0)?, spread(1)?, spread(2)?];
+        let scope = |spread: Option<Spread>| spread.map(|it| it.subgroups);
+        ensure!(spreads.map(scope) == [scope(ty.spread()); 3], "the scopes differ");
+        let build = |operands: MatrixProduct<'a>| match spreads {
+            [Some(a), Some(b), Some(c)] => {
+                TiledProduct { operands, spreads: [a, b, c] }.build(self.b)
+            }
+            _ => operands.build(self.b),
+        };
         let product = MatrixProduct { a, b, c };
         if floats[0] {
-            self.sum_floats(inst, product, ty)
+            self.sum_floats(inst, product, ty, build)
         } else {
-            self.sum_integers(product, flags, result)
+            self.sum_integers(product, flags, result, build)
         }
     }
 
@@ -221,12 +240,13 @@ impl<'a> Translator<'a> {
         inst: Instruction<'a>,
         mut product: MatrixProduct<'a>,
         ty: Ty<'a>,
+        build: impl Fn(MatrixProduct<'a>) -> Value<'a>,
     ) -> Result<Value<'a>> {
         let (b, result) = (self.b, ty.numeric()?);
         if result.bits() > product.c.value.ty().bits() {
             product.c.value = b.resize_float(product.c.value, result);
         }
-        let sum = product.build(b);
+        let sum = build(product);
         if sum.ty() == result { Ok(sum) } else { self.convert_to_float(inst, sum, ty) }
     }
 
@@ -235,13 +255,14 @@ impl<'a> Translator<'a> {
         mut product: MatrixProduct<'a>,
         flags: CooperativeMatrixOperands,
         result: Type<'a>,
+        build: impl Fn(MatrixProduct<'a>) -> Value<'a>,
     ) -> Result<Value<'a>> {
         let (b, Fragment { shape, value }) = (self.b, product.c);
         let is_signed = shape.encoding == Encoding::Signed;
         let addend = b.resize(value, result, is_signed);
         if !flags.contains(CooperativeMatrixOperands::SATURATING_ACCUMULATION_KHR) {
             product.c.value = addend;
-            return Ok(product.build(b));
+            return Ok(build(product));
         }
         let to_signed =
             flags.contains(CooperativeMatrixOperands::MATRIX_RESULT_SIGNED_COMPONENTS_KHR);
@@ -250,7 +271,7 @@ impl<'a> Translator<'a> {
         }
         // Only the last addition saturates. A product that overflows by itself is undefined.
         product.c.value = result.zero();
-        Ok(b.math(if is_signed { "sadd.sat" } else { "uadd.sat" }, &[product.build(b), addend]))
+        Ok(b.math(if is_signed { "sadd.sat" } else { "uadd.sat" }, &[build(product), addend]))
     }
 
     /// An operand of a product. Of the small floats, our own code generators get only factors of
@@ -276,7 +297,12 @@ impl<'a> Translator<'a> {
     }
 }
 
-fn shape_of(ty: Ty<'_>) -> Result<MatrixShape> {
+pub(super) fn refuse_size(MatrixShape { rows, columns, .. }: MatrixShape, holders: u32) -> Error {
+    let what = format!("a cooperative matrix of {rows} by {columns} in {holders} invocations");
+    Error::unsupported(what)
+}
+
+pub(super) fn shape_of(ty: Ty<'_>) -> Result<MatrixShape> {
     match ty.kind {
         Kind::Cooperative(.., shape) => Ok(shape),
         _ => Err(invalid!("the type %{} is not a cooperative matrix", ty.id)),

@@ -9,7 +9,7 @@ use super::pointer::{Base, Pointer};
 use super::{Data, Dominance, Id, Instruction, Kind, Operand, Translator, Ty, marks};
 use crate::Result;
 use crate::error::{ensure, invalid};
-use crate::ir::{Function, Space, Type, Value};
+use crate::ir::{Builder, Function, Space, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use spirv::Op;
@@ -22,6 +22,23 @@ struct Signature<'a> {
     function: Function<'a>,
     result: Ty<'a>,
     parameters: &'a [Ty<'a>],
+}
+
+/// A function that a matrix instruction calls for its components.
+#[derive(Clone, Copy)]
+pub struct Callback<'a>(Signature<'a>);
+
+impl<'a> Callback<'a> {
+    pub fn parameters(self) -> &'a [Ty<'a>] {
+        self.0.parameters
+    }
+
+    pub fn call(self, b: &Builder<'a>, arguments: &[Value<'a>]) -> Result<Value<'a>> {
+        let expected = self.0.function.parameters().into_iter().map(Value::ty);
+        let fits = expected.eq(arguments.iter().map(|argument| argument.ty()));
+        ensure!(fits, "the function's parameters do not fit the instruction");
+        Ok(b.call(self.0.function, arguments))
+    }
 }
 
 /// How the function that is being translated hands back its result.
@@ -162,14 +179,7 @@ impl<'a> Translator<'a> {
         self.charge(signature.parameters.len() as u64)?;
         let mut arguments = Vec::new();
         for (&id, &ty) in inst.rest(1).iter().zip(signature.parameters) {
-            let argument = self.operand(id)?.expect(ty)?;
-            if ty.is_aggregate() {
-                let copy = self.temporary(ty)?;
-                self.store(&copy, argument)?;
-                arguments.push(self.private_base(&copy));
-            } else {
-                arguments.extend(self.fields(argument)?);
-            }
+            arguments.extend(self.pass(self.operand(id)?.expect(ty)?)?);
         }
         let ty = signature.result;
         let memory = returns_through_memory(ty).then(|| self.temporary(ty)).transpose()?;
@@ -185,7 +195,28 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    fn private_base(&self, temporary: &Pointer<'a>) -> Value<'a> {
+    /// The arguments that stand for `operand`.
+    pub(super) fn pass(&mut self, operand: Operand<'a>) -> Result<Fields<Value<'a>>> {
+        if !operand.ty.is_aggregate() {
+            return self.fields(operand);
+        }
+        let copy = self.temporary(operand.ty)?;
+        self.store(&copy, operand)?;
+        Ok(smallvec![self.private_base(&copy)])
+    }
+
+    /// The function `id`, which a matrix instruction will call about so many times for a `result`.
+    pub(super) fn callback(&mut self, id: Id, calls: u32, result: Ty<'a>) -> Result<Callback<'a>> {
+        let signature = self.functions.signatures.get(&id).copied();
+        let signature = signature.ok_or_else(|| invalid!("%{id} is not a function"))?;
+        ensure!(signature.result.shape == result.shape, "the function does not give a component");
+        let usage = &self.usage.functions[&id];
+        ensure!(!usage.calls_back, "the function has a matrix instruction itself");
+        self.charge(usage.inlined_size.saturating_mul(calls.into()))?;
+        Ok(Callback(signature))
+    }
+
+    pub(super) fn private_base(&self, temporary: &Pointer<'a>) -> Value<'a> {
         self.pointer_fields(temporary)[0]
     }
 

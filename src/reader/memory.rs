@@ -27,6 +27,11 @@ impl Access {
     }
 }
 
+/// The operands that follow the memory operands at the start of `rest`.
+pub fn after_memory_operands(rest: Instruction<'_>) -> Result<Instruction<'_>> {
+    Ok(Access::parse(rest)?.1)
+}
+
 impl<'a> Translator<'a> {
     pub(super) fn memory_family(
         &mut self,

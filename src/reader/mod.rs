@@ -43,6 +43,7 @@ mod raw_chain;
 mod rounding;
 mod small_float;
 mod subgroup;
+mod tiled;
 mod types;
 mod usage;
 mod variable;
@@ -103,11 +104,15 @@ pub fn read(
         dominance: Dominance::new(),
         place: Dominance::ROOT,
         lines: unit.options.line_tables.then(|| lines::Lines::new(module, &index)).flatten(),
+        entry,
+        has_tiles: false,
+        matrix_invocations: None,
         copies: 1,
         work: 0,
     };
     translator.declarations(entry)?;
     translator.functions()?;
+    unit.has_tiles = translator.has_tiles;
     unit.reflection = std::mem::take(&mut translator.reflection);
     Ok(())
 }
@@ -141,6 +146,10 @@ struct Translator<'a> {
     dominance: Dominance,
     /// The place of the block that is being translated.
     place: usize,
+    entry: Id,
+    has_tiles: bool,
+    /// The workgroup's size, as the matrices of that scope took it to be.
+    matrix_invocations: Option<u32>,
     /// How many times inlining will copy the function that is being translated.
     copies: u64,
     /// The operations that aggregates have expanded to.
@@ -194,6 +203,7 @@ impl<'a> Translator<'a> {
             Op::Undef if !self.ty(inst.result_type)?.is_sized => Ok(()),
             Op::Store => self.store_instruction(inst),
             Op::CooperativeMatrixStoreKHR => self.store_matrix(inst),
+            Op::CooperativeMatrixStoreTensorNV => self.store_tensor(inst),
             Op::CopyMemory => self.copy_memory(inst),
             Op::CopyMemorySized => self.copy_bytes(inst),
             Op::AtomicStore => self.atomic_store(inst),
@@ -227,6 +237,7 @@ impl<'a> Translator<'a> {
             Self::subgroup_family,
             Self::image_family,
             Self::derivative_family,
+            Self::tiled_family,
         ];
         let ty = self.ty(inst.result_type)?;
         ensure!(ty.is_sized, "the result type has no size");

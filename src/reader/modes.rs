@@ -53,18 +53,41 @@ impl<'a> Translator<'a> {
         })
     }
 
+    /// The workgroup's size, from what has been declared so far.
+    fn workgroup_size(&mut self) -> Result<[u32; 3]> {
+        let mut declared = None;
+        self.each_mode(self.entry, |this, mode, inst| {
+            let constant = |index| this.constant_u32(inst.word(index)?);
+            declared = match mode {
+                ExecutionMode::LocalSize => Some([inst.word(0)?, inst.word(1)?, inst.word(2)?]),
+                ExecutionMode::LocalSizeId => Some([constant(0)?, constant(1)?, constant(2)?]),
+                _ => declared,
+            };
+            Ok(())
+        })?;
+        let from_constant = Some(self.reflection.workgroup_size).filter(|&size| size != [0; 3]);
+        let size = self.options.workgroup_size.or(from_constant).or(declared);
+        // Vulkan requires a size, but SPIR-V does not, and amdllpc takes one invocation.
+        let size = size.unwrap_or([1; 3]);
+        ensure!(!size.contains(&0), "the workgroup size is zero");
+        limits::INVOCATIONS.check(size.iter().map(|&axis| u128::from(axis)).product::<u128>())?;
+        Ok(size)
+    }
+
+    /// The invocations that share a matrix of workgroup scope, whose type comes after the size.
+    pub(super) fn declared_invocations(&mut self) -> Result<u32> {
+        let invocations = match self.matrix_invocations {
+            Some(known) => known,
+            None => self.workgroup_size()?.iter().product(),
+        };
+        Ok(*self.matrix_invocations.insert(invocations))
+    }
+
     /// Reads the modes that may name constants.
     pub(super) fn modes_with_ids(&mut self, entry: Id) -> Result<()> {
-        let mut declared = None;
         self.each_mode(entry, |this, mode, inst| {
             let constant = |index| this.constant_u32(inst.word(index)?);
             match mode {
-                ExecutionMode::LocalSize => {
-                    declared = Some([inst.word(0)?, inst.word(1)?, inst.word(2)?])
-                }
-                ExecutionMode::LocalSizeId => {
-                    declared = Some([constant(0)?, constant(1)?, constant(2)?])
-                }
                 ExecutionMode::DerivativeGroupLinearKHR => this.quads = Some(QuadLayout::Rows),
                 ExecutionMode::DerivativeGroupQuadsKHR => this.quads = Some(QuadLayout::Squares),
                 ExecutionMode::FPFastMathDefault
@@ -77,12 +100,10 @@ impl<'a> Translator<'a> {
             }
             Ok(())
         })?;
-        let from_constant = Some(self.reflection.workgroup_size).filter(|&size| size != [0; 3]);
-        let size = self.options.workgroup_size.or(from_constant).or(declared);
-        // Vulkan requires a size, but SPIR-V does not, and amdllpc takes one invocation.
-        let size = size.unwrap_or([1; 3]);
-        ensure!(!size.contains(&0), "the workgroup size is zero");
-        limits::INVOCATIONS.check(size.iter().map(|&axis| u128::from(axis)).product::<u128>())?;
+        let size = self.workgroup_size()?;
+        let is_as_assumed =
+            self.matrix_invocations.is_none_or(|it| it == size.iter().product::<u32>());
+        ensure!(is_as_assumed || !self.has_tiles, "a matrix type comes before the workgroup size");
         let fits_squares = size[0].is_multiple_of(2) && size[1].is_multiple_of(2);
         ensure!(
             self.quads != Some(QuadLayout::Squares) || fits_squares,

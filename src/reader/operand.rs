@@ -29,7 +29,8 @@ pub enum Data<'a> {
     /// The null value of anything but a scalar or a vector.
     Null,
     Pointer(&'a Pointer<'a>),
-    /// The resource and element of an image or a sampler, or of both in that order.
+    /// The resource and element of an image or a sampler, or of both in that order. Also the
+    /// fields of a tensor layout or view.
     Handles(&'a [Value<'a>]),
     /// A pointer to a texel, as the instruction that made it.
     Texel(&'a Instruction<'a>),
@@ -178,6 +179,7 @@ impl<'a> Translator<'a> {
         match kind {
             Kind::Image(_) | Kind::Sampler => smallvec![word; 2],
             Kind::SampledImage(_) => smallvec![word; 4],
+            Kind::Tensor(tensor) => smallvec![word; tensor.fields()],
             Kind::Pointer(PhysicalStorageBuffer, _) => smallvec![self.b.i64()],
             Kind::Pointer(Function | Private | Input, _) => {
                 smallvec![self.b.pointer(Space::PRIVATE), word]

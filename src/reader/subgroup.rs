@@ -37,6 +37,8 @@ pub fn is_subgroup_operation(op: Op) -> bool {
         || matches!(op, Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR)
         || (Op::CooperativeMatrixLoadKHR as u32..=Op::CooperativeMatrixLengthKHR as u32)
             .contains(&(op as u32))
+        || (Op::CooperativeMatrixReduceNV as u32..=Op::CooperativeMatrixPerElementOpNV as u32)
+            .contains(&(op as u32))
 }
 
 type Getter<'a> = fn(&Translator<'a>, Id) -> Result<Value<'a>>;

@@ -5,9 +5,10 @@
 
 use super::decorations::Decorations;
 use super::small_float::SmallFloat;
+use super::tiled::tensor::TensorType;
 use super::{Flags, Id, Instruction, Translator};
 use crate::error::{ensure, invalid};
-use crate::ir::{MOST_COMPONENTS, MatrixShape, Type};
+use crate::ir::{MOST_COMPONENTS, MatrixShape, Spread, Type};
 use crate::{Error, Result, limits};
 use rustc_hash::FxHashMap;
 use spirv::{Dim, ImageFormat, Op, StorageClass};
@@ -30,7 +31,9 @@ pub enum Kind<'a> {
     Vector(Ty<'a>, u32),
     Matrix(Ty<'a>, u32),
     /// A cooperative matrix, with the number of components that one invocation holds.
-    Cooperative(Ty<'a>, u32, MatrixShape),
+    Cooperative(Ty<'a>, u32, Option<Spread>, MatrixShape),
+    /// A tensor layout or view.
+    Tensor(TensorType),
     Array(Ty<'a>, u32),
     RuntimeArray(Ty<'a>),
     Struct(&'a [Member<'a>]),
@@ -120,6 +123,11 @@ impl<'a> TypeInfo<'a> {
         matches!(self.kind, Kind::Vector(_, count) if count > MOST_COMPONENTS)
     }
 
+    /// That of a tiled matrix.
+    pub fn spread(&self) -> Option<Spread> {
+        if let Kind::Cooperative(_, _, spread, _) = self.kind { spread } else { None }
+    }
+
     pub fn is_aggregate(&self) -> bool {
         matches!(self.kind, Kind::Matrix(..) | Kind::Array(..) | Kind::Struct(_))
     }
@@ -136,7 +144,7 @@ impl<'a> TypeInfo<'a> {
     pub fn part_count(&self) -> u32 {
         match self.kind {
             Kind::Vector(_, count) | Kind::Matrix(_, count) | Kind::Array(_, count) => count,
-            Kind::Cooperative(_, count, _) => count,
+            Kind::Cooperative(_, count, ..) => count,
             Kind::Struct(members) => members.len() as u32,
             _ => 0,
         }
@@ -286,8 +294,9 @@ impl<'a> Types<'a> {
         key.extend(ty.encoding.map(|encoding| encoding as usize));
         match ty.kind {
             Kind::Struct(members) => key.extend(members.iter().map(|member| member.ty.shape)),
-            Kind::Cooperative(component, _, shape) => {
-                key.extend([component.shape, shape.code() as usize])
+            Kind::Cooperative(component, _, spread, shape) => {
+                let spread = spread.map_or(0, Spread::code);
+                key.extend([component.shape, shape.code() as usize, spread as usize])
             }
             Kind::Pointer(class, _) => key.push(class as usize),
             _ => key.extend(ty.element().map(|element| element.shape)),
@@ -344,7 +353,7 @@ impl<'a> Translator<'a> {
         let llvm = match kind {
             Kind::Scalar { .. } => Some(self.scalar_type(inst)?),
             Kind::Vector(component, 1) => component.llvm,
-            Kind::Vector(component, count) | Kind::Cooperative(component, count, _) => {
+            Kind::Vector(component, count) | Kind::Cooperative(component, count, ..) => {
                 Some(component.numeric()?.vector(count))
             }
             _ => None,
@@ -421,6 +430,7 @@ impl<'a> Translator<'a> {
                 Kind::Matrix(inner()?, count)
             }
             Op::TypeCooperativeMatrixKHR => self.cooperative_type(inst)?,
+            Op::TypeTensorLayoutNV | Op::TypeTensorViewNV => self.tensor_type(inst)?,
             Op::TypeArray => {
                 let length = self.constant_u32(inst.word(1)?)?;
                 Kind::Array(inner()?, length)

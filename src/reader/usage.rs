@@ -19,6 +19,10 @@ pub struct FunctionUsage {
     pub copies: u64,
     callees: Vec<Id>,
     instructions: u64,
+    /// The instructions with those of all that it calls.
+    pub inlined_size: u64,
+    /// Whether it, or any that it calls, has a matrix instruction call a function.
+    pub calls_back: bool,
 }
 
 /// The values that a variable is given.
@@ -39,6 +43,8 @@ pub struct Usage {
     pub has_subgroup_operations: bool,
     /// Whether a barrier or an atomic orders other accesses to buffers.
     pub orders_buffers: bool,
+    /// Whether a tensor view may leave out a part of a matrix.
+    pub clips_tensors: bool,
     /// The variable that each access chain starts from.
     roots: FxHashMap<Id, Id>,
     writes: FxHashMap<Id, Writes>,
@@ -81,7 +87,8 @@ impl Usage {
         let mut function = FunctionUsage::default();
         for inst in index.instructions(index.body(id)?) {
             self.scan(index, inst, &mut function);
-            if let (Op::FunctionCall, &[callee, ..]) = (inst.op, inst.operands) {
+            if let Some(callee) = callee(index, inst) {
+                function.calls_back |= inst.op != Op::FunctionCall;
                 function.callees.push(callee);
                 if self.functions.contains_key(&callee) {
                     continue;
@@ -94,6 +101,11 @@ impl Usage {
             }
         }
         callers.pop();
+        function.inlined_size = function.instructions;
+        for callee in function.callees.iter().map(|id| &self.functions[id]) {
+            function.inlined_size = function.inlined_size.saturating_add(callee.inlined_size);
+            function.calls_back |= callee.calls_back;
+        }
         self.variables.extend(&function.variables);
         self.functions.insert(id, function);
         self.order.push(id);
@@ -113,6 +125,7 @@ impl Usage {
         function.instructions += u64::from(!matches!(inst.op, Op::Line | Op::NoLine | Op::Nop));
         self.has_subgroup_operations |= super::subgroup::is_subgroup_operation(inst.op)
             || super::derivative::takes_derivatives(inst.op);
+        self.clips_tensors |= inst.op == Op::TensorViewSetClipNV;
         self.scan_ordering(index, inst);
         match (inst.op, inst.operands) {
             (Op::Load, _) => {}
@@ -177,6 +190,19 @@ impl Usage {
     }
 }
 
+/// The function that `inst` calls, once or for each component of a matrix.
+fn callee(index: &Index<'_>, inst: Instruction<'_>) -> Option<Id> {
+    match (inst.op, inst.operands) {
+        (Op::FunctionCall, &[callee, ..])
+        | (Op::CooperativeMatrixPerElementOpNV, &[_, callee, ..])
+        | (Op::CooperativeMatrixReduceNV, &[_, _, callee]) => Some(callee),
+        (Op::CooperativeMatrixLoadTensorNV, &[.., last]) => {
+            index.definition(last).is_ok_and(|it| it.op == Op::Function).then_some(last)
+        }
+        _ => None,
+    }
+}
+
 /// The operands of `inst` that may be pointers. All of them are ids.
 fn pointer_operands<'a>(index: &Index<'_>, inst: Instruction<'a>) -> &'a [Id] {
     let first = |count: usize| &inst.operands[..count.min(inst.operands.len())];
@@ -187,6 +213,8 @@ fn pointer_operands<'a>(index: &Index<'_>, inst: Instruction<'a>) -> &'a [Id] {
         Op::Store | Op::CopyMemory | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => first(2),
         Op::Bitcast | Op::RawAccessChainNV => first(1),
         Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR => first(1),
+        Op::CooperativeMatrixLoadTensorNV | Op::CooperativeMatrixStoreTensorNV => first(1),
+        Op::CooperativeMatrixPerElementOpNV => inst.rest(2),
         Op::CopyMemorySized => first(2),
         Op::UntypedAccessChainKHR
         | Op::UntypedInBoundsAccessChainKHR

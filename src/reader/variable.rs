@@ -134,7 +134,12 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    fn workgroup_memory(&mut self, size: u32, alignment: u32, zeroed: bool) -> Result<Value<'a>> {
+    pub(super) fn workgroup_memory(
+        &mut self,
+        size: u32,
+        alignment: u32,
+        zeroed: bool,
+    ) -> Result<Value<'a>> {
         self.variables.workgroup_bytes += u64::from(size);
         limits::WORKGROUP_BYTES.check(self.variables.workgroup_bytes)?;
         let size = size.next_multiple_of(4).max(4);

@@ -16,3 +16,4 @@ mod passes;
 mod reading;
 mod spirv;
 mod support;
+mod tiles;

@@ -42,7 +42,7 @@ fn a_bad_type_is_refused() {
         ("%bool %three %size %size %two", true, "no number"),
         ("%C %three %size %size %two", true, "no number"),
         ("%f32 %three %size %size %three", true, "no known use"),
-        ("%f32 %two %size %size %two", false, "Workgroup scope"),
+        ("%f32 %two %size %size %two", false, "without subgroups of 32"),
         ("%f32 %three %twelve %size %two", false, "12 by 16"),
         ("%f32 %three %zero %size %two", false, "0 by 16"),
         ("%f32 %three %huge %huge %two", false, "65536 by 65536"),

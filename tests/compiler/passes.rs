@@ -16,7 +16,7 @@ const DIVIDER: &str = "; ---- becomes ----\n";
 
 /// The passes that only hand the module to LLVM, whose output is not ours to pin down.
 const LLVM_PASSES: &str = "inline remove-dead-functions simplify retarget unroll fold optimize \
-    canonicalize close-loops clean-up prepare-coarsening propagate optimize-again drop-range-tests";
+    canonicalize add-preheaders close-loops clean-up prepare-coarsening propagate optimize-again drop-range-tests";
 
 /// The passes that only take notes for a later one, whose snapshot shows them.
 const SURVEYS: &str = "survey-writes";

@@ -7,6 +7,19 @@ use ash::vk;
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+/// The types of entry points, with those that are newer than ash.
+pub mod signatures {
+    pub use ash::vk::*;
+
+    #[allow(non_camel_case_types, reason = "the name is Vulkan's")]
+    pub type PFN_vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV =
+        unsafe extern "system" fn(
+            PhysicalDevice,
+            *mut u32,
+            *mut crate::api::hardware::FlexibleKind,
+        ) -> Result;
+}
+
 /// A name, and a function of whatever type Vulkan gives that name.
 pub type EntryPoint = (&'static str, unsafe extern "system" fn());
 
@@ -140,7 +153,7 @@ macro_rules! entry_points {
             vec![$({
                 const NAME: &str = stringify!($signature).split_at("PFN_".len()).1;
                 let signature: Option<unsafe extern "system" fn($(entry_points!(@type $parameter)),*) -> _> =
-                    None::<ash::vk::$signature>;
+                    None::<$crate::api::entry::signatures::$signature>;
                 #[allow(unused_unsafe, reason = "some functions are safe and take nothing")]
                 let guarded = |$($parameter),*| $crate::api::entry::guard(NAME, || {
                     // SAFETY: only the application calls this, under the contract of `api`.

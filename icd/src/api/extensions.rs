@@ -45,6 +45,7 @@ const INSTANCE: &[Extension] = extensions! {
 const DEVICE: &[Extension] = extensions! {
     ext::descriptor_indexing,
     ext::external_memory_host + DeviceFn,
+    ext::host_image_copy + DeviceFn,
     ext::host_query_reset + DeviceFn,
     ext::image_robustness,
     ext::inline_uniform_block,
@@ -130,8 +131,8 @@ const NEWER: &[Extension] = &[
     Extension::new(c"VK_KHR_shader_untyped_pointers", 1),
 ];
 
-const HOST_COPIES: &[Extension] = extensions! { ext::host_image_copy + DeviceFn, };
 const MATRICES: &[Extension] = extensions! { khr::cooperative_matrix, };
+const WORKGROUP_MATRICES: &[Extension] = &[Extension::new(c"VK_NV_cooperative_matrix2", 1)];
 const MULTIPROCESSORS: &[Extension] = extensions! { nv::shader_sm_builtins, };
 
 /// Window-system names that `LLPC_COMPAT` adds. No surface can be presented to.
@@ -153,8 +154,8 @@ pub fn of_device(physical: &PhysicalDevice) -> Vec<Extension> {
     let lists = [
         (true, DEVICE),
         (true, NEWER),
-        (device.is_all_on_host(), HOST_COPIES),
         (!device.matrices.is_empty(), MATRICES),
+        (device.has_workgroup_matrices, WORKGROUP_MATRICES),
         (device.multiprocessors.is_some(), MULTIPROCESSORS),
         (physical.config.compat, COMPAT_DEVICE),
     ];

@@ -21,9 +21,7 @@ entry_points! {
 /// The features with linear tiling, with optimal tiling, and in buffers.
 fn features(physical: &PhysicalDevice, format: vk::Format) -> [vk::FormatFeatureFlags2; 3] {
     let tiled = |tiling| match physical.adapter.image_features(format, tiling) {
-        features if features.is_empty() || !physical.adapter.properties().is_all_on_host() => {
-            features
-        }
+        features if features.is_empty() => features,
         features => features | vk::FormatFeatureFlags2::HOST_IMAGE_TRANSFER_EXT,
     };
     [
@@ -61,10 +59,7 @@ fn image_limits(
     physical: &PhysicalDevice,
     info: &vk::PhysicalDeviceImageFormatInfo2<'_>,
 ) -> Option<vk::ImageFormatProperties> {
-    let usage = match physical.adapter.properties().is_all_on_host() {
-        true => info.usage & !vk::ImageUsageFlags::HOST_TRANSFER_EXT,
-        false => info.usage,
-    };
+    let usage = info.usage & !vk::ImageUsageFlags::HOST_TRANSFER_EXT;
     physical.adapter.image_limits(&info.usage(usage))
 }
 

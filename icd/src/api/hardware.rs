@@ -1,7 +1,7 @@
-//! What a device says of cooperative matrices, multiprocessors and host copies, which not all have.
+//! What a device says of host copies, and of cooperative matrices and multiprocessors, which not all have.
 
 use super::entry::entry_points;
-use super::ffi::{Link, enumerate};
+use super::ffi::{Link, Newer, enumerate};
 use crate::device::Properties;
 use crate::instance::PhysicalDevice;
 use ash::vk::{self, ComponentTypeKHR as Vulkan};
@@ -9,7 +9,17 @@ use llpc::{Component, MatrixKind};
 
 entry_points! {
     PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR(physical, count, out) => list,
+    PFN_vkGetPhysicalDeviceCooperativeMatrixFlexibleDimensionsPropertiesNV(physical, count, out) => list_flexible,
 }
+
+/// The structures of `VK_NV_cooperative_matrix2`.
+type WorkgroupFeatures = Newer<1_000_593_000, 7>;
+pub type FlexibleKind = Newer<1_000_593_001, 10>;
+type WorkgroupProperties = Newer<1_000_593_002, 3>;
+
+/// The invocations that may share a matrix, each with what M, N and K are multiples of.
+const GRANULARITIES: [(u32, [u32; 3]); 2] = [(128, [32, 16, 16]), (256, [32, 32, 16])];
+const LONGEST_SIDE: u32 = 1024;
 
 const BFLOAT16: Vulkan = Vulkan::from_raw(1_000_141_000);
 
@@ -28,6 +38,23 @@ unsafe fn list(
             [factor, factor, sum, sum].map(component_type);
         out.saturating_accumulation = saturates.into();
         out.scope = vk::ScopeKHR::SUBGROUP;
+    })
+}
+
+unsafe fn list_flexible(
+    physical: &PhysicalDevice,
+    count: &mut u32,
+    out: *mut FlexibleKind,
+) -> vk::Result {
+    use Component::*;
+    let types = [(F16, F16), (F16, F32), (BFloat16, F32)];
+    let offered =
+        GRANULARITIES.into_iter().filter(|_| physical.adapter.properties().has_workgroup_matrices);
+    let all: Vec<_> = offered.flat_map(|sizes| types.map(|types| (sizes, types))).collect();
+    enumerate(&all, count, out, |out, &((invocations, [m, n, k]), (factor, sum))| {
+        let [factor, sum] = [factor, sum].map(|it| component_type(it).as_raw() as u32);
+        let scope = vk::ScopeKHR::WORKGROUP.as_raw() as u32;
+        out.words = [m, n, k, factor, factor, sum, sum, vk::FALSE, scope, invocations];
     })
 }
 
@@ -55,6 +82,11 @@ pub unsafe fn report(link: Link, device: &Properties) {
     } else if let Some(it) = link.get_mut::<vk::PhysicalDeviceCooperativeMatrixPropertiesKHR<'_>>()
     {
         it.cooperative_matrix_supported_stages = vk::ShaderStageFlags::COMPUTE;
+    } else if let Some(features) = link.get_mut::<WorkgroupFeatures>() {
+        features.words.fill(device.has_workgroup_matrices.into());
+    } else if let Some(it) = link.get_mut::<WorkgroupProperties>() {
+        // Their stages lie beyond the workgroup memory that a shader may declare.
+        it.words = [GRANULARITIES[1].0, LONGEST_SIDE, 0];
     } else if let Some(it) = link.get_mut::<vk::PhysicalDeviceShaderSMBuiltinsFeaturesNV<'_>>() {
         it.shader_sm_builtins = device.multiprocessors.is_some().into();
     } else if let Some(it) = link.get_mut::<vk::PhysicalDeviceShaderSMBuiltinsPropertiesNV<'_>>() {
@@ -62,8 +94,8 @@ pub unsafe fn report(link: Link, device: &Properties) {
         it.shader_sm_count = multiprocessors.count;
         it.shader_warps_per_sm = multiprocessors.subgroups_each;
     } else if let Some(it) = link.get_mut::<vk::PhysicalDeviceHostImageCopyFeaturesEXT<'_>>() {
-        it.host_image_copy = device.is_all_on_host().into();
-    } else if let Some(copies) = link.get_mut().filter(|_| device.is_all_on_host()) {
+        it.host_image_copy = vk::TRUE;
+    } else if let Some(copies) = link.get_mut() {
         super::host_copy::report(copies);
     }
 }
@@ -73,13 +105,16 @@ pub unsafe fn refused(link: Link, device: &Properties) -> Option<&'static str> {
     let matrices = link.get::<vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'_>>();
     let built_ins = link.get::<vk::PhysicalDeviceShaderSMBuiltinsFeaturesNV<'_>>();
     let robustness = matrices.map(|it| it.cooperative_matrix_robust_buffer_access);
-    let copies = link.get::<vk::PhysicalDeviceHostImageCopyFeaturesEXT<'_>>();
     let requests = [
-        ("host_image_copy", copies.map(|it| it.host_image_copy), device.is_all_on_host()),
         (
             "cooperative_matrix",
             matrices.map(|it| it.cooperative_matrix),
             !device.matrices.is_empty(),
+        ),
+        (
+            "cooperative_matrix2",
+            link.get::<WorkgroupFeatures>().and_then(|it| it.words.into_iter().max()),
+            device.has_workgroup_matrices,
         ),
         ("cooperative_matrix_robust_buffer_access", robustness, false),
         (

@@ -1,4 +1,4 @@
-//! `VK_EXT_host_image_copy`, on a device whose memory the host can reach.
+//! `VK_EXT_host_image_copy`.
 //!
 //! Images are tightly packed in any layout, so a copy with the `MEMCPY` flag is like any other.
 
@@ -7,9 +7,10 @@ use super::ffi::{enumerate, slice};
 use super::handle::RawHandle;
 use super::image::{corner, image_copy, plain_copy, sides};
 use crate::command::{BufferTexels, ImageTransfer};
+use crate::device::Allocation;
 use crate::error::Result;
 use crate::instance::LogicalDevice;
-use crate::memory::{MappedAddress, Memory};
+use crate::memory::{DeviceAddress, MappedAddress, Memory};
 use ash::vk::{self, ImageLayout as Layout};
 use std::ffi::c_void;
 
@@ -42,6 +43,19 @@ pub unsafe fn report(out: &mut vk::PhysicalDeviceHostImageCopyPropertiesEXT<'_>)
     out.identical_memory_type_requirements = vk::TRUE;
 }
 
+/// The application's memory, which only the host follows.
+struct Texels(DeviceAddress);
+
+impl Allocation for Texels {
+    fn address(&self) -> DeviceAddress {
+        self.0
+    }
+
+    fn mapped(&self) -> Option<MappedAddress> {
+        None
+    }
+}
+
 /// Runs the transfer that `describe` makes of the application's texels at `start`.
 fn transfer_with(
     device: &LogicalDevice,
@@ -51,7 +65,8 @@ fn transfer_with(
 ) -> Result {
     // Only the region says where that memory ends.
     let bytes = isize::MAX as u64;
-    let memory = Memory::new(device.device.import(MappedAddress(start.cast_mut()), bytes)?, bytes);
+    let memory =
+        Memory::new(Box::new(Texels(DeviceAddress(start.expose_provenance() as u64))), bytes);
     let texels = BufferTexels::new(memory.span(0, bytes), pitches, sides(extent));
     device.device.transfer_on_host(&describe(texels, sides(extent)))
 }

@@ -17,7 +17,7 @@ pub use choice::{Choices, DeviceKind, choose, discover};
 pub use properties::{Budget, ImageLimits, Multiprocessors, Properties};
 
 use crate::command::ImageTransfer;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::memory::{DeviceAddress, MappedAddress, Span};
 use crate::queue::{Progress, Step};
 use ash::vk;
@@ -80,10 +80,8 @@ pub trait Device: Send + Sync {
 
     fn create_sampler(&self, info: &vk::SamplerCreateInfo<'_>) -> Result<Box<dyn Described>>;
 
-    /// Does a transfer at once, on the caller's thread. Needs [`Properties::is_all_on_host`].
-    fn transfer_on_host(&self, _: &ImageTransfer) -> Result {
-        Err(Error::usage("the host cannot copy this device's images"))
-    }
+    /// Does a copy at once, on the caller's thread. A buffer's addresses in it are the application's.
+    fn transfer_on_host(&self, transfer: &ImageTransfer) -> Result;
 
     /// What to compile for. `options` come as the application asks, and may be made stricter.
     fn target(&self, options: &mut Options) -> Target;

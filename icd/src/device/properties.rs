@@ -34,6 +34,8 @@ pub struct Properties {
     pub max_workgroup_count: [u32; 3],
     /// Cooperative matrices are on offer if there are any.
     pub matrices: Vec<llpc::MatrixKind>,
+    /// Whether `VK_NV_cooperative_matrix2` is on offer, which it is only where it is faster.
+    pub has_workgroup_matrices: bool,
     /// `None` unless shaders can ask for them, as on NVIDIA's GPUs.
     pub multiprocessors: Option<Multiprocessors>,
 
@@ -50,12 +52,6 @@ impl Properties {
     /// The largest allocation or buffer.
     pub fn max_allocation_bytes(&self) -> u64 {
         self.heaps.iter().map(|heap| heap.size).max().unwrap_or(0)
-    }
-
-    /// Whether the host can reach all of its memory, and so copy its images.
-    pub fn is_all_on_host(&self) -> bool {
-        let visible = vk::MemoryPropertyFlags::HOST_VISIBLE;
-        self.memory_types.iter().all(|kind| kind.property_flags.contains(visible))
     }
 
     pub fn buffer_requirements(&self, bytes: u64) -> vk::MemoryRequirements {

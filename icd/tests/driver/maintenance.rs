@@ -7,15 +7,13 @@ use ash::khr::{maintenance5, maintenance6, map_memory2};
 use ash::vk::{self, DescriptorType as Kind, Format};
 
 #[test]
-fn the_host_copies_images_where_it_reaches_all_memory() {
-    let is_on_gpu = !Gpu::new().is_cpu();
+fn the_host_copies_images() {
     let names = [host_image_copy::NAME.as_ptr()];
     let gpu = Gpu::with(
         &linked_driver(),
         vk::DeviceCreateInfo::default().enabled_extension_names(&names),
     );
-    assert_eq!(gpu.is_err(), is_on_gpu);
-    let Ok(gpu) = gpu else { return };
+    let gpu = gpu.unwrap();
     let host = host_image_copy::Device::new(&gpu.instance, &gpu);
     let [first, second] =
         [(); 2].map(|()| Image::new(&gpu, describe(Format::R32_UINT, [3, 2, 1], 1, 1)));

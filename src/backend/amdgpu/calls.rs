@@ -125,6 +125,8 @@ impl<'c> Lowering<'_, 'c> {
             | Call::MatrixProduct
             | Call::MatrixConvert
             | Call::MatrixRoutine
+            | Call::TilesDeal
+            | Call::TilesProduct
             | Call::MatrixLength
             | Call::DescriptorLoad
             | Call::DescriptorCount

@@ -31,6 +31,7 @@ fn is_tiled(shape: MatrixShape) -> bool {
 impl Hardware for Plan {
     /// Pairs of 16-bit values stay one register.
     const SPLIT: &str = "function(scalarizer<min-bits=32>,instsimplify,dce)";
+    const ACCESS_BITS: Option<u32> = None;
 
     fn first_bits(&self, shape: MatrixShape) -> &[Bit] {
         use Bit::{Column as C, Row as R};

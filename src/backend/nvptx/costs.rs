@@ -55,3 +55,9 @@ pub const EARLY_REGISTERS: u32 = 32;
 pub const REGISTERS_A_ROUND_AHEAD: u32 = 48;
 /// A dispatch with no more than so many waits for each load, as it cannot fill a large GPU twice.
 pub const FEW_INVOCATIONS: u64 = 1 << 19;
+
+/// The workgroup memory that tiled matrices may take to need one barrier for a product, and not two.
+pub const STAGE_BYTES: u32 = 32 << 10;
+pub const STAGE_BYTES_WITH_WARPGROUPS: u32 = 160 << 10;
+/// The registers that the factors of the next product may hold.
+pub const REGISTERS_A_STEP_AHEAD: u32 = 64;

@@ -23,13 +23,15 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
 
 /// The assembler folds a special function of a constant, and not to the bits that the GPU gives.
 /// Needs to come after the last optimisation.
-pub fn hide_constants(_: &mut Unit<'_>, kernel: Function<'_>) -> Result<()> {
+pub fn hide_constants(unit: &mut Unit<'_>, kernel: Function<'_>) -> Result<()> {
     let b = Builder::new(kernel.module());
     let is_special = |name: &str| name.starts_with("nvvm.") && name.contains(".approx");
     for call in kernel.instructions() {
         if call.intrinsic().is_some_and(is_special) && call.operand(0).is_constant() {
             b.move_before(call);
             let zero = b.inline_assembly("mov.u32 $0, %dynamic_smem_size;", "=r", b.i32(), &[]);
+            // Only tiled matrices have such memory.
+            let zero = b.with_constant(Opcode::LShr, zero, if unit.has_tiles { 31 } else { 0 });
             call.set_operand(0, b.bitcast(b.or(zero, b.to_bits(call.operand(0))), b.f32()));
         }
     }

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::backend::common::dot;
 use crate::backend::common::offsets::{Splitter, Sum};
-use crate::ir::{Builder, Function, IntPredicate, Opcode, Value};
+use crate::ir::{Builder, Function, IntPredicate, Opcode, Type, Value};
 use crate::model::Unit;
 
 const FRACTION_BITS: u64 = 23;
@@ -96,10 +96,10 @@ fn divide_unsigned<'c>(
 
 /// Some neighbouring bits of an integer.
 #[derive(Clone, Copy)]
-struct Field<'c> {
-    source: Value<'c>,
-    start: u64,
-    bits: u64,
+pub struct Field<'c> {
+    pub source: Value<'c>,
+    pub start: u64,
+    pub bits: u64,
 }
 
 impl<'c> Field<'c> {
@@ -139,44 +139,64 @@ impl<'c> Field<'c> {
     }
 }
 
+/// What a conversion to a float takes: a field, with `sign` as the value of its sign bit or else 0,
+/// plus `offset`.
+#[derive(Clone, Copy)]
+pub struct SmallNumber<'c> {
+    pub field: Field<'c>,
+    pub sign: u64,
+    pub offset: i64,
+}
+
+impl<'c> SmallNumber<'c> {
+    pub fn of(conversion: Value<'c>) -> Option<Self> {
+        let is_signed = conversion.is(Opcode::SIToFP);
+        let mut number =
+            (is_signed || conversion.is(Opcode::UIToFP)).then(|| conversion.operand(0))?;
+        while is_signed && number.is(Opcode::SExt) {
+            number = number.operand(0);
+        }
+        let width = u64::from(number.ty().bits());
+        let (mut field, mut offset) = (Field::of(number), 0);
+        if number.is(Opcode::Add) && is_signed && (2..=32).contains(&width) {
+            let (inner, added) = (Field::of(number.operand(0)), number.operand(1).as_i64()?);
+            let cannot_wrap =
+                inner.bits + 2 <= width && added.unsigned_abs() < 1 << (width - 2).min(16);
+            (field, offset) = cannot_wrap.then_some((inner, added))?;
+        }
+        let is_small = (2..=16).contains(&field.bits) && field.source.ty().bits() <= 32;
+        let has_sign = is_signed && field.bits == width;
+        is_small.then(|| Self { field, sign: u64::from(has_sign) << (field.bits - 1), offset })
+    }
+
+    /// `word & mask ^ flips`, as a `ty`. From two instructions, the assembler makes two.
+    pub fn mask_and_flip(
+        b: &Builder<'c>,
+        word: Value<'c>,
+        mask: u64,
+        flips: u64,
+        ty: Type<'c>,
+    ) -> Value<'c> {
+        let constraints = if ty.is_float() { "=f,r,n,n" } else { "=r,r,n,n" };
+        let arguments = [word, b.u32(mask as u32), b.u32(flips as u32)];
+        b.inline_assembly("lop3.b32 $0, $1, $2, $3, 0x6a;", constraints, ty, &arguments)
+    }
+}
+
 /// Quantized weights are small fields. Under an exponent that gives its lowest bit the value 1, a
 /// field is a float already, but for a constant. That takes one logical operation and an addition,
 /// where shifting, masking, offsetting and converting all wait for the slower integer units.
 fn convert_field<'c>(b: &Builder<'c>, conversion: Value<'c>) -> Option<Value<'c>> {
-    let is_signed = conversion.is(Opcode::SIToFP);
-    if !(is_signed || conversion.is(Opcode::UIToFP)) || conversion.ty() != b.f32() {
-        return None;
-    }
-    let mut number = conversion.operand(0);
-    while is_signed && number.is(Opcode::SExt) {
-        number = number.operand(0);
-    }
-    let width = u64::from(number.ty().bits());
-    let (mut field, mut offset) = (Field::of(number), 0);
-    if number.is(Opcode::Add) && is_signed && (2..=32).contains(&width) {
-        let (inner, added) = (Field::of(number.operand(0)), number.operand(1).as_i64()?);
-        let cannot_wrap =
-            inner.bits + 2 <= width && added.unsigned_abs() < 1 << (width - 2).min(16);
-        (field, offset) = cannot_wrap.then_some((inner, added))?;
-    }
-    if !(2..=16).contains(&field.bits) || field.source.ty().bits() > 32 {
-        return None;
-    }
-    let sign = if is_signed && field.bits == width { 1 << (width - 1) } else { 0 };
+    let SmallNumber { field, sign, offset } =
+        (conversion.ty() == b.f32()).then(|| SmallNumber::of(conversion))??;
     let shift = [0, 16, field.start]
         .into_iter()
         .find(|&shift| shift <= field.start && field.start - shift + field.bits <= FRACTION_BITS)?;
-    let (start, word) = (field.start - shift, b.zext(field.source, b.i32()));
-    let mask = b.u32(((1 << field.bits) - 1) << start);
+    let word = b.with_constant(Opcode::LShr, b.zext(field.source, b.i32()), shift);
+    let start = field.start - shift;
     let exponent = (EXPONENT_BIAS + FRACTION_BITS - start) << FRACTION_BITS;
-    let arguments = [
-        b.with_constant(Opcode::LShr, word, shift),
-        mask,
-        b.u32((exponent | sign << start) as u32),
-    ];
-    // `first & second ^ third`. From two instructions, the assembler makes two.
-    let float =
-        b.inline_assembly("lop3.b32 $0, $1, $2, $3, 0x6a;", "=f,r,n,n", b.f32(), &arguments);
+    let (mask, flips) = (((1 << field.bits) - 1) << start, exponent | sign << start);
+    let float = SmallNumber::mask_and_flip(b, word, mask, flips, b.f32());
     let excess = (1i64 << (FRACTION_BITS - start)) + sign as i64 - offset;
     Some(b.fadd(float, b.f32().float(-excess as f64)))
 }

@@ -7,7 +7,10 @@ use crate::ir::{Builder, Cfg, Function, Opcode, Space, Uniformity, Value};
 use crate::model::Unit;
 
 const MAX_CONSTANT_BYTES: u64 = 64 << 10;
-const MAX_WORKGROUP_BYTES: u64 = 48 << 10;
+pub const MAX_WORKGROUP_BYTES: u64 = 48 << 10;
+/// What a launch can raise that to: on `sm_90`, and on every GPU with tensor cores.
+const MAX_BYTES_WITH_WARPGROUPS: u64 = 227 << 10;
+const MAX_RAISED_BYTES: u64 = 64 << 10;
 const MAX_PRIVATE_BYTES: u64 = (512 << 10) - super::costs::SPILL_BYTES;
 
 /// The widest access. Variables that are aligned to it let neighbouring accesses merge.
@@ -42,16 +45,17 @@ fn redirect<'c>(b: &Builder<'c>, old: Value<'c>, new: Value<'c>) {
             if user.is_instruction() {
                 b.move_before(user);
             }
-            // The parts of a split load are counted in elements.
-            let stride = b.size_of(user.gep_source_type());
-            let bytes = b.with_constant(Opcode::Mul, user.operand(1), stride);
-            redirect(b, user, b.offset(new, bytes));
+            redirect(b, user, b.offset(new, user.operand(1)));
         }
     }
 }
 
 /// Aligns workgroup memory, fills in the statistics, and refuses what the hardware cannot hold.
-pub fn measure(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+pub fn measure(
+    unit: &mut Unit<'_>,
+    function: Function<'_>,
+    nvptx: &mut super::Nvptx,
+) -> Result<()> {
     let shared = variables_in(function, Space::WORKGROUP);
     for variable in shared.iter().filter(|&&v| bytes_of(function, v) >= VECTOR_BYTES.into()) {
         variable.set_alignment(variable.alignment().max(VECTOR_BYTES));
@@ -59,6 +63,10 @@ pub fn measure(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let private_bytes = bytes_in(function, Space::PRIVATE);
     let workgroup_bytes = bytes_in(function, Space::WORKGROUP);
     within("bytes of workgroup memory", workgroup_bytes, MAX_WORKGROUP_BYTES)?;
+    let workgroup_bytes = workgroup_bytes + u64::from(nvptx.launch.added_workgroup_bytes);
+    let most =
+        if nvptx.settings.has_warpgroups() { MAX_BYTES_WITH_WARPGROUPS } else { MAX_RAISED_BYTES };
+    within("bytes of workgroup memory and staged matrices", workgroup_bytes, most)?;
     within("bytes of private memory", private_bytes, MAX_PRIVATE_BYTES)?;
     unit.statistics.workgroup_bytes = workgroup_bytes as u32;
     unit.statistics.private_bytes = private_bytes as u32;

@@ -82,8 +82,16 @@ impl Nvptx {
         let accesses = function.instructions().into_iter().filter_map(Footprint::of);
         let written = accesses.filter(|access| access.writes()).filter_map(Footprint::resource);
         this.launch.written = written.collect::<BTreeSet<_>>().into_iter().collect();
-        this.has_matrices = function.has_matrices();
+        this.has_matrices = function.has_matrices() || unit.has_tiles;
+        if unit.has_tiles {
+            this.launch.added_workgroup_bytes =
+                matrix::lower_tiles(unit, function, &this.settings)?;
+        }
         super::common::matrix::run(unit, function, &this.settings)
+    }
+
+    fn has_tiles(unit: &Unit<'_>, _: &Self) -> bool {
+        unit.has_tiles
     }
 
     fn is_repeated(unit: &Unit<'_>, _: &Self) -> bool {
@@ -141,6 +149,7 @@ impl Passes for Nvptx {
             "function(sroa,scalarizer<min-bits=32>,early-cse,instcombine<no-verify-fixpoint>,\
              simplifycfg,loop-mssa(loop-rotate,licm),instcombine<no-verify-fixpoint>)",
         ),
+        Pass::rust("share-fields", matrix::share_fields).when(Self::has_tiles),
         Pass::rust("choose-unrolling", unroll::run),
         Pass::llvm("optimize", OPTIMIZE),
         Pass::rust("fix-floats", floats::run),
@@ -152,10 +161,11 @@ impl Passes for Nvptx {
         ).when(Self::is_repeated),
         Pass::rust("choose-more-unrolling", unroll::run).when(Self::is_repeated),
         Pass::llvm("optimize-again", OPTIMIZE).when(Self::is_repeated),
-        Pass::rust("measure-memory", memory::measure),
+        Pass::with_state("measure-memory", memory::measure),
         Pass::llvm("close-loops", coarsen::CANONICALIZE).when(Self::may_coarsen),
         Pass::with_state("coarsen", Self::coarsen).when(Self::may_coarsen),
         Pass::rust("split-clamped-sums", integers::split_clamped_sums).when(|_, this| this.launch.kernels.len() > 1),
+        Pass::llvm("add-preheaders", "function(loop-simplify)").when(Self::has_tiles),
         Pass::rust("start-loads-early", early_loads::run).when(|unit, _| unit.options.optimization == Optimization::Full),
         Pass::rust("expand-divisions", integers::expand_divisions),
         Pass::with_state("lower-calls", calls::make_kernel),
@@ -164,6 +174,8 @@ impl Passes for Nvptx {
             "function(early-cse<memssa>,loop-mssa(licm),infer-alignment,gvn,sink,\
              simplifycfg<hoist-common-insts;sink-common-insts>,adce),globaldce",
         ),
+        Pass::rust("pair-halves", matrix::pair_halves).when(Self::has_tiles),
+        Pass::rust("wait-for-products", matrix::wait_for_products).when(Self::has_tiles),
         Pass::rust("convert-fields", integers::convert_fields),
         Pass::rust("hide-constants", floats::hide_constants),
         Pass::with_state("wait-for-earlier-kernels", early_launch::run)
@@ -176,7 +188,8 @@ impl Passes for Nvptx {
         let mut bytes = runner.emit(OutputKind::Assembly)?;
         let unit = &mut runner.unit;
         if matches!(unit.options.emit, Emit::Binary | Emit::Assembly) {
-            bytes = assembler_faults::avoid(&String::from_utf8_lossy(&bytes)).into_bytes();
+            let text = assembler_faults::avoid(&String::from_utf8_lossy(&bytes));
+            bytes = matrix::finish_text(text).into_bytes();
         }
         unit.statistics.code_bytes = bytes.len() as u32;
         unit.statistics.subgroup_size = WARP_SIZE;

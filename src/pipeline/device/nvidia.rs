@@ -107,6 +107,9 @@ impl NvidiaPipeline {
                 format!("under VK_NVX_binary_import, the need for {bytes} bytes of private memory");
             return Err(Error::Limit { what, limit: MAX_PRIVATE_BYTES.into() });
         }
+        if launch.added_workgroup_bytes != 0 {
+            return Err(Error::unsupported("matrices this large under VK_NVX_binary_import"));
+        }
         let mut this = Self {
             device: device.clone(),
             module: vk::CuModuleNVX::null(),

@@ -76,6 +76,7 @@ fn properties(isa: Isa) -> Properties {
         max_workgroup_size: [MAX_INVOCATIONS; 3],
         max_workgroup_bytes: 1 << 16,
         max_workgroup_count: [i32::MAX as u32, 65535, 65535],
+        has_workgroup_matrices: false,
         matrices: Target::Cpu(cpu::Settings { isa }).matrix_kinds(),
         multiprocessors: None,
         images: formats::LIMITS,

@@ -12,12 +12,14 @@ pub mod cuda;
 mod execute;
 mod graphs;
 pub mod hip;
+mod host_copy;
 mod library;
 mod program;
 mod runtime;
 mod textures;
 mod transfer;
 
+use crate::command::ImageTransfer;
 use crate::config::{Config, Specialize};
 use crate::device::linear::{self, Image, Rewritable, formats};
 use crate::device::set_words::SetWords;
@@ -86,6 +88,7 @@ fn properties(facts: &Facts) -> Properties {
         max_workgroup_size: facts.max_workgroup_size,
         max_workgroup_bytes: facts.max_workgroup_bytes,
         max_workgroup_count: facts.max_workgroup_count,
+        has_workgroup_matrices: facts.has_workgroup_matrices,
         matrices: facts.target.matrix_kinds(),
         multiprocessors: facts.shows_multiprocessors.then_some(facts.multiprocessors),
         images: formats::LIMITS,
@@ -185,6 +188,10 @@ impl device::Device for Device {
 
     fn create_sampler(&self, info: &vk::SamplerCreateInfo<'_>) -> Result<Box<dyn Described>> {
         Ok(Box::new(SamplerDescriptor::new(info)))
+    }
+
+    fn transfer_on_host(&self, transfer: &ImageTransfer) -> Result {
+        host_copy::transfer(transfer, self.0.runtime.stream()?)
     }
 
     fn target(&self, options: &mut Options) -> Target {

@@ -36,7 +36,13 @@ impl Program {
         let index = workgroups
             .map_or(0, |it| (facts.choose_kernel)(launch, it, facts.multiprocessors.count));
         let (shape, runtime) = (launch.kernels[index], &context.runtime);
-        let load = || runtime.load(&self.machine_code(&shape.name(), context)?, &shape.name());
+        let load = || {
+            runtime.load(
+                &self.machine_code(&shape.name(), context)?,
+                &shape.name(),
+                launch.added_workgroup_bytes,
+            )
+        };
         let kernel = self.kernels[index].get_or_init(load);
         Ok(Chosen { launch, shape, kernel: kernel.as_ref().map_err(Clone::clone)? })
     }

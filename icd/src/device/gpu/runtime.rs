@@ -41,6 +41,7 @@ pub struct Facts {
     pub max_invocations: u32,
     pub max_workgroup_size: [u32; 3],
     pub max_workgroup_bytes: u32,
+    pub has_workgroup_matrices: bool,
     pub max_workgroup_count: [u32; 3],
     /// The index of the kernel for a dispatch, on so many multiprocessors.
     pub choose_kernel: fn(&Launch, [u32; 3], u32) -> usize,
@@ -67,7 +68,8 @@ pub trait Runtime: Send + Sync {
     /// The bytes of `span` as the host sees them now, if it can.
     fn peek(&self, span: Span) -> Option<Vec<u8>>;
 
-    fn load(&self, machine_code: &[u8], name: &str) -> Result<Arc<dyn Kernel>>;
+    /// `added_bytes` are [`Launch::added_workgroup_bytes`].
+    fn load(&self, machine_code: &[u8], name: &str, added_bytes: u32) -> Result<Arc<dyn Kernel>>;
 
     /// `None` if the hardware cannot sample that memory.
     fn create_texture(&self, description: &TextureDescription) -> Option<Box<dyn Texture>>;

@@ -3,20 +3,30 @@
 mod access;
 mod layout;
 mod product;
+mod split;
+mod stage;
+mod tiles;
 
 pub use access::position;
 pub use layout::{Bit, Layout};
+pub use split::run as split;
+pub use stage::{STAGE_ALIGNMENT, STAGE_BARRIER, Stage, declare_stages};
+pub use tiles::{Factor, run as lower_tiles};
 
 use crate::Result;
 use crate::ir::{
-    Builder, Encoding, Fragment, Function, MatrixAccess, MatrixProduct, MatrixShape, Type, Value,
+    Builder, Encoding, Fragment, Function, MatrixAccess, MatrixProduct, MatrixShape, TiledProduct,
+    Type, Value,
 };
 use crate::model::{Component, Unit};
 
 /// What a target does with matrices by itself. Each `None` leaves that to the expansion.
 pub trait Hardware {
     /// LLVM's passes that take the vectors of matrices apart.
-    const SPLIT: &str = "function(scalarizer<load-store>,instsimplify,dce)";
+    const SPLIT: &str = "function(scalarizer,instsimplify,dce)";
+
+    /// The bits that stay together in a load or a store of a vector. `None` leaves those whole.
+    const ACCESS_BITS: Option<u32> = Some(0);
 
     /// The first bits of a slot, for [`Layout::new`]. Conversions keep components where they are,
     /// so these must not depend on the encoding.
@@ -43,6 +53,27 @@ pub trait Hardware {
     ) -> Option<Value<'c>> {
         None
     }
+
+    /// The workgroup memory that tiled matrices may take only to need fewer barriers.
+    fn room_for_stages(&self) -> u32 {
+        32 << 10
+    }
+
+    fn multiplies_tiles(&self, _: &TiledProduct<'_>) -> bool {
+        false
+    }
+
+    /// Only for a product that it [multiplies](Self::multiplies_tiles). It has to call `meet` before
+    /// it reads a stage.
+    fn multiply_tiles<'c>(
+        &self,
+        _: &Builder<'c>,
+        product: &TiledProduct<'c>,
+        _factors: [Factor<'c>; 2],
+        _meet: &dyn Fn(),
+    ) -> Value<'c> {
+        unreachable!("no hardware multiplies {product:?}")
+    }
 }
 
 /// No hardware at all.
@@ -63,9 +94,9 @@ pub fn component(Fragment { shape, value }: Fragment<'_>) -> Option<Component> {
     })
 }
 
-/// Replaces every matrix call. Must come first, as the lowering leaves the vectors of matrices whole.
+/// Replaces every `llpc.matrix` call. Must come first but for [`lower_tiles`], as the lowering leaves the vectors of matrices whole.
 pub fn run<H: Hardware>(unit: &mut Unit<'_>, function: Function<'_>, hardware: &H) -> Result<()> {
-    if !function.has_matrices() {
+    if !function.has_matrices() && !unit.has_tiles {
         return Ok(());
     }
     let b = &Builder::new(function.module());
@@ -89,7 +120,7 @@ pub fn run<H: Hardware>(unit: &mut Unit<'_>, function: Function<'_>, hardware: &
             }
         }
     }
-    unit.follow_up = Some(H::SPLIT);
+    split::<H>(unit, function);
     crate::lower::classify_buffer_accesses(unit, function, &[]);
     Ok(())
 }

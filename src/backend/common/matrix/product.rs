@@ -4,33 +4,55 @@ use super::Layout;
 use crate::ir::{Builder, Call, Encoding, Fragment, MatrixProduct, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 
-/// Adds up in at least 32 bits, and rounds once. `layouts` are those of A, B and C.
+/// How a product adds up: in at least 32 bits, and with one rounding at the end.
+pub struct Sums<'c> {
+    addend: Fragment<'c>,
+    ty: Type<'c>,
+}
+
+impl<'c> Sums<'c> {
+    pub fn new(b: &Builder<'c>, product: &MatrixProduct<'c>) -> Self {
+        let widths = [product.a, product.b, product.c].map(|it| it.value.ty().scalar().bits());
+        let bits = widths.into_iter().fold(32, u32::max);
+        let is_float = product.c.value.ty().scalar().is_float();
+        Self { addend: product.c, ty: if is_float { b.float(bits) } else { b.int(bits) } }
+    }
+
+    pub fn widen(&self, b: &Builder<'c>, fragment: Fragment<'c>) -> Value<'c> {
+        widen(b, fragment, self.ty)
+    }
+
+    pub fn first(&self, b: &Builder<'c>) -> Vec<Value<'c>> {
+        b.lanes(self.widen(b, self.addend))
+    }
+
+    pub fn add(&self, b: &Builder<'c>, [x, y]: [Value<'c>; 2], sum: Value<'c>) -> Value<'c> {
+        if self.ty.is_float() { b.math("fmuladd", &[x, y, sum]) } else { b.add(b.mul(x, y), sum) }
+    }
+
+    pub fn result(&self, b: &Builder<'c>, sums: &[Value<'c>]) -> Value<'c> {
+        let (sums, result) = (b.vector(sums), self.addend.value.ty());
+        if self.ty.is_float() { b.resize_float(sums, result) } else { b.trunc(sums, result) }
+    }
+}
+
+/// `layouts` are those of A, B and C.
 pub fn expand<'c>(
     b: &Builder<'c>,
     product: &MatrixProduct<'c>,
-    layouts: &[Layout; 3],
+    [of_a, of_b, of_c]: &[Layout; 3],
 ) -> Value<'c> {
-    let ([of_a, of_b, of_c], result) = (layouts, product.c.value.ty());
-    let is_float = result.scalar().is_float();
-    let widths = [product.a, product.b, product.c].map(|it| it.value.ty().scalar().bits());
-    let bits = widths.into_iter().fold(32, u32::max);
-    let ty = if is_float { b.float(bits) } else { b.int(bits) };
-    let mut rows = Factor::new(b, widen(b, product.a, ty), of_a, of_c, 0);
-    let mut columns = Factor::new(b, widen(b, product.b, ty), of_b, of_c, 1);
-    let mut sums = b.lanes(widen(b, product.c, ty));
+    let adding = Sums::new(b, product);
+    let mut rows = Factor::new(b, adding.widen(b, product.a), of_a, of_c, 0);
+    let mut columns = Factor::new(b, adding.widen(b, product.b), of_b, of_c, 1);
+    let mut sums = adding.first(b);
     for k in 0..product.a.shape.columns {
         for (index, sum) in (0..).zip(&mut sums) {
             let [row, column] = of_c.coordinates(index * of_c.lanes);
-            let (x, y) = (rows.fetch(b, [row, k]), columns.fetch(b, [k, column]));
-            *sum =
-                if is_float { b.math("fmuladd", &[x, y, *sum]) } else { b.add(b.mul(x, y), *sum) };
+            *sum = adding.add(b, [rows.fetch(b, [row, k]), columns.fetch(b, [k, column])], *sum);
         }
     }
-    if is_float {
-        b.resize_float(b.vector(&sums), result)
-    } else {
-        b.trunc(b.vector(&sums), result)
-    }
+    adding.result(b, &sums)
 }
 
 /// The same numbers, with components of type `to`.

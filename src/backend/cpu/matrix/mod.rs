@@ -21,7 +21,7 @@ mod transfer;
 use super::{Cpu, Isa};
 use crate::Result;
 use crate::abi::BufferDescriptor;
-use crate::backend::common::matrix::{self as expansion, Hardware};
+use crate::backend::common::matrix as expansion;
 use crate::ir::{
     Builder, Call, Cfg, Fragment, Function, MatrixAccess, MatrixProduct, MatrixRole, MatrixShape,
     Space, Type, Value,
@@ -57,8 +57,9 @@ impl Isa {
 /// Must come first, as the lowering leaves the vectors of matrices whole. One matrix that no routine
 /// takes leaves all to the expansion, so that they have one layout.
 pub fn lower(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result<()> {
-    if !function.has_matrices() {
-        return Ok(());
+    if unit.has_tiles || !function.has_matrices() {
+        expansion::lower_tiles(unit, function, &(), expansion::declare_stages)?;
+        return expansion::run(unit, function, &());
     }
     let calls = Call::all_in(function).into_iter().map(|(_, instruction)| instruction);
     let calls: Vec<_> = calls.filter(|&call| !matrices(call).is_empty()).collect();
@@ -84,7 +85,7 @@ pub fn lower(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Resu
         }
     }
     lowering.homes.finish();
-    unit.follow_up = Some(<()>::SPLIT);
+    expansion::split::<()>(unit, function);
     Ok(())
 }
 

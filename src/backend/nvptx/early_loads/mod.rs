@@ -6,6 +6,7 @@
 
 mod copier;
 mod plan;
+mod steps;
 
 use crate::Result;
 use crate::ir::{Builder, Cfg, Function, Opcode, Value};
@@ -21,6 +22,9 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
         return Ok(());
     }
     let b = &Builder::new(function.module());
+    if unit.has_tiles && steps::run(b, &cfg) {
+        return Ok(());
+    }
     let is_small = unit.options.bound.repeated.as_ref().is_some_and(|repeated| {
         let sizes = repeated.workgroups.into_iter().chain([unit.reflection.invocations()]);
         sizes.map(u64::from).fold(1, u64::saturating_mul) <= super::costs::FEW_INVOCATIONS

@@ -180,7 +180,7 @@ impl<'c> Planner<'_, 'c> {
     }
 }
 
-fn registers(load: Value<'_>) -> u32 {
+pub fn registers(load: Value<'_>) -> u32 {
     load.ty().bytes().div_ceil(4)
 }
 
@@ -190,13 +190,13 @@ fn global_access(instruction: Value<'_>) -> Option<Footprint<'_>> {
     Footprint::of(instruction).filter(is_global)
 }
 
-fn is_plain_load(instruction: Value<'_>) -> bool {
+pub fn is_plain_load(instruction: Value<'_>) -> bool {
     global_access(instruction).is_some_and(|access| !access.writes() && !access.is_coherent)
         && instruction.ty().bits() != 0
 }
 
 /// Whether a later load may have to see a write: this one, or one that this learns of.
-fn may_change_memory(instruction: Value<'_>) -> bool {
+pub fn may_change_memory(instruction: Value<'_>) -> bool {
     global_access(instruction).is_some_and(|access| access.writes() || access.is_coherent)
 }
 

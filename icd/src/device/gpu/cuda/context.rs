@@ -111,6 +111,12 @@ impl Library for Context {
         crate::device::own::<launch::Graph>(graph).launch(stream)
     }
 
+    fn allow_workgroup_bytes(&self, function: sys::CUfunction, bytes: u32) -> Result {
+        let limit = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the function's module is loaded.
+        self.call(|| unsafe { sys::cuFuncSetAttribute(function, limit, bytes as i32) })
+    }
+
     /// CUDA refuses memory whose start or rows are not aligned as the GPU needs.
     fn create_texture(
         self: &Arc<Self>,

@@ -15,13 +15,14 @@ struct Module<L: Library> {
 
 pub struct Kernel<L: Library> {
     raw: Handle<*mut L::Function>,
+    added_bytes: u32,
     _module: Module<L>,
 }
 
 impl<L: Library> runtime::Kernel for Kernel<L> {}
 
 impl<L: Library> Kernel<L> {
-    pub(super) fn load(library: &Arc<L>, elf: &[u8], name: &str) -> Result<Self> {
+    pub(super) fn load(library: &Arc<L>, elf: &[u8], name: &str, added_bytes: u32) -> Result<Self> {
         // SAFETY: the image is the assembler's or the compiler's, and says how long it is.
         let raw =
             library.make(|new| unsafe { (L::CALLS.load_module)(new, elf.as_ptr().cast()) })?;
@@ -30,7 +31,15 @@ impl<L: Library> Kernel<L> {
         // SAFETY: the module is loaded, and the name ends in NUL.
         let raw =
             library.make(|new| unsafe { (L::CALLS.find_function)(new, raw, name.as_ptr()) })?;
-        Ok(Self { raw: Handle(raw), _module: module })
+        if added_bytes != 0 {
+            library.allow_workgroup_bytes(raw, added_bytes)?;
+        }
+        Ok(Self { raw: Handle(raw), added_bytes, _module: module })
+    }
+
+    /// The workgroup memory that a link has to add.
+    pub fn added_bytes(link: &Link) -> u32 {
+        own::<Self>(&*link.kernel).added_bytes
     }
 
     /// What a link launches.

@@ -51,6 +51,11 @@ pub trait Library: Send + Sync + Sized + 'static {
         Err(Error::usage("the runtime has no graphs"))
     }
 
+    /// Lets a launch of `function` add so much workgroup memory.
+    fn allow_workgroup_bytes(&self, _function: *mut Self::Function, _: u32) -> Result {
+        Err(Error::usage("the runtime adds no workgroup memory"))
+    }
+
     fn create_texture(self: &Arc<Self>, _: &TextureDescription) -> Option<Box<dyn Texture>> {
         None
     }
@@ -175,8 +180,13 @@ impl<L: Library> Runtime for Open<L> {
         self.pinned.peek(span)
     }
 
-    fn load(&self, machine_code: &[u8], name: &str) -> Result<Arc<dyn runtime::Kernel>> {
-        Ok(Arc::new(Kernel::load(&self.library, machine_code, name)?))
+    fn load(
+        &self,
+        machine_code: &[u8],
+        name: &str,
+        added_bytes: u32,
+    ) -> Result<Arc<dyn runtime::Kernel>> {
+        Ok(Arc::new(Kernel::load(&self.library, machine_code, name, added_bytes)?))
     }
 
     fn create_texture(&self, description: &TextureDescription) -> Option<Box<dyn Texture>> {
