@@ -1,9 +1,9 @@
 //! A code generator's passes, built once and run on many modules.
 //!
-//! LLVM's C API builds some 300 passes for each module, which costs a small shader a third of its
-//! time. It can run a list of passes again, but not fill one. So three functions of LLVM's C++ are
-//! called by their linker names, which spell out their parameters: an LLVM whose differ fails to
-//! link. No layout is relied on but an upper bound on a stream's size.
+//! LLVM's C API builds some 300 passes for each module, which is a fifth of the work for a small
+//! shader. It can run a list of passes again, but not fill one. So three functions of LLVM's C++
+//! are called by their linker names, which spell out their parameters: if those change, linking
+//! fails. No layout is relied on but an upper bound on a stream's size.
 #![allow(unsafe_code, reason = "the LLVM boundary")]
 
 use inkwell::llvm_sys::core::{LLVMCreatePassManager, LLVMDisposePassManager, LLVMRunPassManager};
@@ -55,11 +55,8 @@ pub struct Emitter {
 impl Emitter {
     pub fn new() -> Self {
         // SAFETY: it takes no argument.
-        Self {
-            passes: unsafe { LLVMCreatePassManager() },
-            has_passes: false,
-            stream: Box::default(),
-        }
+        let passes = unsafe { LLVMCreatePassManager() };
+        Self { passes, has_passes: false, stream: Box::default() }
     }
 
     /// # Safety
