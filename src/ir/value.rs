@@ -147,6 +147,12 @@ impl<'c> Value<'c> {
             .then(|| Self::nullable(llvm!(LLVMGetInitializer(self.0) if self.is_global())))?
     }
 
+    /// Replaces it with a constant of the same type.
+    pub fn set_initializer(self, new: Self) {
+        let fits = new.is_constant() && self.initializer().is_some_and(|old| old.ty() == new.ty());
+        llvm!(LLVMSetInitializer(self.0, new.0) if fits);
+    }
+
     /// The alignment of a global, an `alloca` or a memory access.
     pub fn alignment(self) -> u32 {
         llvm!(LLVMGetAlignment(self.0) if self.has_alignment())

@@ -46,6 +46,17 @@ fn equal_texels_come_through_every_kind_of_view() {
 }
 
 #[test]
+fn a_coordinate_that_only_rounding_moves_is_on_its_texel() {
+    let gpu = Gpu::new();
+    let image = Image::new(&gpu, describe(Format::R32_SFLOAT, [1921, 1, 1], 1, 1))
+        .paint(|[x, ..]| [x % 2.0 * 1e6]);
+    let view = Some(image.view_info(ViewType::TYPE_2D));
+    let probe = Probe { declaration: "uniform sampler2D", view, sampler: Some(trilinear()) };
+    let error = "abs(textureLod(image, vec2((i % 1921 + 0.5) * (1.0 / 1921), 0), 0) - texelFetch(image, ivec2(i % 1921, 0), 0))";
+    assert_everywhere(&gpu, probe, error, [0.0; 4]);
+}
+
+#[test]
 fn a_comparison_that_all_texels_pass_gives_one() {
     let gpu = Gpu::new();
     let image = Image::new(&gpu, describe(Format::D32_SFLOAT, [7, 5, 1], 3, 1))

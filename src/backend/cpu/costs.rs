@@ -125,11 +125,32 @@ pub const OUTLINING: outline::Costs = outline::Costs {
 pub const IMAGE_ROW: u32 = 4096;
 /// With more image calls than this, vectors of two registers spill more than they gain.
 pub const MOST_IMAGE_CALLS_TO_DOUBLE: usize = 6;
-/// About how many instructions a register of lanes takes for a row of texels, for texels anywhere,
-/// for a gather and for a linear filter.
+/// A loop of so many rounds around loads or nearest samples is unrolled, up to so many instructions.
+pub const UNROLLED_TAPS: u64 = 9;
+pub const UNROLLED_TAP_INSTRUCTIONS: u64 = 800;
+/// A view has so many strips, and the lines between two rows spread over so many of them.
+pub const STRIPS: u32 = 31;
+pub const STRIPS_IN_A_ROW: i32 = 4;
+/// A strip's texels, and how many of them lie before those of the tap that fills it.
+pub const STRIP_TEXELS: u32 = 256;
+pub const STRIP_MARGIN: i32 = 16;
+/// So many taps must ask for a strip between two fills.
+pub const USES_OF_A_STRIP: i32 = 5;
+/// A tap of a strip is built in place, so more than this many take too long to compile.
+pub const MOST_TAPS_OF_STRIPS: usize = 40;
+/// Lanes that are one row prefetch so many texels ahead, which is a whole strip.
+pub const PREFETCHED_TEXELS: i32 = STRIP_TEXELS as i32;
+/// Lanes that read anywhere prefetch so many rows below their texels, in lines of so many bytes.
+pub const PREFETCHED_ROWS: i32 = 8;
+pub const CACHE_LINE: u32 = 64;
+/// Where lanes are likely to span more lines than a row of texels would, one in so many prefetches.
+pub const LANES_FOR_A_PREFETCH: u32 = 4;
+/// About how many instructions a register of lanes takes for a row of texels, for a likely one, for
+/// texels anywhere, for a gather and for a linear filter.
 pub const ROW_SIZE: usize = 8;
+pub const LIKELY_ROW_SIZE: usize = 25;
 pub const TEXEL_SIZE: usize = 40;
 pub const GATHER_SIZE: usize = 80;
 pub const FILTER_SIZE: usize = 200;
 /// Calls that are alike share a routine if they would take more than this in place.
-pub const IMAGE_CODE_IN_PLACE: usize = 600;
+pub const IMAGE_CODE_IN_PLACE: usize = 1000;

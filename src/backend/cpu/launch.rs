@@ -63,8 +63,13 @@ impl Launch {
         is_tile && stays_together()
     }
 
-    /// The invocations that run as one workgroup.
+    /// The invocations that run as one workgroup. Each row of packed workgroups does.
     pub fn invocations(self) -> u32 {
-        self.size.iter().product::<u32>() * self.packed_groups
+        self.row.unwrap_or(self.size.iter().product::<u32>() * self.packed_groups)
+    }
+
+    /// How many such rows there are.
+    pub fn rows(self) -> u32 {
+        self.row.map_or(1, |_| self.size[1] * self.size[2])
     }
 }

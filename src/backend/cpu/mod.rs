@@ -17,6 +17,7 @@ mod matrix;
 mod outline;
 mod prepare;
 mod runtime;
+mod scratch;
 mod settings;
 mod sink;
 mod vectorize;

@@ -1,11 +1,11 @@
 ; The lanes of a row of an `r32f` image are one masked load.
 declare <32 x float> @llpc.cpu.images.v32f32(...)
 define <32 x float> @llpc_run(ptr %views, i32 %x, i32 %y) {
-  %texels = call <32 x float> (...) @llpc.cpu.images.v32f32(i32 1, i1 true, <8 x i1> splat (i1 true), ptr %views, ptr %views, i32 0, i32 0, i32 0, i32 50331649, i32 0, i1 false, i1 false, i32 %x, i32 %y, i1 false)
+  %texels = call <32 x float> (...) @llpc.cpu.images.v32f32(i32 1, i32 2, <8 x i1> splat (i1 true), ptr %views, ptr %views, i32 0, i32 0, i32 0, i32 50331649, i32 0, i1 false, i1 false, i32 %x, i32 %y, i1 false)
   ret <32 x float> %texels
 }
 ; ---- becomes ----
-define <32 x float> @llpc_run(ptr %views, i32 %x, i32 %y) {
+define <32 x float> @llpc_run(ptr %views, i32 %x, i32 %y) #0 {
   %1 = insertelement <8 x i32> poison, i32 %x, i32 0
   %2 = shufflevector <8 x i32> %1, <8 x i32> poison, <8 x i32> zeroinitializer
   %3 = add <8 x i32> %2, <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7>
@@ -40,31 +40,37 @@ define <32 x float> @llpc_run(ptr %views, i32 %x, i32 %y) {
   %32 = icmp ult <8 x i32> %3, %31
   %33 = lshr i32 %23, 2
   %34 = add i32 %29, %x
-  %35 = mul i32 %34, 4
-  %36 = sext i32 %35 to i64
+  %35 = sext i32 %34 to i64
+  %36 = mul i64 %35, 4
   %37 = inttoptr i64 %19 to ptr addrspace(1)
   %38 = getelementptr i8, ptr addrspace(1) %37, i64 %36
-  %39 = and i1 %27, %28
-  %40 = insertelement <8 x i1> poison, i1 %39, i32 0
-  %41 = shufflevector <8 x i1> %40, <8 x i1> poison, <8 x i32> zeroinitializer
-  %42 = and <8 x i1> %41, %32
-  %43 = call <8 x i32> @llvm.masked.load.v8i32.p1(ptr addrspace(1) %38, <8 x i1> %42, <8 x i32> zeroinitializer)
-  %44 = shl <8 x i32> %43, zeroinitializer
-  %45 = shl <8 x i32> %43, zeroinitializer
-  %46 = shl <8 x i32> %43, zeroinitializer
-  %47 = shl <8 x i32> %43, zeroinitializer
-  %48 = lshr <8 x i32> %43, splat (i32 27)
-  %49 = add <8 x i32> %48, splat (i32 103)
-  %50 = shl <8 x i32> %49, splat (i32 23)
-  %51 = bitcast <8 x i32> %50 to <8 x float>
-  %52 = bitcast <8 x i32> %44 to <8 x float>
-  %53 = bitcast <8 x i32> %45 to <8 x float>
-  %54 = bitcast <8 x i32> %46 to <8 x float>
-  %55 = bitcast <8 x i32> %47 to <8 x float>
-  %56 = shufflevector <8 x float> %52, <8 x float> poison, <16 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15>
-  %57 = shufflevector <16 x float> %56, <16 x float> poison, <32 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15, i32 16, i32 17, i32 18, i32 19, i32 20, i32 21, i32 22, i32 23, i32 24, i32 25, i32 26, i32 27, i32 28, i32 29, i32 30, i32 31>
-  br label %58
-58:
-  ret <32 x float> %57
+  %39 = add i32 %34, 256
+  %40 = sext i32 %39 to i64
+  %41 = mul i64 %40, 4
+  %42 = inttoptr i64 %19 to ptr addrspace(1)
+  %43 = getelementptr i8, ptr addrspace(1) %42, i64 %41
+  call void @llvm.prefetch.p1(ptr addrspace(1) %43, i32 0, i32 2, i32 1)
+  %44 = and i1 %27, %28
+  %45 = insertelement <8 x i1> poison, i1 %44, i32 0
+  %46 = shufflevector <8 x i1> %45, <8 x i1> poison, <8 x i32> zeroinitializer
+  %47 = and <8 x i1> %46, %32
+  %48 = call <8 x i32> @llvm.masked.load.v8i32.p1(ptr addrspace(1) %38, <8 x i1> %47, <8 x i32> zeroinitializer)
+  %49 = shl <8 x i32> %48, zeroinitializer
+  %50 = shl <8 x i32> %48, zeroinitializer
+  %51 = shl <8 x i32> %48, zeroinitializer
+  %52 = shl <8 x i32> %48, zeroinitializer
+  %53 = lshr <8 x i32> %48, splat (i32 27)
+  %54 = add <8 x i32> %53, splat (i32 103)
+  %55 = shl <8 x i32> %54, splat (i32 23)
+  %56 = bitcast <8 x i32> %55 to <8 x float>
+  %57 = bitcast <8 x i32> %49 to <8 x float>
+  %58 = bitcast <8 x i32> %50 to <8 x float>
+  %59 = bitcast <8 x i32> %51 to <8 x float>
+  %60 = bitcast <8 x i32> %52 to <8 x float>
+  %61 = shufflevector <8 x float> %57, <8 x float> poison, <16 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15>
+  %62 = shufflevector <16 x float> %61, <16 x float> poison, <32 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15, i32 16, i32 17, i32 18, i32 19, i32 20, i32 21, i32 22, i32 23, i32 24, i32 25, i32 26, i32 27, i32 28, i32 29, i32 30, i32 31>
+  br label %63
+63:
+  ret <32 x float> %62
 }
 !0 = !{}

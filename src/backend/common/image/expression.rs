@@ -176,12 +176,6 @@ impl<'a> Expr<'a> {
         !(self & 1 << bit).equals(0)
     }
 
-    pub fn is_finite(self) -> Self {
-        // The classes from negative to positive normal numbers.
-        const FINITE: u32 = 0x1f8;
-        self.with(self.b.math("is.fpclass", &[self.value, self.b.u32(FINITE)]))
-    }
-
     /// A bit for each lane of a condition.
     pub fn bits(self) -> Self {
         self.with(self.b.bitcast(self.value, self.b.int(self.ty().lanes())))
@@ -323,6 +317,10 @@ impl<'a> Expr<'a> {
 
     pub fn unsigned_min(self, limit: impl Operand<'a>) -> Self {
         self.below(limit).select(self, limit)
+    }
+
+    pub fn saturating_sub(self, amount: i32) -> Self {
+        self.with(self.b.math("usub.sat", &[self.value, self.like(amount).value]))
     }
 
     pub fn signed_shr(self, amount: Self) -> Self {

@@ -5,7 +5,7 @@ use crate::abi::{Channel, Numeric, TexelFormat};
 use crate::ir::{Opcode, Type};
 use std::mem::offset_of;
 
-/// A texel's bytes, padded with zeros.
+/// A texel's bytes, padded with zeros. They are words of 32 bits, or [halves](super::Texels::in_halves).
 pub type Words<'a> = [Expr<'a>; 4];
 
 /// Red, green, blue and alpha.
@@ -69,9 +69,8 @@ impl<'a> Field<'a> {
 
     /// The word that holds the field.
     fn word(self, words: Words<'a>) -> Expr<'a> {
-        (1..4).fold(words[0], |word, index| {
-            (self.position >> 5).equals(index).select(words[index as usize], word)
-        })
+        let own = self.position >> words[0].ty().scalar().bits().ilog2() as i32;
+        (1..4).fold(words[0], |word, index| own.equals(index).select(words[index as usize], word))
     }
 
     /// Moves the field to the top bits of its word.
@@ -150,10 +149,13 @@ impl<'a> Format<'a> {
     /// The texel in `words`, as four of `ty`. Normalized channels are still their codes.
     pub fn unpack(self, words: Words<'a>, ty: Type<'a>) -> Texel<'a> {
         let own_words = || self.channels.map(|field| field.word(words));
-        let tops =
-            self.each(self.bytes.greater(4).branch(own_words, || [words[0]; 4]), Field::raise);
+        let own = self.bytes.greater(4).branch(own_words, || [words[0]; 4]);
+        let tops = match words[0].ty().scalar().bits() {
+            16 => own.map(|half| half.resize(self.bytes.ty()) << 16),
+            _ => self.each(own, Field::raise),
+        };
         let stored = if ty.is_float() {
-            self.decode_floats(tops, words[0] >> 27)
+            self.decode_floats(tops, words[0].resize(self.bytes.ty()) >> 27)
         } else if ty.bits() == 64 {
             [words[0].resize(ty) | words[1].resize(ty) << 32; 4]
         } else {
@@ -226,7 +228,7 @@ impl<'a> Format<'a> {
     fn encode_floats(self, texel: Texel<'a>) -> Texel<'a> {
         let b = self.bytes.b;
         let scaled = |fraction: Expr<'a>, max: Expr<'a>| {
-            (fraction * max.to_float() + ROUNDER).bitcast(b.i32())
+            fraction.mul_add(max.to_float(), ROUNDER).bitcast(b.i32())
         };
         let small_float = |field: Field<'a>, value: Expr<'a>| {
             let too_large = value.greater(GREATEST_HALF) & value.less(f64::INFINITY);

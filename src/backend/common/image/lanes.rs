@@ -17,6 +17,10 @@ pub struct Texels<'a> {
     pub is_whole: Expr<'a>,
     /// Whether the code serves this size alone, and so may be long to be quick.
     pub is_only_size: bool,
+    /// Whether a texel is four channels of 16 bits, which a read may give in place of words.
+    pub in_halves: bool,
+    /// About how many lie between one row and the next.
+    pub pitch: Expr<'a>,
 }
 
 /// The texel at index `line + x`, if the image has that line and the line has that x.
@@ -36,6 +40,8 @@ pub enum Spacing {
     Twos,
     /// The same, where the second is the first or the one after it.
     Pairs,
+    /// The same, where the second has no weight unless it is the one after. It may then be any.
+    Weighed,
 }
 
 pub trait Lanes<'a> {
@@ -107,7 +113,7 @@ impl<'a> Texels<'a> {
     pub fn pointer(self, index: Expr<'a>) -> Value<'a> {
         let b = index.b;
         // A row of lanes may start before the first texel.
-        let offset = (index * self.bytes as i32).cast(Opcode::SExt, b.i64());
+        let offset = index.cast(Opcode::SExt, b.i64()) * self.bytes as i32;
         b.offset(b.global_pointer(self.address.value), offset.value)
     }
 }

@@ -11,6 +11,7 @@ mod cube;
 mod expression;
 mod format;
 mod lanes;
+mod line;
 mod operation;
 mod sampler;
 mod sampling;
@@ -19,6 +20,7 @@ mod view;
 pub use expression::Expr;
 pub use format::Words;
 pub use lanes::{Alone, Lanes, Place, Spacing, Texels};
+pub use line::Line;
 pub use operation::{Operation, States};
 pub use view::Descriptor;
 
@@ -154,7 +156,6 @@ fn lower<'a>(
             states: &States::of(&call, bound),
             lanes: &Alone { coherent: call.coherent, zeros },
             ty: result.scalar(),
-            wanted: [true; 4],
         }
         .build()?,
     };

@@ -3,17 +3,21 @@
 use super::NAME;
 use super::expression::Expr;
 use super::lanes::{Lanes, Spacing};
+use super::line::Line;
 use super::sampler::Sampler;
 use super::sampling::Sampling;
 use super::view::{Descriptor, Known, View};
 use crate::abi::{ImageDescriptor, TexelFormat};
-use crate::ir::{Handle, ImageCall, ImageOp, Type};
+use crate::ir::{Dimension, Handle, ImageCall, ImageOp, Type};
 use crate::model::{Bound, SamplerState, ViewState};
 use crate::{Error, Result};
+use ash::vk::SamplerAddressMode as Mode;
 use std::mem::offset_of;
 
 /// Past this many cases, the code reads the sampler's state instead.
 const MOST_CASES: usize = 6;
+
+const LINEAR: u32 = 1 << SamplerState::MAGNIFIES_LINEARLY | 1 << SamplerState::MINIFIES_LINEARLY;
 
 /// The states that a call's descriptors may have. An empty list allows any.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -40,10 +44,22 @@ impl States {
 
     /// Whether a sample may take more than one texel.
     pub fn may_blend(&self) -> bool {
-        let linear = 1 << SamplerState::MAGNIFIES_LINEARLY | 1 << SamplerState::MINIFIES_LINEARLY;
         self.samplers.is_empty()
-            || self.samplers.iter().any(|state| state.0 & linear != 0)
+            || self.samplers.iter().any(|state| state.0 & LINEAR != 0)
             || self.views.iter().any(|state| state.has_levels())
+    }
+
+    /// Whether a call is sure to filter linearly in a plain 2D image, and to meet no border.
+    pub fn filter_lines<T>(&self, call: &ImageCall<'_, T>) -> bool {
+        let (&[view], &[sampler]) = (&self.views[..], &self.samplers[..]) else { return false };
+        let has_border = |bit: &i32| sampler.0 >> bit & 7 == Mode::CLAMP_TO_BORDER.as_raw() as u32;
+        (call.op, call.shape.dimension) == (ImageOp::Sample, Dimension::Two)
+            && !call.shape.arrayed
+            && call.operands.reference.is_none()
+            && !view.has_levels()
+            && view.texel_format().bytes > 0
+            && sampler.0 & LINEAR == LINEAR
+            && !SamplerState::ADDRESS_MODES[..2].iter().any(has_border)
     }
 
     /// Each format that the call may meet, or none if it may meet any.
@@ -62,14 +78,12 @@ pub struct Operation<'v, 'a> {
     pub lanes: &'v dyn Lanes<'a>,
     /// The type of a channel of the result.
     pub ty: Type<'a>,
-    /// The channels that are used.
-    pub wanted: [bool; 4],
 }
 
 impl<'a> Operation<'_, 'a> {
     /// Builds it at the end of a block, and gives the channels of its result.
     pub fn build(&self) -> Result<Vec<Expr<'a>>> {
-        let ImageCall { op, shape, ref operands, .. } = *self.call;
+        let ImageCall { op, ref operands, .. } = *self.call;
         let is_complete = operands.coordinates.is_some()
             && match op {
                 ImageOp::Store => operands.value.as_ref().is_some_and(|texel| texel.len() == 4),
@@ -78,19 +92,44 @@ impl<'a> Operation<'_, 'a> {
         if !is_complete {
             return Err(Error::internal(NAME, format!("{op:?} lacks an operand")));
         }
-        let named = Known { format: TexelFormat::of_shader(shape.format), ..Known::NOTHING };
         let state = self.view.word(offset_of!(ImageDescriptor, view.state));
         Ok(cases(state, &self.states.views, &|state| {
-            let known = state.map_or(named, |state| Known {
-                format: Some(state.texel_format()),
-                may_have_levels: state.has_levels(),
-            });
-            let view = View::new(self.view, shape, known);
+            let view = self.view_in(state);
             match self.sampler.filter(|_| !matches!(op, ImageOp::Load | ImageOp::Store)) {
                 Some(sampler) => self.sample(&view, sampler),
                 None => self.transfer(&view),
             }
         }))
+    }
+
+    /// Builds a sample in `action`'s own way. Needs [`States::filter_lines`], and one y for all lanes.
+    pub fn on_line<T>(&self, action: impl FnOnce(&Line<'_, 'a>) -> T) -> T {
+        let view = self.view_in(self.states.views.first().copied());
+        let (sampler, state) = (self.sampler.unwrap_or(self.view), self.states.samplers.first());
+        action(&Line::new(&self.sampling(&view, sampler, state.copied())))
+    }
+
+    fn view_in(&self, state: Option<ViewState>) -> View<'a> {
+        let shape = self.call.shape;
+        let named = Known { format: TexelFormat::of_shader(shape.format), ..Known::NOTHING };
+        let known = state.map_or(named, |state| Known {
+            format: Some(state.texel_format()),
+            may_have_levels: state.has_levels(),
+        });
+        View::new(self.view, shape, known)
+    }
+
+    fn sampling<'s>(
+        &'s self,
+        view: &'s View<'a>,
+        sampler: Descriptor<'a>,
+        state: Option<SamplerState>,
+    ) -> Sampling<'s, 'a> {
+        let (operands, &Self { lanes, ty, .. }) = (&self.call.operands, self);
+        let given = operands.coordinates.as_deref().unwrap_or_default();
+        let word = || sampler.word(offset_of!(ImageDescriptor, sampler.state));
+        let state = state.map_or_else(word, |known| view.int(bytemuck::cast(known)));
+        Sampling { view, sampler: Sampler::new(sampler, state), lanes, operands, given, ty }
     }
 
     fn transfer(&self, view: &View<'a>) -> Vec<Expr<'a>> {
@@ -108,13 +147,9 @@ impl<'a> Operation<'_, 'a> {
     }
 
     fn sample(&self, view: &View<'a>, sampler: Descriptor<'a>) -> Vec<Expr<'a>> {
-        let (operands, &Self { lanes, ty, wanted, .. }) = (&self.call.operands, self);
-        let given = operands.coordinates.as_deref().unwrap_or_default();
         let state = sampler.word(offset_of!(ImageDescriptor, sampler.state));
         cases(state, &self.states.samplers, &|known| {
-            let state = known.map_or(state, |known| state.like(bytemuck::cast::<_, i32>(known)));
-            let sampler = Sampler::new(sampler, state);
-            let sampling = Sampling { view, sampler, lanes, operands, given, ty, wanted };
+            let sampling = self.sampling(view, sampler, known);
             match self.call.op {
                 ImageOp::Gather(channel) => sampling.gather(channel).into(),
                 _ => sampling.sample().into(),

@@ -4,10 +4,10 @@
 //! Texels of an unknown format are read in a loop, so that the IR holds one copy of the long code
 //! that decodes them.
 
-use super::blend::{self, NEARLY_ONE};
+use super::blend::{Blend, SNAP, Weight};
 use super::cube::Face;
 use super::expression::Expr;
-use super::format::Texel;
+use super::format::{Texel, Words};
 use super::lanes::{Lanes, Place, Spacing};
 use super::sampler::Sampler;
 use super::view::{Coordinate, Descriptor, Level, View};
@@ -26,19 +26,18 @@ pub struct Sampling<'v, 'a> {
     pub given: &'v [Expr<'a>],
     /// The type of a channel.
     pub ty: Type<'a>,
-    /// The channels that are used.
-    pub wanted: [bool; 4],
 }
 
 /// The texels of one level around the coordinates.
-struct Footprint<'a> {
-    level: Level<'a>,
+pub struct Footprint<'a> {
+    pub level: Level<'a>,
     face: Option<Face<'a>>,
     /// The first and the next index along each axis. They are wrapped integers, except on a cube,
     /// where they are whole floats that may lie beyond the face.
-    indices: Vec<[Coordinate<'a>; 2]>,
-    /// The weight of the next index along each axis.
-    fractions: Vec<Expr<'a>>,
+    pub indices: Vec<[Coordinate<'a>; 2]>,
+    pub weights: Vec<Weight<'a>>,
+    /// How the two along x lie.
+    pub spacing: Spacing,
 }
 
 fn face_toward<'a>(view: &View<'a>, given: &[Expr<'a>]) -> Option<Face<'a>> {
@@ -90,20 +89,17 @@ impl<'a> Sampling<'_, 'a> {
         }
         let depth = depth_in(self.view, lod);
         let blends = sampler.blends_levels & is_float;
-        let first = blends.select(depth.math("floor"), nearest_level(depth));
-        let (fraction, first) = (depth - first, first.to_int());
-        let has_next = blends & fraction.greater(0.0);
+        let first = blends.select((depth + SNAP).math("floor"), nearest_level(depth));
+        let (weight, first) = (Weight::new(depth + SNAP - first), first.to_int());
+        let has_next = blends & weight.has_next;
         if has_next.known() == Some(false) {
             return self.finish(filter(first));
         }
         self.finish(zero.count_up(self.no_texel(), |step, larger| {
             let texel = filter(first + has_next.select(step, 0));
-            let blend = |index: usize| {
-                let between = blend::carefully(larger[index], texel[index], fraction);
-                has_next.select(between, larger[index])
-            };
+            let blend = || self.blend().corners(&[larger, texel], &[weight.only_if(has_next)]);
             let is_first = step.equals(0);
-            (is_first.branch(|| texel, || std::array::from_fn(blend)), is_first & has_next)
+            (is_first.branch(|| texel, blend), is_first & has_next)
         }))
     }
 
@@ -132,35 +128,41 @@ impl<'a> Sampling<'_, 'a> {
         if self.operands.reference.is_some() { texel } else { self.view.format.scale(texel) }
     }
 
+    pub fn blend(&self) -> Blend<'a> {
+        Blend::new(self.view.format, self.operands.reference.is_some())
+    }
+
     fn filter(&self, level: Expr<'a>, linear: Expr<'a>) -> Texel<'a> {
-        let (footprint, format) = (self.footprint(level, linear, true), self.view.format);
+        let footprint = self.footprint(level, linear, true);
         let texels = self.taps(&footprint, linear);
-        let may_be_huge = format.is(Numeric::Float) | format.is(Numeric::SmallFloat);
-        let may_be_huge = may_be_huge & linear.flag(self.operands.reference.is_none());
-        let blend = || blend::corners(&texels, &footprint.fractions, may_be_huge, self.wanted);
-        linear.branch(blend, || texels[0])
+        linear.branch(|| self.blend().corners(&texels, &footprint.weights), || texels[0])
     }
 
     /// If the texels will be weighed, one that has no weight may be any other.
-    fn footprint(&self, lod: Expr<'a>, linear: Expr<'a>, is_weighed: bool) -> Footprint<'a> {
+    pub fn footprint(&self, lod: Expr<'a>, linear: Expr<'a>, is_weighed: bool) -> Footprint<'a> {
         let (level, face) = (self.view.level(lod), face_toward(self.view, self.given));
         let coordinates = face.map_or(self.given.to_vec(), |face| face.coordinates(self.given));
         let may_clamp_early = is_weighed && face.is_none() && self.operands.offset.is_none();
+        let clamps_early = |axis: usize| {
+            self.sampler.address_modes[axis].clamps_to_edge() & linear.flag(may_clamp_early)
+        };
         let along = |(axis, &texels): (usize, &Expr<'a>)| {
             let (size, mode) = (texels.to_float(), self.sampler.address_modes[axis]);
-            let scaled =
-                self.sampler.unnormalized.select(coordinates[axis], coordinates[axis] * size);
-            let position = scaled - linear.select(size.like(0.5), 0.0);
-            let clamps_early = mode.clamps_to_edge() & size.flag(may_clamp_early);
+            let (given, clamps_early) = (coordinates[axis], clamps_early(axis));
+            let scale = self.sampler.unnormalized.select(size.like(1.0), size);
+            let position = match linear.known() {
+                Some(false) => given * scale,
+                _ => given.mul_add(scale, linear.select(size.like(SNAP - 0.5), 0.0)),
+            };
             let position = clamps_early.select(position.clamp(0.0, size - 1.0), position);
             let mut origin = position.math("floor");
+            let weight = Weight::new(position - origin);
             if clamps_early.known() == Some(true) {
                 // What the rest gives then, by a shorter way.
                 let first = position.to_int();
                 let indices = [first, (first + 1).min(texels - 1)];
-                return (indices.map(|at| Coordinate { at, is_confined: true }), position - origin);
+                return (indices.map(|at| Coordinate { at, is_confined: true }), weight);
             }
-            let fraction = (position - origin).min(NEARLY_ONE);
             if face.is_some() {
                 // Only a linear filter crosses to another face.
                 origin = origin.min(size - 1.0);
@@ -172,10 +174,16 @@ impl<'a> Sampling<'_, 'a> {
                 Some(_) => Coordinate::any(at),
                 None => mode.wrap(at, size),
             };
-            ([origin, origin + 1.0].map(index), fraction)
+            ([origin, origin + 1.0].map(index), weight)
         };
-        let (indices, fractions) = level.extent.iter().enumerate().map(along).unzip();
-        Footprint { level, face, indices, fractions }
+        let (indices, weights) = level.extent.iter().enumerate().map(along).unzip();
+        let spacing = match face {
+            Some(_) => Spacing::Any,
+            None if clamps_early(0).known() == Some(true) => Spacing::Weighed,
+            None if self.sampler.address_modes[0].keeps_order() => Spacing::Pairs,
+            None => Spacing::Twos,
+        };
+        Footprint { level, face, indices, weights, spacing }
     }
 
     /// The texels at the corners of the footprint. Unless `linear`, only the first is right.
@@ -183,8 +191,11 @@ impl<'a> Sampling<'_, 'a> {
         let (view, zero) = (self.view, self.view.int(0));
         let read = |places: &[Place<'a>], spacing| {
             let words = view.read(self.lanes, places, spacing);
-            let texels = words.into_iter().map(|words| view.format.unpack(words, self.ty));
-            texels.zip(places).map(|(texel, &at)| self.tap(texel, at)).collect::<Vec<_>>()
+            words
+                .into_iter()
+                .zip(places)
+                .map(|(words, &at)| self.tap(words, at))
+                .collect::<Vec<_>>()
         };
         let corners = 1 << view.shape.axes();
         if linear.known() == Some(false) {
@@ -192,12 +203,7 @@ impl<'a> Sampling<'_, 'a> {
         } else if view.known.format.is_some() {
             let places: Vec<_> =
                 (0..corners).map(|at| self.place(footprint, view.int(at))).collect();
-            let spacing = match footprint.face {
-                Some(_) => Spacing::Any,
-                None if self.sampler.address_modes[0].keeps_order() => Spacing::Pairs,
-                None => Spacing::Twos,
-            };
-            return read(&places, spacing);
+            return read(&places, footprint.spacing);
         }
         // From the last corner to the first, each pushing the others back.
         let last = linear.any().select(view.int(corners - 1), 0);
@@ -210,8 +216,9 @@ impl<'a> Sampling<'_, 'a> {
     }
 
     /// What the filter takes for a texel: itself, the border, or the outcome of comparing either.
-    fn tap(&self, mut texel: Texel<'a>, at: Place<'a>) -> Texel<'a> {
+    pub fn tap(&self, words: Words<'a>, at: Place<'a>) -> Texel<'a> {
         let (format, sampler) = (self.view.format, &self.sampler);
+        let mut texel = format.unpack(words, self.ty);
         let modes = sampler.address_modes[..self.view.shape.axes() as usize].iter();
         let has_border = modes.fold(at.x.flag(false), |any, mode| any | mode.has_border());
         for (value, field) in texel.iter_mut().zip(format.channels) {

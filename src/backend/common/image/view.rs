@@ -196,7 +196,11 @@ impl<'a> View<'a> {
     pub fn texels(&self, bytes: u32) -> Texels<'a> {
         let (address, count) = (self.address, self.reach >> bytes.ilog2() as i32);
         let is_only_size = self.known.format.is_some();
-        Texels { address, bytes, count, is_whole: self.is_whole, is_only_size }
+        let is_half = |channel: &Channel| matches!(channel.bits, 0 | 16);
+        let in_halves =
+            bytes == 8 && self.known.format.is_some_and(|it| it.channels.iter().all(is_half));
+        let (is_whole, pitch) = (self.is_whole, self.extent[0]);
+        Texels { address, bytes, count, is_whole, is_only_size, in_halves, pitch }
     }
 
     pub fn read(

@@ -152,6 +152,8 @@ impl<'c> Shapes<'c> {
         let covers_subgroup = |cluster: u64| cluster == 0 || cluster >= self.width.into();
         let is_one_for_all = match call.varies() {
             _ if call == Call::LocalIndex => return Some(self.local_index.clone()),
+            // It is left only as the number of the row that all lanes are in.
+            _ if call == Call::LocalId => true,
             Varies::WithOperands | Varies::WithTime => return None,
             Varies::BySubgroup => true,
             Varies::ByCluster => {

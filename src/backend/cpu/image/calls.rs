@@ -87,13 +87,22 @@ impl<'c> Scalar<'c> {
     }
 }
 
+/// What is known of how the lanes' texels lie.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    Any,
+    /// They are on one line, and mostly one after another, as where an index is clamped.
+    LikelyRow,
+    /// The first coordinate is the first lane's and counts up, and the others are uniform.
+    Row,
+}
+
 /// What the vector form starts with. Each component after it is a vector, or the same for all lanes.
 #[derive(Clone, Copy)]
 pub struct Vectorized<'c> {
     /// A bit for each channel that is used.
     pub wanted: u32,
-    /// Whether the first coordinate is the first lane's and counts up, and the others are uniform.
-    pub is_row: bool,
+    pub order: Order,
     /// The active lanes, as a vector of `i1`.
     pub mask: Value<'c>,
     /// The arrays of descriptors of the image and the sampler.
@@ -103,15 +112,22 @@ pub struct Vectorized<'c> {
 impl<'c> Vectorized<'c> {
     /// `ty` is that of a channel.
     pub fn build(self, b: &Builder<'c>, ty: Type<'c>, arguments: &[Value<'c>]) -> Value<'c> {
-        let Self { wanted, is_row, mask, arrays: [views, samplers] } = self;
+        let Self { wanted, order, mask, arrays: [views, samplers] } = self;
         let result = if ty.is_void() { ty } else { ty.vector(4 * mask.ty().lanes()) };
-        build(b, VECTOR, result, &[b.u32(wanted), b.flag(is_row), mask, views, samplers], arguments)
+        build(
+            b,
+            VECTOR,
+            result,
+            &[b.u32(wanted), b.u32(order as u32), mask, views, samplers],
+            arguments,
+        )
     }
 
     pub fn of(instruction: Value<'c>) -> Option<(Self, Listed<'c>)> {
         let operands = has_form(instruction, VECTOR).then(|| instruction.operands())?;
-        let (&[wanted, is_row, mask, views, samplers], arguments) = operands.split_first_chunk()?;
-        let (wanted, is_row) = (wanted.as_u64()? as u32, !is_row.is_zero());
-        Some((Self { wanted, is_row, mask, arrays: [views, samplers] }, parse(arguments)?))
+        let (&[wanted, order, mask, views, samplers], arguments) = operands.split_first_chunk()?;
+        let order = *[Order::Any, Order::LikelyRow, Order::Row].get(order.as_u64()? as usize)?;
+        let wanted = wanted.as_u64()? as u32;
+        Some((Self { wanted, order, mask, arrays: [views, samplers] }, parse(arguments)?))
     }
 }

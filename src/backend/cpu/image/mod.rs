@@ -6,15 +6,21 @@
 //! | Module | Job |
 //! |---|---|
 //! | [`calls`] | The two forms that a call takes on the way |
-//! | [`expand`] | Groups calls, and builds each in place or as a routine |
+//! | [`expand`], [`sites`], [`routine`] | Group calls, and build each in place or as a function |
+//! | [`strips`] | Keeps decoded texels for the next taps of a linear filter |
 //! | [`vectors`] | Chooses how texels are moved |
 //! | [`windows`], [`scattered`] | Read texels that lie near each other, or anywhere |
+//! | [`prefetch`] | Asks for those that come later |
 //! | [`columns`] | Between texels as they lie in memory and a vector for each of their words |
 
 pub mod calls;
 mod columns;
 pub mod expand;
+mod prefetch;
+pub mod routine;
 mod scattered;
+mod sites;
+mod strips;
 mod vectors;
 mod windows;
 
@@ -42,8 +48,8 @@ pub fn lower(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Resu
         let states = States::of(call, bound);
         let reads_four =
             call.operands.sampler.is_some() && (call.op != ImageOp::Sample || states.may_blend());
-        let (formats, widest) = (states.formats(call), if reads_four { 4 } else { 8 });
-        !formats.is_empty() && formats.iter().all(|format| format.bytes <= widest)
+        let formats = states.formats(call);
+        !reads_four && !formats.is_empty() && formats.iter().all(|format| format.bytes <= 8)
     };
     let is_id_along_x =
         |&(call, id): &(Call, Value<'_>)| call == Call::WorkgroupId && id.operand(0).is_zero();

@@ -3,14 +3,15 @@
 //! | Texels | Read | Write |
 //! |---|---|---|
 //! | Sure to be one row | One vector | One vector |
-//! | Near each other in each half of the lanes, by a test | [`windows`] | A vector for each half |
+//! | Near each other, by a test | [`Windows`] | A vector for each half of the lanes |
 //! | Others | [`scattered`] | A loop over the lanes |
 //! | Others, of an unknown size | A loop over the lanes | The same |
 
 use super::columns::{self, part, run_type, words};
-use super::{scattered, windows};
+use super::windows::{Kind, Windows};
+use super::{prefetch, scattered};
 use crate::backend::common::image::{Alone, Expr, Lanes, Place, Spacing, Texels, Words};
-use crate::backend::cpu::Isa;
+use crate::backend::cpu::{Isa, costs};
 use crate::ir::{Opcode, Value};
 
 pub struct Vectors<'a> {
@@ -20,6 +21,10 @@ pub struct Vectors<'a> {
     pub mask: Expr<'a>,
     /// The first lane's x, if the lanes are one row.
     pub first_x: Option<Expr<'a>>,
+    /// Whether they mostly are.
+    pub is_likely_row: bool,
+    /// Whether the code is to be short, with no prefetch and no way for texels near each other.
+    pub is_brief: bool,
 }
 
 impl<'a> Lanes<'a> for Vectors<'a> {
@@ -29,6 +34,8 @@ impl<'a> Lanes<'a> for Vectors<'a> {
 
     fn read(&self, texels: Texels<'a>, places: &[Place<'a>], spacing: Spacing) -> Vec<Words<'a>> {
         let b = self.mask.b;
+        let picks_halves = self.isa.permutes_two_registers() && self.width >= self.isa.lanes();
+        let texels = Texels { in_halves: texels.in_halves && picks_halves, ..texels };
         let varies =
             |at: &Place<'a>| [at.line, at.x, at.has_line, at.has_x].iter().any(|it| it.is_vector());
         if !places.iter().any(varies) {
@@ -40,7 +47,8 @@ impl<'a> Lanes<'a> for Vectors<'a> {
             Some(x) => self.read_row(texels, place, place.line + x),
             None => self.read_each(texels, place),
         };
-        places.iter().map(|at| words(b, &columns::of_run(b, run(at), texels.bytes))).collect()
+        let read = |at| words(b, &columns::of_run(b, run(at), texels.bytes));
+        places.iter().map(|at| columns::as_read(texels, read(at))).collect()
     }
 
     fn write(&self, texels: Texels<'a>, place: Place<'a>, words: Words<'a>) {
@@ -71,6 +79,9 @@ impl<'a> Lanes<'a> for Vectors<'a> {
                 let share =
                     |all: Value<'a>| part(b, all, at, all.ty().lanes() / firsts.len() as u32);
                 let pointer = texels.pointer(first);
+                if self.first_x.is_some() && texels.is_only_size && !self.is_brief {
+                    prefetch::ahead(texels, first, width);
+                }
                 if is_masked {
                     let (run, mask) = self.in_elements(share(run), share(active.value));
                     b.call_intrinsic(
@@ -92,6 +103,18 @@ impl<'a> Lanes<'a> for Vectors<'a> {
 }
 
 impl<'a> Vectors<'a> {
+    /// Lanes that read one row from `first_x` on.
+    pub fn row(isa: Isa, width: u32, first_x: Expr<'a>) -> Self {
+        let mask = first_x.flag(false);
+        Self { isa, width, mask, first_x: Some(first_x), is_likely_row: true, is_brief: false }
+    }
+
+    /// `first` in the first lane, and one more in each that follows.
+    pub fn numbered_from(&self, first: Expr<'a>) -> Expr<'a> {
+        let numbers: Vec<_> = (0..self.width).map(|lane| first.b.u32(lane)).collect();
+        first + first.with(Value::const_vector(&numbers))
+    }
+
     /// A run as elements that one instruction can mask, and their mask.
     fn in_elements(&self, run: Value<'a>, mask: Value<'a>) -> (Value<'a>, Value<'a>) {
         let (b, texels) = (self.mask.b, mask.ty().lanes());
@@ -106,6 +129,9 @@ impl<'a> Vectors<'a> {
 
     fn read_row(&self, texels: Texels<'a>, place: Place<'a>, first: Expr<'a>) -> Value<'a> {
         let (b, pointer) = (self.mask.b, texels.pointer(first));
+        if texels.is_only_size && !self.is_brief {
+            prefetch::ahead(texels, first, self.width);
+        }
         let ty = run_type(b, texels.bytes, self.width);
         if self.isa.masks_moves(texels.bytes) {
             let (zeros, mask) =
@@ -182,11 +208,16 @@ impl<'a> Vectors<'a> {
             })
         };
         let parts: Vec<_> = (0..self.width / width).flat_map(in_register).collect();
-        let anywhere = || scattered::read(isa, width, texels, &parts, spacing).concat();
-        let all = match windows::find(isa, width, texels, &parts, spacing) {
-            Some(windows) => windows.fit.usually_on_lists(|| windows.read().concat(), anywhere),
-            None => anywhere(),
-        };
+        if places[0].line.is_vector() && !self.is_brief {
+            let step = match spacing {
+                Spacing::Any => costs::CACHE_LINE / texels.bytes,
+                _ => costs::LANES_FOR_A_PREFETCH,
+            };
+            prefetch::below(texels, places[0].index(), step);
+        }
+        let kinds = Kind::to_try(isa, width, (texels, places[0], spacing), self.is_likely_row);
+        let kinds = if self.is_brief { &[] } else { kinds };
+        let all = self.read_first_that_fits(kinds, texels, &parts, spacing);
         let joined = |index: usize| {
             let parts: Vec<_> =
                 all[index..].iter().step_by(4 * places.len()).map(|it| it.value).collect();
@@ -198,6 +229,35 @@ impl<'a> Vectors<'a> {
             words.map(|word| (has_line & place.has_x).select(word, 0))
         };
         all.as_chunks().0.iter().zip(places).map(own).collect()
+    }
+
+    /// The words of `places`, each of which is one register of lanes.
+    fn read_first_that_fits(
+        &self,
+        kinds: &[Kind],
+        texels: Texels<'a>,
+        places: &[Place<'a>],
+        spacing: Spacing,
+    ) -> Vec<Expr<'a>> {
+        let width = self.width.min(self.isa.lanes());
+        let Some((&kind, rest)) = kinds.split_first() else {
+            // Lanes that share a line mostly fit a window, or else take long steps along it.
+            let shares_line = !places[0].line.is_vector();
+            let lines = places.iter().step_by(if spacing == Spacing::Any { 1 } else { 2 });
+            for place in lines.filter(|_| shares_line && !self.is_brief && !self.is_likely_row) {
+                prefetch::below(texels, place.index(), costs::LANES_FOR_A_PREFETCH);
+            }
+            let is_usual = !shares_line && !self.is_brief;
+            let all = scattered::read(self.isa, width, texels, places, spacing, is_usual);
+            return all.into_iter().flat_map(|words| columns::as_read(texels, words)).collect();
+        };
+        let windows = Windows::new(kind, width, texels, places, spacing);
+        let near = || windows.read_beyond(0).concat();
+        let others = || self.read_first_that_fits(rest, texels, places, spacing);
+        match rest.is_empty() && !places[0].line.is_vector() {
+            true => windows.fit.usually_on_lists(near, others),
+            false => windows.fit.branch_on_lists(near, others),
+        }
     }
 }
 

@@ -5,7 +5,8 @@ use crate::backend::cpu::{Cpu, launch::Launch};
 use crate::ir::{Builder, Call, Function};
 use crate::model::Unit;
 
-/// Leaves only `llpc.local.index`, `llpc.workgroup.id` and `llpc.num.workgroups`.
+/// Leaves only `llpc.local.index`, `llpc.workgroup.id` and `llpc.num.workgroups`. Where
+/// workgroups run row by row, `llpc.local.id` stays too, as the number of the row.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result<()> {
     cpu.launch.pack(function, &unit.reflection, cpu.isa);
     let launch = cpu.launch;
@@ -13,13 +14,17 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result
     let b = Builder::new(function.module());
     let invocations: u32 = size.iter().product();
     // Knowing that the index is small, LLVM makes signed divisions unsigned, and drops masks.
-    let range = b.metadata_node(&[0, launch.invocations()].map(|bound| b.u32(bound).as_metadata()));
-    let packed_index = || b.llpc(Call::LocalIndex, b.i32(), &[]).set_metadata("range", range);
+    let below = |end| b.metadata_node(&[0, end].map(|bound| b.u32(bound).as_metadata()));
+    let packed_index = || {
+        b.llpc(Call::LocalIndex, b.i32(), &[]).set_metadata("range", below(launch.invocations()))
+    };
     let [width, invocations_of_one] = [size[0], invocations].map(|length| b.u32(length));
-    let column = |row| b.urem(packed_index(), b.u32(row));
-    let line = |row| b.udiv(packed_index(), b.u32(row));
+    let line = || match launch.rows() {
+        1 => b.u32(0),
+        rows => b.llpc(Call::LocalId, b.i32(), &[b.u32(1)]).set_metadata("range", below(rows)),
+    };
     let index = || match (packed_groups, row) {
-        (_, Some(row)) => b.add(b.mul(line(row), width), b.urem(column(row), width)),
+        (_, Some(_)) => b.add(b.mul(line(), width), b.urem(packed_index(), width)),
         (1, _) => packed_index(),
         _ => b.urem(packed_index(), invocations_of_one),
     };
@@ -29,10 +34,7 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result
             Call::LocalIndex => index(),
             Call::WorkgroupId if packed_groups > 1 && instruction.operand(0).is_zero() => {
                 let first = b.insert(instruction.duplicate());
-                let later = match row {
-                    Some(row) => b.udiv(column(row), width),
-                    None => b.udiv(packed_index(), invocations_of_one),
-                };
+                let later = b.udiv(packed_index(), row.map_or(invocations_of_one, |_| width));
                 b.add(first, later)
             }
             Call::SubgroupId => b.udiv(index(), b.u32(subgroup_size)),
@@ -41,8 +43,8 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result
                 let axis = instruction.operand(0).as_u64().unwrap_or(0) as usize;
                 let below: u32 = size[..axis].iter().product();
                 let steps = || match row {
-                    Some(row) if axis == 0 => b.urem(column(row), width),
-                    Some(row) => b.udiv(line(row), b.u32(below / size[0])),
+                    Some(_) if axis == 0 => b.urem(packed_index(), width),
+                    Some(_) => b.udiv(line(), b.u32(below / size[0])),
                     None => b.udiv(index(), b.u32(below)),
                 };
                 match size[axis] {

@@ -1,14 +1,15 @@
 //! Chooses which loops to unroll, in place of the shader's hints.
 //!
 //! Hints are written for GPUs, where unrolling is nearly free. Here each instruction becomes
-//! several, so it pays only where it turns a private array into registers. LLVM still unrolls tiny
-//! loops.
+//! several, so it pays only where it turns a private array into registers, or lets a few taps
+//! of an image share their coordinates. LLVM still unrolls tiny loops.
 
 use crate::Result;
+use crate::backend::common::image::States;
 use crate::backend::common::unroll;
-use crate::backend::cpu::Cpu;
-use crate::backend::cpu::costs::{UNROLLED_INSTRUCTIONS, UNROLLED_ITERATIONS};
-use crate::ir::{Cfg, Function, ImageCall, Loop, Opcode, Space, Value};
+use crate::backend::cpu::costs::{self, UNROLLED_INSTRUCTIONS, UNROLLED_ITERATIONS};
+use crate::backend::cpu::{Cpu, image};
+use crate::ir::{Cfg, Function, ImageCall, KEEP_ROLLED, Loop, Opcode, Space, Value};
 use crate::model::Unit;
 use rustc_hash::FxHashSet;
 
@@ -20,18 +21,25 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result
         false => 1,
     };
     let cfg = Cfg::new(function);
+    let tap_size = |instruction| {
+        let call = ImageCall::of(instruction).filter(|_| cpu.launch.images.is_some())?;
+        Some(image::routine::size(&call, &States::of(&call, &unit.options.bound)))
+    };
+    let taps = |cycle: &Loop| {
+        let blocks = cfg.blocks[cycle.blocks.clone()].iter();
+        blocks.flat_map(|block| block.instructions()).filter_map(tap_size)
+    };
     for cycle in &cfg.loops {
-        // LLVM takes an image call for short. Alone in a loop it is built in place, which is best.
-        let mut instructions =
-            cfg.blocks[cycle.blocks.clone()].iter().flat_map(|it| it.instructions());
-        let has_image =
-            cpu.launch.images.is_some() && instructions.any(|it| ImageCall::of(it).is_some());
-        cfg.hint(cycle, if has_image { &["llvm.loop.unroll.disable"] } else { &[] });
+        // LLVM takes an image call for short.
+        cfg.hint(cycle, if taps(cycle).next().is_some() { &[KEEP_ROLLED] } else { &[] });
     }
     let budget = |cycle: &Loop, trips| {
         let counters = || cfg.blocks[cycle.blocks.start].phis();
+        let has_short_taps = || taps(cycle).max().is_some_and(|size| size <= costs::TEXEL_SIZE);
         if trips <= UNROLLED_ITERATIONS && indexes_private_memory(&counters()) {
             UNROLLED_INSTRUCTIONS / u64::from(registers)
+        } else if trips <= costs::UNROLLED_TAPS && has_short_taps() {
+            costs::UNROLLED_TAP_INSTRUCTIONS / u64::from(registers)
         } else {
             0
         }

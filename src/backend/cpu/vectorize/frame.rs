@@ -1,9 +1,11 @@
 //! The generated function around one workgroup: its arguments, its loop and its working memory.
 
 use super::simd::Simd;
+use crate::abi::ImageDescriptor;
 use crate::backend::cpu::kernel::{ENTRY_SYMBOL, SCRATCH_SYMBOL, ScratchLayout};
 use crate::backend::cpu::launch::Launch;
 use crate::backend::cpu::prepare::arenas::Arenas;
+use crate::backend::cpu::scratch::SAVED_PARAMETER;
 use crate::backend::cpu::{Dispatch, costs};
 use crate::ir::{Block, Builder, Function, IntPredicate, Space, Type, Value};
 use crate::model::Resource;
@@ -13,7 +15,6 @@ pub struct Frame<'a, 'c> {
     simd: &'a Simd<'c>,
     /// Builds at the end of the entry block, which runs once for all workgroups.
     pub prologue: Builder<'c>,
-    launch: Launch,
     pub arenas: &'a Arenas,
     pub resources: &'a [Resource],
     pub robust: bool,
@@ -25,10 +26,19 @@ pub struct Frame<'a, 'c> {
     pub constants: Value<'c>,
 
     pub workgroup_id: [Value<'c>; 3],
+    /// The row of the packed workgroups, if they run row by row.
+    pub row: Value<'c>,
     /// How many invocations there are, or are in each row, where they may not fill the last vector.
     pub live_invocations: Option<Value<'c>>,
-    /// Where the loops over x and over y end, and their headers.
-    loops: [(Value<'c>, Block<'c>); 2],
+    /// The loops around a workgroup, innermost first.
+    loops: Vec<Count<'c>>,
+}
+
+struct Count<'c> {
+    counter: Value<'c>,
+    step: u32,
+    end: Value<'c>,
+    header: Block<'c>,
 }
 
 impl<'a, 'c> Frame<'a, 'c> {
@@ -54,14 +64,25 @@ impl<'a, 'c> Frame<'a, 'c> {
         let arguments = function.parameters();
         let (x_start, x_end) = (arguments[5], arguments[6]);
 
-        let [entry, row, header] = [(); 3].map(|()| function.append_block());
+        let entry = function.append_block();
+        b.move_to_end(entry);
+        let mut loops = Vec::new();
+        let mut count = |start, step, end| {
+            let (before, header) = (b.block(), function.append_block());
+            b.jump(header);
+            b.move_to_end(header);
+            let counter = b.phi(b.i32(), &[(start, before)]);
+            loops.insert(0, Count { counter, step, end, header });
+            counter
+        };
+        let y = count(arguments[7], 1, arguments[8]);
+        let x = count(x_start, launch.packed_groups, x_end);
+        let row = match launch.rows() {
+            1 => b.u32(0),
+            rows => count(b.u32(0), 1, b.u32(rows)),
+        };
         let prologue = Builder::at_end(entry);
-        prologue.move_before(prologue.jump(row));
-        b.move_to_end(row);
-        let y = b.phi(b.i32(), &[(arguments[7], entry)]);
-        b.jump(header);
-        b.move_to_end(header);
-        let x = b.phi(b.i32(), &[(x_start, row)]);
+        prologue.move_to_start(entry);
         let live_invocations = if launch.packed_groups > 1 {
             let groups = b.math("umin", &[b.sub(x_end, x), b.u32(launch.packed_groups)]);
             let each =
@@ -79,7 +100,6 @@ impl<'a, 'c> Frame<'a, 'c> {
         Self {
             simd,
             prologue,
-            launch,
             arenas,
             resources,
             robust,
@@ -87,12 +107,13 @@ impl<'a, 'c> Frame<'a, 'c> {
             printf_formats: arguments[1],
             workgroup: arguments[2],
             private: arguments[3],
-            saved: arguments[4],
+            saved: arguments[SAVED_PARAMETER],
             constants: b.add_constant("data", b.bytes(&constants), Space::FLAT, 8),
 
             workgroup_id: [x, y, arguments[9]],
+            row,
             live_invocations,
-            loops: [(x_end, header), (arguments[8], row)],
+            loops,
         }
     }
 
@@ -121,7 +142,14 @@ impl<'a, 'c> Frame<'a, 'c> {
     /// The first descriptor of a resource.
     pub fn descriptors(&self, resource: u32) -> Value<'c> {
         let table = self.pointer_once(self.dispatch, offset_of!(Dispatch, resources));
-        self.pointer_once(table, resource as usize * size_of::<*const u8>())
+        let first = self.pointer_once(table, resource as usize * size_of::<*const u8>());
+        let Resource { kind, count, .. } = self.resources[resource as usize];
+        if !kind.is_buffer() && count.is_some_and(|count| count > 0) {
+            // Its fields can then be read ahead of all loops, even where a branch guards their use.
+            let bytes = self.simd.u64(size_of::<ImageDescriptor>() as u64).as_metadata();
+            first.set_metadata("dereferenceable", self.simd.metadata_node(&[bytes]));
+        }
+        first
     }
 
     /// How many descriptors a resource has. The counts follow the table's pointers.
@@ -138,12 +166,10 @@ impl<'a, 'c> Frame<'a, 'c> {
     /// So many invocations have private memory at once.
     pub fn close(self, saved_bytes: u64, live_invocations: u32) {
         let b = self.simd;
-        let steps = [self.launch.packed_groups, 1].map(|step| b.u32(step));
-        for ((id, (end, header)), step) in self.workgroup_id.into_iter().zip(self.loops).zip(steps)
-        {
-            let exit = b.block().append_after();
-            id.add_incoming(b.add(id, step), b.block());
-            b.branch(b.icmp(IntPredicate::UGT, b.sub(end, id), step), header, exit);
+        for &Count { counter, step, end, header } in &self.loops {
+            let (step, exit) = (b.u32(step), b.block().append_after());
+            counter.add_incoming(b.add(counter, step), b.block());
+            b.branch(b.icmp(IntPredicate::UGT, b.sub(end, counter), step), header, exit);
             b.move_to_end(exit);
         }
         b.ret(None);

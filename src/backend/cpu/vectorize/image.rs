@@ -2,7 +2,7 @@
 
 use super::Vectorizer;
 use super::storage::Sharing;
-use crate::backend::cpu::image::calls::{Listed, Scalar, Vectorized};
+use crate::backend::cpu::image::calls::{Listed, Order, Scalar, Vectorized};
 use crate::ir::{Handle, Value};
 use crate::{Error, Result};
 
@@ -21,7 +21,8 @@ impl<'c> Vectorizer<'_, 'c> {
             std::iter::successors(sibling(instruction), |(last, _)| sibling(last.next()?))
                 .collect();
         let listed = call.listed().ok_or_else(|| Error::internal("vectorize", "an image call"))?;
-        let is_row = self.is_row(&listed);
+        let order = self.order(&listed);
+        let is_row = order == Order::Row;
         let mut arguments = Vec::new();
         for (index, &source) in call.arguments.iter().enumerate() {
             let operand = self.operand(source);
@@ -34,7 +35,7 @@ impl<'c> Vectorizer<'_, 'c> {
         };
         let vectorized = Vectorized {
             wanted: channels.iter().fold(0, |bits, (_, channel)| bits | 1 << channel),
-            is_row,
+            order,
             mask: b.condition(b.mask_truths(self.storage.mask)),
             arrays: [listed.image, listed.operands.sampler.unwrap_or(listed.image)].map(array),
         };
@@ -50,18 +51,21 @@ impl<'c> Vectorizer<'_, 'c> {
         Ok(())
     }
 
-    /// Whether the lanes are sure to name the texels of one row, in order.
-    fn is_row(&self, call: &Listed<'c>) -> bool {
+    fn order(&self, call: &Listed<'c>) -> Order {
         let operands = &call.operands;
         let Some((&x, rest)) = operands.coordinates.as_deref().and_then(<[_]>::split_first) else {
-            return false;
+            return Order::Any;
         };
         let x = self.shapes.of(x);
         let mut others = rest.iter().chain(operands.lod.iter().flatten());
-        x.is_exact()
-            && x.pattern().is_some_and(|pattern| pattern.has_stride(1))
+        let is_row = x.pattern().is_some_and(|pattern| pattern.has_stride(1))
             && operands.sampler.is_none()
             && operands.sample.is_none()
-            && others.all(|&other| self.shapes.of(other).is_uniform())
+            && others.all(|&other| self.shapes.of(other).is_uniform());
+        match is_row {
+            true if x.is_exact() => Order::Row,
+            true => Order::LikelyRow,
+            false => Order::Any,
+        }
     }
 }

@@ -246,6 +246,7 @@ impl<'c> Vectorizer<'_, 'c> {
                 let last = self.repeated.map(|it| it.workgroups[constant() as usize].max(1) - 1);
                 last.map_or(id, |last| b.math("umin", &[id, b.u32(last)]))
             }
+            Call::LocalId => self.frame.row,
             Call::NumWorkgroups => self.frame.group_count(constant() as usize),
             Call::DescriptorCount => self.frame.descriptor_count(constant() as usize),
             Call::Clock => b.call_intrinsic("readcyclecounter", &[], &[]),

@@ -129,7 +129,7 @@ impl<'a, 'c> Storage<'a, 'c> {
             b.branch(b.any(lanes), preamble, latch);
         } else {
             let is_live = |live| {
-                let left = b.sub(live, self.column(first));
+                let left = b.sub(live, first);
                 b.icmp(IntPredicate::SLT, b.lane_numbers(), b.splat(left, b.width))
             };
             let fills_vectors = self.launch.row.is_some() && self.launch.size[0] >= b.width;
@@ -142,11 +142,6 @@ impl<'a, 'c> Storage<'a, 'c> {
         b.move_to_end(body);
     }
 
-    /// An invocation's place among those that `live_invocations` counts.
-    fn column(&self, index: Value<'c>) -> Value<'c> {
-        self.launch.row.map_or(index, |row| self.simd.and(index, self.simd.u32(row - 1)))
-    }
-
     pub fn close_segment(&mut self) {
         let Some(Segment { header, latch, .. }) = self.open.take() else { return };
         let (b, first) = (self.simd, self.first_invocation());
@@ -154,15 +149,9 @@ impl<'a, 'c> Storage<'a, 'c> {
         b.jump(latch);
         b.move_to_end(latch);
         if first.is(Opcode::Phi) {
-            let (mut next, exit) = (b.add(first, b.u32(b.width)), latch.append_after());
+            let (next, exit) = (b.add(first, b.u32(b.width)), latch.append_after());
             // Stores to one address rely on an active lane, so no subgroup may run without one.
-            let mut end = self.live_invocations.unwrap_or(b.u32(self.launch.invocations()));
-            if let Some(row) = self.launch.row {
-                let goes_on =
-                    b.icmp(IntPredicate::ULT, b.add(self.column(first), b.u32(b.width)), end);
-                next = b.select(goes_on, next, b.add(b.or(first, b.u32(row - 1)), b.u32(1)));
-                end = b.u32(self.launch.invocations());
-            }
+            let end = self.live_invocations.unwrap_or(b.u32(self.launch.invocations()));
             first.add_incoming(next, latch);
             b.branch(b.icmp(IntPredicate::UGE, next, end), exit, header);
             b.move_to_end(exit);
