@@ -2,7 +2,7 @@
 
 use super::ComputePipeline;
 use crate::backend::Target;
-use crate::model::Runner;
+use crate::model::{Optimization, Runner};
 use crate::{Result, lower, stack};
 
 /// A little of what most shaders do: a loop, a divergent branch, arithmetic and memory accesses.
@@ -33,7 +33,8 @@ end:
 /// That maps LLVM's code and builds its tables, which takes as long as a small shader does. A
 /// program can do it on another thread while it prepares other things.
 pub fn warm_up(target: &Target) -> Result<()> {
-    let pipeline = ComputePipeline::new(&[], target.clone());
+    let mut pipeline = ComputePipeline::new(&[], target.clone());
+    pipeline.options.optimization = Optimization::Quick;
     stack::compile_on_own(SAMPLE.as_bytes(), || {
         let mut runner = Runner::from_text(SAMPLE, &pipeline.options)?;
         runner.run(lower::LOWERING, &mut ())?;

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::image::View;
 use crate::instance::{LoaderData, LogicalDevice};
 use crate::memory::Span;
-use crate::pipeline::{Code, Pipeline, map_in_parallel};
+use crate::pipeline::{Code, Pipeline, Work, map_in_parallel};
 use crate::sync::lock;
 use ash::vk;
 use llpc::Resource;
@@ -76,7 +76,7 @@ impl CommandBuffer {
         }
         let Recorder { recording, pending, .. } = take(&mut state.recorder);
         if !pending.is_empty() {
-            map_in_parallel(&pending, self.threads, |code| code.finish())
+            map_in_parallel(&pending, self.threads, |(code, work)| code.prepare(*work))
                 .into_iter()
                 .collect::<Result>()?;
         }
@@ -101,7 +101,7 @@ struct BoundSet {
 pub struct Recorder {
     recording: Recording,
     /// The deferred code that the recording needs.
-    pending: Vec<Arc<Code>>,
+    pending: Vec<(Arc<Code>, Work)>,
     pipeline: Option<Arc<Pipeline>>,
     sets: [Option<BoundSet>; MAX_SETS],
     push_constants: [u64; MAX_PUSH_BYTES / size_of::<u64>()],
@@ -179,8 +179,8 @@ impl Recorder {
         let pipeline = self.pipeline.clone().ok_or_else(|| Error::usage("no pipeline is bound"))?;
         pipeline.leave_backlog();
         let code = &pipeline.code;
-        if code.is_pending() && !self.pending.iter().any(|listed| Arc::ptr_eq(listed, code)) {
-            self.pending.push(code.clone());
+        if code.is_pending() {
+            self.note_pending(code, grid);
         }
         let resources = self.recording.resources.len();
         for resource in &pipeline.code.reflection.resources {
@@ -191,6 +191,19 @@ impl Recorder {
         let pipeline = Shared(pipeline);
         self.push(Command::Dispatch(Dispatch { pipeline, grid, resources, push_constants }));
         Ok(())
+    }
+
+    fn note_pending(&mut self, code: &Arc<Code>, grid: Grid) {
+        let groups = match grid {
+            Grid::Direct { count, .. } => count,
+            Grid::Indirect(_) => [u32::MAX; 3],
+        };
+        let each = code.reflection.invocations().into();
+        let invocations = groups.into_iter().map(u64::from).fold(each, u64::saturating_mul);
+        match self.pending.iter_mut().find(|(listed, _)| Arc::ptr_eq(listed, code)) {
+            Some((_, work)) => *work = work.and_dispatch(invocations),
+            None => self.pending.push((code.clone(), Work::default().and_dispatch(invocations))),
+        }
     }
 
     /// Records a dispatch of the driver's own, which leaves the application's state as it is.

@@ -43,6 +43,8 @@ pub struct Choices {
     pub isa: Option<Isa>,
     /// Runs small dispatches too with the kernels that are meant for a GPU's large ones.
     pub coarse: bool,
+    /// Makes `always` the default of `LLPC_OPTIMIZE`, so that small tests run the code that matters.
+    pub prefers_full_code: bool,
 }
 
 thread_local! {

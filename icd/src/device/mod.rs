@@ -19,6 +19,7 @@ pub use properties::{Budget, ImageLimits, Multiprocessors, Properties};
 use crate::command::ImageTransfer;
 use crate::error::Result;
 use crate::memory::{DeviceAddress, MappedAddress, Span};
+use crate::pipeline::Optimize;
 use crate::queue::{Progress, Step};
 use ash::vk;
 use llpc::abi::ImageDescriptor;
@@ -88,6 +89,11 @@ pub trait Device: Send + Sync {
 
     /// Whether the host's cores are free to compile while the device works.
     fn has_idle_host(&self) -> bool;
+
+    /// Whether its executor runs quick code.
+    fn optimize(&self) -> Optimize {
+        Optimize::Always
+    }
 
     /// Starts the compiler, in the background while a program makes its first buffers and layouts.
     /// A failure costs nothing here, and shows again in the first pipeline.

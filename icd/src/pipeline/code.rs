@@ -1,12 +1,12 @@
 //! A pipeline's machine code, which is either loaded at once, generated when first asked for, or
 //! made of [`Variants`].
 
-use super::Variants;
+use super::{Variants, Work};
 use crate::device::{Device, Program};
 use crate::error::Result;
 use crate::instance::LogicalDevice;
 use llpc::cache::Key;
-use llpc::{Bound, Compiled, ComputePipeline, Reflection, Statistics};
+use llpc::{Bound, Compiled, ComputePipeline, Optimization, Reflection, Statistics};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
@@ -68,7 +68,8 @@ impl Code {
         let variants = Variants::for_repeats(key, description, device);
         let (disk, device) = (device.config.disk_cache.clone(), device.device.clone());
         let reflection = started.reflection.clone();
-        let options = description.options.clone();
+        let (options, started) = (description.options.clone(), Arc::new(started));
+        variants.go_on_from(&started);
         let rest =
             ComputePipeline { options, ..ComputePipeline::new(&[], description.target.clone()) };
         let finish = move || {
@@ -97,6 +98,22 @@ impl Code {
         Ok(())
     }
 
+    /// Generates the code that `work` will run with.
+    pub fn prepare(&self, work: Work) -> Result {
+        match self.variants.allowance.level_for(work) {
+            Optimization::Quick => self.variants.quick(&Bound::default()).map(drop),
+            Optimization::Full => self.finish(),
+        }
+    }
+
+    /// Counts a dispatch, and gives quick code if that is to run it.
+    pub fn quick_for(&self, invocations: u64, bound: &Bound) -> Result<Option<Arc<Loaded>>> {
+        let may_lack_code = self.is_pending() || self.awaiting().is_some();
+        let is_quick =
+            may_lack_code && self.variants.allowance.spend(invocations) == Optimization::Quick;
+        is_quick.then(|| self.variants.quick(bound)).transpose()
+    }
+
     pub fn loaded(&self) -> Result<&Loaded> {
         self.outcome
             .as_ref()
@@ -106,9 +123,9 @@ impl Code {
 
     /// Frees the working memory of code that has run.
     pub fn release_scratch(&self) {
-        if let Some(variants) = self.awaiting() {
-            variants.release_scratch();
-        } else if let Some(Ok(loaded)) = (!self.is_pending()).then(|| self.loaded()) {
+        self.variants.release_scratch();
+        let has_own = self.awaiting().is_none() && !self.is_pending();
+        if let Some(Ok(loaded)) = has_own.then(|| self.loaded()) {
             loaded.program.release_scratch();
         }
     }

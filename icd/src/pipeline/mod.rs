@@ -5,15 +5,20 @@
 //! Its machine code is generated when a command buffer that uses it ends. Beside a GPU the host
 //! is idle, so every pipeline is compiled that way, and the rest starts in the background at once.
 //!
+//! A device may also run a pipeline's first small dispatches with quick code: see [`allowance`]. Each
+//! pipeline that is created alone then stops at bitcode, since only its dispatches say which it needs.
+//!
 //! A pipeline whose code depends on the formats and samplers that are bound is only checked, if its
 //! device asks for that. The device then takes one of its [`Variants`] for each dispatch.
 
+mod allowance;
 mod background;
 mod cache;
 mod code;
 mod parallel;
 mod variants;
 
+pub use allowance::{Optimize, Work};
 pub use background::Background;
 pub use cache::{PipelineCache, cache_uuid};
 pub use code::{Code, Loaded};
@@ -135,7 +140,8 @@ impl Request<'_> {
 
     fn may_wait(&self, device: &LogicalDevice) -> bool {
         let has_backlog = device.unused_pipelines.load(Relaxed) >= BACKLOG;
-        (has_backlog && !self.is_batched) || device.device.has_idle_host()
+        let may_be_quick = device.device.optimize() != Optimize::Always;
+        ((has_backlog || may_be_quick) && !self.is_batched) || device.device.has_idle_host()
     }
 
     fn listings(&self) -> Result<Vec<(&'static str, String)>> {

@@ -1,6 +1,7 @@
 //! Code for what a dispatch has [bound](Bound), compiled when a dispatch first needs it.
 
 use super::Background;
+use super::allowance::Allowance;
 use super::code::Loaded;
 use crate::device::Device;
 use crate::error::Result;
@@ -8,9 +9,9 @@ use crate::instance::LogicalDevice;
 use crate::sync::lock;
 use llpc::abi::ImageDescriptor;
 use llpc::cache::{DiskCache, Key};
-use llpc::{Awaited, Bound, ComputePipeline};
+use llpc::{Awaited, Bound, Compiled, ComputePipeline, Optimization};
 use rustc_hash::FxHashMap;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 /// A pipeline that meets more combinations than this runs the rest with code that promises nothing.
 const MOST_VARIANTS: usize = 16;
@@ -20,7 +21,12 @@ const MOST_VARIANTS: usize = 16;
 const LONGEST_DESCRIBED: usize = 4096;
 const MOST_STATES: usize = 4;
 
-type Slot = Arc<OnceLock<Result<Arc<Loaded>>>>;
+/// The code for one combination.
+#[derive(Default)]
+struct Slot {
+    full: OnceLock<Result<Arc<Loaded>>>,
+    quick: OnceLock<Result<Arc<Loaded>>>,
+}
 
 /// Code that the background is compiling. It stays empty if that fails.
 pub type Pending = Arc<OnceLock<Arc<Loaded>>>;
@@ -28,6 +34,7 @@ pub type Pending = Arc<OnceLock<Arc<Loaded>>>;
 pub struct Variants {
     /// The resources that a [`Bound`] should list.
     pub awaited: Awaited,
+    pub allowance: Allowance,
     /// The pipeline's own, under which the log and the profile show every variant.
     key: Key,
     spirv: Vec<u8>,
@@ -37,7 +44,9 @@ pub struct Variants {
     device: Arc<dyn Device>,
     disk: Option<DiskCache>,
     background: Background,
-    slots: Mutex<FxHashMap<Bound, Slot>>,
+    slots: Mutex<FxHashMap<Bound, Arc<Slot>>>,
+    /// The bitcode of a deferred pipeline, until its full code is generated.
+    started: OnceLock<Weak<Compiled>>,
 }
 
 impl Variants {
@@ -52,6 +61,7 @@ impl Variants {
         options.await_bound = false;
         Self {
             awaited,
+            allowance: Allowance::new(device.device.optimize()),
             key,
             spirv: spirv.to_vec(),
             entry_point: entry_point.map(str::to_owned),
@@ -65,6 +75,7 @@ impl Variants {
             disk: device.config.disk_cache.clone(),
             background: device.background.clone(),
             slots: Mutex::default(),
+            started: OnceLock::new(),
         }
     }
 
@@ -124,12 +135,24 @@ impl Variants {
     /// Code that is right for `bound`. Only the first call for it compiles; others wait for that.
     pub fn get(&self, bound: &Bound) -> Result<Arc<Loaded>> {
         let Some(slot) = self.slot(bound) else { return self.get(&Bound::default()) };
-        let outcome = slot.get_or_init(|| self.compile(bound).map(Arc::new));
+        let outcome = slot.full.get_or_init(|| self.compile(bound).map(Arc::new));
         outcome.clone().map_err(|error| error.in_pipeline(self.key))
     }
 
+    /// Lets [`quick`](Self::quick) use the pipeline's bitcode.
+    pub(super) fn go_on_from(&self, started: &Arc<Compiled>) {
+        self.started.get_or_init(|| Arc::downgrade(started));
+    }
+
+    /// The code for `bound` that takes the least time to get.
+    pub(super) fn quick(&self, bound: &Bound) -> Result<Arc<Loaded>> {
+        let Some(slot) = self.slot(bound) else { return self.quick(&Bound::default()) };
+        let compile = || self.compile_quickly(bound).map(Arc::new);
+        slot.quick.get_or_init(compile).clone().map_err(|error| error.in_pipeline(self.key))
+    }
+
     /// `None` if there is no room for another variant.
-    fn slot(&self, bound: &Bound) -> Option<Slot> {
+    fn slot(&self, bound: &Bound) -> Option<Arc<Slot>> {
         let mut slots = lock(&self.slots);
         if let Some(slot) = slots.get(bound) {
             return Some(slot.clone());
@@ -138,18 +161,39 @@ impl Variants {
         has_room.then(|| slots.entry(bound.clone()).or_default().clone())
     }
 
-    fn compile(&self, bound: &Bound) -> Result<Loaded> {
+    fn description(&self, bound: &Bound) -> ComputePipeline<'_> {
         let (spirv, entry_point) = (&self.spirv[..], self.entry_point.as_deref());
         let mut description = ComputePipeline { spirv, entry_point, ..self.rest.clone() };
         description.options.bound = bound.clone();
-        let compiled = super::load_or_compile_as(self.key, &description, self.disk.as_ref())?;
+        description
+    }
+
+    fn compile(&self, bound: &Bound) -> Result<Loaded> {
+        let (description, disk) = (self.description(bound), self.disk.as_ref());
+        let compiled = super::load_or_compile_as(self.key, &description, disk)?;
+        Loaded::new(self.key, &compiled, &*self.device)
+    }
+
+    fn compile_quickly(&self, bound: &Bound) -> Result<Loaded> {
+        let (mut description, disk) = (self.description(bound), self.disk.as_ref());
+        let full = Key::new(&description);
+        description.options.optimization = Optimization::Quick;
+        let entry = Key::new(&description);
+        let generate = || match self.started.get().and_then(Weak::upgrade) {
+            Some(started) => llpc::finish(&description, &started),
+            None => llpc::compile(&description),
+        };
+        let stored = disk.and_then(|disk| disk.load(&full).or_else(|| disk.load(&entry)));
+        let compiled =
+            stored.map_or_else(|| super::compile(self.key, &entry, disk, generate), Ok)?;
         Loaded::new(self.key, &compiled, &*self.device)
     }
 
     /// Frees the working memory of those that have run.
     pub fn release_scratch(&self) {
         for slot in lock(&self.slots).values() {
-            slot.get().into_iter().flatten().for_each(|loaded| loaded.program.release_scratch());
+            let all = [&slot.full, &slot.quick].into_iter().filter_map(OnceLock::get).flatten();
+            all.for_each(|loaded| loaded.program.release_scratch());
         }
     }
 }

@@ -20,6 +20,9 @@ pub const ADD: &str = "
 
 const CHILD: &str = "LLPC_TEST_CHILD";
 
+/// Tests compile what they run, and their small dispatches would only ever get quick code.
+const USUAL: [(&str, &str); 2] = [("LLPC_SHADER_CACHE", "0"), ("LLPC_OPTIMIZE", "always")];
+
 pub fn glsl(body: &str) -> Vec<u8> {
     llpc_source::glsl(&format!("#version 450\n{body}")).unwrap()
 }
@@ -29,8 +32,7 @@ pub fn run_child(variables: &[(&str, &str)]) -> String {
     let test = std::thread::current().name().unwrap().to_owned();
     let mut child = Command::new(std::env::current_exe().unwrap());
     child.args([&test, "--exact", "--nocapture", "--include-ignored"]).env(CHILD, "1");
-    let output =
-        child.env("LLPC_SHADER_CACHE", "0").envs(variables.iter().copied()).output().unwrap();
+    let output = child.envs(USUAL).envs(variables.iter().copied()).output().unwrap();
     let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(output.status.success() && log.contains("1 passed"), "{log}");
     log
@@ -42,9 +44,11 @@ pub fn is_child() -> bool {
 
 /// The driver that is linked into this program.
 pub fn linked_driver() -> ash::Entry {
-    static NO_DISK_CACHE: Once = Once::new();
+    static SET: Once = Once::new();
     if !is_child() {
-        NO_DISK_CACHE.call_once(|| unsafe { std::env::set_var("LLPC_SHADER_CACHE", "0") });
+        SET.call_once(|| {
+            USUAL.into_iter().for_each(|(name, value)| unsafe { std::env::set_var(name, value) })
+        });
     }
     let get_instance_proc_addr = llpc_icd::vk_icdGetInstanceProcAddr;
     unsafe { ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr }) }

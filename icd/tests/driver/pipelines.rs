@@ -1,6 +1,8 @@
 //! Creating pipelines: in batches, from many threads, without end, and from bad input.
 
-use crate::harness::{ADD, Gpu, Program, STORAGE, binding, glsl, is_child, process_kib, run_child};
+use crate::harness::{
+    ADD, Gpu, Program, STORAGE, binding, choose_cpu, glsl, is_child, process_kib, run_child,
+};
 use ash::vk;
 use std::sync::Mutex;
 
@@ -81,6 +83,41 @@ fn pipelines_behind_a_backlog_are_checked_at_once_and_finished_when_needed() {
     let restored = unsafe { gpu.create_pipeline_cache(&info, None) }.unwrap();
     run(&[create(restored, 6, vk::PipelineCreateFlags::FAIL_ON_PIPELINE_COMPILE_REQUIRED)]);
     assert_eq!(words.read(), [32; 4]);
+}
+
+#[test]
+fn quick_code_serves_a_pipeline_until_it_is_used_much() {
+    if !is_child() {
+        let log = run_child(&[("LLPC_LOG", "info"), ("LLPC_OPTIMIZE", "when-used")]);
+        let compiled = log.split("step;").skip(1).map(|part| part.matches(": compiled in").count());
+        return assert_eq!(compiled.collect::<Vec<_>>(), [1, 1, 1, 0, 2, 0], "{log}");
+    }
+    choose_cpu();
+    let gpu = Gpu::new();
+    let (program, words) = (gpu.adder(), gpu.buffer(&[0; 4]));
+    let set = gpu.set(&program, &[&words]);
+    let create = |value| {
+        eprintln!("step;");
+        let created =
+            gpu.pipeline(Default::default(), specialized(&program, &specialization(&value)));
+        Program { pipeline: created.unwrap(), ..program }
+    };
+    let run = |program, dispatches| {
+        gpu.run(|commands| unsafe {
+            gpu.bind(commands, program, set, &[0]);
+            (0..dispatches).for_each(|_| gpu.cmd_dispatch(commands, 1, 1, 1));
+        });
+        eprintln!("step;");
+    };
+    // Bitcode, quick code and full code.
+    let gradual = create(1);
+    eprintln!("step;");
+    run(&gradual, 1);
+    run(&gradual, 9);
+    // Much work at once never gets quick code.
+    let sudden = create(100);
+    run(&sudden, 9);
+    assert_eq!(words.read(), [910; 4]);
 }
 
 #[test]

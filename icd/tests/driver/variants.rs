@@ -1,6 +1,8 @@
 //! Code for the formats and samplers that are bound, and the ways in which its lanes move texels.
 
-use crate::harness::{Gpu, Program, STORAGE, binding, glsl, is_child, run_child, write};
+use crate::harness::{
+    Gpu, Program, STORAGE, binding, choose_cpu, glsl, is_child, run_child, write,
+};
 use crate::textures::{GENERAL, Image, describe};
 use ash::vk::{self, DescriptorType as Kind, Filter, Format, SamplerAddressMode as Mode};
 use llpc::cpu::Isa;
@@ -31,11 +33,37 @@ const PATTERNS: &str = "
         results[index][2] = texelFetch(images[nonuniformEXT(at.x & 1)], ivec2(floor(position)), 0);
     }";
 
-/// Runs the test's body once for each instruction set of the device, in a process of its own.
+/// Each result is read twice: with a y that all lanes share, and with the same y where the compiler
+/// cannot see that. The taps lie near and far, and the last one's line wants the first one's strip.
+const LONG_ROWS: &str = "
+    layout(local_size_x = 16, local_size_y = 2) in;
+    layout(binding = 0) buffer Results { int zero, taps; uint right; };
+    layout(binding = 1) uniform sampler2D images[2];
+    #define CHECK(read) { vec2 p = uv; vec4 a = read; p.y += hidden; vec4 b = read; \
+        same = same && mix(floatBitsToUint(a), uvec4(1), isnan(a)) == mix(floatBitsToUint(b), uvec4(1), isnan(b)); }
+    void main() {
+        ivec2 at = ivec2(gl_GlobalInvocationID.xy);
+        float step = float[](1, 0.4, 1.9, 1, 3, -1)[at.y], hidden = zero * at.x;
+        bool same = true;
+        for (int i = 0; i < taps; i++) {
+            vec2 away = vec2[](vec2(0), vec2(1.25, 0), vec2(-40, 0), vec2(300, 0), vec2(0, 7.75))[i];
+            vec2 uv = (vec2(step * at.x - 9.5, at.y * 0.75 - 0.25) + away) / vec2(601, 12);
+            CHECK(textureLod(images[0], p, 0))
+            CHECK(textureLod(images[1], p, 0))
+            CHECK(textureLodOffset(images[0], p, 0, ivec2(1, -1)))
+            CHECK(textureGather(images[0], p, 0))
+            CHECK(texelFetch(images[1], ivec2(clamp(at.x - i, 0, 610), int(p.y * 12)), 0))
+        }
+        if (same) atomicAdd(right, 1);
+    }";
+
+/// Runs the test's body once for each instruction set of the device and for quick code, each in a process.
 fn is_one_of_each_isa() -> bool {
     if !is_child() && !Gpu::new().is_cpu() {
         run_child(&[]);
         return false;
+    } else if !is_child() {
+        run_child(&[("LLPC_OPTIMIZE", "never")]);
     }
     for isa in [Isa::Sse42, Isa::Avx2, Isa::Avx512] {
         if !is_child() && isa <= Isa::host() {
@@ -45,9 +73,18 @@ fn is_one_of_each_isa() -> bool {
     is_child()
 }
 
-fn random_image(gpu: &Gpu, (format, bytes): (Format, usize), [x, y]: [u32; 2]) -> Image<'_> {
+fn random_image(gpu: &Gpu, format: (Format, usize), extent: [u32; 2]) -> Image<'_> {
+    seeded_image(gpu, format, extent, extent[0].into())
+}
+
+fn seeded_image(
+    gpu: &Gpu,
+    (format, bytes): (Format, usize),
+    [x, y]: [u32; 2],
+    seed: u64,
+) -> Image<'_> {
     let image = Image::new(gpu, describe(format, [x, y, 1], 1, 1));
-    let mut rng = fastrand::Rng::with_seed(x.into());
+    let mut rng = fastrand::Rng::with_seed(seed);
     let words = (x * y) as usize * bytes / 4 + 1;
     image.upload(image.level(0), &Vec::from_iter((0..words).map(|_| rng.u32(..))));
     image
@@ -117,6 +154,33 @@ fn code_for_what_is_bound_gives_the_bits_of_code_for_anything() {
                 assert_eq!((0..alone.len()).find(differs), None, "{format:?} {filter:?} {mode:?}");
             }
         }
+    }
+}
+
+#[test]
+fn lanes_that_share_a_line_read_the_bits_of_those_that_do_not() {
+    if !is_one_of_each_isa() {
+        return;
+    }
+    choose_cpu();
+    let gpu = Gpu::new();
+    let bindings = [binding(0, STORAGE, 1), binding(1, Kind::COMBINED_IMAGE_SAMPLER, 2)];
+    let program = gpu.program(&glsl(LONG_ROWS), &bindings);
+    let modes = [Mode::REPEAT, Mode::MIRRORED_REPEAT, Mode::CLAMP_TO_EDGE];
+    let cases = FORMATS.into_iter().zip(modes.into_iter().chain([Mode::CLAMP_TO_EDGE; 3]));
+    // The second dispatch has other texels, and must find nothing of the first.
+    for ((format, mode), seeds) in cases.flat_map(|case| [(case, [1, 2]), (case, [3, 4])]) {
+        let images = seeds.map(|seed| seeded_image(&gpu, format, [601, 12], seed));
+        let infos = images.each_ref().map(|image| descriptor(&gpu, image, Filter::LINEAR, mode));
+        let results = gpu.buffer(&[0, 5, 0]);
+        let set = gpu.set(&program, &[&results]);
+        gpu.run(|commands| unsafe {
+            let update = write(set, 1, Kind::COMBINED_IMAGE_SAMPLER).image_info(&infos);
+            gpu.update_descriptor_sets(&[update], &[]);
+            gpu.bind(commands, &program, set, &[]);
+            gpu.cmd_dispatch(commands, 40, 3, 1);
+        });
+        assert_eq!(results.read()[2], 640 * 6, "{format:?} {mode:?}");
     }
 }
 

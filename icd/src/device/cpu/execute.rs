@@ -128,14 +128,20 @@ impl Executor {
         self.invocations = self.invocations.wrapping_add(invocations);
 
         let table = self.table.fill(resources, recording, dispatch.resources)?;
+        self.bound.views.clear();
+        self.bound.samplers.clear();
+        if let Some(variants) = code.awaiting() {
+            variants.describe(|resource| table.images(resource), &mut self.bound);
+        }
         let variant;
-        let general: &Loaded = match code.awaiting() {
-            Some(variants) => {
-                variants.describe(|resource| table.images(resource), &mut self.bound);
+        let quick = code.quick_for(invocations, &self.bound)?;
+        let general: &Loaded = match (&quick, code.awaiting()) {
+            (Some(quick), _) => quick,
+            (None, Some(variants)) => {
                 variant = variants.get(&self.bound)?;
                 &variant
             }
-            None => code.loaded()?,
+            (None, None) => code.loaded()?,
         };
         let push_words: &[u32] = bytemuck::cast_slice(&recording.data[dispatch.push_constants..]);
         let is_watched = base_group == [0; 3] && self.repeats.watches(invocations);
@@ -157,7 +163,8 @@ impl Executor {
             cpu::Dispatch { resources: table.addresses(), push_constants, group_count, base_group };
         let launch = Launch { program, arguments };
         let is_reported = profile::is_on() || log::log_enabled!(log::Level::Trace);
-        let start = (is_reported || (is_watched && repeated.is_none())).then(Instant::now);
+        let is_timed = is_reported || quick.is_some() || (is_watched && repeated.is_none());
+        let start = is_timed.then(Instant::now);
         let work = move |groups, scratch: &mut _| launch.run(groups, scratch);
         let outcome = match code.reflection.may_wait {
             true => self.workers.run_waiting(groups, work),
@@ -165,6 +172,9 @@ impl Executor {
         };
         outcome.map_err(|error| error.in_pipeline(code.key))?;
         start.inspect(|&start| program.pace.measure(start, groups));
+        if let Some(start) = start.filter(|_| quick.is_some()) {
+            code.variants.allowance.took(start.elapsed());
+        }
         if let Some(time) = start.filter(|_| is_reported).map(|start| start.elapsed()) {
             profile::ran(code.key, time);
             log::trace!("pipeline {:.8}: {group_count:?} ran in {} us", code.key, time.as_micros());

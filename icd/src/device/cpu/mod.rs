@@ -18,6 +18,7 @@ use crate::device::set_words::SetWords;
 use crate::device::{self, Allocation, Budget, Choices, Described, Properties, SetMemory};
 use crate::error::Result;
 use crate::memory::{MappedAddress, Span};
+use crate::pipeline::Optimize;
 use crate::queue::Progress;
 use ash::vk;
 use heap::Heap;
@@ -34,18 +35,29 @@ pub struct Adapter {
     coarse: bool,
     threads: usize,
     specialize: Specialize,
+    optimize: Optimize,
     properties: Properties,
 }
 
 impl Adapter {
-    pub fn new(config: &Config, Choices { isa, coarse, .. }: Choices) -> Result<Self> {
+    pub fn new(config: &Config, choices: Choices) -> Result<Self> {
+        let Choices { isa, coarse, prefers_full_code, .. } = choices;
         let isa = isa.or(config::variable("LLPC_CPU")?).unwrap_or_else(Isa::host);
         if isa > Isa::host() {
             return Err(config::refuse("LLPC_CPU", format!("this CPU lacks {}", isa.name())));
         }
         // Coarse code has workgroups of its own.
         let specialize = if coarse { Specialize::Never } else { config.specialize };
-        Ok(Self { isa, coarse, threads: config.threads, specialize, properties: properties(isa) })
+        let usual = if prefers_full_code { Optimize::Always } else { Optimize::WhenUsed };
+        let optimize = config::variable("LLPC_OPTIMIZE")?.unwrap_or(usual);
+        Ok(Self {
+            isa,
+            coarse,
+            threads: config.threads,
+            specialize,
+            optimize,
+            properties: properties(isa),
+        })
     }
 }
 
@@ -101,6 +113,7 @@ impl device::Adapter for Adapter {
             coarse: self.coarse,
             threads: self.threads,
             specialize: self.specialize,
+            optimize: self.optimize,
             properties: self.properties.clone(),
             heap,
             large_scratch,
@@ -114,6 +127,7 @@ struct Device {
     coarse: bool,
     threads: usize,
     specialize: Specialize,
+    optimize: Optimize,
     properties: Properties,
     heap: Arc<Heap>,
     large_scratch: Arc<LargeScratch>,
@@ -160,6 +174,10 @@ impl device::Device for Device {
 
     fn has_idle_host(&self) -> bool {
         false
+    }
+
+    fn optimize(&self) -> Optimize {
+        self.optimize
     }
 
     fn warm_up(&self) {

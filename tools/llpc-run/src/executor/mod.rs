@@ -137,7 +137,12 @@ impl Place {
     pub fn open(self, settings: &Settings) -> Result<Box<dyn Executor>> {
         let own = |kind| {
             let isa = settings.isa.as_deref().map(str::parse).transpose()?;
-            let choices = llpc_icd::Choices { kind: Some(kind), isa, coarse: settings.coarse };
+            let choices = llpc_icd::Choices {
+                kind: Some(kind),
+                isa,
+                coarse: settings.coarse,
+                prefers_full_code: true,
+            };
             Ok(Box::new(vulkan::Vulkan::new(vulkan::Adapter::own(choices)?)) as _)
         };
         match self {
