@@ -172,7 +172,11 @@ impl SetLayout {
     }
 
     fn slots_from(&self, number: u32) -> &[Slot] {
-        &self.slots[self.slots.partition_point(|slot| slot.binding.number < number)..]
+        match self.slots.get(number as usize..) {
+            // Most layouts have no gaps.
+            Some(rest @ [first, ..]) if first.binding.number == number => rest,
+            _ => &self.slots[self.slots.partition_point(|slot| slot.binding.number < number)..],
+        }
     }
 }
 
@@ -204,6 +208,8 @@ pub enum Descriptor {
     },
 }
 
+/// Is aligned so that its reference count, which each binding changes, has a cache line of its own.
+#[repr(align(64))]
 pub struct DescriptorSet {
     pub layout: Arc<SetLayout>,
     /// Where the device's code finds it.
@@ -307,24 +313,23 @@ impl DescriptorSet {
         if form == Form::Mutable {
             return warn_if_cut(start, 0, count as usize);
         }
-        for (binding, offset) in self.elements(start, form).take(count as usize) {
+        let words = self.memory.words();
+        self.elements(start, form).take(count as usize).for_each(|(binding, offset)| {
+            let store = |bytes: &[u8]| store(&words[offset / WORD..], bytes);
             match descriptor(written, binding) {
                 Descriptor::Buffer(BufferDescriptor { address, range, .. }, beyond)
                     if form == Form::DynamicBuffer =>
                 {
                     let headroom = beyond.try_into().unwrap_or(u32::MAX);
-                    self.store(offset, bytes_of(&DynamicDescriptor { address, range, headroom }));
+                    store(bytes_of(&DynamicDescriptor { address, range, headroom }));
                 }
-                Descriptor::Buffer(buffer, _) => self.store(offset, bytes_of(&buffer)),
+                Descriptor::Buffer(buffer, _) => store(bytes_of(&buffer)),
                 Descriptor::Image { view, sampler } => {
-                    self.store(
-                        offset,
-                        &bytes_of(&[view, sampler])[..writable_bytes(binding, form)],
-                    );
+                    store(&bytes_of(&[view, sampler])[..writable_bytes(binding, form)])
                 }
             }
             written += 1;
-        }
+        });
         warn_if_cut(start, written, count as usize);
     }
 
@@ -369,13 +374,23 @@ impl DescriptorSet {
     }
 
     fn store(&self, offset: usize, bytes: &[u8]) {
-        for (word, &value) in self.words(offset, bytes.len()).iter().zip(bytes.as_chunks().0) {
-            word.store(u32::from_ne_bytes(value), Relaxed);
-        }
+        store(self.words(offset, bytes.len()), bytes)
     }
 
     fn words(&self, offset: usize, bytes: usize) -> &[AtomicU32] {
         &self.memory.words()[offset / WORD..][..bytes / WORD]
+    }
+}
+
+/// Programs write the same descriptors for each frame, and a store would take their cache line from
+/// the thread that reads them.
+fn store(words: &[AtomicU32], bytes: &[u8]) {
+    for (word, value) in
+        words.iter().zip(bytes.as_chunks().0.iter().copied().map(u32::from_ne_bytes))
+    {
+        if word.load(Relaxed) != value {
+            word.store(value, Relaxed);
+        }
     }
 }
 

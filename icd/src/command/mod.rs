@@ -5,6 +5,7 @@
 //! the same work on other descriptors and push constants have equal [`Recording::commands`].
 
 mod barrier;
+mod exclusive;
 mod record;
 mod shared;
 mod transfer;

@@ -1,5 +1,6 @@
 //! The bound state of a command buffer, and how a dispatch captures it.
 
+use super::exclusive::Exclusive;
 use super::{Command, Descriptors, Dispatch, Grid, Place, Recording, Shared};
 use crate::descriptor::{DescriptorSet, DynamicDescriptor, Form, SetLayout};
 use crate::device::{Description, Device};
@@ -25,7 +26,9 @@ pub struct CommandBuffer {
     pub owner: Weak<LogicalDevice>,
     /// How many threads may generate deferred code.
     threads: usize,
-    state: Mutex<State>,
+    state: Exclusive<State>,
+    /// Several threads may submit it at once.
+    finished: Mutex<Option<Arc<Recording>>>,
 }
 
 #[derive(Default)]
@@ -33,7 +36,6 @@ struct State {
     recorder: Recorder,
     /// The code of the first command that failed. Vulkan reports it when recording ends.
     failure: Option<vk::Result>,
-    finished: Option<Arc<Recording>>,
 }
 
 impl CommandBuffer {
@@ -43,49 +45,51 @@ impl CommandBuffer {
             device: owner.device.clone(),
             owner: Arc::downgrade(owner),
             threads: owner.config.threads,
-            state: Mutex::default(),
+            state: Exclusive::default(),
+            finished: Mutex::default(),
         }
     }
 
     pub fn reset(&self) {
-        let mut state = lock(&self.state);
-        let State { recorder, finished, .. } = take(&mut *state);
-        // The vectors keep their capacity, even through a reset that another one follows.
-        let mut recording = finished.and_then(Arc::into_inner).unwrap_or(recorder.recording);
-        recording.clear();
-        state.recorder.recording = recording;
+        let finished = lock(&self.finished).take().and_then(Arc::into_inner);
+        self.state.with(|state| {
+            // The vectors keep their capacity, even through a reset that another one follows.
+            let mut recording = finished.unwrap_or(take(state).recorder.recording);
+            recording.clear();
+            state.recorder.recording = recording;
+        })
     }
 
     pub fn record(&self, action: impl FnOnce(&mut Recorder) -> Result) -> Result {
-        let mut state = lock(&self.state);
-        // If `action` panics, this failure stays.
-        let earlier = state.failure.replace(vk::Result::ERROR_UNKNOWN);
-        let result = action(&mut state.recorder);
-        state.failure = earlier.or(result.as_ref().err().map(|error| error.code));
-        result
+        self.state.with(|state| {
+            // If `action` panics, this failure stays.
+            let earlier = state.failure.replace(vk::Result::ERROR_UNKNOWN);
+            let result = action(&mut state.recorder);
+            state.failure = earlier.or(result.as_ref().err().map(|error| error.code));
+            result
+        })
     }
 
     pub fn push(&self, command: Command) {
-        lock(&self.state).recorder.push(command);
+        self.state.with(|state| state.recorder.push(command));
     }
 
     pub fn end(&self) -> Result {
-        let mut state = lock(&self.state);
-        if let Some(code) = state.failure {
-            return Err(Error::new(code, "a command could not be recorded"));
-        }
-        let Recorder { recording, pending, .. } = take(&mut state.recorder);
+        let Recorder { recording, pending, .. } = self.state.with(|state| match state.failure {
+            Some(code) => Err(Error::new(code, "a command could not be recorded")),
+            None => Ok(take(&mut state.recorder)),
+        })?;
         if !pending.is_empty() {
             map_in_parallel(&pending, self.threads, |(code, work)| code.prepare(*work))
                 .into_iter()
                 .collect::<Result>()?;
         }
-        state.finished = Some(Arc::new(recording));
+        *lock(&self.finished) = Some(Arc::new(recording));
         Ok(())
     }
 
     pub fn recording(&self) -> Result<Arc<Recording>> {
-        let finished = lock(&self.state).finished.clone();
+        let finished = lock(&self.finished).clone();
         finished.ok_or_else(|| Error::usage("a command buffer has not been recorded to its end"))
     }
 }
