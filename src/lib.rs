@@ -49,7 +49,7 @@ pub use model::{
     ImageShape, KernelShape, KnownBuffer, Launch, LayoutNode, MatrixKind, NodeContent, NodeKind,
     OccupancyLimit, Optimization, Options, Order, Placement, Qualifiers, Reflection, Repeated,
     Resource, ResourceKind, ResourceLayout, SamplerState, Shader, Specialization,
-    SpecializationConstant, Stage, Statistics, StructLayout, Texture, ViewState,
+    SpecializationConstant, Stage, Statistics, StructLayout, Texture, TextureShape, ViewState,
     specialization_value,
 };
 pub use pipeline::{

@@ -43,6 +43,10 @@ impl Span {
         BufferDescriptor { address: self.address.0, range, reserved: 0 }
     }
 
+    pub fn addresses(self) -> std::ops::Range<u64> {
+        self.address.0..self.address.0 + self.bytes
+    }
+
     /// The `bytes` from `offset`, or as many of them as the span has.
     pub fn part(self, offset: u64, bytes: u64) -> Self {
         let offset = offset.min(self.bytes);

@@ -100,8 +100,8 @@ pub struct Queue {
 }
 
 /// The steps that the queue's thread has yet to take.
-#[derive(Default)]
 struct Inbox {
+    executor: Mutex<Box<dyn Executor>>,
     steps: Mutex<Vec<Step>>,
     submitted: AtomicU64,
     arrived: Monitor,
@@ -114,15 +114,19 @@ impl Queue {
         progress: Arc<Progress>,
         spin: Option<Duration>,
     ) -> Result<Self> {
-        let inbox = Arc::new(Inbox { progress, arrived: Monitor::new(spin), ..Inbox::default() });
+        let (executor, arrived) = (Mutex::new(executor), Monitor::new(spin));
+        let (steps, submitted) = Default::default();
+        let inbox = Arc::new(Inbox { executor, steps, submitted, arrived, progress });
         let served = inbox.clone();
-        let thread =
-            threads::spawn("llpc-queue", move || served.serve(executor)).map_err(Error::host)?;
+        let thread = threads::spawn("llpc-queue", move || served.serve()).map_err(Error::host)?;
         Ok(Self { loader: LoaderData::default(), inbox, thread: Some(thread) })
     }
 
     pub fn submit(&self, steps: Vec<Step>) -> Result {
         self.inbox.progress.check()?;
+        if self.inbox.finish_at_once(&steps)? {
+            return Ok(());
+        }
         let mut waiting = lock(&self.inbox.steps);
         let number = self.inbox.submitted.load(SeqCst) + 1;
         waiting.extend(steps);
@@ -149,19 +153,38 @@ impl Drop for Queue {
 }
 
 impl Inbox {
-    fn serve(&self, mut executor: Box<dyn Executor>) {
-        let served = catch_unwind(AssertUnwindSafe(|| self.hand_over(&mut *executor)));
+    /// Offers an idle executor a submission that is one recording and its signals.
+    fn finish_at_once(&self, steps: &[Step]) -> Result<bool> {
+        let [Step::Run(recording), rest @ ..] = steps else { return Ok(false) };
+        let signals =
+            || rest.iter().filter_map(|it| if let Step::Signal(it) = it { Some(it) } else { None });
+        let is_idle = self.progress.completed.load(SeqCst) == self.submitted.load(SeqCst);
+        let is_plain = is_idle && signals().count() == rest.len();
+        let Some(Ok(mut executor)) = is_plain.then(|| self.executor.try_lock()) else {
+            return Ok(false);
+        };
+        let outcome = executor.finish_at_once(recording).inspect_err(|it| self.progress.lose(it));
+        if matches!(outcome, Ok(true)) {
+            signals().for_each(|signal| self.progress.raise(signal));
+        }
+        self.progress.check().and(outcome)
+    }
+
+    fn serve(&self) {
+        let served = catch_unwind(AssertUnwindSafe(|| self.hand_over()));
         if let Err(error) = served.unwrap_or_else(|_| Err(Error::panicked())) {
             self.progress.lose(&error);
         }
     }
 
-    fn hand_over(&self, executor: &mut dyn Executor) -> Result {
+    fn hand_over(&self) -> Result {
         let mut steps = Vec::new();
         while !self.progress.is_closed() {
             let seen = self.submitted.load(SeqCst);
             std::mem::swap(&mut steps, &mut lock(&self.steps));
+            let mut executor = lock(&self.executor);
             steps.drain(..).try_for_each(|step| executor.start(step))?;
+            drop(executor);
             self.arrived.wait(|| self.submitted.load(SeqCst) > seen || self.progress.is_closed());
         }
         Ok(())

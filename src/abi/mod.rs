@@ -14,7 +14,7 @@ pub use image::{
     Block, IMAGE_ALIGNMENT, ImageDescriptor, ImageLayout, MAX_IMAGE_BYTES, ViewDescriptor,
 };
 pub use sampler::SamplerDescriptor;
-pub use texture::TextureDescription;
+pub use texture::{TextureDescription, TextureImage};
 
 use crate::model::ResourceKind;
 use bytemuck::{Pod, Zeroable};

@@ -8,6 +8,7 @@ impl ViewState {
     /// The low byte counts through [`TexelFormat::all`] from 1. Each swizzle has three bits here.
     const SWIZZLES: [u32; 4] = [8, 11, 14, 17];
     const HAS_LEVELS: u32 = 1 << 20;
+    const IS_SAMPLED_ONLY: u32 = 1 << 21;
 
     pub(super) fn new(format: vk::Format, mapping: vk::ComponentMapping, levels: u32) -> Self {
         let format = TexelFormat::all().position(|known| known == format).map_or(0, |at| at + 1);
@@ -26,6 +27,16 @@ impl ViewState {
     /// Whether the view has more than one mip level.
     pub fn has_levels(self) -> bool {
         self.0 & Self::HAS_LEVELS != 0
+    }
+
+    /// Notes that only transfers write the view's image, so that a driver can keep a copy of it.
+    pub fn sampled_only(self) -> Self {
+        Self(self.0 | Self::IS_SAMPLED_ONLY)
+    }
+
+    /// Whether it is [`sampled_only`](Self::sampled_only).
+    pub fn is_sampled_only(self) -> bool {
+        self.0 & Self::IS_SAMPLED_ONLY != 0
     }
 
     /// The layout of a texel, with its channels swizzled.

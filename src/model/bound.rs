@@ -22,13 +22,30 @@ pub struct Bound {
     pub repeated: Option<Repeated>,
 }
 
-/// Two resources of one descriptor each that are sampled together, in two dimensions.
+/// Two resources of one descriptor each that are sampled together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Texture {
     /// The one with the view.
     pub image: u32,
     /// The one with the sampler, which may be the same. `None` fetches texels of the first level.
     pub sampler: Option<u32>,
+    /// What the shader takes the view for.
+    pub shape: TextureShape,
+}
+
+/// The kinds of view that a [`Texture`] can have.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum TextureShape {
+    /// Two dimensions.
+    Flat,
+    /// An array of those.
+    Layers,
+    /// Three dimensions.
+    Volume,
+    /// Six faces.
+    Cube,
+    /// An array of those.
+    Cubes,
 }
 
 impl Texture {
@@ -38,15 +55,25 @@ impl Texture {
             Some(handle.resource.as_u64().filter(|_| handle.element.is_zero())? as u32)
         };
         let ImageCall { op, shape, operands, .. } = call;
-        let is_flat = shape.dimension == Dimension::Two && !shape.arrayed && !shape.multisampled;
+        let shape = match (shape.dimension, shape.arrayed) {
+            _ if shape.multisampled => return None,
+            (Dimension::Two, false) => TextureShape::Flat,
+            (Dimension::Two, true) => TextureShape::Layers,
+            (Dimension::Three, _) => TextureShape::Volume,
+            (Dimension::Cube, false) => TextureShape::Cube,
+            (Dimension::Cube, true) => TextureShape::Cubes,
+            (Dimension::One | Dimension::Buffer, _) => return None,
+        };
         let gives_floats = result.scalar().is_float() && result.bits() == 128;
         let sampler = match op {
-            _ if !is_flat || !gives_floats || operands.reference.is_some() => return None,
-            ImageOp::Sample | ImageOp::Gather(_) => Some(first(operands.sampler?)?),
+            _ if !gives_floats || operands.reference.is_some() => return None,
+            ImageOp::Sample => Some(first(operands.sampler?)?),
+            _ if shape != TextureShape::Flat => return None,
+            ImageOp::Gather(_) => Some(first(operands.sampler?)?),
             ImageOp::Load if operands.lod.is_none_or(|lod| lod.is_zero()) => None,
             _ => return None,
         };
-        Some(Self { image: first(call.image)?, sampler })
+        Some(Self { image: first(call.image)?, sampler, shape })
     }
 }
 

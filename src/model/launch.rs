@@ -50,12 +50,14 @@ pub struct Order {
     /// The next kernel is launched as soon as this one may touch memory. Otherwise that happens as
     /// this one ends, which spreads the next one's blocks evenly.
     pub leads: bool,
+    /// The next kernel is launched even before this one waits. That one must not follow.
+    pub hurries: bool,
 }
 
 impl Order {
     /// As the parameter holds it.
     pub fn bits(self) -> u32 {
-        u32::from(self.follows) | u32::from(self.leads) << 1
+        u32::from(self.follows) | u32::from(self.leads) << 1 | u32::from(self.hurries) << 2
     }
 }
 
@@ -100,12 +102,14 @@ pub struct KernelShape {
     pub workgroups: u32,
     /// Whether it makes so many fewer loads that it pays even where it does not fill the GPU.
     pub shares_loads: bool,
+    /// How many blocks that are neighbours along x may be launched as one, stacked along z.
+    pub most_packed: u32,
 }
 
 impl KernelShape {
     /// A thread for each invocation.
     pub(crate) fn plain(threads: [u32; 3]) -> Self {
-        Self { threads, workgroups: 1, shares_loads: false }
+        Self { threads, workgroups: 1, shares_loads: false, most_packed: 1 }
     }
 
     /// The threads of a block.
@@ -113,9 +117,34 @@ impl KernelShape {
         self.threads.iter().product()
     }
 
+    /// The blocks and their threads for so many workgroups. Blocks are packed as far as that
+    /// divides the grid and leaves `fewest_blocks`.
+    pub fn grid(self, [x, y, z]: [u32; 3], fewest_blocks: u64) -> [[u32; 3]; 2] {
+        let (width, rows) = (x / self.workgroups, u64::from(y) * u64::from(z));
+        let fits = |&count: &u32| {
+            width.is_multiple_of(count)
+                && rows.saturating_mul((width / count).into()) >= fewest_blocks
+        };
+        let count = (2..=self.most_packed).rev().find(fits).unwrap_or(1);
+        [[width / count, y, z], [self.threads[0], self.threads[1], self.threads[2] * count]]
+    }
+
     /// The kernel's name in the code.
     pub fn name(self) -> String {
-        let Self { threads: [x, y, z], workgroups, shares_loads } = self;
+        let Self { threads: [x, y, z], workgroups, shares_loads, .. } = self;
         format!("main_{x}x{y}x{z}x{workgroups}{}", if shares_loads { "_sharing" } else { "" })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_are_packed_as_far_as_they_divide_and_stay_many() {
+        let shape = KernelShape { workgroups: 2, most_packed: 8, ..KernelShape::plain([8, 2, 2]) };
+        assert_eq!(shape.grid([60, 100, 1], 100), [[5, 100, 1], [8, 2, 12]]);
+        assert_eq!(shape.grid([60, 100, 1], 1000), [[10, 100, 1], [8, 2, 6]]);
+        assert_eq!(shape.grid([22, 100, 1], 100), [[11, 100, 1], [8, 2, 2]]);
     }
 }

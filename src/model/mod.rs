@@ -13,7 +13,9 @@ mod reflection;
 mod runner;
 mod shader;
 
-pub use bound::{Awaited, Bound, KnownBuffer, Repeated, SamplerState, Texture, ViewState};
+pub use bound::{
+    Awaited, Bound, KnownBuffer, Repeated, SamplerState, Texture, TextureShape, ViewState,
+};
 pub use launch::{KernelShape, Launch, Order, Placement};
 pub use layout::{LayoutNode, NodeContent, NodeKind, ResourceLayout};
 pub use matrix::{Component, MatrixKind};

@@ -160,8 +160,19 @@ impl<'a> Runner<'a> {
 
     pub fn finish(self, code: Vec<u8>, launch: Option<Launch>) -> Compiled {
         let Self { unit: Unit { reflection, statistics, remarks, .. }, timings, dumps, .. } = self;
-        let (awaited, seal) = Default::default();
-        Compiled { code, launch, reflection, awaited, statistics, remarks, timings, dumps, seal }
+        let (awaited, seal, assembled) = Default::default();
+        Compiled {
+            code,
+            launch,
+            assembled,
+            reflection,
+            awaited,
+            statistics,
+            remarks,
+            timings,
+            dumps,
+            seal,
+        }
     }
 }
 

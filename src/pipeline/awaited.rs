@@ -20,7 +20,7 @@ pub fn find(module: Module<'_>, resources: &[Resource]) -> Awaited {
     let is_lone = |index: u32| resources[index as usize].count == Some(1);
     // A texture's cache would not see the shader's own stores.
     let is_sampled = |index: u32| resources[index as usize].kind != ResourceKind::StorageImage;
-    textures.retain(|&Texture { image, sampler }| {
+    textures.retain(|&Texture { image, sampler, .. }| {
         views.contains(&image) && is_sampled(image) && is_lone(image) && sampler.is_none_or(is_lone)
     });
     Awaited {

@@ -120,7 +120,7 @@ fn instances_share_barriers_and_common_loads() {
     let body = "tile[gl_LocalInvocationIndex] = inputs[id]; barrier(); outputs[id] = tile[7] + id;";
     let coarse = kernels("shared uint tile[128];", body).pop().unwrap();
     let count = |text| coarse.matches(text).count();
-    assert!(coarse.contains(".reqntid 32, 1, 1"), "{coarse}");
+    assert!(coarse.contains(".maxntid 32, 1, 8"), "{coarse}");
     assert_eq!(["ld.global", "bar.sync", "ld.shared", "st.global"].map(count), [4, 1, 1, 4]);
 }
 

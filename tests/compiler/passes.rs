@@ -7,8 +7,8 @@
 use crate::support::in_project;
 use llpc::abi::ViewDescriptor;
 use llpc::{
-    Bound, ComputePipeline, Repeated, Target, Texture, amdgpu, cpu, nvptx, run_passes,
-    run_passes_for,
+    Bound, ComputePipeline, Repeated, Target, Texture, TextureShape, amdgpu, cpu, nvptx,
+    run_passes, run_passes_for,
 };
 use std::fs;
 
@@ -43,7 +43,7 @@ fn bound_for(pass: &str) -> Bound {
         "use-textures" => {
             let view = ViewDescriptor::texel_buffer(0, 4, ash::vk::Format::B8G8R8A8_UNORM).unwrap();
             bound.views.push((0, view.state));
-            bound.textures.push(Texture { image: 0, sampler: Some(0) });
+            bound.textures.push(Texture { image: 0, sampler: Some(0), shape: TextureShape::Flat });
         }
         _ => {}
     }

@@ -21,7 +21,7 @@ entry_points! {
     PFN_vkGetPipelineCacheData(_, cache, bytes, out) => cache_data,
     PFN_vkMergePipelineCaches(_, cache, count, sources) => merge_caches,
     PFN_vkGetPipelineExecutablePropertiesKHR(device, info, count, out) => executables,
-    PFN_vkGetPipelineExecutableStatisticsKHR(_, info, count, out) => statistics,
+    PFN_vkGetPipelineExecutableStatisticsKHR(device, info, count, out) => statistics,
     PFN_vkGetPipelineExecutableInternalRepresentationsKHR(_, info, count, out) => listings,
 }
 
@@ -215,21 +215,32 @@ unsafe fn executables(
 }
 
 unsafe fn statistics(
+    device: &LogicalDevice,
     info: &vk::PipelineExecutableInfoKHR<'_>,
     count: &mut u32,
     out: *mut vk::PipelineExecutableStatisticKHR<'_>,
 ) -> Result<vk::Result> {
-    let statistics = info.pipeline.object().code.loaded()?.statistics.clone();
+    // llama.cpp asks after each pipeline. Waiting for the size would undo the background's work.
+    let (pipeline, lacks_size) = (info.pipeline.object(), device.device.has_idle_host());
+    let statistics = match &pipeline.code.early_statistics {
+        Some(early) if lacks_size => early,
+        _ => &pipeline.code.loaded()?.statistics,
+    };
     let rows = [
         ("Code size", "Bytes of machine code", statistics.code_bytes),
         ("Workgroup memory", "Bytes for each workgroup", statistics.workgroup_bytes),
         ("Private memory", "Bytes for each invocation", statistics.private_bytes),
     ];
-    Ok(enumerate(&rows, count, out, |out, &(name, description, value)| {
-        (out.name, out.description) = (c_text(name), c_text(description));
-        out.format = vk::PipelineExecutableStatisticFormatKHR::UINT64;
-        out.value.u64 = value.into();
-    }))
+    Ok(enumerate(
+        &rows[usize::from(lacks_size)..],
+        count,
+        out,
+        |out, &(name, description, value)| {
+            (out.name, out.description) = (c_text(name), c_text(description));
+            out.format = vk::PipelineExecutableStatisticFormatKHR::UINT64;
+            out.value.u64 = value.into();
+        },
+    ))
 }
 
 unsafe fn listings(

@@ -16,7 +16,7 @@ mod set_words;
 pub use choice::{Choices, DeviceKind, choose, discover};
 pub use properties::{Budget, ImageLimits, Multiprocessors, Properties};
 
-use crate::command::ImageTransfer;
+use crate::command::{ImageTransfer, Recording};
 use crate::error::Result;
 use crate::memory::{DeviceAddress, MappedAddress, Span};
 use crate::pipeline::Optimize;
@@ -146,6 +146,11 @@ pub trait Program: Any + Send + Sync {
     /// Frees the working memory of a destroyed pipeline. Recordings and caches may keep the program
     /// itself for much longer, and another pipeline may still run it.
     fn release_scratch(&self);
+
+    /// What it was loaded from, with the machine code that a vendor's assembler has made of that.
+    fn assembled(&self) -> Option<&Compiled> {
+        None
+    }
 }
 
 /// The device's end of a queue. Dropping it waits for the work that it has started.
@@ -156,4 +161,10 @@ pub trait Executor: Send {
     /// allow, and a signal is [raised](Progress::raise) once all before it is over. An error loses
     /// the device; one that shows later goes to [`Progress::lose`].
     fn start(&mut self, step: Step) -> Result;
+
+    /// Runs a whole recording if that is quicker than waking a thread, and says whether it has. This
+    /// is asked on the application's thread, and only when all earlier work is over.
+    fn finish_at_once(&mut self, _: &Recording) -> Result<bool> {
+        Ok(false)
+    }
 }

@@ -25,6 +25,8 @@ pub struct Code {
     pub reflection: Reflection,
     /// [`loaded`](Self::loaded) suits any dispatch, and is slower than these.
     pub variants: Arc<Variants>,
+    /// What deferred code is known to cost before it is generated, which leaves out its size.
+    pub early_statistics: Option<Statistics>,
     is_pending: AtomicBool,
     outcome: LazyLock<Outcome, Box<dyn FnOnce() -> Outcome + Send>>,
 }
@@ -50,12 +52,19 @@ impl Code {
             let loaded = Arc::new(Loaded::new(key, compiled, &*device.device)?);
             let outcome = LazyLock::new(Box::new(|| Ok((loaded, None))) as _);
             let variants = Variants::for_repeats(key, description, device);
-            return Ok(Self { key, reflection, variants, is_pending, outcome });
+            return Ok(Self {
+                key,
+                reflection,
+                variants,
+                early_statistics: None,
+                is_pending,
+                outcome,
+            });
         }
         let all = Arc::new(Variants::new(key, description, compiled.awaited.clone(), device));
         let variants = all.clone();
         let outcome = LazyLock::new(Box::new(move || Ok((all.get(&Bound::default())?, None))) as _);
-        Ok(Self { key, reflection, variants, is_pending, outcome })
+        Ok(Self { key, reflection, variants, early_statistics: None, is_pending, outcome })
     }
 
     /// The code that the bitcode in `started` will give.
@@ -70,15 +79,18 @@ impl Code {
         let reflection = started.reflection.clone();
         let (options, started) = (description.options.clone(), Arc::new(started));
         variants.go_on_from(&started);
+        let early_statistics = Some(started.statistics.clone());
         let rest =
             ComputePipeline { options, ..ComputePipeline::new(&[], description.target.clone()) };
         let finish = move || {
             let compiled =
                 super::compile(key, &key, disk.as_ref(), || llpc::finish(&rest, &started))?;
-            Ok((Arc::new(Loaded::new(key, &compiled, &*device)?), Some(key.seal(&compiled))))
+            let loaded = Loaded::new(key, &compiled, &*device)?;
+            let entry = key.seal(loaded.program.assembled().unwrap_or(&compiled));
+            Ok((Arc::new(loaded), Some(entry)))
         };
         let outcome = LazyLock::new(Box::new(finish) as _);
-        Self { key, reflection, variants, is_pending: true.into(), outcome }
+        Self { key, reflection, variants, early_statistics, is_pending: true.into(), outcome }
     }
 
     /// The variants, if the code depends on the formats and samplers that are bound.

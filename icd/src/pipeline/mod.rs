@@ -39,6 +39,8 @@ const BACKLOG: usize = 4;
 
 pub struct ShaderModule(pub Vec<u8>);
 
+/// Is aligned so that its reference count, which each dispatch changes, has a cache line of its own.
+#[repr(align(64))]
 pub struct Pipeline {
     pub code: Arc<Code>,
     /// The compiler's listings by name, if the application asked to keep them.
@@ -134,7 +136,9 @@ impl Request<'_> {
             None => compile(key, &key, disk, || llpc::compile(&self.description))?,
         };
         let code = Code::load(key, &self.description, &compiled, device)?;
-        cache.inspect(|cache| cache.store(key, &compiled));
+        let loaded = code.awaiting().is_none().then(|| code.loaded()).transpose()?;
+        let assembled = loaded.and_then(|loaded| loaded.program.assembled());
+        cache.inspect(|cache| cache.store(key, assembled.unwrap_or(&compiled)));
         Ok(Arc::new(code))
     }
 

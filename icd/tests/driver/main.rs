@@ -5,6 +5,7 @@
     reason = "each block keeps Vulkan's valid usage rules"
 )]
 
+mod assets;
 mod blits;
 mod caches;
 mod commands;

@@ -29,6 +29,12 @@ pub fn describe(
         .usage(vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::STORAGE)
 }
 
+/// The same for an image that shaders only sample, as programs have their assets.
+pub fn asset(info: vk::ImageCreateInfo<'static>) -> vk::ImageCreateInfo<'static> {
+    use vk::ImageUsageFlags as Usage;
+    info.usage(Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST)
+}
+
 pub struct Image<'a> {
     gpu: &'a Gpu,
     pub handle: vk::Image,

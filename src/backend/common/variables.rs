@@ -1,6 +1,6 @@
 //! The variables of an address space, and the memory that they take.
 
-use crate::ir::{Function, Space, Value};
+use crate::ir::{Builder, Function, Space, Value};
 
 /// The globals and `alloca`s of `space` that are in use.
 pub fn variables_in(function: Function<'_>, space: Space) -> Vec<Value<'_>> {
@@ -22,4 +22,21 @@ pub fn bytes_in(function: Function<'_>, space: Space) -> u64 {
     variables.into_iter().fold(0, |end: u64, variable| {
         end.next_multiple_of(variable.alignment().max(1).into()) + bytes_of(function, variable)
     })
+}
+
+/// The global variable that a constant pointer lies in.
+pub fn variable_of(pointer: Value<'_>) -> Option<Value<'_>> {
+    let start = Some(pointer).filter(|it| it.is_constant() && it.ty().is_pointer());
+    std::iter::successors(start, |at| at.opcode().map(|_| at.operand(0)))
+        .find(|base| base.initializer().is_some())
+}
+
+/// A pointer into `variable` of workgroup memory, as the same place of a copy that starts at `copy`.
+pub fn moved_to<'c>(
+    b: &Builder<'c>,
+    pointer: Value<'c>,
+    variable: Value<'c>,
+    copy: Value<'c>,
+) -> Value<'c> {
+    b.offset(copy, b.sub(b.ptr_to_int(pointer, b.i32()), b.ptr_to_int(variable, b.i32())))
 }

@@ -2,9 +2,9 @@
 
 use super::{Nvptx, WARP_SIZE, constant, malformed};
 use crate::Result;
+use crate::backend::common::built_ins::below;
 use crate::backend::common::offsets::Splitter;
 use crate::backend::common::parameter::{Parameter, SLOT_BYTES};
-use crate::backend::common::{built_ins::below, coarsen};
 use crate::ir::{
     Builder, Call, FenceScope, FenceSemantics, Function, Module, Opcode, Ordering, Space, Value,
 };
@@ -35,8 +35,7 @@ pub struct Lowering<'a, 'c> {
 /// Replaces `body` with a kernel.
 pub fn make_kernel(unit: &mut Unit<'_>, body: Function<'_>, nvptx: &mut Nvptx) -> Result<()> {
     let launch = &nvptx.launch;
-    let coarse = launch.kernels.iter().find(|&&shape| body.name() == coarsen::body_name(shape));
-    let shape = *coarse.unwrap_or(&launch.kernels[0]);
+    let shape = launch.kernels[nvptx.kernel_index(body)];
     let kernel = declare_kernel(body.module(), shape, launch);
     kernel.take_blocks(body);
     kernel.take_subprogram(body);
@@ -85,7 +84,8 @@ fn declare_kernel<'c>(module: Module<'c>, shape: KernelShape, launch: &Launch) -
     kernel.set_calling_convention(KERNEL_CONVENTION);
     kernel.set_parameter_type(0, "byval", module.i8().array_of(launch.parameter_bytes.into()));
     kernel.add_parameter_attribute(0, "align", SLOT_BYTES.into());
-    kernel.add_string_attribute("nvvm.reqntid", &format!("{x},{y},{z}"));
+    let bound = if shape.most_packed > 1 { "nvvm.maxntid" } else { "nvvm.reqntid" };
+    kernel.add_string_attribute(bound, &format!("{x},{y},{}", z * shape.most_packed));
     // Without this, the assembler gives up registers that would hide latency, to fit more blocks.
     kernel.add_string_attribute("nvvm.minctasm", "1");
     kernel.add_attribute("convergent", 0);

@@ -32,6 +32,15 @@ pub const THREADS_TO_FILL: u64 = 2560;
 /// The same for a kernel whose instances share their loads.
 pub const THREADS_WHEN_SHARING: u64 = 384;
 
+/// The threads of a block that holds several workgroups. More would limit their registers.
+pub const MOST_PACKED_THREADS: u32 = 256;
+/// The blocks that [packing](crate::KernelShape::grid) should leave. They start within 1.4 µs and still balance the load.
+pub const FEWEST_PACKED_BLOCKS: u64 = 2048;
+/// The workgroup memory of such a block. With more, fewer unpacked ones would fit a multiprocessor.
+pub const MOST_PACKED_BYTES: u64 = 6 << 10;
+/// A larger kernel runs for much longer than its blocks take to start.
+pub const MOST_PACKED_INSTRUCTIONS: usize = 4000;
+
 /// The private memory of a thread that variables may not take, so that registers can spill.
 pub const SPILL_BYTES: u64 = 32 << 10;
 

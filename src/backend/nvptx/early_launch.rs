@@ -18,13 +18,14 @@ pub fn run(_: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Result<
         let field = b.offset(kernel.parameters()[0], b.u32(offset));
         b.is_nonzero(b.and(b.load_invariant(b.i32(), field, 4), b.u32(order.bits())))
     };
+    let launch_next = |order| b.if_else(has(order), || control("launch.dependents"), Vec::new);
+    let start = instructions.iter().find(|instruction| !instruction.is(Opcode::Alloca));
+    b.with_control_flow(*start.unwrap_or(&place), || {
+        launch_next(Order { hurries: true, ..Order::default() })
+    });
     b.with_control_flow(place, || {
-        b.if_else(has(Order { follows: true, leads: false }), Vec::new, || control("wait"));
-        b.if_else(
-            has(Order { follows: false, leads: true }),
-            || control("launch.dependents"),
-            Vec::new,
-        )
+        b.if_else(has(Order { follows: true, ..Order::default() }), Vec::new, || control("wait"));
+        launch_next(Order { leads: true, ..Order::default() })
     });
     // The next kernel waits only for this one. One block is enough to keep it from ending early.
     for &end in instructions.iter().filter(|instruction| instruction.is(Opcode::Ret)) {

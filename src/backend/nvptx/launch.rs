@@ -6,7 +6,7 @@ use crate::model::{KernelShape, Launch, Unit};
 use crate::{Error, Result};
 
 const MAX_PARAMETER_BYTES: u64 = 4096;
-const MAX_DEPTH: u64 = 64;
+pub(super) const MAX_DEPTH: u64 = 64;
 const FIRST_TO_START_EARLY: u32 = 90;
 
 /// The launch of the one kernel that has a thread for each invocation.

@@ -17,10 +17,12 @@ mod integers;
 mod launch;
 mod matrix;
 mod memory;
+mod pack;
 mod subgroup;
 mod texture;
 mod unroll;
 
+pub use costs::FEWEST_PACKED_BLOCKS;
 pub use launch::choose_kernel;
 
 use super::common::{built_ins, coarsen, image, outline, repeated, saturate, spine};
@@ -65,6 +67,8 @@ pub(crate) struct Nvptx {
     /// Whether member masks are found at run time.
     has_spine: bool,
     has_matrices: bool,
+    /// The names of the functions that coarsening has added, in the order of their kernels.
+    coarse_bodies: Vec<String>,
 }
 
 impl Nvptx {
@@ -75,6 +79,7 @@ impl Nvptx {
             launch: launch::plain(unit, settings.sm)?,
             has_spine: false,
             has_matrices: false,
+            coarse_bodies: Vec::new(),
         })
     }
 
@@ -92,6 +97,17 @@ impl Nvptx {
 
     fn has_tiles(unit: &Unit<'_>, _: &Self) -> bool {
         unit.has_tiles
+    }
+
+    /// The place in [`Launch::kernels`] of what `body` will become.
+    fn kernel_index(&self, body: Function<'_>) -> usize {
+        self.coarse_bodies.iter().position(|name| name == body.name()).map_or(0, |at| at + 1)
+    }
+
+    fn may_pack(unit: &Unit<'_>, this: &Self) -> bool {
+        unit.options.optimization == Optimization::Full
+            && !unit.reflection.may_wait
+            && !this.has_matrices
     }
 
     fn is_repeated(unit: &Unit<'_>, _: &Self) -> bool {
@@ -115,6 +131,7 @@ impl Nvptx {
         };
         let coarse = coarsen::run(unit, function, WARP_SIZE, costs);
         unit.follow_up = (!coarse.is_empty()).then_some("function(sroa)");
+        this.coarse_bodies = coarse.iter().map(|(_, body)| body.name().into()).collect();
         this.launch.kernels.extend(coarse.into_iter().map(|(shape, _)| shape));
         Ok(())
     }
@@ -167,6 +184,7 @@ impl Passes for Nvptx {
         Pass::rust("split-clamped-sums", integers::split_clamped_sums).when(|_, this| this.launch.kernels.len() > 1),
         Pass::llvm("add-preheaders", "function(loop-simplify)").when(Self::has_tiles),
         Pass::rust("start-loads-early", early_loads::run).when(|unit, _| unit.options.optimization == Optimization::Full),
+        Pass::with_state("pack-workgroups", pack::run).when(Self::may_pack),
         Pass::rust("expand-divisions", integers::expand_divisions),
         Pass::with_state("lower-calls", calls::make_kernel),
         Pass::llvm(

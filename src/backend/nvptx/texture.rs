@@ -2,15 +2,18 @@
 
 use crate::Result;
 use crate::abi::{Channel, ImageDescriptor};
+use crate::backend::common::image;
 use crate::backend::common::parameter::TEXTURE_BYTES;
-use crate::ir::{Builder, Call, Function, ImageCall, ImageOp, Value};
-use crate::model::{Bound, Texture, Unit};
+use crate::ir::{Builder, Call, Function, Handle, ImageCall, ImageOp, Opcode, Type, Value};
+use crate::model::{Bound, Texture, TextureShape, Unit};
 use std::mem::offset_of;
 
 /// Needs to come before the software path takes the other calls.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let bound = &unit.options.bound;
     if !bound.textures.is_empty() {
+        // Turns gradients into levels of detail.
+        image::lower_where(bound, function, |_| false)?;
         function
             .rewrite(|b, instruction| lower(b, bound, ImageCall::of(instruction)?, instruction));
     }
@@ -26,28 +29,28 @@ fn lower<'c>(
     let texture = Texture::for_call(&call, instruction.ty())?;
     let index = bound.textures.iter().position(|&listed| listed == texture)?;
     let (_, state) = bound.views.iter().find(|view| view.0 == texture.image)?;
+    let has_levels = state.has_levels() && call.op != ImageOp::Load;
+    // An offset would have another length in each level.
+    if has_levels && (call.op != ImageOp::Sample || call.operands.offset.is_some()) {
+        return None;
+    }
     let mut arguments =
         vec![b.llpc(Call::Texture, b.i64(), &[b.u32(index as u32 * TEXTURE_BYTES)])];
-    for (axis, coordinate) in (0..2).zip(b.lanes(call.operands.coordinates?)) {
-        if call.op == ImageOp::Load {
-            arguments.push(b.sitofp(coordinate, b.f32()));
-            continue;
-        }
-        arguments.push(call.operands.offset.map_or(coordinate, |offset| {
-            let field = b.u32(offset_of!(ImageDescriptor, view.extent) as u32 + 4 * axis);
-            let size = b.llpc(
-                Call::DescriptorLoad,
-                b.i32(),
-                &[call.image.resource, call.image.element, field],
-            );
-            b.fadd(
-                coordinate,
-                b.fdiv(b.sitofp(b.lane(offset, axis), b.f32()), b.uitofp(size, b.f32())),
-            )
-        }));
+    arguments.extend(coordinates(b, &call, texture.shape)?);
+    if has_levels {
+        arguments.push(level_of_detail(b, &call)?);
     }
+    let geometry = match texture.shape {
+        TextureShape::Flat => "2d",
+        TextureShape::Layers => "2d.array",
+        TextureShape::Volume => "3d",
+        TextureShape::Cube => "cube",
+        TextureShape::Cubes => "cube.array",
+    };
+    let level = if has_levels { ".level" } else { "" };
     let fetch = |name: &str| {
-        let texels = b.call_intrinsic(&format!("nvvm.{name}.2d.v4f32.f32"), &[], &arguments);
+        let name = format!("nvvm.{name}.{geometry}{level}.v4f32.f32");
+        let texels = b.call_intrinsic(&name, &[], &arguments);
         [0, 1, 2, 3].map(|index| b.extract_value(texels, index))
     };
     let stored = |channel: Channel| channel.position.checked_div(channel.bits).map(usize::from);
@@ -66,4 +69,55 @@ fn lower<'c>(
                 .map(|channel| stored(channel).map_or(constant(channel), |stored| texel[stored]))
         }
     }))
+}
+
+/// The layer comes first, as an integer.
+fn coordinates<'c>(
+    b: &Builder<'c>,
+    call: &ImageCall<'c>,
+    shape: TextureShape,
+) -> Option<Vec<Value<'c>>> {
+    let mut given = b.lanes(call.operands.coordinates?);
+    if call.op == ImageOp::Load {
+        return Some(given.into_iter().map(|texel| b.sitofp(texel, b.f32())).collect());
+    }
+    let count = |offset: usize| b.uitofp(field(b, call.image, offset, b.i32()), b.f32());
+    let layer = given.split_off(call.shape.sampling_axes() as usize).first().copied();
+    let offsets = call.operands.offset.into_iter().flat_map(|offset| b.lanes(offset));
+    for (axis, (coordinate, offset)) in given.iter_mut().zip(offsets).enumerate() {
+        let size = count(offset_of!(ImageDescriptor, view.extent) + 4 * axis);
+        *coordinate = b.fadd(*coordinate, b.fdiv(b.sitofp(offset, b.f32()), size));
+    }
+    if let Some(layer) = layer.filter(|_| call.shape.arrayed) {
+        let layers = field(b, call.image, offset_of!(ImageDescriptor, view.layers), b.i32());
+        let faces = if shape == TextureShape::Cubes { 6 } else { 1 };
+        let last = b.sub(b.with_constant(Opcode::UDiv, layers, faces), b.u32(1));
+        // The conversion takes a negative number for 0.
+        let nearest = b.call_intrinsic("nvvm.f2ui.rn", &[], &[layer]);
+        given.insert(0, b.math("umin", &[nearest, last]));
+    }
+    Some(given)
+}
+
+/// With the sampler's bias and limits. The hardware clamps it to the view's levels.
+fn level_of_detail<'c>(b: &Builder<'c>, call: &ImageCall<'c>) -> Option<Value<'c>> {
+    let (sampler, operands) = (call.operands.sampler?, &call.operands);
+    let [bias, least, most] = [
+        offset_of!(ImageDescriptor, sampler.lod_bias),
+        offset_of!(ImageDescriptor, sampler.min_lod),
+        offset_of!(ImageDescriptor, sampler.max_lod),
+    ]
+    .map(|offset| field(b, sampler, offset, b.f32()));
+    let biased = operands.lod.map_or(bias, |lod| b.fadd(lod, bias));
+    let floors = operands.min_lod.into_iter().chain([least]);
+    Some(
+        b.math(
+            "minnum",
+            &[floors.fold(biased, |lod, floor| b.math("maxnum", &[lod, floor])), most],
+        ),
+    )
+}
+
+fn field<'c>(b: &Builder<'c>, handle: Handle<'c>, offset: usize, ty: Type<'c>) -> Value<'c> {
+    b.llpc(Call::DescriptorLoad, ty, &[handle.resource, handle.element, b.u32(offset as u32)])
 }

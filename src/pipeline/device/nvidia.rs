@@ -154,15 +154,19 @@ impl NvidiaPipeline {
         }
         let chosen = nvptx::choose_kernel(&self.launch, groups, self.device.multiprocessors);
         let (shape, kernel) = (self.launch.kernels[chosen], self.kernels[chosen]);
+        // A device of no multiprocessors stands for one that takes the coarsest form always.
+        let fewest_blocks =
+            nvptx::FEWEST_PACKED_BLOCKS * u64::from(self.device.multiprocessors != 0);
+        let [blocks, threads] = shape.grid(groups, fewest_blocks);
         let parameters = [block.as_ptr().cast()];
         let launch = vk::CuLaunchInfoNVX::default()
             .function(kernel)
-            .grid_dim_x(groups[0] / shape.workgroups)
-            .grid_dim_y(groups[1])
-            .grid_dim_z(groups[2])
-            .block_dim_x(shape.threads[0])
-            .block_dim_y(shape.threads[1])
-            .block_dim_z(shape.threads[2])
+            .grid_dim_x(blocks[0])
+            .grid_dim_y(blocks[1])
+            .grid_dim_z(blocks[2])
+            .block_dim_x(threads[0])
+            .block_dim_y(threads[1])
+            .block_dim_z(threads[2])
             .params(&parameters);
         // SAFETY: by the caller's promise. The driver copies the block while it records.
         unsafe { (self.device.functions.fp().cmd_cu_launch_kernel_nvx)(commands, &launch) };

@@ -10,64 +10,77 @@ define void @llpc.main() {
 }
 ; ---- becomes ----
 define ptx_kernel void @main_64x1x1x1(ptr byval([32 x i8]) align 16 %0) #0 {
-  %2 = call i32 @llvm.nvvm.read.ptx.sreg.tid.x(), !range !0
-  %3 = load ptr addrspace(1), ptr %0, align 8, !invariant.load !1, !align !2
-  %4 = sext i32 %2 to i64
-  %5 = getelementptr i8, ptr addrspace(1) %3, i64 %4
-  %6 = getelementptr i8, ptr %0, i32 8
-  %7 = load i32, ptr %6, align 4, !invariant.load !1
-  %8 = call i32 @llvm.usub.sat.i32(i32 %7, i32 3)
-  %9 = icmp ult i32 %2, %8
-  br i1 %9, label %10, label %26
-10:
-  %11 = getelementptr i8, ptr %0, i32 28
-  %12 = load i32, ptr %11, align 4, !invariant.load !1
-  %13 = and i32 %12, 1
-  %14 = icmp ne i32 %13, 0
-  br i1 %14, label %15, label %16
-15:
-  br label %17
-16:
-  call void @llvm.nvvm.griddepcontrol.wait()
-  br label %17
-17:
-  %18 = getelementptr i8, ptr %0, i32 28
-  %19 = load i32, ptr %18, align 4, !invariant.load !1
-  %20 = and i32 %19, 2
-  %21 = icmp ne i32 %20, 0
-  br i1 %21, label %22, label %23
-22:
+  %2 = getelementptr i8, ptr %0, i32 28
+  %3 = load i32, ptr %2, align 4, !invariant.load !0
+  %4 = and i32 %3, 4
+  %5 = icmp ne i32 %4, 0
+  br i1 %5, label %6, label %7
+6:
   call void @llvm.nvvm.griddepcontrol.launch.dependents()
-  br label %24
+  br label %8
+7:
+  br label %8
+8:
+  br label %9
+9:
+  %10 = call i32 @llvm.nvvm.read.ptx.sreg.tid.x(), !range !1
+  %11 = load ptr addrspace(1), ptr %0, align 8, !invariant.load !0, !align !2
+  %12 = sext i32 %10 to i64
+  %13 = getelementptr i8, ptr addrspace(1) %11, i64 %12
+  %14 = getelementptr i8, ptr %0, i32 8
+  %15 = load i32, ptr %14, align 4, !invariant.load !0
+  %16 = call i32 @llvm.usub.sat.i32(i32 %15, i32 3)
+  %17 = icmp ult i32 %10, %16
+  br i1 %17, label %18, label %34
+18:
+  %19 = getelementptr i8, ptr %0, i32 28
+  %20 = load i32, ptr %19, align 4, !invariant.load !0
+  %21 = and i32 %20, 1
+  %22 = icmp ne i32 %21, 0
+  br i1 %22, label %23, label %24
 23:
-  br label %24
+  br label %25
 24:
+  call void @llvm.nvvm.griddepcontrol.wait()
   br label %25
 25:
-  store i32 1, ptr addrspace(1) %5, align 4
-  br label %27
-26:
-  br label %27
-27:
-  br label %28
-28:
-  %29 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
-  %30 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
-  %31 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
-  %32 = or i32 %29, %30
-  %33 = or i32 %32, %31
-  %34 = icmp eq i32 %33, 0
-  br i1 %34, label %35, label %36
+  %26 = getelementptr i8, ptr %0, i32 28
+  %27 = load i32, ptr %26, align 4, !invariant.load !0
+  %28 = and i32 %27, 2
+  %29 = icmp ne i32 %28, 0
+  br i1 %29, label %30, label %31
+30:
+  call void @llvm.nvvm.griddepcontrol.launch.dependents()
+  br label %32
+31:
+  br label %32
+32:
+  br label %33
+33:
+  store i32 1, ptr addrspace(1) %13, align 4
+  br label %35
+34:
+  br label %35
 35:
-  call void @llvm.nvvm.griddepcontrol.wait()
-  br label %37
+  br label %36
 36:
-  br label %37
-37:
-  br label %38
-38:
+  %37 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %38 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
+  %39 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+  %40 = or i32 %37, %38
+  %41 = or i32 %40, %39
+  %42 = icmp eq i32 %41, 0
+  br i1 %42, label %43, label %44
+43:
+  call void @llvm.nvvm.griddepcontrol.wait()
+  br label %45
+44:
+  br label %45
+45:
+  br label %46
+46:
   ret void
 }
-!0 = !{i32 0, i32 64}
-!1 = !{}
+!0 = !{}
+!1 = !{i32 0, i32 64}
 !2 = !{i64 16}

@@ -8,8 +8,10 @@ use super::program::Chosen;
 use crate::command::{Descriptors, Place, Recording};
 use crate::device::habits::ResourceSet;
 use crate::memory::DeviceAddress;
-use llpc::abi::{BUFFER_ALIGNMENT, BufferDescriptor, ImageDescriptor, descriptor_stride};
-use llpc::{Launch, Order, Placement, Resource, ResourceKind};
+use llpc::abi::{
+    BUFFER_ALIGNMENT, BufferDescriptor, ImageDescriptor, ViewDescriptor, descriptor_stride,
+};
+use llpc::{Launch, Placement, Resource, ResourceKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -57,8 +59,6 @@ pub struct Batch {
     in_block: Vec<usize>,
     /// The offset of each array that has been copied, by its address and its bytes.
     copied: FxHashMap<(u64, usize), u64>,
-    /// For each link, where its parameter has its order, and whether it may run beside the last.
-    orders: Vec<(Option<usize>, bool)>,
     /// Whether no barrier has come since the last link.
     is_unordered: bool,
 }
@@ -160,19 +160,23 @@ impl Batch {
             .map(bytemuck::pod_read_unaligned)
     }
 
-    /// Where the views of all storage images start.
-    pub fn storage_views(&self, resources: &[Resource], arguments: &Arguments) -> Vec<u64> {
+    /// The views of all storage images.
+    pub fn storage_views(
+        &self,
+        resources: &[Resource],
+        arguments: &Arguments,
+    ) -> Vec<ViewDescriptor> {
         let stored =
             (0..resources.len()).filter(|&it| resources[it].kind == ResourceKind::StorageImage);
-        stored.flat_map(|it| self.images(arguments, it)).map(|image| image.view.address).collect()
+        stored.flat_map(|it| self.images(arguments, it)).map(|image| image.view).collect()
     }
 
     pub fn add(
         &mut self,
-        Chosen { launch, shape, kernel }: Chosen<'_>,
+        Chosen { launch, shape, fewest_blocks, kernel }: Chosen<'_>,
         arguments: &Arguments,
         push_constants: &[u8],
-        [base, [x, y, z]]: [[u32; 3]; 2],
+        [base, count]: [[u32; 3]; 2],
     ) {
         let first = |&(resource, offset): &(u32, u32)| {
             Some((offset, self.images(arguments, resource as usize).next()?))
@@ -190,36 +194,34 @@ impl Batch {
         images
             .into_iter()
             .for_each(|(offset, image)| put(parameters, start + offset as usize, image));
-        self.orders.push((place(launch.order_offset()), self.is_unordered));
-        self.is_unordered = true;
+        let [blocks, threads] = shape.grid(count, fewest_blocks);
         self.chain.links.push(Link {
             kernel: kernel.clone(),
-            blocks: [x / shape.workgroups, y, z],
-            threads: shape.threads,
+            blocks,
+            threads,
             parameter: start..parameters.len(),
-            starts_early: launch.starts_early,
+            order_place: place(launch.order_offset()),
+            is_unordered: std::mem::replace(&mut self.is_unordered, true),
+            after: 0..0,
         });
     }
 
-    /// Completes the chain's parameters, for a block that will lie at `block`.
-    pub fn seal(&mut self, block: DeviceAddress) {
+    /// Completes the chain's parameters, for a block that will lie at `block` and a GPU with so many
+    /// multiprocessors.
+    pub fn seal(&mut self, block: DeviceAddress, multiprocessors: u32) {
         let parameters = &mut self.chain.parameters;
         for place in self.in_block.drain(..) {
             let field = &mut parameters[place..][..WORD];
             let address = block.offset(bytemuck::pod_read_unaligned(field));
             field.copy_from_slice(&address.0.to_ne_bytes());
         }
-        for (index, &(place, follows)) in self.orders.iter().enumerate() {
-            let leads = self.orders.get(index + 1).is_some_and(|next| next.1);
-            place.inspect(|&at| put(parameters, at, Order { follows, leads }.bits()));
-        }
+        self.chain.multiprocessors = multiprocessors;
     }
 
     pub fn clear(&mut self) {
         self.chain.clear();
         self.block.clear();
         self.copied.clear();
-        self.orders.clear();
         self.barrier();
     }
 }

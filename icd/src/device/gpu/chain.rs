@@ -1,14 +1,17 @@
 //! A row of kernel launches, which is the only form of work that the GPU gets.
 
 use super::runtime::Kernel;
+use llpc::Order;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// Each link ends after the one before it, and its [`llpc::Order`] says whether it starts after it too.
+/// A link ends after those that it comes after, and its [`Order`] says whether it starts after them too.
 #[derive(Default, Clone)]
 pub struct Chain {
     pub links: Vec<Link>,
     pub parameters: Vec<u8>,
+    /// Those of the GPU that will run it.
+    pub multiprocessors: u32,
 }
 
 #[derive(Clone)]
@@ -18,12 +21,30 @@ pub struct Link {
     pub threads: [u32; 3],
     /// In [`Chain::parameters`].
     pub parameter: Range<usize>,
-    /// Whether it waits by itself, so that it may be launched while the link before it runs.
-    pub starts_early: bool,
+    /// Where its [`Order`] lies there, if it waits by itself and so may be launched early.
+    pub order_place: Option<usize>,
+    /// Whether no barrier lies between it and the link before it.
+    pub is_unordered: bool,
+    /// The links that it comes after, as [`Chain::arrange`] has chosen them.
+    pub after: Range<usize>,
 }
 
+/// The threads for each multiprocessor, of the 2,048 that it holds, up to which a launch is small.
+const SMALL_THREADS: u64 = 128;
+
 impl Link {
-    pub fn kernel_id(&self) -> usize {
+    pub fn starts_early(&self) -> bool {
+        self.order_place.is_some()
+    }
+
+    /// Whether it is so small that the next kernel's blocks spread evenly while it runs.
+    fn leaves_room(&self, multiprocessors: u32) -> bool {
+        let count = |sizes: [u32; 3]| sizes.into_iter().map(u64::from).product::<u64>();
+        let (blocks, room) = (count(self.blocks), u64::from(multiprocessors));
+        blocks <= room && blocks * count(self.threads) <= room * SMALL_THREADS
+    }
+
+    fn kernel_id(&self) -> usize {
         Arc::as_ptr(&self.kernel).addr()
     }
 }
@@ -33,11 +54,34 @@ impl Chain {
         &self.parameters[link.parameter.clone()]
     }
 
-    pub fn has_kernels_of(&self, other: &Self) -> bool {
-        self.links.iter().map(Link::kernel_id).eq(other.links.iter().map(Link::kernel_id))
+    /// Deals the links between two barriers to so many `lanes`, and writes their orders. The first
+    /// of each lane comes after the last of every lane before the barrier.
+    pub fn arrange(&mut self, lanes: usize) {
+        let (mut start, mut ends) = (0, 0..0);
+        for group in self.links.chunk_by_mut(|_, next| next.is_unordered) {
+            let count = group.len();
+            for (index, link) in group.iter_mut().enumerate() {
+                let leader = index.checked_sub(lanes).map(|leader| start + leader);
+                link.after = leader.map_or(ends.clone(), |leader| leader..leader + 1);
+                let (follows, leads) = (leader.is_some(), index + lanes < count);
+                let hurries = !leads && link.leaves_room(self.multiprocessors);
+                let bits = Order { follows, leads, hurries }.bits().to_ne_bytes();
+                if let Some(place) = link.order_place {
+                    self.parameters[place..][..bits.len()].copy_from_slice(&bits);
+                }
+            }
+            start += count;
+            ends = start - count.min(lanes)..start;
+        }
     }
 
-    /// The links that differ from those of a chain with the same kernels.
+    /// Whether it has the same kernels and barriers.
+    pub fn has_form_of(&self, other: &Self) -> bool {
+        let form = |link: &Link| (link.kernel_id(), link.is_unordered);
+        self.links.iter().map(form).eq(other.links.iter().map(form))
+    }
+
+    /// The links that differ from those of a chain of the same form.
     pub fn changes_from<'a>(&'a self, old: &'a Self) -> impl Iterator<Item = usize> + 'a {
         (0..self.links.len()).filter(move |&index| {
             let (ours, theirs) = (&self.links[index], &old.links[index]);
@@ -48,5 +92,59 @@ impl Chain {
     pub fn clear(&mut self) {
         self.links.clear();
         self.parameters.clear();
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use super::*;
+
+    pub struct Idle;
+
+    impl Kernel for Idle {}
+
+    pub fn link(kernel: &Arc<dyn Kernel>, parameter: Range<usize>) -> Link {
+        let (kernel, blocks, threads) = (kernel.clone(), [1; 3], [1; 3]);
+        Link {
+            kernel,
+            blocks,
+            threads,
+            parameter,
+            order_place: None,
+            is_unordered: false,
+            after: 0..0,
+        }
+    }
+
+    /// For each link, what it comes after and the bits of its order. `|` starts a group of links.
+    fn arranged(text: &str, lanes: usize, multiprocessors: u32) -> Vec<(Range<usize>, u32)> {
+        let kernel: Arc<dyn Kernel> = Arc::new(Idle);
+        let link = |(at, mark)| Link {
+            order_place: Some(4 * at),
+            is_unordered: mark != '|',
+            ..link(&kernel, 4 * at..4 * at + 4)
+        };
+        let links = text.char_indices().map(link).collect();
+        let mut chain = Chain { links, parameters: vec![0; 4 * text.len()], multiprocessors };
+        chain.arrange(lanes);
+        let bits = |link| bytemuck::pod_read_unaligned(chain.parameter(link));
+        chain.links.iter().map(|link| (link.after.clone(), bits(link))).collect()
+    }
+
+    #[test]
+    fn a_barrier_joins_the_ends_of_all_lanes() {
+        let [waits, follows, leads] = [(false, false), (true, false), (false, true)]
+            .map(|(follows, leads)| Order { follows, leads, hurries: false }.bits());
+        let in_two = [(0..0, waits), (0..1, leads), (0..1, waits), (1..2, follows), (2..4, waits)];
+        assert_eq!(arranged("||--|", 2, 0), in_two);
+        let in_one = [(0..0, leads), (0..1, follows | leads), (1..2, follows), (2..3, waits)];
+        assert_eq!(arranged("|--|", 1, 0), in_one);
+    }
+
+    #[test]
+    fn a_small_link_hurries_only_one_that_waits() {
+        let hurries = Order { hurries: true, ..Order::default() }.bits();
+        let hurried = arranged("|-|", 1, 100).into_iter().map(|(_, bits)| bits & hurries != 0);
+        assert_eq!(Vec::from_iter(hurried), [false, true, true]);
     }
 }

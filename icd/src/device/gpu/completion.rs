@@ -77,7 +77,7 @@ impl Completion {
         self.line.changed.notify();
     }
 
-    pub fn is_idle(&self) -> bool {
+    fn is_idle(&self) -> bool {
         self.line.unfinished.load(SeqCst) == 0
     }
 

@@ -19,6 +19,15 @@ const MOST_LINKS: usize = 1 << 16;
 /// layers of a network, and the two would change one graph back and forth.
 const LINKS_PER_CHANGE: usize = 3;
 
+/// The branches of a graph that run side by side. A barrier costs their square in edges.
+const LANES: usize = 4;
+
+/// A stream has one lane.
+pub fn launch_in_a_row(chain: &mut Chain, stream: &mut dyn Stream) -> Result {
+    chain.arrange(1);
+    stream.launch(chain)
+}
+
 /// The latest comes last.
 #[derive(Default)]
 pub struct Graphs(VecDeque<Known>);
@@ -30,15 +39,15 @@ struct Known {
 }
 
 impl Graphs {
-    pub fn launch(&mut self, chain: &Chain, stream: &mut dyn Stream) -> Result {
+    pub fn launch(&mut self, chain: &mut Chain, stream: &mut dyn Stream) -> Result {
         if chain.links.len() < FEWEST_LINKS {
-            return stream.launch(chain);
+            return launch_in_a_row(chain, stream);
         }
+        chain.arrange(LANES);
         let Some(mut known) = self.take_nearest(chain) else {
             log::trace!("a new chain of {} launches", chain.links.len());
-            stream.launch(chain)?;
             self.remember(Known { graph: None, chain: chain.clone() });
-            return Ok(());
+            return launch_in_a_row(chain, stream);
         };
         let changes: Vec<_> = chain.changes_from(&known.chain).collect();
         log::trace!("a graph of {} launches, {} changed", chain.links.len(), changes.len());
@@ -63,7 +72,7 @@ impl Graphs {
         let mut nearest = None;
         let mut most_changes = chain.links.len() / LINKS_PER_CHANGE;
         for (index, known) in self.0.iter().enumerate().rev() {
-            if known.chain.links.len() != chain.links.len() || !known.chain.has_kernels_of(chain) {
+            if known.chain.links.len() != chain.links.len() || !known.chain.has_form_of(chain) {
                 continue;
             }
             match chain.changes_from(&known.chain).take(most_changes + 1).count() {
@@ -90,14 +99,11 @@ impl Graphs {
 mod tests {
     use super::*;
     use crate::device::gpu::chain::Link;
+    use crate::device::gpu::chain::tests::{Idle, link};
     use crate::device::gpu::runtime::{Kernel, Mark};
     use crate::device::own;
     use crate::memory::{DeviceAddress, Span};
     use std::sync::Arc;
-
-    struct Idle;
-
-    impl Kernel for Idle {}
 
     /// Holds one byte of parameter for each link.
     struct Copy(Vec<u8>);
@@ -149,15 +155,9 @@ mod tests {
     fn launch_all(kernels: &[Arc<dyn Kernel>], chains: &[&str]) -> (Vec<bool>, usize) {
         let (mut graphs, mut log) = (Graphs::default(), Log::default());
         for (text, kernel) in chains.iter().zip(kernels.iter().cycle()) {
-            let link = |at| Link {
-                kernel: kernel.clone(),
-                blocks: [1; 3],
-                threads: [1; 3],
-                parameter: at..at + 1,
-                starts_early: true,
-            };
-            let links = (0..text.len()).map(link).collect();
-            graphs.launch(&Chain { links, parameters: text.as_bytes().into() }, &mut log).unwrap();
+            let links = (0..text.len()).map(|at| link(kernel, at..at + 1)).collect();
+            let mut chain = Chain { links, parameters: text.as_bytes().into(), multiprocessors: 0 };
+            graphs.launch(&mut chain, &mut log).unwrap();
         }
         let (parameters, are_graphs): (Vec<_>, _) = log.launches.into_iter().unzip();
         assert!(parameters.iter().eq(chains.iter().map(|text| text.as_bytes())));

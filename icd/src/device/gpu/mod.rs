@@ -21,7 +21,7 @@ mod transfer;
 
 use crate::command::ImageTransfer;
 use crate::config::{Config, Specialize};
-use crate::device::linear::{self, Image, Rewritable, formats};
+use crate::device::linear::{self, Image, Retired, Rewritable, formats};
 use crate::device::set_words::SetWords;
 use crate::device::{self, Allocation, Budget, Choices, Described, Properties, SetMemory, host};
 use crate::error::Result;
@@ -30,7 +30,7 @@ use crate::queue::Progress;
 use ash::vk;
 use llpc::abi::SamplerDescriptor;
 use llpc::cache::DiskCache;
-use llpc::{Compiled, ComputePipeline, Options, Target};
+use llpc::{Compiled, ComputePipeline, Optimization, Options, Target};
 use program::Program;
 use runtime::{Facts, Gpu, Runtime};
 use std::sync::{Arc, OnceLock};
@@ -111,7 +111,7 @@ impl device::Adapter for Adapter {
     fn open(&self) -> Result<Arc<dyn device::Device>> {
         let mut facts = self.gpu.facts().clone();
         if self.coarse {
-            facts.multiprocessors.count = 0;
+            (facts.multiprocessors.count, facts.fewest_packed_blocks) = (0, 0);
         }
         Ok(Arc::new(Device(Arc::new(Context {
             runtime: self.gpu.open()?,
@@ -121,6 +121,7 @@ impl device::Adapter for Adapter {
             specialize: self.specialize,
             transfer: OnceLock::new(),
             rewritable: Arc::default(),
+            retired: Arc::default(),
         }))))
     }
 }
@@ -134,6 +135,7 @@ struct Context {
     specialize: Specialize,
     transfer: OnceLock<Result<Program>>,
     rewritable: Arc<Rewritable>,
+    retired: Arc<Retired>,
 }
 
 impl Context {
@@ -148,7 +150,8 @@ impl Context {
 
     fn transfer_program(&self) -> Result<&Program> {
         let load = || {
-            let mut options = Options::default();
+            // Every program waits for this code, and none of it is worth coarsening.
+            let mut options = Options { optimization: Optimization::Quick, ..Options::default() };
             let target = self.target(&mut options);
             let pipeline =
                 ComputePipeline { options, ..ComputePipeline::new(transfer::SPIRV, target) };
@@ -179,7 +182,9 @@ impl device::Device for Device {
     }
 
     fn create_image(&self, info: &vk::ImageCreateInfo<'_>) -> Result<Box<dyn device::Image>> {
-        Ok(Box::new(Image::new(info, &self.0.properties, &self.0.rewritable)?))
+        let mut image = Image::new(info, &self.0.properties, &self.0.rewritable)?;
+        image.allow_copies(info, &self.0.retired);
+        Ok(Box::new(image))
     }
 
     fn create_buffer_view(&self, texels: Span, format: vk::Format) -> Result<Box<dyn Described>> {

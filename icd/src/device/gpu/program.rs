@@ -24,8 +24,14 @@ impl Program {
         let launch = compiled.launch.clone();
         let launch = launch.ok_or_else(|| Error::usage("the code is not for a GPU"))?;
         let kernels = launch.kernels.iter().map(|_| OnceLock::new()).collect();
-        let program =
+        let mut program =
             Self { launch, habits: Mutex::default(), compiled: compiled.clone(), kernels };
+        if let Some(assembler) = &context.facts.assembler
+            && program.launch.workgroups.is_none()
+        {
+            let first = program.machine_code(0, context)?;
+            program.compiled.assembled = Some((assembler.clone(), first));
+        }
         program.kernel(program.launch.workgroups, context)?;
         Ok(program)
     }
@@ -38,29 +44,37 @@ impl Program {
         let (shape, runtime) = (launch.kernels[index], &context.runtime);
         let load = || {
             runtime.load(
-                &self.machine_code(&shape.name(), context)?,
+                &self.machine_code(index, context)?,
                 &shape.name(),
                 launch.added_workgroup_bytes,
             )
         };
         let kernel = self.kernels[index].get_or_init(load);
-        Ok(Chosen { launch, shape, kernel: kernel.as_ref().map_err(Clone::clone)? })
+        // The first workgroup counts in blocks.
+        let fewest_blocks = workgroups.map_or(u64::MAX, |_| facts.fewest_packed_blocks);
+        Ok(Chosen { launch, shape, fewest_blocks, kernel: kernel.as_ref().map_err(Clone::clone)? })
     }
 
     /// One kernel as the runtime assembles it, which the disk cache keeps as an entry of its own.
     fn machine_code(
         &self,
-        name: &str,
+        index: usize,
         Context { runtime, facts, disk_cache, .. }: &Context,
     ) -> Result<Vec<u8>> {
         let Some(assembler) = &facts.assembler else { return Ok(self.compiled.code.clone()) };
+        if let (0, Some((maker, code))) = (index, &self.compiled.assembled)
+            && maker == assembler
+        {
+            return Ok(code.clone());
+        }
+        let name = &self.launch.kernels[index].name();
         let source = [&self.compiled.code[..], name.as_bytes(), assembler.as_bytes()].concat();
         let key = Key::new(&ComputePipeline::new(&source, facts.target.clone()));
         if let Some(stored) = disk_cache.as_ref().and_then(|disk| disk.load(&key)) {
             return Ok(stored.code);
         }
         let (mut entry, start) = (self.compiled.clone(), Instant::now());
-        entry.code = runtime.assemble(&self.compiled.code, name)?;
+        (entry.code, entry.assembled) = (runtime.assemble(&self.compiled.code, name)?, None);
         log::debug!("{name}: assembled in {} us", start.elapsed().as_micros());
         disk_cache.iter().for_each(|disk| disk.store(&key, &entry));
         Ok(entry.code)
@@ -72,10 +86,16 @@ impl Program {
 pub struct Chosen<'a> {
     pub launch: &'a Launch,
     pub shape: KernelShape,
+    /// For [`KernelShape::grid`].
+    pub fewest_blocks: u64,
     pub kernel: &'a Arc<dyn Kernel>,
 }
 
 impl device::Program for Program {
     /// The runtime keeps private memory for the whole GPU, and none for a kernel.
     fn release_scratch(&self) {}
+
+    fn assembled(&self) -> Option<&Compiled> {
+        Some(&self.compiled)
+    }
 }

@@ -4,7 +4,7 @@ use super::chain::{Chain, Link};
 use crate::device::{Allocation, Multiprocessors};
 use crate::error::Result;
 use crate::memory::{DeviceAddress, MappedAddress, Span};
-use llpc::abi::TextureDescription;
+use llpc::abi::{TextureDescription, TextureImage};
 use llpc::{Launch, Target};
 use std::any::Any;
 use std::ops::RangeInclusive;
@@ -43,6 +43,8 @@ pub struct Facts {
     pub max_workgroup_bytes: u32,
     pub has_workgroup_matrices: bool,
     pub max_workgroup_count: [u32; 3],
+    /// For [`llpc::KernelShape::grid`].
+    pub fewest_packed_blocks: u64,
     /// The index of the kernel for a dispatch, on so many multiprocessors.
     pub choose_kernel: fn(&Launch, [u32; 3], u32) -> usize,
     /// Whether the target makes better code for a [`llpc::Repeated`] dispatch.
@@ -71,8 +73,11 @@ pub trait Runtime: Send + Sync {
     /// `added_bytes` are [`Launch::added_workgroup_bytes`].
     fn load(&self, machine_code: &[u8], name: &str, added_bytes: u32) -> Result<Arc<dyn Kernel>>;
 
-    /// `None` if the hardware cannot sample that memory.
+    /// `None` if the hardware cannot sample that memory where it lies.
     fn create_texture(&self, description: &TextureDescription) -> Option<Box<dyn Texture>>;
+
+    /// Room for a copy of an image. `None` if there is none, or the hardware cannot sample it.
+    fn create_tiled(&self, image: &TextureImage) -> Option<Box<dyn Tiled>>;
 
     fn stream(&self) -> Result<Box<dyn Stream>>;
 }
@@ -85,8 +90,16 @@ pub trait Texture: Send {
     fn handle(&self) -> u64;
 }
 
+/// A copy of an image in the layout of the texture units. It must outlive its textures.
+pub trait Tiled: Send {
+    fn create_texture(&self, description: &TextureDescription) -> Option<Box<dyn Texture>>;
+
+    /// Queues the copying of the image's texels.
+    fn refresh(&self, stream: &mut dyn Stream) -> Result;
+}
+
 /// Runs work in order. Dropping it waits for that work.
-pub trait Stream: Send {
+pub trait Stream: Any + Send {
     /// Launches each link by itself.
     fn launch(&mut self, chain: &Chain) -> Result;
 

@@ -15,10 +15,11 @@ pub use transfer::{Size, Window, transfer};
 use crate::device::{self, Described, Description, Properties, own};
 use crate::error::{Error, Result};
 use crate::memory::Span;
+use crate::sync::lock;
 use ash::vk;
 use compressed::{Codec, Decoded};
 use llpc::abi::{ImageLayout, SamplerDescriptor, ViewDescriptor};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// What [`Mover::fill`] repeats: a multiple of every texel size.
 pub type Pattern = [u8; 16];
@@ -50,11 +51,16 @@ impl Described for SamplerDescriptor {
     }
 }
 
+/// The memory of destroyed images of which a device may have copies.
+pub type Retired = Mutex<Vec<Span>>;
+
 pub struct Image {
     texels: Arc<Texels>,
     requirements: vk::MemoryRequirements,
     /// Where it is listed once it is bound, if shaders both sample and write its blocks.
     rewritable: Option<Arc<Rewritable>>,
+    /// Where it is listed at its end, if its views say that only transfers write it.
+    retired: Option<Arc<Retired>>,
 }
 
 /// An image's contents.
@@ -85,7 +91,22 @@ impl Image {
             texels: Arc::new(texels),
             requirements,
             rewritable: is_rewritable.then(|| rewritable.clone()),
+            retired: None,
         })
+    }
+
+    /// Has its views say so, if nothing but a [`Mover`] or a blit can give it contents.
+    pub fn allow_copies(&mut self, info: &vk::ImageCreateInfo<'_>, retired: &Arc<Retired>) {
+        let writes = vk::ImageUsageFlags::STORAGE | vk::ImageUsageFlags::HOST_TRANSFER_EXT;
+        let is_shared = info.flags.contains(vk::ImageCreateFlags::ALIAS);
+        let is_opaque = info.tiling == vk::ImageTiling::OPTIMAL && !is_shared;
+        self.retired = (is_opaque && !info.usage.intersects(writes)).then(|| retired.clone());
+    }
+}
+
+impl Drop for Image {
+    fn drop(&mut self) {
+        self.retired.iter().for_each(|list| lock(list).extend(self.texels.memory.get()));
     }
 }
 
@@ -106,7 +127,7 @@ impl device::Image for Image {
 
     fn create_view(&self, info: &vk::ImageViewCreateInfo<'_>) -> Result<Box<dyn Described>> {
         let (texels, memory) = (&self.texels, self.texels.memory()?);
-        Ok(Box::new(match (Codec::of(info.format), texels.decoded) {
+        let mut view = match (Codec::of(info.format), texels.decoded) {
             (None, _) => texels.layout.view(memory.address().0, info)?,
             (Some(codec), Some(decoded)) => decoded.view(memory, codec, info)?,
             (Some(_), None) if Codec::of(texels.format).is_none() => {
@@ -114,7 +135,11 @@ impl device::Image for Image {
             }
             // Without those usages, no shader may read through it.
             (Some(_), None) => ViewDescriptor::default(),
-        }))
+        };
+        if self.retired.is_some() {
+            view.state = view.state.sampled_only();
+        }
+        Ok(Box::new(view))
     }
 }
 

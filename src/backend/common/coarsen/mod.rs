@@ -13,6 +13,7 @@ use super::variables::bytes_in;
 use crate::ir::{Call, Cfg, Function, Space, Value};
 use crate::model::{KernelShape, Reflection, Unit};
 use plan::Plan;
+pub use plan::{is_warp_instruction, may_poll};
 
 /// The form that [`run`] needs.
 pub const CANONICALIZE: &str = "function(lower-switch,loop-simplify,lcssa)";

@@ -163,14 +163,14 @@ fn is_per_instance(instruction: Value<'_>, spread: Spread) -> bool {
 }
 
 /// Whether the lanes of a subgroup have to run `instruction` together, in our terms or a target's.
-fn is_warp_instruction(instruction: Value<'_>) -> bool {
+pub fn is_warp_instruction(instruction: Value<'_>) -> bool {
     let is_convergent =
         || instruction.callee().is_some_and(|callee| callee.has_attribute("convergent"));
     Call::of(instruction).map_or_else(is_convergent, Call::is_subgroup_operation)
 }
 
 /// Whether an invocation could use the instruction to wait for another.
-fn may_poll(instruction: Value<'_>) -> bool {
+pub fn may_poll(instruction: Value<'_>) -> bool {
     matches!(Call::of(instruction), Some(Call::BufferLoadCoherent | Call::BufferCompareExchange))
         || instruction.is(Opcode::CmpXchg)
         || (instruction.is(Opcode::Load) && instruction.is_volatile())

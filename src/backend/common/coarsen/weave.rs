@@ -7,6 +7,7 @@
 use super::Spread;
 use super::plan::{Fork, Plan};
 use crate::backend::common::built_ins::local_id;
+use crate::backend::common::variables::{moved_to, variable_of};
 use crate::ir::{Block, Builder, Cfg, Function, Opcode, Space, Value};
 use crate::model::KernelShape;
 use rustc_hash::FxHashMap;
@@ -184,15 +185,14 @@ impl<'c> Weaver<'_, 'c> {
     /// A constant pointer into workgroup memory, moved to the instance's own.
     fn relocate(&mut self, (pointer, instance): Instanced<'c>) -> Value<'c> {
         let b = &self.b;
-        let mut bases =
-            std::iter::successors(Some(pointer), |at| at.opcode().map(|_| at.operand(0)));
-        let Some((variable, contents)) = bases.find_map(|base| Some((base, base.initializer()?)))
+        let Some((variable, contents)) =
+            variable_of(pointer).and_then(|it| Some((it, it.initializer()?)))
         else {
             return pointer;
         };
         let create = || b.add_global("data", contents, Space::WORKGROUP, variable.alignment());
         let own = *self.memories.entry((variable, instance)).or_insert_with(create);
-        b.offset(own, b.sub(b.ptr_to_int(pointer, b.i32()), b.ptr_to_int(variable, b.i32())))
+        moved_to(b, pointer, variable, own)
     }
 
     fn read(&mut self, key: Instanced<'c>) -> Value<'c> {

@@ -1,13 +1,13 @@
 //! The context in which calls run, the calls that HIP has too, and their errors.
 
-use super::{code, launch, texture};
+use super::{code, launch, texture, tiled};
 use crate::device::gpu::chain::Chain;
 use crate::device::gpu::library::{Calls, Handle, Library, Plain};
-use crate::device::gpu::runtime::{Graph, Texture};
+use crate::device::gpu::runtime::{Graph, Texture, Tiled};
 use crate::error::{Error, Result};
 use ash::vk;
 use cudarc::driver::sys::{self, CUcontext, CUdevice, CUresult, CUstream};
-use llpc::abi::TextureDescription;
+use llpc::abi::{TextureDescription, TextureImage};
 use std::sync::Arc;
 
 const NON_BLOCKING: u32 = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
@@ -117,15 +117,16 @@ impl Library for Context {
         self.call(|| unsafe { sys::cuFuncSetAttribute(function, limit, bytes as i32) })
     }
 
-    /// CUDA refuses memory whose start or rows are not aligned as the GPU needs.
     fn create_texture(
         self: &Arc<Self>,
         description: &TextureDescription,
     ) -> Option<Box<dyn Texture>> {
-        let refused = |error: &Error| {
-            log::info!("{description:?} is sampled in software: {}", error.reason())
-        };
-        Some(Box::new(texture::Texture::new(self, description).inspect_err(refused).ok()?))
+        texture::in_place(self, description)
+    }
+
+    fn create_tiled(self: &Arc<Self>, image: &TextureImage) -> Option<Box<dyn Tiled>> {
+        let refused = |error: &Error| log::info!("{image:?} has no tiled copy: {}", error.reason());
+        Some(Box::new(tiled::Tiled::new(self, image).inspect_err(refused).ok()?))
     }
 }
 

@@ -21,7 +21,7 @@ pub fn each_link(chain: &Chain, stream: CUstream) -> Result {
         Context::check(launch_link(
             link,
             chain.parameter(link),
-            link.starts_early && index > 0,
+            link.starts_early() && index > 0,
             stream,
         ))
     })
@@ -115,11 +115,11 @@ impl Graph {
         })?;
         let mut edge =
             sys::CUgraphEdgeData { from_port: 0, to_port: 0, type_: 0, reserved: [0; 5] };
-        if link.starts_early {
+        if link.starts_early() {
             edge.from_port = sys::CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC as u8;
             edge.type_ = sys::CUgraphDependencyType::CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC as u8;
         }
-        if let Some(last) = self.nodes.last() {
+        for last in &self.nodes[link.after.clone()] {
             // SAFETY: both nodes are the template's, and each array has one element.
             Context::check(unsafe {
                 sys::cuGraphAddDependencies_v2(self.template.0, &last.0, &node, &edge, 1)

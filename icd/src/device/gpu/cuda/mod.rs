@@ -5,6 +5,7 @@ mod code;
 mod context;
 mod launch;
 mod texture;
+mod tiled;
 
 use super::library::{self, Library};
 use super::runtime::{self, Facts, Runtime};
@@ -101,6 +102,7 @@ impl Gpu {
             max_workgroup_bytes: get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?,
             max_workgroup_count: [i32::MAX as u32, 65535, 65535],
             has_workgroup_matrices: (major, minor) == (9, 0),
+            fewest_packed_blocks: nvptx::FEWEST_PACKED_BLOCKS,
             choose_kernel: nvptx::choose_kernel,
             gains_from_repeats: true,
             has_graphs: true,

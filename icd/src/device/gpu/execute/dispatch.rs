@@ -3,7 +3,7 @@
 use super::Executor;
 use crate::command::{Dispatch, Grid, Recording};
 use crate::config::Specialize;
-use crate::device::gpu::batch::Arguments;
+use crate::device::gpu::batch::Batch;
 use crate::device::gpu::completion::Effect;
 use crate::device::gpu::program::Program;
 use crate::device::habits::{Site, Worth};
@@ -14,7 +14,7 @@ use crate::memory::{Memory, Span};
 use crate::pipeline::{Code, Loaded};
 use crate::sync::lock;
 use llpc::Bound;
-use llpc::abi::{self, TextureDescription};
+use llpc::abi;
 use std::sync::Arc;
 
 /// The room for the messages of one dispatch.
@@ -30,11 +30,12 @@ impl Executor {
             return Ok(());
         } else if self.textures.are_too_many() {
             self.finish()?;
-            self.textures = Default::default();
+            self.textures.drop_textures();
         }
         let resources = &code.reflection.resources;
-        let mut arguments = self.batch.bind(resources, recording, dispatch.resources);
-        let for_images = self.code_for_images(code, &mut arguments)?;
+        let bind = |batch: &mut Batch| batch.bind(resources, recording, dispatch.resources);
+        let mut arguments = bind(&mut self.batch);
+        let for_images = self.code_for_images(code, &mut arguments, bind)?;
         let loaded =
             for_images.as_ref().map_or_else(|| code.loaded(), |(loaded, _)| Ok(&**loaded))?;
         let general: &Program = own(&*loaded.program);
@@ -67,7 +68,10 @@ impl Executor {
         if stored.is_empty() {
             return Ok(());
         }
-        self.context.rewritable.clone().refresh(stored.iter().copied(), self)
+        for blitted in stored.iter().filter(|view| view.state.is_sampled_only()) {
+            self.textures.note_write(blitted.address..blitted.address + u64::from(blitted.reach));
+        }
+        self.context.rewritable.clone().refresh(stored.iter().map(|view| view.address), self)
     }
 
     /// The first workgroup and the number of them.
@@ -79,34 +83,6 @@ impl Executor {
                 [[0; 3], bytemuck::try_pod_read_unaligned(&bytes).unwrap_or_default()]
             }
         })
-    }
-
-    /// Code for the formats, samplers and textures that are bound, if the pipeline awaits any.
-    fn code_for_images(
-        &mut self,
-        code: &Code,
-        arguments: &mut Arguments,
-    ) -> Result<Option<(Arc<Loaded>, Bound)>> {
-        let Some(variants) = code.awaiting() else {
-            return Ok(None);
-        };
-        let (mut bound, mut handles) = (Bound::default(), Vec::new());
-        let images = |resource: usize| self.batch.images(arguments, resource);
-        variants.describe(images, &mut bound);
-        for &texture in &variants.awaited.textures {
-            let first = |resource: u32| images(resource as usize).next().unwrap_or_default();
-            let view = first(texture.image).view;
-            let description = match texture.sampler {
-                Some(sampler) => TextureDescription::new(&view, &first(sampler).sampler),
-                None => TextureDescription::for_fetches(&view),
-            };
-            let handle = description.and_then(|it| self.textures.handle(it, &self.context));
-            bound.textures.extend(handle.and(Some(texture)));
-            handles.extend(handle);
-        }
-        arguments.textures = handles;
-        let bound = variants.admit(bound);
-        Ok(Some((variants.get(&bound)?, bound)))
     }
 
     /// Counts a dispatch of `general`, and gives code that is made for it once there is some.

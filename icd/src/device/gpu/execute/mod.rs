@@ -1,14 +1,15 @@
 //! Turns recorded commands into chains, on the queue's thread.
 //!
 //! A submission is one chain, unless the host has to act in the middle of it: for an indirect
-//! dispatch, a wait, a copy of queries or a compressed image.
+//! dispatch, a wait, a copy of queries, a compressed image or a tiled copy.
 
 mod dispatch;
+mod images;
 
 use super::batch::{Arguments, Batch};
 use super::clock::{Clock, Reading};
 use super::completion::{Completion, Effect};
-use super::graphs::Graphs;
+use super::graphs::{Graphs, launch_in_a_row};
 use super::runtime::Stream;
 use super::textures::Textures;
 use super::transfer::Transfer;
@@ -65,6 +66,21 @@ impl device::Executor for Executor {
             Step::Signal(signal) => self.signal(signal),
         }
     }
+
+    /// Programs send each small input by itself, and wait for it. If only later commands can see the
+    /// destination, the copy is as good as done once its bytes are taken.
+    fn finish_at_once(&mut self, recording: &Recording) -> Result<bool> {
+        let mut commands =
+            recording.commands.iter().filter(|it| !matches!(it, Command::Barrier(_)));
+        let (Some(&Command::Copy { from, into }), None) = (commands.next(), commands.next()) else {
+            return Ok(false);
+        };
+        let runtime = &self.context.runtime;
+        let fits = (1..=into.bytes().min(MOST_UPLOAD_BYTES)).contains(&from.bytes());
+        let is_hidden = || runtime.peek(into.part(0, 0)).is_none();
+        let bytes = (fits && is_hidden()).then(|| runtime.peek(from)).flatten();
+        bytes.map_or(Ok(false), |bytes| self.stream.write(into.address(), &bytes).map(|()| true))
+    }
 }
 
 impl Executor {
@@ -111,10 +127,8 @@ impl Executor {
     }
 
     fn run(&mut self, recording: &Recording) -> Result {
+        self.drop_retired_copies()?;
         self.batch.barrier();
-        if self.upload_at_once(recording)? {
-            return Ok(());
-        }
         recording.sets.iter().for_each(|set| set.fetch());
         for command in &recording.commands {
             if self.progress.is_closed() {
@@ -158,23 +172,6 @@ impl Executor {
             Command::Secondary(secondary) => self.run(secondary)?,
         }
         Ok(())
-    }
-
-    /// Programs send each small input by itself, and wait for it. If only later commands can see the
-    /// destination, the copy is as good as done once its bytes are taken.
-    fn upload_at_once(&mut self, recording: &Recording) -> Result<bool> {
-        let mut commands =
-            recording.commands.iter().filter(|it| !matches!(it, Command::Barrier(_)));
-        let (Some(&Command::Copy { from, into }), None) = (commands.next(), commands.next()) else {
-            return Ok(false);
-        };
-        let is_idle =
-            self.batch.chain.links.is_empty() && !self.is_unmarked && self.completion.is_idle();
-        let runtime = &self.context.runtime;
-        let fits = (1..=into.bytes().min(MOST_UPLOAD_BYTES)).contains(&from.bytes());
-        let is_hidden = || runtime.peek(into.part(0, 0)).is_none();
-        let bytes = (is_idle && fits && is_hidden()).then(|| runtime.peek(from)).flatten();
-        bytes.map_or(Ok(false), |bytes| self.stream.write(into.address(), &bytes).map(|()| true))
     }
 
     fn transfer(
@@ -240,10 +237,10 @@ impl Executor {
     fn launch(&mut self) -> Result {
         if !self.batch.chain.links.is_empty() {
             let block = self.send_block()?;
-            self.batch.seal(block);
+            self.batch.seal(block, self.context.facts.multiprocessors.count);
             match self.context.facts.has_graphs {
-                true => self.graphs.launch(&self.batch.chain, &mut *self.stream)?,
-                false => self.stream.launch(&self.batch.chain)?,
+                true => self.graphs.launch(&mut self.batch.chain, &mut *self.stream)?,
+                false => launch_in_a_row(&mut self.batch.chain, &mut *self.stream)?,
             }
             self.is_unmarked = true;
         }
@@ -286,16 +283,23 @@ impl Executor {
 
 impl Mover for Executor {
     fn copy_box(&mut self, into: Window, from: Window, size: Size) -> Result {
+        let (first, last) = (
+            into.row([0; 3], 0),
+            into.row([0, size[1].saturating_sub(1), size[2].saturating_sub(1)], size[0]),
+        );
+        self.textures.note_write(first.address().0..last.addresses().end);
         self.transfer([Transfer::copy_box(into, from, size)?], &Arguments::default())
     }
 
     fn fill(&mut self, into: Span, pattern: Pattern) -> Result {
+        self.textures.note_write(into.addresses());
         self.transfer(Transfer::fill(into, pattern), &Arguments::default())
     }
 
     fn edit(&mut self, memory: Span, change: &dyn Fn(&mut [u8])) -> Result {
         let mut bytes = self.read(memory)?;
         change(&mut bytes);
+        self.textures.note_write(memory.addresses());
         self.is_unmarked = true;
         self.stream.write(memory.address(), &bytes)
     }

@@ -94,6 +94,7 @@ fn facts(properties: &hipDeviceProp_t, uuid: hipUUID) -> Result<Facts> {
         // The threads along each axis are counted in 32 bits.
         has_workgroup_matrices: false,
         max_workgroup_count: [u32::MAX / max_workgroup_size[0].max(1), 65535, 65535],
+        fewest_packed_blocks: u64::MAX,
         choose_kernel: |_, _, _| 0,
         gains_from_repeats: false,
         has_graphs: false,

@@ -7,13 +7,14 @@ mod memory;
 mod stream;
 
 pub use code::Kernel;
+pub use stream::Stream;
 
 use super::chain::Chain;
-use super::runtime::{self, Graph, Runtime, Texture};
+use super::runtime::{self, Graph, Runtime, Texture, Tiled};
 use crate::device::Allocation;
 use crate::error::{Error, Result};
 use crate::memory::{MappedAddress, Span};
-use llpc::abi::TextureDescription;
+use llpc::abi::{TextureDescription, TextureImage};
 use memory::{Block, Pinned};
 use std::ffi::{c_char, c_void};
 use std::sync::Arc;
@@ -57,6 +58,10 @@ pub trait Library: Send + Sync + Sized + 'static {
     }
 
     fn create_texture(self: &Arc<Self>, _: &TextureDescription) -> Option<Box<dyn Texture>> {
+        None
+    }
+
+    fn create_tiled(self: &Arc<Self>, _: &TextureImage) -> Option<Box<dyn Tiled>> {
         None
     }
 
@@ -193,7 +198,11 @@ impl<L: Library> Runtime for Open<L> {
         self.library.create_texture(description)
     }
 
+    fn create_tiled(&self, image: &TextureImage) -> Option<Box<dyn Tiled>> {
+        self.library.create_tiled(image)
+    }
+
     fn stream(&self) -> Result<Box<dyn runtime::Stream>> {
-        Ok(Box::new(stream::Stream::new(&self.library)?))
+        Ok(Box::new(Stream::new(&self.library)?))
     }
 }

@@ -18,6 +18,10 @@ impl<L: Library> Stream<L> {
         let raw = library.make(|new| unsafe { (L::CALLS.create_stream)(new) })?;
         Ok(Self { library: library.clone(), raw: Handle(raw) })
     }
+
+    pub fn raw(stream: &dyn runtime::Stream) -> *mut L::Stream {
+        crate::device::own::<Self>(stream).raw.0
+    }
 }
 
 impl<L: Library> runtime::Stream for Stream<L> {
