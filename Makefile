@@ -13,7 +13,7 @@ LLVM_LICENSE := $(wildcard /usr/share/doc/llvm-22-dev/copyright)
 # rustup's cargo, for a shell that has not read its profile.
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: all setup run test test-installed lint install install-files dist clean
+.PHONY: all setup run test test-installed hip-report lint install install-files dist clean
 
 all: setup
 	$(CARGO) build $(CARGO_FLAGS)
@@ -35,6 +35,9 @@ test-installed:
 	rm -rf target/installed
 	$(MAKE) --silent install-files DESTDIR=target/installed PREFIX=
 	scripts/check-installed target/installed
+
+hip-report: all
+	scripts/hip-report
 
 lint: setup
 	$(CARGO) fmt --all --check
