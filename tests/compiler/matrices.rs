@@ -235,3 +235,13 @@ fn robust_access_drops_the_lines_beyond_a_buffer_on_the_cpu() {
     let expected = (256..384).chain([0; 128]).chain(256..320).chain([9; 64]);
     cpu::check(&format!("{UNSIGNED}{body}"), &options, [1; 3], expected);
 }
+
+#[test]
+fn the_cpu_sums_halves_as_floats_only_in_the_smaller_size() {
+    for isa in llpc::cpu::Isa::ALL.into_iter().skip(1) {
+        let kinds = Target::Cpu(llpc::cpu::Settings { isa }).matrix_kinds().into_iter();
+        let of_halves = kinds.filter(|kind| kind.factor == llpc::Component::F16);
+        let sizes: Vec<_> = of_halves.map(|kind| (kind.size[0], kind.sum == kind.factor)).collect();
+        assert_eq!(sizes, [(32, true), (16, false), (16, true)]);
+    }
+}

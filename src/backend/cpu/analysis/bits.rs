@@ -24,6 +24,7 @@ fn possible_within(value: Value<'_>, depth: u32) -> u64 {
         Some(Opcode::Shl) => amount().map_or(all, |amount| of(0) << amount),
         Some(Opcode::LShr) => amount().map_or(all, |amount| of(0) >> amount),
         Some(Opcode::Add) => up_to(of(0).saturating_add(of(1))),
+        Some(Opcode::Mul) => up_to(of(0).saturating_mul(of(1))),
         Some(Opcode::URem) => up_to(of(1)),
         Some(Opcode::Call) if value.intrinsic() == Some("umin") => up_to(of(0).min(of(1))),
         Some(_) => all,

@@ -45,11 +45,10 @@ impl Isa {
         let types = [(F16, F32), (F16, F16), (BFloat16, F32), (I8, I32), (U8, U32)];
         let sizes = [[32, 32, 16], [16, 16, 16]].into_iter().filter(|_| self.converts_halves());
         let sized = |size| types.map(|(factor, sum)| MatrixKind { size, factor, sum });
-        // Programs that multiply quantized weights take this one in place of their dot products of
-        // bytes, which do four times as much in an instruction.
-        let is_slower = |kind: &MatrixKind| {
-            self.has_byte_dots() && (kind.size, kind.factor, kind.sum) == ([32, 32, 16], F16, F32)
-        };
+        // Given this one, programs multiply quantized weights as floats. Their own dot products of
+        // bytes are faster at every level.
+        let is_slower =
+            |kind: &MatrixKind| (kind.size, kind.factor, kind.sum) == ([32, 32, 16], F16, F32);
         sizes.flat_map(sized).filter(|kind| !is_slower(kind)).collect()
     }
 }

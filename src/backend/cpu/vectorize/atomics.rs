@@ -153,7 +153,9 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
                     b.atomic(op, pointer, b.mul(b.resize(count, ty, false), step));
                 });
             }
-            (Some(AtomicOp::Add), Some(step)) if ty == b.i32() && b.isa.has_mask_registers() => {
+            (Some(AtomicOp::Add), Some(step))
+                if ty == b.i32() && counting::may_fit_registers(b, access) =>
+            {
                 lanes = counting::in_registers(addresses, lanes, step);
             }
             _ => {}

@@ -4,8 +4,23 @@
 
 use super::addresses::Addresses;
 use super::registers::Dot;
+use super::simd::Simd;
+use crate::backend::cpu::analysis::{access::Access, bits};
 use crate::backend::cpu::costs;
 use crate::ir::{IntPredicate, Opcode, Value};
+
+/// The counters that [`in_registers`] takes.
+const WORDS: u32 = 32;
+
+/// An offset that is known to stay below this is taken to use all of its bits.
+const LARGEST_KNOWN_TABLE: u64 = 1 << 16;
+
+/// Whether [`in_registers`] is worth its code.
+pub fn may_fit_registers(b: &Simd<'_>, access: &Access<'_>) -> bool {
+    let is_larger =
+        (4 * u64::from(WORDS)..LARGEST_KNOWN_TABLE).contains(&bits::possible(access.term));
+    b.isa.has_mask_registers() && !is_larger
+}
 
 /// Gives `add` the pointer of the first lane and how many have it, and goes on while those are many.
 pub fn by_place<'c>(
@@ -34,7 +49,6 @@ pub fn in_registers<'c>(
     lanes: Value<'c>,
     step: Value<'c>,
 ) -> Value<'c> {
-    const WORDS: u32 = 32;
     let (b, terms) = (addresses.simd, addresses.simd.expand(&addresses.term));
     let having = |values, bits: u64| {
         b.zext(b.bits(Some(b.is_nonzero(b.with_constant(Opcode::And, values, bits)))), b.i32())
