@@ -59,6 +59,35 @@ fn results_follow_a_uniform_buffer_and_the_ranges_of_buffers() {
 }
 
 #[test]
+fn code_for_a_habit_rounds_as_the_general_code_does() {
+    if !is_child() {
+        let [general, special] = ["never", "always"].map(|it| {
+            let output = run_child(&[("LLPC_SPECIALIZE", it)]);
+            output.lines().find_map(|line| Some(line.split_once("bits: ")?.1.to_owned())).unwrap()
+        });
+        return assert_eq!(general, special);
+    }
+    let gpu = Gpu::new();
+    // Once the branch and the loop are gone, each product could be fused with the next sum.
+    let shader = glsl(
+        "
+        layout(binding = 0) buffer Data { float data[]; };
+        layout(push_constant) uniform Sizes { uint rounds, scales; };
+        void main() {
+            float x = float(gl_WorkGroupID.x + 1) / float(rounds), product = x * 0.3;
+            for (uint i = 0; i < rounds; i++) {
+                x = product + exp2(-x);
+                if (scales != 0) product = x * 0.7;
+            }
+            data[gl_WorkGroupID.x] = x;
+        }",
+    );
+    let (program, data) = (gpu.program(&shader, &[binding(0, STORAGE, 1)]), gpu.buffer(&[0; 64]));
+    gpu.dispatch(&program, gpu.set(&program, &[&data]), &[3, 1], 64);
+    eprintln!("bits: {:?}", data.read());
+}
+
+#[test]
 fn dispatches_that_overlap_both_see_what_came_before_their_barrier() {
     const GROUPS: u32 = 1024;
     const ROUNDS: u32 = 200;
