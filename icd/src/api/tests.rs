@@ -85,6 +85,10 @@ impl Device for Discrete {
         Err(Error::usage("no samplers"))
     }
 
+    fn transfer_on_host(&self, _: &crate::command::ImageTransfer) -> Result {
+        Err(Error::usage("no copies"))
+    }
+
     fn target(&self, _: &mut llpc::Options) -> llpc::Target {
         llpc::Target::Spirv
     }
