@@ -47,7 +47,7 @@ impl TensorType {
         group as usize * self.dimensions
     }
 
-    fn part<'f, T>(self, fields: &'f [T], group: Group) -> &'f [T] {
+    fn part<T>(self, fields: &[T], group: Group) -> &[T] {
         &fields[self.start(group)..][..self.dimensions]
     }
 }

@@ -46,8 +46,8 @@ impl Mover for ByRows {
             }
             let start = |span: Span| span.address().0 as *mut u8;
             let length = source.bytes() as usize;
-            // SAFETY: the application promises that its memory holds the rows of the region.
             let bytes = match reads_host {
+                // SAFETY: the application promises that its memory holds the rows of the region.
                 true => unsafe { std::slice::from_raw_parts(start(source), length) },
                 false => &self.stream.read(source)?,
             };

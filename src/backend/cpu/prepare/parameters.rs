@@ -24,12 +24,12 @@ pub fn run<'c>(unit: &mut Unit<'_>, function: Function<'c>) -> Result<()> {
         unit.options.robust_buffer_access
             && resource.is_some_and(|resource| resource.count == Some(1))
     };
-    for block in 1..cfg.blocks.len() {
+    for (block, follows_write) in follows_write.into_iter().enumerate().skip(1) {
         let mut branch = match cfg.predecessors[block][..] {
             [only] if cfg.loop_of[only] == cfg.loop_of[block] => Some(only),
             _ => None,
         };
-        let is_untouched = cfg.loop_of[block].is_some() && !follows_write[block];
+        let is_untouched = cfg.loop_of[block].is_some() && !follows_write;
         for instruction in cfg.blocks[block].instructions().collect::<Vec<_>>() {
             let home = match Call::of(instruction) {
                 Some(Call::PushLoad) => Some(0),

@@ -57,7 +57,7 @@ fn convert<'c>(b: &Builder<'c>, numbers: [SmallNumber<'c>; 2]) -> Option<Value<'
     let (mut picks, mut mask, mut flips, mut excess) = (0, 0, 0, Vec::new());
     for (half, SmallNumber { field, sign, offset }) in (0..).zip(numbers) {
         let (byte, start) = (4 * half + field.start / 8, field.start % 8);
-        picks |= (byte | (byte + 1) % 8 << 4) << (8 * half);
+        picks |= (byte | ((byte + 1) % 8) << 4) << (8 * half);
         mask |= ((1 << field.bits) - 1) << start << (16 * half);
         flips |= ((EXPONENT_BIAS + FRACTION_BITS - start) << FRACTION_BITS | sign << start)
             << (16 * half);

@@ -156,8 +156,8 @@ fn describe<'c>(
     let [down, along] = stage.spread.turn(offset);
     let (width, bytes) = (stage.width(), 2 * along);
     let further = down * width + bytes / width * stage.panel_bytes() + bytes % width;
-    let low = b.add(start, b.u32(further / UNIT + (stage.panel_bytes() / UNIT << 16)));
+    let low = b.add(start, b.u32(further / UNIT + ((stage.panel_bytes() / UNIT) << 16)));
     // 1 stands for lines of 128 bytes, 2 for 64 and 3 for 32.
-    let high = TILE * width / UNIT | (8 - width.ilog2()) << 30;
+    let high = (TILE * width / UNIT) | ((8 - width.ilog2()) << 30);
     b.or(b.zext(low, b.i64()), b.u64(u64::from(high) << 32))
 }
