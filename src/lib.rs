@@ -45,14 +45,15 @@ pub use backend::{Target, amdgpu, cpu, nvptx};
 pub use error::{Error, Result};
 pub use features::{capabilities, extensions};
 pub use model::{
-    Awaited, BlockLayout, BlockMember, Bound, Compiled, Component, Denormals, Emit, FloatControls,
-    ImageShape, KernelShape, KnownBuffer, Launch, LayoutNode, MatrixKind, NodeContent, NodeKind,
+    Awaited, BlockLayout, BlockMember, Bound, ColorTarget, Compiled, Component, Denormals,
+    DepthBound, Emit, FloatControls, GraphicsState, ImageShape, Interface, Interpolation,
+    KernelShape, KnownBuffer, Launch, LayoutNode, MatrixKind, NodeContent, NodeKind, Number,
     OccupancyLimit, Optimization, Options, Order, Placement, Qualifiers, Reflection, Repeated,
-    Resource, ResourceKind, ResourceLayout, SamplerState, Shader, Specialization,
-    SpecializationConstant, Stage, Statistics, StructLayout, Texture, TextureShape, ViewState,
-    specialization_value,
+    Resource, ResourceKind, ResourceLayout, SamplerState, Sampling, Shader, Specialization,
+    SpecializationConstant, Stage, Statistics, StructLayout, Texture, TextureShape, Topology,
+    Varying, VertexAttribute, VertexBinding, VertexInput, ViewState, specialization_value,
 };
 pub use pipeline::{
-    ComputePipeline, cache, compile, device, finish, lowering_passes, pipe, run_passes,
-    run_passes_for, warm_up,
+    CompiledGraphics, ComputePipeline, GraphicsPipeline, GraphicsShader, cache, compile,
+    compile_graphics, device, finish, lowering_passes, pipe, run_passes, run_passes_for, warm_up,
 };

@@ -6,7 +6,9 @@ pub mod cpu;
 pub mod nvptx;
 mod spirv;
 
-use crate::model::{Launch, MatrixKind, Options, Pass, ResourceLayout, Runner, Shader};
+use crate::model::{
+    GraphicsState, Launch, MatrixKind, Options, Pass, ResourceLayout, Runner, Shader, Stage,
+};
 use crate::{Error, Result};
 use serde::Serialize;
 
@@ -36,6 +38,24 @@ trait Passes: Sized + 'static {
 pub struct Code {
     pub bytes: Vec<u8>,
     pub launch: Option<Launch>,
+}
+
+/// The lowered shaders of a graphics pipeline. Their modules share one LLVM context.
+pub struct Stages<'a> {
+    pub vertex: Option<Lowered<'a>>,
+    pub fragment: Option<Lowered<'a>>,
+    pub state: &'a GraphicsState,
+    pub layout: Option<&'a ResourceLayout>,
+}
+
+/// One of those shaders.
+pub struct Lowered<'a> {
+    pub runner: Runner<'a>,
+    pub shader: Shader<'a>,
+    /// The pipeline's machine, with this stage's settings.
+    pub target: &'a Target,
+    /// Its own code, on a target that does not join the stages.
+    pub code: Vec<u8>,
 }
 
 /// Any of the back ends.
@@ -116,6 +136,55 @@ impl Target {
         }
     }
 
+    /// Refuses a stage that the target has no place for.
+    pub(crate) fn check_stage(&self, stage: Stage) -> Result<()> {
+        let name = match self {
+            _ if stage == Stage::Compute => return Ok(()),
+            Self::Spirv | Self::Amdgpu(amdgpu::Settings { abi: amdgpu::Abi::Pal, .. }) => {
+                return Ok(());
+            }
+            Self::Amdgpu(_) => "the HSA ABI",
+            Self::Nvptx(_) => "nvptx",
+            Self::Cpu(_) => "the cpu target",
+        };
+        Err(Error::unsupported(format!("the {stage} stage on {name}")))
+    }
+
+    /// Whether code for both can be parts of one pipeline.
+    pub(crate) fn is_same_machine(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Amdgpu(one), Self::Amdgpu(other)) => {
+                (one.gpu, one.abi) == (other.gpu, other.abi)
+            }
+            _ => self == other,
+        }
+    }
+
+    /// Gives the code of all stages together, or else leaves each with its own.
+    pub(crate) fn generate_graphics(&self, stages: &mut Stages<'_>) -> Result<Vec<u8>> {
+        let Stages { vertex, fragment, layout, .. } = stages;
+        for Lowered { runner, shader, target, code } in vertex.iter_mut().chain(fragment) {
+            match self {
+                Self::Amdgpu(_) => self.check_features(runner)?,
+                _ => *code = target.backend(runner, shader, *layout)?.generate(runner)?.bytes,
+            }
+        }
+        match self {
+            Self::Amdgpu(_) => amdgpu::graphics::generate(stages),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn check_features(&self, Runner { unit, .. }: &Runner<'_>) -> Result<()> {
+        if unit.reflection.uses_multiprocessors && !matches!(self, Self::Nvptx(_)) {
+            return Err(Error::unsupported("the capability ShaderSMBuiltinsNV on this target"));
+        }
+        if unit.has_tiles && !matches!(self, Self::Nvptx(_) | Self::Cpu(_)) {
+            return Err(Error::unsupported("SPV_NV_cooperative_matrix2 on this target"));
+        }
+        self.check_stage(unit.reflection.stage())
+    }
+
     /// The back end for a shader that `runner` has read.
     pub(crate) fn backend(
         &self,
@@ -125,12 +194,7 @@ impl Target {
     ) -> Result<Box<dyn Backend>> {
         let unit = &runner.unit;
         let subgroup_size = self.subgroup_size(unit.options)?.unwrap_or_default();
-        if unit.reflection.uses_multiprocessors && !matches!(self, Self::Nvptx(_)) {
-            return Err(Error::unsupported("the capability ShaderSMBuiltinsNV on this target"));
-        }
-        if unit.has_tiles && !matches!(self, Self::Nvptx(_) | Self::Cpu(_)) {
-            return Err(Error::unsupported("SPV_NV_cooperative_matrix2 on this target"));
-        }
+        self.check_features(runner)?;
         Ok(match self {
             Self::Amdgpu(settings) => Box::new(amdgpu::Plan::new(unit, settings, shader, layout)?),
             Self::Nvptx(settings) => Box::new(nvptx::Nvptx::new(unit, settings)?),

@@ -21,6 +21,10 @@ pub enum Effects {
     WritesAnything,
     /// Its result depends on which invocations make it together.
     Convergent,
+    /// It reads the other invocations of its quad, so it stays under the conditions that it has.
+    Quad,
+    /// The same, and it reads images.
+    QuadReads,
     /// It orders all memory accesses, and invocations make it together.
     Synchronizes,
 }
@@ -109,6 +113,7 @@ calls! {
     Texture = "texture" (Constant) -> I64, Speculatable, WithOperands;
     ImageQuery = "image.query" (I32, ImageOperands) -> Data, Pure, WithOperands;
     ImageRead = "image.read" (I32, ImageOperands) -> Data, Reads, WithOperands;
+    ImageImplicit = "image.implicit" (I32, ImageOperands) -> Data, QuadReads, ByInvocation;
     ImageAccess = "image.access" (I32, ImageOperands) -> DataOrVoid, Writes, ByInvocation;
 
     MatrixAccess = "matrix.access" (MatrixOperands) -> DataOrVoid, Synchronizes, ByInvocation;
@@ -132,6 +137,20 @@ calls! {
     Barrier = "barrier" () -> Void, Synchronizes, WithOperands;
     SubgroupBarrier = "subgroup.barrier" () -> Void, Synchronizes, WithOperands;
     Fence = "fence" (Constant, Constant) -> Void, Synchronizes, WithOperands;
+
+    Input = "input" (Constant, Constant) -> Word, Speculatable, ByInvocation;
+    InputOfVertex = "input.vertex" (Constant, Constant, Axis) -> Word, Speculatable, ByInvocation;
+    Interpolate = "interpolate" (Constant, Constant, Constant, Constant) -> F32, Speculatable, ByInvocation;
+    InterpolateAtSample = "interpolate.sample" (Constant, Constant, Constant, I32) -> F32, Quad, ByInvocation;
+    InterpolateAtOffset = "interpolate.offset" (Constant, Constant, Constant, F32, F32) -> F32, Quad, ByInvocation;
+    BuiltIn = "built.in" (Constant, Constant) -> Word, Speculatable, ByInvocation;
+    Output = "output" (Constant, Constant, Constant, Word) -> Void, Writes, WithOperands;
+    BuiltInOutput = "output.built.in" (Constant, Constant, Word) -> Void, Writes, WithOperands;
+    Derivative = "derivative" (Scalar, Axis, Constant) -> Scalar, Quad, ByInvocation;
+    QuadSwap = "quad.swap" (Scalar, Positive) -> Scalar, Quad, ByInvocation;
+    QuadBroadcast = "quad.broadcast" (Scalar, I32) -> Scalar, Quad, ByInvocation;
+    Discard = "discard" (I1, Constant) -> Void, Synchronizes, WithOperands;
+    IsHelper = "is.helper" () -> I1, Reads, ByInvocation;
 
     Clock = "clock" (Constant) -> I64, Writes, WithTime;
     Printf = "printf" (Constant, Scalars) -> Void, Writes, WithOperands;
@@ -162,13 +181,20 @@ impl Call {
 
     /// Whether [`ImageCall`](super::ImageCall) describes it.
     pub fn is_image(self) -> bool {
-        matches!(self, Self::ImageQuery | Self::ImageRead | Self::ImageAccess)
+        matches!(self, Self::ImageQuery | Self::ImageRead | Self::ImageImplicit | Self::ImageAccess)
+    }
+
+    /// Whether [`StageCall`](super::StageCall) describes it.
+    pub fn is_of_graphics(self) -> bool {
+        (Self::Input as u32..=Self::IsHelper as u32).contains(&(self as u32))
     }
 
     /// Whether the active invocations of a subgroup make it together.
     pub fn is_subgroup_operation(self) -> bool {
-        matches!(self, Self::SubgroupBarrier | Self::MatrixAccess)
-            || (self.effects() == Effects::Convergent && self != Self::Opaque)
+        matches!(
+            self,
+            Self::SubgroupBarrier | Self::MatrixAccess | Self::QuadSwap | Self::QuadBroadcast
+        ) || (self.effects() == Effects::Convergent && self != Self::Opaque)
     }
 
     pub fn loads_buffer(self) -> bool {
@@ -199,6 +225,8 @@ impl Effects {
             Self::Reads => (Some(READ_INACCESSIBLE), None),
             Self::Writes => (Some(MODIFY_INACCESSIBLE), None),
             Self::Convergent => (Some(MODIFY_INACCESSIBLE), Some("convergent")),
+            Self::Quad => (Some(0), Some("convergent")),
+            Self::QuadReads => (Some(READ_INACCESSIBLE), Some("convergent")),
             Self::Synchronizes => (None, Some("convergent")),
         };
         if let Some(memory) = memory {
@@ -238,7 +266,9 @@ impl<'c> Module<'c> {
     pub fn alias_buffers(self) {
         for function in self.functions() {
             match Call::declared_by(function).map(Call::effects) {
-                Some(Effects::Reads) => function.add_attribute("memory", READ_ALL),
+                Some(Effects::Reads | Effects::QuadReads) => {
+                    function.add_attribute("memory", READ_ALL)
+                }
                 Some(Effects::Writes) => function.add_attribute("memory", MODIFY_ALL),
                 _ => {}
             }

@@ -161,6 +161,10 @@ pub struct ImageCall<'c, T = Value<'c>> {
     pub shape: ImageShape,
     /// Whether a load or store is coherent, volatile or atomic.
     pub coherent: bool,
+    /// Whether a fragment's quad gives the level of detail. Then `operands.lod` is a bias.
+    pub implicit: bool,
+    /// Whether the result is not the texel, but an `i32` that is 0 if all that it reads is resident.
+    pub residency: bool,
     pub image: Handle<'c>,
     pub operands: ImageOperands<'c, T>,
 }
@@ -205,26 +209,29 @@ impl<'c, T> ImageCall<'c, T> {
         head: &[Value<'c>],
         mut operands: impl Iterator<Item = Option<T>>,
     ) -> Option<Self> {
-        let &[resource, element, op, shape, coherent, sampler, its_element] = head else {
+        let &[resource, element, op, shape, flags, sampler, its_element] = head else {
             return None;
         };
+        let flags = flags.as_u64()?;
         let sampler = Some(Handle { resource: sampler, element: its_element });
         let sampler = sampler.filter(|sampler| !sampler.resource.ty().is_bool());
         Some(Self {
             image: Handle { resource, element },
             op: ImageOp::from_code(op.as_u64()?)?,
             shape: ImageShape::from_code(shape.as_u64()?)?,
-            coherent: !coherent.is_zero(),
+            coherent: flags & 1 != 0,
+            implicit: flags & 2 != 0,
+            residency: flags & 4 != 0,
             operands: ImageOperands::from_slots(sampler, &mut || operands.next().flatten()),
         })
     }
 
     /// The same call with another form of each operand.
     pub fn map<U>(self, mut change: impl FnMut(T) -> U) -> ImageCall<'c, U> {
-        let Self { op, shape, coherent, image, operands } = self;
+        let Self { op, shape, coherent, implicit, residency, image, operands } = self;
         let (sampler, mut slots) = (operands.sampler, operands.into_slots().into_iter());
         let operands = ImageOperands::from_slots(sampler, &mut || slots.next()?.map(&mut change));
-        ImageCall { op, shape, coherent, image, operands }
+        ImageCall { op, shape, coherent, implicit, residency, image, operands }
     }
 }
 
@@ -238,6 +245,7 @@ impl<'c> ImageCall<'c> {
     /// Makes the call.
     pub fn build(&self, b: &Builder<'c>, result: Type<'c>) -> Value<'c> {
         let call = match self.op {
+            _ if self.implicit => Call::ImageImplicit,
             ImageOp::Size | ImageOp::Levels | ImageOp::Samples => Call::ImageQuery,
             ImageOp::Load | ImageOp::Sample | ImageOp::Gather(_) if !self.coherent => {
                 Call::ImageRead
@@ -248,9 +256,10 @@ impl<'c> ImageCall<'c> {
         let sampler = [sampler.map(|it| it.resource), sampler.map(|it| it.element)];
         let optional = sampler.into_iter().chain(self.operands.into_slots());
         let mut arguments = vec![self.image.resource, self.image.element];
-        arguments.extend(
-            [self.op.code(), self.shape.code(), self.coherent.into()].map(|code| b.u32(code)),
-        );
+        let flags = u32::from(self.coherent)
+            | u32::from(self.implicit) << 1
+            | u32::from(self.residency) << 2;
+        arguments.extend([self.op.code(), self.shape.code(), flags].map(|code| b.u32(code)));
         arguments.extend(optional.map(|operand| operand.unwrap_or(b.flag(false))));
         b.llpc(call, result, &arguments)
     }

@@ -33,6 +33,7 @@ mod rules;
 mod sharing;
 mod signature;
 mod spread;
+mod stage;
 mod text;
 mod trips;
 mod types;
@@ -63,6 +64,8 @@ pub use sharing::share_calls;
 pub use spread::{
     Pattern, Spread, TILE, TILE_LANES, Tiled, TiledProduct, WHOLE_SUBGROUP, common_divisor,
 };
+#[allow(unused_imports)]
+pub use stage::{Discard, Interpolation, Position, Sampling, Slot, StageCall};
 pub use trips::{KEEP_ROLLED, UNROLL};
 pub use types::{MOST_COMPONENTS, Type};
 pub use uniformity::{Divergence, Uniformity};

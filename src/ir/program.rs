@@ -5,10 +5,11 @@ use super::emitter::Emitter;
 use super::{Function, Machine, Module, OutputKind, Value, text};
 use inkwell::llvm_sys::prelude::{LLVMDiagnosticInfoRef, LLVMModuleRef, LLVMValueRef};
 use inkwell::llvm_sys::transforms::pass_builder;
-use inkwell::llvm_sys::{LLVMDiagnosticSeverity, core, error, ir_reader};
+use inkwell::llvm_sys::{LLVMDiagnosticSeverity, core, error, ir_reader, linker};
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_void};
 use std::mem::ManuallyDrop;
+use std::rc::Rc;
 
 /// The layout of the lowered IR: see `docs/ir.md`.
 const NEUTRAL_LAYOUT: &CStr = c"e-p:64:64-p3:32:32-p5:32:32-i64:64-n32:64-A5";
@@ -51,7 +52,7 @@ pub(super) fn will_free(value: Value<'_>) -> bool {
 /// One module, with the context that owns it.
 pub struct Program {
     module: LLVMModuleRef,
-    _context: inkwell::context::Context,
+    context: Rc<inkwell::context::Context>,
 }
 
 fn new_context() -> inkwell::context::Context {
@@ -71,14 +72,33 @@ fn new_context() -> inkwell::context::Context {
 impl Program {
     /// An empty module with the layout of the lowered IR.
     pub fn new() -> Self {
-        let context = new_context();
+        Self::empty_in(Rc::new(new_context()))
+    }
+
+    /// Another empty module, which this one can [absorb](Self::absorb).
+    pub fn sibling(&self) -> Self {
+        Self::empty_in(self.context.clone())
+    }
+
+    /// Links in all of a sibling, and leaves that empty. No exported name may be in both.
+    pub fn absorb(&mut self, other: &mut Self) -> Result<(), String> {
+        assert!(Rc::ptr_eq(&self.context, &other.context), "the modules are not siblings");
+        let source = std::mem::replace(other, self.sibling());
+        // SAFETY: both are of one context, no handle exists, and the source, which the linker
+        // frees, is not used again.
+        let failed = unsafe { linker::LLVMLinkModules2(self.module, source.module) } != 0;
+        take_errors()?;
+        if failed { Err("the modules do not link".into()) } else { Ok(()) }
+    }
+
+    fn empty_in(context: Rc<inkwell::context::Context>) -> Self {
         // SAFETY: the context is live, and both strings end in NUL.
         let module = unsafe {
             let module = core::LLVMModuleCreateWithNameInContext(c"shader".as_ptr(), context.raw());
             core::LLVMSetDataLayout(module, NEUTRAL_LAYOUT.as_ptr());
             module
         };
-        Self { module, _context: context }
+        Self { module, context }
     }
 
     /// Reads IR text, and refuses it unless it [verifies](Self::verify).
@@ -106,7 +126,7 @@ impl Program {
                 &mut module,
                 &mut report,
             ) {
-                0 => Ok(Self { module, _context: context }),
+                0 => Ok(Self { module, context: Rc::new(context) }),
                 _ => Err(text::owned(report)),
             }
         }

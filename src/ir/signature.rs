@@ -1,6 +1,6 @@
 //! What each `llpc.*` call takes and gives, and the check that a function's calls keep to it.
 
-use super::{Call, Function, ImageCall, Type, Value};
+use super::{Call, Function, ImageCall, StageCall, Type, Value};
 
 /// The start of the names of the calls that live only between two passes of the CPU back end.
 const PRIVATE_PREFIX: &str = "llpc.cpu.";
@@ -23,6 +23,8 @@ pub(super) enum Kind {
     Data,
     /// The same, but not a vector.
     Scalar,
+    /// An `i32` or a `float`.
+    Word,
     DataOrVoid,
     /// All further operands: numbers of any types.
     Scalars,
@@ -53,6 +55,9 @@ impl Signature {
             Some(Kind::Scalars) => operands.len() >= fixed,
             Some(Kind::ImageOperands) => ImageCall::is_complete(call),
             Some(Kind::MatrixOperands) => super::matrix::is_complete(call),
+            _ if Call::of(call).is_some_and(Call::is_of_graphics) => {
+                operands.len() == fixed && StageCall::of(call).is_some()
+            }
             _ => operands.len() == fixed,
         };
         if !is_count_right {
@@ -87,6 +92,7 @@ impl Kind {
             Self::Axis => constant.is_some_and(|axis| axis < 3),
             Self::Data => is_data && *overload.get_or_insert(ty) == ty,
             Self::Scalar => !ty.is_vector() && Self::Data.takes(value, overload),
+            Self::Word => ty.bits() == 32 && !ty.is_vector(),
             Self::DataOrVoid => is_data || ty.is_void(),
             Self::Scalars => is_data && !ty.is_vector(),
             Self::ImageOperands => ty.bits() != 0,

@@ -48,7 +48,7 @@ impl Role {
 fn resource_operands(call: Call, instruction: Value<'_>) -> smallvec::SmallVec<[(u32, Role); 2]> {
     let mut operands = smallvec::SmallVec::new();
     match call {
-        Call::ImageQuery | Call::ImageRead | Call::ImageAccess => {
+        _ if call.is_image() => {
             operands.push((0, Role::Image));
             let sampler = ImageCall::SAMPLER_OPERAND;
             operands.extend(

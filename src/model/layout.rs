@@ -42,7 +42,7 @@ pub enum NodeContent {
         /// Sampler descriptors that are compiled in, one for each element, or none.
         immutable_samplers: Vec<[u32; 4]>,
     },
-    /// Something that a compute shader does not read.
+    /// Something that no shader reads.
     Reserved,
 }
 
@@ -117,14 +117,19 @@ impl ResourceLayout {
     /// The root holds one table for each set in use, in ascending order, and then the push
     /// constants. A table holds its bindings in declaration order.
     pub fn automatic(reflection: &Reflection) -> Self {
+        Self::automatic_for(&[reflection])
+    }
+
+    /// The same for the stages of a graphics pipeline, which share one layout.
+    pub fn automatic_for(stages: &[&Reflection]) -> Self {
         let mut sets = BTreeMap::<u32, Vec<&Resource>>::new();
-        for resource in &reflection.resources {
+        for resource in stages.iter().flat_map(|stage| &stage.resources) {
             sets.entry(resource.set).or_default().push(resource);
         }
         let tables = sets.values().map(|resources| (1, NodeContent::Table(table(resources))));
-        let push_constants = reflection.push_constants.iter().filter(|block| block.size > 0);
-        let push_constants =
-            push_constants.map(|block| (block.size.div_ceil(4), NodeContent::PushConstants));
+        let blocks = stages.iter().flat_map(|stage| &stage.push_constants);
+        let bytes = blocks.map(|block| block.size).max().filter(|&bytes| bytes > 0);
+        let push_constants = bytes.map(|bytes| (bytes.div_ceil(4), NodeContent::PushConstants));
         Self { root: pack(tables.chain(push_constants)) }
     }
 

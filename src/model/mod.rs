@@ -2,6 +2,8 @@
 //! known about the code, and the passes that change it.
 
 mod bound;
+mod graphics;
+mod interface;
 mod launch;
 mod layout;
 pub mod marks;
@@ -16,6 +18,10 @@ mod shader;
 pub use bound::{
     Awaited, Bound, KnownBuffer, Repeated, SamplerState, Texture, TextureShape, ViewState,
 };
+pub use graphics::{
+    ColorTarget, GraphicsState, Topology, VertexAttribute, VertexBinding, VertexInput,
+};
+pub use interface::{DepthBound, Interface, Interpolation, Number, Sampling, Varying};
 pub use launch::{KernelShape, Launch, Order, Placement};
 pub use layout::{LayoutNode, NodeContent, NodeKind, ResourceLayout};
 pub use matrix::{Component, MatrixKind};

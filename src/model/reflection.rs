@@ -1,5 +1,6 @@
 //! What a shader needs from its caller.
 
+use super::{Interface, Stage};
 use serde::{Deserialize, Serialize};
 
 /// The interface of an entry point, after specialization.
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub struct Reflection {
     /// The entry point's name.
     pub entry_point: String,
-    /// Invocations in a workgroup along x, y and z.
+    /// Invocations in a workgroup along x, y and z. Only compute shaders have more than one.
     pub workgroup_size: [u32; 3],
     /// The descriptor variables that the entry point uses, in declaration order.
     /// Two may share a binding.
@@ -29,9 +30,16 @@ pub struct Reflection {
     pub float_controls: [FloatControls; 3],
     /// The format strings of `debugPrintfEXT` calls.
     pub printf_formats: Vec<String>,
+    /// What only a vertex or fragment shader has.
+    pub graphics: Option<Interface>,
 }
 
 impl Reflection {
+    /// What the entry point runs as.
+    pub fn stage(&self) -> Stage {
+        self.graphics.as_ref().map_or(Stage::Compute, |interface| interface.stage)
+    }
+
     /// The number of invocations in a workgroup.
     pub fn invocations(&self) -> u32 {
         self.workgroup_size.iter().product()

@@ -57,6 +57,12 @@ impl<'a> Runner<'a> {
         format!("{REFLECTION_LINE}{reflection}\n{}", self.program.text())
     }
 
+    /// Moves the module of `other`, a stage of the same pipeline, into this one.
+    #[allow(dead_code)]
+    pub fn absorb(&mut self, other: &mut Runner<'_>) -> Result<()> {
+        self.program.absorb(&mut other.program).map_err(|report| Error::internal("link", report))
+    }
+
     /// Runs those of `passes` whose condition holds.
     pub fn run<S>(&mut self, passes: &[Pass<S>], state: &mut S) -> Result<()> {
         for pass in passes {

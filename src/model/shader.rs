@@ -1,6 +1,7 @@
 //! One stage of a pipeline, as a program gives it.
 
 use crate::{Error, Result};
+use serde::{Deserialize, Serialize};
 use spirv::ExecutionModel;
 use std::collections::BTreeMap;
 
@@ -18,18 +19,35 @@ pub struct Shader<'a> {
 }
 
 /// The place of a shader in a pipeline.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Stage {
     /// The one shader of a compute pipeline.
+    #[default]
     Compute,
+    /// It runs for each vertex of a draw.
+    Vertex,
+    /// It runs for each fragment of a primitive.
+    Fragment,
 }
 
 impl Stage {
     pub(crate) fn execution_model(self) -> ExecutionModel {
         match self {
             Self::Compute => ExecutionModel::GLCompute,
+            Self::Vertex => ExecutionModel::Vertex,
+            Self::Fragment => ExecutionModel::Fragment,
         }
+    }
+}
+
+impl std::fmt::Display for Stage {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(match self {
+            Self::Compute => "compute",
+            Self::Vertex => "vertex",
+            Self::Fragment => "fragment",
+        })
     }
 }
 

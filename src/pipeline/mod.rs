@@ -5,11 +5,13 @@ mod awaited;
 pub mod cache;
 mod deferred;
 pub mod device;
+mod graphics;
 pub mod pipe;
 mod warm_up;
 
 pub use alone::{lowering_passes, run_passes, run_passes_for};
 pub use deferred::finish;
+pub use graphics::{CompiledGraphics, GraphicsPipeline, GraphicsShader, compile_graphics};
 pub use warm_up::warm_up;
 
 use crate::backend::Target;
@@ -59,13 +61,9 @@ impl<'a> ComputePipeline<'a> {
 /// Compiles one compute pipeline. Safe to call from many threads at once.
 pub fn compile(pipeline: &ComputePipeline<'_>) -> Result<Compiled> {
     let ComputePipeline { target, options, layout, .. } = pipeline;
-    let (shader, subgroup_size) = (pipeline.shader(), target.subgroup_size(options)?);
+    let shader = pipeline.shader();
     stack::compile_on_own(shader.spirv, || {
-        let mut runner = Runner::new(Program::new(), options);
-        runner.step("read", |unit, module| {
-            reader::read(unit, module, &shader, subgroup_size, target.factor_lanes())
-        })?;
-        runner.run(lower::LOWERING, &mut ())?;
+        let mut runner = lowered(Program::new(), &shader, target, options, false)?;
         if options.await_bound {
             let awaited = runner.step("find-awaited", |unit, module| {
                 Ok(awaited::find(module, &unit.reflection.resources))
@@ -77,4 +75,20 @@ pub fn compile(pipeline: &ComputePipeline<'_>) -> Result<Compiled> {
         let code = target.backend(&runner, &shader, layout.as_ref())?.generate(&mut runner)?;
         Ok(deferred::sealed(pipeline, runner.finish(code.bytes, code.launch)))
     })
+}
+
+/// Reads a shader of any stage into `program`, and lowers it.
+fn lowered<'a>(
+    program: Program,
+    shader: &Shader<'_>,
+    target: &Target,
+    options: &'a Options,
+    multiview: bool,
+) -> Result<Runner<'a>> {
+    let subgroup_size = target.subgroup_size(options)?;
+    let setting = reader::Setting { subgroup_size, factor_lanes: target.factor_lanes(), multiview };
+    let mut runner = Runner::new(program, options);
+    runner.step("read", |unit, module| reader::read(unit, module, shader, setting))?;
+    runner.run(lower::LOWERING, &mut ())?;
+    Ok(runner)
 }

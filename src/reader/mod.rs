@@ -64,16 +64,25 @@ use types::{Kind, Ty};
 use usage::Usage;
 use words::{Id, Instruction};
 
-/// Translates a shader into `module`, and fills `unit.reflection`. The subgroup size, if it is
-/// known, folds as any constant does. `factor_lanes` share the factors of a cooperative matrix
-/// product, where those are fewer than the subgroup.
+/// What the reader is told of the target and the pipeline.
+#[derive(Clone, Copy)]
+pub struct Setting {
+    /// If it is known, it folds as any constant does.
+    pub subgroup_size: Option<u32>,
+    /// The lanes that share the factors of a cooperative matrix product, if fewer than the subgroup.
+    pub factor_lanes: Option<u32>,
+    /// Whether an input attachment has a layer for each view.
+    pub multiview: bool,
+}
+
+/// Translates a shader into `module`, and fills `unit.reflection`.
 pub fn read(
     unit: &mut Unit<'_>,
     module: Module<'_>,
     shader: &Shader<'_>,
-    subgroup_size: Option<u32>,
-    factor_lanes: Option<u32>,
+    Setting { subgroup_size, factor_lanes, multiview }: Setting,
 ) -> Result<()> {
+    let _ = multiview;
     let words = words::from_bytes(shader.spirv)?;
     let index = Index::new(&words)?;
     let (entry, entry_point) =

@@ -92,6 +92,22 @@ impl<'c> Lowering<'_, 'c> {
             Call::BufferAtomic | Call::BufferCompareExchange => {
                 self.buffer_atomic(call, instruction)?
             }
+            Call::Input
+            | Call::InputOfVertex
+            | Call::Interpolate
+            | Call::InterpolateAtSample
+            | Call::InterpolateAtOffset
+            | Call::BuiltIn
+            | Call::Output
+            | Call::BuiltInOutput
+            | Call::Derivative
+            | Call::QuadSwap
+            | Call::QuadBroadcast
+            | Call::Discard
+            | Call::IsHelper
+            | Call::ImageImplicit => {
+                return Err(crate::Error::unsupported("a graphics pipeline on amdgpu"));
+            }
             Call::ImageQuery | Call::ImageRead | Call::ImageAccess => {
                 let image = ImageCall::of(instruction).ok_or_else(|| malformed("image call"))?;
                 self.image(&image, instruction)?

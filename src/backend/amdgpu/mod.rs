@@ -18,6 +18,7 @@ mod entry;
 mod flatten;
 mod floats;
 mod gpu;
+pub(super) mod graphics;
 mod hsa;
 mod image;
 mod inputs;

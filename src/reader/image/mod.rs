@@ -90,7 +90,7 @@ impl<'a> Translator<'a> {
             operands.sampler = sampler;
         }
         let coherent = matches!(op, ImageOp::Load | ImageOp::Store) && self.may_be_coherent(image);
-        Ok(ImageCall { op, shape, coherent, image, operands })
+        Ok(ImageCall { op, shape, coherent, implicit: false, residency: false, image, operands })
     }
 
     /// Inside a function, a parameter may stand for any image of the shader.
