@@ -48,6 +48,7 @@ pub(crate) const WORKGROUP_BYTES: Limit = Limit::new("workgroup memory in bytes"
 pub(crate) const TABLE_BYTES: Limit = Limit::new("constant tables in bytes", 16 << 20);
 pub(crate) const INVOCATIONS: Limit = Limit::new("the number of invocations in a workgroup", 1024);
 pub(crate) const RESOURCES: Limit = Limit::new("the number of resources", 4096);
+pub(crate) const LOCATIONS: Limit = Limit::new("the number of input or output locations", 128);
 
 /// Every limit on a module.
 pub const LIMITS: &[Limit] = &[
@@ -67,4 +68,5 @@ pub const LIMITS: &[Limit] = &[
     TABLE_BYTES,
     INVOCATIONS,
     RESOURCES,
+    LOCATIONS,
 ];

@@ -146,7 +146,7 @@ calls! {
     BuiltIn = "built.in" (Constant, Constant) -> Word, Speculatable, ByInvocation;
     Output = "output" (Constant, Constant, Constant, Word) -> Void, Writes, WithOperands;
     BuiltInOutput = "output.built.in" (Constant, Constant, Word) -> Void, Writes, WithOperands;
-    Derivative = "derivative" (Scalar, Axis, Constant) -> Scalar, Quad, ByInvocation;
+    Derivative = "derivative" (F32, Axis, Constant) -> F32, Quad, ByInvocation;
     QuadSwap = "quad.swap" (Scalar, Positive) -> Scalar, Quad, ByInvocation;
     QuadBroadcast = "quad.broadcast" (Scalar, I32) -> Scalar, Quad, ByInvocation;
     Discard = "discard" (I1, Constant) -> Void, Synchronizes, WithOperands;
@@ -195,6 +195,11 @@ impl Call {
             self,
             Self::SubgroupBarrier | Self::MatrixAccess | Self::QuadSwap | Self::QuadBroadcast
         ) || (self.effects() == Effects::Convergent && self != Self::Opaque)
+    }
+
+    /// Whether the other fragments of a quad must run it too, be they only helpers.
+    pub fn reads_quad(self) -> bool {
+        matches!(self.effects(), Effects::Quad | Effects::QuadReads)
     }
 
     pub fn loads_buffer(self) -> bool {

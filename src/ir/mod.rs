@@ -65,7 +65,7 @@ pub use spread::{
     Pattern, Spread, TILE, TILE_LANES, Tiled, TiledProduct, WHOLE_SUBGROUP, common_divisor,
 };
 #[allow(unused_imports)]
-pub use stage::{Discard, Interpolation, Position, Sampling, Slot, StageCall};
+pub use stage::{BuiltInShape, Discard, Interpolation, Position, Sampling, Slot, StageCall};
 pub use trips::{KEEP_ROLLED, UNROLL};
 pub use types::{MOST_COMPONENTS, Type};
 pub use uniformity::{Divergence, Uniformity};

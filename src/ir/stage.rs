@@ -195,3 +195,47 @@ impl Sampling {
         [Self::Center, Self::Centroid, Self::Sample].get(code as usize).copied()
     }
 }
+
+/// The type of a built-in that only vertex and fragment shaders have.
+#[derive(Debug, Clone, Copy)]
+pub struct BuiltInShape {
+    pub is_float: bool,
+    /// The calls give it as an `i32`.
+    pub is_bool: bool,
+    pub is_array: bool,
+    /// Its components, or the most elements that count.
+    pub count: u32,
+}
+
+impl BuiltInShape {
+    /// The clip and cull distances of a vertex, together.
+    pub const MOST_DISTANCES: u32 = 8;
+
+    pub fn of(built_in: BuiltIn) -> Option<Self> {
+        use BuiltIn::*;
+        let int = Self { is_float: false, is_bool: false, is_array: false, count: 1 };
+        let floats = |count| Self { is_float: true, count, ..int };
+        Some(match built_in {
+            VertexIndex | InstanceIndex | BaseVertex | BaseInstance | DrawIndex | ViewIndex => int,
+            Layer | ViewportIndex | PrimitiveId | SampleId | FragStencilRefEXT => int,
+            PrimitiveShadingRateKHR | ShadingRateKHR => int,
+            FrontFacing | HelperInvocation | FullyCoveredEXT => Self { is_bool: true, ..int },
+            SampleMask => Self { is_array: true, ..int },
+            ClipDistance | CullDistance => Self { is_array: true, ..floats(Self::MOST_DISTANCES) },
+            PointSize | FragDepth => floats(1),
+            PointCoord | SamplePosition => floats(2),
+            BaryCoordSmoothAMD | BaryCoordSmoothCentroidAMD | BaryCoordSmoothSampleAMD => floats(2),
+            BaryCoordNoPerspAMD | BaryCoordNoPerspCentroidAMD | BaryCoordNoPerspSampleAMD => {
+                floats(2)
+            }
+            BaryCoordKHR | BaryCoordNoPerspKHR | BaryCoordPullModelAMD => floats(3),
+            Position | FragCoord => floats(4),
+            _ => return None,
+        })
+    }
+
+    /// The index of the first of `BaryCoordKHR`'s weights, when they are taken at `sampling`.
+    pub fn first_weight(sampling: Sampling) -> u32 {
+        4 * sampling as u32
+    }
+}

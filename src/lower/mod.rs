@@ -3,6 +3,7 @@
 mod access_chain;
 mod buffer_access;
 mod costs;
+mod discards;
 mod early_returns;
 mod locks;
 mod long_vectors;
@@ -13,6 +14,7 @@ mod promote;
 mod reconvergence;
 mod settle;
 mod share_calls;
+mod stage_effects;
 mod unroll_hints;
 mod wide_joins;
 
@@ -20,7 +22,7 @@ pub use buffer_access::{classify as classify_buffer_accesses, constant_buffers};
 
 pub use promote::whole_variables as promote_whole_variables;
 
-use crate::model::Pass;
+use crate::model::{Pass, Stage};
 
 /// Short on purpose: each target runs the optimisations that pay off for it.
 pub const LOWERING: &[Pass] = &[
@@ -40,5 +42,9 @@ pub const LOWERING: &[Pass] = &[
     Pass::llvm("simplify", "function(early-cse,dce,simplifycfg<no-simplify-cond-branch>)"),
     Pass::rust("release-locks-in-step", locks::run),
     Pass::rust("finish-early-returns", early_returns::run),
+    Pass::rust("flatten-discards", discards::run)
+        .when(|unit, _| unit.reflection.stage() == Stage::Fragment),
+    Pass::rust("reflect-effects", stage_effects::run)
+        .when(|unit, _| unit.reflection.graphics.is_some()),
     Pass::rust("limit-unroll-hints", unroll_hints::run),
 ];

@@ -41,6 +41,10 @@ pub struct Interface {
     pub writes_memory: bool,
     /// Whether it reads the other fragments of its quad, and so needs helper invocations.
     pub uses_quads: bool,
+    /// Whether it asks for whole quads, each of which takes its derivatives by itself.
+    pub full_quads: bool,
+    /// Whether it asks for maximal reconvergence, under which helpers live as long as their quad.
+    pub maximal_reconvergence: bool,
 }
 
 /// A scalar or vector at a location. Arrays, matrices and structs are listed part by part.

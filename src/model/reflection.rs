@@ -84,7 +84,7 @@ pub struct Resource {
 /// What a shader declares an image to be.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ImageShape {
-    /// SPIR-V's name: `1D`, `2D`, `3D`, `Cube`, `Rect` or `Buffer`.
+    /// SPIR-V's name: `1D`, `2D`, `3D`, `Cube`, `Rect`, `Buffer` or `SubpassData`.
     pub dimension: String,
     /// Whether it has layers.
     pub arrayed: bool,

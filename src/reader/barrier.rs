@@ -33,10 +33,15 @@ impl<'a> Translator<'a> {
         ];
         let given = Spirv::from_bits_truncate(self.constant_u32(semantics)?);
         let meant = meanings.into_iter().filter(|(bits, _)| given.intersects(*bits));
-        let semantics: FenceSemantics = meant.map(|(_, meaning)| meaning).collect();
+        let mut semantics: FenceSemantics = meant.map(|(_, meaning)| meaning).collect();
+        let has_workgroup = self.reflection.graphics.is_none();
+        if !has_workgroup {
+            semantics -= FenceSemantics::WORKGROUP_MEMORY;
+        }
         let scope = match self.scope(scope)? {
             Scope::Invocation => None,
             Scope::Subgroup => Some(FenceScope::Subgroup),
+            _ if !has_workgroup => Some(FenceScope::Device),
             Scope::Workgroup => Some(FenceScope::Workgroup),
             _ if !semantics.contains(FenceSemantics::GLOBAL_MEMORY) => Some(FenceScope::Workgroup),
             _ => Some(FenceScope::Device),
@@ -77,7 +82,7 @@ impl<'a> Translator<'a> {
 
     pub(super) fn control_barrier(&self, inst: Instruction<'a>) -> Result<()> {
         let wait = match self.scope(inst.word(0)?)? {
-            Scope::Workgroup => Call::Barrier,
+            Scope::Workgroup if self.reflection.graphics.is_none() => Call::Barrier,
             Scope::Subgroup => Call::SubgroupBarrier,
             scope => return Err(invalid!("a barrier cannot wait for the scope {scope:?}")),
         };

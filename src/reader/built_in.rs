@@ -1,30 +1,37 @@
 //! Built-in variables, from the few `llpc.*` calls that give an invocation's place.
 
-use super::decorations::Decorations;
 use super::derivative::QuadLayout;
 use super::pointer::Pointer;
 use super::subgroup::LaneMask;
-use super::{Kind, Operand, Translator, Ty};
-use crate::error::{ensure, invalid};
-use crate::ir::{Call, Opcode, Value};
+use super::varying::Probe;
+use super::{Operand, Translator, Ty};
+use crate::error::ensure;
+use crate::ir::{BuiltInShape, Call, Opcode, Sampling, Value};
 use crate::{Error, Result};
 use spirv::BuiltIn;
 
+/// Whether a built-in needs no workgroup.
+pub fn is_of_every_stage(built_in: BuiltIn) -> bool {
+    use BuiltIn::*;
+    matches!(built_in, DeviceIndex | SubgroupSize | SubgroupLocalInvocationId)
+        || (SubgroupEqMask as u32..=SubgroupLtMask as u32).contains(&(built_in as u32))
+}
+
 impl<'a> Translator<'a> {
-    /// Gives an `Input` variable its value. It is a built-in, or a block of them.
-    pub(super) fn fill_input(
+    /// Gives a built-in input its value.
+    pub(super) fn fill_built_in(
         &mut self,
         input: &Pointer<'a>,
-        decorations: Decorations,
+        built_in: BuiltIn,
+        sampling: Sampling,
+        probe: Option<Probe<'a>>,
     ) -> Result<()> {
-        let ty = input.pointee;
-        if let Kind::Struct(members) = ty.kind {
-            return (0..).zip(members).try_for_each(|(index, member)| {
-                self.fill_input(&self.step(input, self.b.u32(index))?, member.decorations)
-            });
+        if let Some(shape) =
+            BuiltInShape::of(built_in).filter(|_| self.reflection.graphics.is_some())
+        {
+            return self.fill_stage_built_in(input, (built_in, shape), sampling, probe);
         }
-        let built_in = decorations.built_in.and_then(BuiltIn::from_u32);
-        let built_in = built_in.ok_or_else(|| invalid!("an Input variable is not a built-in"))?;
+        let ty = input.pointee;
         let value = self.built_in(built_in)?;
         self.store(input, Operand::new(ty, self.fit_built_in(value, ty)?.into())?)
     }

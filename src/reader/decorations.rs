@@ -1,4 +1,4 @@
-//! The decorations that matter to a compute shader.
+//! The decorations that matter to a shader.
 
 use super::words::Instruction;
 use crate::Result;
@@ -7,7 +7,7 @@ use spirv::Decoration;
 bitflags::bitflags! {
     /// Decorations that have no operand.
     #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-    pub struct Flags: u16 {
+    pub struct Flags: u32 {
         const BLOCK = 1;
         const BUFFER_BLOCK = 1 << 1;
         const ROW_MAJOR = 1 << 2;
@@ -19,6 +19,14 @@ bitflags::bitflags! {
         /// It comes with `COHERENT`.
         const VOLATILE = 1 << 8;
         const SATURATED = 1 << 9;
+        const FLAT = 1 << 10;
+        const NO_PERSPECTIVE = 1 << 11;
+        const CENTROID = 1 << 12;
+        const SAMPLE = 1 << 13;
+        const INVARIANT = 1 << 14;
+        const PER_VERTEX = 1 << 15;
+        /// AMD's form of `PER_VERTEX`, for a variable that is no array.
+        const EXPLICIT = 1 << 16;
     }
 }
 
@@ -35,6 +43,10 @@ pub struct Decorations {
     pub binding: Option<u32>,
     pub rounding: Option<u32>,
     pub fast_math: Option<u32>,
+    pub location: Option<u32>,
+    pub component: Option<u32>,
+    /// `Index` on an output, and `InputAttachmentIndex` on an image.
+    pub index: Option<u32>,
 }
 
 impl Decorations {
@@ -55,6 +67,16 @@ impl Decorations {
             Some(Decoration::SaturatedToLargestFloat8NormalConversionEXT) => {
                 parsed.flags = Flags::SATURATED
             }
+            Some(Decoration::Flat) => parsed.flags = Flags::FLAT,
+            Some(Decoration::NoPerspective) => parsed.flags = Flags::NO_PERSPECTIVE,
+            Some(Decoration::Centroid) => parsed.flags = Flags::CENTROID,
+            Some(Decoration::Sample) => parsed.flags = Flags::SAMPLE,
+            Some(Decoration::Invariant) => parsed.flags = Flags::INVARIANT,
+            Some(Decoration::PerVertexKHR) => parsed.flags = Flags::PER_VERTEX,
+            Some(Decoration::ExplicitInterpAMD) => parsed.flags = Flags::EXPLICIT,
+            Some(Decoration::Location) => parsed.location = operand()?,
+            Some(Decoration::Component) => parsed.component = operand()?,
+            Some(Decoration::Index | Decoration::InputAttachmentIndex) => parsed.index = operand()?,
             Some(Decoration::Offset) => parsed.offset = operand()?,
             Some(Decoration::ArrayStride | Decoration::MatrixStride) => parsed.stride = operand()?,
             Some(Decoration::BuiltIn) => parsed.built_in = operand()?,
@@ -80,6 +102,9 @@ impl Decorations {
             binding: other.binding.or(self.binding),
             rounding: other.rounding.or(self.rounding),
             fast_math: other.fast_math.or(self.fast_math),
+            location: other.location.or(self.location),
+            component: other.component.or(self.component),
+            index: other.index.or(self.index),
         };
     }
 }

@@ -1,10 +1,11 @@
 //! Derivatives between the four invocations of a quad.
 //!
-//! A quad is always four lanes in a row. Where the shader wants squares of two by two, it is the
+//! In a compute shader, a quad is four lanes in a row. Where the shader wants squares of two by two, it is the
 //! local ids that are dealt out differently.
 
 use super::{Data, Instruction, Translator, Ty};
-use crate::ir::{Call, Opcode, Value};
+use crate::error::ensure;
+use crate::ir::{Call, Opcode, StageCall, Value};
 use crate::{Error, Result};
 use spirv::Op;
 
@@ -13,6 +14,8 @@ use spirv::Op;
 pub enum QuadLayout {
     Rows,
     Squares,
+    /// The rasteriser forms them.
+    Pixels,
 }
 
 /// The bit in which the lanes of two neighbours differ, along x and along y.
@@ -70,6 +73,15 @@ impl<'a> Translator<'a> {
             return Err(Error::unsupported("a derivative without a derivative group"));
         }
         let (b, f) = (self.b, self.floats(inst));
+        if self.quads == Some(QuadLayout::Pixels) {
+            ensure!(value.ty().scalar().bits() <= 32, "a derivative has more than 32 bits");
+            let each = |lane: Value<'a>| {
+                let (value, axis) = (b.resize_float(lane, b.f32()), axis.ilog2());
+                let change = StageCall::Derivative { value, axis, fine: is_fine }.build(b, b.f32());
+                b.resize_float(change, lane.ty())
+            };
+            return Ok(b.vector(&b.lanes(value).into_iter().map(each).collect::<Vec<_>>()));
+        }
         if is_fine {
             let other = self.for_components(Call::ShuffleXor, value, &[b.u32(axis)]);
             let is_second = b.is_nonzero(b.and(self.lane(), b.u32(axis)));

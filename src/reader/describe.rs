@@ -94,20 +94,11 @@ fn arrays<'a>(ty: Ty<'a>) -> impl Iterator<Item = Ty<'a>> {
 /// The name of a scalar type, and what the names of its vectors start with.
 fn scalar_names(ty: &TypeInfo<'_>) -> (String, String) {
     let bits = ty.llvm.map_or(0, |llvm| llvm.bits());
-    let (name, letter) = match ty.small_float() {
-        Some(SmallFloat::BFloat16) => return ("bfloat16_t".into(), "bf16".into()),
-        Some(SmallFloat::E4M3) => return ("floate4m3_t".into(), "fe4m3".into()),
-        Some(SmallFloat::E5M2) => return ("floate5m2_t".into(), "fe5m2".into()),
-        None if ty.llvm.is_some_and(|llvm| llvm.is_float()) => ("float", "f"),
-        None if ty.is_signed() => ("int", "i"),
-        None => ("uint", "u"),
-    };
-    match (name, bits) {
-        (_, 1) => ("bool".into(), "b".into()),
-        ("float", 32) => (name.into(), String::new()),
-        ("float", 64) => ("double".into(), "d".into()),
-        (_, 32) => (name.into(), letter.into()),
-        _ => (format!("{name}{bits}_t"), format!("{letter}{bits}")),
+    match ty.small_float() {
+        Some(SmallFloat::BFloat16) => ("bfloat16_t".into(), "bf16".into()),
+        Some(SmallFloat::E4M3) => ("floate4m3_t".into(), "fe4m3".into()),
+        Some(SmallFloat::E5M2) => ("floate5m2_t".into(), "fe5m2".into()),
+        None => super::varying::number(ty).names(bits),
     }
 }
 

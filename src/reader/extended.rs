@@ -23,6 +23,7 @@ impl<'a> Translator<'a> {
             ExtendedSet::AmdTrinaryMinMax => {
                 self.trinary(inst.enumerant(1, Trinary::from_u32)?, operands)?.into()
             }
+            ExtendedSet::AmdExplicitVertex => self.input_of_vertex(operands)?.into(),
             ExtendedSet::Unknown => {
                 let name = self.index.definition(set)?.string(0)?;
                 return Err(Error::unsupported(format!("the instruction set {name:.64}")));

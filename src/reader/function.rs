@@ -9,7 +9,7 @@ use super::pointer::{Base, Pointer};
 use super::{Data, Dominance, Id, Instruction, Kind, Operand, Translator, Ty, marks};
 use crate::Result;
 use crate::error::{ensure, invalid};
-use crate::ir::{Builder, Function, Space, Type, Value};
+use crate::ir::{Block, Builder, Function, Space, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 use spirv::Op;
@@ -55,6 +55,8 @@ enum Returns<'a> {
 pub struct Functions<'a> {
     signatures: FxHashMap<Id, Signature<'a>>,
     returns: Returns<'a>,
+    /// Where the entry function of a graphics stage ends, while that is being translated.
+    exit: Option<Block<'a>>,
     pub phis: FxHashMap<Id, PhiVariable<'a>>,
 }
 
@@ -133,11 +135,21 @@ impl<'a> Translator<'a> {
         self.copies = self.usage.functions[&id].copies;
         self.functions.phis.clear();
         self.receive_arguments(id, signature)?;
-        match id == self.usage.order[0] {
-            true => self.initialize_variables()?,
-            false => self.import_variables(id)?,
+        if id != self.usage.order[0] {
+            self.import_variables(id)?;
+            return self.blocks(id);
         }
-        self.blocks(id)
+        self.initialize_variables()?;
+        self.functions.exit =
+            self.reflection.graphics.is_some().then(|| signature.function.append_block());
+        self.blocks(id)?;
+        if let Some(exit) = self.functions.exit.take() {
+            exit.move_after(self.b.block());
+            self.b.move_to_end(exit);
+            self.write_outputs()?;
+            self.b.ret(None);
+        }
+        Ok(())
     }
 
     fn receive_arguments(&mut self, id: Id, signature: Signature<'a>) -> Result<()> {
@@ -221,10 +233,17 @@ impl<'a> Translator<'a> {
     }
 
     /// Translates a terminator that leaves the function. `OpUnreachable` returns too, so that a
-    /// shader that does reach it cannot run off the end of its code.
+    /// shader that does reach it cannot run off the end of its code, and so does a
+    /// fragment that is discarded, which does nothing more wherever it goes.
     pub(super) fn leave_function(&mut self, inst: Instruction<'a>) -> Result<()> {
         let result = |this: &Self| this.operand(inst.word(0)?);
-        let value = match (inst.op, self.functions.returns) {
+        let op = match inst.op {
+            Op::Kill | Op::TerminateInvocation => {
+                self.discard(inst.op).map(|()| Op::Unreachable)?
+            }
+            other => other,
+        };
+        let value = match (op, self.functions.returns) {
             (Op::Return, Returns::Nothing) => None,
             (Op::ReturnValue, Returns::Value(ty)) => Some(result(self)?.expect(ty)?.value()?),
             (Op::ReturnValue, Returns::Through(memory)) => {
@@ -238,7 +257,10 @@ impl<'a> Translator<'a> {
             (Op::Unreachable, _) => None,
             _ => return Err(super::unsupported_instruction(self.index, inst)),
         };
-        self.b.ret(value);
+        match self.functions.exit {
+            Some(exit) => self.b.jump(exit),
+            None => self.b.ret(value),
+        };
         Ok(())
     }
 }

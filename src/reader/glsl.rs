@@ -16,6 +16,9 @@ impl<'a> Translator<'a> {
         let value = match op {
             Glsl::MatrixInverse => return self.inverse(inst, ty),
             Glsl::Determinant => self.determinant(inst)?,
+            Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => {
+                self.interpolate_at(op, inst)?
+            }
             Glsl::Modf | Glsl::Frexp | Glsl::ModfStruct | Glsl::FrexpStruct => {
                 return self.split_float(op, inst, ty);
             }

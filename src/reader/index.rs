@@ -3,6 +3,7 @@
 use super::decorations::Decorations;
 use super::words::{self, HEADER_WORDS, Id, Instruction};
 use crate::error::{ensure, invalid};
+use crate::model::Stage;
 use crate::{Error, Result, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{AddressingModel, Capability, ExecutionModel, Op};
@@ -16,6 +17,7 @@ type Subject = (Id, Option<u32>);
 pub enum ExtendedSet {
     Glsl,
     AmdTrinaryMinMax,
+    AmdExplicitVertex,
     DebugPrintf,
     ShaderDebugInfo,
     /// Any other set that does not affect results.
@@ -28,6 +30,7 @@ impl ExtendedSet {
         match name {
             "GLSL.std.450" => Self::Glsl,
             "SPV_AMD_shader_trinary_minmax" => Self::AmdTrinaryMinMax,
+            "SPV_AMD_shader_explicit_vertex_parameter" => Self::AmdExplicitVertex,
             "NonSemantic.DebugPrintf" => Self::DebugPrintf,
             "NonSemantic.Shader.DebugInfo.100" => Self::ShaderDebugInfo,
             "DebugInfo" | "OpenCL.DebugInfo.100" => Self::NonSemantic,
@@ -198,8 +201,9 @@ impl<'a> Index<'a> {
         Ok(inst.string(0)?.into_owned())
     }
 
-    /// The entry point of `model` that is called `wanted`, or the first: its function and its name.
-    pub fn entry_point(&self, model: ExecutionModel, wanted: Option<&str>) -> Result<(Id, String)> {
+    /// The entry point of `stage` that is called `wanted`, or the first: its function and its name.
+    pub fn entry_point(&self, stage: Stage, wanted: Option<&str>) -> Result<(Id, String)> {
+        let model = stage.execution_model();
         let (mut other_stage, mut other_names) = (None, Vec::new());
         for inst in self.declarations().filter(|inst| inst.op == Op::EntryPoint) {
             let name = inst.string(2).map_err(|error| error.at_word(inst.position))?;
@@ -214,11 +218,17 @@ impl<'a> Index<'a> {
         }
         Err(match (other_stage, wanted) {
             (Some(ExecutionModel::Kernel), _) => Error::unsupported("an OpenCL kernel"),
-            (Some(stage), _) => Error::unsupported(format!("the {stage:?} stage")),
+            (Some(ExecutionModel::GLCompute), _) => {
+                Error::Pipeline(format!("a compute shader is given as the {stage} stage"))
+            }
+            (Some(other @ (ExecutionModel::Vertex | ExecutionModel::Fragment)), _) => {
+                Error::unsupported(format!("the {other:?} stage in the place of a {stage} shader"))
+            }
+            (Some(other), _) => Error::unsupported(format!("the {other:?} stage")),
             (None, Some(name)) => Error::Pipeline(format!(
                 "no entry point is named `{name}`; the module has {}",
                 if other_names.is_empty() {
-                    "none for compute".into()
+                    format!("none for {stage}")
                 } else {
                     other_names.join(", ")
                 }

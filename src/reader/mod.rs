@@ -25,6 +25,7 @@ mod describe;
 mod elementary;
 mod extended;
 mod float;
+mod fragment;
 mod function;
 mod glsl;
 mod graph;
@@ -42,16 +43,18 @@ mod position;
 mod raw_chain;
 mod rounding;
 mod small_float;
+mod stage_built_in;
 mod subgroup;
 mod tiled;
 mod types;
 mod usage;
 mod variable;
+mod varying;
 mod words;
 
 use crate::error::ensure;
 use crate::ir::{Builder, Module};
-use crate::model::{Options, Reflection, Shader, Unit, marks};
+use crate::model::{Interface, Options, Reflection, Shader, Stage, Unit, marks};
 use crate::{Error, Result, limits};
 use bumpalo::Bump;
 use decorations::Flags;
@@ -82,15 +85,15 @@ pub fn read(
     shader: &Shader<'_>,
     Setting { subgroup_size, factor_lanes, multiview }: Setting,
 ) -> Result<()> {
-    let _ = multiview;
     let words = words::from_bytes(shader.spirv)?;
     let index = Index::new(&words)?;
-    let (entry, entry_point) =
-        index.entry_point(shader.stage.execution_model(), shader.entry_point)?;
+    let (entry, entry_point) = index.entry_point(shader.stage, shader.entry_point)?;
     index.check_memory_model()?;
-    let usage = Usage::of(&index, entry)?;
+    let usage = Usage::of(&index, entry, shader.stage)?;
     let (builder, arena) = (Builder::new(module), Bump::new());
     let uses_subgroups = usage.has_subgroup_operations;
+    let stage = shader.stage;
+    let graphics = (stage != Stage::Compute).then(|| Interface { stage, ..Interface::default() });
     let mut translator = Translator {
         b: &builder,
         arena: &arena,
@@ -100,14 +103,16 @@ pub fn read(
         options: unit.options,
         subgroup_size,
         factor_lanes,
-        reflection: Reflection { entry_point, uses_subgroups, ..Reflection::default() },
+        multiview,
+        reflection: Reflection { entry_point, uses_subgroups, graphics, ..Reflection::default() },
         described_structs: FxHashMap::default(),
         freedom: [rounding::DEFAULT_FREEDOM; 3],
-        quads: None,
+        quads: (stage == Stage::Fragment).then_some(derivative::QuadLayout::Pixels),
         types: types::Types::default(),
         operands: FxHashMap::default(),
         refused: FxHashMap::default(),
         variables: variable::Variables::default(),
+        ports: varying::Ports::default(),
         tables: constant::Tables::default(),
         functions: function::Functions::default(),
         dominance: Dominance::new(),
@@ -136,6 +141,7 @@ struct Translator<'a> {
     options: &'a Options,
     subgroup_size: Option<u32>,
     factor_lanes: Option<u32>,
+    multiview: bool,
     reflection: Reflection,
     /// The place of each struct type in [`Reflection::structs`].
     described_structs: FxHashMap<Id, u32>,
@@ -149,6 +155,7 @@ struct Translator<'a> {
     /// Declarations that are an error only if they are used.
     refused: FxHashMap<Id, Error>,
     variables: variable::Variables<'a>,
+    ports: varying::Ports<'a>,
     tables: constant::Tables<'a>,
     functions: function::Functions<'a>,
     lines: Option<lines::Lines<'a>>,
@@ -219,6 +226,7 @@ impl<'a> Translator<'a> {
             Op::ControlBarrier => self.control_barrier(inst),
             Op::MemoryBarrier => self.memory_barrier(inst),
             Op::ImageWrite => self.image_write(inst),
+            Op::DemoteToHelperInvocation => self.discard(inst.op),
             Op::FunctionCall => self.call(inst),
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended(inst),
             _ if inst.result_type == 0 => Err(unsupported_instruction(self.index, inst)),
@@ -234,6 +242,7 @@ impl<'a> Translator<'a> {
     fn expression(&mut self, inst: Instruction<'a>) -> Result<Operand<'a>> {
         let families: [Family<'a>; _] = [
             Self::cooperative_family,
+            Self::fragment_family,
             Self::memory_family,
             Self::pointer_family,
             Self::integer_family,
@@ -284,7 +293,7 @@ fn matters_only_if_used(error: &Error) -> bool {
 fn unsupported_instruction(index: &Index<'_>, inst: Instruction<'_>) -> Error {
     match inst.capabilities() {
         [] => crate::error::invalid!("the instruction is not allowed here"),
-        [spirv::Capability::Shader, ..] => Error::unsupported("an instruction of graphics stages"),
+        [spirv::Capability::Shader, ..] => Error::unsupported("an instruction of another stage"),
         [spirv::Capability::Kernel, capability, ..] | [capability, ..] => {
             let declared = inst.capabilities().iter().find(|&&any| index.declares(any));
             Error::unsupported(format!("the capability {:?}", declared.unwrap_or(capability)))

@@ -2,7 +2,7 @@
 
 use super::derivative::QuadLayout;
 use super::{Id, Instruction, Translator};
-use crate::error::ensure;
+use crate::error::{ensure, invalid};
 use crate::model::{Denormals, width_index};
 use crate::{Result, limits};
 use spirv::{ExecutionMode, FPFastMathMode, Op};
@@ -55,6 +55,9 @@ impl<'a> Translator<'a> {
 
     /// The workgroup's size, from what has been declared so far.
     fn workgroup_size(&mut self) -> Result<[u32; 3]> {
+        if self.reflection.graphics.is_some() {
+            return Ok([1; 3]);
+        }
         let mut declared = None;
         self.each_mode(self.entry, |this, mode, inst| {
             let constant = |index| this.constant_u32(inst.word(index)?);
@@ -86,8 +89,15 @@ impl<'a> Translator<'a> {
     /// Reads the modes that may name constants.
     pub(super) fn modes_with_ids(&mut self, entry: Id) -> Result<()> {
         self.each_mode(entry, |this, mode, inst| {
+            this.stage_mode(mode)?;
             let constant = |index| this.constant_u32(inst.word(index)?);
             match mode {
+                ExecutionMode::DerivativeGroupLinearKHR
+                | ExecutionMode::DerivativeGroupQuadsKHR
+                    if this.reflection.graphics.is_some() =>
+                {
+                    return Err(invalid!("only a compute shader has derivative groups"));
+                }
                 ExecutionMode::DerivativeGroupLinearKHR => this.quads = Some(QuadLayout::Rows),
                 ExecutionMode::DerivativeGroupQuadsKHR => this.quads = Some(QuadLayout::Squares),
                 ExecutionMode::FPFastMathDefault

@@ -181,7 +181,7 @@ impl<'a> Translator<'a> {
             Kind::SampledImage(_) => smallvec![word; 4],
             Kind::Tensor(tensor) => smallvec![word; tensor.fields()],
             Kind::Pointer(PhysicalStorageBuffer, _) => smallvec![self.b.i64()],
-            Kind::Pointer(Function | Private | Input, _) => {
+            Kind::Pointer(Function | Private | Input | Output, _) => {
                 smallvec![self.b.pointer(Space::PRIVATE), word]
             }
             Kind::Pointer(Workgroup, _) => {

@@ -5,6 +5,7 @@ use super::integer::{low_bits, shift};
 use super::{Data, Id, Instruction, Translator, Ty};
 use crate::error::{ensure, invalid};
 use crate::ir::{Call, FloatPredicate, Opcode, ReduceOp, Value};
+use crate::model::Stage;
 use crate::{Error, Result};
 use spirv::{GroupOperation, Op, Scope};
 
@@ -160,6 +161,12 @@ impl<'a> Translator<'a> {
         let condition = || self.typed(inst.word(0)?, b.bool());
         let any = |condition| b.is_nonzero(self.ballot(condition));
         let any_in_quad = |condition| {
+            if self.shader.stage == Stage::Fragment {
+                let with = |so_far, mask| {
+                    b.or(so_far, self.for_components(Call::QuadSwap, so_far, &[b.u32(mask)]))
+                };
+                return [1, 2].into_iter().fold(condition, with);
+            }
             let first = b.zext(b.with_constant(Opcode::And, self.lane(), !3), b.i64());
             b.is_nonzero(b.with_constant(
                 Opcode::And,
@@ -228,6 +235,7 @@ impl<'a> Translator<'a> {
         let other = || self.int32(inst.word(1)?);
         // The lane with the bits of `low` under `mask`, and the invocation's own elsewhere.
         let within = |mask, low| b.or(b.and(self.lane(), b.not(mask)), b.and(low, mask));
+        let has_helpers = self.shader.stage == Stage::Fragment;
         let (call, lane) = match inst.op {
             Op::GroupNonUniformBroadcastFirst | Op::SubgroupFirstInvocationKHR => {
                 (Call::BroadcastFirst, None)
@@ -239,11 +247,17 @@ impl<'a> Translator<'a> {
             Op::GroupNonUniformShuffleXor => (Call::ShuffleXor, Some(other()?)),
             Op::GroupNonUniformShuffleUp => (Call::Shuffle, Some(b.sub(self.lane(), other()?))),
             Op::GroupNonUniformShuffleDown => (Call::Shuffle, Some(b.add(self.lane(), other()?))),
+            Op::GroupNonUniformQuadBroadcast if has_helpers => {
+                (Call::QuadBroadcast, Some(b.with_constant(Opcode::And, other()?, 3)))
+            }
             Op::GroupNonUniformQuadBroadcast => (Call::Shuffle, Some(within(b.u32(3), other()?))),
             Op::GroupNonUniformQuadSwap => {
                 let direction = self.constant_u32(inst.word(1)?)?;
                 ensure!(direction < 3, "{direction} is not a direction in a quad");
-                (Call::ShuffleXor, Some(b.u32(direction + 1)))
+                (
+                    if has_helpers { Call::QuadSwap } else { Call::ShuffleXor },
+                    Some(b.u32(direction + 1)),
+                )
             }
             Op::GroupNonUniformRotateKHR => {
                 let cluster = inst.operands.get(2).map(|&id| self.cluster_size(id)).transpose()?;

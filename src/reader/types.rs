@@ -429,6 +429,9 @@ impl<'a> Translator<'a> {
                 ensure!((2..=4).contains(&count), "a matrix cannot have {count} columns");
                 Kind::Matrix(inner()?, count)
             }
+            Op::TypeCooperativeMatrixKHR if self.reflection.graphics.is_some() => {
+                return Err(Error::unsupported("a cooperative matrix outside of a compute shader"));
+            }
             Op::TypeCooperativeMatrixKHR => self.cooperative_type(inst)?,
             Op::TypeTensorLayoutNV | Op::TypeTensorViewNV => self.tensor_type(inst)?,
             Op::TypeArray => {

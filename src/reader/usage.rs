@@ -5,6 +5,7 @@
 use super::index::{ExtendedSet, Index};
 use super::words::{Id, Instruction};
 use crate::error::invalid;
+use crate::model::Stage;
 use crate::{Result, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{MemorySemantics, Op, Scope, StorageClass};
@@ -45,14 +46,21 @@ pub struct Usage {
     pub orders_buffers: bool,
     /// Whether a tensor view may leave out a part of a matrix.
     pub clips_tensors: bool,
+    /// Whether it demotes fragments to helpers.
+    pub demotes: bool,
+    /// Whether derivatives are subgroup operations, as they are outside of fragment shaders.
+    shuffles_for_derivatives: bool,
+    /// For each module-level variable, a bit for each direct part that is named.
+    named_parts: FxHashMap<Id, u64>,
     /// The variable that each access chain starts from.
     roots: FxHashMap<Id, Id>,
     writes: FxHashMap<Id, Writes>,
 }
 
 impl Usage {
-    pub fn of(index: &Index<'_>, entry: Id) -> Result<Self> {
-        let mut usage = Self::default();
+    pub fn of(index: &Index<'_>, entry: Id, stage: Stage) -> Result<Self> {
+        let mut usage =
+            Self { shuffles_for_derivatives: stage != Stage::Fragment, ..Self::default() };
         usage.visit(index, entry, &mut Vec::new())?;
         usage.order.reverse();
         usage.count_copies()?;
@@ -64,6 +72,9 @@ impl Usage {
             })
         };
         usage.variables.extend(index.interface(entry).filter(clears));
+        if stage != Stage::Compute {
+            usage.add_outputs(index, entry);
+        }
         for variable in index.declarations().filter(|inst| inst.op == Op::Variable) {
             if usage.variables.contains(&variable.id) {
                 usage.scan(index, variable, &mut FunctionUsage::default());
@@ -71,6 +82,23 @@ impl Usage {
             }
         }
         Ok(usage)
+    }
+
+    /// The next stage may read an output that nothing names, and an initializer writes all of one.
+    fn add_outputs(&mut self, index: &Index<'_>, entry: Id) {
+        for inst in index.interface(entry).filter_map(|id| index.definition(id).ok()) {
+            if inst.op == Op::Variable && inst.word(0) == Ok(StorageClass::Output as u32) {
+                self.variables.insert(inst.id);
+                if super::variable::initializer(inst).is_some() {
+                    self.named_parts.insert(inst.id, u64::MAX);
+                }
+            }
+        }
+    }
+
+    /// Whether an instruction may reach this direct part of a variable, or any part.
+    pub fn names_part(&self, variable: Id, part: Option<u32>) -> bool {
+        self.named_parts.get(&variable).is_some_and(|named| named & part_bits(part) != 0)
     }
 
     /// The constant that is the only value `variable` ever holds.
@@ -119,12 +147,20 @@ impl Usage {
                 .definition(id)
                 .is_ok_and(|inst| matches!(inst.op, Op::Variable | Op::UntypedVariableKHR))
         };
-        function
-            .variables
-            .extend(pointers.iter().filter(|&&id| index.is_global(id) && is_variable(id)));
+        for &id in pointers.iter().filter(|&&id| index.is_global(id) && is_variable(id)) {
+            let part = match (inst.op, inst.operands) {
+                (Op::AccessChain | Op::InBoundsAccessChain, &[_, first, ..]) => {
+                    literal(index, first)
+                }
+                _ => None,
+            };
+            *self.named_parts.entry(id).or_default() |= part_bits(part);
+            function.variables.insert(id);
+        }
+        self.demotes |= inst.op == Op::DemoteToHelperInvocation;
         function.instructions += u64::from(!matches!(inst.op, Op::Line | Op::NoLine | Op::Nop));
         self.has_subgroup_operations |= super::subgroup::is_subgroup_operation(inst.op)
-            || super::derivative::takes_derivatives(inst.op);
+            || (self.shuffles_for_derivatives && super::derivative::takes_derivatives(inst.op));
         self.clips_tensors |= inst.op == Op::TensorViewSetClipNV;
         self.scan_ordering(index, inst);
         match (inst.op, inst.operands) {
@@ -140,10 +176,7 @@ impl Usage {
 
     /// Scopes and semantics that wait for specialization count as the strongest.
     fn scan_ordering(&mut self, index: &Index<'_>, inst: Instruction<'_>) {
-        let literal = |id: Id| {
-            let constant = index.definition(id).ok().filter(|inst| inst.op == Op::Constant)?;
-            constant.word(0).ok()
-        };
+        let literal = |id| literal(index, id);
         let semantics = match (inst.op, inst.operands) {
             (Op::ControlBarrier, &[scope, _, semantics]) => {
                 self.has_subgroup_operations |= literal(scope) != Some(Scope::Workgroup as u32);
@@ -157,7 +190,8 @@ impl Usage {
         self.orders_buffers |= literal(semantics).is_none_or(|bits| bits & buffers != 0);
     }
 
-    fn root(&self, pointer: Id) -> Id {
+    /// The variable or other pointer that an access chain starts from.
+    pub fn root(&self, pointer: Id) -> Id {
         self.roots.get(&pointer).copied().unwrap_or(pointer)
     }
 
@@ -188,6 +222,16 @@ impl Usage {
         }
         Ok(())
     }
+}
+
+/// The low word of a constant that needs no specialization.
+fn literal(index: &Index<'_>, id: Id) -> Option<u32> {
+    index.definition(id).ok().filter(|inst| inst.op == Op::Constant)?.word(0).ok()
+}
+
+/// The bit of one part, which the late ones share, or the bits of all.
+fn part_bits(part: Option<u32>) -> u64 {
+    part.map_or(u64::MAX, |part| 1 << part.min(u64::BITS - 1))
 }
 
 /// The function that `inst` calls, once or for each component of a matrix.
@@ -223,11 +267,10 @@ fn pointer_operands<'a>(index: &Index<'_>, inst: Instruction<'a>) -> &'a [Id] {
         | Op::UntypedArrayLengthKHR => first(2),
         Op::Phi | Op::Select | Op::CompositeConstruct => inst.operands,
         Op::FunctionCall | Op::Variable => inst.rest(1),
-        Op::ExtInst
-            if first(1).iter().any(|&set| index.extended_set(set) == Ok(ExtendedSet::Glsl)) =>
-        {
-            inst.rest(3)
-        }
+        Op::ExtInst => match first(1).first().map(|&set| index.extended_set(set)) {
+            Some(Ok(ExtendedSet::Glsl | ExtendedSet::AmdExplicitVertex)) => inst.rest(2),
+            _ => &[],
+        },
         op if super::atomic::is_atomic(op) => first(1),
         _ => &[],
     }

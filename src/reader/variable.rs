@@ -6,7 +6,7 @@ use super::{Data, Flags, Id, Instruction, Kind, Operand, Translator, Ty, marks};
 use crate::abi::BUFFER_ALIGNMENT;
 use crate::error::{ensure, invalid};
 use crate::ir::{Call, Handle, IntPredicate, Opcode, Space, Value};
-use crate::model::{Qualifiers, Resource, ResourceKind};
+use crate::model::{Qualifiers, Resource, ResourceKind, Stage};
 use crate::{Error, Result, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Dim, Op, StorageClass};
@@ -14,7 +14,7 @@ use spirv::{Dim, Op, StorageClass};
 /// The module-level variables that are not complete when they are declared.
 #[derive(Default)]
 pub struct Variables<'a> {
-    /// `Private` and `Input` variables, which the entry function allocates.
+    /// `Private`, `Input` and `Output` variables, which the entry function allocates.
     private: Vec<Instruction<'a>>,
     /// The globals through which other functions find them.
     private_addresses: FxHashMap<Id, Value<'a>>,
@@ -31,7 +31,7 @@ pub struct Variables<'a> {
 
 impl<'a> Translator<'a> {
     /// The storage class of a variable, and the type that it holds.
-    fn held_type(&self, inst: Instruction<'a>) -> Result<(StorageClass, Ty<'a>)> {
+    pub(super) fn held_type(&self, inst: Instruction<'a>) -> Result<(StorageClass, Ty<'a>)> {
         match self.ty(inst.result_type)?.kind {
             Kind::Pointer(class, pointee) if class as u32 == inst.word(0)? => {
                 let pointee =
@@ -71,6 +71,7 @@ impl<'a> Translator<'a> {
             return Ok(());
         }
         let (class, ty) = self.held_type(inst)?;
+        let is_compute = self.shader.stage == Stage::Compute;
         let pointer = match class {
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
                 Pointer::new(
@@ -86,7 +87,7 @@ impl<'a> Translator<'a> {
                 self.reflection.push_constants = largest.or(Some(block));
                 Pointer::new(Base::PushConstants, ty, 4)
             }
-            StorageClass::Workgroup => {
+            StorageClass::Workgroup if is_compute => {
                 let is_block = ty.without_arrays().is_block();
                 self.variables.has_workgroup_blocks |= is_block;
                 ensure!(
@@ -103,11 +104,21 @@ impl<'a> Translator<'a> {
                     self.workgroup_memory(size, ty.alignment, initializer(inst).is_some())?;
                 Pointer::new(Base::Workgroup(memory), ty, memory.alignment())
             }
-            StorageClass::Private | StorageClass::Input => {
+            StorageClass::Private | StorageClass::Input | StorageClass::Output
+                if class != StorageClass::Output || !is_compute =>
+            {
+                if class != StorageClass::Private {
+                    self.declare_ports(inst.id, class, ty)?;
+                }
                 self.variables.private.push(inst);
                 return Ok(());
             }
-            _ => return Err(Error::unsupported(format!("the storage class {class:?}"))),
+            _ => {
+                return Err(Error::unsupported(format!(
+                    "the storage class {class:?} in a {} shader",
+                    self.shader.stage
+                )));
+            }
         };
         self.define_variable(inst, pointer)
     }
@@ -161,6 +172,18 @@ impl<'a> Translator<'a> {
         let on_all =
             decorations.flags | member_flags().reduce(Flags::intersection).unwrap_or_default();
         let resource = self.b.u32(self.reflection.resources.len() as u32);
+        if matches!(inner.kind, Kind::Image(ImageType { dim: Dim::DimSubpassData, .. })) {
+            let attachment =
+                (self.reflection.resources.len() as u32, decorations.index.unwrap_or(0));
+            match self.shader.stage {
+                Stage::Fragment => self.interface()?.input_attachments.push(attachment),
+                stage => {
+                    return Err(Error::unsupported(format!(
+                        "an input attachment in a {stage} shader"
+                    )));
+                }
+            }
+        }
         self.reflection.resources.push(Resource {
             name: self.index.name(id, None),
             set: decorations.set.unwrap_or(0),
@@ -193,15 +216,19 @@ impl<'a> Translator<'a> {
     fn private_memory(&mut self, inst: Instruction<'a>) -> Result<Pointer<'a>> {
         let (class, ty) = self.held_type(inst)?;
         if let (Kind::Array(..), Some(constant)) = (ty.kind, self.usage.constant_value(inst.id))
+            && !matches!(class, StorageClass::Input | StorageClass::Output)
             && let Some(table) = self.table(self.operand(constant)?.expect(ty)?)?
         {
             return Ok(*table);
         }
         let pointer = self.temporary(ty)?;
         if class == StorageClass::Input {
-            self.fill_input(&pointer, self.index.decorations(inst.id))?;
+            self.fill_input(inst.id, &pointer, None)?;
         } else if let Some(initializer) = initializer(inst) {
             self.store(&pointer, self.operand(initializer)?)?;
+        }
+        if class == StorageClass::Output {
+            self.add_output(inst, pointer);
         }
         Ok(pointer)
     }
@@ -290,6 +317,7 @@ fn resource_kind(class: StorageClass, ty: &super::types::TypeInfo<'_>) -> Result
             ImageType { dim: Dim::DimBuffer, sampled: 2, .. } => ResourceKind::StorageTexelBuffer,
             ImageType { dim: Dim::DimBuffer, .. } => ResourceKind::UniformTexelBuffer,
             _ if matches!(ty.kind, Kind::SampledImage(_)) => ResourceKind::CombinedImageSampler,
+            ImageType { dim: Dim::DimSubpassData, .. } => ResourceKind::SampledImage,
             ImageType { sampled: 2, .. } => ResourceKind::StorageImage,
             _ => ResourceKind::SampledImage,
         },

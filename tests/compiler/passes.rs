@@ -19,7 +19,7 @@ const LLVM_PASSES: &str = "inline remove-dead-functions simplify retarget unroll
     canonicalize add-preheaders close-loops clean-up prepare-coarsening propagate optimize-again drop-range-tests";
 
 /// The passes that only take notes for a later one, whose snapshot shows them.
-const SURVEYS: &str = "survey-writes";
+const SURVEYS: &str = "survey-writes reflect-effects";
 
 /// The passes that change only thousands of lines. `operations/huge.rs` of `llpc-run` tests them.
 const HUGE_PASSES: &str = "share-calls narrow-joins share-image-calls prepare-outlining outline";

@@ -39,7 +39,9 @@ impl<'a> Input<'a> {
     /// Runs glslang with `flags`, and gives what it prints.
     pub fn run(&self, options: &Options, flags: impl FnOnce(&mut Command)) -> Result<String> {
         let outcome = GLSLANG.run(self.text.as_bytes(), |command| {
-            command.arg(self.file.as_deref().unwrap_or(Path::new("--stdin"))).args(["-S", "comp"]);
+            command
+                .arg(self.file.as_deref().unwrap_or(Path::new("--stdin")))
+                .args(["-S", options.stage.suffix()]);
             command.args(options.include_dirs.iter().map(|it| format!("-I{}", it.display())));
             command.args(options.defines.iter().flat_map(|define| ["--define-macro", define]));
             flags(command);

@@ -43,7 +43,8 @@ pub fn compile(input: Input<'_>, options: &Options) -> Result<Shader> {
     // A fault in the text shows again, and is worded better, when it is compiled.
     let expanded = input.run(options, |command| _ = command.args(["-D", "-E"])).unwrap_or_default();
     let tokens = tokens(&expanded);
-    let entries = entry_points(&tokens);
+    let entries =
+        if options.stage == crate::Stage::Compute { entry_points(&tokens) } else { Vec::new() };
     let entry = match (&options.entry_point, &entries[..]) {
         (Some(named), _) => named,
         (None, &[only]) => only,
@@ -60,6 +61,9 @@ pub fn compile(input: Input<'_>, options: &Options) -> Result<Shader> {
         && report.contains("Entry point not found")
     {
         return Err(Error::Rejected(match &entries[..] {
+            [] if options.stage != crate::Stage::Compute => {
+                format!("there is no function `{entry}`")
+            }
             [] => format!("there is no function `{entry}`, and none has `numthreads`"),
             _ => format!("there is no function `{entry}`: name one of {}", entries.join(", ")),
         }));

@@ -42,7 +42,7 @@ pub enum Error {
         package: &'static str,
     },
     /// A file's suffix names no language.
-    #[error("the suffix of {} is not .spv, .spvasm, .comp, .glsl or .hlsl", .0.display())]
+    #[error("the suffix of {} is not .spv, .spvasm, .comp, .vert, .frag, .glsl or .hlsl", .0.display())]
     UnknownSuffix(PathBuf),
     /// A name is no target environment.
     #[error("`{0}` is not a target environment such as spv1.3, vulkan1.2 or vulkan1.1spv1.4")]
@@ -77,7 +77,7 @@ impl Error {
     }
 }
 
-/// A language that compute shaders are written in.
+/// A language that shaders are written in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
     /// GLSL for Vulkan.
@@ -92,7 +92,7 @@ impl Language {
     /// The language that a file's suffix names.
     pub fn of_path(path: &Path) -> Option<Self> {
         match path.extension()?.to_ascii_lowercase().to_str()? {
-            "comp" | "glsl" => Some(Self::Glsl),
+            "comp" | "vert" | "frag" | "glsl" => Some(Self::Glsl),
             "hlsl" => Some(Self::Hlsl),
             "spvasm" => Some(Self::Assembly),
             _ => None,
@@ -100,9 +100,47 @@ impl Language {
     }
 }
 
+/// What a shader runs as.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names are Vulkan's")]
+pub enum Stage {
+    #[default]
+    Compute,
+    Vertex,
+    Fragment,
+}
+
+impl Stage {
+    /// The stage that a file's name shows, as `a.vert` and `a.vert.hlsl` do.
+    pub fn of_path(path: &Path) -> Option<Self> {
+        let suffix = stage_suffix(path)?;
+        [Self::Compute, Self::Vertex, Self::Fragment].into_iter().find(|it| it.suffix() == suffix)
+    }
+
+    /// The suffix of its files, which is also glslang's name for it.
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Self::Compute => "comp",
+            Self::Vertex => "vert",
+            Self::Fragment => "frag",
+        }
+    }
+}
+
+/// The suffix that would name a file's stage, in lower case: the last, or the one before a language's.
+pub fn stage_suffix(path: &Path) -> Option<String> {
+    let suffix = |path: &Path| Some(path.extension()?.to_str()?.to_ascii_lowercase());
+    match suffix(path)?.as_str() {
+        "glsl" | "hlsl" => suffix(Path::new(path.file_stem()?)),
+        last => Some(last.to_owned()),
+    }
+}
+
 /// How to compile source text.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
+    /// The stage of GLSL or HLSL text.
+    pub stage: Stage,
     /// `None` is SPIR-V 1.6 for GLSL and HLSL. Assembly takes its first `; Version: 1.x` or
     /// `; target-env: NAME` comment, else SPIR-V 1.3.
     pub environment: Option<Environment>,
@@ -146,7 +184,7 @@ pub fn assemble(text: &str) -> Result<Vec<u8>> {
     spirv_tools::assemble(text, None)
 }
 
-/// Compiles the text of a compute shader.
+/// Compiles the text of a shader.
 pub fn compile(language: Language, text: &str, options: &Options) -> Result<Shader> {
     match language {
         Language::Assembly => spirv_tools::assemble(text, options.environment).map(Shader::from),
@@ -167,13 +205,15 @@ pub fn compile_file(language: Language, path: &Path, options: &Options) -> Resul
 }
 
 /// Reads a `.spv` file, which needs no outside program, or compiles a source file by its suffix.
+/// A name that shows a stage overrides [`Options::stage`].
 pub fn load(path: impl AsRef<Path>, options: &Options) -> Result<Shader> {
     let path = path.as_ref();
     if path.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("spv")) {
         return read(path).map(Shader::from);
     }
     let language = Language::of_path(path).ok_or_else(|| Error::UnknownSuffix(path.into()))?;
-    compile_file(language, path, options)
+    let stage = Stage::of_path(path).unwrap_or(options.stage);
+    compile_file(language, path, &Options { stage, ..options.clone() })
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {

@@ -7,7 +7,7 @@
 #![allow(unsafe_code, reason = "this is the boundary with glslang's C interface")]
 
 use crate::glslang::{self, GLSLANG};
-use crate::{Options, Shader};
+use crate::{Options, Shader, Stage};
 use libloading::Library;
 use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
@@ -16,7 +16,6 @@ use std::sync::LazyLock;
 
 /// glslang recurses once for each operator of a long expression.
 const STACK_BYTES: usize = 256 << 20;
-const STAGE_COMPUTE: c_int = 5;
 const SPIRV_AND_VULKAN_RULES: c_int = 1 << 3 | 1 << 4;
 
 type Handle = *mut c_void;
@@ -129,7 +128,11 @@ pub fn compile(text: &str, folder: &Path, options: &Options) -> Option<Shader> {
     let (vulkan, spirv) = glslang::versions(options);
     let input = Input {
         language: 1,
-        stage: STAGE_COMPUTE,
+        stage: match options.stage {
+            Stage::Vertex => 0,
+            Stage::Fragment => 4,
+            Stage::Compute => 5,
+        },
         client: 1,
         client_version: 1 << 22 | c_int::from(vulkan) << 12,
         target_language: 1,
@@ -197,7 +200,7 @@ impl Interface {
                 (self.program_link)(program, input.messages) != 0
             };
             let is_generated = is_linked && {
-                (self.program_SPIRV_generate)(program, STAGE_COMPUTE);
+                (self.program_SPIRV_generate)(program, input.stage);
                 (self.program_SPIRV_get_messages)(program).is_null()
             };
             let spirv = is_generated.then(|| {

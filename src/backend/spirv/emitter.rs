@@ -6,9 +6,10 @@
 use super::matrix::Wholes;
 use super::memory::Memories;
 use super::scalar::{Kind, Scalar};
+use super::stage::Ports;
 use super::writer::{Writer, ids};
 use super::{arithmetic, intrinsic};
-use crate::ir::{Block, Call, ImageCall, Opcode, Value};
+use crate::ir::{Block, Call, ImageCall, Opcode, StageCall, Value};
 use crate::{Error, Result};
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, GlslStd450Op, Op, StorageClass, Word};
@@ -39,6 +40,7 @@ pub struct Emitter<'w, 'c> {
     /// The variable of each resource that is not a buffer, by its index and type.
     pub handles: FxHashMap<(usize, Word), Word>,
     pub matrices: Wholes,
+    pub ports: Ports<'w>,
     definitions: FxHashMap<Value<'c>, Definition>,
     /// The variables through which each phi gets its value.
     phis: FxHashMap<Value<'c>, Vec<Word>>,
@@ -48,8 +50,8 @@ pub struct Emitter<'w, 'c> {
 
 impl<'w, 'c> Emitter<'w, 'c> {
     pub fn new(w: &'w Writer, memories: Memories<'w, 'c>) -> Self {
-        let (built_ins, handles, matrices, definitions, phis, scopes) = Default::default();
-        Self { w, memories, built_ins, handles, matrices, definitions, phis, scopes }
+        let (built_ins, handles, matrices, ports, definitions, phis, scopes) = Default::default();
+        Self { w, memories, built_ins, handles, matrices, ports, definitions, phis, scopes }
     }
 
     /// Returns the number of scopes that are now open.
@@ -216,6 +218,9 @@ impl<'w, 'c> Emitter<'w, 'c> {
         }
         if let Some(image_call) = ImageCall::of(instruction) {
             return self.image(&image_call, instruction);
+        }
+        if let Some(call) = StageCall::of(instruction) {
+            return Ok(self.stage_call(call, instruction)?.into_iter().collect());
         }
         let function = match Call::of(instruction).ok_or_else(|| unexpected(instruction))? {
             Call::Exp2 => GlslStd450Op::Exp2,

@@ -18,6 +18,7 @@ struct Image {
     component: Word,
     kind: Kind,
     storage: bool,
+    is_attachment: bool,
 }
 
 impl Image {
@@ -57,11 +58,20 @@ impl<'c> Emitter<'_, 'c> {
         if matches!(call.op, ImageOp::Size | ImageOp::Levels | ImageOp::Samples) {
             return self.query(call, image, instruction.ty().lanes() as usize);
         }
-        let coordinates = self.vector(required(call.operands.coordinates)?)?;
+        let coordinates = match image.is_attachment {
+            true => w.declare(
+                Op::ConstantNull,
+                Some(w.vector_type(w.integer_type(32, true), 2)),
+                Vec::new(),
+            ),
+            false => self.vector(required(call.operands.coordinates)?)?,
+        };
         let update = match call.op {
             ImageOp::LevelOfDetail => {
                 w.require(Capability::ImageQuery);
-                w.require_derivatives();
+                if !call.implicit {
+                    w.require_derivatives();
+                }
                 let arguments = ids(&[self.load_image(call, image)?, coordinates]);
                 let levels =
                     w.compute(Op::ImageQueryLod, w.vector_type(image.component, 2), arguments);
@@ -106,7 +116,9 @@ impl<'c> Emitter<'_, 'c> {
     }
 
     fn declare_image(&self, call: &ImageCall<'c>, instruction: Value<'c>) -> Result<Image> {
-        let (w, shape) = (self.w, call.shape);
+        let is_attachment = self.memories.attachment_index(self.resource(call.image)?.0).is_some();
+        let (w, shape) =
+            (self.w, ImageShape { arrayed: call.shape.arrayed && !is_attachment, ..call.shape });
         let storage = matches!(
             self.resource(call.image)?.1,
             ResourceKind::StorageImage | ResourceKind::StorageTexelBuffer
@@ -116,6 +128,11 @@ impl<'c> Emitter<'_, 'c> {
             ImageOp::Size | ImageOp::Levels | ImageOp::Samples => {
                 (Kind::Float(32), false, ImageFormat::Unknown)
             }
+            _ if call.residency => (
+                if shape.signed { U32 } else { Kind::Float(32) },
+                shape.signed,
+                ImageFormat::Unknown,
+            ),
             _ => (
                 Kind::of(call.operands.value.unwrap_or(instruction).ty()),
                 shape.signed,
@@ -124,7 +141,10 @@ impl<'c> Emitter<'_, 'c> {
         };
         let component =
             if let Kind::Int(bits) = kind { w.integer_type(bits, signed) } else { w.ty(kind) };
-        let (dimension, capability) = dimension(shape, storage);
+        let (dimension, capability) = match is_attachment {
+            true => (Dim::DimSubpassData, Capability::InputAttachment),
+            false => dimension(shape, storage),
+        };
         let needs = [
             (true, capability),
             (kind.bits() == 64, Capability::Int64ImageEXT),
@@ -144,8 +164,13 @@ impl<'c> Emitter<'_, 'c> {
             .into_iter()
             .filter(|&(needed, _)| needed)
             .for_each(|(_, capability)| w.require(capability));
-        let flags = [0, shape.arrayed.into(), shape.multisampled.into(), 1 + u32::from(storage)]
-            .map(Operand::LiteralBit32);
+        let flags = [
+            0,
+            shape.arrayed.into(),
+            shape.multisampled.into(),
+            1 + u32::from(storage || is_attachment),
+        ]
+        .map(Operand::LiteralBit32);
         let operands =
             [ids(&[component]), vec![dimension.into()], flags.to_vec(), vec![format.into()]];
         Ok(Image {
@@ -153,6 +178,7 @@ impl<'c> Emitter<'_, 'c> {
             component,
             kind,
             storage,
+            is_attachment,
         })
     }
 
@@ -213,18 +239,47 @@ impl<'c> Emitter<'_, 'c> {
     ) -> Result<Vec<Scalar>> {
         let w = self.w;
         let reference = call.operands.reference.map(|depth| self.scalar(depth)).transpose()?;
-        let (op, extra, lanes) = match (call.op, reference) {
-            (ImageOp::Sample, None) => (Op::ImageSampleExplicitLod, None, 4),
-            (ImageOp::Sample, _) => (Op::ImageSampleDrefExplicitLod, reference, 1),
-            (ImageOp::Gather(channel), None) => (Op::ImageGather, Some(w.u32(channel)), 4),
-            (ImageOp::Gather(_), _) => (Op::ImageDrefGather, reference, 4),
-            _ => (if image.storage { Op::ImageRead } else { Op::ImageFetch }, None, 4),
+        let (ops, extra, lanes) = match (call.op, reference, call.implicit) {
+            (ImageOp::Sample, None, false) => {
+                ([Op::ImageSampleExplicitLod, Op::ImageSparseSampleExplicitLod], None, 4)
+            }
+            (ImageOp::Sample, None, true) => {
+                ([Op::ImageSampleImplicitLod, Op::ImageSparseSampleImplicitLod], None, 4)
+            }
+            (ImageOp::Sample, _, false) => (
+                [Op::ImageSampleDrefExplicitLod, Op::ImageSparseSampleDrefExplicitLod],
+                reference,
+                1,
+            ),
+            (ImageOp::Sample, _, true) => (
+                [Op::ImageSampleDrefImplicitLod, Op::ImageSparseSampleDrefImplicitLod],
+                reference,
+                1,
+            ),
+            (ImageOp::Gather(channel), None, _) => {
+                ([Op::ImageGather, Op::ImageSparseGather], Some(w.u32(channel)), 4)
+            }
+            (ImageOp::Gather(_), ..) => {
+                ([Op::ImageDrefGather, Op::ImageSparseDrefGather], reference, 4)
+            }
+            _ if image.storage || image.is_attachment => {
+                ([Op::ImageRead, Op::ImageSparseRead], None, 4)
+            }
+            _ => ([Op::ImageFetch, Op::ImageSparseFetch], None, 4),
         };
         let mut arguments = ids(&[self.load_image(call, image)?, coordinates]);
         arguments.extend(extra.map(|extra| Operand::IdRef(extra.id)));
         arguments.extend(self.image_operands(call, image)?);
-        let mut texel =
-            image.split(w, w.compute(op, w.vector_type(image.component, lanes), arguments), lanes);
+        let (op, ty) = (ops[usize::from(call.residency)], w.vector_type(image.component, lanes));
+        if call.residency {
+            w.require(Capability::SparseResidency);
+            let both =
+                w.compute(op, w.declare(Op::TypeStruct, None, ids(&[w.ty(U32), ty])), arguments);
+            let is_resident =
+                w.op(Op::ImageSparseTexelsResident, Kind::Bool, &[w.extract(U32, both, 0)]);
+            return Ok(vec![w.select(is_resident, w.u32(0), w.u32(1))]);
+        }
+        let mut texel = image.split(w, w.compute(op, ty, arguments), lanes);
         texel.resize(4, texel[0]);
         Ok(texel)
     }
@@ -235,7 +290,10 @@ impl<'c> Emitter<'_, 'c> {
         let (mut mask, mut arguments) = (ImageOperands::empty(), Vec::new());
         let constant_offset = given.offset.is_some_and(Value::is_constant);
         let optional = [
-            (ImageOperands::LOD, given.lod.filter(|_| has_levels(call.shape, image))),
+            (
+                if call.implicit { ImageOperands::BIAS } else { ImageOperands::LOD },
+                given.lod.filter(|_| has_levels(call.shape, image)),
+            ),
             (ImageOperands::GRAD, given.gradients.map(|[x, _]| x)),
             (ImageOperands::GRAD, given.gradients.map(|[_, y]| y)),
             (
@@ -260,6 +318,9 @@ impl<'c> Emitter<'_, 'c> {
             if mask.contains(bit) {
                 w.require(capability);
             }
+        }
+        if matches!(call.op, ImageOp::Gather(_)) && given.lod.is_some() {
+            w.require(Capability::ImageGatherBiasLodAMD);
         }
         mask.set(ImageOperands::NON_PRIVATE_TEXEL, image.storage);
         if image.storage && call.coherent {
@@ -301,7 +362,10 @@ impl<'c> Emitter<'_, 'c> {
 }
 
 fn has_levels(shape: ImageShape, image: Image) -> bool {
-    !image.storage && !shape.multisampled && shape.dimension != Dimension::Buffer
+    !image.storage
+        && !image.is_attachment
+        && !shape.multisampled
+        && shape.dimension != Dimension::Buffer
 }
 
 fn constant_offsets(w: &Writer, offsets: Value<'_>) -> Word {

@@ -203,7 +203,10 @@ impl<'w, 'c> Memories<'w, 'c> {
     pub fn mark_varying(&self, resource: usize, element: Element, id: Word) -> Word {
         if element.varies && self.is_array(resource) {
             self.w.require(Capability::ShaderNonUniform);
-            self.w.require(varying_index_capability(self.reflection.resources[resource].kind));
+            self.w.require(match self.attachment_index(resource) {
+                Some(_) => Capability::InputAttachmentArrayNonUniformIndexing,
+                None => varying_index_capability(self.reflection.resources[resource].kind),
+            });
             self.w.decorate(id, Decoration::NonUniform, None);
         }
         id
@@ -211,7 +214,7 @@ impl<'w, 'c> Memories<'w, 'c> {
 
     /// Declares a variable at the binding of a resource, with descriptors of type `ty`.
     pub fn bind(&self, resource: usize, class: StorageClass, ty: Word) -> Word {
-        let (w, &Resource { set, binding, count, .. }) =
+        let (w, &Resource { set, binding, count, kind, qualifiers, .. }) =
             (self.w, &self.reflection.resources[resource]);
         if count.is_none() {
             w.require(Capability::RuntimeDescriptorArray);
@@ -223,7 +226,26 @@ impl<'w, 'c> Memories<'w, 'c> {
         );
         w.decorate(variable, Decoration::DescriptorSet, Some(set.into()));
         w.decorate(variable, Decoration::Binding, Some(binding.into()));
+        if let Some(index) = self.attachment_index(resource) {
+            w.decorate(variable, Decoration::InputAttachmentIndex, Some(index.into()));
+        }
+        // Stores are an optional feature of graphics stages.
+        let is_storage = matches!(
+            kind,
+            ResourceKind::StorageBuffer
+                | ResourceKind::StorageImage
+                | ResourceKind::StorageTexelBuffer
+        );
+        if is_storage && qualifiers.read_only && self.reflection.graphics.is_some() {
+            w.decorate(variable, Decoration::NonWritable, None);
+        }
         variable
+    }
+
+    /// The `InputAttachmentIndex` of a resource that has one.
+    pub fn attachment_index(&self, resource: usize) -> Option<u32> {
+        let mut attachments = self.reflection.graphics.as_ref()?.input_attachments.iter();
+        attachments.find(|&&(own, _)| own as usize == resource).map(|&(_, index)| index)
     }
 
     fn is_block(&self, memory: Memory) -> bool {

@@ -1,4 +1,4 @@
-//! The SPIR-V back end: writes the lowered IR as a Vulkan 1.2 compute shader.
+//! The SPIR-V back end: writes the lowered IR as a Vulkan 1.2 shader of the same stage.
 //!
 //! The module keeps the shader's own descriptor bindings and push constants, so it runs in the
 //! pipeline layout of the original. Only the IR and the reflection go into it.
@@ -15,6 +15,7 @@ mod intrinsic;
 mod matrix;
 mod memory;
 mod scalar;
+mod stage;
 mod structure;
 mod subgroup;
 mod writer;
@@ -61,6 +62,8 @@ fn write(unit: &mut Unit<'_>, function: Function<'_>) -> Result<rspirv::dr::Modu
     let writer = writer::Writer::new();
     let memories = memory::Memories::new(&writer, function, &unit.reflection);
     (unit.statistics.workgroup_bytes, unit.statistics.private_bytes) = memories.sizes();
-    structure::write(&mut Emitter::new(&writer, memories), &Cfg::new(function))?;
+    let mut emitter = Emitter::new(&writer, memories);
+    unit.reflection.graphics.iter().try_for_each(|interface| emitter.begin_stage(interface))?;
+    structure::write(&mut emitter, &Cfg::new(function))?;
     Ok(writer.finish(&unit.reflection))
 }

@@ -5,8 +5,9 @@ use super::scalar::{Kind, Scalar, U32, U64, operands};
 use super::writer::{Writer, ids};
 use crate::Result;
 use crate::ir::{Call, FenceScope, FenceSemantics, ReduceOp, Value};
+use crate::model::Stage;
 use spirv::{
-    BuiltIn, Capability, Decoration, GroupOperation, MemorySemantics, Op, Scope, StorageClass,
+    BuiltIn, Capability, Decoration, GroupOperation, MemorySemantics, Op, Scope, StorageClass, Word,
 };
 
 impl Writer {
@@ -15,7 +16,7 @@ impl Writer {
     }
 
     /// The scope operand of a subgroup operation of this class.
-    fn subgroup(&self, class: Capability) -> Scalar {
+    pub fn subgroup(&self, class: Capability) -> Scalar {
         self.require(class);
         self.require_reconvergence();
         self.scope(Scope::Subgroup)
@@ -56,14 +57,30 @@ impl<'c> Emitter<'_, 'c> {
         self.built_in(name, None)
     }
 
+    pub fn built_in_variable(
+        &self,
+        class: StorageClass,
+        name: BuiltIn,
+        ty: Word,
+        is_integer: bool,
+    ) -> Word {
+        let (w, variable) = (self.w, self.w.variable(class, ty, None));
+        w.decorate(variable, Decoration::BuiltIn, Some(name.into()));
+        if is_integer
+            && (self.memories.reflection.stage(), class) == (Stage::Fragment, StorageClass::Input)
+        {
+            w.decorate(variable, Decoration::Flat, None);
+        }
+        variable
+    }
+
     fn built_in(&mut self, name: BuiltIn, axis: Option<u32>) -> Scalar {
         let w = self.w;
         let ty = w.vector_type(w.ty(U32), if axis.is_some() { 3 } else { 1 });
-        let variable = *self.built_ins.entry(name).or_insert_with(|| {
-            let variable = w.variable(StorageClass::Input, ty, None);
-            w.decorate(variable, Decoration::BuiltIn, Some(name.into()));
-            variable
-        });
+        let known = self.built_ins.get(&name).copied();
+        let variable =
+            known.unwrap_or_else(|| self.built_in_variable(StorageClass::Input, name, ty, true));
+        self.built_ins.insert(name, variable);
         let id = w.compute(Op::Load, ty, ids(&[variable]));
         axis.map_or(Scalar { id, kind: U32 }, |axis| w.extract(U32, id, axis))
     }

@@ -52,35 +52,32 @@ impl Writer {
 
     /// Declares a capability, and the extension that it comes from.
     pub fn require(&self, capability: Capability) {
-        let module = &mut *self.module.borrow_mut();
-        if push_new(&mut module.capabilities, instruction(Op::Capability, vec![capability.into()]))
-            && let Some(name) = extension(capability)
-        {
-            push_new(
-                &mut module.extensions,
-                instruction(Op::Extension, vec![name.to_owned().into()]),
-            );
+        let declaration = instruction(Op::Capability, vec![capability.into()]);
+        let is_new = push_new(&mut self.module.borrow_mut().capabilities, declaration);
+        if is_new {
+            extension(capability).into_iter().for_each(|name| self.require_extension(name));
         }
+    }
+
+    pub fn require_extension(&self, name: &str) {
+        let declaration = instruction(Op::Extension, vec![name.to_owned().into()]);
+        push_new(&mut self.module.borrow_mut().extensions, declaration);
+    }
+
+    pub fn add_mode(&self, mode: ExecutionMode) {
+        push_new(&mut self.modes.borrow_mut(), vec![mode.into()]);
     }
 
     /// Makes each four invocations in a row a quad, as they are in the lowered IR.
     pub fn require_derivatives(&self) {
         self.require(Capability::ComputeDerivativeGroupLinearKHR);
-        push_new(
-            &mut self.modes.borrow_mut(),
-            vec![ExecutionMode::DerivativeGroupLinearKHR.into()],
-        );
+        self.add_mode(ExecutionMode::DerivativeGroupLinearKHR);
     }
 
     /// Makes invocations reconverge wherever the structure allows, as the lowered IR promises.
     pub fn require_reconvergence(&self) {
-        if push_new(
-            &mut self.modes.borrow_mut(),
-            vec![ExecutionMode::MaximallyReconvergesKHR.into()],
-        ) {
-            let name = "SPV_KHR_maximal_reconvergence".to_owned();
-            self.module.borrow_mut().extensions.push(instruction(Op::Extension, vec![name.into()]));
-        }
+        self.require_extension("SPV_KHR_maximal_reconvergence");
+        self.add_mode(ExecutionMode::MaximallyReconvergesKHR);
     }
 
     /// Adds a type, constant or variable that is distinct from all others.
@@ -258,13 +255,14 @@ impl Writer {
         module.memory_model = Some(instruction(Op::MemoryModel, model));
 
         let name = reflection.entry_point.clone().into();
-        let entry = vec![spirv::ExecutionModel::GLCompute.into(), Operand::IdRef(main), name];
+        let entry = vec![reflection.stage().execution_model().into(), Operand::IdRef(main), name];
         module
             .entry_points
             .push(instruction(Op::EntryPoint, [entry, ids(&self.interface.take())].concat()));
         let [x, y, z] = reflection.workgroup_size.map(Operand::from);
-        let modes =
-            [vec![ExecutionMode::LocalSize.into(), x, y, z]].into_iter().chain(self.modes.take());
+        let size =
+            reflection.graphics.is_none().then(|| vec![ExecutionMode::LocalSize.into(), x, y, z]);
+        let modes = size.into_iter().chain(self.modes.take());
         let modes = modes.map(|mode| instruction(Op::ExecutionMode, [ids(&[main]), mode].concat()));
         module.execution_modes.extend(modes);
     }
@@ -309,6 +307,14 @@ fn extension(capability: Capability) -> Option<&'static str> {
         BFloat16TypeKHR => "SPV_KHR_bfloat16",
         ComputeDerivativeGroupLinearKHR => "SPV_KHR_compute_shader_derivatives",
         Float8EXT => "SPV_EXT_float8",
+        DemoteToHelperInvocation => "SPV_EXT_demote_to_helper_invocation",
+        FragmentBarycentricKHR => "SPV_KHR_fragment_shader_barycentric",
+        FragmentFullyCoveredEXT => "SPV_EXT_fragment_fully_covered",
+        FragmentShadingRateKHR => "SPV_KHR_fragment_shading_rate",
+        ImageGatherBiasLodAMD => "SPV_AMD_texture_gather_bias_lod",
+        QuadControlKHR => "SPV_KHR_quad_control",
+        SampleMaskPostDepthCoverage => "SPV_KHR_post_depth_coverage",
+        StencilExportEXT => "SPV_EXT_shader_stencil_export",
         ShaderClockKHR => "SPV_KHR_shader_clock",
         WorkgroupMemoryExplicitLayoutKHR => "SPV_KHR_workgroup_memory_explicit_layout",
         _ => return None,

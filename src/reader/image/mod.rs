@@ -2,6 +2,7 @@
 //! so that no back end meets a combination that SPIR-V forbids.
 
 mod operands;
+mod sparse;
 
 use super::atomic::Atomic;
 use super::pointer::Base;
@@ -9,6 +10,7 @@ use super::types::ImageType;
 use super::{Data, Id, Instruction, Kind, Translator, Ty};
 use crate::error::{ensure, invalid};
 use crate::ir::{Dimension, Handle, ImageCall, ImageOp, ImageOperands, ImageShape, Type, Value};
+use crate::model::Stage;
 use crate::{Error, Result};
 use spirv::{Dim, ImageFormat, Op};
 
@@ -24,6 +26,14 @@ pub fn has_implicit_level(op: Op) -> bool {
     )
 }
 
+/// What an instruction wants of the texel that it reads.
+#[derive(Clone, Copy)]
+struct Wanted<'a> {
+    ty: Type<'a>,
+    /// Only whether it is resident.
+    residency: bool,
+}
+
 impl<'a> Translator<'a> {
     pub(super) fn image_family(
         &mut self,
@@ -33,21 +43,32 @@ impl<'a> Translator<'a> {
         let value = match inst.op {
             Op::SampledImage | Op::Image => return self.repack_image(inst, ty).map(Some),
             Op::ImageTexelPointer => return Ok(Some(Data::Texel(self.arena.alloc(inst)))),
-            Op::ImageRead | Op::ImageFetch => self.image_read(inst, ty.numeric()?)?,
-            Op::ImageSampleExplicitLod
-            | Op::ImageSampleDrefExplicitLod
-            | Op::ImageSampleProjExplicitLod
-            | Op::ImageSampleProjDrefExplicitLod => self.image_sample(inst, ty.numeric()?)?,
-            Op::ImageGather | Op::ImageDrefGather => self.image_gather(inst, ty.numeric()?)?,
             Op::ImageQuerySize
             | Op::ImageQuerySizeLod
             | Op::ImageQueryLevels
             | Op::ImageQuerySamples => self.image_query(inst, ty.numeric()?)?,
             Op::ImageQueryLod => self.image_level_of_detail(inst, ty.numeric()?)?,
-            op if has_implicit_level(op) => self.image_sample(inst, ty.numeric()?)?,
-            _ => return Ok(None),
+            op => match Self::texel_reader(op) {
+                Some(read) => read(self, inst, Wanted { ty: ty.numeric()?, residency: false })?,
+                None => return self.sparse_family(inst, ty),
+            },
         };
         Ok(Some(value.into()))
+    }
+
+    fn texel_reader(
+        op: Op,
+    ) -> Option<fn(&mut Self, Instruction<'a>, Wanted<'a>) -> Result<Value<'a>>> {
+        match op {
+            Op::ImageRead | Op::ImageFetch => Some(Self::image_read),
+            Op::ImageGather | Op::ImageDrefGather => Some(Self::image_gather),
+            _ if (Op::ImageSampleImplicitLod as u32..Op::ImageFetch as u32)
+                .contains(&(op as u32)) =>
+            {
+                Some(Self::image_sample)
+            }
+            _ => None,
+        }
     }
 
     /// Joins an image with a sampler, or takes it out again.
@@ -83,7 +104,13 @@ impl<'a> Translator<'a> {
             }
             _ => return Err(invalid!("%{id} is not an image")),
         };
-        let (shape, mut operands) = (shape_of(ty)?, ImageOperands::default());
+        let (mut shape, mut operands) = (shape_of(ty)?, ImageOperands::default());
+        if ty.dim == Dim::DimSubpassData {
+            self.expect_fragment()?;
+            ensure!(op == ImageOp::Load, "an input attachment can only be read");
+            (shape.arrayed, shape.format) = (self.multiview, ImageFormat::Unknown);
+            operands.coordinates = Some(self.own_texel());
+        }
         if let ImageOp::Sample | ImageOp::Gather(_) | ImageOp::LevelOfDetail = op {
             let has_filter = !shape.multisampled && shape.dimension != Dimension::Buffer;
             ensure!(sampler.is_some() && has_filter, "%{id} cannot be sampled");
@@ -108,7 +135,9 @@ impl<'a> Translator<'a> {
     fn texel(&self, inst: Instruction<'a>, op: ImageOp) -> Result<ImageCall<'a>> {
         let mut call = self.image(inst.word(0)?, op)?;
         let count = call.shape.axes() + u32::from(call.shape.is_layered());
-        call.operands.coordinates = Some(self.leading_ints(self.int(inst.word(1)?)?, count)?);
+        if call.operands.coordinates.is_none() {
+            call.operands.coordinates = Some(self.leading_ints(self.int(inst.word(1)?)?, count)?);
+        }
         Ok(call)
     }
 
@@ -152,10 +181,17 @@ impl<'a> Translator<'a> {
         Ok(self.narrow(call.build(self.b, self.texel_type(ty)?), ty))
     }
 
-    fn image_read(&mut self, inst: Instruction<'a>, ty: Type<'a>) -> Result<Value<'a>> {
+    fn read_wanted(&self, call: ImageCall<'a>, wanted: Wanted<'a>) -> Result<Value<'a>> {
+        match wanted.residency {
+            true => Ok(ImageCall { residency: true, ..call }.build(self.b, self.b.i32())),
+            false => self.read_texel(call, wanted.ty),
+        }
+    }
+
+    fn image_read(&mut self, inst: Instruction<'a>, wanted: Wanted<'a>) -> Result<Value<'a>> {
         let mut call = self.texel(inst, ImageOp::Load)?;
         self.add_image_operands(&mut call, inst.rest(2))?;
-        self.read_texel(call, ty)
+        self.read_wanted(call, wanted)
     }
 
     pub(super) fn image_write(&mut self, inst: Instruction<'a>) -> Result<()> {
@@ -193,7 +229,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn image_sample(&mut self, inst: Instruction<'a>, ty: Type<'a>) -> Result<Value<'a>> {
+    fn image_sample(&mut self, inst: Instruction<'a>, wanted: Wanted<'a>) -> Result<Value<'a>> {
         use Op::*;
         let (compares, projects) = match inst.op {
             ImageSampleDrefExplicitLod | ImageSampleDrefImplicitLod => (true, false),
@@ -201,7 +237,7 @@ impl<'a> Translator<'a> {
             ImageSampleProjDrefExplicitLod | ImageSampleProjDrefImplicitLod => (true, true),
             _ => (false, false),
         };
-        let mut call = self.sampling(inst, ImageOp::Sample, compares.then_some(ty))?;
+        let mut call = self.sampling(inst, ImageOp::Sample, compares.then_some(wanted.ty))?;
         if projects {
             ensure!(!call.shape.is_layered(), "an array or a cube has no projective coordinates");
             let (b, axes) = (self.b, call.shape.axes());
@@ -218,12 +254,15 @@ impl<'a> Translator<'a> {
             call.operands.reference = call.operands.reference.map(divide);
         }
         if has_implicit_level(inst.op) {
-            call.operands.gradients = self.coordinate_gradients(inst, &call)?;
+            self.take_level_from_quad(inst, &mut call)?;
         }
         self.add_image_operands(&mut call, inst.rest(2 + usize::from(compares)))?;
         let ImageOperands { lod, gradients, .. } = call.operands;
-        ensure!(lod.is_some() != gradients.is_some(), "just one of Lod and Grad must be given");
-        self.read_texel(call, ty)
+        ensure!(
+            call.implicit || lod.is_some() != gradients.is_some(),
+            "just one of Lod and Grad must be given"
+        );
+        self.read_wanted(call, wanted)
     }
 
     fn image_level_of_detail(&self, inst: Instruction<'a>, ty: Type<'a>) -> Result<Value<'a>> {
@@ -231,19 +270,18 @@ impl<'a> Translator<'a> {
         let mut call = self.image(inst.word(0)?, ImageOp::LevelOfDetail)?;
         let coordinates = self.leading_floats(inst.word(1)?, call.shape.sampling_axes())?;
         call.operands.coordinates = Some(coordinates);
-        call.operands.gradients = self.coordinate_gradients(inst, &call)?;
+        self.take_level_from_quad(inst, &mut call)?;
         self.read_texel(call, ty)
     }
 
-    /// How the coordinates of `call`, but for the layer, change across the quad.
-    fn coordinate_gradients(
-        &self,
-        inst: Instruction<'a>,
-        call: &ImageCall<'a>,
-    ) -> Result<Option<[Value<'a>; 2]>> {
-        let (b, axes) = (self.b, call.shape.sampling_axes() as usize);
-        let position = call.operands.coordinates.map(|all| b.vector(&b.lanes(all)[..axes]));
-        position.map(|position| self.gradients(inst, position)).transpose()
+    /// Fragments leave that to the target. Others say how the coordinates, but for the layer, change.
+    fn take_level_from_quad(&self, inst: Instruction<'a>, call: &mut ImageCall<'a>) -> Result<()> {
+        call.implicit = self.shader.stage == Stage::Fragment;
+        if let Some(all) = call.operands.coordinates.filter(|_| !call.implicit) {
+            let position = self.b.vector(&self.b.lanes(all)[..call.shape.sampling_axes() as usize]);
+            call.operands.gradients = Some(self.gradients(inst, position)?);
+        }
+        Ok(())
     }
 
     /// Starts a call with a sampler. `compared` is the result type of a depth comparison.
@@ -264,8 +302,8 @@ impl<'a> Translator<'a> {
         Ok(call)
     }
 
-    fn image_gather(&mut self, inst: Instruction<'a>, ty: Type<'a>) -> Result<Value<'a>> {
-        let compares = inst.op == Op::ImageDrefGather;
+    fn image_gather(&mut self, inst: Instruction<'a>, wanted: Wanted<'a>) -> Result<Value<'a>> {
+        let (compares, ty) = (inst.op == Op::ImageDrefGather, wanted.ty);
         let channel = if compares { 0 } else { self.constant_u32(inst.word(2)?)? };
         ensure!(
             channel < 4 && ty.lanes() == 4,
@@ -274,14 +312,19 @@ impl<'a> Translator<'a> {
         let mut call = self.sampling(inst, ImageOp::Gather(channel), compares.then_some(ty))?;
         ensure!(call.shape.axes() == 2, "a gather needs a 2D image or a cube");
         let Some(offsets) = self.add_image_operands(&mut call, inst.rest(3))? else {
-            return self.read_texel(call, ty);
+            return self.read_wanted(call, wanted);
         };
-        // The last texel of a gather is the one at its own offset.
+        let b = self.b;
         let at = |offset| {
             let operands = ImageOperands { offset: Some(offset), ..call.operands };
-            Ok(self.b.lane(self.read_texel(ImageCall { operands, ..call }, ty)?, 3))
+            // The last texel of a gather is the one at its own offset.
+            Ok(b.lane(self.read_wanted(ImageCall { operands, ..call }, wanted)?, 3))
         };
-        Ok(self.b.vector(&offsets.into_iter().map(at).collect::<Result<Vec<_>>>()?))
+        let parts = offsets.into_iter().map(at).collect::<Result<Vec<_>>>()?;
+        Ok(match wanted.residency {
+            true => parts.into_iter().fold(b.u32(0), |all, one| b.or(all, one)),
+            false => b.vector(&parts),
+        })
     }
 
     fn image_query(&self, inst: Instruction<'a>, ty: Type<'a>) -> Result<Value<'a>> {
@@ -313,11 +356,11 @@ fn shape_of(ty: ImageType) -> Result<ImageShape> {
     let ImageType { arrayed, multisampled, signed, .. } = ty;
     let dimension = match ty.dim {
         Dim::Dim1D => Dimension::One,
-        Dim::Dim2D | Dim::DimRect => Dimension::Two,
+        Dim::Dim2D | Dim::DimRect | Dim::DimSubpassData => Dimension::Two,
         Dim::Dim3D => Dimension::Three,
         Dim::DimCube => Dimension::Cube,
         Dim::DimBuffer => Dimension::Buffer,
-        _ => return Err(Error::unsupported("an input attachment")),
+        _ => return Err(Error::unsupported("a tile image")),
     };
     ensure!(!multisampled || dimension == Dimension::Two, "only 2D images can be multisampled");
     let has_no_layers = matches!(dimension, Dimension::Three | Dimension::Buffer);

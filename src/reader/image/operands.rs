@@ -4,7 +4,7 @@ use crate::Result;
 use crate::error::{ensure, invalid};
 use crate::ir::{Call, Dimension, ImageCall, ImageOp, Value};
 use crate::reader::{Id, Translator};
-use spirv::ImageOperands as Mask;
+use spirv::{Capability, ImageOperands as Mask};
 
 /// The operands that take no id.
 const FLAGS: Mask = Mask::NON_PRIVATE_TEXEL
@@ -24,15 +24,25 @@ impl<'a> Translator<'a> {
         let bits = words.split_off_first().copied().unwrap_or(0);
         let mask = Mask::from_bits(bits)
             .ok_or_else(|| invalid!("{bits:#x} is not a mask of image operands"))?;
-        let refused = mask - permitted(call);
+        let mut refused = mask - permitted(call);
+        if matches!(call.op, ImageOp::Gather(_))
+            && self.reflection.graphics.is_some()
+            && mask.intersects(Mask::LOD | Mask::BIAS)
+            && self.index.declares(Capability::ImageGatherBiasLodAMD)
+        {
+            call.implicit = !mask.contains(Mask::LOD) && self.expect_fragment().is_ok();
+            refused -= if call.implicit { Mask::BIAS } else { Mask::LOD };
+        }
         ensure!(refused.is_empty(), "{refused:?} does not apply to this instruction and image");
         let mut id = || {
             words.split_off_first().copied().ok_or_else(|| invalid!("an image operand is missing"))
         };
-        let (shape, operands, mut offsets) = (call.shape, &mut call.operands, None);
+        let (shape, is_implicit) = (call.shape, call.implicit);
+        let (operands, mut offsets) = (&mut call.operands, None);
         for operand in (0..u32::BITS).map(|bit| Mask::from_bits_retain(1 << bit) & (mask - FLAGS)) {
             match operand {
                 Mask::NONE => {}
+                Mask::BIAS if is_implicit => operands.lod = Some(self.leading_floats(id()?, 1)?),
                 Mask::BIAS => {
                     // A level is the logarithm of a gradient's length.
                     let b = self.b;
@@ -100,7 +110,7 @@ impl<'a> Translator<'a> {
     }
 
     /// The first `count` components of a float, each of 32 bits.
-    pub(super) fn leading_floats(&self, id: Id, count: u32) -> Result<Value<'a>> {
+    pub(in crate::reader) fn leading_floats(&self, id: Id, count: u32) -> Result<Value<'a>> {
         let value = self.float(id)?;
         ensure!(value.ty().lanes() >= count, "%{id} has fewer than {count} components");
         Ok(self.narrow(value, if count == 1 { self.b.f32() } else { self.b.f32().vector(count) }))
@@ -110,7 +120,9 @@ impl<'a> Translator<'a> {
 fn permitted(call: &ImageCall<'_>) -> Mask {
     let mut mask = FLAGS | Mask::MAKE_TEXEL_AVAILABLE | Mask::MAKE_TEXEL_VISIBLE;
     mask |= match call.op {
-        ImageOp::Sample if call.operands.gradients.is_some() => Mask::BIAS | Mask::MIN_LOD,
+        ImageOp::Sample if call.implicit || call.operands.gradients.is_some() => {
+            Mask::BIAS | Mask::MIN_LOD
+        }
         ImageOp::Sample => Mask::LOD | Mask::GRAD | Mask::MIN_LOD,
         ImageOp::Gather(_) => Mask::CONST_OFFSETS | Mask::OFFSETS,
         _ => Mask::LOD,

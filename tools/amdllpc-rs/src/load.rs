@@ -96,6 +96,7 @@ fn source_options(
     // Text inside a `.pipe` file includes from that file's folder.
     let own_folder = pipe.map(|path| Path::new(".").join(path).with_file_name(""));
     llpc_source::Options {
+        stage: llpc_source::Stage::Compute,
         environment: flags.rare.target_env,
         entry_point: state.entry_point.clone(),
         include_dirs: own_folder.into_iter().chain(flags.include_dirs.iter().cloned()).collect(),
