@@ -5,7 +5,7 @@ use crate::launch::Launch;
 use crate::vulkan::{describe, pipeline_and_buffers};
 use anyhow::{Context, Result};
 use llpc_run::executor::{Job, Place, Settings};
-use llpc_run::script::{Dispatch, Pipeline, Resource};
+use llpc_run::script::{Dispatch, Pipeline, Resource, Step};
 use std::path::Path;
 
 /// The most workgroups along each axis. A kernel takes the first size at which it writes anything.
@@ -24,7 +24,7 @@ fn run(
         requirements: &Default::default(),
         resources: &mut resources,
         kernels: vec![describe(&kernel.spirv, pipeline, &launch.push_constants)],
-        dispatches: vec![Dispatch { pipeline: 0, groups: launch.groups }],
+        steps: vec![Step::Dispatch(Dispatch { pipeline: 0, groups: launch.groups })],
     })?;
     let outputs = resources.into_iter().zip(&launch.buffers).filter(|(_, buffer)| buffer.is_output);
     Ok(outputs.map(|(resource, _)| resource.bytes).collect::<Vec<_>>().concat())

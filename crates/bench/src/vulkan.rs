@@ -29,12 +29,11 @@ pub fn pipeline_and_buffers(kernel: &Kernel, launch: &Launch) -> (Pipeline, Vec<
             _ => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
         };
         let (resource, range) = (Some(index), 0..buffer.size());
-        let descriptors = vec![Descriptor { resource, range, sampler, dynamic_offset: 0 }];
+        let descriptors = vec![Descriptor { resource, range, sampler, ..Default::default() }];
         Binding { set: 0, binding: buffer.binding, kind, descriptors }
     });
-    let (name, entry_point) = (kernel.name(), "main".to_owned());
     let pipeline =
-        Pipeline { name, entry_point, bindings: bindings.collect(), ..Default::default() };
+        Pipeline { bindings: bindings.collect(), ..Pipeline::compute(&kernel.name(), "main") };
     let buffers = launch.buffers.iter().map(|buffer| Resource {
         name: String::new(),
         data_type: (buffer.image.and_then(|image| DataType::of_format(image.format)))
@@ -44,6 +43,7 @@ pub fn pipeline_and_buffers(kernel: &Kernel, launch: &Launch) -> (Pipeline, Vec<
             dimensions: vk::ImageType::TYPE_2D,
             extent: vk::Extent3D { width, height, depth: 1 },
             samples: 1,
+            levels: 1,
         }),
     });
     (pipeline, buffers.collect())
@@ -72,7 +72,7 @@ impl<'s> Stage<'s> {
             requirements: &Default::default(),
             resources: &mut buffers,
             kernels: vec![describe(&kernel.spirv, &pipeline, &launch.push_constants)],
-            dispatches: Vec::new(),
+            steps: Vec::new(),
         };
         let resources = Resources::new(scope, &job)?;
         scope.submit(|commands| {
@@ -135,7 +135,12 @@ pub fn describe<'a>(
     pipeline: &'a Pipeline,
     pushed: &[u8],
 ) -> executor::Kernel<'a> {
-    executor::Kernel { spirv, pipeline, push_constants: pushed.to_vec(), robust: false }
+    executor::Kernel {
+        modules: vec![spirv],
+        pipeline,
+        push_constants: pushed.to_vec(),
+        robust: false,
+    }
 }
 
 fn on_stage<T>(kernel: &Kernel, measure: impl FnOnce(&Stage<'_>) -> Result<T>) -> Result<T> {
@@ -181,17 +186,15 @@ pub fn create(kernel: &Kernel, runs: u32, used: bool) -> Result<Time> {
 pub fn inspect(kernel: &Kernel, runs: u32, subgroup: u32, interface: &Reflection) -> Result<Code> {
     let device = Device::open(&Adapter::installed(None, None)?, false, &[])?;
     let mut pipeline = Pipeline {
-        name: kernel.name(),
-        entry_point: interface.entry_point.clone(),
         subgroup_size: Some(SubgroupSize::Exactly(subgroup)),
-        ..Default::default()
+        ..Pipeline::compute(&kernel.name(), &interface.entry_point)
     };
     interface.resources.iter().for_each(|resource| pipeline.bind(empty_binding(resource)));
     let push_bytes = interface.push_constants.as_ref().map_or(0, |block| block.size);
     let pushed = vec![0; push_bytes.next_multiple_of(4) as usize];
     let scope = device.scope();
     let create = |spirv: &[u8], flags| {
-        vulkan::unbound_pipeline(&scope, &describe(spirv, &pipeline, &pushed), flags)
+        vulkan::unbound_pipeline(&scope, &describe(spirv, &pipeline, &pushed), flags, &[])
     };
     let time = Time::median(runs, |run| {
         let spirv = kernel.variant(run);

@@ -2,7 +2,7 @@
 
 use crate::script::{
     Binding, Command, DataType, Descriptor, Dispatch, Language, Number, Pipeline, Resource, Scalar,
-    Script, Shader,
+    Script, Shader, Step,
 };
 use crate::shaders::{ShaderOptions, encode_hex};
 use anyhow::{Result, bail};
@@ -67,9 +67,9 @@ impl BareShader {
         let mut script = Script::default();
         script.requirements.features.push("robustBufferAccess2".into());
         let (name, text) = (reflection.entry_point, encode_hex(&spirv));
-        let mut pipeline =
-            Pipeline { name: name.clone(), entry_point: name.clone(), ..Default::default() };
-        script.shaders.push(Shader { name, language: Language::Hex, environment: None, text });
+        let mut pipeline = Pipeline::compute(&name, &name);
+        let (stage, language) = (vk::ShaderStageFlags::COMPUTE, Language::Hex);
+        script.shaders.push(Shader { name, stage, language, environment: None, text });
         let mut random = fastrand::Rng::with_seed(self.inputs.seed);
         for variable in &reflection.resources {
             pipeline.bind(self.inputs.binding(variable, &mut random, &mut script.resources)?);
@@ -82,7 +82,7 @@ impl BareShader {
         }
         script.pipelines.push(pipeline);
         let groups = std::array::from_fn(|axis| self.inputs.groups.get(axis).copied().unwrap_or(1));
-        script.commands.push(Command::Run(Dispatch { pipeline: 0, groups }));
+        script.commands.push(Command::Run(Step::Dispatch(Dispatch { pipeline: 0, groups })));
         Ok(script)
     }
 }

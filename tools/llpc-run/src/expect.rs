@@ -1,6 +1,8 @@
 //! Checks a script's expectations. A failure names the buffer, the index and both values.
 
-use crate::script::{Check, DataType, Expectation, Number, Relation, Resource, Scalar, Tolerance};
+use crate::script::{
+    Check, DataType, Expectation, Number, Relation, Resource, Scalar, Texels, Tolerance,
+};
 use anyhow::{Context, Result, bail, ensure};
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -8,19 +10,29 @@ use std::ops::Range;
 /// Amber's tolerance where a script states none. Integers must be equal.
 const FLOAT_TOLERANCE: Tolerance = Tolerance::Percent(1e-6);
 
+/// Amber's tolerance for a colour from 0 to 1: just over half a step of eight bits.
+const COLOUR_TOLERANCE: f64 = 0.002;
+
 /// Checks one expectation against the script's resources.
 pub fn check(expectation: &Expectation, resources: &[Resource]) -> Result<()> {
-    let resource = &resources[expectation.resource];
-    match &expectation.check {
+    let Expectation { line, resource, check } = expectation;
+    verify(check, &resources[*resource], resources).with_context(|| format!("line {line}"))
+}
+
+fn verify(check: &Check, resource: &Resource, resources: &[Resource]) -> Result<()> {
+    match check {
         Check::Values { offset, data_type, relation, values } => {
             let offsets = (0..).map(|index| offset + data_type.offset(index));
             compare(resource, *data_type, relation, offsets.zip(values.iter().copied()))
         }
         Check::SameAs(other) => same_bytes(resource, &resources[*other]),
         Check::CloseTo(other, limit) => close(resource, &resources[*other], *limit),
-        Check::Colour { x, y, colour, tolerances } => rectangle(resource, x, y, colour, tolerances),
+        Check::HistogramCloseTo(other, limit) => histograms(resource, &resources[*other], *limit),
+        Check::Colour { x, y, colour, unit, tolerances } => {
+            rectangle(resource, [x, y], colour, *unit, tolerances)
+        }
+        Check::All(checks) => checks.iter().try_for_each(|one| verify(one, resource, resources)),
     }
-    .with_context(|| format!("line {}", expectation.line))
 }
 
 /// Checks that the values of `resource` relate to those `expected` at each offset.
@@ -107,35 +119,63 @@ fn close(resource: &Resource, other: &Resource, limit: f64) -> Result<()> {
     Ok(())
 }
 
+/// The earth mover's distance, as a fraction of the farthest that all texels could move.
+fn histograms(resource: &Resource, other: &Resource, limit: f64) -> Result<()> {
+    let (name, channels) = (&resource.name, resource.data_type.size());
+    let is_bytes = |it: &Resource| it.data_type.scalar == Scalar::Unsigned(1);
+    ensure!(is_bytes(resource) && is_bytes(other), "histograms need channels of eight bits");
+    for channel in 0..channels {
+        let mut excess = [0_i64; 256];
+        for (left, right) in resource.bytes.iter().zip(&other.bytes).skip(channel).step_by(channels)
+        {
+            excess[usize::from(*left)] += 1;
+            excess[usize::from(*right)] -= 1;
+        }
+        let carried = excess.iter().scan(0, |carried, more| {
+            *carried += more;
+            Some(carried.abs())
+        });
+        let distance = carried.sum::<i64>() as f64 / (256 * resource.bytes.len() / channels) as f64;
+        ensure!(
+            distance <= limit,
+            "`{name}` against `{}`: expected histograms at most {limit} apart, actual {distance:.6}",
+            other.name
+        );
+    }
+    Ok(())
+}
+
 fn rectangle(
     resource: &Resource,
-    columns: &Range<u32>,
-    rows: &Range<u32>,
+    [columns, rows]: [&Range<u32>; 2],
     colour: &[Number],
+    unit: f64,
     tolerances: &[Tolerance],
 ) -> Result<()> {
     let Resource { name, data_type, bytes, image } = resource;
-    let extent = image.with_context(|| format!("`{name}` is not an image"))?.extent;
+    let shape = image.filter(|shape| shape.samples == 1);
+    let extent = shape.with_context(|| format!("`{name}` is not an image of one sample"))?.extent;
     ensure!(columns.end <= extent.width && rows.end <= extent.height, "`{name}` is too small");
-    let format = format!("{:?}", data_type.format);
-    let scale = match data_type.scalar {
-        Scalar::Float(_) => 255.0,
-        Scalar::Unsigned(2) if format.ends_with("UNORM") => 255.0 / 65535.0,
-        _ => 1.0,
-    };
+    let texels =
+        Texels::of(data_type.format).with_context(|| format!("`{name}` has no colours"))?;
+    let scale = texels.scale(unit);
+    let usual = Tolerance::Absolute(COLOUR_TOLERANCE * scale);
+    let mut last_good: &[u8] = &[];
     for (y, x) in rows.clone().flat_map(|y| columns.clone().map(move |x| (y, x))) {
-        let texel = (y as usize * extent.width as usize + x as usize) * data_type.size();
-        let channels = data_type.read(&bytes[texel..][..data_type.size()]);
-        for (letter, (_, actual)) in format.chars().filter(char::is_ascii_alphabetic).zip(channels)
-        {
-            let channel = "RGBA".find(letter).unwrap_or_default();
+        let texel = &bytes[(y as usize * extent.width as usize + x as usize) * texels.size..]
+            [..texels.size];
+        if std::mem::replace(&mut last_good, texel) == texel {
+            continue;
+        }
+        for (channel, actual) in texels.decode(texel) {
             let Some(&expected) = colour.get(channel) else { continue };
-            let actual = actual.as_f64() * scale;
-            let tolerance = tolerances.get(channel).or(tolerances.last());
+            // Rounding in the scaling must not tip a value that lies just at its tolerance.
+            let actual =
+                Number::Float(if scale == 1.0 { actual } else { ((actual * scale) as f32).into() });
+            let tolerance = tolerances.get(channel).or(tolerances.last()).unwrap_or(&usual);
+            let letter = ['R', 'G', 'B', 'A'][channel];
             ensure!(
-                tolerance
-                    .unwrap_or(&Tolerance::Absolute(0.5))
-                    .admits(Number::Float(actual), expected),
+                tolerance.admits(actual, expected),
                 "{name}[{x}, {y}].{letter}: expected {expected}, actual {actual}"
             );
         }

@@ -1,7 +1,7 @@
 //! The regression runner.
 //!
 //! A [`script`] is parsed into one model, whichever language it is written in, and then
-//! [`play`]ed. Its dispatches go to an [`executor`], which only moves resources in, runs kernels
+//! [`play`]ed. Its dispatches and draws go to an [`executor`], which only moves resources in, runs kernels
 //! and moves resources out. The commands do all that in [`worker`] processes.
 
 mod bare;
@@ -12,6 +12,7 @@ mod expect;
 mod files;
 pub mod fuzz;
 pub mod pack;
+mod picture;
 pub mod play;
 mod pool;
 pub mod script;

@@ -1,13 +1,15 @@
-//! Plays a script: gathers its dispatches into jobs for an executor, and does the rest on the host.
+//! Plays a script: gathers its dispatches and draws into jobs for an executor, and does the rest on the host.
 
-use crate::executor::{Executor, Job, Kernel};
-use crate::expect;
-use crate::script::{Command, Dispatch, Pipeline, Resource, Script, SubgroupSize};
+use crate::executor::{Executor, Job, Kernel, Unsupported};
+use crate::script::{Command, Pipeline, Resource, Script, Step, SubgroupSize};
 use crate::shaders::ShaderOptions;
+use crate::{expect, picture};
 use anyhow::{Context, Result};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
-/// A long `REPEAT` goes to the executor in parts of this many dispatches.
-const MAX_JOB_DISPATCHES: usize = 1 << 14;
+/// A long `REPEAT` goes to the executor in parts of this many steps.
+const MAX_JOB_STEPS: usize = 1 << 14;
 
 /// How to play a script.
 #[derive(Debug, Clone, Default)]
@@ -18,6 +20,8 @@ pub struct PlayOptions {
     pub subgroup_size: Option<u32>,
     /// Runs it only for its results, whatever it expects.
     pub ignore_expectations: bool,
+    /// Saves each target as `PATH.NAME.png`, at the end or at the first fault.
+    pub pictures: Option<PathBuf>,
 }
 
 /// Plays `script` up to its first fault, and gives its resources as they are at the end.
@@ -36,11 +40,21 @@ pub fn play(
         })
         .collect::<Result<_>>()?;
     let resources = std::mem::take(&mut script.resources);
-    let mut player =
-        Player { script: &script, modules, resources, executor, options, waiting: Vec::new() };
-    player.perform(&script.commands)?;
-    player.flush()?;
-    Ok(player.resources)
+    let mut player = Player {
+        script: &script,
+        modules,
+        resources,
+        executor,
+        options,
+        waiting: Vec::new(),
+        reached: BTreeSet::new(),
+    };
+    let outcome = player.perform(&script.commands).and_then(|()| player.flush());
+    let is_skipped = outcome.as_ref().is_err_and(|error| error.is::<Unsupported>());
+    if let Some(stem) = options.pictures.as_ref().filter(|_| !is_skipped) {
+        picture::save_targets(&script, &player.resources, stem)?;
+    }
+    outcome.map(|()| player.resources)
 }
 
 struct Player<'a> {
@@ -49,7 +63,9 @@ struct Player<'a> {
     resources: Vec<Resource>,
     executor: &'a mut dyn Executor,
     options: &'a PlayOptions,
-    waiting: Vec<Dispatch>,
+    waiting: Vec<Step>,
+    /// The resources that the waiting steps read or write.
+    reached: BTreeSet<usize>,
 }
 
 impl Player<'_> {
@@ -59,7 +75,14 @@ impl Player<'_> {
                 self.flush()?;
             }
             match command {
-                Command::Run(dispatch) => self.waiting.push(*dispatch),
+                Command::Run(step) => {
+                    let bound = self.script.pipelines[step.pipeline()].resources();
+                    self.reached.extend(bound.chain(step.indices()));
+                    self.waiting.push(step.clone());
+                }
+                Command::Clear { targets, values } => {
+                    targets.iter().for_each(|&(at, level)| self.resources[at].clear(level, values))
+                }
                 Command::Repeat { times, body } => {
                     (0..*times).try_for_each(|_| self.perform(body))?
                 }
@@ -80,32 +103,46 @@ impl Player<'_> {
     fn must_wait_for_results(&self, command: &Command) -> bool {
         match command {
             // The host supplies push constants, so it needs them first if a shader may write them.
-            Command::Run(dispatch) => {
-                let constants = self.script.pipelines[dispatch.pipeline].push_constants;
-                self.waiting.len() >= MAX_JOB_DISPATCHES
-                    || constants.is_some_and(|resource| self.is_bound(resource))
+            Command::Run(step) => {
+                let pipeline = &self.script.pipelines[step.pipeline()];
+                self.waiting.len() >= MAX_JOB_STEPS
+                    || pipeline.push_constants.is_some_and(|it| self.reached.contains(&it))
+                    || self.changes_role(pipeline)
+            }
+            // A multisampled image keeps its contents only within a job, so jobs are kept long.
+            Command::Clear { targets, .. } => {
+                targets.iter().any(|(it, _)| self.reached.contains(it))
             }
             Command::Repeat { .. } => false,
             _ => true,
         }
     }
 
-    fn is_bound(&self, resource: usize) -> bool {
-        self.script.pipelines.iter().flat_map(Pipeline::resources).any(|bound| bound == resource)
+    /// Whether `next` takes as a buffer what a waiting step takes as an image, or the reverse. A
+    /// device may hold the two apart.
+    fn changes_role(&self, next: &Pipeline) -> bool {
+        let is_shared =
+            |it: &usize| self.reached.contains(it) && self.resources[*it].image.is_some();
+        next.resources().filter(is_shared).any(|image| {
+            let waiting = self.waiting.iter().rev().map(|it| &self.script.pipelines[it.pipeline()]);
+            let last = waiting.into_iter().find(|it| it.resources().any(|bound| bound == image));
+            last.is_none_or(|last| last.takes_as_image(image) != next.takes_as_image(image))
+        })
     }
 
-    /// Runs the waiting dispatches.
+    /// Runs the waiting steps.
     fn flush(&mut self) -> Result<()> {
-        let mut dispatches = std::mem::take(&mut self.waiting);
-        if dispatches.is_empty() {
+        let steps = std::mem::take(&mut self.waiting);
+        self.reached.clear();
+        if steps.is_empty() {
             return Ok(());
         }
-        let mut used: Vec<_> = dispatches.iter().map(|dispatch| dispatch.pipeline).collect();
-        used.sort_unstable();
-        used.dedup();
-        for dispatch in &mut dispatches {
-            dispatch.pipeline = used.partition_point(|&index| index < dispatch.pipeline);
-        }
+        let used = Vec::from_iter(BTreeSet::from_iter(steps.iter().map(Step::pipeline)));
+        let renumber = |step: Step| {
+            let kernel = used.partition_point(|&index| index < step.pipeline());
+            step.with_pipeline(kernel)
+        };
+        let steps = steps.into_iter().map(renumber).collect();
         let requirements = &self.script.requirements;
         let kernel = |&index: &usize| {
             let pipeline = &self.script.pipelines[index];
@@ -113,11 +150,11 @@ impl Player<'_> {
                 pipeline.push_constants.map(|index| self.resources[index].bytes.clone());
             let mut push_constants = constants.unwrap_or_default();
             push_constants.resize(push_constants.len().next_multiple_of(4), 0);
-            let spirv = &self.modules[pipeline.shader];
-            Kernel { spirv, pipeline, push_constants, robust: requirements.robust() }
+            let modules = pipeline.stages.iter().map(|it| &self.modules[it.shader][..]).collect();
+            Kernel { modules, pipeline, push_constants, robust: requirements.robust() }
         };
         let kernels = used.iter().map(kernel).collect();
         let resources = &mut self.resources;
-        self.executor.run(&mut Job { requirements, resources, kernels, dispatches })
+        self.executor.run(&mut Job { requirements, resources, kernels, steps })
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::script::{Language, Shader};
 use anyhow::{Context, Result};
+use ash::vk;
 use serde::{Deserialize, Serialize};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
@@ -34,12 +35,18 @@ impl ShaderOptions {
         };
         let environment = shader.environment.as_deref().or(self.spirv_env.as_deref());
         let environment = Some(environment.unwrap_or(DEFAULT_ENVIRONMENT).parse()?);
-        let options = llpc_source::Options { environment, is_batch: true, ..Default::default() };
+        let stage = match shader.stage {
+            vk::ShaderStageFlags::VERTEX => llpc_source::Stage::Vertex,
+            vk::ShaderStageFlags::FRAGMENT => llpc_source::Stage::Fragment,
+            _ => llpc_source::Stage::Compute,
+        };
+        let options =
+            llpc_source::Options { stage, environment, is_batch: true, ..Default::default() };
         let compile = || Ok(llpc_source::compile(language, &shader.text, &options)?.spirv);
         let Some(folder) = self.cache() else { return compile() };
 
         let mut key = DefaultHasher::new();
-        (language as u8, environment, &shader.text).hash(&mut key);
+        (language as u8, stage as u8, environment, &shader.text).hash(&mut key);
         let path = folder.join(format!("{:016x}.spv", key.finish()));
         std::fs::read(&path).or_else(|_| {
             let spirv = compile()?;

@@ -76,6 +76,8 @@ pub struct Task {
     pub shaders: ShaderOptions,
     /// Asks for [`Outcome::buffers`] instead of a check of the script's expectations.
     pub keep_buffers: bool,
+    /// See [`PlayOptions::pictures`].
+    pub pictures: Option<PathBuf>,
 }
 
 /// How a task ended.
@@ -258,6 +260,7 @@ fn attempt(task: Task, executor: &mut dyn Executor, settings: &Settings) -> Resu
         shaders: task.shaders,
         subgroup_size: settings.subgroup_size,
         ignore_expectations: task.keep_buffers,
+        pictures: task.pictures,
     };
     let resources = play(script, executor, &options)?.into_iter();
     // Vulkan cannot read a multisampled image back.

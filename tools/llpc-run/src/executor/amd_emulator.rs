@@ -29,12 +29,13 @@ pub fn gpu_name(text: &str) -> Result<String> {
 
 impl Executor for AmdEmulator {
     fn run(&mut self, job: &mut Job<'_>) -> Result<()> {
+        let dispatches = job.dispatches()?;
         let mut device = Device::new(self.gpu.generation(), job.resources);
         let mut pipelines = (job.kernels.iter())
             .map(|kernel| self.prepare(kernel, &mut device))
             .collect::<Result<Vec<_>>>()?;
         let Device { mut memory, addresses, .. } = device;
-        for dispatch in &job.dispatches {
+        for dispatch in dispatches {
             let (shader, root) = &mut pipelines[dispatch.pipeline];
             shader.dispatch(&mut memory, root, dispatch.groups)?;
         }
@@ -169,10 +170,11 @@ fn node_kind(kind: vk::DescriptorType) -> Result<NodeKind, Unsupported> {
 }
 
 fn image(resource: &Resource, address: u64) -> Result<Image> {
-    let ImageShape { dimensions, extent, samples } =
+    let ImageShape { dimensions, extent, samples, levels } =
         resource.image.with_context(|| format!("`{}` is not an image", resource.name))?;
     let kind = match dimensions {
         _ if samples > MAX_SAMPLES => return Err(Unsupported(format!("{samples} samples")).into()),
+        _ if levels > 1 => return Err(Unsupported("mip levels".into()).into()),
         _ if samples > 1 => ImageKind::D2Multisample,
         vk::ImageType::TYPE_1D => ImageKind::D1,
         vk::ImageType::TYPE_2D => ImageKind::D2,

@@ -1,19 +1,21 @@
-//! Where dispatches run. An [`Executor`] takes resources in, runs kernels and gives resources back.
+//! Where dispatches and draws run. An [`Executor`] takes resources in, runs kernels and gives resources back.
 
 mod amd_emulator;
+mod describe;
 pub mod nvidia;
 mod spirv;
 pub mod vulkan;
 
-use crate::script::{Dispatch, Pipeline, Requirements, Resource, SubgroupSize};
+use crate::script::{Dispatch, Pipeline, Requirements, Resource, Stage, Step, SubgroupSize};
 use anyhow::Result;
 use llpc_icd::DeviceKind;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 /// Runs jobs in one place. It lives for many scripts.
 pub trait Executor: Send {
-    /// Runs every dispatch in order, each seeing the writes of those before it, and leaves the
+    /// Runs every step in order, each seeing the writes of those before it, and leaves the
     /// results in [`Job::resources`]. An [`Unsupported`] error skips the script.
     fn run(&mut self, job: &mut Job<'_>) -> Result<()>;
 }
@@ -23,25 +25,48 @@ pub trait Executor: Send {
 #[error("needs {0}")]
 pub struct Unsupported(pub String);
 
-/// Dispatches between which the host does nothing.
+impl Unsupported {
+    fn drawing() -> Self {
+        Self("a device that draws: use --on vendor, spirv or amd-emulator".into())
+    }
+}
+
+/// Dispatches and draws between which the host does nothing.
 #[derive(Debug)]
 pub struct Job<'a> {
     /// What the device must offer.
     pub requirements: &'a Requirements,
-    /// The buffers and images that descriptors refer to.
+    /// The buffers and images that the steps refer to.
     pub resources: &'a mut [Resource],
-    /// The kernels that the dispatches use.
+    /// The kernels that the steps use.
     pub kernels: Vec<Kernel<'a>>,
-    /// What to run. [`Dispatch::pipeline`] is an index into `kernels`.
-    pub dispatches: Vec<Dispatch>,
+    /// What to run. [`Step::pipeline`] is an index into `kernels`.
+    pub steps: Vec<Step>,
 }
 
-/// A pipeline whose shader is SPIR-V.
+impl Job<'_> {
+    /// The steps, for a device that cannot draw.
+    pub fn dispatches(&self) -> Result<Vec<Dispatch>, Unsupported> {
+        let dispatch = |step: &Step| match step {
+            Step::Dispatch(dispatch) => Ok(*dispatch),
+            Step::Draw(_) => Err(Unsupported::drawing()),
+        };
+        self.steps.iter().map(dispatch).collect()
+    }
+
+    /// The resources that the device reads or writes.
+    pub fn reached(&self) -> BTreeSet<usize> {
+        let bound = self.kernels.iter().flat_map(|kernel| kernel.pipeline.resources());
+        bound.chain(self.steps.iter().filter_map(Step::indices)).collect()
+    }
+}
+
+/// A pipeline whose shaders are SPIR-V.
 #[derive(Debug)]
 pub struct Kernel<'a> {
-    /// The module.
-    pub spirv: &'a [u8],
-    /// The entry point, specialization and bindings.
+    /// The module of each of [`Pipeline::stages`].
+    pub modules: Vec<&'a [u8]>,
+    /// The entry points, specialization, bindings and state.
     pub pipeline: &'a Pipeline,
     /// The script's push constants, padded to whole words. See [`Self::pushed_bytes`].
     pub push_constants: Vec<u8>,
@@ -50,6 +75,11 @@ pub struct Kernel<'a> {
 }
 
 impl<'a> Kernel<'a> {
+    /// Each stage with its module.
+    pub fn stages(&self) -> impl Iterator<Item = (&'a Stage, &'a [u8])> {
+        self.pipeline.stages.iter().zip(self.modules.iter().copied())
+    }
+
     /// All that is pushed: the address of each of [`Pipeline::addresses`], then the constants.
     pub fn pushed_bytes(&self, address_of: impl FnMut(usize) -> u64) -> Vec<u8> {
         let addresses = self.pipeline.addresses.iter().copied().map(address_of);
@@ -67,21 +97,6 @@ impl<'a> Kernel<'a> {
                 return Err(Unsupported(format!("subgroups of {size}")).into());
             }
         })
-    }
-
-    /// What to give [`llpc::compile`], for a target that has the subgroup sizes `offered`.
-    pub fn describe(
-        &self,
-        target: llpc::Target,
-        offered: RangeInclusive<u32>,
-    ) -> Result<llpc::ComputePipeline<'a>> {
-        let mut description = llpc::ComputePipeline::new(self.spirv, target);
-        description.entry_point = Some(&self.pipeline.entry_point);
-        description.specialization =
-            self.pipeline.specialization.iter().map(|value| (value.id, value.bits)).collect();
-        description.options.robust_buffer_access = self.robust;
-        description.options.subgroup_size = self.subgroup_size(offered)?;
-        Ok(description)
     }
 }
 

@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "this module launches kernels through Vulkan")]
 
 use super::vulkan::{Adapter, Buffer, Device, Scope};
-use super::{Executor, Job, Kernel, Settings};
+use super::{Executor, Job, Kernel, Settings, Unsupported};
 use crate::script::{Descriptor, ImageShape, Resource};
 use anyhow::{Context, Result};
 use ash::vk;
@@ -12,7 +12,7 @@ use llpc::abi::{
 };
 use llpc::device::{Argument, NvidiaDevice, NvidiaPipeline};
 use llpc::nvptx::WARP_SIZE;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 /// An NVIDIA GPU that takes PTX.
 pub struct Nvidia {
@@ -81,9 +81,8 @@ impl Launch {
 
 impl Executor for Nvidia {
     fn run(&mut self, job: &mut Job<'_>) -> Result<()> {
+        let (dispatches, reached) = (job.dispatches()?, job.reached());
         let scope = self.device.scope();
-        let reached: BTreeSet<_> =
-            job.kernels.iter().flat_map(|k| k.pipeline.resources()).collect();
         let upload = |index: usize| Ok((index, scope.buffer(&job.resources[index].bytes)?));
         let buffers: BTreeMap<_, Buffer<'_>> =
             reached.into_iter().map(upload).collect::<Result<_>>()?;
@@ -91,7 +90,7 @@ impl Executor for Nvidia {
             .map(|kernel| self.prepare(&scope, kernel, job.resources, |i| buffers[&i].address))
             .collect::<Result<Vec<_>>>()?;
         scope.submit(|commands| {
-            job.dispatches.iter().try_for_each(|dispatch| {
+            dispatches.iter().try_for_each(|dispatch| {
                 scope.barrier(commands);
                 launches[dispatch.pipeline].dispatch(commands, dispatch.groups)
             })
@@ -133,6 +132,8 @@ impl Memory<'_> {
     }
 
     fn image(&self, view: &Descriptor) -> Result<ImageDescriptor> {
+        let shape = view.resource.and_then(|index| self.resources[index].image);
+        anyhow::ensure!(shape.is_none_or(|it| it.levels == 1), Unsupported("mip levels".into()));
         let describe = |index: usize| {
             let Resource { image, data_type, .. } = &self.resources[index];
             let BufferDescriptor { address, range, .. } = self.buffer(view);

@@ -90,6 +90,11 @@ impl Scalar {
         size
     }
 
+    /// The type in which Amber keeps an expected value: a float has at least 32 bits.
+    pub(super) fn as_expected(self) -> Self {
+        if self == Self::Float(2) { Self::Float(4) } else { self }
+    }
+
     /// The bits of `number`, or `None` if this type cannot hold it. An integer may be written
     /// with either sign, as `-1` or `0xffffffff`.
     pub fn encode(self, number: Number) -> Option<u64> {
@@ -153,9 +158,9 @@ pub struct DataType {
     pub format: vk::Format,
 }
 
-/// Every format of Vulkan 1.0 that is neither compressed nor for depth, by its name.
+/// Every format of Vulkan 1.0 that is not compressed, by its name.
 static FORMATS: LazyLock<HashMap<String, vk::Format>> = LazyLock::new(|| {
-    let formats = (1..vk::Format::D16_UNORM.as_raw()).map(vk::Format::from_raw);
+    let formats = (1..=vk::Format::D32_SFLOAT_S8_UINT.as_raw()).map(vk::Format::from_raw);
     formats.map(|format| (format!("{format:?}"), format)).collect()
 });
 
@@ -163,17 +168,42 @@ impl DataType {
     /// A matrix, vector or scalar in the std430 layout.
     pub fn new(scalar: Scalar, columns: usize, rows: usize) -> Self {
         let stride = scalar.size() * rows.next_power_of_two();
+        let plain = Self { scalar, rows, columns, stride, format: vk::Format::UNDEFINED };
+        if rows == 3 { plain } else { Self { format: plain.vertex_format(), ..plain } }
+    }
+
+    /// The texels of a colour target for which a script names no format.
+    pub(super) fn default_target() -> Self {
+        Self { format: vk::Format::B8G8R8A8_UNORM, ..Self::new(Scalar::Unsigned(1), 1, 4) }
+    }
+
+    /// The format as a vertex input, which may have padding after it, or `UNDEFINED`.
+    pub(super) fn vertex_format(self) -> vk::Format {
+        if self.format != vk::Format::UNDEFINED || self.columns > 1 {
+            return self.format;
+        }
+        let bits = 8 * self.scalar.size();
         let channels: String =
-            "RGBA".chars().take(rows).map(|name| format!("{name}{}", 8 * scalar.size())).collect();
-        let class = match scalar {
+            "RGBA".chars().take(self.rows).map(|name| format!("{name}{bits}")).collect();
+        let class = match self.scalar {
             Scalar::Signed(_) => "SINT",
             Scalar::Unsigned(_) => "UINT",
             Scalar::Float(_) => "SFLOAT",
         };
-        let format = (FORMATS.get(&format!("{channels}_{class}")).copied())
-            .filter(|_| columns == 1 && rows != 3)
-            .unwrap_or_default();
-        Self { scalar, rows, columns, stride, format }
+        FORMATS.get(&format!("{channels}_{class}")).copied().unwrap_or_default()
+    }
+
+    /// What an image of such texels holds.
+    pub fn aspects(self) -> vk::ImageAspectFlags {
+        use vk::{Format, ImageAspectFlags as Aspect};
+        match self.format {
+            Format::D16_UNORM | Format::X8_D24_UNORM_PACK32 | Format::D32_SFLOAT => Aspect::DEPTH,
+            Format::S8_UINT => Aspect::STENCIL,
+            Format::D16_UNORM_S8_UINT | Format::D24_UNORM_S8_UINT | Format::D32_SFLOAT_S8_UINT => {
+                Aspect::DEPTH | Aspect::STENCIL
+            }
+            _ => Aspect::COLOR,
+        }
     }
 
     /// The type with a shape such as `vec3`, `mat2` or `mat4x2`.
@@ -187,7 +217,8 @@ impl DataType {
         Some(Self::new(scalar, length(columns)?, length(rows)?))
     }
 
-    /// The texels of a format such as `R8G8B8A8_UNORM`. A packed texel is one integer.
+    /// The texels of a format such as `R8G8B8A8_UNORM`. A packed texel is one integer, and a
+    /// texel of depth and stencil is its depth.
     pub fn of_format(name: &str) -> Option<Self> {
         let format = *FORMATS.get(name)?;
         let (channels, class) = name.split_once('_')?;
@@ -196,12 +227,12 @@ impl DataType {
             Some((_, bits)) => (Scalar::Unsigned(bits.parse::<usize>().ok()? / 8), 1),
             None => {
                 let bits: usize = widths.next()?;
-                let scalar = match class {
+                let scalar = match class.trim_end_matches("_S8_UINT") {
                     "SFLOAT" => Scalar::Float,
                     "SINT" | "SNORM" | "SSCALED" => Scalar::Signed,
                     _ => Scalar::Unsigned,
                 };
-                (scalar(bits / 8), 1 + widths.count())
+                (scalar((bits / 8).next_power_of_two()), 1 + widths.count())
             }
         };
         Some(Self { scalar, rows, columns: 1, stride: scalar.size() * rows, format })

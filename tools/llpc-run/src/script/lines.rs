@@ -129,6 +129,57 @@ impl<'t> Lines<'t> {
         self.count()
     }
 
+    /// Takes `keyword` and the count after it, if it comes next.
+    pub fn optional_count(&mut self, keyword: &str) -> Result<Option<u32>> {
+        self.accept(keyword).then(|| self.count()).transpose()
+    }
+
+    /// The `count` numbers from `first` on.
+    pub fn range(&self, first: u32, count: u32) -> Result<std::ops::Range<u32>> {
+        let end = first.checked_add(count);
+        end.map_or_else(|| self.error("the range ends past 32 bits"), |end| Ok(first..end))
+    }
+
+    pub fn float(&mut self) -> Result<f32> {
+        let finite = |word| Some(Number::parse(word)?.as_f64() as f32).filter(|it| it.is_finite());
+        self.parsed("a number", finite)
+    }
+
+    pub fn floats<const N: usize>(&mut self) -> Result<[f32; N]> {
+        let mut floats = [0.0; N];
+        for float in &mut floats {
+            *float = self.float()?;
+        }
+        Ok(floats)
+    }
+
+    /// Takes `keyword` and the number after it.
+    pub fn float_after(&mut self, keyword: &str) -> Result<f32> {
+        self.keyword(keyword)?;
+        self.float()
+    }
+
+    /// Takes the rest of the line as `choices` joined by `|`.
+    pub fn flags(&mut self, choices: &[(&str, u32)]) -> Result<u32> {
+        self.drop_punctuation();
+        let mut flags = self.choice(choices)?;
+        while self.peek().is_some() {
+            flags |= self.choice(choices)?;
+        }
+        Ok(flags)
+    }
+
+    /// Takes brackets, commas and bars in the rest of the line as spaces.
+    pub fn drop_punctuation(&mut self) {
+        let words = self.words.iter().flat_map(|word| word.split(['(', ')', ',', '|']));
+        self.words = words.filter(|word| !word.is_empty()).collect();
+    }
+
+    /// Puts a word back, so that it is the next.
+    pub fn put_back(&mut self, word: &'t str) {
+        self.words.push_front(word);
+    }
+
     /// Takes the three workgroup counts of a dispatch.
     pub fn groups(&mut self) -> Result<[u32; 3]> {
         Ok([self.count()?, self.count()?, self.count()?])

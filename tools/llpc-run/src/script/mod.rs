@@ -5,10 +5,17 @@
 
 mod amber;
 mod data;
+mod graphics;
+mod image;
 mod lines;
+mod state;
+mod texel;
 mod vkscript;
 
 pub use data::{DataType, Number, Scalar};
+pub use graphics::{Attribute, ClearValues, ColourTarget, Draw, Graphics};
+pub use image::{ImageShape, Plane};
+pub use texel::{Channel, Encoding, Texels, to_srgb};
 
 use ash::vk;
 use lines::Lines;
@@ -98,17 +105,30 @@ pub enum Language {
     Hex,
 }
 
-/// The source of a compute shader.
+/// The source of a shader.
 #[derive(Debug, Clone)]
 pub struct Shader {
     /// Its name in the script.
     pub name: String,
+    /// Compute, vertex or fragment. A module with entry points of several stages has `ALL`.
+    pub stage: vk::ShaderStageFlags,
     /// The language of `text`.
     pub language: Language,
     /// The SPIR-V or Vulkan version that the script asks for, such as `spv1.3`.
     pub environment: Option<String>,
     /// The source.
     pub text: String,
+}
+
+impl Shader {
+    /// The vertex shader whose position is its first input.
+    fn passthrough(name: String) -> Self {
+        let text = "#version 450
+            layout(location = 0) in vec4 position;
+            void main() { gl_Position = position; }";
+        let stage = vk::ShaderStageFlags::VERTEX;
+        Self { name, stage, language: Language::Glsl, environment: None, text: text.into() }
+    }
 }
 
 /// A buffer or an image.
@@ -118,34 +138,41 @@ pub struct Resource {
     pub name: String,
     /// The type of an element or texel. [`DataType::format`] is its Vulkan format.
     pub data_type: DataType,
-    /// The contents. An image's are tightly packed: samples, then x, then y, then z.
+    /// The contents. [`ImageShape`] has the order of an image's.
     pub bytes: Vec<u8>,
     /// The shape, if it is an image.
     pub image: Option<ImageShape>,
 }
 
-/// The shape of an image, which has one mip level and one layer.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct ImageShape {
-    /// 1D, 2D or 3D.
-    pub dimensions: vk::ImageType,
-    /// Width, height and depth, each at least 1.
-    pub extent: vk::Extent3D,
-    /// Samples in each texel.
-    pub samples: u32,
-}
-
-/// A shader with all that is bound to it.
-#[derive(Debug, Clone, Default)]
-pub struct Pipeline {
-    /// Its name in the script.
-    pub name: String,
+/// A shader as a pipeline uses it.
+#[derive(Debug, Clone)]
+pub struct Stage {
+    /// Compute, vertex or fragment.
+    pub kind: vk::ShaderStageFlags,
     /// An index into [`Script::shaders`].
     pub shader: usize,
     /// The entry point's name.
     pub entry_point: String,
     /// Values for specialization constants.
     pub specialization: Vec<Constant>,
+}
+
+impl Stage {
+    /// A stage with nothing specialized.
+    pub fn new(kind: vk::ShaderStageFlags, shader: usize, entry_point: &str) -> Self {
+        Self { kind, shader, entry_point: entry_point.into(), specialization: Vec::new() }
+    }
+}
+
+/// Shaders with all that is bound to them.
+#[derive(Debug, Clone, Default)]
+pub struct Pipeline {
+    /// Its name in the script.
+    pub name: String,
+    /// A compute shader, or a vertex shader and then perhaps a fragment shader.
+    pub stages: Vec<Stage>,
+    /// The rest of a pipeline that draws.
+    pub graphics: Option<Graphics>,
     /// The subgroup size that the shader must see.
     pub subgroup_size: Option<SubgroupSize>,
     /// Whether every subgroup must be full.
@@ -159,23 +186,46 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
+    /// A compute pipeline of the first shader, with nothing bound.
+    pub fn compute(name: &str, entry_point: &str) -> Self {
+        let stages = vec![Stage::new(vk::ShaderStageFlags::COMPUTE, 0, entry_point)];
+        Self { name: name.into(), stages, ..Self::default() }
+    }
+
     /// Adds a binding, in place of any other with its numbers.
     pub fn bind(&mut self, new: Binding) {
         self.bindings.retain(|old| (old.set, old.binding) != (new.set, new.binding));
         self.bindings.push(new);
     }
 
-    /// Every resource that the shader can reach, perhaps more than once.
+    /// Every resource that it reads or writes on the device, perhaps more than once.
     pub fn resources(&self) -> impl Iterator<Item = usize> {
         let descriptors = self.bindings.iter().flat_map(|binding| &binding.descriptors);
-        descriptors.filter_map(|view| view.resource).chain(self.addresses.iter().copied())
+        let fixed = self.graphics.iter().flat_map(|graphics| {
+            let targets = graphics.targets().map(|(resource, _)| resource);
+            targets.chain(graphics.attributes.iter().map(|attribute| attribute.resource))
+        });
+        descriptors
+            .filter_map(|view| view.resource)
+            .chain(self.addresses.iter().copied())
+            .chain(fixed)
+    }
+
+    /// Whether it draws into `resource`, or binds it as an image.
+    pub fn takes_as_image(&self, resource: usize) -> bool {
+        let images = self.bindings.iter().filter(|binding| binding.image_usage().is_some());
+        images.flat_map(|binding| &binding.descriptors).any(|view| view.resource == Some(resource))
+            || self.graphics.iter().flat_map(Graphics::targets).any(|(it, _)| it == resource)
     }
 
     /// Roughly the bytes that a copy takes.
     fn footprint(&self) -> usize {
         let descriptors = self.bindings.iter().map(|binding| size_of_val(&binding.descriptors[..]));
-        let lists = size_of_val(&self.specialization[..]) + size_of_val(&self.addresses[..]);
-        descriptors.sum::<usize>() + lists + self.entry_point.len()
+        let stages = (self.stages.iter())
+            .map(|stage| size_of_val(&stage.specialization[..]) + stage.entry_point.len());
+        let attributes = self.graphics.iter().map(|graphics| size_of_val(&graphics.attributes[..]));
+        let rest = size_of::<Self>() + self.name.len() + size_of_val(&self.addresses[..]);
+        descriptors.chain(stages).chain(attributes).sum::<usize>() + rest
     }
 
     /// What is bound at `set` and `binding`.
@@ -220,6 +270,18 @@ pub struct Binding {
 }
 
 impl Binding {
+    /// How it uses its resources, if they are images.
+    pub fn image_usage(&self) -> Option<vk::ImageUsageFlags> {
+        use vk::DescriptorType as Kind;
+        match self.kind {
+            Kind::STORAGE_IMAGE => Some(vk::ImageUsageFlags::STORAGE),
+            Kind::SAMPLED_IMAGE | Kind::COMBINED_IMAGE_SAMPLER => {
+                Some(vk::ImageUsageFlags::SAMPLED)
+            }
+            _ => None,
+        }
+    }
+
     /// Whether its descriptors take a dynamic offset.
     pub fn is_dynamic(&self) -> bool {
         use vk::DescriptorType as Kind;
@@ -236,6 +298,8 @@ pub struct Descriptor {
     pub range: Range<usize>,
     /// The part of `range.start` that Vulkan gets as a dynamic offset.
     pub dynamic_offset: u32,
+    /// The first mip level of an image that the shader sees.
+    pub base_level: u32,
     /// The sampler.
     pub sampler: Option<vk::SamplerCreateInfo<'static>>,
 }
@@ -244,7 +308,14 @@ pub struct Descriptor {
 #[derive(Debug, Clone)]
 pub enum Command {
     /// Runs a pipeline.
-    Run(Dispatch),
+    Run(Step),
+    /// Fills images.
+    Clear {
+        /// The resource and mip level of each.
+        targets: Vec<(usize, u32)>,
+        /// What to fill them with.
+        values: ClearValues,
+    },
     /// Overwrites part of a resource.
     Write {
         /// An index into [`Script::resources`].
@@ -273,6 +344,36 @@ pub enum Command {
 }
 
 /// One run of a pipeline.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Step {
+    /// Of a compute pipeline.
+    Dispatch(Dispatch),
+    /// Of a graphics pipeline.
+    Draw(Draw),
+}
+
+impl Step {
+    /// An index into [`Script::pipelines`], or into the kernels of a job.
+    pub fn pipeline(&self) -> usize {
+        let (Self::Dispatch(Dispatch { pipeline, .. }) | Self::Draw(Draw { pipeline, .. })) = self;
+        *pipeline
+    }
+
+    /// The same run of another pipeline.
+    pub fn with_pipeline(self, pipeline: usize) -> Self {
+        match self {
+            Self::Dispatch(dispatch) => Self::Dispatch(Dispatch { pipeline, ..dispatch }),
+            Self::Draw(draw) => Self::Draw(Draw { pipeline, ..draw }),
+        }
+    }
+
+    /// The resource that holds its indices.
+    pub fn indices(&self) -> Option<usize> {
+        if let Self::Draw(draw) = self { draw.indices } else { None }
+    }
+}
+
+/// One run of a compute pipeline.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Dispatch {
     /// An index into [`Script::pipelines`], or into the kernels of a job.
@@ -312,8 +413,10 @@ pub enum Check {
         x: Range<u32>,
         /// The rectangle's rows.
         y: Range<u32>,
-        /// Red, green, blue and perhaps alpha, from 0 to 255.
+        /// Red, green, blue and perhaps alpha.
         colour: Vec<Number>,
+        /// What stands for 1.0 in the colour and its tolerances, unless the image has integers.
+        unit: f64,
         /// How far each channel may be off.
         tolerances: Vec<Tolerance>,
     },
@@ -321,20 +424,21 @@ pub enum Check {
     SameAs(usize),
     /// Its root mean square difference from another resource is at most a limit.
     CloseTo(usize, f64),
+    /// In each channel, the earth mover's distance from another image's histogram is at most a limit.
+    HistogramCloseTo(usize, f64),
+    /// All of several checks hold.
+    All(Vec<Check>),
 }
 
 impl Check {
-    /// Takes the rest of the line as expected values, which Amber keeps in at least 32 bits.
+    /// Takes the rest of the line as expected values.
     fn parse_values(
         lines: &mut Lines<'_>,
         offset: usize,
         data_type: DataType,
         relation: Relation,
     ) -> lines::Result<Self> {
-        let scalar = match data_type.scalar {
-            Scalar::Float(size) => Scalar::Float(size.max(4)),
-            integer => integer,
-        };
+        let scalar = data_type.scalar.as_expected();
         let values = lines.values(scalar)?.into_iter().map(|bits| scalar.decode(bits)).collect();
         Ok(Self::Values { offset, data_type, relation, values })
     }

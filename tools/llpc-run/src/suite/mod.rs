@@ -13,7 +13,7 @@ use crate::{files, pool};
 use anyhow::{Result, ensure};
 use report::{ExpectedFailures, Report};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Runs scripts.
 #[derive(Debug, clap::Args)]
@@ -49,6 +49,9 @@ pub struct Suite {
     /// Write the results as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Save what each script draws into this folder, as SCRIPT.TARGET.png
+    #[arg(long, value_name = "DIR")]
+    png: Option<PathBuf>,
 }
 
 fn shard_of(text: &str) -> Result<(usize, usize), &'static str> {
@@ -69,8 +72,8 @@ impl Suite {
             let mut worker = Worker::new(self.station.at(self.on));
             move |index: usize| {
                 let Entry { path, shaders } = entries[index].clone();
-                let task =
-                    Task { source: Source::File(path.clone()), shaders, keep_buffers: false };
+                let (source, pictures) = (Source::File(path.clone()), self.pictures_of(&path));
+                let task = Task { source, shaders, keep_buffers: false, pictures };
                 Ok((path, worker.run(&task)?))
             }
         };
@@ -83,6 +86,14 @@ impl Suite {
             files::write_whole(path, serde_json::to_string_pretty(&report)? + "\n")?;
         }
         Ok(report.is_success())
+    }
+
+    /// A script keeps its path within the folder that it was found in.
+    fn pictures_of(&self, script: &Path) -> Option<PathBuf> {
+        let mut folders = self.paths.iter().filter(|folder| *folder != script);
+        let inner = folders.find_map(|folder| script.strip_prefix(folder).ok());
+        let inner = inner.or(script.file_name().map(Path::new))?;
+        Some(self.png.as_ref()?.join(inner.with_extension("")))
     }
 
     fn select(&self) -> Result<Vec<Entry>> {

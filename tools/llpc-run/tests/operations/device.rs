@@ -7,7 +7,7 @@ use llpc::cpu::Isa;
 use llpc_run::executor::{Executor, Job, Kernel, Place, Settings};
 use llpc_run::script::{
     Binding, DataType, Descriptor, Dispatch, ImageShape, Pipeline, Requirements, Resource, Scalar,
-    SubgroupSize,
+    Step, SubgroupSize,
 };
 use std::sync::Mutex;
 
@@ -74,19 +74,19 @@ impl Device {
     /// Runs `groups` workgroups, and gives the contents of every resource afterwards.
     pub fn run(self, spirv: &[u8], groups: u32, bound: &Bindings) -> Result<Vec<Vec<u8>>> {
         let Bindings { mut pipeline, mut resources, requirements } = bound.clone();
-        pipeline.entry_point = "main".into();
+        pipeline.stages = Pipeline::compute("", "main").stages;
         pipeline.subgroup_size = self.subgroup_size.map(SubgroupSize::Exactly);
         let robust = requirements.robust();
         let mut job = Job {
             requirements: &requirements,
             resources: &mut resources,
             kernels: vec![Kernel {
-                spirv,
+                modules: vec![spirv],
                 pipeline: &pipeline,
                 push_constants: Vec::new(),
                 robust,
             }],
-            dispatches: vec![Dispatch { pipeline: 0, groups: [groups, 1, 1] }],
+            steps: vec![Step::Dispatch(Dispatch { pipeline: 0, groups: [groups, 1, 1] })],
         };
         let is_installed = !matches!(self.place, Place::Cpu | Place::AmdEmulator);
         let _turn = is_installed.then(|| GPU.lock());
@@ -160,6 +160,7 @@ impl Bindings {
             dimensions: vk::ImageType::from_raw(extent.len() as i32 - 1),
             extent: vk::Extent3D { width, height, depth },
             samples: 1,
+            levels: 1,
         };
         let kind = match sampler {
             Some(_) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
@@ -179,8 +180,12 @@ impl Bindings {
         let index = self.resources.len();
         let name = format!("binding {index}");
         self.resources.push(Resource { name, data_type, bytes: bytes.into(), image });
-        let descriptor =
-            Descriptor { resource: Some(index), range: 0..bytes.len(), dynamic_offset: 0, sampler };
+        let descriptor = Descriptor {
+            resource: Some(index),
+            range: 0..bytes.len(),
+            sampler,
+            ..Default::default()
+        };
         self.pipeline.bindings.push(Binding {
             set: 0,
             binding: index as u32,

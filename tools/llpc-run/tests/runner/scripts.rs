@@ -79,7 +79,10 @@ fn a_faulty_script_gets_its_line_and_the_cause() {
             "line 2: the script needs more than 256 MiB",
         ),
         ("\nRUN nothing 1 1 1", "line 3: expected the name of a pipeline, not `nothing`"),
-        ("SHADER vertex v PASSTHROUGH", "line 2: only compute is run, not `vertex`"),
+        (
+            "SHADER geometry g GLSL",
+            "line 2: expected one of compute, vertex, fragment, multi, not `geometry`",
+        ),
         ("PIPELINE compute p\nEND", "line 3: the pipeline attaches no shader"),
     ] {
         assert_eq!(amber(lines), Err(message.into()));

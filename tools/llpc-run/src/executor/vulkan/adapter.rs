@@ -14,14 +14,17 @@ use std::sync::Arc;
 const PROMOTED: &[&str] = &[
     "VK_EXT_descriptor_indexing",
     "VK_EXT_scalar_block_layout",
+    "VK_EXT_shader_demote_to_helper_invocation",
     "VK_EXT_subgroup_size_control",
     "VK_KHR_16bit_storage",
     "VK_KHR_8bit_storage",
     "VK_KHR_buffer_device_address",
     "VK_KHR_get_physical_device_properties2",
     "VK_KHR_maintenance4",
+    "VK_KHR_shader_draw_parameters",
     "VK_KHR_shader_float16_int8",
     "VK_KHR_shader_float_controls",
+    "VK_KHR_shader_terminate_invocation",
     "VK_KHR_spirv_1_4",
     "VK_KHR_storage_buffer_storage_class",
     "VK_KHR_variable_pointers",
@@ -52,6 +55,8 @@ pub struct Adapter {
     pub properties: vk::PhysicalDeviceProperties,
     /// The subgroup sizes that a pipeline may require.
     pub subgroup_sizes: RangeInclusive<u32>,
+    /// The stages that may require one.
+    pub sized_stages: vk::ShaderStageFlags,
     extensions: Vec<vk::ExtensionProperties>,
     features: Vec<String>,
 }
@@ -135,6 +140,7 @@ impl Adapter {
             physical,
             properties,
             subgroup_sizes: v13.min_subgroup_size..=v13.max_subgroup_size,
+            sized_stages: v13.required_subgroup_size_stages,
             extensions,
             features: features::property_keys(&v11, &v12),
         };
@@ -157,6 +163,17 @@ impl Adapter {
         self.extension_names().any(|listed| listed == name)
     }
 
+    /// Whether the device has a feature, by its name in Vulkan.
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.features.contains(&features::key(name))
+    }
+
+    /// What the device can do with a format.
+    pub fn format_properties(&self, format: vk::Format) -> vk::FormatProperties {
+        // SAFETY: the device belongs to the instance.
+        unsafe { self.instance().get_physical_device_format_properties(self.physical, format) }
+    }
+
     fn extension_names(&self) -> impl Iterator<Item = &CStr> {
         self.extensions.iter().filter_map(|extension| extension.extension_name_as_c_str().ok())
     }
@@ -175,8 +192,7 @@ impl Adapter {
 
     /// Names the first requirement that the device does not meet.
     pub fn check(&self, requirements: &Requirements) -> Result<(), Unsupported> {
-        let features = requirements.features.iter();
-        let features = features.filter(|name| !self.features.contains(&features::key(name)));
+        let features = requirements.features.iter().filter(|name| !self.has_feature(name));
         let extensions = requirements.extensions.iter().filter(|name| {
             !PROMOTED.contains(&name.as_str())
                 && !self.extension_names().any(|listed| listed.to_bytes() == name.as_bytes())

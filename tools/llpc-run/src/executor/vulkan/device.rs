@@ -1,4 +1,4 @@
-//! An open device with one compute queue.
+//! An open device with one queue, which computes and, if it can, draws.
 
 use super::features::Features;
 use super::{Adapter, Scope};
@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use ash::vk;
 use std::ffi::CStr;
 
-/// An open device with one compute queue.
+/// An open device with one queue, which computes and, if it can, draws.
 pub struct Device {
     /// The physical device.
     pub adapter: Adapter,
@@ -16,11 +16,13 @@ pub struct Device {
     pub queue_family: u32,
     /// The queue.
     pub queue: vk::Queue,
+    /// Whether the queue draws.
+    pub can_draw: bool,
     memory: vk::PhysicalDeviceMemoryProperties,
 }
 
 impl Device {
-    /// Opens `adapter` with every compute feature that it has, and with `more_extensions`.
+    /// Opens `adapter` with every feature that it has, and with `more_extensions`.
     pub fn open(adapter: &Adapter, robust: bool, more_extensions: &[&CStr]) -> Result<Self> {
         let (instance, physical) = (adapter.instance(), adapter.physical);
         // SAFETY: `physical` belongs to the instance.
@@ -28,9 +30,10 @@ impl Device {
             let families = instance.get_physical_device_queue_family_properties(physical);
             (families, instance.get_physical_device_memory_properties(physical))
         };
-        let queue_family = (families.iter())
-            .position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE))
-            .context("the device has no compute queue")? as u32;
+        let with = |flags| families.iter().position(|family| family.queue_flags.contains(flags));
+        let drawing = with(vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS);
+        let queue_family = drawing.or(with(vk::QueueFlags::COMPUTE));
+        let queue_family = queue_family.context("the device has no compute queue")? as u32;
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(queue_family)
             .queue_priorities(&[1.0])];
@@ -51,7 +54,14 @@ impl Device {
             .with_context(|| format!("cannot open {}", adapter.name()))?;
         // SAFETY: the device was created with this queue.
         let queue = unsafe { raw.get_device_queue(queue_family, 0) };
-        Ok(Self { adapter: adapter.clone(), raw, queue_family, queue, memory })
+        Ok(Self {
+            adapter: adapter.clone(),
+            raw,
+            queue_family,
+            queue,
+            can_draw: drawing.is_some(),
+            memory,
+        })
     }
 
     /// A home for the objects of one job.

@@ -5,8 +5,12 @@ use ash::{ext, khr, vk};
 use std::ffi::CStr;
 
 /// Extensions that add instructions to SPIR-V and have no feature to switch on.
-const PLAIN_EXTENSIONS: &[&CStr] =
-    &[ext::shader_subgroup_ballot::NAME, ext::shader_subgroup_vote::NAME];
+const PLAIN_EXTENSIONS: &[&CStr] = &[
+    ext::shader_subgroup_ballot::NAME,
+    ext::shader_subgroup_vote::NAME,
+    ext::shader_stencil_export::NAME,
+    ext::post_depth_coverage::NAME,
+];
 
 /// The spelling that Vulkan's `shaderInt8` and ash's `shader_int8` share.
 pub fn key(name: &str) -> String {
@@ -24,7 +28,7 @@ macro_rules! keys {
 
 macro_rules! features {
     ($($field:ident: $structure:ident, $extension:expr, [$($member:ident)*];)*) => {
-        /// The feature structures that matter to compute shaders.
+        /// The feature structures that matter to scripts.
         #[derive(Default)]
         pub struct Features {
             core: vk::PhysicalDeviceFeatures,
@@ -64,7 +68,8 @@ macro_rules! features {
 features! {
     v11: PhysicalDeviceVulkan11Features, None, [
         storage_buffer16_bit_access uniform_and_storage_buffer16_bit_access storage_push_constant16
-        variable_pointers variable_pointers_storage_buffer
+        storage_input_output16 variable_pointers variable_pointers_storage_buffer
+        shader_draw_parameters
     ];
     v12: PhysicalDeviceVulkan12Features, None, [
         storage_buffer8_bit_access uniform_and_storage_buffer8_bit_access storage_push_constant8
@@ -76,10 +81,12 @@ features! {
         shader_storage_image_array_non_uniform_indexing
         uniform_buffer_standard_layout shader_subgroup_extended_types buffer_device_address
         vulkan_memory_model vulkan_memory_model_device_scope subgroup_broadcast_dynamic_id
+        shader_output_layer shader_output_viewport_index
     ];
     v13: PhysicalDeviceVulkan13Features, None, [
         robust_image_access subgroup_size_control compute_full_subgroups maintenance4
         shader_zero_initialize_workgroup_memory shader_integer_dot_product
+        shader_demote_to_helper_invocation shader_terminate_invocation
     ];
     robustness: PhysicalDeviceRobustness2FeaturesEXT, Some(ext::robustness2::NAME), [
         robust_buffer_access2 robust_image_access2 null_descriptor
@@ -111,6 +118,14 @@ features! {
         Some(khr::pipeline_executable_properties::NAME), [pipeline_executable_info];
     image_atomics: PhysicalDeviceShaderImageAtomicInt64FeaturesEXT,
         Some(ext::shader_image_atomic_int64::NAME), [shader_image_int64_atomics];
+    list_restart: PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT,
+        Some(ext::primitive_topology_list_restart::NAME), [primitive_topology_list_restart];
+    byte_indices: PhysicalDeviceIndexTypeUint8FeaturesKHR, Some(ext::index_type_uint8::NAME),
+        [index_type_uint8];
+    barycentrics: PhysicalDeviceFragmentShaderBarycentricFeaturesKHR,
+        Some(khr::fragment_shader_barycentric::NAME), [fragment_shader_barycentric];
+    quads: PhysicalDeviceShaderQuadControlFeaturesKHR, Some(khr::shader_quad_control::NAME),
+        [shader_quad_control];
 }
 
 fn core_keys(core: &vk::PhysicalDeviceFeatures) -> Vec<String> {
@@ -120,7 +135,12 @@ fn core_keys(core: &vk::PhysicalDeviceFeatures) -> Vec<String> {
         shader_storage_image_multisample shader_storage_image_read_without_format
         shader_storage_image_write_without_format shader_uniform_buffer_array_dynamic_indexing
         shader_sampled_image_array_dynamic_indexing shader_storage_buffer_array_dynamic_indexing
-        shader_storage_image_array_dynamic_indexing
+        shader_storage_image_array_dynamic_indexing shader_resource_min_lod
+        shader_resource_residency shader_clip_distance shader_cull_distance
+        vertex_pipeline_stores_and_atomics fragment_stores_and_atomics full_draw_index_uint32
+        independent_blend dual_src_blend logic_op sample_rate_shading alpha_to_one depth_clamp
+        depth_bias_clamp depth_bounds fill_mode_non_solid wide_lines large_points multi_viewport
+        geometry_shader tessellation_shader sampler_anisotropy
     )
     .collect()
 }

@@ -8,6 +8,7 @@
 mod adapter;
 mod device;
 mod features;
+mod graphics;
 mod matrices;
 mod pipeline;
 mod resources;
@@ -21,6 +22,7 @@ pub use resources::{OnDevice, Resources};
 pub use scope::{Buffer, Scope};
 
 use super::{Executor, Job};
+use crate::script::Step;
 use anyhow::Result;
 
 /// Hands SPIR-V to a Vulkan driver.
@@ -52,16 +54,27 @@ impl Vulkan {
 
 impl Executor for Vulkan {
     fn run(&mut self, job: &mut Job<'_>) -> Result<()> {
+        if !self.device(job.requirements.robust())?.can_draw {
+            job.dispatches()?;
+        }
         self.adapter.check(job.requirements)?;
         let scope = self.device(job.requirements.robust())?.scope();
+        for graphics in job.kernels.iter().flat_map(|kernel| &kernel.pipeline.graphics) {
+            graphics::check_support(&scope, graphics, job.resources)?;
+        }
         let resources = Resources::new(&scope, job)?;
         let pipelines = (job.kernels.iter())
             .map(|kernel| BoundPipeline::new(&scope, kernel, &resources))
             .collect::<Result<Vec<_>>>()?;
         scope.submit(|commands| {
             resources.upload(commands);
-            for dispatch in &job.dispatches {
-                pipelines[dispatch.pipeline].dispatch(commands, dispatch.groups);
+            for step in &job.steps {
+                let (pipeline, kernel) =
+                    (&pipelines[step.pipeline()], &job.kernels[step.pipeline()]);
+                match step {
+                    Step::Dispatch(dispatch) => pipeline.dispatch(commands, dispatch.groups),
+                    Step::Draw(draw) => pipeline.draw(commands, kernel, draw, &resources)?,
+                }
                 scope.barrier(commands);
             }
             resources.download(commands);

@@ -1,18 +1,22 @@
 //! Turns a kernel into a Vulkan pipeline with its descriptor sets.
 
-use super::Scope;
 use super::resources::Resources;
+use super::{Scope, graphics};
 use crate::executor::{Kernel, Unsupported};
-use crate::script::{Binding, Descriptor};
+use crate::script::{Binding, Descriptor, Pipeline, Resource, Stage};
 use anyhow::{Context, Result, ensure};
 use ash::vk::{self, DescriptorType as Kind};
 use std::ffi::CString;
 
-const STAGE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
+/// The stages of `pipeline`, each of which sees every binding.
+fn stage_flags(pipeline: &Pipeline) -> vk::ShaderStageFlags {
+    pipeline.stages.iter().fold(Default::default(), |all, stage| all | stage.kind)
+}
 
-/// A pipeline with all that a dispatch binds.
+/// A pipeline with all that its shaders bind.
 pub struct BoundPipeline<'s> {
-    device: &'s ash::Device,
+    pub(super) device: &'s ash::Device,
+    stages: vk::ShaderStageFlags,
     raw: vk::Pipeline,
     layout: vk::PipelineLayout,
     sets: Vec<vk::DescriptorSet>,
@@ -30,9 +34,10 @@ impl<'s> BoundPipeline<'s> {
         let mut bindings: Vec<_> = kernel.pipeline.bindings.iter().collect();
         // Dynamic offsets go in this order.
         bindings.sort_by_key(|binding| (binding.set, binding.binding));
-        let set_layouts = set_layouts(scope, &bindings)?;
+        let stages = stage_flags(kernel.pipeline);
+        let set_layouts = set_layouts(scope, stages, &bindings)?;
         let push_constants = kernel.pushed_bytes(|index| resources.get(index).buffer.address);
-        let layout = pipeline_layout(scope, &set_layouts, push_constants.len())?;
+        let layout = pipeline_layout(scope, stages, &set_layouts, push_constants.len())?;
         let sets = allocate_sets(scope, &set_layouts, &bindings)?;
         for binding in &bindings {
             for (element, descriptor) in (0..).zip(&binding.descriptors) {
@@ -49,7 +54,8 @@ impl<'s> BoundPipeline<'s> {
             .collect();
         Ok(Self {
             device: &scope.device.raw,
-            raw: create_pipeline(scope, kernel, layout, vk::PipelineCreateFlags::empty())?,
+            stages,
+            raw: create_pipeline(scope, kernel, layout, Default::default(), &resources.shapes)?,
             layout,
             sets,
             dynamic_offsets,
@@ -59,8 +65,17 @@ impl<'s> BoundPipeline<'s> {
 
     /// Records one dispatch.
     pub fn dispatch(&self, commands: vk::CommandBuffer, [x, y, z]: [u32; 3]) {
-        let Self { device, layout, sets, dynamic_offsets, push_constants, .. } = self;
-        let point = vk::PipelineBindPoint::COMPUTE;
+        self.bind(commands);
+        // SAFETY: `commands` is recording, and all that the pipeline needs is bound.
+        unsafe { self.device.cmd_dispatch(commands, x, y, z) };
+    }
+
+    pub(super) fn bind(&self, commands: vk::CommandBuffer) {
+        let Self { device, stages, layout, sets, dynamic_offsets, push_constants, .. } = self;
+        let point = match *stages {
+            vk::ShaderStageFlags::COMPUTE => vk::PipelineBindPoint::COMPUTE,
+            _ => vk::PipelineBindPoint::GRAPHICS,
+        };
         // SAFETY: `commands` is recording, and the layout was made for these sets and constants.
         unsafe {
             device.cmd_bind_pipeline(commands, point, self.raw);
@@ -68,25 +83,31 @@ impl<'s> BoundPipeline<'s> {
                 device.cmd_bind_descriptor_sets(commands, point, *layout, 0, sets, dynamic_offsets);
             }
             if !push_constants.is_empty() {
-                device.cmd_push_constants(commands, *layout, STAGE, 0, push_constants);
+                device.cmd_push_constants(commands, *layout, *stages, 0, push_constants);
             }
-            device.cmd_dispatch(commands, x, y, z);
         }
     }
 }
 
-/// Creates the pipeline of `kernel` and its layout, but nothing to run it with.
+/// Creates the pipeline of `kernel` and its layout, but nothing to run it with. `resources` give the
+/// formats of its targets.
 pub fn unbound_pipeline(
     scope: &Scope<'_>,
     kernel: &Kernel<'_>,
     flags: vk::PipelineCreateFlags,
+    resources: &[Resource],
 ) -> Result<vk::Pipeline> {
-    let sets = set_layouts(scope, &kernel.pipeline.bindings.iter().collect::<Vec<_>>())?;
-    let layout = pipeline_layout(scope, &sets, kernel.pushed_bytes(|_| 0).len())?;
-    create_pipeline(scope, kernel, layout, flags)
+    let stages = stage_flags(kernel.pipeline);
+    let sets = set_layouts(scope, stages, &kernel.pipeline.bindings.iter().collect::<Vec<_>>())?;
+    let layout = pipeline_layout(scope, stages, &sets, kernel.pushed_bytes(|_| 0).len())?;
+    create_pipeline(scope, kernel, layout, flags, resources)
 }
 
-fn set_layouts(scope: &Scope<'_>, bindings: &[&Binding]) -> Result<Vec<vk::DescriptorSetLayout>> {
+fn set_layouts(
+    scope: &Scope<'_>,
+    stages: vk::ShaderStageFlags,
+    bindings: &[&Binding],
+) -> Result<Vec<vk::DescriptorSetLayout>> {
     let count = bindings.iter().map(|binding| binding.set.saturating_add(1)).max().unwrap_or(0);
     let limit = scope.device.adapter.properties.limits.max_bound_descriptor_sets;
     ensure!(count <= limit, Unsupported(format!("{count} descriptor sets")));
@@ -97,7 +118,7 @@ fn set_layouts(scope: &Scope<'_>, bindings: &[&Binding]) -> Result<Vec<vk::Descr
                     .binding(binding.binding)
                     .descriptor_type(binding.kind)
                     .descriptor_count(binding.descriptors.len() as u32)
-                    .stage_flags(STAGE)
+                    .stage_flags(stages)
             })
             .collect();
         let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&slots);
@@ -112,12 +133,13 @@ fn set_layouts(scope: &Scope<'_>, bindings: &[&Binding]) -> Result<Vec<vk::Descr
 
 fn pipeline_layout(
     scope: &Scope<'_>,
+    stages: vk::ShaderStageFlags,
     sets: &[vk::DescriptorSetLayout],
     push_bytes: usize,
 ) -> Result<vk::PipelineLayout> {
     let limit = scope.device.adapter.properties.limits.max_push_constants_size as usize;
     ensure!(push_bytes <= limit, Unsupported(format!("{push_bytes} bytes of push constants")));
-    let range = vk::PushConstantRange::default().stage_flags(STAGE).size(push_bytes as u32);
+    let range = vk::PushConstantRange::default().stage_flags(stages).size(push_bytes as u32);
     let range = (push_bytes > 0).then_some(range);
     let info = vk::PipelineLayoutCreateInfo::default()
         .set_layouts(sets)
@@ -172,9 +194,19 @@ fn write_descriptor(
     unsafe {
         let write = match slot.descriptor_type {
             Kind::UNIFORM_TEXEL_BUFFER | Kind::STORAGE_TEXEL_BUFFER => {
+                let format = resource.map(|bound| bound.data_type.format).unwrap_or_default();
+                let needed = match slot.descriptor_type {
+                    Kind::UNIFORM_TEXEL_BUFFER => vk::FormatFeatureFlags::UNIFORM_TEXEL_BUFFER,
+                    _ => vk::FormatFeatureFlags::STORAGE_TEXEL_BUFFER,
+                };
+                let offered = scope.device.adapter.format_properties(format).buffer_features;
+                ensure!(
+                    offered.contains(needed),
+                    Unsupported(format!("texel buffers of {format:?}"))
+                );
                 let info = vk::BufferViewCreateInfo::default()
                     .buffer(buffer[0].buffer)
-                    .format(resource.map(|bound| bound.format).unwrap_or_default())
+                    .format(format)
                     .offset(buffer[0].offset)
                     .range(buffer[0].range);
                 let view = device.create_buffer_view(&info, None);
@@ -188,10 +220,12 @@ fn write_descriptor(
                 let sampler = descriptor.sampler.map(|info| {
                     scope.own(device.create_sampler(&info, None), ash::Device::destroy_sampler)
                 });
-                let view = resource.and_then(|bound| Some(bound.image.as_ref()?.view));
+                let view = |index| {
+                    resources.shader_view(index, descriptor.base_level, slot.descriptor_type)
+                };
                 image = [vk::DescriptorImageInfo {
                     sampler: sampler.transpose()?.unwrap_or_default(),
-                    image_view: view.unwrap_or_default(),
+                    image_view: descriptor.resource.map(view).transpose()?.unwrap_or_default(),
                     image_layout: vk::ImageLayout::GENERAL,
                 }];
                 slot.image_info(&image)
@@ -203,51 +237,90 @@ fn write_descriptor(
     Ok(())
 }
 
+/// What the description of a stage points to.
+struct StageData {
+    kind: vk::ShaderStageFlags,
+    module: vk::ShaderModule,
+    name: CString,
+    entries: Vec<vk::SpecializationMapEntry>,
+    values: Vec<u8>,
+}
+
+impl StageData {
+    fn new(scope: &Scope<'_>, stage: &Stage, spirv: &[u8]) -> Result<Self> {
+        let words: Vec<u32> = bytemuck::pod_collect_to_vec(spirv);
+        let info = vk::ShaderModuleCreateInfo::default().code(&words);
+        // SAFETY: `info` borrows all that it points to, and the module is new.
+        let module = unsafe {
+            let module = scope.device.raw.create_shader_module(&info, None);
+            scope.own(module, ash::Device::destroy_shader_module)?
+        };
+        let constants = &stage.specialization;
+        let entries = ((0..).step_by(size_of::<u64>()).zip(constants)).map(|(offset, value)| {
+            vk::SpecializationMapEntry { constant_id: value.id, offset, size: value.size }
+        });
+        Ok(Self {
+            kind: stage.kind,
+            module,
+            name: CString::new(stage.entry_point.as_str())?,
+            entries: entries.collect(),
+            values: constants.iter().flat_map(|value| value.bits.to_le_bytes()).collect(),
+        })
+    }
+}
+
 fn create_pipeline(
     scope: &Scope<'_>,
     kernel: &Kernel<'_>,
     layout: vk::PipelineLayout,
     flags: vk::PipelineCreateFlags,
+    resources: &[Resource],
 ) -> Result<vk::Pipeline> {
-    let device = &scope.device.raw;
-    let words: Vec<u32> = bytemuck::pod_collect_to_vec(kernel.spirv);
-    let info = vk::ShaderModuleCreateInfo::default().code(&words);
-    // SAFETY: `info` borrows all that it points to, and the module is new.
-    let module = unsafe {
-        scope.own(device.create_shader_module(&info, None), ash::Device::destroy_shader_module)?
-    };
-
-    let constants = &kernel.pipeline.specialization;
-    let data: Vec<u8> = constants.iter().flat_map(|value| value.bits.to_le_bytes()).collect();
-    let entries: Vec<_> = ((0..).step_by(size_of::<u64>()).zip(constants))
-        .map(|(offset, value)| vk::SpecializationMapEntry {
-            constant_id: value.id,
-            offset,
-            size: value.size,
-        })
+    let adapter = &scope.device.adapter;
+    let data = kernel.stages().map(|(stage, spirv)| StageData::new(scope, stage, spirv));
+    let data = data.collect::<Result<Vec<_>>>()?;
+    let mut size = kernel.subgroup_size(adapter.subgroup_sizes.clone())?;
+    let draws = kernel.pipeline.graphics.is_some();
+    if draws && !adapter.sized_stages.contains(stage_flags(kernel.pipeline)) {
+        let is_only_size = |size| adapter.subgroup_sizes == (size..=size);
+        ensure!(
+            size.take().is_none_or(is_only_size),
+            Unsupported("a choice of subgroup size in draws".into())
+        );
+    }
+    let required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+    let mut parts: Vec<_> = (data.iter())
+        .map(|data| vk::SpecializationInfo::default().map_entries(&data.entries).data(&data.values))
+        .map(|constants| (constants, size.map(|size| required.required_subgroup_size(size))))
         .collect();
-    let specialization = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
-    let name = CString::new(kernel.pipeline.entry_point.as_str())?;
-    let mut stage = vk::PipelineShaderStageCreateInfo::default()
-        .stage(STAGE)
-        .module(module)
-        .name(&name)
-        .specialization_info(&specialization);
-    if kernel.pipeline.full_subgroups {
-        stage.flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+    let mut stages = Vec::new();
+    for (data, (constants, required)) in data.iter().zip(&mut parts) {
+        let mut stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(data.kind)
+            .module(data.module)
+            .name(&data.name)
+            .specialization_info(constants);
+        if kernel.pipeline.full_subgroups && !draws {
+            stage.flags = vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+        }
+        stages.push(required.as_mut().map_or(stage, |required| stage.push_next(required)));
     }
-    let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
-    if let Some(size) = kernel.subgroup_size(scope.device.adapter.subgroup_sizes.clone())? {
-        required.required_subgroup_size = size;
-        stage = stage.push_next(&mut required);
-    }
-
-    let info = vk::ComputePipelineCreateInfo::default().flags(flags).stage(stage).layout(layout);
-    // SAFETY: `info` borrows all that it points to, and the pipeline is new.
-    let pipeline = unsafe {
-        let created = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
-        let created = created.map(|pipelines| pipelines[0]).map_err(|(_, error)| error);
-        scope.own(created, ash::Device::destroy_pipeline)
+    let created = if let Some(state) = &kernel.pipeline.graphics {
+        let info = vk::GraphicsPipelineCreateInfo::default().flags(flags).stages(&stages);
+        graphics::create_pipeline(scope, info.layout(layout), state, resources)
+    } else {
+        let info = vk::ComputePipelineCreateInfo::default().flags(flags).stage(stages[0]);
+        // SAFETY: `info` borrows all that it points to.
+        let created = unsafe {
+            scope.device.raw.create_compute_pipelines(
+                Default::default(),
+                &[info.layout(layout)],
+                None,
+            )
+        };
+        created.map(|pipelines| pipelines[0]).map_err(|(_, error)| error)
     };
+    // SAFETY: the pipeline is new.
+    let pipeline = unsafe { scope.own(created, ash::Device::destroy_pipeline) };
     pipeline.with_context(|| format!("the driver refused pipeline `{}`", kernel.pipeline.name))
 }

@@ -107,6 +107,8 @@ impl<'d> Scope<'d> {
             | Usage::STORAGE_BUFFER
             | Usage::UNIFORM_TEXEL_BUFFER
             | Usage::STORAGE_TEXEL_BUFFER
+            | Usage::VERTEX_BUFFER
+            | Usage::INDEX_BUFFER
             | Usage::SHADER_DEVICE_ADDRESS;
         let info = vk::BufferCreateInfo::default().size(contents.len().max(1) as u64).usage(usage);
         let mappable =

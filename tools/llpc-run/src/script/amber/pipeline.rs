@@ -1,8 +1,10 @@
 //! `PIPELINE` and what it attaches and binds.
 
-use super::Parser;
+use super::{Parser, STAGES};
 use crate::script::lines::Result;
-use crate::script::{Binding, Constant, Descriptor, Pipeline, Scalar, SubgroupSize};
+use crate::script::{
+    Binding, Constant, Descriptor, Graphics, Pipeline, Scalar, Stage, SubgroupSize,
+};
 use ash::vk::{self, DescriptorType as Kind};
 
 /// What a buffer can be bound as. `None` is the push constants.
@@ -19,20 +21,23 @@ const USES: &[(&str, Option<Kind>)] = &[
     ("push_constant", None),
 ];
 
-const SWITCH: &[(&str, bool)] = &[("on", true), ("off", false)];
-
 impl Parser<'_> {
     pub(super) fn pipeline(&mut self) -> Result<()> {
-        self.compute_stage()?;
-        let name = self.pipeline_names.define(&mut self.lines)?;
-        self.pipeline_body(Pipeline { name, ..Pipeline::default() })
+        let draws = self.lines.choice(&[("compute", false), ("graphics", true)])?;
+        let name = self.pipeline_names.define(&mut self.lines, self.script.pipelines.len())?;
+        let graphics = draws.then(Graphics::default);
+        self.pipeline_body(Pipeline { name, graphics, ..Pipeline::default() })
     }
 
     pub(super) fn derived_pipeline(&mut self) -> Result<()> {
-        let name = self.pipeline_names.define(&mut self.lines)?;
+        let index = self.script.pipelines.len();
+        let name = self.pipeline_names.define(&mut self.lines, index)?;
         self.lines.keyword("FROM")?;
-        let Some(parent) = self.script.pipelines.get(self.pipeline_names.find(&mut self.lines)?)
-        else {
+        let parent = self.pipeline_names.find(&mut self.lines)?;
+        if let Some(&indices) = self.indices.get(&parent) {
+            self.indices.insert(index, indices);
+        }
+        let Some(parent) = self.script.pipelines.get(parent) else {
             return self.lines.error("a pipeline cannot derive from itself");
         };
         self.budget.spend(&self.lines, parent.footprint())?;
@@ -41,37 +46,54 @@ impl Parser<'_> {
 
     fn pipeline_body(&mut self, mut pipeline: Pipeline) -> Result<()> {
         while let Some(keyword) = self.lines.next_in_block()? {
-            match keyword {
-                "ATTACH" => self.attach(&mut pipeline)?,
-                "BIND" => self.bind(&mut pipeline)?,
-                "SUBGROUP" => self.subgroup(&mut pipeline)?,
-                _ => return self.lines.error(format_args!("`{keyword}` is not run in a pipeline")),
+            match (keyword, &mut pipeline.graphics) {
+                ("ATTACH", _) => self.attach(&mut pipeline)?,
+                ("BIND", _) => self.bind(&mut pipeline)?,
+                ("SUBGROUP", _) => self.subgroup(&mut pipeline)?,
+                ("INDEX_DATA", Some(_)) => {
+                    let resource = self.resource_names.find(&mut self.lines)?;
+                    self.indices.insert(self.script.pipelines.len(), resource);
+                }
+                (_, Some(graphics)) => self.graphics_setting(keyword, graphics)?,
+                // Scripts write it in compute pipelines too, where it means nothing.
+                ("FRAMEBUFFER_SIZE", None) => drop(self.lines.size()?),
+                _ => {
+                    let reason = format_args!("`{keyword}` is not run in a compute pipeline");
+                    return self.lines.error(reason);
+                }
             }
         }
-        self.lines.require(!pipeline.entry_point.is_empty(), "the pipeline attaches no shader")?;
+        self.lines.require(!pipeline.stages.is_empty(), "the pipeline attaches no shader")?;
+        if let Some(graphics) = &mut pipeline.graphics {
+            let has_vertex_shader = pipeline.stages[0].kind == vk::ShaderStageFlags::VERTEX;
+            self.lines.require(has_vertex_shader, "the pipeline attaches no vertex shader")?;
+            self.settle_targets(graphics)?;
+        }
         self.script.pipelines.push(pipeline);
         Ok(())
     }
 
     fn attach(&mut self, pipeline: &mut Pipeline) -> Result<()> {
-        pipeline.shader = self.shader_names.find(&mut self.lines)?;
-        if self.lines.accept("TYPE") {
-            self.compute_stage()?;
-        }
         let lines = &mut self.lines;
-        pipeline.entry_point =
-            if lines.accept("ENTRY_POINT") { lines.name()? } else { "main" }.into();
-        pipeline.specialization.clear();
+        let shader = self.shader_names.find(lines)?;
+        let own = self.script.shaders[shader].stage;
+        let kind = if lines.accept("TYPE") { lines.choice(STAGES)? } else { own };
+        lines.require(kind != vk::ShaderStageFlags::ALL, "a `multi` shader needs a TYPE")?;
+        lines.require(own.contains(kind), "the shader is of another TYPE")?;
+        let suits = pipeline.graphics.is_none() == (kind == vk::ShaderStageFlags::COMPUTE);
+        lines.require(suits, "the shader is for another kind of pipeline")?;
+        let entry_point = if lines.accept("ENTRY_POINT") { lines.name()? } else { "main" };
+        let mut stage = Stage::new(kind, shader, entry_point);
         while lines.accept("SPECIALIZE") {
             let id = lines.count()?;
             lines.keyword("AS")?;
             let scalar = lines.parsed("a scalar type", Scalar::parse)?;
-            pipeline.specialization.push(Constant {
-                id,
-                bits: lines.value(scalar)?,
-                size: scalar.size(),
-            });
+            let (bits, size) = (lines.value(scalar)?, scalar.size());
+            stage.specialization.push(Constant { id, bits, size });
         }
+        pipeline.stages.retain(|other| other.kind != kind);
+        pipeline.stages.push(stage);
+        pipeline.stages.sort_by_key(|stage| stage.kind);
         Ok(())
     }
 
@@ -80,9 +102,9 @@ impl Parser<'_> {
         self.shader_names.find(lines)?;
         while let Some(setting) = lines.next_in_block()? {
             match setting {
-                "FULLY_POPULATED" => pipeline.full_subgroups = lines.choice(SWITCH)?,
+                "FULLY_POPULATED" => pipeline.full_subgroups = lines.switch()?,
                 // Allowing the size to vary does not oblige it to.
-                "VARYING_SIZE" => drop(lines.choice(SWITCH)?),
+                "VARYING_SIZE" => drop(lines.switch()?),
                 "REQUIRED_SIZE" => {
                     let size = lines.parsed("MIN, MAX or a power of two", |word| match word {
                         "MIN" => Some(SubgroupSize::Smallest),
@@ -117,6 +139,11 @@ impl Parser<'_> {
             // Our own addition to the language, which has no other way to supply an address.
             if self.lines.accept("device_address") {
                 pipeline.addresses.extend(descriptors.iter().filter_map(|view| view.resource));
+                return Ok(());
+            }
+            if let [Descriptor { resource: Some(resource), .. }] = descriptors[..]
+                && self.target(resource, pipeline)?
+            {
                 return Ok(());
             }
             self.lines.choice(USES)?
@@ -160,6 +187,7 @@ impl Parser<'_> {
     /// Settles which bytes each descriptor sees, and checks that its resource suits it.
     fn ranges(&mut self, binding: &mut Binding) -> Result<()> {
         let count = binding.descriptors.len();
+        let base_level = self.lines.optional_count("BASE_MIP_LEVEL")?.unwrap_or(0);
         let dynamic = self.value_each("OFFSET", count)?;
         let offsets = self.value_each("DESCRIPTOR_OFFSET", count)?;
         let lengths = self.value_each("DESCRIPTOR_RANGE", count)?;
@@ -171,11 +199,16 @@ impl Parser<'_> {
             descriptor.dynamic_offset = dynamic[index].unwrap_or(0);
             let start = descriptor.dynamic_offset as usize + offsets[index].unwrap_or(0) as usize;
             let end = lengths[index].map_or(resource.bytes.len(), |length| start + length as usize);
-            descriptor.range = start..end;
+            // `check_sizes` settles the end, as a target may not have its size yet.
+            descriptor.range = start..lengths[index].map_or(usize::MAX, |_| end);
+            descriptor.base_level = base_level;
 
             let is_texels = resource.data_type.format != vk::Format::UNDEFINED;
             let fault = match binding.kind {
                 _ if start >= end || end > resource.bytes.len() => "does not have the bound range",
+                _ if base_level >= resource.image.map_or(1, |shape| shape.levels) => {
+                    "does not have that mip level"
+                }
                 Kind::STORAGE_IMAGE | Kind::SAMPLED_IMAGE | Kind::COMBINED_IMAGE_SAMPLER
                     if !is_texels || resource.image.is_none() =>
                 {

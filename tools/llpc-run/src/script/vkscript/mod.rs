@@ -1,14 +1,26 @@
-//! The VkScript parser, for compute shaders.
+//! The VkScript parser.
 //!
 //! VkScript declares nothing: a buffer exists once it is mentioned, and is as large as its furthest
 //! write. So sizes are settled at the end, and every write is a command.
 
+mod graphics;
+
 use super::lines::{Lines, Result};
 use super::{
-    Binding, Budget, Check, Command, DataType, Descriptor, Dispatch, Expectation, Language,
-    Pipeline, Relation, Resource, Scalar, Script, Shader, Tolerance,
+    Binding, Budget, Check, ClearValues, Command, DataType, Descriptor, Dispatch, Expectation,
+    Graphics, Language, Pipeline, Relation, Scalar, Script, Shader, Stage, Step, Tolerance,
 };
-use ash::vk::DescriptorType as Kind;
+use ash::vk::{self, DescriptorType as Kind, ShaderStageFlags};
+
+const STAGES: &[(&str, ShaderStageFlags)] = &[
+    ("compute", ShaderStageFlags::COMPUTE),
+    ("vertex", ShaderStageFlags::VERTEX),
+    ("fragment", ShaderStageFlags::FRAGMENT),
+];
+
+fn stage_named(name: &str) -> Option<ShaderStageFlags> {
+    STAGES.iter().find(|(known, _)| *known == name).map(|(_, stage)| *stage)
+}
 
 const VECTOR_PREFIXES: &[(&str, &str)] = &[
     ("", "float"),
@@ -41,8 +53,14 @@ fn is_header(line: &str) -> bool {
 struct Parser<'t> {
     lines: Lines<'t>,
     script: Script,
-    /// What the next `compute` command runs.
+    /// The bindings so far, and every shader.
     pipeline: Pipeline,
+    /// The state of the next draw.
+    graphics: Graphics,
+    colour_type: DataType,
+    depth_type: Option<DataType>,
+    indices: Option<usize>,
+    clear_values: ClearValues,
     tolerances: Vec<Tolerance>,
     budget: Budget,
 }
@@ -51,11 +69,12 @@ pub fn parse(text: &str) -> Result<Script> {
     let mut parser = Parser {
         lines: Lines::new(text),
         script: Script::default(),
-        pipeline: Pipeline {
-            name: "compute".into(),
-            entry_point: "main".into(),
-            ..Pipeline::default()
-        },
+        pipeline: Pipeline { name: "compute".into(), ..Pipeline::default() },
+        graphics: Graphics::default(),
+        colour_type: DataType::default_target(),
+        depth_type: None,
+        indices: None,
+        clear_values: ClearValues::new(1.0),
         tolerances: Vec::new(),
         budget: Budget::default(),
     };
@@ -65,6 +84,14 @@ pub fn parse(text: &str) -> Result<Script> {
             _ if word.starts_with('[') => section = parser.section(word)?,
             "[require]" => parser.requirement(word)?,
             "[test]" => parser.command(word)?,
+            "[vertex data]" => {
+                parser.lines.put_back(word);
+                parser.vertex_row()?;
+            }
+            "[indices]" => {
+                parser.lines.put_back(word);
+                parser.index_row()?;
+            }
             _ => return parser.lines.error("expected a VkScript section, or `#!amber` on line 1"),
         }
     }
@@ -83,28 +110,58 @@ impl Parser<'_> {
     fn section(&mut self, first_word: &str) -> Result<String> {
         let rest = std::iter::from_fn(|| self.lines.next_word());
         let header = std::iter::once(first_word).chain(rest).collect::<Vec<_>>().join(" ");
-        let language = match header.as_str() {
-            "[require]" | "[test]" => return Ok(header),
-            "[comment]" => return self.lines.text_before(is_header).map(|_| header),
-            "[compute shader]" => Language::Glsl,
-            "[compute shader spirv]" => Language::Assembly,
-            "[compute shader spirv hex]" => Language::Hex,
-            _ => return self.lines.error(format_args!("only compute is run, not `{header}`")),
-        };
-        self.lines.require(self.script.shaders.is_empty(), "there is already a compute shader")?;
-        let text = self.lines.text_before(is_header)?;
-        self.script.shaders.push(Shader {
-            name: "compute".into(),
-            language,
-            environment: None,
-            text,
-        });
+        match header.as_str() {
+            "[require]" | "[test]" | "[vertex data]" | "[indices]" => {}
+            "[comment]" => drop(self.lines.text_before(is_header)?),
+            _ => self.shader(&header)?,
+        }
         Ok(header)
     }
 
+    fn shader(&mut self, header: &str) -> Result<()> {
+        let (name, form) = header[1..].split_once(" shader").unwrap_or_default();
+        let language = match form {
+            "]" => Some(Language::Glsl),
+            " spirv]" => Some(Language::Assembly),
+            " spirv hex]" => Some(Language::Hex),
+            _ => None,
+        };
+        let shader = match (stage_named(name), language) {
+            (Some(ShaderStageFlags::VERTEX), _) if form == " passthrough]" => {
+                Shader::passthrough(name.into())
+            }
+            (Some(stage), Some(language)) => {
+                let text = self.lines.text_before(is_header)?;
+                Shader { name: name.into(), stage, language, environment: None, text }
+            }
+            _ => return self.lines.error(format_args!("`{header}` is not a section that is run")),
+        };
+        let is_new = self.script.shaders.iter().all(|other| other.stage != shader.stage);
+        self.lines.require(is_new, format_args!("there is already a {name} shader"))?;
+        self.pipeline.stages.push(Stage::new(shader.stage, self.script.shaders.len(), "main"));
+        self.script.shaders.push(shader);
+        Ok(())
+    }
+
     fn requirement(&mut self, name: &str) -> Result<()> {
+        let lines = &mut self.lines;
+        let format = |is_colour: bool| {
+            move |name| {
+                let suits =
+                    |it: &DataType| (it.aspects() == vk::ImageAspectFlags::COLOR) == is_colour;
+                DataType::of_format(name).filter(suits)
+            }
+        };
         match name {
-            "fence_timeout" => drop(self.lines.count()?),
+            "fence_timeout" => drop(lines.count()?),
+            "fbsize" | "framebuffer" | "depthstencil" if !self.graphics.colours.is_empty() => {
+                return lines.error(format_args!("`{name}` must come before [test]"));
+            }
+            "fbsize" => self.graphics.size = lines.size()?,
+            "framebuffer" => self.colour_type = lines.parsed("a colour format", format(true))?,
+            "depthstencil" => {
+                self.depth_type = Some(lines.parsed("a depth format", format(false))?)
+            }
             _ if name.starts_with("VK_") => self.script.requirements.extensions.push(name.into()),
             _ => self.script.requirements.add_feature(name),
         }
@@ -116,24 +173,46 @@ impl Parser<'_> {
             "ssbo" => self.storage_buffer()?,
             "uniform" => self.uniform()?,
             "tolerance" => self.tolerances = self.lines.tolerances()?,
-            "probe" => self.probe()?,
-            "compute" if self.lines.accept("entrypoint") => {
-                self.pipeline.entry_point = self.lines.name()?.into();
+            "probe" if self.lines.accept("ssbo") => self.probe()?,
+            "probe" => self.probe_colour(false)?,
+            "relative" => self.lines.keyword("probe").and_then(|()| self.probe_colour(true))?,
+            _ if self.lines.accept("entrypoint") => {
+                let mut stages = self.pipeline.stages.iter_mut();
+                match stages.find(|stage| Some(stage.kind) == stage_named(keyword)) {
+                    Some(stage) => stage.entry_point = self.lines.name()?.into(),
+                    None => return self.lines.error(format_args!("there is no {keyword} shader")),
+                }
             }
             "compute" => self.dispatch()?,
-            _ => return self.lines.error(format_args!("`{keyword}` is not a compute command")),
+            "clear" => self.clear()?,
+            "draw" => self.draw()?,
+            _ => self.state(keyword)?,
         }
         Ok(())
     }
 
+    /// The pipeline so far, with only its shader of the stage `needed`, and any of `optional`.
+    fn pipeline_of(
+        &self,
+        needed: ShaderStageFlags,
+        optional: ShaderStageFlags,
+    ) -> Result<Pipeline> {
+        let mut pipeline = self.pipeline.clone();
+        pipeline.stages.retain(|stage| (needed | optional).contains(stage.kind));
+        pipeline.stages.sort_by_key(|stage| stage.kind);
+        let is_there = pipeline.stages.first().is_some_and(|stage| stage.kind == needed);
+        let name = format!("{needed:?}").to_lowercase();
+        self.lines.require(is_there, format_args!("no {name} shader comes before this"))?;
+        Ok(pipeline)
+    }
+
     fn dispatch(&mut self) -> Result<()> {
-        self.lines
-            .require(!self.script.shaders.is_empty(), "no compute shader comes before this")?;
-        self.budget.spend(&self.lines, self.pipeline.footprint())?;
+        let pipeline = self.pipeline_of(ShaderStageFlags::COMPUTE, ShaderStageFlags::empty())?;
+        self.budget.spend(&self.lines, pipeline.footprint())?;
         let dispatch =
             Dispatch { pipeline: self.script.pipelines.len(), groups: self.lines.groups()? };
-        self.script.pipelines.push(self.pipeline.clone());
-        self.script.commands.push(Command::Run(dispatch));
+        self.script.pipelines.push(pipeline);
+        self.script.commands.push(Command::Run(Step::Dispatch(dispatch)));
         Ok(())
     }
 
@@ -150,9 +229,7 @@ impl Parser<'_> {
     }
 
     fn new_resource(&mut self, name: String) -> usize {
-        let data_type = DataType::new(Scalar::Unsigned(4), 1, 1);
-        self.script.resources.push(Resource { name, data_type, bytes: Vec::new(), image: None });
-        self.script.resources.len() - 1
+        self.script.add(&name, DataType::new(Scalar::Unsigned(4), 1, 1), Vec::new())
     }
 
     /// Takes a slot, and gives the buffer there, which is made if need be.
@@ -210,7 +287,6 @@ impl Parser<'_> {
     }
 
     fn probe(&mut self) -> Result<()> {
-        self.lines.keyword("ssbo")?;
         let (data_type, (set, binding)) = (self.data_type()?, self.slot()?);
         let bound = self.pipeline.binding(set, binding);
         let Some(resource) = bound.and_then(|bound| bound.descriptors[0].resource) else {
