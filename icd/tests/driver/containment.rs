@@ -16,7 +16,8 @@ const TAKE: &str = "
 
 const CANARY: u32 = 0xdead_beef;
 
-/// A buffer of `words`, whose memory is only the first four of `host`.
+/// A buffer of `words`, whose memory is only the first four of `host`. Only the CPU device imports
+/// less than a page.
 fn fenced(gpu: &Gpu, host: &mut [u32; 64], words: usize) -> Buffer {
     host[..4].fill(0);
     gpu.buffer_in(gpu.import(&mut host[..4]), words)
@@ -42,6 +43,7 @@ fn take(gpu: &Gpu, program: &Program, prepare: impl FnOnce(vk::DescriptorSet)) -
 
 #[test]
 fn a_range_ends_with_its_buffer_and_a_buffer_with_its_memory() {
+    choose_cpu();
     let gpu = Gpu::new();
     let program = gpu.adder();
     for (words, offset, range, expected) in [
@@ -68,6 +70,7 @@ fn a_range_ends_with_its_buffer_and_a_buffer_with_its_memory() {
 
 #[test]
 fn a_dynamic_offset_shortens_the_range() {
+    choose_cpu();
     let (gpu, kind) = (Gpu::new(), Type::STORAGE_BUFFER_DYNAMIC);
     let (program, mut host) = (gpu.program(&glsl(ADD), &[binding(0, kind, 1)]), [CANARY; 64]);
     let set = gpu.set(&program, &[]);
@@ -237,6 +240,7 @@ fn no_index_leaves_its_array_of_descriptors() {
 
 #[test]
 fn texel_buffers_and_images_end_with_their_memory() {
+    choose_cpu();
     let (gpu, kind) = (Gpu::new(), Type::STORAGE_TEXEL_BUFFER);
     let shader = glsl(
         "layout(binding = 0, r32ui) uniform uimageBuffer texels;

@@ -19,6 +19,7 @@ fn the_host_copies_images() {
         [(); 2].map(|()| Image::new(&gpu, describe(Format::R32_UINT, [3, 2, 1], 1, 1)));
     let vk::BufferImageCopy { image_subresource: layers, image_extent: extent, .. } =
         first.level(0);
+    first.upload(first.level(0), &[0; 6]);
     let (texels, mut read) = ([1_u32, 2, 0, 0, 3, 4], [0_u32; 6]);
     let upload = vk::MemoryToImageCopyEXT::default().host_pointer(texels.as_ptr().cast());
     let upload =
