@@ -15,6 +15,8 @@ pub const SCALAR_ACCESS: f32 = 1.0;
 pub const VECTOR_ACCESS: f32 = 2.0;
 /// An access with no pattern, for each lane.
 pub const IRREGULAR_LANE: f32 = 2.0;
+/// A load with no pattern mostly waits, so two registers of them take so much longer than one.
+pub const TWO_REGISTERS_OF_LOADS: f32 = 1.3;
 /// Each address of one whose lanes share them in a known way.
 pub const SHARED_PLACE: f32 = 0.5;
 
@@ -31,6 +33,14 @@ pub const LARGEST_TO_DOUBLE: usize = 700;
 pub const IRREGULAR_ACCESS_SIZE: usize = 16;
 /// Vectors are not halved below this many lanes.
 pub const NARROWEST_HALF: u32 = 8;
+
+// Branches.
+
+/// Arms of so many instructions each, and of so many together, run whether or not a lane takes them.
+pub const LONGEST_FLAT_ARM: u32 = 8;
+pub const LONGEST_FLAT: u32 = 32;
+/// In a larger function, finding where ways meet takes too long.
+pub const MOST_BLOCKS_TO_FLATTEN: usize = 2000;
 
 // Unrolling.
 
@@ -89,6 +99,8 @@ pub const FEWEST_COUNTED_TOGETHER: u32 = 3;
 pub const SPARSE_LANES: u32 = 4;
 /// The most registers that a table may fill.
 pub const TABLE_REGISTERS: u32 = 4;
+/// A private array of so many words is kept in registers, whatever its indices.
+pub const PRIVATE_WORDS_IN_REGISTERS: u64 = 4;
 /// With an index that differs by lane, a private array of so many words is still accessed whole.
 pub const VISITED_PRIVATE_WORDS: u32 = 10;
 /// How many times as often the quick form of an access is taken to run as the slow one.

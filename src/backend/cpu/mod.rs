@@ -98,6 +98,7 @@ impl Passes for Cpu {
         Pass::rust("read-parameters-early", prepare::parameters::run),
         Pass::rust("find-dot-products", prepare::dots::run),
         Pass::rust("drop-only-indices", prepare::private_arrays::drop_only_indices),
+        Pass::rust("flatten-choices", prepare::flatten::run),
         Pass::with_state("choose-unrolling", prepare::unroll::run),
         Pass::llvm(
             "optimize",
@@ -105,6 +106,7 @@ impl Passes for Cpu {
              loop(loop-unroll-full),sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,\
              simplifycfg<no-simplify-cond-branch>)",
         ),
+        Pass::rust("promote-short-arrays", prepare::short_arrays::run),
         Pass::rust("widen-private-elements", prepare::private_arrays::widen_elements),
         Pass::rust("split-images", image::calls::split),
         Pass::with_state("scalarize", prepare::scalarize::run),

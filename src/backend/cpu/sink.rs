@@ -1,4 +1,4 @@
-//! Moves arithmetic that only slow forms use into those forms.
+//! Moves arithmetic that only slow forms use into those forms, and addresses next to their gathers.
 //!
 //! While a guess holds, an address is scalar arithmetic, and only the gather that stands behind the
 //! test needs it as a vector. LLVM sinks an instruction only if one block needs it.
@@ -36,7 +36,22 @@ pub fn run<'c>(_: &mut Unit<'_>, function: Function<'c>) -> Result<()> {
         }
         instruction.erase();
     }
+    cfg.instructions().collect::<Vec<_>>().into_iter().for_each(|it| keep_base_at_hand(&b, it));
     Ok(())
+}
+
+/// A gather or a scatter takes a base and 32-bit offsets only if its own block adds them up.
+fn keep_base_at_hand<'c>(b: &Builder<'c>, access: Value<'c>) {
+    let index = match access.intrinsic() {
+        Some("masked.gather") => 0,
+        Some("masked.scatter") => 1,
+        _ => return,
+    };
+    let pointers = access.operand(index);
+    if pointers.is(Opcode::Gep) && pointers.block() != access.block() {
+        b.move_before(access);
+        access.set_operand(index, b.insert(pointers.duplicate()));
+    }
 }
 
 fn may_move(instruction: &Value<'_>) -> bool {

@@ -101,11 +101,17 @@ fn needs_no_vector(cfg: &Cfg<'_>) -> bool {
 /// An estimate of the time for a workgroup, in vector instructions.
 fn cost<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>, isa: Isa, invocations: u32) -> f32 {
     let vector = if shapes.width > isa.lanes() { costs::TWO_REGISTERS } else { 1.0 };
+    let walks = walks_own_ranges(cfg, shapes);
     let of_instruction = |instruction| match Access::of(instruction) {
         Some(access) if is_irregular(shapes, &access) => {
-            let apart = costs::IRREGULAR_LANE * shapes.width as f32;
-            // Lanes that share an address, as those of a tile's row do, share its load.
             let shape = shapes.of_address(&access);
+            let waits = access.is_load() && shape.pattern().is_none() && !walks;
+            let lanes = match waits && shapes.width > isa.lanes() {
+                true => costs::TWO_REGISTERS_OF_LOADS * isa.lanes() as f32,
+                false => shapes.width as f32,
+            };
+            let apart = costs::IRREGULAR_LANE * lanes;
+            // Lanes that share an address, as those of a tile's row do, share its load.
             let places = shape.pattern().map_or(shapes.width, |it| it.places(shapes.width));
             match 2 * places <= shapes.width && access.memory != Memory::Private {
                 true => costs::VECTOR_ACCESS * vector + costs::SHARED_PLACE * places as f32,
