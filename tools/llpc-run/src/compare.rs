@@ -61,7 +61,7 @@ impl Compare {
         } else {
             (Source::Bare(BareShader { path, inputs: self.inputs.clone() }), self.shaders.clone())
         };
-        Ok(Task { source, shaders, keep_buffers: true, pictures: None })
+        Ok(Task { keep_buffers: true, ..Task::new(source, shaders) })
     }
 
     fn agree(

@@ -14,9 +14,36 @@ const FLOAT_TOLERANCE: Tolerance = Tolerance::Percent(1e-6);
 const COLOUR_TOLERANCE: f64 = 0.002;
 
 /// Checks one expectation against the script's resources.
-pub fn check(expectation: &Expectation, resources: &[Resource]) -> Result<()> {
+///
+/// Amber takes `TOLERANCE 1` on a colour as the whole range, where scripts mean one step of 255. What
+/// passes only for that reason fails if `is_strict`, and is otherwise reported on standard error.
+pub fn check(expectation: &Expectation, resources: &[Resource], is_strict: bool) -> Result<()> {
     let Expectation { line, resource, check } = expectation;
-    verify(check, &resources[*resource], resources).with_context(|| format!("line {line}"))
+    let attempt = |check| {
+        verify(check, &resources[*resource], resources).with_context(|| format!("line {line}"))
+    };
+    let Some(strict) = in_steps(check, &resources[*resource]) else { return attempt(check) };
+    match attempt(&strict) {
+        Err(error) if !is_strict => attempt(check).map(|()| {
+            eprintln!("warning: {error:#}; in Amber, a TOLERANCE of 1 or more admits any colour")
+        }),
+        outcome => outcome,
+    }
+}
+
+/// A check of colours with its tolerances of 1 or more taken as steps, if it has any.
+fn in_steps(check: &Check, resource: &Resource) -> Option<Check> {
+    let Check::Colour { .. } = check else { return None };
+    let (mut strict, mut differs) = (check.clone(), false);
+    if let Check::Colour { unit, tolerances, .. } = &mut strict {
+        let scale = Texels::of(resource.data_type.format)?.scale(*unit);
+        for tolerance in tolerances {
+            if let Tolerance::Absolute(limit @ 1.0..) = tolerance {
+                (*limit, differs) = (*limit / scale, scale != 1.0);
+            }
+        }
+    }
+    differs.then_some(strict)
 }
 
 fn verify(check: &Check, resource: &Resource, resources: &[Resource]) -> Result<()> {
@@ -159,7 +186,9 @@ fn rectangle(
     let texels =
         Texels::of(data_type.format).with_context(|| format!("`{name}` has no colours"))?;
     let scale = texels.scale(unit);
-    let usual = Tolerance::Absolute(COLOUR_TOLERANCE * scale);
+    let usual = Tolerance::Absolute(COLOUR_TOLERANCE);
+    // Rounding in the scaling must not tip a value that lies just at its tolerance.
+    let scaled = |value: f64| if scale == 1.0 { value } else { ((value * scale) as f32).into() };
     let mut last_good: &[u8] = &[];
     for (y, x) in rows.clone().flat_map(|y| columns.clone().map(move |x| (y, x))) {
         let texel = &bytes[(y as usize * extent.width as usize + x as usize) * texels.size..]
@@ -169,10 +198,11 @@ fn rectangle(
         }
         for (channel, actual) in texels.decode(texel) {
             let Some(&expected) = colour.get(channel) else { continue };
-            // Rounding in the scaling must not tip a value that lies just at its tolerance.
-            let actual =
-                Number::Float(if scale == 1.0 { actual } else { ((actual * scale) as f32).into() });
-            let tolerance = tolerances.get(channel).or(tolerances.last()).unwrap_or(&usual);
+            let actual = Number::Float(scaled(actual));
+            let tolerance = match *tolerances.get(channel).or(tolerances.last()).unwrap_or(&usual) {
+                Tolerance::Absolute(limit) => Tolerance::Absolute(scaled(limit)),
+                percentage => percentage,
+            };
             let letter = ['R', 'G', 'B', 'A'][channel];
             ensure!(
                 tolerance.admits(actual, expected),

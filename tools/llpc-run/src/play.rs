@@ -20,6 +20,8 @@ pub struct PlayOptions {
     pub subgroup_size: Option<u32>,
     /// Runs it only for its results, whatever it expects.
     pub ignore_expectations: bool,
+    /// Takes a colour's `TOLERANCE` of 1 or more as steps of 255.
+    pub strict_colours: bool,
     /// Saves each target as `PATH.NAME.png`, at the end or at the first fault.
     pub pictures: Option<PathBuf>,
 }
@@ -94,7 +96,9 @@ impl Player<'_> {
                     self.resources[*to].bytes = self.resources[*from].bytes.clone();
                 }
                 Command::Expect(_) if self.options.ignore_expectations => {}
-                Command::Expect(expectation) => expect::check(expectation, &self.resources)?,
+                Command::Expect(expectation) => {
+                    expect::check(expectation, &self.resources, self.options.strict_colours)?
+                }
             }
         }
         Ok(())

@@ -76,8 +76,17 @@ pub struct Task {
     pub shaders: ShaderOptions,
     /// Asks for [`Outcome::buffers`] instead of a check of the script's expectations.
     pub keep_buffers: bool,
+    /// See [`PlayOptions::strict_colours`].
+    pub strict_colours: bool,
     /// See [`PlayOptions::pictures`].
     pub pictures: Option<PathBuf>,
+}
+
+impl Task {
+    /// Runs `source`, and checks its expectations.
+    pub fn new(source: Source, shaders: ShaderOptions) -> Self {
+        Self { source, shaders, keep_buffers: false, strict_colours: false, pictures: None }
+    }
 }
 
 /// How a task ended.
@@ -260,6 +269,7 @@ fn attempt(task: Task, executor: &mut dyn Executor, settings: &Settings) -> Resu
         shaders: task.shaders,
         subgroup_size: settings.subgroup_size,
         ignore_expectations: task.keep_buffers,
+        strict_colours: task.strict_colours,
         pictures: task.pictures,
     };
     let resources = play(script, executor, &options)?.into_iter();

@@ -123,7 +123,7 @@ fn subgroup_sizes(Station { place, settings, .. }: &Station) -> Result<Vec<u32>>
 
 fn run(case: &Case, worker: &mut Worker) -> Result<Outcome> {
     let source = Source::Text(case.script());
-    worker.run(&Task { source, shaders: Default::default(), keep_buffers: false, pictures: None })
+    worker.run(&Task::new(source, Default::default()))
 }
 
 /// Tells a crash, a refusal and a wrong value apart, so that shrinking stays with one fault.

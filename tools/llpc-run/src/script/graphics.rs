@@ -160,7 +160,7 @@ pub struct ClearValues {
     pub colour: [f64; 4],
     /// What stands for 1.0 in `colour`. A target of integers takes the numbers as they are.
     pub unit: f64,
-    /// The depth.
+    /// The depth, which is brought between 0 and 1.
     pub depth: f64,
     /// The stencil value.
     pub stencil: u8,

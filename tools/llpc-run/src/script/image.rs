@@ -94,7 +94,7 @@ impl Resource {
         for plane in self.planes().filter(|plane| plane.level == level) {
             let texel = match plane.aspect {
                 vk::ImageAspectFlags::STENCIL => vec![values.stencil],
-                vk::ImageAspectFlags::DEPTH => texels.encode([values.depth; 4]),
+                vk::ImageAspectFlags::DEPTH => texels.encode([values.depth.clamp(0.0, 1.0); 4]),
                 _ => texels.encode(values.colour.map(|value| value / texels.scale(values.unit))),
             };
             for place in self.bytes[plane.bytes].chunks_exact_mut(texel.len()) {

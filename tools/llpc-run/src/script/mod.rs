@@ -415,9 +415,9 @@ pub enum Check {
         y: Range<u32>,
         /// Red, green, blue and perhaps alpha.
         colour: Vec<Number>,
-        /// What stands for 1.0 in the colour and its tolerances, unless the image has integers.
+        /// What stands for 1.0 in the colour, unless the image has integers.
         unit: f64,
-        /// How far each channel may be off.
+        /// How far each channel may be off, where 1.0 stands for 1.0.
         tolerances: Vec<Tolerance>,
     },
     /// It has the same bytes as another resource.

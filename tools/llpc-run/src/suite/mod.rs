@@ -52,6 +52,9 @@ pub struct Suite {
     /// Save what each script draws into this folder, as SCRIPT.TARGET.png
     #[arg(long, value_name = "DIR")]
     png: Option<PathBuf>,
+    /// Take TOLERANCE 1 on a colour as one step of 255. Amber takes it as the whole range
+    #[arg(long)]
+    strict_colours: bool,
 }
 
 fn shard_of(text: &str) -> Result<(usize, usize), &'static str> {
@@ -73,7 +76,11 @@ impl Suite {
             move |index: usize| {
                 let Entry { path, shaders } = entries[index].clone();
                 let (source, pictures) = (Source::File(path.clone()), self.pictures_of(&path));
-                let task = Task { source, shaders, keep_buffers: false, pictures };
+                let task = Task {
+                    strict_colours: self.strict_colours,
+                    pictures,
+                    ..Task::new(source, shaders)
+                };
                 Ok((path, worker.run(&task)?))
             }
         };

@@ -102,7 +102,7 @@ impl Parser<'_> {
         let values = self.clear_values.entry(pipeline).or_insert(ClearValues::new(UNIT));
         match keyword {
             "CLEAR_COLOR" => values.colour = lines.floats()?.map(f64::from),
-            "CLEAR_DEPTH" => values.depth = lines.depth()?.into(),
+            "CLEAR_DEPTH" => values.depth = lines.float()?.into(),
             "CLEAR_STENCIL" => values.stencil = lines.stencil_value()?,
             _ => {
                 return Ok(Some(Command::Clear {

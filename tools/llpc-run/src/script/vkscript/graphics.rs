@@ -93,7 +93,7 @@ impl Parser<'_> {
         if lines.accept("color") {
             values.colour = lines.floats()?.map(f64::from);
         } else if lines.accept("depth") {
-            values.depth = lines.depth()?.into();
+            values.depth = lines.float()?.into();
         } else if lines.accept("stencil") {
             values.stencil = lines.stencil_value()?;
         } else {
