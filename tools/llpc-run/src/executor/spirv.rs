@@ -46,7 +46,6 @@ impl Spirv {
         let modules = if pipeline.graphics.is_some() {
             let compiled =
                 llpc::compile_graphics(&kernel.describe_graphics(target, sizes, resources)?)?;
-            pipeline.stages.iter_mut().for_each(|stage| stage.entry_point = "main".into());
             compiled.stages().take(pipeline.stages.len()).map(|stage| stage.code.clone()).collect()
         } else {
             vec![llpc::compile(&kernel.describe(target, sizes)?)?.code]

@@ -65,7 +65,8 @@ impl<'s> Resources<'s> {
             let resource = &job.resources[index];
             let image = resource.image.zip(usages.get(&index));
             let image = image.map(|(shape, &usage)| Image::new(scope, resource, shape, usage));
-            let (buffer, data_type) = (scope.buffer(&resource.bytes)?, resource.data_type);
+            let data_type = resource.data_type;
+            let buffer = scope.texel_buffer(&resource.bytes, data_type.format)?;
             Ok((index, OnDevice { buffer, data_type, image: image.transpose()? }))
         };
         let shapes = job.resources.iter().map(|&Resource { data_type, image, .. }| Resource {

@@ -19,7 +19,7 @@ pub struct Scope<'d> {
     destructors: RefCell<Vec<Destructor>>,
 }
 
-/// A mapped buffer that serves every use.
+/// A mapped buffer.
 pub struct Buffer<'s> {
     /// The handle.
     pub raw: vk::Buffer,
@@ -83,13 +83,33 @@ impl<'d> Scope<'d> {
 
     /// A buffer that starts with `contents`.
     pub fn buffer(&self, contents: &[u8]) -> Result<Buffer<'_>> {
-        self.buffer_in(vk::MemoryPropertyFlags::empty(), contents)
+        self.buffer_in(Default::default(), Default::default(), contents)
+    }
+
+    /// The same, but also for the views of `format` that the device offers.
+    pub fn texel_buffer(&self, contents: &[u8], format: vk::Format) -> Result<Buffer<'_>> {
+        use vk::{BufferUsageFlags as Usage, FormatFeatureFlags as Can};
+        let can = self.device.adapter.format_properties(format).buffer_features;
+        let usages = [
+            (Can::UNIFORM_TEXEL_BUFFER, Usage::UNIFORM_TEXEL_BUFFER),
+            (Can::STORAGE_TEXEL_BUFFER, Usage::STORAGE_TEXEL_BUFFER),
+        ];
+        let offered = usages.into_iter().filter(|&(needed, _)| can.contains(needed));
+        self.buffer_in(
+            Default::default(),
+            offered.fold(Usage::empty(), |all, (_, one)| all | one),
+            contents,
+        )
     }
 
     /// The same as [`Buffer::read`], but far quicker for a large buffer in a GPU's own memory.
     pub fn download(&self, buffer: &Buffer<'_>) -> Result<Vec<u8>> {
         let size = buffer.mapping.len();
-        let copy = self.buffer_in(vk::MemoryPropertyFlags::HOST_CACHED, &vec![0; size])?;
+        let copy = self.buffer_in(
+            vk::MemoryPropertyFlags::HOST_CACHED,
+            Default::default(),
+            &vec![0; size],
+        )?;
         self.submit(|commands| {
             let whole = [vk::BufferCopy::default().size(size.max(1) as u64)];
             // SAFETY: `commands` is recording, and both buffers have this size.
@@ -99,14 +119,18 @@ impl<'d> Scope<'d> {
         Ok(copy.read())
     }
 
-    fn buffer_in(&self, kind: vk::MemoryPropertyFlags, contents: &[u8]) -> Result<Buffer<'_>> {
+    fn buffer_in(
+        &self,
+        kind: vk::MemoryPropertyFlags,
+        more: vk::BufferUsageFlags,
+        contents: &[u8],
+    ) -> Result<Buffer<'_>> {
         use vk::BufferUsageFlags as Usage;
         let usage = Usage::TRANSFER_SRC
             | Usage::TRANSFER_DST
             | Usage::UNIFORM_BUFFER
             | Usage::STORAGE_BUFFER
-            | Usage::UNIFORM_TEXEL_BUFFER
-            | Usage::STORAGE_TEXEL_BUFFER
+            | more
             | Usage::VERTEX_BUFFER
             | Usage::INDEX_BUFFER
             | Usage::SHADER_DEVICE_ADDRESS;
