@@ -11,6 +11,8 @@ const BUFFER_ADDRESS: Field = (0, 48);
 const BUFFER_STRIDE: Field = (48, 14);
 const BUFFER_SWIZZLE: Field = (62, 2);
 const BUFFER_RECORDS: Field = (64, 32);
+/// Swizzled records go in blocks of 8 shifted by this.
+const BUFFER_BLOCK: Field = (117, 2);
 const BUFFER_ADD_LANE: Field = (119, 1);
 const BUFFER_BOUNDS: Field = (124, 2);
 const BUFFER_TYPE: Field = (126, 2);
@@ -58,6 +60,8 @@ const BOUNDS_STRUCTURED: u64 = 0;
 const BOUNDS_INDEX: u64 = 1;
 const BOUNDS_NONE: u64 = 2;
 const BOUNDS_RAW: u64 = 3;
+/// Swizzling in elements of 16 bytes, which came with gfx11.
+const SWIZZLE_16: u64 = 3;
 /// The select of the first channel. 0 and 1 select those constants.
 const SELECT_X: u32 = 4;
 
@@ -103,11 +107,13 @@ impl Texels {
         Self { format, selects }
     }
 
-    /// The same with red and blue exchanged.
-    pub fn bgra(format: Format) -> Self {
-        let mut texels = Self::rgba(format);
-        texels.selects.swap(0, 2);
-        texels
+    /// Channels in the order of `letters`, lowest first, such as `BGRA`.
+    pub fn ordered(format: Format, letters: &str) -> Self {
+        let select = |letter| match letters.find(letter) {
+            Some(channel) => SELECT_X + channel as u32,
+            None => u32::from(letter == 'A'),
+        };
+        Self { format, selects: ['R', 'G', 'B', 'A'].map(select) }
     }
 
     /// A 64-bit integer, which the hardware sees as two channels. The other two components
@@ -142,15 +148,32 @@ impl Texels {
     }
 }
 
+fn untyped(generation: Generation, address: u64, fields: &[(Field, u64)]) -> [u32; 4] {
+    let format = (Moved::of(generation).buffer_format, FORMAT_32_UINT.into());
+    Bits::pack(&[&[(BUFFER_ADDRESS, address), (SELECTS, 0o7654), format], fields].concat())
+}
+
 /// The descriptor of a uniform or storage buffer. Drivers round the size up to whole dwords.
 pub fn buffer(generation: Generation, address: u64, bytes: u32) -> [u32; 4] {
-    Bits::pack(&[
-        (BUFFER_ADDRESS, address),
-        (BUFFER_RECORDS, bytes.next_multiple_of(4).into()),
-        (SELECTS, 0o7654),
-        (Moved::of(generation).buffer_format, FORMAT_32_UINT.into()),
-        (BUFFER_BOUNDS, BOUNDS_RAW),
-    ])
+    let records = bytes.next_multiple_of(4).into();
+    untyped(generation, address, &[(BUFFER_RECORDS, records), (BUFFER_BOUNDS, BOUNDS_RAW)])
+}
+
+/// The descriptor of a vertex buffer, whose last vertex may be cut short.
+pub fn vertex_buffer(generation: Generation, address: u64, bytes: u32, stride: u16) -> [u32; 4] {
+    let bounds = if stride > 1 { BOUNDS_INDEX } else { BOUNDS_RAW };
+    let records = bytes.div_ceil(stride.max(1).into()).into();
+    let stride = u64::from(stride) % (1 << BUFFER_STRIDE.1);
+    let fields = [(BUFFER_STRIDE, stride), (BUFFER_RECORDS, records), (BUFFER_BOUNDS, bounds)];
+    untyped(generation, address, &fields)
+}
+
+/// One of the driver's own buffers, which have records of 16 bytes and no bounds.
+pub(crate) fn ring(generation: Generation, address: u64, swizzled: bool) -> [u32; 4] {
+    let linear = [(BUFFER_STRIDE, 16), (BUFFER_RECORDS, 1), (BUFFER_BOUNDS, BOUNDS_NONE)];
+    let swizzle: &[_] =
+        if swizzled { &[(BUFFER_SWIZZLE, SWIZZLE_16), (BUFFER_BLOCK, 2)] } else { &[] };
+    untyped(generation, address, &[&linear, swizzle].concat())
 }
 
 /// The descriptor of a texel buffer of `count` texels.
@@ -172,24 +195,36 @@ pub(crate) struct Buffer(Bits, Generation);
 impl Buffer {
     pub fn new(generation: Generation, dwords: [u32; 4]) -> Result<Self> {
         let bits = Bits::from_dwords(&dwords);
-        if [BUFFER_SWIZZLE, BUFFER_ADD_LANE, BUFFER_TYPE].iter().any(|&field| bits.get(field) != 0)
-        {
-            return Err(Fault::Descriptor("not a linear buffer"));
+        let swizzle = bits.get(BUFFER_SWIZZLE);
+        let is_known = swizzle == 0 || swizzle == SWIZZLE_16 && generation > Generation::Rdna2;
+        if !is_known || bits.get(BUFFER_ADD_LANE) != 0 || bits.get(BUFFER_TYPE) != 0 {
+            return Err(Fault::Descriptor("neither a linear buffer nor the attribute ring"));
         }
         Ok(Self(bits, generation))
     }
 
-    /// The address of `bytes` bytes at `offset` in record `index`, if they are in bounds.
-    pub fn locate(self, index: u64, offset: u64, bytes: usize) -> Option<u64> {
+    pub fn is_swizzled(self) -> bool {
+        self.0.get(BUFFER_SWIZZLE) != 0
+    }
+
+    /// The address of `bytes` bytes at `offset` in record `index`, if they are in bounds. The
+    /// instruction's scalar offset is `start`.
+    pub fn locate(self, start: u64, index: u64, offset: u64, bytes: usize) -> Option<u64> {
         let (records, stride) = (self.0.get(BUFFER_RECORDS), self.0.get(BUFFER_STRIDE));
-        let end = offset + bytes as u64;
+        let end = start + offset + bytes as u64;
         let inside = match self.0.get(BUFFER_BOUNDS) {
             BOUNDS_STRUCTURED => index < records && end <= stride,
             BOUNDS_INDEX => index < records,
             BOUNDS_NONE => records != 0,
             _ => end <= records,
         };
-        inside.then(|| self.0.get(BUFFER_ADDRESS) + index * stride + offset)
+        let within = if self.is_swizzled() {
+            let block = 8 << self.0.get(BUFFER_BLOCK);
+            (index / block * stride + offset / 16 * 16) * block + index % block * 16 + offset % 16
+        } else {
+            index * stride + offset
+        };
+        inside.then(|| self.0.get(BUFFER_ADDRESS) + start + within)
     }
 
     /// The address for a scalar load, which has no bounds modes.

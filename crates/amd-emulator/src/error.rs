@@ -19,6 +19,20 @@ pub enum Error {
         /// What happened.
         fault: Fault,
     },
+    /// A vertex or fragment wave did not give the fixed hardware what the metadata promised.
+    #[error("the {stage} shader {reason}")]
+    Export {
+        /// `vertex` or `fragment`.
+        stage: &'static str,
+        /// What it did.
+        reason: String,
+    },
+    /// A draw's state does not fit the pipeline.
+    #[error("cannot draw: {0}")]
+    Draw(String),
+    /// A draw has state that the rasteriser lacks, which is named.
+    #[error("the rasteriser lacks {0}")]
+    State(String),
     /// A workgroup ran past [`Setup::instruction_limit`](crate::Setup::instruction_limit).
     #[error("a workgroup was still running after {0} instructions")]
     Runaway(u64),
@@ -49,6 +63,12 @@ pub enum Fault {
     /// The wave has not done what the instruction relies on.
     #[error("the wave has not {0}")]
     Unprepared(&'static str),
+    /// The hardware forbids the instruction at this point.
+    #[error("it comes after {0}")]
+    Late(&'static str),
+    /// The instruction reads an input beyond those that the metadata lists.
+    #[error("there is no attribute {0}")]
+    Attribute(usize),
     /// A matrix instruction's result is undefined.
     #[error("undefined matrix product: {0}")]
     Matrix(&'static str),

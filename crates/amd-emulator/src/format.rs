@@ -15,6 +15,7 @@ pub enum Numeric {
     Uint,
     Sint,
     Float,
+    Srgb,
 }
 
 const FIXED: &[Numeric] = &[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint];
@@ -43,18 +44,43 @@ const LAYOUTS: &[(&[u32], &[Numeric])] = &[
 const MORE_ON_GFX10: &[(&[u32], &[Numeric])] =
     &[(&[11, 11, 10], ALL), (&[10, 11, 11], ALL), (&[2, 10, 10, 10], FIXED)];
 
+/// The formats that only images have: their widths, and their numbers on gfx10 and later.
+const IMAGE_ONLY: &[(&[u32], Numeric, [u64; 2])] = &[
+    (&[8], Srgb, [0x80, 0x40]),
+    (&[8, 8], Srgb, [0x81, 0x41]),
+    (&[8, 8, 8, 8], Srgb, [0x82, 0x42]),
+    (&[5, 6, 5], Unorm, [0x85, 0x44]),
+    (&[5, 5, 5, 1], Unorm, [0x86, 0x45]),
+    (&[1, 5, 5, 5], Unorm, [0x87, 0x46]),
+    (&[4, 4, 4, 4], Unorm, [0x88, 0x47]),
+    (&[24, 8], Unorm, [0x8d, 0x4c]),
+];
+
 /// A texel format.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Format {
     pub(crate) widths: &'static [u32],
-    numeric: Numeric,
+    pub(crate) numeric: Numeric,
 }
 
 impl Format {
     /// The format with channels of these widths, lowest first, if the hardware has one.
     pub fn new(widths: &[u32], numeric: Numeric) -> Option<Self> {
-        Self::all(Generation::Rdna3)
-            .find(|format| format.widths == widths && format.numeric == numeric)
+        let mut all = Self::all(Generation::Rdna3).map(|(_, format)| format);
+        all.find(|format| format.widths == widths && format.numeric == numeric)
+    }
+
+    /// From the disassembler's name, such as `2_10_10_10_UNORM`, which has the highest bits first.
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
+        let (widths, numeric) = name.rsplit_once('_')?;
+        let numeric =
+            ALL.iter().find(|known| format!("{known:?}").eq_ignore_ascii_case(numeric))?;
+        Self::new(&widths.rsplit('_').flat_map(str::parse).collect::<Vec<_>>(), *numeric)
+    }
+
+    /// Whether a buffer can have it.
+    pub fn suits_buffers(self) -> bool {
+        !IMAGE_ONLY.iter().any(|only| (only.0, only.1) == (self.widths, self.numeric))
     }
 
     /// The size of a texel.
@@ -63,19 +89,28 @@ impl Format {
     }
 
     pub(crate) fn from_number(generation: Generation, number: u64) -> Option<Self> {
-        Self::all(generation).nth((number as usize).checked_sub(1)?)
+        Self::all(generation).find(|known| known.0 == number).map(|known| known.1)
     }
 
     pub(crate) fn number(self, generation: Generation) -> u64 {
-        Self::all(generation).take_while(|&other| other != self).count() as u64 + 1
+        Self::all(generation).find(|known| known.1 == self).map_or(0, |known| known.0)
     }
 
-    fn all(generation: Generation) -> impl Iterator<Item = Self> {
-        let more = if generation == Generation::Rdna2 { MORE_ON_GFX10 } else { &[] };
-        LAYOUTS.iter().flat_map(move |layout| {
+    /// Each format with its number.
+    fn all(generation: Generation) -> impl Iterator<Item = (u64, Self)> {
+        let is_gfx10 = generation == Generation::Rdna2;
+        let more = if is_gfx10 { MORE_ON_GFX10 } else { &[] };
+        let common = LAYOUTS.iter().flat_map(move |layout| {
             let &(widths, kinds) = more.iter().find(|other| other.0 == layout.0).unwrap_or(layout);
             kinds.iter().map(move |&numeric| Self { widths, numeric })
-        })
+        });
+        (1..).zip(common).chain(IMAGE_ONLY.iter().map(move |&(widths, numeric, numbers)| {
+            (numbers[usize::from(!is_gfx10)], Self { widths, numeric })
+        }))
+    }
+
+    pub(crate) fn is_integer(self) -> bool {
+        matches!(self.numeric, Uint | Sint)
     }
 
     /// A register value in the 16 bits of a `d16` load. Floats are cut short, whatever the mode.
@@ -98,7 +133,7 @@ impl Format {
 
     /// The register value of 1 in this format.
     pub(crate) fn one(self) -> u32 {
-        if matches!(self.numeric, Uint | Sint) { 1 } else { 1_f32.to_bits() }
+        if self.is_integer() { 1 } else { 1_f32.to_bits() }
     }
 
     /// A texel's channels as register values.
@@ -109,15 +144,30 @@ impl Format {
             *channel = self.decode(bits as u32 & ones(width), width);
             bits >>= width;
         }
-        channels
+        self.map_srgb(channels, |it| {
+            if it <= 0.04045 { it / 12.92 } else { ((it + 0.055) / 1.055).powf(2.4) }
+        })
     }
 
     pub(crate) fn pack(self, channels: [u32; 4], texel: &mut [u8]) {
+        let channels = self.map_srgb(channels, |it| {
+            if it <= 0.003_130_8 { it * 12.92 } else { 1.055 * it.powf(2.4_f64.recip()) - 0.055 }
+        });
         let fields = channels.into_iter().zip(self.widths).rev();
         let bits = fields.fold(0, |bits, (channel, &width)| {
             bits << width | u128::from(self.encode(channel, width) & ones(width))
         });
         texel.copy_from_slice(&bits.to_le_bytes()[..texel.len()]);
+    }
+
+    /// Applies a transfer function to the colours of an sRGB texel. Its alpha is linear.
+    fn map_srgb(self, mut channels: [u32; 4], transfer: fn(f64) -> f64) -> [u32; 4] {
+        if self.numeric == Srgb {
+            for colour in &mut channels[..3] {
+                *colour = (transfer(widen((*colour).into(), 32)) as f32).to_bits();
+            }
+        }
+        channels
     }
 
     fn decode(self, field: u32, width: u32) -> u32 {
@@ -127,7 +177,7 @@ impl Format {
             Sint => return signed as u32,
             Float if width == 32 => return field,
             Float => widen((field << small_float_shift(width)).into(), 16) as f32,
-            Unorm => field as f32 / ones(width) as f32,
+            Unorm | Srgb => field as f32 / ones(width) as f32,
             Snorm => (signed as f32 / ones(width - 1) as f32).max(-1.0),
             Uscaled => field as f32,
             Sscaled => signed as f32,
@@ -147,7 +197,9 @@ impl Format {
             Float if width == 16 => half(value),
             Float if value < 0.0 => 0,
             Float => half(value) >> small_float_shift(width),
-            Unorm => (value.clamp(0.0, 1.0) * f64::from(unsigned_max)).round_ties_even() as u32,
+            Unorm | Srgb => {
+                (value.clamp(0.0, 1.0) * f64::from(unsigned_max)).round_ties_even() as u32
+            }
             Snorm => {
                 saturate((value.clamp(-1.0, 1.0) * f64::from(signed_max)).round_ties_even() as i32)
             }

@@ -2,6 +2,7 @@
 //! the arguments as its metadata says, and start waves as the kernel's descriptor says.
 
 use crate::elf::{self, Elf, INSTRUCTION_LIMIT, Loaded, load_error};
+use crate::program::Code;
 use crate::wave::{GARBAGE, split};
 use crate::{Error, Generation, Gpu, Heap, Kernel, Memory, SCRATCH_ADDRESS, Setup, memory};
 use object::elf::{ET_DYN, PF_X, PT_LOAD};
@@ -149,9 +150,8 @@ impl CodeObject {
             );
         }
         let address = memory.allocate(Heap::Tables, image);
-        let mut kernel =
-            Kernel::new(address + code.start..address + code.end, descriptor.setup(gpu))?;
-        kernel.entry = address + entry;
+        let code = Code { range: address + code.start..address + code.end, entry: address + entry };
+        let kernel = Kernel::with_entry(code, descriptor.setup(gpu))?;
         Ok(Self { signature, descriptor, kernel, address })
     }
 

@@ -1,10 +1,11 @@
-//! An interpreter for the compute shaders of RDNA 2 to 4 (gfx10.3 to gfx12).
+//! An interpreter for the compute, vertex and fragment shaders of RDNA 2 to 4 (gfx10.3 to gfx12).
 //!
 //! It stands in for the GPU and for the part of the driver that starts a shader, and shares no
 //! code with the compiler, so that a mistake in one cannot cancel a mistake in the other.
 //!
 //! [`Shader`] loads a PAL ELF and [`CodeObject`] an HSA one, and each derives the start state from
 //! the file. [`Kernel`] runs bare machine code from a start state given by hand.
+//! [`graphics::Pipeline`] loads a PAL ELF that draws, and has a rasteriser between its stages.
 //! All work on a [`Memory`], into which the caller puts data and the hardware descriptors
 //! of [`descriptor`].
 //!
@@ -18,11 +19,14 @@ mod error;
 mod float;
 mod format;
 mod gpu;
+pub mod graphics;
 mod hsa;
 mod isa;
 mod kernel;
 mod memory;
 mod pal;
+mod ports;
+mod program;
 mod sampler;
 mod syntax;
 mod wave;
@@ -31,7 +35,8 @@ pub use error::{Error, Fault};
 pub use format::{Format, Numeric};
 pub use gpu::{Generation, Gpu};
 pub use hsa::CodeObject;
-pub use kernel::{Kernel, SCRATCH_ADDRESS, Setup};
+pub use kernel::{Kernel, Setup};
 pub use memory::{Heap, Memory};
 pub use pal::Shader;
+pub use program::SCRATCH_ADDRESS;
 pub use sampler::{Sampler, Wrap};

@@ -55,6 +55,15 @@ impl Memory {
         self.allocations.remove(&address);
     }
 
+    /// Runs `work`, and then unmaps the tables that it has allocated.
+    pub(crate) fn with_own_tables<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let first = self.allocate(Heap::Tables, []);
+        let outcome = work(self);
+        self.allocations
+            .retain(|address, _| !(first..Heap::Tables.addresses().end).contains(address));
+        outcome
+    }
+
     /// Maps a table of dwords, and returns its address. A scalar load is rounded up to as many as
     /// 16 dwords, so the table is padded for that.
     pub fn allocate_table(&mut self, dwords: &[u32]) -> u64 {

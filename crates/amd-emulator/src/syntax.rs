@@ -13,7 +13,10 @@ pub const EXEC: usize = 126;
 const MODIFIERS: &str = "offset offset0 offset1 offen idxen glc slc dlc clamp mul div op_sel \
     op_sel_hi neg_lo neg_hi quad_perm row_shl row_shr row_ror row_mirror row_half_mirror row_share \
     row_xmask row_mask bank_mask bound_ctrl fi dpp8 dmask dim unorm a16 d16 th scope dst_sel dst_unused src0_sel \
-    src1_sel";
+    src1_sel format done compr vm high wait_exp wait_vdst wait_va_vdst wait_vm_vsrc";
+
+/// The starts of operands that are names: of export targets, attributes and their parameters.
+const NAMES: &str = "mrt pos prim param dual_src_blend attr p0 p10 p20";
 
 /// Where an operand's value is.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -159,6 +162,8 @@ pub struct Text<'t> {
     /// The mnemonic, without the suffixes that name its encoding.
     pub name: &'t str,
     pub operands: Vec<Operand>,
+    /// The operands that are neither registers nor constants.
+    pub names: Vec<&'t str>,
     modifiers: Vec<(&'t str, &'t str)>,
     /// The low 16 bits of the encoding, for immediates that are printed symbolically.
     pub immediate: u16,
@@ -169,7 +174,8 @@ impl<'t> Text<'t> {
         let mut tokens = tokens(line);
         let name = tokens.next().ok_or(Fault::Unknown)?;
         let name = ["_dpp", "_sdwa", "_e32", "_e64"].into_iter().fold(name, str::trim_end_matches);
-        let mut text = Self { name, operands: Vec::new(), modifiers: Vec::new(), immediate };
+        let (operands, names, modifiers) = Default::default();
+        let mut text = Self { name, operands, names, modifiers, immediate };
         tokens.try_for_each(|token| text.add(token))?;
         Ok(text)
     }
@@ -182,6 +188,8 @@ impl<'t> Text<'t> {
             self.operands.push(operand);
         } else if MODIFIERS.split(' ').any(|known| known == key) {
             self.modifiers.push((key, value));
+        } else if NAMES.split(' ').any(|start| token.starts_with(start)) {
+            self.names.push(token);
         } else if !token.starts_with("hwreg(") && !token.starts_with("sendmsg(") {
             return Err(Fault::Unknown);
         }

@@ -2,6 +2,7 @@
 
 use crate::Generation;
 use crate::float::Mode;
+use crate::ports::{Export, Parameters};
 use crate::syntax::{EXEC, NULL, Operand, Place};
 
 pub const MAX_LANES: usize = 64;
@@ -37,6 +38,11 @@ pub struct Wave {
     /// The barriers that it has come to, and whether it has yet to wait at the last.
     pub arrivals: u64,
     pub is_arrival_open: bool,
+    /// What a fragment wave interpolates.
+    pub parameters: Option<Parameters>,
+    /// The `M0` of each message that has asked for room for exports.
+    pub export_requests: Vec<u32>,
+    pub exports: Vec<Export>,
 }
 
 impl Wave {
@@ -69,6 +75,13 @@ impl Wave {
     pub fn set_vector(&mut self, register: usize, lane: usize, dwords: &[u32]) {
         for (row, &dword) in self.vgprs[register..].iter_mut().zip(dwords) {
             row[lane] = dword;
+        }
+    }
+
+    /// Gives a lane a start value, if the wave has that register.
+    pub fn preload(&mut self, register: usize, lane: usize, value: u32) {
+        if let Some(row) = self.vgprs.get_mut(register) {
+            row[lane] = value;
         }
     }
 
@@ -114,6 +127,16 @@ pub fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {
         mask &= mask - 1;
         Some(lane)
     })
+}
+
+/// The mask of the lowest `count` lanes.
+pub fn first_lanes(count: usize) -> u64 {
+    ((1_u128 << count) - 1) as u64
+}
+
+/// All lanes of the quads in which `mask` has one.
+pub fn whole_quads(mask: u64) -> u64 {
+    ((mask | mask >> 1 | mask >> 2 | mask >> 3) & 0x1111_1111_1111_1111) * 0xf
 }
 
 pub fn join(low: u32, high: u32) -> u64 {

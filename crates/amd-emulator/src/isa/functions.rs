@@ -3,6 +3,7 @@
 use super::operation::{Formula, Function, Mnemonic, Type, class_test};
 use crate::error::{Fault, Result};
 use crate::float::{Mode, frexp, ldexp, maximum, minimum};
+use crate::wave::whole_quads;
 use std::f64::consts::TAU;
 
 const U32: Type = Type::Unsigned(32);
@@ -114,6 +115,10 @@ fn bitwise(stem: &str) -> Option<Function> {
         "or_not1" => |[a, b, _], _| a | !b,
         "and_or" => |[a, b, c], _| a & b | c,
         "lshl_or" => |[a, b, c], _| a << (b & 31) | c,
+        "wqm" => |[a, ..], _| whole_quads(a as u64).into(),
+        "quadmask" => {
+            |[a, ..], _| (0..16).map(|at| i128::from(a >> (4 * at) & 15 != 0) << at).sum()
+        }
         "lshl" => |[a, b, _], width| a << position(b, width),
         "lshr" | "ashr" => |[a, b, _], width| a >> position(b, width),
         "bitset0" => |[a, b, _], width| a & !(1 << position(b, width)),
@@ -162,6 +167,10 @@ fn fused(stem: &str) -> Option<Function> {
         "subrev" => |[a, b, _]| [a, -1.0, b],
         "mul" => |[a, b, _]| [a, b, -0.0],
         "fma" | "fmac" | "fmaak" | "fmamk" | "div_fmas" => |operands| operands,
+        "mul_dx9_zero" => |[a, b, _]| if a == 0.0 || b == 0.0 { [0.0; 3] } else { [a, b, -0.0] },
+        "fma_dx9_zero" | "fmac_dx9_zero" => {
+            |[a, b, c]| if a == 0.0 || b == 0.0 { [0.0, -0.0, c] } else { [a, b, c] }
+        }
         _ => return None,
     }))
 }

@@ -5,11 +5,13 @@ use super::image::{self, Texel};
 use super::operation::{Mnemonic, Type};
 use super::texel_data::Data;
 use super::transfer::{Locate, Location, Shape, atomic, load_into, store_from};
-use crate::descriptor::Buffer;
+use crate::descriptor::{Buffer, Texels};
 use crate::error::{Fault, Result};
 use crate::memory::load;
+use crate::ports::Target;
 use crate::syntax::{Operand, Text};
 use crate::wave::Wave;
+use crate::{Format, Generation};
 
 fn offset(text: &Text<'_>) -> i64 {
     text.number("offset").unwrap_or(0)
@@ -84,6 +86,8 @@ struct BufferAddress {
     offset: Option<usize>,
     scalar_offset: Operand,
     constant: u32,
+    /// The format that a typed instruction has in place of the descriptor's.
+    texels: Option<Texels>,
 }
 
 impl BufferAddress {
@@ -98,6 +102,7 @@ impl BufferAddress {
             offset: register("offen", text.has("idxen").into())?,
             scalar_offset,
             constant: offset(text) as u32,
+            texels: text.name.starts_with("tbuffer").then(|| own_texels(text)).transpose()?,
         })
     }
 
@@ -109,15 +114,31 @@ impl BufferAddress {
         let value =
             |register: Option<usize>| register.map_or(0, |register| wave.vgprs[register][lane]);
         let offset = u64::from(value(self.offset).wrapping_add(self.constant)) + u64::from(piece);
-        let offset = offset + u64::from(wave.read(&self.scalar_offset, 0) as u32);
-        let address = self.buffer(wave)?.locate(value(self.index).into(), offset, bytes);
+        let (buffer, start) = (self.buffer(wave)?, wave.read(&self.scalar_offset, 0) as u32);
+        // gfx11 may start fragment waves as soon as it has the positions.
+        let is_late = wave.generation == Generation::Rdna3
+            && wave.exports.iter().any(|it| it.done && matches!(it.target, Target::Position(_)));
+        if is_late && buffer.is_swizzled() {
+            return Err(Fault::Late("the last position export"));
+        }
+        let address = buffer.locate(start.into(), value(self.index).into(), offset, bytes);
         Ok(address.map_or(Location::OutOfBounds, Location::Memory))
     }
 
     fn texel(&self, wave: &Wave, lane: usize) -> Result<Option<Texel>> {
         let Some(texels) = self.buffer(wave)?.texels()? else { return Ok(None) };
+        let texels = self.texels.unwrap_or(texels);
         Ok(Some(Texel { texels, location: self.locate(wave, lane, 0, texels.format.bytes())? }))
     }
+}
+
+/// The disassembler leaves the first format out.
+fn own_texels(text: &Text<'_>) -> Result<Texels> {
+    let name = text.modifier("format").unwrap_or("BUF_FMT_8_UNORM").trim_matches(['[', ']']);
+    name.strip_prefix("BUF_FMT_")
+        .and_then(Format::from_name)
+        .map(Texels::rgba)
+        .ok_or(Fault::Unknown)
 }
 
 pub fn buffer(name: &str, text: &Text<'_>) -> Result<Action> {

@@ -6,8 +6,10 @@
 
 mod control;
 mod cross_lane;
+mod export;
 mod functions;
 mod image;
+mod interpolation;
 mod matrix;
 mod memory;
 mod operation;
@@ -18,10 +20,11 @@ mod texel_data;
 mod transfer;
 mod vector;
 
+use crate::Memory;
 use crate::error::{Fault, Result};
+use crate::program::{Allocation, Stage};
 use crate::syntax::{Place, Text};
 use crate::wave::Wave;
-use crate::{Memory, Setup};
 
 /// All that an instruction can touch.
 pub struct Machine<'m> {
@@ -37,12 +40,12 @@ pub type Action = Box<dyn Fn(&mut Machine<'_>) -> Result<()> + Send>;
 const IDLE: &str = "s_wait s_delay_alu s_clause s_nop s_sleep s_setprio s_set_inst_prefetch \
     s_inst_prefetch s_prefetch s_dcache_inv s_gl1_inv buffer_gl global_inv global_wb v_nop";
 
-/// Decodes `line` for the waves of `setup`. `immediate` is the low end of its encoding.
-pub fn decode(line: &str, immediate: u16, setup: &Setup) -> Result<Action> {
+/// Decodes `line` for the waves of `allocation`. `immediate` is the low end of its encoding.
+pub fn decode(line: &str, immediate: u16, allocation: &Allocation) -> Result<Action> {
     if IDLE.split(' ').any(|idle| line.starts_with(idle)) {
         return on_wave(|_| {});
     }
-    let (generation, vgprs) = (setup.gpu.generation(), setup.vgprs);
+    let (generation, vgprs) = (allocation.gpu.generation(), allocation.vgprs);
     let lines: Vec<_> = line.split("::").map(|part| spelling::as_gfx11(generation, part)).collect();
     let parts = lines.iter().map(|part| Text::parse(part, immediate));
     let parts = parts.collect::<Result<Vec<_>>>()?;
@@ -54,6 +57,9 @@ pub fn decode(line: &str, immediate: u16, setup: &Setup) -> Result<Action> {
         }
     }
     let text = &parts[0];
+    if let Some(action) = of_stage(text, allocation) {
+        return action;
+    }
     let (unit, name) = text.name.split_once('_').ok_or(Fault::Unknown)?;
     let special = match unit {
         "s" => control::decode(name, text)?,
@@ -67,11 +73,24 @@ pub fn decode(line: &str, immediate: u16, setup: &Setup) -> Result<Action> {
         (_, "v") if name.starts_with("wmma_") => matrix::decode(name, text, generation),
         (_, "v") => vector::decode(&parts, generation),
         (_, "ds") => memory::lds(name, text),
-        (_, "buffer") => memory::buffer(name, text),
+        (_, "buffer" | "tbuffer") => memory::buffer(name, text),
         (_, "global" | "scratch") => memory::flat(unit, name, text),
         (_, "image") => image::decode(name, text),
         _ => Err(Fault::Unknown),
     }
+}
+
+/// `None` if the instruction is not one that only this stage has.
+fn of_stage(text: &Text<'_>, allocation: &Allocation) -> Option<Result<Action>> {
+    Some(match (allocation.stage, text.name) {
+        (Stage::Vertex | Stage::Fragment, "exp") => export::decode(text, allocation),
+        (Stage::Vertex, "s_sendmsg") if text.immediate == export::MESSAGE_REQUEST => {
+            export::request()
+        }
+        (Stage::Fragment, "lds_param_load") => interpolation::load(text),
+        (Stage::Fragment, name) => interpolation::decode(name.strip_prefix("v_interp_")?, text),
+        _ => return None,
+    })
 }
 
 /// An action that touches only registers, and cannot fail.

@@ -1,9 +1,9 @@
 //! Sampling and gathering, by Vulkan's formulas in 32-bit floats. The hardware's weights have
 //! fewer bits. Cubes are left out, since filtering across their seams is not documented.
 
-use super::Action;
 use super::image::{Slot, address_operands, coordinates};
 use super::texel_data::Data;
+use super::{Action, Machine};
 use crate::descriptor::Image;
 use crate::error::{Fault, Result};
 use crate::syntax::Text;
@@ -13,6 +13,7 @@ use crate::{Memory, Sampler};
 /// The address registers of an instruction, by what they hold.
 struct Layout {
     offset: Option<Slot>,
+    bias: Option<Slot>,
     reference: Option<Slot>,
     /// The derivatives of each axis along x, then along y.
     gradients: Vec<Slot>,
@@ -20,6 +21,8 @@ struct Layout {
     layer: Option<Slot>,
     lod: Option<Slot>,
     min_lod: Option<Slot>,
+    /// Whether the positions of the quad give the level of detail.
+    is_implicit: bool,
 }
 
 impl Layout {
@@ -30,15 +33,13 @@ impl Layout {
         if dimension.ends_with("CUBE") {
             return Err(Fault::CubeSampling);
         }
-        if !(has("l") || has("lz") || has("d") || has("lod")) {
-            return Err(Fault::Unknown);
-        }
+        let is_implicit = !(has("l") || has("lz") || has("d"));
         let layered = dimension.ends_with("ARRAY");
         let axes = coordinates(text)?.len() - usize::from(layered);
         let mut registers = registers.into_iter();
         let mut take = |count, packed| Slot::take(&mut registers, count, packed);
-        let (offset, reference) =
-            (take(has("o").into(), false).pop(), take(has("c").into(), false).pop());
+        let [offset, bias, reference] = [("o", false), ("b", text.has("a16")), ("c", false)]
+            .map(|(part, packed)| take(has(part).into(), packed).pop());
         let gradients =
             [(); 2].map(|()| take(if has("d") { axes } else { 0 }, has("g16"))).concat();
         let extras = [layered, has("l"), has("cl")];
@@ -46,7 +47,7 @@ impl Layout {
             take(axes + extras.iter().filter(|&&given| given).count(), text.has("a16"));
         let mut rest = position.split_off(axes.min(position.len())).into_iter();
         let [layer, lod, min_lod] = extras.map(|given| given.then(|| rest.next()).flatten());
-        Ok(Self { offset, reference, gradients, position, layer, lod, min_lod })
+        Ok(Self { offset, bias, reference, gradients, position, layer, lod, min_lod, is_implicit })
     }
 }
 
@@ -71,20 +72,28 @@ impl Lookup<'_> {
     }
 
     fn lod(&self) -> f32 {
+        if self.layout.is_implicit {
+            return self.limit(self.quad_lod() + self.layout.bias.map_or(0.0, |it| self.float(it)));
+        }
         let along = |slots: &[Slot]| self.lod_of(slots.iter().map(|&slot| self.float(slot)));
         let steepest =
             self.layout.gradients.chunks(self.layout.position.len()).map(along).reduce(f32::max);
         self.limit(self.layout.lod.map(|lod| self.float(lod)).or(steepest).unwrap_or(0.0))
     }
 
-    /// The level that the positions of the lane's quad lead to, and their level of detail.
-    fn query(&self) -> [u32; 4] {
+    /// From the registers of the quad's lanes, whether or not those are on.
+    fn quad_lod(&self) -> f32 {
         let first = self.lane & !3;
         let toward = |other| {
             let change = |slot: &Slot| slot.float(self.wave, other) - slot.float(self.wave, first);
             self.lod_of(self.layout.position.iter().map(change))
         };
-        let lod = toward(first + 1).max(toward(first + 2));
+        toward(first + 1).max(toward(first + 2))
+    }
+
+    /// The level that the positions of the lane's quad lead to, and their level of detail.
+    fn query(&self) -> [u32; 4] {
+        let lod = self.quad_lod();
         let depth = self.limit(lod).min((self.image.levels - 1) as f32);
         let level = if self.sampler.blend_levels { depth } else { depth.round() };
         [level, lod + self.sampler.lod_bias, 0.0, 0.0].map(f32::to_bits)
@@ -200,28 +209,29 @@ pub fn decode(name: &str, text: &Text<'_>, data: Data) -> Result<Action> {
     let layout = Layout::parse(name, text, registers)?;
     let (gathers, unnormalized) = (name.starts_with("gather4"), text.has("unorm"));
     let queries = name == "get_lod";
-    let look_up = move |wave: &Wave, memory: &mut Memory, lane| {
+    let results = if gathers { data.with_all_components() } else { data };
+    Ok(Box::new(move |Machine { wave, memory, .. }| {
+        if wave.exec() == 0 {
+            return Ok(());
+        }
         let mut sampler = Sampler::from_descriptor(wave.generation, wave.descriptor(sampler))?;
         sampler.unnormalized |= unnormalized;
         let image = Image::from_descriptor(wave.generation, wave.descriptor(image))?;
-        let Some(image) = image else { return Ok(None) };
-        let lookup = Lookup { layout: &layout, wave, lane, image, sampler };
-        let values = match () {
-            () if queries => lookup.query(),
-            () if gathers => {
-                lookup.gather(memory, data.components.trailing_zeros() as usize % 4)?
-            }
-            () => lookup.sample(memory)?,
+        let look_up = |lane| {
+            let Some(image) = image else { return Ok((lane, None)) };
+            let lookup = Lookup { layout: &layout, wave, lane, image, sampler };
+            let values = match () {
+                () if queries => lookup.query(),
+                () if gathers => {
+                    lookup.gather(memory, data.components.trailing_zeros() as usize % 4)?
+                }
+                () => lookup.sample(memory)?,
+            };
+            Ok((lane, Some((image.texels.format, values))))
         };
-        Ok(Some((image.texels.format, values)))
-    };
-    let results = if gathers { data.with_all_components() } else { data };
-    // A query reads other lanes' registers, so all lanes look before any is written.
-    Ok(Box::new(move |machine| {
-        let all = lanes(machine.wave.exec())
-            .map(|lane| Ok((lane, look_up(machine.wave, machine.memory, lane)?)));
-        for (lane, values) in all.collect::<Result<Vec<_>>>()? {
-            results.deliver(machine.wave, lane, values);
+        // A lane reads the registers of its quad, so all lanes look before any is written.
+        for (lane, values) in lanes(wave.exec()).map(look_up).collect::<Result<Vec<_>>>()? {
+            results.deliver(wave, lane, values);
         }
         Ok(())
     }))

@@ -226,7 +226,7 @@ fn regular(
         ("cvt_pk", [_, _]) => return pair(Formula { clamp: true, ..named("cvt_pk")? }),
         ("cvt_pk_rtz", _) => return pair(formula(mnemonic)?),
         ("bfe", _) if signed => (named("bfe_signed")?, sources.to_vec()),
-        ("fmac", _) => (formula(mnemonic)?, implied(destination)),
+        ("fmac" | "fmac_dx9_zero", _) => (formula(mnemonic)?, implied(destination)),
         ("mbcnt_lo" | "mbcnt_hi", _) => (formula(mnemonic)?, implied(Place::Lane.into())),
         ("cndmask", [_, _]) => (formula(mnemonic)?, implied(Place::Scalar(VCC).into())),
         _ => (formula(mnemonic)?, sources.to_vec()),

@@ -232,11 +232,7 @@ fn texels(format: vk::Format) -> Result<Texels, Unsupported> {
             return Format::new(&[32, 32], numeric).map(Texels::integer64);
         }
         let format = Format::new(&widths, numeric)?;
-        match order[0] {
-            'R' => Some(Texels::rgba(format)),
-            'B' => Some(Texels::bgra(format)),
-            _ => None,
-        }
+        Some(Texels::ordered(format, &String::from_iter(order)))
     };
     translate().ok_or_else(|| Unsupported(format!("the format {name}")))
 }
