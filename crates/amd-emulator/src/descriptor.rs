@@ -25,6 +25,7 @@ struct Moved {
     image_format: Field,
     image_width: Field,
     image_height: Field,
+    image_first_level: Field,
     image_last_level: Field,
     /// In dword 4.
     image_depth_bits: u32,
@@ -37,6 +38,7 @@ impl Moved {
             image_format: (52, 8),
             image_width: (62, 14),
             image_height: (78, 14),
+            image_first_level: (108, 4),
             image_last_level: (112, 4),
             image_depth_bits: 13,
         };
@@ -47,6 +49,7 @@ impl Moved {
                 image_format: (49, 8),
                 image_width: (62, 16),
                 image_height: (78, 16),
+                image_first_level: (57, 5),
                 image_last_level: (111, 5),
                 image_depth_bits: 14,
                 ..rdna3
@@ -99,21 +102,16 @@ pub struct Texels {
 impl Texels {
     /// Channels in the order red, green, blue, alpha. Absent ones read as 0, or 1 for alpha.
     pub fn rgba(format: Format) -> Self {
-        let absent = |channel: usize| u32::from(channel == 3);
-        let selects = std::array::from_fn(|channel| match channel < format.widths.len() {
-            true => SELECT_X + channel as u32,
-            false => absent(channel),
-        });
-        Self { format, selects }
+        Self::ordered(format, &[0, 1, 2, 3][..format.widths.len()])
     }
 
-    /// Channels in the order of `letters`, lowest first, such as `BGRA`.
-    pub fn ordered(format: Format, letters: &str) -> Self {
-        let select = |letter| match letters.find(letter) {
+    /// Channels that hold these components, lowest first: 0 for red, up to 3 for alpha.
+    pub fn ordered(format: Format, components: &[usize]) -> Self {
+        let select = |component| match components.iter().position(|&held| held == component) {
             Some(channel) => SELECT_X + channel as u32,
-            None => u32::from(letter == 'A'),
+            None => u32::from(component == 3),
         };
-        Self { format, selects: ['R', 'G', 'B', 'A'].map(select) }
+        Self { format, selects: std::array::from_fn(select) }
     }
 
     /// A 64-bit integer, which the hardware sees as two channels. The other two components
@@ -176,16 +174,23 @@ pub(crate) fn ring(generation: Generation, address: u64, swizzled: bool) -> [u32
     untyped(generation, address, &[&linear, swizzle].concat())
 }
 
-/// The descriptor of a texel buffer of `count` texels.
-pub fn texel_buffer(generation: Generation, address: u64, count: u32, texels: Texels) -> [u32; 4] {
-    Bits::pack(&[
-        (BUFFER_ADDRESS, address),
-        (BUFFER_STRIDE, texels.format.bytes() as u64),
-        (BUFFER_RECORDS, count.into()),
-        (SELECTS, texels.packed_selects()),
-        (Moved::of(generation).buffer_format, texels.format.number(generation)),
-        (BUFFER_BOUNDS, BOUNDS_INDEX),
-    ])
+/// The descriptor of a texel buffer of `count` texels, if a buffer can have their format.
+pub fn texel_buffer(
+    generation: Generation,
+    address: u64,
+    count: u32,
+    texels: Texels,
+) -> Option<[u32; 4]> {
+    texels.format.suits_buffers().then(|| {
+        Bits::pack(&[
+            (BUFFER_ADDRESS, address),
+            (BUFFER_STRIDE, texels.format.bytes() as u64),
+            (BUFFER_RECORDS, count.into()),
+            (SELECTS, texels.packed_selects()),
+            (Moved::of(generation).buffer_format, texels.format.number(generation)),
+            (BUFFER_BOUNDS, BOUNDS_INDEX),
+        ])
+    })
 }
 
 /// A buffer descriptor, as an instruction reads it.
@@ -274,6 +279,11 @@ pub struct Image {
 impl Image {
     /// The image's descriptor.
     pub fn descriptor(&self, generation: Generation) -> [u32; 8] {
+        self.view(generation, 0)
+    }
+
+    /// The descriptor of its levels from `first_level` on.
+    pub fn view(&self, generation: Generation, first_level: u32) -> [u32; 8] {
         let moved = Moved::of(generation);
         let last_level = if self.samples > 1 { self.samples.ilog2() } else { self.levels - 1 };
         let [a, b, c, d] = Bits::pack(&[
@@ -282,6 +292,7 @@ impl Image {
             (moved.image_width, (self.extent[0] - 1).into()),
             (moved.image_height, (self.extent[1] - 1).into()),
             (SELECTS, self.texels.packed_selects()),
+            (moved.image_first_level, first_level.into()),
             (moved.image_last_level, last_level.into()),
             (IMAGE_TYPE, self.kind as u64),
         ]);
@@ -308,14 +319,27 @@ impl Image {
             bits.get(moved.image_height) as u32,
             dwords[4] % (1 << moved.image_depth_bits),
         ];
-        Ok(Some(Self {
+        let whole = Self {
             address: bits.get(IMAGE_ADDRESS) << 8,
             kind,
             texels: bits.texels(generation, moved.image_format)?,
             extent: last.map(|last| last + 1),
             levels: if multisampled { 1 } else { last_level + 1 },
             samples: if multisampled { 1 << last_level } else { 1 },
-        }))
+        };
+        let view = whole.skip_levels(bits.get(moved.image_first_level) as u32);
+        view.map(Some).ok_or(Fault::Descriptor("a view with no level"))
+    }
+
+    /// What is left without the first `count` levels, if anything. It may be at any address.
+    pub fn skip_levels(&self, count: u32) -> Option<Self> {
+        let address = self.locate([0; 3], 0, count)?;
+        Some(Self {
+            address,
+            extent: self.level_extent(count),
+            levels: self.levels - count,
+            ..*self
+        })
     }
 
     pub(crate) fn level_extent(&self, level: u32) -> [u32; 3] {

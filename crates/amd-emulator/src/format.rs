@@ -79,7 +79,7 @@ impl Format {
     }
 
     /// Whether a buffer can have it.
-    pub fn suits_buffers(self) -> bool {
+    pub(crate) fn suits_buffers(self) -> bool {
         !IMAGE_ONLY.iter().any(|only| (only.0, only.1) == (self.widths, self.numeric))
     }
 

@@ -1,4 +1,4 @@
-//! Blends colours, and writes them to their targets.
+//! Blends colours, writes them to their targets, and resolves those.
 
 use super::ColourTarget;
 use super::state::Spot;
@@ -28,7 +28,7 @@ fn weight(factor: Factor, channel: usize, new: [f32; 4], old: [f32; 4]) -> Optio
 
 impl ColourTarget {
     pub(super) fn blends(&self) -> bool {
-        self.blend.blend_enable == vk::TRUE && !self.target.image.texels.format.is_integer()
+        self.blend.blend_enable == vk::TRUE && !self.image.texels.format.is_integer()
     }
 
     pub(super) fn check(&self) -> Result<(), Error> {
@@ -66,7 +66,7 @@ impl ColourTarget {
         spot: Spot,
         mut value: [u32; 4],
     ) -> Result<(), Error> {
-        let (texels, stored) = (self.target.image.texels, self.target.texel(memory, spot)?);
+        let (texels, stored) = (self.image.texels, self.image.texel(memory, spot)?);
         let written = self.blend.color_write_mask;
         if self.blends() || written != vk::ColorComponentFlags::RGBA {
             let old = texels.read(Some(stored));
@@ -84,6 +84,28 @@ impl ColourTarget {
             }
         }
         texels.write(value, stored);
+        Ok(())
+    }
+
+    /// Integers have no mean, so the first sample stands for them.
+    pub(super) fn resolve(
+        &self,
+        memory: &mut Memory,
+        [width, height]: [u32; 2],
+    ) -> Result<(), Error> {
+        let (Some(resolved), image) = (self.resolved, self.image) else { return Ok(()) };
+        for pixel in (0..height).flat_map(|y| (0..width).map(move |x| [x, y])) {
+            let read =
+                |sample| Ok(image.texels.read(Some(image.texel(memory, Spot { pixel, sample })?)));
+            let samples = (0..image.samples).map(read).collect::<Result<Vec<_>, Error>>()?;
+            let mean = |channel: usize| {
+                let sum: f32 = samples.iter().map(|sample| f32::from_bits(sample[channel])).sum();
+                (sum / image.samples as f32).to_bits()
+            };
+            let value =
+                if image.texels.format.is_integer() { samples[0] } else { [0, 1, 2, 3].map(mean) };
+            resolved.texels.write(value, resolved.texel(memory, Spot { pixel, sample: 0 })?);
+        }
         Ok(())
     }
 }

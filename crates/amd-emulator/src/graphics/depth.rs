@@ -40,7 +40,7 @@ impl State {
         let Some(target) = self.depth.filter(|_| rules.depth_bias_enable == vk::TRUE) else {
             return 0.0;
         };
-        let format = target.image.texels.format;
+        let format = target.texels.format;
         let step = match format.numeric {
             Numeric::Float => (frexp(deepest).1 - 24.0).exp2(),
             _ => (f64::from(format.widths[0]).exp2() - 1.0).recip(),
@@ -83,7 +83,7 @@ impl State {
         else {
             return Ok(true);
         };
-        let old = f32::from_bits(target.image.texels.format.unpack(target.texel(memory, spot)?)[0]);
+        let old = f32::from_bits(target.texels.format.unpack(target.texel(memory, spot)?)[0]);
         Ok((self.tests.min_depth_bounds..=self.tests.max_depth_bounds).contains(&old))
     }
 
@@ -96,7 +96,7 @@ impl State {
             _ => [0.0, 1.0],
         };
         let depth = probe.depth.max(near.min(far)).min(near.max(far));
-        let (format, stored) = (target.image.texels.format, target.texel(memory, probe.spot)?);
+        let (format, stored) = (target.texels.format, target.texel(memory, probe.spot)?);
         let new = &mut [0; 16][..stored.len()];
         format.pack([depth.to_bits(), 0, 0, 0], new);
         let value = |texel: &[u8]| f32::from_bits(format.unpack(texel)[0]);

@@ -23,7 +23,7 @@ mod results;
 mod state;
 mod vertex;
 
-pub use state::{ColourTarget, Draw, State, Target, Vertices};
+pub use state::{ColourTarget, Draw, State, Vertices};
 
 use crate::elf::load_error;
 use crate::pal::{self, Binary, GLOBAL_TABLE};
@@ -66,7 +66,8 @@ impl Pipeline {
         draw.state.check()?;
         self.vertex.check(shape)?;
         self.fragment.results.check(draw.state)?;
-        memory.with_own_tables(|memory| self.run(memory, draw, shape))
+        memory.with_own_tables(|memory| self.run(memory, draw, shape))?;
+        draw.state.colours.iter().try_for_each(|colour| colour.resolve(memory, draw.state.extent))
     }
 
     fn run(&mut self, memory: &mut Memory, draw: &Draw<'_>, shape: Shape) -> Result<(), Error> {

@@ -50,7 +50,7 @@ impl Packing {
 
     /// Whether it carries the kind of number that a target has, and all of its precision.
     fn suits(self, colour: &ColourTarget) -> bool {
-        let format = colour.target.image.texels.format;
+        let format = colour.image.texels.format;
         let widest = format.widths.iter().copied().max().unwrap_or(0);
         match (self, format.numeric) {
             (Self::Float16, Numeric::Float)

@@ -52,18 +52,9 @@ pub struct State {
     /// The colour targets.
     pub colours: Vec<ColourTarget>,
     /// The target whose first channel is depth.
-    pub depth: Option<Target>,
+    pub depth: Option<Image>,
     /// The target whose first channel, of 8 unsigned bits, is the stencil.
-    pub stencil: Option<Target>,
-}
-
-/// A level of an image that is drawn into.
-#[derive(Debug, Clone, Copy)]
-pub struct Target {
-    /// The image.
-    pub image: Image,
-    /// The level.
-    pub level: u32,
+    pub stencil: Option<Image>,
 }
 
 /// A target with the location that the shader knows it by.
@@ -71,8 +62,10 @@ pub struct Target {
 pub struct ColourTarget {
     /// The location.
     pub location: usize,
-    /// The target.
-    pub target: Target,
+    /// The image, whose first level is drawn into.
+    pub image: Image,
+    /// The image that gets the mean of each pixel's samples after a draw.
+    pub resolved: Option<Image>,
     /// Blending, and the channels that are written.
     pub blend: vk::PipelineColorBlendAttachmentState,
 }
@@ -84,15 +77,15 @@ pub(super) struct Spot {
     pub sample: u32,
 }
 
-impl Target {
+impl Image {
     pub(super) fn texel<'m>(
         &self,
         memory: &'m mut Memory,
         spot: Spot,
     ) -> Result<&'m mut [u8], Error> {
         let Spot { pixel: [x, y], sample } = spot;
-        let address = self.image.locate([x, y, 0], sample, self.level);
-        let bytes = self.image.texels.format.bytes();
+        let address = self.locate([x, y, 0], sample, 0);
+        let bytes = self.texels.format.bytes();
         address
             .and_then(|address| memory.bytes(address, bytes).ok())
             .ok_or_else(|| Error::Draw(format!("a target has no sample {sample} at ({x}, {y})")))
@@ -100,7 +93,8 @@ impl Target {
 }
 
 impl State {
-    pub(super) fn check(&self) -> Result<(), Error> {
+    /// Names what the rasteriser lacks of it.
+    pub fn check(&self) -> Result<(), Error> {
         if !matches!(self.samples, 1 | 2 | 4 | 8) {
             return Err(Error::State(format!("{} samples", self.samples)));
         } else if self.extent.iter().any(|&size| size > MAX_SIZE) {

@@ -101,7 +101,8 @@ fn a_step_that_is_left_out_is_a_fault() {
 #[test]
 fn formats_have_the_numbers_of_their_generation() {
     let texels = Texels::rgba(Format::new(&[8; 4], Numeric::Unorm).unwrap());
-    let number = |generation| descriptor::texel_buffer(generation, 0, 1, texels)[3] >> 12 & 0x7f;
+    let number =
+        |generation| descriptor::texel_buffer(generation, 0, 1, texels).unwrap()[3] >> 12 & 0x7f;
     assert_eq!([Generation::Rdna2, Generation::Rdna3, Generation::Rdna4].map(number), [56, 42, 42]);
 }
 
