@@ -67,7 +67,27 @@ pub(crate) use {ensure, invalid};
 /// Stands before `file:line` in the parentheses that end a message of the reader.
 pub(crate) const SOURCE_MARK: &str = " at ";
 
+/// Stand around the name of a stage at the start of a message.
+const STAGE_MARKS: [&str; 2] = ["in the ", " shader, "];
+
 impl Error {
+    /// Which shader of a graphics pipeline is at fault, as `vertex` or `fragment`, if one alone is.
+    pub fn stage_name(&self) -> Option<&str> {
+        let (Self::Invalid { reason: text, .. } | Self::Unsupported { feature: text }) = self
+        else {
+            return None;
+        };
+        Some(text.strip_prefix(STAGE_MARKS[0])?.split_once(STAGE_MARKS[1])?.0)
+    }
+
+    pub(crate) fn in_stage(mut self, stage: impl std::fmt::Display) -> Self {
+        if let Self::Invalid { reason: text, .. } | Self::Unsupported { feature: text } = &mut self
+        {
+            *text = format!("{}{stage}{}{text}", STAGE_MARKS[0], STAGE_MARKS[1]);
+        }
+        self
+    }
+
     /// The source file and line of the offending instruction, if the module gives them.
     pub fn source_line(&self) -> Option<(&str, u32)> {
         let (Self::Invalid { reason: text, .. } | Self::Unsupported { feature: text }) = self

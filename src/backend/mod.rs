@@ -137,7 +137,7 @@ impl Target {
     }
 
     /// Refuses a stage that the target has no place for.
-    pub(crate) fn check_stage(&self, stage: Stage) -> Result<()> {
+    pub fn check_stage(&self, stage: Stage) -> Result<()> {
         let name = match self {
             _ if stage == Stage::Compute => return Ok(()),
             Self::Spirv | Self::Amdgpu(amdgpu::Settings { abi: amdgpu::Abi::Pal, .. }) => {

@@ -92,7 +92,10 @@ impl GraphicsPipeline<'_> {
             return Err(Error::Pipeline(fault));
         }
         target.check_stage(stage)?;
-        let runner = lowered(first.sibling(), &shader, target, options, self.state.multiview)?;
+        let runner = lowered(first.sibling(), &shader, target, options, self.state.multiview);
+        let is_one_of_two = self.vertex.is_some() && self.fragment.is_some();
+        let runner =
+            runner.map_err(|error| if is_one_of_two { error.in_stage(stage) } else { error })?;
         Ok(Lowered { runner, shader, target, code: Vec::new() })
     }
 }

@@ -130,7 +130,7 @@ impl Draft {
 }
 
 /// What stands to the right of `=`.
-trait Value: Sized {
+pub trait Value: Sized {
     fn read(entry: &Entry<'_>) -> Result<Self>;
     fn write(&self) -> String;
 }
@@ -167,7 +167,7 @@ impl Value for Option<u32> {
 }
 
 /// A value from a list, by its name or its place there.
-trait Choice: Copy + PartialEq + 'static {
+pub trait Choice: Copy + PartialEq + 'static {
     const NAMES: &[(&str, Self)];
 }
 

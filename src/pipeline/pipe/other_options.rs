@@ -10,13 +10,21 @@ const ALWAYS_ON: &str = "scalarBlockLayout disableTruncCoordForGather pageMigrat
 /// These concern other stages, ray tracing or LLPC's caches, or LLPC itself does not read them.
 const IRRELEVANT: &str = "clientHash clientMetadata unlinked enableRelocatableShaderElf \
     updateDescInElf enablePerformanceData disableReadFirstLaneWorkaround \
-    overrideForceThreadIdSwizzling allowReZ forceLateZ waveBreakSize adjustDepthImportVrs \
-    disableGlPositionOpt viewIndexFromDeviceIndex enableRobustUnboundVertex \
-    enableImplicitInvariantExports optimizeTessFactor enableInterpModePatch \
-    enablePrimGeneratedQuery disablePerCompFetch optimizePointSizeWrite cacheScopePolicyControl \
-    internalRtShaders enableRayQuery rtState disableSampleMask buildResourcesDataForShaderModule \
-    vertex64BitsAttribSingleLoc enableFragColor disableBaseVertex enablePolygonStipple \
-    enableLineSmooth emulateWideLineStipple enablePointSmooth enableRemapLocation";
+    overrideForceThreadIdSwizzling optimizeTessFactor cacheScopePolicyControl internalRtShaders \
+    enableRayQuery rtState buildResourcesDataForShaderModule patchControlPoints switchWinding \
+    polygonMode cullMode frontFace depthBiasEnable shaderTraceMask enableEarlyCompile";
+
+/// Like [`TUNING`], but only for graphics.
+const GRAPHICS_TUNING: &str = "allowReZ forceLateZ waveBreakSize adjustDepthImportVrs nggState \
+    disableGlPositionOpt enableRobustUnboundVertex enableImplicitInvariantExports \
+    disablePerCompFetch optimizePointSizeWrite disableVertexReuse enableColorExportShader \
+    dualSourceBlendDynamic";
+
+/// Like [`UNIMPLEMENTED`], but only for graphics.
+const GRAPHICS_UNIMPLEMENTED: &str = "viewIndexFromDeviceIndex enableInterpModePatch \
+    enablePrimGeneratedQuery disableSampleMask vertex64BitsAttribSingleLoc enableFragColor \
+    disableBaseVertex enablePolygonStipple enableLineSmooth emulateWideLineStipple \
+    enablePointSmooth enableRemapLocation enableUberFetchShader dynamicSampleInfo dynamicTopology";
 
 /// Under these a valid shader computes the same, only at another speed.
 const TUNING: &str = "maxThreadGroupsPerComputeUnit forceLoopUnrollCount useSiScheduler \
@@ -38,7 +46,11 @@ const UNIMPLEMENTED: &str = "deviceIndex trapPresent debugMode noContractOpDot d
     bindlessImageMode enableDepthCompareParam enableDepthCompareFailValue";
 
 /// Gives whether the option is known. The names of tuning options in use go to `ignored`.
-pub fn review<'a>(option: &Entry<'a>, ignored: &mut Vec<&'a str>) -> Result<bool> {
+pub fn review<'a>(
+    option: &Entry<'a>,
+    is_graphics: bool,
+    ignored: &mut Vec<&'a str>,
+) -> Result<bool> {
     // A group of keys goes by its first part. Older files have no `glState` group.
     let key = option.key.strip_prefix("glState.").unwrap_or(option.key);
     let name = key.split(['.', '[']).next().unwrap_or(key);
@@ -48,11 +60,14 @@ pub fn review<'a>(option: &Entry<'a>, ignored: &mut Vec<&'a str>) -> Result<bool
     // This one value is for programs that write to what they declare as read-only.
     let distrusts_shader =
         name == "aggressiveInvariantLoads" && matches!(option.value, "ClearInvariants" | "3");
-    if is_on && is_in(UNIMPLEMENTED) || distrusts_shader {
+    let applies = |all, graphics| is_on && (is_in(all) || is_graphics && is_in(graphics));
+    if applies(UNIMPLEMENTED, GRAPHICS_UNIMPLEMENTED) || distrusts_shader {
         return Err(option.error(format!("`{name}` would change the code, and is not implemented")));
     }
-    if is_on && is_in(TUNING) {
+    if applies(TUNING, GRAPHICS_TUNING) && !ignored.contains(&name) {
         ignored.push(name);
     }
-    Ok([ALWAYS_ON, IRRELEVANT, TUNING, UNIMPLEMENTED].into_iter().any(is_in))
+    Ok([ALWAYS_ON, IRRELEVANT, TUNING, UNIMPLEMENTED, GRAPHICS_TUNING, GRAPHICS_UNIMPLEMENTED]
+        .into_iter()
+        .any(is_in))
 }

@@ -14,7 +14,7 @@ use std::thread;
 enum Outcome {
     Compiled,
     Failed,
-    /// A batch passes over graphics shaders, which folders often hold beside compute ones.
+    /// A batch passes over the stages that we lack, which folders often hold beside the others.
     Skipped,
 }
 
@@ -62,7 +62,7 @@ fn run_one(context: &Context<'_>) -> Outcome {
             }
             Outcome::Compiled
         }
-        Err(failure @ Failure::NotCompute(_)) if plan.is_batch => {
+        Err(failure @ Failure::OtherStage(_)) if plan.is_batch => {
             console.note(&format!("{}: skipped: {failure}", job.input.path.display()));
             Outcome::Skipped
         }

@@ -19,19 +19,21 @@ enum Scalar {
     Float(u32),
 }
 
-/// Gives the `SpecId` and the bits that `assignment` sets.
-pub fn resolve(assignment: &str, module: &Module) -> Result<(u32, u64), Failure> {
+/// Gives the `SpecId` and the bits that `assignment` sets, for each module that has the constant.
+pub fn resolve(assignment: &str, modules: &[Module]) -> Result<Vec<Option<(u32, u64)>>, Failure> {
     let fault = |reason: &str| Failure::Invalid(format!("-spec={assignment}: {reason}"));
     let (key, value) = assignment.split_once('=').ok_or_else(|| fault("expected ID=VALUE"))?;
-    let constants = constants(module);
+    let all: Vec<_> = modules.iter().map(constants).collect();
     let is_meant =
         |it: &&Constant| key.parse() == Ok(it.spec_id) || it.name.as_deref() == Some(key);
-    let Some(constant) = constants.iter().find(is_meant) else {
-        let known: Vec<_> = constants.iter().map(Constant::label).collect();
+    if !all.iter().flatten().any(|it| is_meant(&it)) {
+        let known: Vec<_> = all.iter().flatten().map(Constant::label).collect();
         return Err(fault(&format!("no such constant; the shader has [{}]", known.join(", "))));
+    }
+    let set = |it: &Constant| {
+        Ok((it.spec_id, it.scalar.parse(value).map_err(|expected| fault(&expected))?))
     };
-    let bits = constant.scalar.parse(value).map_err(|expected| fault(&expected))?;
-    Ok((constant.spec_id, bits))
+    all.iter().map(|own| own.iter().find(is_meant).map(set).transpose()).collect()
 }
 
 fn constants(module: &Module) -> Vec<Constant> {

@@ -14,9 +14,9 @@ pub enum Failure {
     /// The text of a `.pipe` file is wrong.
     #[error("{0}")]
     PipeSyntax(String),
-    /// The input is for a graphics or ray tracing stage.
-    #[error("{0}: only compute shaders are supported")]
-    NotCompute(String),
+    /// The input is of a stage that the compiler or the target lacks.
+    #[error("{0}")]
+    OtherStage(String),
     /// The shader needs something that the compiler or the target lacks.
     #[error("{0}")]
     Unsupported(String),
@@ -33,6 +33,10 @@ impl Failure {
         Self::Unavailable(format!("cannot {action} {}: {cause}", path.display()))
     }
 
+    pub fn other_stage(name: impl Display) -> Self {
+        Self::OtherStage(format!("the {name} stage is not supported"))
+    }
+
     /// Whether its lines start with `file:line:`.
     pub fn has_place(&self) -> bool {
         let is_placed = |line: &str| {
@@ -47,7 +51,7 @@ impl Failure {
         let (Self::Usage(text)
         | Self::Invalid(text)
         | Self::PipeSyntax(text)
-        | Self::NotCompute(text)
+        | Self::OtherStage(text)
         | Self::Unsupported(text)
         | Self::Unavailable(text)
         | Self::Internal(text)) = &mut self;
@@ -60,7 +64,7 @@ impl Failure {
         match self {
             Self::Usage(_) => "",
             Self::Invalid(_) | Self::PipeSyntax(_) => "Result::ErrorInvalidShader: ",
-            Self::NotCompute(_) | Self::Unsupported(_) => "Result::Unsupported: ",
+            Self::OtherStage(_) | Self::Unsupported(_) => "Result::Unsupported: ",
             Self::Unavailable(_) => "Result::ErrorUnavailable: ",
             Self::Internal(_) => "Result::ErrorUnknown: ",
         }

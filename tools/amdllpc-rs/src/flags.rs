@@ -21,14 +21,15 @@ Examples:
   amdllpc-rs -gfxip=11.0 blur.comp                   writes blur.elf
   amdllpc-rs -gfxip=gfx1201 -S -g -o - blur.comp     shows assembly with source lines
   amdllpc-rs -gfxip=10.3,11.0,12.0 -stats blur.comp  compares three GPUs
+  amdllpc-rs -gfxip=11.0 -stats sky.vert sky.frag    writes both stages to sky.elf
   amdllpc-rs -target=nvptx -spec=RADIUS=4 blur.spv   writes blur.ptx
   amdllpc-rs -gfxip=11.0 -stats -o out shaders/      compiles a folder on all cores";
 
-/// Compiles Vulkan compute shaders for AMD and NVIDIA GPUs and for CPUs.
+/// Compiles Vulkan shaders for AMD and NVIDIA GPUs and for CPUs.
 #[derive(Parser)]
 #[command(version, after_help = EXAMPLES, args_override_self = true)]
 pub struct Flags {
-    /// .spv, .spvasm, .comp, .hlsl or .pipe file, FILE,ENTRY, or folder
+    /// .spv, .spvasm, .comp, .vert, .frag, .hlsl or .pipe file, FILE,ENTRY, or folder
     #[arg(value_name = "INPUT", value_hint = clap::ValueHint::AnyPath)]
     pub inputs: Vec<OsString>,
     /// Output file, - for standard output, or the folder for a batch
@@ -107,6 +108,10 @@ pub struct Flags {
 /// The flags that `--help` leaves to the manual.
 #[derive(clap::Args)]
 pub struct RareFlags {
+    #[arg(long, hide = true)]
+    pub stage: Option<StageName>,
+    #[arg(long, hide = true)]
+    pub unlinked: bool,
     #[arg(long, hide = true)]
     filetype: Option<FileType>,
     #[arg(long, hide = true)]
@@ -197,6 +202,26 @@ pub enum Language {
     Spvasm,
     Spv,
     Pipe,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum StageName {
+    #[value(alias = "compute")]
+    Comp,
+    #[value(alias = "vertex")]
+    Vert,
+    #[value(alias = "fragment")]
+    Frag,
+}
+
+impl From<StageName> for llpc::Stage {
+    fn from(name: StageName) -> Self {
+        match name {
+            StageName::Comp => Self::Compute,
+            StageName::Vert => Self::Vertex,
+            StageName::Frag => Self::Fragment,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

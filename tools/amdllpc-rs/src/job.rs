@@ -4,13 +4,14 @@ use crate::console::Console;
 use crate::failure::Failure;
 use crate::flags::Flags;
 use crate::isa::{self, Analysis};
-use crate::load::{Loaded, Purpose, load};
+use crate::load::{Loaded, Purpose, Sources, load, source_stage};
 use crate::module::Module;
 use crate::output::{self, Destination};
-use crate::plan::{Job, Plan};
+use crate::pipeline::{Piece, Pipeline, Product};
+use crate::plan::{Job, Plan, with_infix};
 use crate::{constants, listing, locate};
 use llpc::amdgpu::Gpu;
-use llpc::{Compiled, ComputePipeline, Emit, Target};
+use llpc::{Compiled, ComputePipeline, Emit, Stage, Target};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -29,78 +30,95 @@ pub struct Context<'a> {
 pub struct Built {
     /// Which GPU it is for, if there are several.
     pub gpu: Option<Gpu>,
+    /// The file that holds its code.
+    pub file: Option<PathBuf>,
     pub compiled: Compiled,
     /// What AMD assembly shows, if statistics are asked for.
     pub analysis: Option<Analysis>,
 }
 
 impl Context<'_> {
-    /// Runs the job, and gives a build for each output. Passes that run alone give none.
+    /// Runs the job, and gives a build for each stage of each output. Passes that run alone give none.
     pub fn run(&self) -> Result<Vec<Built>, Failure> {
         if !self.flags.rare.passes.is_empty() {
             return self.run_passes().map(|()| Vec::new());
         }
         let purpose = if self.plan.jobs.len() > 1 { Purpose::InBatch } else { Purpose::Alone };
-        let loaded = load(&self.job.input, self.flags, purpose)?;
-        loaded.notes.iter().for_each(|note| self.note(note));
-        let module = Module::new(&loaded.spirv);
-        if let Some(stage) = module.other_stage() {
-            return Err(Failure::NotCompute(format!("this is a {stage:?} shader")));
+        let sources = load(self.job, self.flags, purpose)?;
+        sources.notes.iter().for_each(|note| self.note(note));
+        let modules: Vec<_> = sources.shaders.iter().map(|it| Module::new(&it.spirv)).collect();
+        let (mut builds, mut codes) = (Vec::new(), Vec::new());
+        for output in &self.job.outputs {
+            let pipeline = self.describe(&sources, &modules, output.gpu)?;
+            let (product, analyses) = self.build(&sources, &pipeline)?;
+            let pieces = self.code(&pipeline, &product, &modules)?;
+            let is_split = pieces.iter().any(|(stage, _)| stage.is_some());
+            for (compiled, analysis) in product.stages.into_iter().zip(analyses) {
+                let stage = is_split.then(|| compiled.reflection.stage());
+                let file = output.destination.file().map(|path| file_of(path, stage));
+                builds.push(Built { gpu: output.gpu, file, compiled, analysis });
+            }
+            codes.push(pieces);
         }
-        let builds = self.job.outputs.iter().map(|output| self.build(&loaded, &module, output.gpu));
-        let (builds, codes): (Vec<_>, Vec<_>) = builds.collect::<Result<_, _>>()?;
-        self.write(&codes, &loaded.files)?;
+        self.write(&codes, &sources.files)?;
         Ok(builds)
     }
 
-    /// Also gives what goes in the output.
+    /// Compiles, and gives what is known of each stage's assembly.
     fn build(
         &self,
-        loaded: &Loaded,
-        module: &Module,
-        gpu: Option<Gpu>,
-    ) -> Result<(Built, Vec<u8>), Failure> {
-        let (flags, pipeline) = (self.flags, self.describe(loaded, module, gpu)?);
+        sources: &Sources,
+        pipeline: &Pipeline<'_>,
+    ) -> Result<(Product, Vec<Option<Analysis>>), Failure> {
+        let flags = self.flags;
         if flags.rare.enable_pipeline_dump {
             pipeline.dump(&flags.rare.pipeline_dump_dir)?;
         }
-        let mut compiled =
-            llpc::compile(&pipeline).map_err(|error| self.located(error, loaded, &pipeline))?;
-        let mut analysis = None;
+        let mut product =
+            pipeline.compile().map_err(|error| self.located(error, sources, pipeline))?;
+        let mut assembly = None;
         if flags.shows_statistics() {
             // Registers and code size are read off the binary, and the rest off the assembly.
-            let binary = in_form(Emit::Binary, &pipeline, &compiled)?;
-            (compiled.statistics, compiled.remarks) = (binary.statistics, binary.remarks);
-            if matches!(pipeline.target, Target::Amdgpu(_)) {
-                let assembly = in_form(Emit::Assembly, &pipeline, &compiled)?.code;
-                let found = analysis.insert(Analysis::of(&String::from_utf8_lossy(&assembly)));
-                compiled.remarks.extend(found.remark());
+            let binaries = pipeline.in_form(Emit::Binary, &product)?.stages;
+            for (stage, binary) in product.stages.iter_mut().zip(binaries) {
+                (stage.statistics, stage.remarks) = (binary.statistics, binary.remarks);
+            }
+            if matches!(pipeline.first().target, Target::Amdgpu(_)) {
+                assembly = Some(pipeline.in_form(Emit::Assembly, &product)?.text());
             }
         }
-        self.show_dumps(&compiled);
+        let analyse = |stage: &mut Compiled| {
+            let found = Analysis::of(assembly.as_ref()?, stage.reflection.stage());
+            stage.remarks.extend(found.remark());
+            Some(found)
+        };
+        let analyses = product.stages.iter_mut().map(analyse).collect();
+        self.show_dumps(&product.stages);
         if flags.verbose {
-            self.show_phases(&pipeline, &compiled)?;
+            self.show_phases(pipeline, &product)?;
         }
-        let code = self.code(&pipeline, &compiled, module)?;
-        Ok((Built { gpu, compiled, analysis }, code))
+        Ok((product, analyses))
     }
 
     /// Only debug information ties an instruction to its source, so text is compiled again with it.
-    fn located(
-        &self,
-        error: llpc::Error,
-        loaded: &Loaded,
-        failed: &ComputePipeline<'_>,
-    ) -> Failure {
+    fn located(&self, error: llpc::Error, sources: &Sources, failed: &Pipeline<'_>) -> Failure {
+        let locate = |error: llpc::Error, shaders: &[Loaded]| {
+            let named =
+                shaders.iter().find(|it| Some(it.stage.to_string().as_str()) == error.stage_name());
+            locate::error(error, named.unwrap_or(&shaders[0]))
+        };
         let again = || {
-            let loaded = load(&self.job.input, self.flags, Purpose::Locating).ok()?;
-            let pipeline = ComputePipeline { spirv: &loaded.spirv, ..failed.clone() };
-            let error = llpc::compile(&pipeline).err().filter(|it| it.source_line().is_some())?;
-            Some(locate::error(error, &loaded))
+            let sources = load(self.job, self.flags, Purpose::Locating).ok()?;
+            let mut pipeline = failed.clone();
+            for ((_, shader), loaded) in pipeline.shaders.iter_mut().zip(&sources.shaders) {
+                shader.spirv = &loaded.spirv;
+            }
+            let error = pipeline.compile().err().filter(|it| it.source_line().is_some())?;
+            Some(locate(error, &sources.shaders))
         };
         let is_in_code =
             matches!(error, llpc::Error::Invalid { .. } | llpc::Error::Unsupported { .. });
-        is_in_code.then(again).flatten().unwrap_or_else(|| locate::error(error, loaded))
+        is_in_code.then(again).flatten().unwrap_or_else(|| locate(error, &sources.shaders))
     }
 
     fn run_passes(&self) -> Result<(), Failure> {
@@ -114,30 +132,37 @@ impl Context<'_> {
         let mut pipeline = ComputePipeline::new(&[], self.flags.target(None, state.amd));
         pipeline.options = state.options;
         let text = llpc::run_passes_for(&pipeline, &llpc_source::read_text(&input.path)?, &names)?;
-        self.write(&[text.into_bytes()], std::slice::from_ref(&input.path))
+        self.write(&[vec![(None, text.into_bytes())]], std::slice::from_ref(&input.path))
     }
 
     fn describe<'a>(
         &self,
-        loaded: &'a Loaded,
-        module: &Module,
+        sources: &'a Sources,
+        modules: &[Module],
         gpu: Option<Gpu>,
-    ) -> Result<ComputePipeline<'a>, Failure> {
-        let (flags, state) = (self.flags, loaded.state.clone());
-        let mut pipeline = ComputePipeline {
-            spirv: &loaded.spirv,
-            entry_point: loaded.state.entry_point.as_deref(),
-            specialization: state.specialization,
-            layout: state.layout,
-            target: flags.target(gpu, state.amd),
-            options: state.options,
-        };
+    ) -> Result<Pipeline<'a>, Failure> {
+        let flags = self.flags;
+        let mut pipeline = Pipeline::new(sources, |loaded| {
+            let mut state = loaded.state.clone();
+            let phases = [READER, last_lowering_pass()].into_iter().filter(|_| flags.verbose);
+            let dumps = self.printed_passes().chain(self.last_pass()).chain(phases);
+            state.options.dump_after = dumps.map(str::to_owned).collect();
+            ComputePipeline {
+                spirv: &loaded.spirv,
+                entry_point: loaded.state.entry_point.as_deref(),
+                specialization: state.specialization,
+                layout: state.layout,
+                target: flags.target(gpu, state.amd),
+                options: state.options,
+            }
+        });
         for assignment in &flags.constants {
-            pipeline.specialization.extend([constants::resolve(assignment, module)?]);
+            for ((_, shader), value) in
+                pipeline.shaders.iter_mut().zip(constants::resolve(assignment, modules)?)
+            {
+                shader.specialization.extend(value);
+            }
         }
-        let phases = [READER, last_lowering_pass()].into_iter().filter(|_| flags.verbose);
-        let dumps = self.printed_passes().chain(self.last_pass()).chain(phases);
-        pipeline.options.dump_after = dumps.map(str::to_owned).collect();
         Ok(pipeline)
     }
 
@@ -154,52 +179,49 @@ impl Context<'_> {
 
     fn code(
         &self,
-        pipeline: &ComputePipeline<'_>,
-        compiled: &Compiled,
-        module: &Module,
-    ) -> Result<Vec<u8>, Failure> {
+        pipeline: &Pipeline<'_>,
+        product: &Product,
+        modules: &[Module],
+    ) -> Result<Vec<Piece>, Failure> {
         if let Some(pass) = self.last_pass() {
-            let ir =
-                dump(compiled, pass).ok_or_else(|| Failure::Usage(no_such_pass(pass, compiled)))?;
-            return Ok(ir.into());
+            let pieces = product.for_each_stage(|stage| dump(stage, pass).map(Vec::from));
+            return pieces.ok_or_else(|| Failure::Usage(no_such_pass(pass, &product.stages[0])));
         }
-        if pipeline.options.emit != Emit::Assembly {
-            return Ok(compiled.code.clone());
+        let (options, mut pieces) = (&pipeline.first().options, product.code());
+        for (_, code) in pieces.iter_mut().filter(|_| options.emit == Emit::Assembly) {
+            let mut assembly = String::from_utf8_lossy(code).into_owned();
+            if self.flags.live_registers {
+                assembly = isa::with_live_registers(&assembly);
+            }
+            if options.line_tables {
+                assembly = listing::with_source_lines(&assembly, modules, self.flags.target);
+            }
+            *code = assembly.into();
         }
-        let mut assembly = String::from_utf8_lossy(&compiled.code).into_owned();
-        if self.flags.live_registers {
-            assembly = isa::with_live_registers(&assembly);
-        }
-        if pipeline.options.line_tables {
-            assembly = listing::with_source_lines(&assembly, module, self.flags.target);
-        }
-        Ok(assembly.into())
+        Ok(pieces)
     }
 
-    fn show_dumps(&self, compiled: &Compiled) {
-        for (pass, ir) in &compiled.dumps {
+    fn show_dumps(&self, stages: &[Compiled]) {
+        for (pass, ir) in stages.iter().flat_map(|stage| &stage.dumps) {
             if self.printed_passes().any(|wanted| wanted == *pass || wanted == "all") {
                 self.console.diagnostic(&format!("; *** IR Dump After {pass} ***\n{ir}"));
             }
         }
-        for pass in self.printed_passes().filter(|&it| it != "all" && dump(compiled, it).is_none())
-        {
-            self.note(&no_such_pass(pass, compiled));
+        let is_missing =
+            |pass: &&str| *pass != "all" && stages.iter().all(|it| dump(it, pass).is_none());
+        for pass in self.printed_passes().filter(is_missing) {
+            self.note(&no_such_pass(pass, &stages[0]));
         }
     }
 
-    fn show_phases(
-        &self,
-        pipeline: &ComputePipeline<'_>,
-        compiled: &Compiled,
-    ) -> Result<(), Failure> {
-        let assembly = in_form(Emit::Assembly, pipeline, compiled)?.code;
-        let source = llpc_source::disassemble(pipeline.spirv).unwrap_or_else(|it| it.to_string());
-        let phases = [
-            ("SPIR-V", source.as_str()),
-            ("SPIRV-to-LLVM translation results", dump(compiled, READER).unwrap_or_default()),
-            ("lowering results", dump(compiled, last_lowering_pass()).unwrap_or_default()),
-            ("final code", &String::from_utf8_lossy(&assembly)),
+    fn show_phases(&self, pipeline: &Pipeline<'_>, product: &Product) -> Result<(), Failure> {
+        let source = |spirv| llpc_source::disassemble(spirv).unwrap_or_else(|it| it.to_string());
+        let after = |pass| product.stages.iter().filter_map(|stage| dump(stage, pass)).collect();
+        let phases: [(_, String); _] = [
+            ("SPIR-V", pipeline.shaders.iter().map(|(_, shader)| source(shader.spirv)).collect()),
+            ("SPIRV-to-LLVM translation results", after(READER)),
+            ("lowering results", after(last_lowering_pass())),
+            ("final code", pipeline.in_form(Emit::Assembly, product)?.text()),
         ];
         for (title, text) in phases {
             self.console.log(&format!("{:=<79}\n// LLPC {title}\n\n{text}\n", ""));
@@ -208,12 +230,16 @@ impl Context<'_> {
     }
 
     /// Writes the outputs and their depfiles. `inputs` are the files that the code was made from.
-    fn write(&self, codes: &[Vec<u8>], inputs: &[PathBuf]) -> Result<(), Failure> {
+    fn write(&self, codes: &[Vec<Piece>], inputs: &[PathBuf]) -> Result<(), Failure> {
         let (depfile, is_beside) = (&self.flags.depfile, self.flags.rare.depfile_beside_output);
         let mut files = Vec::new();
-        for (output, code) in self.job.outputs.iter().zip(codes) {
+        let outputs = self.job.outputs.iter().zip(codes);
+        for (output, (stage, code)) in
+            outputs.flat_map(|(output, all)| all.iter().map(move |it| (output, it)))
+        {
             match &output.destination {
                 Destination::File(path) => {
+                    let path = &file_of(path, *stage);
                     files.push((path.clone(), code.clone()));
                     let beside = is_beside.then(|| with_suffix(path, ".d"));
                     if let Some(depfile) = depfile.clone().or(beside) {
@@ -246,14 +272,9 @@ impl Context<'_> {
     }
 }
 
-/// What `pipeline` gave, or else what it gives in another form.
-fn in_form(emit: Emit, pipeline: &ComputePipeline<'_>, own: &Compiled) -> llpc::Result<Compiled> {
-    if pipeline.options.emit == emit {
-        return Ok(own.clone());
-    }
-    let mut pipeline = pipeline.clone();
-    pipeline.options.emit = emit;
-    llpc::compile(&pipeline)
+/// Where there is a file for each stage, its suffix comes before that of the output.
+fn file_of(output: &Path, stage: Option<Stage>) -> PathBuf {
+    stage.map_or(output.to_owned(), |stage| with_infix(output, source_stage(stage).suffix()))
 }
 
 fn with_suffix(path: &Path, suffix: &str) -> PathBuf {

@@ -4,9 +4,9 @@ use crate::failure::Failure;
 use crate::flags::switch;
 use clap::{Arg, ArgMatches};
 
-/// Flags that tune LLPC's internals or its caches, or that concern graphics. A valid compute
+/// Flags that tune LLPC's internals or its caches. A valid
 /// shader gives the same results without them. A name that ends in `=` takes a value.
-const IGNORED: &str = "enable-relocatable-shader-elf use-relocatable-shader-elf unlinked \
+const IGNORED: &str = "enable-relocatable-shader-elf use-relocatable-shader-elf \
     relocatable-shader-elf-limit= enable-part-pipeline enable-load-scalarizer scalar-threshold= \
     shader-cache-mode= shader-cache-file-dir= shader-cache-filename= cache-full-pipelines \
     enable-per-stage-cache context-reuse-limit= fatal-llvm-errors enable-errs log-file-dbgs= \
@@ -19,7 +19,8 @@ const IGNORED: &str = "enable-relocatable-shader-elf use-relocatable-shader-elf 
     filter-pipeline-dump-by-hash= spvgen-dir= enable-opaque-pointers enable-ngg \
     ignore-color-attachment-formats enable-implicit-invariant-exports enable-color-export-shader \
     robust-image-access enable-robust-unbound-vertex amdgpu-atomic-optimizer-strategy= unroll-allow-partial \
-    structurizecfg-skip-uniform-regions amdgpu-schedule-relaxed-occupancy enable-phi-of-ops";
+    structurizecfg-skip-uniform-regions amdgpu-schedule-relaxed-occupancy enable-phi-of-ops \
+    amdgpu-conditional-discard-transformations";
 
 /// Flags that would change results or the interface to the driver, unless they are turned off.
 const UNIMPLEMENTED: &str = "reverse-thread-group enable-scratch-bounds-checks disable-fma \

@@ -6,13 +6,13 @@ use std::collections::HashMap;
 use std::path::Path;
 
 /// Puts the source line, as a comment, before each `.loc` directive that moves to a new one.
-pub fn with_source_lines(assembly: &str, module: &Module, target: TargetName) -> String {
+pub fn with_source_lines(assembly: &str, modules: &[Module], target: TargetName) -> String {
     let comment = match target {
         TargetName::Amdgpu | TargetName::Spirv => ";",
         TargetName::Nvptx => "//",
         TargetName::Cpu => "#",
     };
-    let sources = module.sources();
+    let sources = modules.iter().flat_map(Module::sources).collect();
     let files: HashMap<_, _> = assembly.lines().filter_map(|line| file(line, &sources)).collect();
     let mut listing = String::new();
     let mut shown = None;

@@ -17,6 +17,7 @@ mod load;
 mod locate;
 mod module;
 mod output;
+mod pipeline;
 mod plan;
 mod report;
 

@@ -43,11 +43,12 @@ impl Module {
         header.filter(move |found| found.op == Some(op)).map(|found| found.operands)
     }
 
-    /// The stage of the first entry point, if none is a compute shader.
-    pub fn other_stage(&self) -> Option<ExecutionModel> {
-        let stages = self.declarations(Op::EntryPoint);
-        let stages: Vec<_> = stages.filter_map(|x| ExecutionModel::from_u32(*x.first()?)).collect();
-        stages.first().copied().filter(|_| !stages.contains(&ExecutionModel::GLCompute))
+    /// The stage and the name of each entry point.
+    pub fn entry_points(&self) -> Vec<(ExecutionModel, String)> {
+        let entry = |operands: &[u32]| {
+            Some((ExecutionModel::from_u32(*operands.first()?)?, string(operands.get(2..)?)))
+        };
+        self.declarations(Op::EntryPoint).filter_map(entry).collect()
     }
 
     /// The strings that `op`, which is `OpName` or `OpString`, gives to ids.

@@ -1,7 +1,7 @@
 //! From the inputs on the command line to jobs, each with an output of its own.
 
 use crate::failure::Failure;
-use crate::flags::{Flags, Language};
+use crate::flags::{Flags, Language, StageName};
 use crate::output::{self, Destination};
 use clap::ValueEnum;
 use llpc::amdgpu::Gpu;
@@ -10,9 +10,13 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-const OTHER_STAGES: [&str; 13] = [
-    "vert", "tesc", "tese", "geom", "frag", "task", "mesh", "rgen", "rint", "rahit", "rchit",
-    "rmiss", "rcall",
+/// The suffixes of the stages that we lack, each with the stage's name.
+const OTHER_STAGES: [(&str, &str); 5] = [
+    ("tesc tese", "tessellation"),
+    ("geom", "geometry"),
+    ("task", "task"),
+    ("mesh", "mesh"),
+    ("rgen rint rahit rchit rmiss rcall", "ray tracing"),
 ];
 
 pub struct Plan {
@@ -25,6 +29,8 @@ pub struct Plan {
 
 pub struct Job {
     pub input: Input,
+    /// The files with the other stages of its pipeline.
+    pub partners: Vec<Input>,
     pub outputs: Vec<Output>,
 }
 
@@ -45,7 +51,12 @@ pub struct Input {
 
 impl Input {
     fn new(path: PathBuf, entry_point: Option<String>, name: PathBuf, flags: &Flags) -> Self {
-        let of_suffix = || Language::from_str(path.extension()?.to_str()?, true).ok();
+        let of_suffix = || {
+            let suffix = path.extension()?.to_str()?;
+            Language::from_str(suffix, true)
+                .or(StageName::from_str(suffix, true).map(|_| Language::Glsl))
+                .ok()
+        };
         Self { language: flags.language.or_else(of_suffix), path, entry_point, name }
     }
 
@@ -57,21 +68,23 @@ impl Input {
         self.path.extension().is_some_and(|own| own.eq_ignore_ascii_case(suffix))
     }
 
-    /// The graphics or ray tracing stage that the name shows, as `a.vert` and `a.vert.hlsl` do.
-    pub fn other_stage(&self) -> Option<&'static str> {
-        OTHER_STAGES.into_iter().find(|stage| self.names_stage(stage))
+    /// The stage that the name shows, as `a.vert` and `a.vert.hlsl` do.
+    pub fn stage(&self) -> Option<StageName> {
+        StageName::from_str(&llpc_source::stage_suffix(&self.path)?, true).ok()
     }
 
-    fn names_stage(&self, stage: &str) -> bool {
-        let is_compound = self.has_suffix("glsl") || self.has_suffix("hlsl");
-        let inner = self.path.file_stem().and_then(|stem| Path::new(stem).extension());
-        self.has_suffix(stage) || is_compound && inner.is_some_and(|inner| inner == stage)
+    /// The same for a stage that we lack.
+    pub fn other_stage(&self) -> Option<&'static str> {
+        let own = llpc_source::stage_suffix(&self.path)?;
+        let found =
+            OTHER_STAGES.iter().find(|(suffixes, _)| suffixes.split(' ').any(|it| it == own));
+        found.map(|&(_, name)| name)
     }
 
     /// A plain `.glsl` file in a folder is taken for a header.
     fn is_shader(&self) -> bool {
         ["spv", "spvasm", "hlsl", "pipe"].iter().any(|suffix| self.has_suffix(suffix))
-            || self.names_stage("comp")
+            || self.stage().is_some()
             || self.other_stage().is_some()
     }
 }
@@ -89,7 +102,13 @@ pub fn plan(flags: &Flags) -> Result<Plan, Failure> {
     }
     check_combination(flags, &inputs, is_batch)?;
     let real_paths = inputs.iter().filter_map(|input| input.path.canonicalize().ok()).collect();
-    let job = |input| Job { outputs: outputs(flags, &input, is_batch), input };
+    let is_one_pipeline = !is_batch && !inputs[0].is_pipe();
+    let mut partners = if is_one_pipeline { inputs.split_off(1) } else { Vec::new() };
+    let job = |input| Job {
+        outputs: outputs(flags, &input, is_batch),
+        input,
+        partners: std::mem::take(&mut partners),
+    };
     let jobs: Vec<_> = inputs.into_iter().map(job).collect();
     check_outputs_differ(&jobs)?;
     Ok(Plan { jobs, is_batch, inputs: real_paths })
@@ -132,25 +151,25 @@ fn shaders_in(folder: &Input, flags: &Flags) -> Result<Vec<Input>, Failure> {
 
 fn check_combination(flags: &Flags, inputs: &[Input], is_batch: bool) -> Result<(), Failure> {
     let pipes = inputs.iter().filter(|input| input.is_pipe()).count();
-    let other_stage = inputs.iter().find(|input| input.other_stage().is_some());
-    match (inputs.len(), other_stage) {
-        (0, _) if is_batch => Err(Failure::Usage("the folders hold no shaders".into())),
-        (0, _) => Err(Failure::Usage("no input file; -help shows examples".into())),
-        (1, _) => Ok(()),
-        _ if flags.depfile.is_some() => {
-            Err(Failure::Usage("-depfile takes one input; -MD writes one for each output".into()))
+    let usage = |text: &str| Err(Failure::Usage(text.into()));
+    match inputs.len() {
+        0 if is_batch => usage("the folders hold no shaders"),
+        0 => usage("no input file; -help shows examples"),
+        1 => Ok(()),
+        _ if flags.depfile.is_some() && (is_batch || pipes > 0) => {
+            usage("-depfile takes one pipeline; -MD writes one for each output")
         }
-        (count, _) if is_batch || pipes == count => Ok(()),
-        _ if pipes > 0 => Err(Failure::Usage("Mixing .pipe and shader inputs needs -batch".into())),
-        (_, Some(input)) => {
-            Err(Failure::NotCompute(format!("{} is for another stage", input.path.display())))
+        count if !is_batch && (1..count).contains(&pipes) => {
+            usage("Mixing .pipe and shader inputs needs -batch")
         }
-        (_, None) => Err(Failure::Invalid(
-            "Duplicate shader stage: shader files form one pipeline, and only a compute pipeline \
-             of one shader is supported; -batch compiles each file on its own"
-                .into(),
-        )),
+        _ => Ok(()),
     }
+}
+
+/// The path with `part` before its suffix.
+pub fn with_infix(path: &Path, part: impl std::fmt::Display) -> PathBuf {
+    let suffix = path.extension().map(|suffix| format!(".{}", suffix.display()));
+    path.with_extension(format!("{part}{}", suffix.unwrap_or_default()))
 }
 
 /// With several GPUs, the name of each comes before the suffix of its file.
@@ -158,8 +177,7 @@ fn outputs(flags: &Flags, input: &Input, is_batch: bool) -> Vec<Output> {
     let output = |gpu: Option<Gpu>| {
         let mut destination = destination(flags, input, is_batch);
         if let (Destination::File(path), Some(gpu)) = (&mut destination, gpu) {
-            let suffix = path.extension().map(|suffix| format!(".{}", suffix.display()));
-            path.set_extension(format!("{gpu}{}", suffix.unwrap_or_default()));
+            *path = with_infix(path, gpu);
         }
         Output { gpu, destination }
     };

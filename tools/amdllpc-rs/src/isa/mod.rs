@@ -20,12 +20,16 @@ pub enum Class {
     Image,
     Lds,
     Scratch,
+    Interpolation,
+    Export,
     Branch,
     Control,
 }
 
 /// The first entry with a prefix of an opcode is its class.
-const CLASSES: [(Class, &str, &str); 11] = [
+const CLASSES: [(Class, &str, &str); 13] = [
+    (Class::Interpolation, "interpolation", "v_interp lds_param ds_param"),
+    (Class::Export, "export", "exp"),
     (Class::Transcendental, "transcendental", "v_rcp v_rsq v_sqrt v_exp v_log v_sin v_cos v_s_"),
     (Class::Matrix, "matrix", "v_wmma"),
     (Class::VectorAlu, "vector ALU", "v_"),
@@ -98,9 +102,12 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    pub fn of(assembly: &str) -> Self {
-        let lines: Vec<_> = assembly.lines().map(Line::new).collect();
+    pub fn of(assembly: &str, stage: llpc::Stage) -> Self {
+        let lines: Vec<_> = part_of(assembly, stage).lines().map(Line::new).collect();
         let mut mix: BTreeMap<_, _> = Class::all().into_keys().map(|class| (class, 0)).collect();
+        mix.retain(|class, _| {
+            stage != llpc::Stage::Compute || !matches!(class, Class::Interpolation | Class::Export)
+        });
         lines.iter().filter_map(|line| line.class).for_each(|it| *mix.entry(it).or_default() += 1);
         let live = liveness::at_each_line(&lines);
         let most = |count: fn(&Live) -> u32| live.iter().map(count).max().unwrap_or(0);
@@ -125,6 +132,21 @@ impl Analysis {
                 self.vector_spills
             )
         })
+    }
+}
+
+/// The lines of a pipeline's assembly that belong to one stage.
+fn part_of(assembly: &str, stage: llpc::Stage) -> &str {
+    let labels = ["\n_amdgpu_gs_main:", "\n_amdgpu_ps_main:"].map(|label| assembly.find(label));
+    match (labels, stage == llpc::Stage::Vertex) {
+        ([Some(own), Some(other)], true) | ([Some(other), Some(own)], false) => {
+            if own < other {
+                &assembly[..other]
+            } else {
+                &assembly[own..]
+            }
+        }
+        _ => assembly,
     }
 }
 

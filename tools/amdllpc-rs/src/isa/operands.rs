@@ -6,7 +6,8 @@ use std::ops::RangeInclusive;
 /// Opcodes that keep some of their destination, or add to it.
 const UPDATING: &str = "v_fmac v_mac_ v_pk_fmac v_dual_fmac v_dual_dot2acc v_dot2acc v_dot2c \
     v_dot4c v_dot8c v_writelane v_permlane16 v_permlanex16 v_fma_mixlo v_fma_mixhi v_mad_mixlo \
-    v_mad_mixhi v_movreld v_swap s_movreld s_cmov s_addk s_mulk s_bitset s_fmac";
+    v_mad_mixhi v_movreld v_swap s_movreld s_cmov s_addk s_mulk s_bitset s_fmac \
+    v_interp_p2_f32_e";
 
 /// Opcodes of the arithmetic units whose first operand is no destination. A `v_cmpx` that names
 /// one names `vcc` or `exec`, which are not counted.
@@ -106,6 +107,7 @@ fn destinations(class: Class, opcode: &str, operands: &str) -> usize {
     let has_one = match class {
         _ if is_among(opcode, WITH_CARRY) => return 2,
         Class::Branch | Class::Control => is_among(opcode, "s_swappc s_sendmsg_rtn"),
+        Class::Export => false,
         Class::Lds => has(&["load", "read", "_rtn", "swizzle", "permute"]),
         _ if opcode.starts_with("global_atomic") => {
             operands.contains("glc") || operands.contains("RETURN")

@@ -6,9 +6,10 @@ mod statistics;
 use crate::failure::Failure;
 use crate::flags::Flags;
 use crate::job::Built;
-use crate::plan::{Job, Output};
-use llpc::Reflection;
+use crate::plan::Job;
+use llpc::Stage;
 use serde_json::json;
+use std::path::Path;
 use std::time::Duration;
 
 type Row = Vec<String>;
@@ -17,7 +18,7 @@ fn row<const N: usize>(cells: [&str; N]) -> Row {
     cells.map(String::from).to_vec()
 }
 
-/// One line of JSON for each output, or one for the failure.
+/// One line of JSON for each stage of each output, or one for the failure.
 pub fn json(job: &Job, flags: &Flags, result: &Result<Vec<Built>, Failure>) -> String {
     let input = job.input.path.to_string_lossy();
     let builds = match result {
@@ -26,17 +27,22 @@ pub fn json(job: &Job, flags: &Flags, result: &Result<Vec<Built>, Failure>) -> S
             return format!("{}\n", json!({ "input": input, "error": failure.to_string() }));
         }
     };
-    let line = |(index, output): (usize, &Output)| {
-        let file = output.destination.file().map(|path| path.to_string_lossy());
-        let mut object = json!({ "input": input, "output": file });
-        builds.get(index).into_iter().for_each(|built| add_fields(&mut object, flags, built));
+    let line = |file: Option<&Path>, built: Option<&Built>| {
+        let mut object = json!({ "input": input, "output": file.map(Path::to_string_lossy) });
+        built.into_iter().for_each(|built| add_fields(&mut object, flags, built));
         format!("{object}\n")
     };
-    job.outputs.iter().enumerate().map(line).collect()
+    match builds.is_empty() {
+        true => job.outputs.iter().map(|output| line(output.destination.file(), None)).collect(),
+        false => builds.iter().map(|built| line(built.file.as_deref(), Some(built))).collect(),
+    }
 }
 
 fn add_fields(object: &mut serde_json::Value, flags: &Flags, built: &Built) {
-    let Built { gpu, compiled, analysis } = built;
+    let Built { gpu, compiled, analysis, .. } = built;
+    if let Some(interface) = &compiled.reflection.graphics {
+        object["stage"] = json!(interface.stage.to_string());
+    }
     if let Some(gpu) = gpu {
         object["gpu"] = json!(gpu.to_string());
     }
@@ -57,6 +63,15 @@ fn add_fields(object: &mut serde_json::Value, flags: &Flags, built: &Built) {
 
 /// The tables that the flags ask for, under the input's name.
 pub fn tables(job: &Job, flags: &Flags, builds: &[Built]) -> String {
+    let of_stage = |stage| {
+        let own: Vec<_> =
+            builds.iter().filter(|it| it.compiled.reflection.stage() == stage).collect();
+        stage_tables(job, flags, &own)
+    };
+    [Stage::Compute, Stage::Vertex, Stage::Fragment].map(of_stage).concat()
+}
+
+fn stage_tables(job: &Job, flags: &Flags, builds: &[&Built]) -> String {
     let Some(reflection) = builds.first().map(|built| &built.compiled.reflection) else {
         return String::new();
     };
@@ -65,6 +80,7 @@ pub fn tables(job: &Job, flags: &Flags, builds: &[Built]) -> String {
         parts.push(table(&statistics::rows(builds)) + &remarks(builds));
     }
     if flags.shows_reflection() {
+        parts.extend(reflection.graphics.iter().map(|it| table(&resources::interface(it))));
         parts.push(table(&resources::bindings(reflection)));
         if !reflection.specialization_constants.is_empty() {
             parts.push(table(&resources::constants(reflection)));
@@ -76,16 +92,15 @@ pub fn tables(job: &Job, flags: &Flags, builds: &[Built]) -> String {
     if parts.is_empty() {
         return String::new();
     }
-    let Reflection { entry_point, workgroup_size: [x, y, z], .. } = reflection;
-    let input = job.input.path.display();
-    format!(
-        "{input}: {}, workgroup {x} x {y} x {z}\n{}",
-        entry_point.escape_debug(),
-        parts.join("\n")
-    )
+    let kind = match (reflection.stage(), reflection.workgroup_size) {
+        (Stage::Compute, [x, y, z]) => format!("workgroup {x} x {y} x {z}"),
+        (stage, _) => format!("{stage} shader"),
+    };
+    let (input, entry_point) = (job.input.path.display(), reflection.entry_point.escape_debug());
+    format!("{input}: {entry_point}, {kind}\n{}", parts.join("\n"))
 }
 
-fn remarks(builds: &[Built]) -> String {
+fn remarks(builds: &[&Built]) -> String {
     let mut text = String::new();
     for Built { gpu, compiled, .. } in builds {
         let gpu = gpu.map(|gpu| format!("{gpu}: ")).unwrap_or_default();

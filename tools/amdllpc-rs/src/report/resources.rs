@@ -1,7 +1,9 @@
 //! The reflection as tables.
 
 use super::{Row, row};
-use llpc::{BlockLayout, BlockMember, ImageShape, Reflection};
+use llpc::{
+    BlockLayout, BlockMember, ImageShape, Interface, Interpolation, Reflection, Sampling, Varying,
+};
 
 /// The resources, then the structs in their blocks, with a row for each member.
 pub fn bindings(reflection: &Reflection) -> Vec<Row> {
@@ -68,4 +70,37 @@ pub fn constants(reflection: &Reflection) -> Vec<Row> {
     let rows =
         constants.map(|it| row([&it.id.to_string(), &it.name, &it.ty, &it.default, &it.value]));
     std::iter::once(row(["constant", "name", "type", "default", "value"])).chain(rows).collect()
+}
+
+/// The inputs and outputs of a graphics stage.
+pub fn interface(interface: &Interface) -> Vec<Row> {
+    let mut rows = vec![row(["direction", "location", "component", "name", "type"])];
+    let sides = [
+        ("in", &interface.inputs, &interface.built_in_inputs),
+        ("out", &interface.outputs, &interface.built_in_outputs),
+    ];
+    for (direction, varyings, built_ins) in sides {
+        rows.extend(varyings.iter().map(|it| {
+            row([
+                direction,
+                &it.location.to_string(),
+                &it.component.to_string(),
+                &it.name,
+                &varying_type(it),
+            ])
+        }));
+        rows.extend(built_ins.iter().map(|name| row([direction, "-", "-", name, "built-in"])));
+    }
+    rows
+}
+
+fn varying_type(varying: &Varying) -> String {
+    let parts = [
+        Some(varying.type_name()),
+        (varying.interpolation != Interpolation::Smooth)
+            .then(|| format!("{:?}", varying.interpolation)),
+        (varying.sampling != Sampling::Center).then(|| format!("{:?}", varying.sampling)),
+        (varying.index != 0).then(|| format!("index {}", varying.index)),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

@@ -5,8 +5,8 @@ use crate::isa::{Analysis, Class};
 use crate::job::Built;
 use llpc::{OccupancyLimit, Statistics};
 
-pub fn rows(builds: &[Built]) -> Vec<Row> {
-    let columns: Vec<_> = builds.iter().map(column).collect();
+pub fn rows(builds: &[&Built]) -> Vec<Row> {
+    let columns: Vec<_> = builds.iter().copied().map(column).collect();
     let row = |(index, (name, _)): (usize, &(String, _))| {
         let cells = columns.iter().map(|column| column[index].1.clone());
         std::iter::once(Some(name.clone())).chain(cells).collect::<Option<Row>>()
@@ -37,7 +37,7 @@ fn column(built: &Built) -> Vec<(String, Option<String>)> {
         ("instructions", analysed(|it| it.instructions)),
     ];
     let mix = Class::all().into_iter().map(|(class, name)| {
-        (format!("  {name}"), analysis.and_then(|analysis| number(analysis.mix[&class])))
+        (format!("  {name}"), analysis.and_then(|analysis| number(*analysis.mix.get(&class)?)))
     });
     figures.into_iter().map(|(name, figure)| (name.to_owned(), figure)).chain(mix).collect()
 }
