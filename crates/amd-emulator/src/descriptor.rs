@@ -120,6 +120,11 @@ impl Texels {
         Self { format: pair, selects: [SELECT_X, SELECT_X + 1, 1, 0] }
     }
 
+    /// The format of the channels.
+    pub fn format(self) -> Format {
+        self.format
+    }
+
     fn packed_selects(self) -> u64 {
         self.selects.iter().rev().fold(0, |bits, &select| bits << 3 | u64::from(select))
     }

@@ -44,29 +44,7 @@ impl Program {
             .scratch_en: true, .scratch_memory_size: 16 }} }} }}] }}
             .end_amdgpu_pal_metadata"
         );
-        Target::initialize_amd_gpu(&InitializationConfig::default());
-        let (triple, context) = (TargetTriple::create("amdgcn--amdpal"), Context::create());
-        let halves = if gpu.starts_with("gfx10") { "" } else { "+real-true16," };
-        let (features, level) =
-            (format!("{halves}+wavefrontsize{wave_size}"), OptimizationLevel::None);
-        let target = Target::from_triple(&triple).unwrap();
-        let machine = target.create_target_machine(
-            &triple,
-            gpu,
-            &features,
-            level,
-            RelocMode::Default,
-            CodeModel::Default,
-        );
-        let module = context.create_module("test");
-        module.set_triple(&triple);
-        module.set_inline_assembly(&text);
-        machine
-            .unwrap()
-            .write_to_memory_buffer(&module, FileType::Object)
-            .unwrap()
-            .as_slice()
-            .to_vec()
+        assemble(&text, gpu, *wave_size)
     }
 
     /// Runs it with `more` user data, and returns `count` dwords of output.
@@ -77,6 +55,26 @@ impl Program {
         Shader::load(&self.elf(), &mut memory)?.dispatch(&mut memory, &root, groups)?;
         Ok(dwords(&mut memory, output, count))
     }
+}
+
+pub fn assemble(text: &str, gpu: &str, wave_size: u32) -> Vec<u8> {
+    Target::initialize_amd_gpu(&InitializationConfig::default());
+    let (triple, context) = (TargetTriple::create("amdgcn--amdpal"), Context::create());
+    let halves = if gpu.starts_with("gfx10") { "" } else { "+real-true16," };
+    let (features, level) = (format!("{halves}+wavefrontsize{wave_size}"), OptimizationLevel::None);
+    let target = Target::from_triple(&triple).unwrap();
+    let machine = target.create_target_machine(
+        &triple,
+        gpu,
+        &features,
+        level,
+        RelocMode::Default,
+        CodeModel::Default,
+    );
+    let module = context.create_module("test");
+    module.set_triple(&triple);
+    module.set_inline_assembly(text);
+    machine.unwrap().write_to_memory_buffer(&module, FileType::Object).unwrap().as_slice().to_vec()
 }
 
 pub fn dwords(memory: &mut Memory, address: u64, count: usize) -> Vec<u32> {

@@ -2,6 +2,8 @@
 
 mod aco;
 mod assembly;
+mod drawing;
 mod generations;
 mod instructions;
 mod pal;
+mod rasteriser;
