@@ -22,6 +22,8 @@ struct Step {
     register: usize,
     carry: Option<usize>,
     swizzle: Option<Swizzle>,
+    /// Whether the operation's first source is the instruction's, which alone is swizzled.
+    has_first_source: bool,
     insertion: Option<Insertion>,
 }
 
@@ -61,9 +63,10 @@ impl Step {
         for lane in lanes(exec) {
             let mut sources = operation.sources(wave, lane);
             match swizzle.as_ref().map(|swizzle| swizzle.fetch(lane, exec)) {
+                Some(Fetch::Skip) => continue,
+                Some(_) if !self.has_first_source => {}
                 Some(Fetch::Lane(other)) => sources[0] = operation.source(wave, 0, other),
                 Some(Fetch::Zero) => sources[0] = 0,
-                Some(Fetch::Skip) => continue,
                 None => {}
             }
             let outcome = operation.formula.apply(sources, wave.mode);
@@ -109,7 +112,8 @@ pub fn decode(parts: &[Text<'_>], generation: Generation) -> Result<Action> {
             };
             let carry = has_carry(name).then(|| text.operand(1)?.scalar()).transpose()?;
             let (swizzle, insertion) = (Swizzle::parse(text), Insertion::parse(text));
-            steps.push(Step { operation, register, carry, swizzle, insertion });
+            let has_first_source = steps.is_empty() || name.starts_with("pk_");
+            steps.push(Step { operation, register, carry, swizzle, has_first_source, insertion });
         }
     }
     if steps.len() > 1 && steps[0].insertion.take().is_some_and(|it| it.part.width < 32) {
