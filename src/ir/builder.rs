@@ -175,6 +175,12 @@ impl<'c> Builder<'c> {
         }
     }
 
+    /// So many `bits` of an integer, from bit `first` up.
+    pub fn bit_field(&self, value: Value<'c>, first: u32, bits: u32) -> Value<'c> {
+        let shifted = self.with_constant(Opcode::LShr, value, first.into());
+        self.with_constant(Opcode::And, shifted, (1 << bits) - 1)
+    }
+
     pub fn neg(&self, value: Value<'c>) -> Value<'c> {
         self.sub(value.ty().zero(), value)
     }

@@ -88,6 +88,17 @@ impl<'c> Builder<'c> {
         yes_values.into_iter().zip(no_values).map(merged).collect()
     }
 
+    /// Builds code that runs only if `condition` holds, at the end of the current block.
+    pub fn only_if(&self, condition: Value<'c>, build: impl FnOnce()) {
+        let inside = self.block().append_after();
+        let after = inside.append_after();
+        self.branch(condition, inside, after);
+        self.move_to_end(inside);
+        build();
+        self.jump(after);
+        self.move_to_end(after);
+    }
+
     /// Has code laid out for a branch that takes its first way `odds` times as often as its second.
     pub fn favour_first_way(&self, branch: Value<'c>, odds: u32) {
         let [often, seldom] = [odds, 1].map(|weight| self.u32(weight).as_metadata());

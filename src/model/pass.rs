@@ -20,6 +20,23 @@ pub struct Unit<'a> {
     pub follow_up: Option<&'static str>,
 }
 
+impl<'a> Unit<'a> {
+    /// That of a shader of which nothing is known yet.
+    pub fn new(options: &'a Options) -> Self {
+        let (reflection, statistics, remarks) = Default::default();
+        let (returns_before_barrier, has_tiles, follow_up) = (false, false, None);
+        Self {
+            options,
+            reflection,
+            statistics,
+            remarks,
+            returns_before_barrier,
+            has_tiles,
+            follow_up,
+        }
+    }
+}
+
 /// One named step over the IR. `S` is what a back end's passes keep between them.
 pub struct Pass<S = ()> {
     pub name: &'static str,

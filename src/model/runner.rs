@@ -21,17 +21,7 @@ pub struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     pub fn new(program: Program, options: &'a Options) -> Self {
-        let (reflection, statistics, remarks) = Default::default();
-        let (returns_before_barrier, has_tiles, follow_up) = (false, false, None);
-        let unit = Unit {
-            options,
-            reflection,
-            statistics,
-            remarks,
-            returns_before_barrier,
-            has_tiles,
-            follow_up,
-        };
+        let unit = Unit::new(options);
         Self { unit, program, machine: None, timings: Vec::new(), dumps: Vec::new() }
     }
 
@@ -58,7 +48,6 @@ impl<'a> Runner<'a> {
     }
 
     /// Moves the module of `other`, a stage of the same pipeline, into this one.
-    #[allow(dead_code)]
     pub fn absorb(&mut self, other: &mut Runner<'_>) -> Result<()> {
         self.program.absorb(&mut other.program).map_err(|report| Error::internal("link", report))
     }

@@ -1,6 +1,7 @@
 //! Replaces every `llpc.*` call. Each family of calls has its own file of methods on [`Lowering`].
 
 use super::descriptor::Descriptors;
+use super::graphics::Registers;
 use super::inputs::Inputs;
 use super::shield::held;
 use super::subgroup::Source;
@@ -9,7 +10,7 @@ use crate::ir::{
     Builder, Call, Cfg, FenceScope, FenceSemantics, FloatPredicate, Function, ImageCall, Opcode,
     Ordering, Space, Uniformity, Value,
 };
-use crate::model::{Reflection, Unit};
+use crate::model::{Reflection, Stage, Unit};
 use crate::{Error, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::LazyCell;
@@ -30,9 +31,15 @@ pub struct Lowering<'a, 'c> {
     pub makes_halves: bool,
 }
 
-/// Leaves no `llpc.*` call behind, and returns the inputs that their replacements read.
-pub fn lower<'c>(unit: &mut Unit<'_>, function: Function<'c>, plan: &Plan) -> Result<Inputs<'c>> {
-    let calls = Call::all_in(function);
+/// Leaves no `llpc.*` call behind, and returns the inputs that their replacements read, with what
+/// they ask of the fixed hardware.
+pub fn lower<'c>(
+    unit: &mut Unit<'_>,
+    function: Function<'c>,
+    plan: &Plan,
+) -> Result<(Inputs<'c>, Registers)> {
+    let mut calls = Call::all_in(function);
+    calls.retain(|(call, _)| plan.stage == Stage::Compute || !call.is_of_graphics());
     if plan.launch.is_none() && calls.iter().any(|&(call, _)| call == Call::Printf) {
         unit.remarks.push("debugPrintfEXT prints nothing on AMD GPUs".to_owned());
     }
@@ -57,14 +64,22 @@ pub fn lower<'c>(unit: &mut Unit<'_>, function: Function<'c>, plan: &Plan) -> Re
             continue;
         }
         match lowering.call(call, instruction)? {
-            Some(result) if !instruction.ty().is_void() => instruction.replace_with(result),
+            Some(result) if !instruction.ty().is_void() => {
+                let joins_lanes = call.is_subgroup_operation();
+                instruction.replace_with(if joins_lanes {
+                    lowering.of_whole_subgroup(result)
+                } else {
+                    result
+                });
+            }
             _ => instruction.erase(),
         }
     }
+    let registers = lowering.lower_stage(function)?;
     scope_atomics(function);
     let declarations = function.module().functions().into_iter();
     declarations.filter(|&f| Call::declared_by(f).is_some()).for_each(Function::erase);
-    Ok(lowering.inputs)
+    Ok((lowering.inputs, registers))
 }
 
 impl<'c> Lowering<'_, 'c> {
@@ -104,11 +119,8 @@ impl<'c> Lowering<'_, 'c> {
             | Call::QuadSwap
             | Call::QuadBroadcast
             | Call::Discard
-            | Call::IsHelper
-            | Call::ImageImplicit => {
-                return Err(crate::Error::unsupported("a graphics pipeline on amdgpu"));
-            }
-            Call::ImageQuery | Call::ImageRead | Call::ImageAccess => {
+            | Call::IsHelper => return Err(malformed(call.name())),
+            Call::ImageQuery | Call::ImageRead | Call::ImageImplicit | Call::ImageAccess => {
                 let image = ImageCall::of(instruction).ok_or_else(|| malformed("image call"))?;
                 self.image(&image, instruction)?
             }

@@ -1,48 +1,77 @@
 //! Turns the function of one invocation into PAL's entry point, or into what will be a kernel.
 
+use super::graphics::Registers;
 use super::inputs::{Input, Inputs};
 use super::{Plan, hsa, metadata};
 use crate::Result;
-use crate::ir::{Function, Space};
-use crate::model::Unit;
+use crate::ir::{Function, Module, Space};
+use crate::model::{Stage, Unit};
 
-const NAME: &str = "_amdgpu_cs_main";
+/// What the hardware runs a stage as.
+pub struct HardwareStage {
+    /// Its key in the metadata.
+    pub key: &'static str,
+    pub symbol: &'static str,
+    /// Its number in LLVM's `CallingConv.h`.
+    convention: u32,
+}
 
-/// `amdgpu_cs` in LLVM's `CallingConv.h`.
-const COMPUTE_SHADER_CONVENTION: u32 = 90;
+impl HardwareStage {
+    pub fn of(stage: Stage) -> Self {
+        let (key, symbol, convention) = match stage {
+            Stage::Compute => (".cs", "_amdgpu_cs_main", 90),
+            Stage::Vertex => (".gs", "_amdgpu_gs_main", 88),
+            Stage::Fragment => (".ps", "_amdgpu_ps_main", 89),
+        };
+        Self { key, symbol, convention }
+    }
+}
 
+/// Gives the stage's share of the metadata, unless it is a kernel.
 pub fn build<'c>(
     unit: &Unit<'_>,
     body: Function<'c>,
     plan: &Plan,
     inputs: Inputs<'c>,
-) -> Result<()> {
+    graphics: Registers,
+) -> Result<Option<metadata::Part>> {
     let (module, size) = (body.module(), unit.reflection.workgroup_size);
     let signature = plan.launch.is_none().then(|| inputs.allocate(plan, size));
-    let registers = signature.as_ref().map_or(hsa::kernel::INPUTS.into(), |signature| {
-        [signature.scalars(plan.gpu), signature.vectors(plan.gpu)].concat()
-    });
+    let registers = (signature.as_ref())
+        .map_or(hsa::kernel::INPUTS.into(), |signature| signature.registers(plan.stage, plan.gpu));
 
-    let ty = module.void().function(&vec![module.i32(); registers.len()], false);
-    let entry = module.add_function(NAME, ty);
+    let types = Vec::from_iter(registers.iter().map(|input| input.ty(module)));
+    let stage = HardwareStage::of(plan.stage);
+    let entry = module.add_function(stage.symbol, module.void().function(&types, false));
     entry.take_blocks(body);
     entry.take_subprogram(body);
     body.erase();
-    entry.set_calling_convention(COMPUTE_SHADER_CONVENTION);
+    entry.set_calling_convention(stage.convention);
     for (index, &input) in (0..).zip(&registers) {
         entry.add_parameter_attribute(index, "noundef", 0);
-        match input {
-            Input::LocalId(axis) => {
-                entry.set_parameter_bound(index, local_id_bound(plan, size, axis));
-            }
-            _ => entry.add_parameter_attribute(index, "inreg", 0),
+        if input.is_scalar() {
+            entry.add_parameter_attribute(index, "inreg", 0);
+        } else if let Input::LocalId(axis) = input {
+            entry.set_parameter_bound(index, local_id_bound(plan, size, axis));
         }
     }
-    add_attributes(entry, plan, unit.reflection.invocations());
+    add_attributes(entry, plan, plan.group_size(&unit.reflection));
+    if plan.stage != Stage::Compute {
+        // The stages share a code generator, but perhaps not a wave size.
+        entry.add_string_attribute("target-features", &plan.features());
+    }
+    if plan.stage == Stage::Fragment {
+        // A wave whose pixels are all discarded leaves early, with an export if one is expected.
+        for (key, has) in
+            ["amdgpu-color-export", "amdgpu-depth-export"].iter().zip(graphics.exports)
+        {
+            entry.add_string_attribute(key, if has { "1" } else { "0" });
+        }
+    }
 
     let parameters = entry.parameters();
     inputs.resolve(|input| registers.iter().position(|&r| r == input).map(|i| parameters[i]));
-    signature.map_or(Ok(()), |signature| metadata::attach(unit, module, plan, &signature))
+    signature.map(|signature| metadata::Part::new(unit, plan, &signature, graphics)).transpose()
 }
 
 /// The least value that a register of local ids cannot have.
@@ -77,8 +106,11 @@ fn add_attributes(entry: Function<'_>, plan: &Plan, invocations: u32) {
 
 /// Adds the module's own text to it, where Radeon GPU Analyzer looks for it.
 pub fn embed_ir(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
-    let module = function.module();
+    add_text(function.module());
+    Ok(())
+}
+
+pub fn add_text(module: Module<'_>) {
     let text = module.bytes(module.to_string().as_bytes());
     module.add_constant("data", text, Space::CONSTANT, 1).set_section(c".AMDGPU.comment.llvmir");
-    Ok(())
 }

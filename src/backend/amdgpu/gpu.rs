@@ -30,6 +30,8 @@ const KNOWN: &[u16] = &[
 const GLOBALLY_COHERENT: u32 = 1;
 const DEVICE_LEVEL_COHERENT: u32 = 4;
 const DEVICE_SCOPE: u32 = 2 << 3;
+/// gfx12's hint that only the last level of cache should keep a store.
+const KEEP_IN_LAST_CACHE: u32 = 7;
 
 /// A family of GPUs with one instruction set. Other files ask what a GPU can do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -213,6 +215,89 @@ impl Gpu {
     /// The scalar registers that a wave can address.
     pub(super) fn max_sgprs(self) -> u32 {
         if self.generation() == Generation::Gfx9 { 102 } else { 106 }
+    }
+}
+
+/// What only vertex and fragment shaders depend on.
+impl Gpu {
+    /// Whether a vertex shader can run as a primitive shader. On gfx1012 that hardware is faulty.
+    pub(super) fn has_ngg(self) -> bool {
+        self.generation() >= Generation::Gfx10_1 && self.0 != 0x1012
+    }
+
+    /// The wave size that amdllpc chooses for a vertex shader.
+    pub(super) fn default_vertex_wave_size(self) -> u32 {
+        if self.generation() < Generation::Gfx11 { 32 } else { 64 }
+    }
+
+    /// Whether varyings travel through memory, and are interpolated in registers. The same GPUs
+    /// have no compressed exports and none to nowhere.
+    pub(super) fn has_attribute_ring(self) -> bool {
+        self.generation() >= Generation::Gfx11
+    }
+
+    /// The cache policy of a store to that ring.
+    pub(super) fn attribute_store_policy(self) -> u32 {
+        match self.generation() {
+            Generation::Gfx12 => DEVICE_SCOPE | KEEP_IN_LAST_CACHE,
+            _ => GLOBALLY_COHERENT,
+        }
+    }
+
+    /// Whether a fragment may start before the stores to that ring are done.
+    pub(super) fn has_attribute_order_bug(self) -> bool {
+        self.generation() == Generation::Gfx11
+    }
+
+    /// Whether a group of primitive shaders has to ask for room for its exports.
+    pub(super) fn needs_export_room(self) -> bool {
+        self.generation() < Generation::Gfx11
+    }
+
+    /// Whether all waves of the group must have started by then.
+    pub(super) fn has_allocation_hazard(self) -> bool {
+        self.generation() == Generation::Gfx10_1
+    }
+
+    /// Whether the hardware still sees a primitive shader as two stages.
+    pub(super) fn has_export_stage(self) -> bool {
+        self.generation() < Generation::Gfx12
+    }
+
+    /// The bits of each of a primitive's three threads in `v0`. One more lies between them.
+    pub(super) fn corner_bits(self) -> u32 {
+        if self.has_export_stage() { 9 } else { 8 }
+    }
+
+    pub(super) fn primitive_id_vgpr(self) -> u32 {
+        if self.has_export_stage() { 2 } else { 1 }
+    }
+
+    pub(super) fn vertex_id_vgpr(self) -> u32 {
+        if self.has_export_stage() { 5 } else { 3 }
+    }
+
+    pub(super) fn instance_id_vgpr(self) -> u32 {
+        if self.has_export_stage() { 8 } else { 4 }
+    }
+
+    /// Whether it lacks the rarer kinds of packed buffer formats, so that the rest have other numbers.
+    pub(super) fn has_fewer_buffer_formats(self) -> bool {
+        self.generation() >= Generation::Gfx11
+    }
+
+    /// Whether a fragment shader can learn how its triangles were turned.
+    pub(super) fn reports_provoking_vertices(self) -> bool {
+        self.generation() >= Generation::Gfx10_3
+    }
+
+    /// The bits of a vertex's shading rate that double the width and the height, if it has one.
+    pub(super) fn shading_rate_shifts(self) -> Option<[u32; 2]> {
+        match self.generation() {
+            Generation::Gfx9 | Generation::Gfx10_1 => None,
+            Generation::Gfx10_3 => Some([2, 4]),
+            _ => Some([4, 2]),
+        }
     }
 }
 

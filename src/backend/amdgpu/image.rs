@@ -42,12 +42,13 @@ impl<'c> Lowering<'_, 'c> {
         let result = match image.op {
             ImageOp::Sample | ImageOp::Gather(_) => self.sample(image, descriptor, call.ty())?,
             ImageOp::LevelOfDetail => self.level_of_detail(image, descriptor)?,
-            ImageOp::Load if image.shape.multisampled => {
-                let texel = texel()?;
-                let texel = self.through_fmask(image, texel)?;
-                self.load_texel(&texel, call.ty(), image.coherent)
+            ImageOp::Load => {
+                let mut texel = texel()?;
+                if image.shape.multisampled {
+                    texel = self.through_fmask(image, texel)?;
+                }
+                self.load_texel(&texel, call.ty(), image)
             }
-            ImageOp::Load => self.load_texel(&texel()?, call.ty(), image.coherent),
             ImageOp::Store => {
                 let value = stored_channels(b, value()?, image.shape.format);
                 self.store_texel(&texel()?, value, image.coherent)
@@ -126,11 +127,18 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     /// The overloaded types and the arguments with which every intrinsic on a texel ends.
-    fn address(&self, texel: &Texel<'c>, policy: Value<'c>) -> (Vec<Type<'c>>, Vec<Value<'c>>) {
+    fn address(
+        &self,
+        texel: &Texel<'c>,
+        policy: Value<'c>,
+        reports_residency: bool,
+    ) -> (Vec<Type<'c>>, Vec<Value<'c>>) {
         let (b, zero) = (self.b, self.b.u32(0));
         match texel.dimension {
             Some(_) => {
-                let arguments = [&texel.position[..], &[texel.descriptor, zero, policy]].concat();
+                let reports = b.u32(reports_residency.into());
+                let arguments =
+                    [&texel.position[..], &[texel.descriptor, reports, policy]].concat();
                 (vec![b.i32(), texel.descriptor.ty()], arguments)
             }
             None => (Vec::new(), vec![texel.descriptor, texel.position[0], zero, zero, policy]),
@@ -152,14 +160,18 @@ impl<'c> Lowering<'_, 'c> {
             None => format!("amdgcn.struct.buffer.{verb}.format"),
         };
         let channels = texel.dimension.map(|_| self.b.u32((1 << ty.lanes()) - 1));
-        let (overloads, address) = self.address(texel, policy);
+        let (overloads, address) = self.address(texel, policy, ty.is_struct());
         let arguments: Vec<_> = stored.into_iter().chain(channels).chain(address).collect();
         self.b.call_intrinsic(&name, &[&[ty], &overloads[..]].concat(), &arguments)
     }
 
     /// A 64-bit texel has one channel, which the hardware sees as two.
-    fn load_texel(&self, texel: &Texel<'c>, ty: Type<'c>, is_coherent: bool) -> Value<'c> {
-        let (b, policy) = (self.b, self.begin_load(is_coherent));
+    fn load_texel(&self, texel: &Texel<'c>, ty: Type<'c>, image: &ImageCall<'c>) -> Value<'c> {
+        let (b, policy) = (self.b, self.begin_load(image.coherent));
+        if image.residency {
+            return b
+                .extract_value(self.transfer(texel, read_type(b, b.f32(), true), None, policy), 1);
+        }
         let load = |channels| self.transfer(texel, b.f32().vector(channels), None, policy);
         if ty.scalar().bits() == 64 {
             return b.vector(&[b.bitcast(load(2), b.i64()), b.u64(0), b.u64(0), b.u64(1)]);
@@ -175,7 +187,7 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     fn location(&self, texel: &Texel<'c>) -> Location<'c> {
-        let (overloads, address) = self.address(texel, self.store_policy(true));
+        let (overloads, address) = self.address(texel, self.store_policy(true), false);
         let family = if texel.dimension.is_some() { "image" } else { "struct.buffer" };
         let suffix = texel.dimension.map(|dimension| format!(".{dimension}")).unwrap_or_default();
         Location { family, suffix, overloads, address }
@@ -223,6 +235,11 @@ fn stored_channels<'c>(b: &Builder<'c>, texel: Value<'c>, format: ImageFormat) -
         _ => 4,
     };
     b.vector(&b.lanes(texel)[..count.min(texel.ty().lanes() as usize)])
+}
+
+/// What a read gives: the texel, perhaps with a code that is 0 if it was resident.
+pub fn read_type<'c>(b: &Builder<'c>, texel: Type<'c>, reports_residency: bool) -> Type<'c> {
+    if reports_residency { b.struct_of(&[texel, b.i32()]) } else { texel }
 }
 
 pub fn required<T>(operand: Option<T>) -> Result<T> {

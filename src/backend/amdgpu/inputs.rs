@@ -4,19 +4,30 @@
 //! read is a placeholder.
 
 use super::{Abi, Gpu, Plan};
-use crate::ir::{Block, Builder, Module, Space, Value};
+use crate::ir::{Block, Builder, Module, Opcode, Space, Type, Value};
+use crate::model::Stage;
 use std::collections::BTreeSet;
 
 /// The most SGPRs that PAL fills with user data for a compute shader.
-const USER_SGPRS: usize = 16;
+const COMPUTE_USER_SGPRS: usize = 16;
+const GRAPHICS_USER_SGPRS: usize = 32;
 
-/// A 32-bit value that a wave starts with.
+/// The SGPRs before a vertex shader's user data.
+const SYSTEM_SGPRS: u32 = 8;
+
+/// A value that a wave starts with. It has 32 bits, but for some of a pixel.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Input {
     /// The driver's own table, from which LLVM reads the scratch descriptor.
     GlobalTable,
     /// The low (0) or high (1) half of the address of the dispatch's size.
     NumWorkgroups(u32),
+    /// The low half of the address of the vertex buffers' descriptors.
+    VertexTable,
+    BaseVertex,
+    BaseInstance,
+    DrawIndex,
+    ViewIndex,
     /// A dword of the root user data.
     Root(u32),
     /// The low half of the address of a copy of the root.
@@ -27,6 +38,60 @@ pub enum Input {
     LocalId(u32),
     /// The low or high half of the address of a kernel's parameter, which is all of its root.
     Parameter(u32),
+    /// One of the SGPRs that a vertex shader gets from the hardware.
+    System(u32),
+    /// One of its VGPRs.
+    Vertex(u32),
+    /// Which quads belong to which primitive, and where its attributes lie.
+    PrimitiveMask,
+    /// Two bits for each quad: the corner of its triangle that provoked it.
+    ProvokingVertices,
+    Pixel(Pixel),
+}
+
+/// The VGPRs of a fragment shader, in the hardware's order. Those that are not read take no room.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Pixel {
+    SmoothSample,
+    SmoothCenter,
+    SmoothCentroid,
+    PullModel,
+    LinearSample,
+    LinearCenter,
+    LinearCentroid,
+    LineStipple,
+    X,
+    Y,
+    Z,
+    W,
+    FrontFace,
+    Ancillary,
+    Coverage,
+    FixedPosition,
+}
+
+impl Pixel {
+    pub const ALL: [Self; 16] = {
+        use Pixel::*;
+        [
+            SmoothSample,
+            SmoothCenter,
+            SmoothCentroid,
+            PullModel,
+            LinearSample,
+            LinearCenter,
+            LinearCentroid,
+            LineStipple,
+            X,
+            Y,
+            Z,
+            W,
+            FrontFace,
+            Ancillary,
+            Coverage,
+            FixedPosition,
+        ]
+    };
 }
 
 /// The reads of inputs, and a place for code that runs once, before all else.
@@ -63,11 +128,31 @@ impl<'c> Inputs<'c> {
         b
     }
 
+    /// Moves `b` there.
+    pub fn enter_prologue(&self, b: &Builder<'c>) {
+        b.move_before(self.anchor);
+    }
+
+    /// Gives that code and the variables a block of their own, with no terminator. The shader starts
+    /// in the second block.
+    pub fn part_prologue(&self) -> Option<[Block<'c>; 2]> {
+        let shader = self.anchor.block()?;
+        let (start, b) = (shader.split_before(self.anchor.next()?), self.prologue());
+        for variable in Vec::from_iter(shader.instructions().filter(|it| it.is(Opcode::Alloca))) {
+            b.insert(variable.detach());
+        }
+        Some([start, shader])
+    }
+
     /// Reads an input where `b` stands.
     pub fn read(&mut self, b: &Builder<'c>, input: Input) -> Value<'c> {
-        let placeholder = b.freeze(b.i32().poison());
+        let placeholder = b.freeze(input.ty(self.module).poison());
         self.reads.push((input, placeholder));
         placeholder
+    }
+
+    pub fn is_read(&self, input: Input) -> bool {
+        self.reads.iter().any(|&(read, _)| read == input)
     }
 
     /// The address of a root dword in the spill table. All that follow it are there too.
@@ -99,21 +184,24 @@ impl<'c> Inputs<'c> {
         let root: Vec<_> = used.iter().filter_map(|input| input.root_dword()).collect();
         let mut user_data = vec![Input::GlobalTable];
         user_data.extend(used.range(Input::NumWorkgroups(0)..Input::Root(0)));
-        let room = USER_SGPRS - user_data.len();
+        let is_compute = plan.stage == Stage::Compute;
+        let most = if is_compute { COMPUTE_USER_SGPRS } else { GRAPHICS_USER_SGPRS };
+        let room = most - user_data.len();
         let spills = self.spilled_from.is_some() || root.len() > room;
         let (kept, spilled) = root.split_at(root.len().min(room - usize::from(spills)));
         user_data.extend(kept.iter().map(|&dword| Input::Root(dword)));
         user_data.extend(spills.then_some(Input::SpillTable));
-        if plan.wave_size == 32 && plan.gpu.has_user_sgpr_bug() {
-            user_data.resize(USER_SGPRS, Input::Padding);
+        // A vertex shader's other SGPRs make up the number.
+        if plan.wave_size == 32 && plan.gpu.has_user_sgpr_bug() && plan.stage != Stage::Vertex {
+            user_data.resize(user_data.len().max(COMPUTE_USER_SGPRS), Input::Padding);
         }
         let root_end = root.last().map_or(1, |last| last.saturating_add(1));
         Signature {
             user_data,
-            workgroup_ids: [0, 1, 2].map(|axis| used.contains(&Input::WorkgroupId(axis))),
             last_local_axis: workgroup_size.iter().rposition(|&size| size > 1).unwrap_or(0) as u32,
             spill_threshold: spilled.first().copied().into_iter().chain(self.spilled_from).min(),
             user_data_limit: if spills { plan.layout.root_size().max(root_end) } else { root_end },
+            used,
         }
     }
 
@@ -140,6 +228,20 @@ impl<'c> Inputs<'c> {
 }
 
 impl Input {
+    pub fn ty(self, module: Module<'_>) -> Type<'_> {
+        match self {
+            Self::Pixel(Pixel::PullModel) => module.f32().vector(3),
+            Self::Pixel(pixel) if pixel < Pixel::LineStipple => module.f32().vector(2),
+            Self::Pixel(pixel) if pixel < Pixel::FrontFace => module.f32(),
+            _ => module.i32(),
+        }
+    }
+
+    /// Whether it is in an SGPR.
+    pub fn is_scalar(self) -> bool {
+        !matches!(self, Self::LocalId(_) | Self::Vertex(_) | Self::Pixel(_))
+    }
+
     fn root_dword(self) -> Option<u32> {
         if let Self::Root(dword) = self { Some(dword) } else { None }
     }
@@ -152,10 +254,10 @@ pub fn constant_pointer<'c>(b: &Builder<'c>, halves: Value<'c>) -> Value<'c> {
 
 /// The registers that a wave starts with. The entry point and the metadata must agree on them.
 pub struct Signature {
-    /// The contents of the user SGPRs, from `s0` on.
+    /// The contents of the user SGPRs.
     pub user_data: Vec<Input>,
-    /// The axes whose workgroup id is read.
-    pub workgroup_ids: [bool; 3],
+    /// All that the shader reads.
+    pub used: BTreeSet<Input>,
     /// The last axis whose local id is filled in.
     pub last_local_axis: u32,
     /// The lowest root dword that is read from the spill table.
@@ -165,16 +267,29 @@ pub struct Signature {
 }
 
 impl Signature {
-    /// The contents of all SGPRs. gfx12 has the workgroup ids in trap registers instead.
-    pub fn scalars(&self, gpu: Gpu) -> Vec<Input> {
-        let is_passed =
-            |&axis: &u32| self.workgroup_ids[axis as usize] && gpu.passes_workgroup_ids();
-        let workgroup_ids = (0..3).filter(is_passed).map(Input::WorkgroupId);
-        self.user_data.iter().copied().chain(workgroup_ids).collect()
-    }
-
-    pub fn vectors(&self, gpu: Gpu) -> Vec<Input> {
-        let last = if gpu.packs_local_ids() { 0 } else { self.last_local_axis };
-        (0..=last).map(Input::LocalId).collect()
+    /// The contents of all SGPRs, and then of the VGPRs.
+    pub fn registers(&self, stage: Stage, gpu: Gpu) -> Vec<Input> {
+        let (mut all, is_used) = (self.user_data.clone(), |it: &Input| self.used.contains(it));
+        match stage {
+            Stage::Compute => {
+                // gfx12 has the workgroup ids in trap registers instead.
+                let workgroup_ids = (0..3).map(Input::WorkgroupId).filter(is_used);
+                all.extend(workgroup_ids.filter(|_| gpu.passes_workgroup_ids()));
+                let last = if gpu.packs_local_ids() { 0 } else { self.last_local_axis };
+                all.extend((0..=last).map(Input::LocalId));
+            }
+            Stage::Vertex => {
+                all.splice(..0, (0..SYSTEM_SGPRS).map(Input::System));
+                let has_instance = is_used(&Input::Vertex(gpu.instance_id_vgpr()));
+                let last = if has_instance { gpu.instance_id_vgpr() } else { gpu.vertex_id_vgpr() };
+                all.extend((0..=last).map(Input::Vertex));
+            }
+            Stage::Fragment => {
+                all.push(Input::PrimitiveMask);
+                all.extend(Some(Input::ProvokingVertices).filter(is_used));
+                all.extend(Pixel::ALL.map(Input::Pixel));
+            }
+        }
+        all
     }
 }

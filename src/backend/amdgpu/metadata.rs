@@ -1,11 +1,14 @@
 //! Our share of the PAL metadata. LLVM adds what only it knows, such as the register counts.
 
 use super::Plan;
+use super::entry::HardwareStage;
+use super::graphics::Registers;
 use super::inputs::{Input, Signature};
 use crate::ir::Module;
-use crate::model::{Shader, Unit};
+use crate::model::{GraphicsState, Shader, Stage, Unit};
 use crate::{Error, Result};
 use serde::Serialize;
+use std::borrow::Cow;
 
 /// Without version 3, LLVM writes the old form, which has no LDS size.
 const PAL_VERSION: [u32; 2] = [3, 0];
@@ -21,25 +24,47 @@ pub type Hash = [u64; 2];
 
 /// A MessagePack map, from `key => value` pairs.
 macro_rules! map {
-    ($($key:literal => $value:expr),* $(,)?) => {
-        Node::Map(vec![$(($key, Node::from($value))),*])
+    ($($key:expr => $value:expr),* $(,)?) => {
+        $crate::backend::amdgpu::metadata::Map(vec![$(($key.into(), $value.into())),*])
     };
 }
 
+pub(super) use map;
+
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Node {
+pub enum Node {
     Flag(bool),
     Number(u32),
     Hash(Hash),
     Text(&'static str),
     List(Vec<Node>),
-    #[serde(serialize_with = "as_map")]
-    Map(Vec<(&'static str, Node)>),
+    Map(Map),
 }
 
-fn as_map<S: serde::Serializer>(pairs: &[(&str, Node)], to: S) -> Result<S::Ok, S::Error> {
-    to.collect_map(pairs.iter().map(|(key, value)| (key, value)))
+#[derive(Default)]
+pub struct Map(pub Vec<(Cow<'static, str>, Node)>);
+
+impl Map {
+    pub fn append(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    /// The same with a pair for each number below `count`.
+    pub fn with_each<T: Into<Node>>(
+        mut self,
+        count: usize,
+        pair: impl Fn(usize) -> (String, T),
+    ) -> Self {
+        self.0.extend((0..count).map(pair).map(|(key, value)| (key.into(), value.into())));
+        self
+    }
+}
+
+impl Serialize for Map {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
 }
 
 macro_rules! node_from {
@@ -52,44 +77,88 @@ macro_rules! node_from {
     };
 }
 
-node_from!(bool => Flag, u32 => Number, Hash => Hash, &'static str => Text);
+node_from!(bool => Flag, u32 => Number, Hash => Hash, &'static str => Text, Map => Map);
 
-fn list<T: Into<Node>>(items: impl IntoIterator<Item = T>) -> Node {
+pub fn list<T: Into<Node>>(items: impl IntoIterator<Item = T>) -> Node {
     Node::List(items.into_iter().map(Into::into).collect())
 }
 
-pub fn attach(
-    unit: &Unit<'_>,
-    module: Module<'_>,
-    plan: &Plan,
-    signature: &Signature,
-) -> Result<()> {
-    let (shader_hash, pipeline_hash) = (plan.shader_hash, pipeline_hash(unit, plan)?);
-    let [x, y, z] = signature.workgroup_ids;
-    let pipeline = map! {
+/// One stage's share of the metadata.
+pub struct Part {
+    /// Its keys in `.shaders` and in `.hardware_stages`.
+    keys: [&'static str; 2],
+    registers: Registers,
+    shader_hash: Hash,
+    pipeline_hash: Hash,
+    spill_threshold: u32,
+    user_data_limit: u32,
+}
+
+impl Part {
+    pub fn new(
+        unit: &Unit<'_>,
+        plan: &Plan,
+        signature: &Signature,
+        mut registers: Registers,
+    ) -> Result<Self> {
+        let spill_threshold = signature.spill_threshold.unwrap_or(NO_SPILLING);
+        registers.stage.append(hardware_stage(plan, signature));
+        if plan.stage == Stage::Compute {
+            let size = list(unit.reflection.workgroup_size);
+            registers.stage.append(map! { ".threadgroup_dimensions" => size });
+            registers
+                .pipeline
+                .append(map! { ".compute_registers" => compute_registers(signature) });
+        } else {
+            registers.stage.append(map! {
+                ".shader_spill_threshold" => spill_threshold,
+                ".image_op" => unit.reflection.resources.iter().any(|it| it.image.is_some()),
+            });
+        }
+        let api_key = match plan.stage {
+            Stage::Compute => ".compute",
+            Stage::Vertex => ".vertex",
+            Stage::Fragment => ".pixel",
+        };
+        Ok(Self {
+            keys: [api_key, HardwareStage::of(plan.stage).key],
+            registers,
+            shader_hash: plan.shader_hash,
+            pipeline_hash: pipeline_hash(unit, plan)?,
+            spill_threshold,
+            user_data_limit: signature.user_data_limit,
+        })
+    }
+}
+
+/// Gives the module the metadata of a pipeline. Only a graphics pipeline has a `state`.
+pub fn attach(module: Module<'_>, parts: Vec<Part>, state: Option<&GraphicsState>) -> Result<()> {
+    let hashes = Vec::from_iter(parts.iter().map(|part| part.pipeline_hash));
+    let pipeline_hash = match (&hashes[..], state) {
+        (&[only], None) => only,
+        _ => hash(&encode(&(hashes, state))?),
+    };
+    let mut pipeline = map! {
         ".api" => "Vulkan",
-        ".type" => "Cs",
+        ".type" => if state.is_some() { "Ngg" } else { "Cs" },
         ".internal_pipeline_hash" => pipeline_hash,
         ".xgl_cache_info" => map! { ".128_bit_cache_hash" => pipeline_hash },
-        ".user_data_limit" => signature.user_data_limit,
-        ".spill_threshold" => signature.spill_threshold.unwrap_or(NO_SPILLING),
-        ".shaders" => map! {
-            ".compute" => map! {
-                ".api_shader_hash" => shader_hash,
-                ".hardware_mapping" => list([".cs"]),
-            },
-        },
-        ".compute_registers" => map! {
-            ".tgid_x_en" => x,
-            ".tgid_y_en" => y,
-            ".tgid_z_en" => z,
-            ".tg_size_en" => false,
-            ".tidig_comp_cnt" => signature.last_local_axis,
-        },
-        ".hardware_stages" => map! {
-            ".cs" => hardware_stage(unit, plan, signature, shader_hash),
-        },
+        ".user_data_limit" => parts.iter().map(|it| it.user_data_limit).fold(1, u32::max),
+        ".spill_threshold" => parts.iter().map(|it| it.spill_threshold).min().unwrap_or(NO_SPILLING),
     };
+    let [mut shaders, mut stages, mut graphics] = <[Map; 3]>::default();
+    for Part { keys: [api, hardware], registers, shader_hash, .. } in parts {
+        let shader =
+            map! { ".api_shader_hash" => shader_hash, ".hardware_mapping" => list([hardware]) };
+        shaders.append(map! { api => shader });
+        stages.append(map! { hardware => registers.stage });
+        graphics.append(registers.graphics);
+        pipeline.append(registers.pipeline);
+    }
+    pipeline.append(map! { ".shaders" => shaders, ".hardware_stages" => stages });
+    if state.is_some() {
+        pipeline.append(map! { ".graphics_registers" => graphics });
+    }
     let root =
         map! { "amdpal.version" => list(PAL_VERSION), "amdpal.pipelines" => list([pipeline]) };
     let node = module.metadata_node(&[module.metadata_string(&encode(&root)?)]);
@@ -97,21 +166,31 @@ pub fn attach(
     Ok(())
 }
 
-fn hardware_stage(unit: &Unit<'_>, plan: &Plan, signature: &Signature, hash: Hash) -> Node {
+fn compute_registers(signature: &Signature) -> Map {
+    let reads_id = |axis| signature.used.contains(&Input::WorkgroupId(axis));
+    map! {
+        ".tgid_x_en" => reads_id(0),
+        ".tgid_y_en" => reads_id(1),
+        ".tgid_z_en" => reads_id(2),
+        ".tg_size_en" => false,
+        ".tidig_comp_cnt" => signature.last_local_axis,
+    }
+}
+
+fn hardware_stage(plan: &Plan, signature: &Signature) -> Map {
     let settings = &plan.settings;
     let mapping = |sgpr| signature.user_data.get(sgpr).map_or(UNMAPPED, |&i| user_data_code(i));
     let limit =
         |wanted: Option<u32>, most| wanted.filter(|n| (1..most).contains(n)).unwrap_or(most);
     let f32_mode = if plan.keeps_f32_denormals { KEEP_F32_DENORMALS } else { 0 };
     map! {
-        ".threadgroup_dimensions" => list(unit.reflection.workgroup_size),
         ".wavefront_size" => plan.wave_size,
         ".float_mode" => KEEP_F16_AND_F64_DENORMALS | f32_mode,
         ".user_sgprs" => signature.user_data.len() as u32,
         ".user_data_reg_map" => list((0..32).map(mapping)),
         ".sgpr_limit" => limit(settings.sgpr_limit, settings.gpu.max_sgprs()),
         ".vgpr_limit" => limit(settings.vgpr_limit, MAX_VGPRS),
-        ".checksum_value" => hash[0] as u32,
+        ".checksum_value" => plan.shader_hash[0] as u32,
     }
 }
 
@@ -121,7 +200,12 @@ fn user_data_code(input: Input) -> u32 {
         Input::Root(dword) => dword,
         Input::GlobalTable => 0x1000_0000,
         Input::SpillTable => 0x1000_0002,
+        Input::BaseVertex => 0x1000_0003,
+        Input::BaseInstance => 0x1000_0004,
+        Input::DrawIndex => 0x1000_0005,
         Input::NumWorkgroups(0) => 0x1000_0006,
+        Input::ViewIndex => 0x1000_000b,
+        Input::VertexTable => 0x1000_000f,
         _ => UNMAPPED,
     }
 }

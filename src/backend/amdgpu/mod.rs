@@ -1,4 +1,4 @@
-//! The AMD back end: a PAL compute ELF or an [`hsa`] code object, for gfx9 to gfx12. See `docs/amdgpu.md`.
+//! The AMD back end: a PAL ELF or an [`hsa`] code object, for gfx9 to gfx12. See `docs/amdgpu.md`.
 //!
 //! The module is optimised while its `llpc.*` calls still say what they mean. Then each call
 //! becomes AMDGPU intrinsics, which take what the hardware hands a wave from [`inputs::Inputs`].
@@ -41,7 +41,8 @@ use super::common::saturate;
 use super::{Code, Passes};
 use crate::ir::{Architecture, CodegenLevel, Function, Machine, OutputKind};
 use crate::model::{
-    Denormals, Emit, Launch, Optimization, Pass, Reflection, ResourceLayout, Runner, Shader, Unit,
+    Denormals, Emit, Launch, Optimization, Pass, Reflection, ResourceLayout, Runner, Shader, Stage,
+    Unit,
 };
 use crate::{Error, Result};
 use std::rc::Rc;
@@ -110,9 +111,11 @@ impl Passes for Plan {
         Pass::with_state("lower-matrices", |unit, function, plan: &mut Self| super::common::matrix::run(unit, function, plan)),
         Pass::rust("lower-images", super::common::image::run_for_gpu).when(is_kernel),
         Pass::retarget(|_, plan: &Self| plan.machine()),
+        Pass::with_state("link-varyings", graphics::varyings::link).when(|unit, plan| !is_compute(unit, plan)),
+        Pass::rust("guard-atomics", graphics::helpers::run).when(|_, plan: &Self| plan.stage == Stage::Fragment),
         Pass::rust("saturate-offsets", saturate::run).when(|unit, _| unit.options.robust_buffer_access),
         Pass::with_state("find-dot-products", dot::run),
-        Pass::rust("propagate-no-contraction", contraction::run).when(|_, plan: &Self| plan.settings.propagate_no_contraction),
+        Pass::rust("propagate-no-contraction", contraction::run).when(|unit, plan| plan.settings.propagate_no_contraction || contraction::is_invariant(unit)),
         // Unrolling comes before the calls are lowered, so that indices into private arrays, push
         // constants and descriptor arrays become constants.
         // The exits that unrolling leaves dead would keep some of them variable.
@@ -139,29 +142,24 @@ impl Passes for Plan {
             "optimize-again",
             "function(simplifycfg<no-simplify-cond-branch>,load-store-vectorizer,dce)",
         ).when(optimizes),
-        Pass::rust("prepare-outlining", outline::prepare),
-        Pass::rust("outline", outline::run),
+        Pass::rust("prepare-outlining", outline::prepare).when(is_compute),
+        // A callee could neither turn helper lanes on nor discard.
+        Pass::rust("outline", outline::run).when(is_compute),
         Pass::rust("choose-scalar-loads", scalar_loads::run).when(optimizes),
         Pass::with_state("make-kernel", hsa::kernel::run).when(is_kernel),
         Pass::rust("shield", shield::run),
-        Pass::rust("embed-ir", entry::embed_ir).when(|_, plan: &Self| plan.settings.include_ir),
+        Pass::rust("embed-ir", entry::embed_ir).when(|unit, plan| plan.settings.include_ir && is_compute(unit, plan)),
     ];
 
     fn emit(&self, runner: &mut Runner<'_>) -> Result<Code> {
         let in_scratch =
             runner.step("explain-scratch", |_, module| Ok(private::explain(module)))?;
         let mut bytes = runner.emit(OutputKind::Object)?;
-        let unit = &mut runner.unit;
-        unit.statistics.subgroup_size = self.wave_size;
-        if unit.options.emit == Emit::Binary {
-            unit.statistics = statistics::read(&bytes, self, unit.reflection.invocations())?;
-            unit.remarks
-                .extend(in_scratch.into_iter().filter(|_| unit.statistics.private_bytes > 0));
-            if self.launch.is_some() {
-                bytes = hsa::link::run(&bytes)?;
-            }
-        } else if unit.options.emit == Emit::Assembly {
-            bytes.splice(..0, format!("; {}\n", self.machine()?.assembler_command()).into_bytes());
+        statistics::record(&mut runner.unit, &bytes, self, in_scratch)?;
+        match runner.unit.options.emit {
+            Emit::Binary if self.launch.is_some() => bytes = hsa::link::run(&bytes)?,
+            Emit::Assembly => self.name_assembler(&mut bytes)?,
+            _ => {}
         }
         Ok(Code { bytes, launch: self.launch.clone() })
     }
@@ -175,10 +173,19 @@ fn is_kernel(_: &Unit<'_>, plan: &Plan) -> bool {
     plan.launch.is_some()
 }
 
+fn is_compute(_: &Unit<'_>, plan: &Plan) -> bool {
+    plan.stage == Stage::Compute
+}
+
 fn lower_calls(unit: &mut Unit<'_>, function: Function<'_>, plan: &mut Plan) -> Result<()> {
     limits::check(unit, function, plan)?;
-    let inputs = calls::lower(unit, function, plan)?;
-    entry::build(unit, function, plan, inputs)
+    let (inputs, mut registers) = calls::lower(unit, function, plan)?;
+    plan.parameters = std::mem::take(&mut registers.parameters);
+    let module = function.module();
+    plan.part = entry::build(unit, function, plan, inputs, registers)?;
+    // That of a graphics pipeline waits for the other stage.
+    let whole = plan.part.take_if(|_| plan.stage == Stage::Compute);
+    whole.map_or(Ok(()), |part| metadata::attach(module, vec![part], None))
 }
 
 /// The settings, with every open choice made.
@@ -191,6 +198,12 @@ pub(crate) struct Plan {
     /// Only a kernel has one.
     launch: Option<Launch>,
     shader_hash: metadata::Hash,
+    stage: Stage,
+    around: graphics::Surroundings,
+    /// What a fragment shader reads, once its calls are lowered.
+    parameters: Vec<graphics::varyings::Parameter>,
+    /// The metadata of a vertex or fragment shader, from then until the stages are linked.
+    part: Option<metadata::Part>,
 }
 
 impl Plan {
@@ -201,6 +214,10 @@ impl Plan {
         layout: Option<&ResourceLayout>,
     ) -> Result<Self> {
         let reflection = &unit.reflection;
+        let stage = reflection.stage();
+        if stage != Stage::Compute && !settings.gpu.has_ngg() {
+            return Err(Error::unsupported(format!("the {stage} stage on {}", settings.gpu)));
+        }
         let controls = reflection.float_controls[1];
         let denormals = controls.denormals.or(settings.f32_denormals);
         let launch =
@@ -215,6 +232,10 @@ impl Plan {
             layout: layout.unwrap_or_else(|| ResourceLayout::automatic(reflection)),
             launch,
             shader_hash: metadata::shader_hash(shader, &reflection.entry_point)?,
+            stage,
+            around: graphics::Surroundings::default(),
+            parameters: Vec::new(),
+            part: None,
         })
     }
 
@@ -223,7 +244,22 @@ impl Plan {
         self.gpu.packs_local_ids() && self.launch.is_none()
     }
 
-    fn machine(&self) -> Result<Rc<Machine>> {
+    /// The lanes that share LDS and barriers.
+    fn group_size(&self, reflection: &Reflection) -> u32 {
+        match self.stage {
+            Stage::Compute => reflection.invocations(),
+            Stage::Vertex => graphics::GROUP_THREADS,
+            Stage::Fragment => self.wave_size,
+        }
+    }
+
+    /// Starts assembly text with the command that assembles it.
+    fn name_assembler(&self, text: &mut Vec<u8>) -> Result<()> {
+        text.splice(..0, format!("; {}\n", self.machine()?.assembler_command()).into_bytes());
+        Ok(())
+    }
+
+    fn features(&self) -> String {
         // With 16-bit registers LLVM 22 loses a uniform half that it packs into a vector, and
         // lets a scan turn all lanes on for a load into a register's other half.
         let mut features = format!("+wavefrontsize{},-real-true16", self.wave_size);
@@ -233,7 +269,11 @@ impl Plan {
         if self.gpu.opts_into_flat_scratch() {
             features += ",+enable-flat-scratch";
         }
-        let processor = self.gpu.to_string();
+        features
+    }
+
+    fn machine(&self) -> Result<Rc<Machine>> {
+        let (processor, features) = (self.gpu.to_string(), self.features());
         let architecture = match self.settings.abi {
             Abi::Pal => Architecture::Amdgpu,
             Abi::Hsa => Architecture::AmdgpuHsa,
@@ -246,8 +286,14 @@ impl Plan {
 fn wave_size(settings: &Settings, required: Option<u32>, reflection: &Reflection) -> Result<u32> {
     let (gpu, is_visible) = (settings.gpu, reflection.uses_subgroups);
     let has_wave32 = gpu.has_wave32();
-    let prefers_wave32 = gpu.default_wave_size() == 32
-        || reflection.invocations() <= costs::SMALL_WORKGROUP_INVOCATIONS;
+    let prefers_wave32 = match reflection.stage() {
+        Stage::Compute => {
+            gpu.default_wave_size() == 32
+                || reflection.invocations() <= costs::SMALL_WORKGROUP_INVOCATIONS
+        }
+        Stage::Vertex => gpu.default_vertex_wave_size() == 32,
+        Stage::Fragment => false,
+    };
     match required.filter(|_| is_visible).or(settings.wave_size).or(required) {
         None if has_wave32 && prefers_wave32 && !is_visible => Ok(32),
         None | Some(64) => Ok(64),

@@ -2,7 +2,7 @@
 
 use super::calls::Lowering;
 use super::descriptor::{Flag, Part};
-use super::image::{RGBA, required};
+use super::image::{RGBA, read_type, required};
 use crate::Result;
 use crate::ir::{Builder, Dimension, FloatPredicate, ImageCall, ImageOp, ImageShape, Type, Value};
 
@@ -29,11 +29,14 @@ impl<'c> Lowering<'_, 'c> {
             sampler = TRUNCATE_COORDINATES.cleared_in(b, sampler);
         }
         let Position { coordinates, gradients } = self.position(image)?;
+        let bias = operands.lod.filter(|bias| image.implicit && !bias.is_zero());
         let (level, level_argument) = match (operands.gradients, operands.min_lod, operands.lod) {
-            (Some(_), Some(min_lod), _) => ("d.cl", Some(min_lod)),
-            (Some(_), None, _) => ("d", None),
-            (None, _, Some(lod)) if !lod.is_zero() => ("l", Some(lod)),
-            (None, ..) => ("lz", None),
+            (Some(_), Some(min_lod), _) => (".d.cl", Some(min_lod)),
+            (Some(_), None, _) => (".d", None),
+            (None, Some(min_lod), _) if image.implicit => (".cl", Some(min_lod)),
+            _ if image.implicit => ("", None),
+            (None, _, Some(lod)) if !lod.is_zero() => (".l", Some(lod)),
+            (None, ..) => (".lz", None),
         };
         let (verb, channels) = match (image.op, operands.reference) {
             (ImageOp::Gather(channel), None) => ("gather4", 1 << channel),
@@ -43,18 +46,20 @@ impl<'c> Lowering<'_, 'c> {
         };
         let offset = operands.offset.filter(|offset| !offset.is_zero());
         let with_offset = if offset.is_some() { ".o" } else { "" };
-        let name =
-            format!("amdgcn.image.{verb}.{level}{with_offset}.{}", self.dimension(image.shape));
+        let (with_bias, dimension) = (bias.map_or("", |_| ".b"), self.dimension(image.shape));
+        let name = format!("amdgcn.image.{verb}{with_bias}{level}{with_offset}.{dimension}");
 
-        let mut overloads = vec![b.f32().vector(4), b.f32()];
-        overloads.extend(operands.gradients.map(|_| b.f32()));
+        let mut overloads = vec![read_type(b, b.f32().vector(4), image.residency), b.f32()];
+        overloads.extend(bias.or(operands.gradients.map(|[x, _]| x)).map(|_| b.f32()));
         overloads.extend([descriptor.ty(), sampler.ty()]);
         let mut arguments = vec![b.u32(channels)];
-        arguments.extend(offset.map(|offset| pack_offset(b, offset)));
+        arguments.extend(offset.map(|offset| pack_offset(b, offset)).into_iter().chain(bias));
         arguments.extend(operands.reference.into_iter().chain(gradients).chain(coordinates));
         arguments.extend(level_argument);
-        arguments.extend([descriptor, sampler, b.flag(false), b.u32(0), b.u32(0)]);
-        Ok(b.bitcast(b.call_intrinsic(&name, &overloads, &arguments), ty))
+        let reports = b.u32(image.residency.into());
+        arguments.extend([descriptor, sampler, b.flag(false), reports, b.u32(0)]);
+        let read = b.call_intrinsic(&name, &overloads, &arguments);
+        Ok(if image.residency { b.extract_value(read, 1) } else { b.bitcast(read, ty) })
     }
 
     /// The hardware takes the derivatives itself, from the lanes of a quad.

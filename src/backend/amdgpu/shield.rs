@@ -4,7 +4,7 @@ use super::scalar_loads::ends_epoch;
 use crate::Result;
 use crate::backend::common::dwords::map_dwords;
 use crate::ir::{Builder, Cfg, Function, Opcode, Value};
-use crate::model::Unit;
+use crate::model::{Stage, Unit};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Metadata of a copy that is only needed while LLVM combines instructions.
@@ -12,11 +12,25 @@ const UNTIL_COMBINED: &str = "llpc.until.combined";
 /// Metadata of a copy that is only needed if there is arithmetic on 64 bits.
 const FROM_WIDE_ARITHMETIC: &str = "llpc.from.wide.arithmetic";
 
+/// Metadata of the copies that this pass adds.
+const LASTING: &str = "llpc.lasting";
+
 /// Needs to come after the last optimisation. Does not change control flow.
-pub fn run(_: &mut Unit<'_>, entry: Function<'_>) -> Result<()> {
+pub fn run(unit: &mut Unit<'_>, entry: Function<'_>) -> Result<()> {
     let functions = entry.module().functions().into_iter();
     functions.filter(|function| function.entry().is_some()).for_each(shield);
+    if unit.reflection.stage() == Stage::Fragment {
+        // There `softwqm` would keep the helper lanes on for all that comes before it.
+        entry.rewrite(|b, copy| {
+            let through_text = || b.inline_assembly("", "=v,0", copy.ty(), &[copy.operand(0)]);
+            is_copy(copy, LASTING).then(through_text)
+        });
+    }
     Ok(())
+}
+
+fn is_copy(value: Value<'_>, mark: &str) -> bool {
+    value.intrinsic() == Some("amdgcn.softwqm") && value.metadata(mark).is_some()
 }
 
 fn shield(function: Function<'_>) {
@@ -44,8 +58,7 @@ fn drop_needless_copies(function: Function<'_>) {
     };
     let has_wide_arithmetic = function.instructions().into_iter().any(is_wide);
     function.rewrite(|_, copy| {
-        let is_marked =
-            |mark| copy.intrinsic() == Some("amdgcn.softwqm") && copy.metadata(mark).is_some();
+        let is_marked = |mark| is_copy(copy, mark);
         (is_marked(UNTIL_COMBINED) || (!has_wide_arithmetic && is_marked(FROM_WIDE_ARITHMETIC)))
             .then(|| copy.operand(0))
     });
@@ -209,25 +222,23 @@ fn may_be_free(value: Value<'_>) -> bool {
 
 /// Outside pixel shaders `softwqm` is a copy, which register allocation mostly removes.
 fn copy<'c>(b: &Builder<'c>, value: Value<'c>) -> Value<'c> {
-    marked_copy(b, value, None)
+    marked_copy(b, value, LASTING)
 }
 
 /// Keeps LLVM from combining the instruction that makes `value` with those that use it.
 pub fn copy_until_combined<'c>(b: &Builder<'c>, value: Value<'c>) -> Value<'c> {
-    marked_copy(b, value, Some(UNTIL_COMBINED))
+    marked_copy(b, value, UNTIL_COMBINED)
 }
 
 /// Keeps a DPP move from becoming part of an instruction on 64 bits, on which LLVM would abort.
 pub fn copy_of_move<'c>(b: &Builder<'c>, value: Value<'c>) -> Value<'c> {
-    marked_copy(b, value, Some(FROM_WIDE_ARITHMETIC))
+    marked_copy(b, value, FROM_WIDE_ARITHMETIC)
 }
 
-fn marked_copy<'c>(b: &Builder<'c>, value: Value<'c>, mark: Option<&str>) -> Value<'c> {
+fn marked_copy<'c>(b: &Builder<'c>, value: Value<'c>, mark: &str) -> Value<'c> {
     let ty = value.ty();
-    let softwqm = |value| {
-        let copy = b.math("amdgcn.softwqm", &[value]);
-        mark.map_or(copy, |mark| copy.set_metadata(mark, b.metadata_node(&[])))
-    };
+    let softwqm =
+        |value| b.math("amdgcn.softwqm", &[value]).set_metadata(mark, b.metadata_node(&[]));
     if ty.is_vector() {
         let lanes: Vec<_> =
             b.lanes(value).into_iter().map(|lane| marked_copy(b, lane, mark)).collect();

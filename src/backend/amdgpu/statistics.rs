@@ -1,12 +1,14 @@
 //! Reads what the code costs back from its ELF.
 
 use super::Plan;
+use super::entry::HardwareStage;
 use super::limits::MAX_WORKGROUP_BYTES;
-use crate::model::{OccupancyLimit, Statistics};
+use crate::model::{self, Emit, OccupancyLimit, Statistics, Unit};
 use crate::{Error, Result};
 use object::read::elf::{ElfFile64, SectionHeader};
 use object::{LittleEndian, Object, ObjectSymbol, SymbolKind};
 use serde::Deserialize;
+use std::collections::BTreeMap;
 
 const NT_AMDGPU_METADATA: u32 = 32;
 
@@ -24,13 +26,7 @@ struct Note {
 #[derive(Deserialize)]
 struct Pipeline {
     #[serde(rename = ".hardware_stages")]
-    stages: Stages,
-}
-
-#[derive(Deserialize)]
-struct Stages {
-    #[serde(rename = ".cs")]
-    compute: Stage,
+    stages: BTreeMap<String, Stage>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -46,9 +42,24 @@ struct Stage {
     scratch_bytes: u32,
 }
 
-pub fn read(elf: &[u8], plan: &Plan, invocations: u32) -> Result<Statistics> {
-    let (code_bytes, stage) =
-        parse(elf).ok_or_else(|| Error::internal("codegen", "the ELF has no code or metadata"))?;
+/// Sets the statistics of one stage of `code`. `in_scratch` says why it may need scratch.
+pub fn record(
+    unit: &mut Unit<'_>,
+    code: &[u8],
+    plan: &Plan,
+    in_scratch: Vec<String>,
+) -> Result<()> {
+    unit.statistics.subgroup_size = plan.wave_size;
+    if unit.options.emit == Emit::Binary {
+        unit.statistics = read(code, plan, plan.group_size(&unit.reflection))?;
+        unit.remarks.extend(in_scratch.into_iter().filter(|_| unit.statistics.private_bytes > 0));
+    }
+    Ok(())
+}
+
+fn read(elf: &[u8], plan: &Plan, invocations: u32) -> Result<Statistics> {
+    let (code_bytes, stage) = parse(elf, plan.stage)
+        .ok_or_else(|| Error::internal("codegen", "the ELF has no code or metadata"))?;
     let (waves, limit) = occupancy(stage, plan, invocations);
     Ok(Statistics {
         code_bytes,
@@ -62,15 +73,20 @@ pub fn read(elf: &[u8], plan: &Plan, invocations: u32) -> Result<Statistics> {
     })
 }
 
-/// The size of the functions, without the padding after them, and the entry point's metadata.
-fn parse(elf: &[u8]) -> Option<(u32, Stage)> {
+/// The size of a stage's functions, without the padding after them, and its metadata.
+fn parse(elf: &[u8], of: model::Stage) -> Option<(u32, Stage)> {
     let file = ElfFile64::<LittleEndian>::parse(elf).ok()?;
-    let functions = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text);
+    let HardwareStage { key, symbol: entry, .. } = HardwareStage::of(of);
+    let functions = file.symbols().filter(|symbol| {
+        symbol.kind() == SymbolKind::Text
+            && (of == model::Stage::Compute || symbol.name() == Ok(entry))
+    });
     let sections = file.elf_section_table().iter();
     let mut notes = sections.filter_map(|s| s.notes(LittleEndian, elf).ok()?).flatten().flatten();
     let note = notes.find(|note| note.n_type(LittleEndian) == NT_AMDGPU_METADATA)?;
     let note: Note = rmp_serde::from_slice(note.desc()).ok()?;
-    let [stage] = note.pipelines.map(|[pipeline]| [pipeline.stages.compute]).or(note.kernels)?;
+    let of_pipeline = note.pipelines.and_then(|[pipeline]| pipeline.stages.get(key).copied());
+    let stage = of_pipeline.or(note.kernels.map(|[kernel]| kernel))?;
     Some((functions.map(|function| function.size() as u32).sum(), stage))
 }
 
