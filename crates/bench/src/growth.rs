@@ -89,7 +89,7 @@ fn generate(&Shape { step, around: [before, after], .. }: &Shape, steps: u32) ->
             data[i] = x + y;
         }}"
     );
-    Ok(Kernel { path: PathBuf::new(), spirv: llpc_source::glsl(&source)? })
+    Ok(Kernel { fragment: None, path: PathBuf::new(), spirv: llpc_source::glsl(&source)? })
 }
 
 pub fn measure(arguments: &Arguments, runs: u32) -> Result<Report> {

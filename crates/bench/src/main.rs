@@ -10,6 +10,7 @@ mod cpu;
 #[cfg(test)]
 mod emulated;
 mod growth;
+mod inferred;
 mod kernel;
 mod launch;
 mod nvidia;

@@ -3,18 +3,17 @@
 #![allow(unsafe_code, reason = "this module is the benchmark's Vulkan boundary")]
 
 use crate::amd::Code;
+use crate::inferred::Inferred;
 use crate::kernel::Kernel;
 use crate::launch::{Image, Launch};
 use crate::timing::Time;
 use anyhow::{Context, Result};
 use ash::khr::pipeline_executable_properties as executable_properties;
 use ash::vk;
-use llpc::{Reflection, ResourceKind, ResourceLayout};
+use llpc::Reflection;
 use llpc_run::executor::vulkan::{self, Adapter, BoundPipeline, Device, Resources, Scope};
 use llpc_run::executor::{self, Job};
-use llpc_run::script::{
-    Binding, DataType, Descriptor, ImageShape, Pipeline, Resource, Scalar, SubgroupSize,
-};
+use llpc_run::script::{Binding, DataType, Descriptor, ImageShape, Pipeline, Resource, Scalar};
 use std::path::Path;
 
 pub const SMALL_DISPATCHES: u32 = 1000;
@@ -172,7 +171,7 @@ pub fn small_dispatches(kernel: &Kernel, runs: u32) -> Result<Time> {
 pub fn create(kernel: &Kernel, runs: u32, used: bool) -> Result<Time> {
     on_stage(kernel, |stage| {
         Time::median(runs, |run| {
-            let (scope, spirv) = (stage.scope.device.scope(), kernel.variant(run));
+            let (scope, spirv) = (stage.scope.device.scope(), kernel.variant(run).spirv);
             let create = || {
                 let pipeline = stage.bind(&scope, &spirv)?;
                 if used { stage.run(&pipeline, [1; 3], 1) } else { Ok(()) }
@@ -183,51 +182,31 @@ pub fn create(kernel: &Kernel, runs: u32, used: bool) -> Result<Time> {
 }
 
 /// Compiles without running, and so works on a driver's fake GPU.
-pub fn inspect(kernel: &Kernel, runs: u32, subgroup: u32, interface: &Reflection) -> Result<Code> {
+pub fn inspect(kernel: &Kernel, runs: u32, subgroup: u32, stages: &[Reflection]) -> Result<Code> {
     let device = Device::open(&Adapter::installed(None, None)?, false, &[])?;
-    let mut pipeline = Pipeline {
-        subgroup_size: Some(SubgroupSize::Exactly(subgroup)),
-        ..Pipeline::compute(&kernel.name(), &interface.entry_point)
-    };
-    interface.resources.iter().for_each(|resource| pipeline.bind(empty_binding(resource)));
-    let push_bytes = interface.push_constants.as_ref().map_or(0, |block| block.size);
-    let pushed = vec![0; push_bytes.next_multiple_of(4) as usize];
-    let scope = device.scope();
-    let create = |spirv: &[u8], flags| {
-        vulkan::unbound_pipeline(&scope, &describe(spirv, &pipeline, &pushed), flags, &[])
+    let (scope, inferred) = (device.scope(), Inferred::new(kernel, subgroup, stages));
+    let create = |kernel: &Kernel, flags| {
+        vulkan::unbound_pipeline(&scope, &inferred.describe(kernel), flags, &inferred.targets)
     };
     let time = Time::median(runs, |run| {
-        let spirv = kernel.variant(run);
-        Ok(Time::of(|| create(&spirv, vk::PipelineCreateFlags::empty()))?.0)
+        let variant = kernel.variant(run);
+        Ok(Time::of(|| create(&variant, vk::PipelineCreateFlags::empty()))?.0)
     })?;
-    let captured = create(&kernel.spirv, vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR)?;
+    let captured = create(kernel, vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR)?;
+    let total = |name| -> Result<u64> {
+        (0..stages.len() as u32).map(|stage| statistic(&device, captured, stage, name)).sum()
+    };
     Ok(Code {
         milliseconds: time.cpu,
-        bytes: statistic(&device, captured, "Code size")?,
-        scratch_bytes_per_wave: statistic(&device, captured, "Scratch size")?,
+        bytes: total("Code size")?,
+        scratch_bytes_per_wave: total("Scratch size")?,
     })
 }
 
-fn empty_binding(resource: &llpc::Resource) -> Binding {
-    use vk::DescriptorType as Kind;
-    let kind = match resource.kind {
-        ResourceKind::UniformBuffer => Kind::UNIFORM_BUFFER,
-        ResourceKind::StorageBuffer => Kind::STORAGE_BUFFER,
-        ResourceKind::Sampler => Kind::SAMPLER,
-        ResourceKind::SampledImage => Kind::SAMPLED_IMAGE,
-        ResourceKind::CombinedImageSampler => Kind::COMBINED_IMAGE_SAMPLER,
-        ResourceKind::StorageImage => Kind::STORAGE_IMAGE,
-        ResourceKind::UniformTexelBuffer => Kind::UNIFORM_TEXEL_BUFFER,
-        ResourceKind::StorageTexelBuffer => Kind::STORAGE_TEXEL_BUFFER,
-    };
-    let count = resource.count.unwrap_or(ResourceLayout::RUNTIME_ARRAY_LENGTH);
-    let descriptors = vec![Descriptor::default(); count as usize];
-    Binding { set: resource.set, binding: resource.binding, kind, descriptors }
-}
-
-fn statistic(device: &Device, pipeline: vk::Pipeline, name: &str) -> Result<u64> {
+fn statistic(device: &Device, pipeline: vk::Pipeline, stage: u32, name: &str) -> Result<u64> {
     let functions = executable_properties::Device::new(device.adapter.instance(), &device.raw);
-    let executable = vk::PipelineExecutableInfoKHR::default().pipeline(pipeline);
+    let executable =
+        vk::PipelineExecutableInfoKHR::default().pipeline(pipeline).executable_index(stage);
     // SAFETY: the pipeline was created to capture statistics.
     let all = unsafe { functions.get_pipeline_executable_statistics(&executable) }?;
     let found = all.iter().find(|statistic| {

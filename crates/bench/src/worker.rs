@@ -23,7 +23,7 @@ pub enum Task {
     /// Creating the pipeline alone.
     Create,
     /// The same with subgroups of this size, and the statistics of its code.
-    Inspect(u32, llpc::Reflection),
+    Inspect(u32, Vec<llpc::Reflection>),
     /// Compiling with our library.
     Compile(growth::BackEnd),
 }
@@ -119,7 +119,7 @@ pub fn serve(file: &Path) -> Result<()> {
         Task::SmallDispatches => reply(&vulkan::small_dispatches(&kernel, runs)?),
         Task::FirstUse => reply(&vulkan::create(&kernel, runs, true)?),
         Task::Create => reply(&vulkan::create(&kernel, runs, false)?),
-        Task::Inspect(size, interface) => reply(&vulkan::inspect(&kernel, runs, size, &interface)?),
+        Task::Inspect(size, stages) => reply(&vulkan::inspect(&kernel, runs, size, &stages)?),
         Task::Compile(back_end) => reply(&growth::compile(&kernel, runs, back_end)?),
     };
     Ok(std::fs::write(file, reply?)?)
