@@ -286,6 +286,11 @@ impl Gpu {
         self.generation() >= Generation::Gfx11
     }
 
+    /// Whether a gather can have an offset at any level, and not only at the first.
+    pub(super) fn has_all_gathers(self) -> bool {
+        self.generation() < Generation::Gfx11
+    }
+
     /// Whether a fragment shader can learn how its triangles were turned.
     pub(super) fn reports_provoking_vertices(self) -> bool {
         self.generation() >= Generation::Gfx10_3

@@ -3,8 +3,8 @@
 use super::calls::Lowering;
 use super::descriptor::{Flag, Part};
 use super::image::{RGBA, read_type, required};
-use crate::Result;
 use crate::ir::{Builder, Dimension, FloatPredicate, ImageCall, ImageOp, ImageShape, Type, Value};
+use crate::{Error, Result};
 
 /// Drivers set this in nearest samplers. It would shift the four texels of a gather by half of one.
 const TRUNCATE_COORDINATES: Flag = Flag { dword: 0, bit: 27 };
@@ -45,6 +45,12 @@ impl<'c> Lowering<'_, 'c> {
             (_, Some(_)) => ("sample.c", 1),
         };
         let offset = operands.offset.filter(|offset| !offset.is_zero());
+        let is_rare_gather = image.op != ImageOp::Sample && offset.is_some() && level != ".lz";
+        if is_rare_gather && !self.plan.gpu.has_all_gathers() {
+            let feature =
+                format!("a gather with an offset and a level or bias on {}", self.plan.gpu);
+            return Err(Error::unsupported(feature));
+        }
         let with_offset = if offset.is_some() { ".o" } else { "" };
         let (with_bias, dimension) = (bias.map_or("", |_| ".b"), self.dimension(image.shape));
         let name = format!("amdgcn.image.{verb}{with_bias}{level}{with_offset}.{dimension}");
