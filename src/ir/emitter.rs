@@ -48,6 +48,8 @@ unsafe extern "C" {
 pub struct Emitter {
     passes: LLVMPassManagerRef,
     has_passes: bool,
+    /// See [`Machine::expect_pixel_shaders`](super::Machine::expect_pixel_shaders).
+    pub has_seen_pixel_shader: bool,
     /// The passes keep its address. It holds a stream only while they are added or run.
     stream: Box<UnsafeCell<Stream>>,
 }
@@ -56,7 +58,7 @@ impl Emitter {
     pub fn new() -> Self {
         // SAFETY: it takes no argument.
         let passes = unsafe { LLVMCreatePassManager() };
-        Self { passes, has_passes: false, stream: Box::default() }
+        Self { passes, has_passes: false, has_seen_pixel_shader: false, stream: Box::default() }
     }
 
     /// # Safety

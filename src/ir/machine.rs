@@ -163,6 +163,23 @@ impl Machine {
         Some(Self { emitter: is_amd.then(|| Emitter::new().into()), inner: machine })
     }
 
+    /// Must come before each object with an AMD pixel shader, whose inputs LLVM then leaves out of
+    /// the metadata.
+    ///
+    /// Passes that run again go on writing those to the metadata of their first pixel shader, whose
+    /// keys point into its module. So the first is one with no such keys.
+    pub fn expect_pixel_shaders(&self) -> Result<(), String> {
+        const FIRST: &str = r#"define amdgpu_ps void @first() { ret void }
+            !amdgpu.pal.metadata.msgpack = !{!0}
+            !0 = !{!"\81\AEamdpal.version\92\03\00"}"#;
+        let Some(emitter) = &self.emitter else { return Ok(()) };
+        if !emitter.borrow().has_seen_pixel_shader {
+            super::Program::from_text(FIRST)?.emit(self, OutputKind::Object)?;
+            emitter.borrow_mut().has_seen_pixel_shader = true;
+        }
+        Ok(())
+    }
+
     /// The command that makes an object of this machine's assembly.
     pub fn assembler_command(&self) -> String {
         format!(

@@ -87,7 +87,7 @@ pub fn list<T: Into<Node>>(items: impl IntoIterator<Item = T>) -> Node {
 pub struct Part {
     /// Its keys in `.shaders` and in `.hardware_stages`.
     keys: [&'static str; 2],
-    registers: Registers,
+    pub registers: Registers,
     shader_hash: Hash,
     pipeline_hash: Hash,
     spill_threshold: u32,

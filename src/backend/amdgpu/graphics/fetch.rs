@@ -54,11 +54,10 @@ impl<'c> Lowering<'_, 'c> {
         while let [first, ..] = *rest {
             let lanes = Vec::from_iter(rest.iter().map_while(|piece| piece.lane_after(first)));
             let count = lanes.last().map_or(1, |last| last + 1);
-            if let std::collections::btree_map::Entry::Vacant(entry) = buffers.entry(first.binding)
-            {
-                entry.insert(self.vertex_buffer(&input, first.binding)?);
-            }
-            let loaded = self.load_attribute(buffers[&first.binding], first, count);
+            let buffer = buffers
+                .entry(first.binding)
+                .or_insert_with(|| self.vertex_buffer(&input, first.binding));
+            let loaded = self.load_attribute(*buffer, first, count);
             for (piece, &lane) in rest.iter().zip(&lanes) {
                 let value = b.lane(loaded, lane);
                 results
@@ -97,20 +96,19 @@ impl<'c> Lowering<'_, 'c> {
         Ok(Some(Piece { binding, format, offset: offset.wrapping_add(skipped), channel }))
     }
 
-    /// The descriptor of a binding, and the index of this vertex's element.
-    fn vertex_buffer(&mut self, input: &VertexInput, number: u32) -> Result<[Value<'c>; 2]> {
-        let binding = input.bindings.iter().find(|it| it.binding == number).ok_or_else(|| {
-            Error::Pipeline(format!("the vertex input has no binding {number} for an attribute"))
-        })?;
+    /// The descriptor of a binding, and the index of this vertex's element. A binding
+    /// that is not described has an element for each vertex.
+    fn vertex_buffer(&mut self, input: &VertexInput, number: u32) -> [Value<'c>; 2] {
+        let binding = input.bindings.iter().find(|it| it.binding == number);
         let b = self.b;
-        let index = match binding.divisor {
+        let index = match binding.and_then(|binding| binding.divisor) {
             None => self.vertex_index(),
             Some(divisor) => self.instance_index(divisor),
         };
         let table = self.inputs.read(b, Input::VertexTable);
         let table = self.inputs.table_address(b, table);
         let address = b.offset(table, b.u64(u64::from(number) * DESCRIPTOR_BYTES));
-        Ok([b.load_invariant(b.i32().vector(4), address, 4), index])
+        [b.load_invariant(b.i32().vector(4), address, 4), index]
     }
 
     fn load_attribute(&self, buffer: [Value<'c>; 2], first: Piece, count: u32) -> Value<'c> {

@@ -17,6 +17,7 @@ mod vertex;
 pub use registers::Registers;
 
 use super::calls::Lowering;
+use super::entry::HardwareStage;
 use super::{Passes, Plan, Settings, entry, lower_calls, metadata, private, statistics};
 use crate::backend::{Lowered, Stages, Target};
 use crate::ir::{Builder, Function, Module, OutputKind};
@@ -93,12 +94,19 @@ fn link(stages: &mut [(&mut Lowered<'_>, Plan)]) -> Result<Vec<u8>> {
         if lacks_fragment && plan.around.state.linked {
             parts.extend(add_empty_fragment_shader(unit, module, plan)?);
         }
+        let pixel_shader = module.function(HardwareStage::of(Stage::Fragment).symbol);
+        if let Some((entry, part)) = pixel_shader.zip(parts.last_mut()) {
+            part.registers.graphics.append(registers::enable_pixel_inputs(entry));
+        }
         metadata::attach(module, parts, Some(&plan.around.state))?;
         if embeds_ir {
             entry::add_text(module);
         }
         Ok(())
     })?;
+    if first.runner.unit.options.emit == Emit::Binary {
+        plan.machine()?.expect_pixel_shaders().map_err(|it| Error::internal("codegen", it))?;
+    }
     let mut code = first.runner.emit(OutputKind::Object)?;
     if first.runner.unit.options.emit == Emit::Assembly {
         plan.name_assembler(&mut code)?;

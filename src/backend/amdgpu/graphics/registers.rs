@@ -5,7 +5,9 @@ use super::color::{Exports, Form, MAX_TARGETS};
 use super::varyings::{Kind, Packing, Parameter, Partner, location_of};
 use super::vertex::Outputs;
 use crate::backend::amdgpu::Plan;
+use crate::backend::amdgpu::inputs::Pixel;
 use crate::backend::amdgpu::metadata::{Map, list, map};
+use crate::ir::Function;
 use crate::model::{DepthBound, Interface};
 
 /// A stage's share of the metadata.
@@ -196,6 +198,29 @@ pub fn of_fragment(
     };
     let exports = [!exports.forms.is_empty(), exports.depth_mask != 0];
     Registers { pipeline, graphics, stage, parameters, exports }
+}
+
+/// The names of [`Pixel::ALL`].
+const PIXEL_INPUTS: &str = "persp_sample persp_center persp_centroid persp_pull_model \
+    linear_sample linear_center linear_centroid line_stipple_tex pos_x_float pos_y_float \
+    pos_z_float pos_w_float front_face ancillary sample_coverage pos_fixed_pt";
+
+/// Gives registers to the inputs that an optimised fragment shader still reads.
+pub fn enable_pixel_inputs(entry: Function<'_>) -> Map {
+    let parameters = entry.parameters();
+    let inputs = &parameters[parameters.len() - Pixel::ALL.len()..];
+    let mut mask = inputs.iter().rfold(0, |mask, input| mask << 1 | u32::from(input.is_used()));
+    // The hardware hangs without any weights, and has `w` only beside those with perspective.
+    let has_w = mask >> Pixel::W as u32 & 1 != 0;
+    let after_weights = if has_w { Pixel::LinearSample } else { Pixel::LineStipple };
+    if mask.trailing_zeros() >= after_weights as u32 {
+        mask |= 1 << Pixel::SmoothCenter as u32;
+    }
+    entry.add_string_attribute("InitialPSInputAddr", &mask.to_string());
+    let names = Vec::from_iter(PIXEL_INPUTS.split(' '));
+    let flags =
+        || map! {}.with_each(names.len(), |n| (format!(".{}_ena", names[n]), mask >> n & 1 != 0));
+    map! { ".spi_ps_input_ena" => flags(), ".spi_ps_input_addr" => flags(), ".ps_extra_lds_size" => 0 }
 }
 
 fn attribute_control((kind, parameter): (Kind, Option<usize>)) -> Map {
