@@ -7,6 +7,8 @@ use std::rc::Rc;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Target {
     Colour(usize),
+    /// From gfx11 on: both sources of blending, for the even lanes or for the odd.
+    Sources(usize),
     /// Depth, stencil and the sample mask.
     Depth,
     /// Nowhere. It only tells which fragments live.

@@ -7,23 +7,42 @@ use ash::vk::{self, BlendFactor as Factor, BlendOp};
 
 const ALPHA: usize = 3;
 
-/// `None` for the factors of a constant or of a second source.
-fn weight(factor: Factor, channel: usize, new: [f32; 4], old: [f32; 4]) -> Option<f32> {
-    Some(match factor {
-        Factor::ZERO => 0.0,
-        Factor::ONE => 1.0,
-        Factor::SRC_COLOR => new[channel],
-        Factor::ONE_MINUS_SRC_COLOR => 1.0 - new[channel],
-        Factor::DST_COLOR => old[channel],
-        Factor::ONE_MINUS_DST_COLOR => 1.0 - old[channel],
-        Factor::SRC_ALPHA => new[ALPHA],
-        Factor::ONE_MINUS_SRC_ALPHA => 1.0 - new[ALPHA],
-        Factor::DST_ALPHA => old[ALPHA],
-        Factor::ONE_MINUS_DST_ALPHA => 1.0 - old[ALPHA],
-        Factor::SRC_ALPHA_SATURATE if channel == ALPHA => 1.0,
-        Factor::SRC_ALPHA_SATURATE => new[ALPHA].min(1.0 - old[ALPHA]),
-        _ => return None,
-    })
+/// The colours that blending may read.
+#[derive(Default)]
+struct Terms {
+    new: [f32; 4],
+    second: [f32; 4],
+    constant: [f32; 4],
+    old: [f32; 4],
+}
+
+impl Terms {
+    fn weight(&self, factor: Factor, channel: usize) -> Option<f32> {
+        let Self { new, second, constant, old } = self;
+        Some(match factor {
+            Factor::ZERO => 0.0,
+            Factor::ONE => 1.0,
+            Factor::SRC_COLOR => new[channel],
+            Factor::ONE_MINUS_SRC_COLOR => 1.0 - new[channel],
+            Factor::DST_COLOR => old[channel],
+            Factor::ONE_MINUS_DST_COLOR => 1.0 - old[channel],
+            Factor::SRC_ALPHA => new[ALPHA],
+            Factor::ONE_MINUS_SRC_ALPHA => 1.0 - new[ALPHA],
+            Factor::DST_ALPHA => old[ALPHA],
+            Factor::ONE_MINUS_DST_ALPHA => 1.0 - old[ALPHA],
+            Factor::CONSTANT_COLOR => constant[channel],
+            Factor::ONE_MINUS_CONSTANT_COLOR => 1.0 - constant[channel],
+            Factor::CONSTANT_ALPHA => constant[ALPHA],
+            Factor::ONE_MINUS_CONSTANT_ALPHA => 1.0 - constant[ALPHA],
+            Factor::SRC_ALPHA_SATURATE if channel == ALPHA => 1.0,
+            Factor::SRC_ALPHA_SATURATE => new[ALPHA].min(1.0 - old[ALPHA]),
+            Factor::SRC1_COLOR => second[channel],
+            Factor::ONE_MINUS_SRC1_COLOR => 1.0 - second[channel],
+            Factor::SRC1_ALPHA => second[ALPHA],
+            Factor::ONE_MINUS_SRC1_ALPHA => 1.0 - second[ALPHA],
+            _ => return None,
+        })
+    }
 }
 
 impl ColourTarget {
@@ -31,21 +50,32 @@ impl ColourTarget {
         self.blend.blend_enable == vk::TRUE && !self.image.texels.format.is_integer()
     }
 
-    pub(super) fn check(&self) -> Result<(), Error> {
-        let mut channels = [0, ALPHA].into_iter().filter(|_| self.blends());
-        channels.try_for_each(|channel| self.blended(channel, [0.0; 4], [0.0; 4]).map(drop))
+    /// Whether blending reads the shader's second source.
+    pub(super) fn has_second_source(&self) -> bool {
+        let factors = [0, ALPHA].map(|channel| self.equation(channel).1);
+        self.blends() && factors.as_flattened().iter().any(|&factor| factor >= Factor::SRC1_COLOR)
     }
 
-    fn blended(&self, channel: usize, new: [f32; 4], old: [f32; 4]) -> Result<f32, Error> {
-        let rules = &self.blend;
-        let (operation, new_factor, old_factor) = match channel {
-            ALPHA => {
-                (rules.alpha_blend_op, rules.src_alpha_blend_factor, rules.dst_alpha_blend_factor)
-            }
-            _ => (rules.color_blend_op, rules.src_color_blend_factor, rules.dst_color_blend_factor),
-        };
+    pub(super) fn check(&self) -> Result<(), Error> {
+        let mut channels = [0, ALPHA].into_iter().filter(|_| self.blends());
+        channels.try_for_each(|channel| self.blended(channel, &Terms::default()).map(drop))
+    }
+
+    /// The operation for a channel, and the factors of its new and its old value.
+    fn equation(&self, channel: usize) -> (BlendOp, [Factor; 2]) {
+        let it = &self.blend;
+        match channel {
+            ALPHA => (it.alpha_blend_op, [it.src_alpha_blend_factor, it.dst_alpha_blend_factor]),
+            _ => (it.color_blend_op, [it.src_color_blend_factor, it.dst_color_blend_factor]),
+        }
+    }
+
+    fn blended(&self, channel: usize, terms: &Terms) -> Result<f32, Error> {
+        let (operation, [new_factor, old_factor]) = self.equation(channel);
+        let Terms { new, old, .. } = terms;
         let weigh = |factor| {
-            weight(factor, channel, new, old)
+            terms
+                .weight(factor, channel)
                 .ok_or_else(|| Error::State(format!("the blend factor {factor:?}")))
         };
         let (source, target) =
@@ -64,22 +94,29 @@ impl ColourTarget {
         &self,
         memory: &mut Memory,
         spot: Spot,
-        mut value: [u32; 4],
+        [mut value, second]: [[u32; 4]; 2],
     ) -> Result<(), Error> {
         let (texels, stored) = (self.image.texels, self.image.texel(memory, spot)?);
         let written = self.blend.color_write_mask;
         if self.blends() || written != vk::ColorComponentFlags::RGBA {
             let old = texels.read(Some(stored));
-            let new = value.map(f32::from_bits).map(|new| match texels.format.numeric {
-                Numeric::Unorm | Numeric::Srgb => new.clamp(0.0, 1.0),
-                Numeric::Snorm => new.clamp(-1.0, 1.0),
-                _ => new,
-            });
+            let limit = |value: f32| match texels.format.numeric {
+                Numeric::Unorm | Numeric::Srgb => value.clamp(0.0, 1.0),
+                Numeric::Snorm => value.clamp(-1.0, 1.0),
+                _ => value,
+            };
+            let [new, second] = [value, second].map(|source| source.map(f32::from_bits).map(limit));
+            let terms = Terms {
+                new,
+                second,
+                constant: self.constant.map(limit),
+                old: old.map(f32::from_bits),
+            };
             for (channel, value) in value.iter_mut().enumerate() {
                 if written.as_raw() >> channel & 1 == 0 {
                     *value = old[channel];
                 } else if self.blends() {
-                    *value = self.blended(channel, new, old.map(f32::from_bits))?.to_bits();
+                    *value = self.blended(channel, &terms)?.to_bits();
                 }
             }
         }

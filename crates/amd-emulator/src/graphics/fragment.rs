@@ -232,7 +232,7 @@ impl FragmentStage {
         let wave = self.start_wave(queue);
         let started = wave.exec();
         let waves = self.program.finish(memory, vec![wave])?;
-        let exported = self.results.read(&waves[0], started)?;
+        let exported = self.results.read(&waves[0], started, queue.state)?;
         for lane in lanes(exported.survivors) {
             let (quad, fragment) = (&queue.quads[lane / 4], exported.fragment(lane));
             let passed = match self.tests_early {
@@ -240,10 +240,10 @@ impl FragmentStage {
                 false => quad.test(memory, queue.state, lane % 4, &fragment)?,
             };
             for colour in &queue.state.colours {
-                let Some(value) = exported.colour(colour.location, lane) else { continue };
+                let Some(sources) = exported.sources(colour.location, lane) else { continue };
                 for sample in lanes(passed.into()) {
                     let spot = Spot { pixel: pixel_of(quad.origin, lane), sample: sample as u32 };
-                    colour.write(memory, spot, value)?;
+                    colour.write(memory, spot, sources)?;
                 }
             }
         }

@@ -87,7 +87,7 @@ pub struct Results {
     /// Whether the export of depth holds depth, a stencil reference and a sample mask.
     depth_parts: [bool; 3],
     kills: bool,
-    marks_pairs: bool,
+    is_gfx10: bool,
 }
 
 const DEPTH: usize = 8;
@@ -120,9 +120,8 @@ impl Results {
             packings[DEPTH].is_some() || depth_parts == [false; 3],
             "`.spi_shader_z_format` is missing",
         )?;
-        let (kills, marks_pairs) =
-            (control[".kill_enable"].flag(), generation == Generation::Rdna2);
-        Ok(Self { packings, outputs, depth_parts, kills, marks_pairs })
+        let (kills, is_gfx10) = (control[".kill_enable"].flag(), generation == Generation::Rdna2);
+        Ok(Self { packings, outputs, depth_parts, kills, is_gfx10 })
     }
 
     /// Whether the tests of depth and stencil must wait for the shader.
@@ -144,8 +143,21 @@ impl Results {
     }
 
     /// The exports of a wave that started with the lanes `started`.
-    pub fn read<'r>(&'r self, wave: &'r Wave, started: u64) -> Result<Exported<'r>, Error> {
-        let mut exported = Exported { results: self, exports: [None; 9], survivors: started };
+    pub fn read<'r>(
+        &'r self,
+        wave: &'r Wave,
+        started: u64,
+        state: &State,
+    ) -> Result<Exported<'r>, Error> {
+        let has_two_sources = state.colours.iter().any(ColourTarget::has_second_source);
+        let is_interleaved = has_two_sources && !self.is_gfx10;
+        let mut exported = Exported {
+            results: self,
+            exports: [None; 9],
+            survivors: started,
+            has_two_sources,
+            is_interleaved,
+        };
         // With no room for any export, hardware skips them all, and so cannot kill.
         if self.packings == [None; 9] {
             return Ok(exported);
@@ -160,11 +172,11 @@ impl Results {
         exported.survivors = masks.next_back().ok_or_else(|| fault("has no export with `vm`"))?;
         if exported.survivors != started && !self.kills {
             return Err(fault("kills fragments without `.kill_enable`"));
-        } else if !self.marks_pairs && masks.any(|mask| mask != exported.survivors) {
+        } else if !self.is_gfx10 && masks.any(|mask| mask != exported.survivors) {
             return Err(fault("kills fragments after its first export"));
         }
         for (order, export) in wave.exports.iter().enumerate() {
-            if let Some(index) = self.index(export, order)?
+            if let Some(index) = self.index(export, order, is_interleaved)?
                 && exported.exports[index].replace(export).is_some()
             {
                 return Err(fault(format!("exports {:?} twice", export.target)));
@@ -181,16 +193,25 @@ impl Results {
     }
 
     /// The index of an export's format. `None` if it only tells which fragments live.
-    fn index(&self, export: &Export, order: usize) -> Result<Option<usize>, Error> {
+    fn index(
+        &self,
+        export: &Export,
+        order: usize,
+        is_interleaved: bool,
+    ) -> Result<Option<usize>, Error> {
         let index = match export.target {
-            Target::Colour(index) => index,
-            Target::Depth if order == 0 || self.marks_pairs => DEPTH,
+            Target::Colour(index) if !is_interleaved || export.is_empty => index,
+            Target::Sources(index) if is_interleaved => index,
+            Target::Colour(_) | Target::Sources(_) => {
+                return Err(fault("exports otherwise than blending has sources"));
+            }
+            Target::Depth if order == 0 || self.is_gfx10 => DEPTH,
             Target::Depth => return Err(fault("exports depth after a colour")),
             _ => return Ok(None),
         };
         match self.packings[index] {
             _ if export.is_empty => Ok(self.packings[index].map(|_| index)),
-            Some(packing) if !self.marks_pairs || packing.has_pairs() == export.compressed => {
+            Some(packing) if !self.is_gfx10 || packing.has_pairs() == export.compressed => {
                 Ok(Some(index))
             }
             packing => Err(fault(format!(
@@ -207,11 +228,19 @@ pub struct Exported<'e> {
     exports: [Option<&'e Export>; 9],
     /// The lanes whose fragments live.
     pub survivors: u64,
+    has_two_sources: bool,
+    /// Whether each pair of lanes has swapped the second source of one for the first of the other.
+    is_interleaved: bool,
 }
 
 impl Exported<'_> {
     fn components(&self, index: usize, lane: usize) -> Option<[u32; 4]> {
-        Some(self.results.packings[index]?.unpack(self.exports[index]?.lane(lane)))
+        let (export, lane) = if self.is_interleaved && index < 2 {
+            (lane % 2, lane & !1 | index)
+        } else {
+            (index, lane)
+        };
+        Some(self.results.packings[index]?.unpack(self.exports[export]?.lane(lane)))
     }
 
     pub fn fragment(&self, lane: usize) -> Fragment {
@@ -221,8 +250,14 @@ impl Exported<'_> {
         Fragment { depth: part(0).map(f32::from_bits), stencil: byte(1), mask: byte(2) }
     }
 
-    /// `None` if the shader has no such output. Components that it lacks are garbage.
-    pub fn colour(&self, location: usize, lane: usize) -> Option<[u32; 4]> {
+    /// The first and the second source of a target. `None` if the shader has no such output.
+    pub fn sources(&self, location: usize, lane: usize) -> Option<[[u32; 4]; 2]> {
+        let second = self.has_two_sources.then(|| self.colour(1, lane)).flatten();
+        Some([self.colour(location, lane)?, second.unwrap_or([GARBAGE; 4])])
+    }
+
+    /// Components that the shader lacks are garbage.
+    fn colour(&self, location: usize, lane: usize) -> Option<[u32; 4]> {
         let index = self.results.outputs.iter().position(|output| output.0 == location)?;
         let (values, enabled) = (self.components(index, lane)?, self.results.outputs[index].1);
         Some([0, 1, 2, 3].map(|at| if enabled >> at & 1 == 1 { values[at] } else { GARBAGE }))

@@ -68,6 +68,8 @@ pub struct ColourTarget {
     pub resolved: Option<Image>,
     /// Blending, and the channels that are written.
     pub blend: vk::PipelineColorBlendAttachmentState,
+    /// The constant colour of blending.
+    pub constant: [f32; 4],
 }
 
 /// One sample of one pixel.

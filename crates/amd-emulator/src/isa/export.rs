@@ -20,6 +20,7 @@ fn target(text: &Text<'_>, allocation: &Allocation) -> Result<Target> {
         (Stage::Fragment, number @ 0..8) => Target::Colour(number),
         (Stage::Fragment, 8) => Target::Depth,
         (Stage::Fragment, 9) if is_gfx10 => Target::Null,
+        (Stage::Fragment, number @ 21..23) if !is_gfx10 => Target::Sources(number - 21),
         (Stage::Vertex, number @ 12..17) => Target::Position(number - 12),
         (Stage::Vertex, 20) => Target::Primitive,
         (Stage::Vertex, number @ 32..) if is_gfx10 => Target::Parameter(number - 32),

@@ -103,7 +103,13 @@ impl Canvas {
         let image = self.image(widths, numeric, 0);
         let blend = vk::PipelineColorBlendAttachmentState::default()
             .color_write_mask(vk::ColorComponentFlags::RGBA);
-        self.state.colours.push(ColourTarget { location, image, resolved: None, blend });
+        self.state.colours.push(ColourTarget {
+            location,
+            image,
+            resolved: None,
+            blend,
+            constant: [0.0; 4],
+        });
         image
     }
 

@@ -33,7 +33,8 @@ impl FixedStages {
                 .skip_levels(target.level)
                 .context("a target lacks its level")?;
             let resolved = target.resolve.map(|resource| device.image(resource)).transpose()?;
-            colours.push(ColourTarget { location, image, resolved, blend: graphics.blend });
+            let (blend, constant) = (graphics.blend, graphics.logic.blend_constants);
+            colours.push(ColourTarget { location, image, resolved, blend, constant });
         }
         let plane =
             |aspect| graphics.depth_stencil.map_or(Ok(None), |it| plane(device, it, aspect));
