@@ -244,6 +244,11 @@ impl Gpu {
         }
     }
 
+    /// The bit of a cache policy that tells LLVM, and only LLVM, that a buffer is swizzled.
+    pub(super) fn swizzled_policy(self) -> u32 {
+        if self.generation() >= Generation::Gfx12 { 1 << 6 } else { 1 << 3 }
+    }
+
     /// Whether a fragment may start before the stores to that ring are done.
     pub(super) fn has_attribute_order_bug(self) -> bool {
         self.generation() == Generation::Gfx11

@@ -115,7 +115,9 @@ impl<'c> Lowering<'_, 'c> {
         let b = self.b;
         let ty = if count == 1 { b.f32() } else { b.f32().vector(count) };
         let mut arguments = vec![buffer[0], buffer[1], b.u32(first.offset), b.u32(0)];
-        arguments.extend(first.format.into_iter().chain([0]).map(|constant| b.u32(constant)));
+        // LLVM would merge the loads of channels, whatever their alignment, and read four for three.
+        let policy = first.format.map_or(0, |_| self.plan.gpu.swizzled_policy());
+        arguments.extend(first.format.into_iter().chain([policy]).map(|constant| b.u32(constant)));
         let family = if first.format.is_some() { "tbuffer" } else { "buffer" };
         b.call_intrinsic(&format!("amdgcn.struct.{family}.load"), &[ty], &arguments)
             .set_metadata("invariant.load", b.metadata_node(&[]))
