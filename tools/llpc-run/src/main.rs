@@ -11,6 +11,7 @@ const EXAMPLES: &str = "Examples:
   llpc-run shaders                        Run every script on the CPU
   llpc-run --on spirv --device radeon shaders
   llpc-run compare --on vendor,cpu --tolerance 0.01% blur.comp
+  llpc-run --on spirv --png pictures shaders/graphics
   llpc-run fuzz --count 1000
   llpc-run exec --on cuda -- llama-bench -m model.gguf";
 

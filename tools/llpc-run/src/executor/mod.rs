@@ -26,7 +26,7 @@ pub trait Executor: Send {
 pub struct Unsupported(pub String);
 
 impl Unsupported {
-    fn drawing() -> Self {
+    pub(crate) fn drawing() -> Self {
         Self("a device that draws: use --on vendor, spirv or amd-emulator".into())
     }
 }

@@ -12,8 +12,8 @@ mod program;
 mod reference;
 mod shrink;
 
-use crate::executor::Place;
 use crate::executor::vulkan::Adapter;
+use crate::executor::{Place, Unsupported};
 use crate::worker::{Outcome, Source, Station, StationOptions, Status, Task, Worker};
 use crate::{files, pool};
 use anyhow::{Result, ensure};
@@ -29,12 +29,27 @@ pub fn random_shader(seed: u64, subgroup_size: u32) -> Vec<u8> {
     Case::new(generate::program(seed, &[subgroup_size], true)).shader.spirv
 }
 
+/// The same for a fragment shader: its vertex shader, and itself.
+pub fn random_pair(seed: u64) -> [Vec<u8>; 2] {
+    let shader = Case::new(generate::fragment_program(seed, &[32])).shader;
+    [shader.vertex_spirv.unwrap_or_default(), shader.spirv]
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Stage {
+    Compute,
+    Fragment,
+}
+
 /// Run random shaders against a reference, and shrink those that fail into Amber scripts
 #[derive(Debug, clap::Args)]
 pub struct Fuzz {
     /// Whose code runs, and where
     #[arg(long, value_name = "WHERE", default_value = "cpu")]
     on: Place,
+    /// The kind of shader. Fragment shaders need --on vendor, spirv or amd-emulator
+    #[arg(long, default_value = "compute")]
+    stage: Stage,
     /// The seed of the first shader. The others count up from it
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -70,6 +85,8 @@ struct Search<'a> {
 impl Fuzz {
     /// Prints a line for each shader that does not pass, and a summary. Says whether all went well.
     pub fn run(&self) -> Result<bool> {
+        let draws = matches!(self.on, Place::Vendor | Place::Spirv | Place::AmdEmulator);
+        ensure!(draws || self.stage == Stage::Compute, Unsupported::drawing());
         let station = self.station.at(self.on);
         let search = &Search {
             options: self,
@@ -137,7 +154,10 @@ impl Search<'_> {
         let turn = (seed % workers.len() as u64) as usize;
         let (worker, station) = (&mut workers[turn], &self.stations[turn]);
         let lenient = self.options.lenient || station.place != Place::Vendor;
-        let case = Case::new(generate::program(seed, &self.subgroup_sizes, lenient));
+        let case = Case::new(match self.options.stage {
+            Stage::Compute => generate::program(seed, &self.subgroup_sizes, lenient),
+            Stage::Fragment => generate::fragment_program(seed, &self.subgroup_sizes),
+        });
         let outcome = run(&case, worker)?;
         let Outcome { status, reason, output, .. } = &outcome;
         let place = [
@@ -150,7 +170,8 @@ impl Search<'_> {
         if status.is_failure()
             && self.failures.fetch_add(1, Ordering::Relaxed) < self.options.shrink
         {
-            let path = self.options.output.join(format!("{}-{seed}.amber", station.place));
+            let stage = if self.options.stage == Stage::Fragment { "-fragment" } else { "" };
+            let path = self.options.output.join(format!("{}{stage}-{seed}.amber", station.place));
             // Shrinking a crash is slow, and may be cut short.
             let comment = format!("A generated shader that failed on {place}.");
             files::write_whole(&path, case.readable_script(&comment)?)?;

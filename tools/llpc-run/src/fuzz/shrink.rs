@@ -54,8 +54,10 @@ pub fn shrink(mut case: Case, mut still_fails: impl FnMut(&Case) -> Result<bool>
 }
 
 fn shrink_dispatch(program: &mut Program, countdown: &mut Countdown) {
+    // A target keeps a whole quad.
+    let least = if program.fragment.is_some() { 2 } else { 1 };
     for length in program.groups.iter_mut().chain(&mut program.workgroup) {
-        if *length > 1 && countdown.is_due() {
+        if *length > least && countdown.is_due() {
             *length /= 2;
         }
     }

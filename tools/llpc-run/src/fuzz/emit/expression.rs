@@ -3,7 +3,7 @@
 use super::Writer;
 use super::module::EXTENDED;
 use crate::fuzz::program::{CLUSTER, Expression, Operation, WORD};
-use spirv::{Decoration, GroupOperation, Op, Scope, Word};
+use spirv::{Decoration, GroupOperation, Op, Scope, StorageClass, Word};
 
 impl Writer<'_> {
     pub(super) fn expressions(&mut self, expressions: &[Expression]) -> Vec<Word> {
@@ -32,10 +32,16 @@ impl Writer<'_> {
                     },
                 )
             }
+            Operation::Input(index) => return self.input(index),
+            Operation::Derivative(op) => (self.allow(op), ids),
+            Operation::IsHelper => (self.allow(Op::IsHelperInvocationEXT), ids),
+            Operation::BuiltIn(name, axis) if self.program.fragment.is_some() => {
+                return self.pixel_id(name, axis);
+            }
             Operation::BuiltIn(name, axis) => {
                 let whole =
                     self.module.type_of(WORD.with_length(if axis.is_some() { 3 } else { 1 }));
-                let variable = self.module.built_in(name, whole);
+                let variable = self.module.built_in(StorageClass::Input, name, whole);
                 let value = self.result(Op::Load, whole, &[variable]);
                 let Some(axis) = axis else { return value };
                 (Op::CompositeExtract, vec![value, axis])

@@ -4,6 +4,7 @@
 mod access;
 mod copy;
 mod expression;
+mod fragment;
 mod lock;
 mod module;
 mod resources;
@@ -11,7 +12,7 @@ mod texel;
 
 use super::program::{Access, Action, Block, Case, Path, Program, RESULT, Statement, Type, WORD};
 use module::{Code, Module};
-use spirv::{MemorySemantics, Op, Scope, StorageClass, Word};
+use spirv::{ExecutionMode, ExecutionModel, MemorySemantics, Op, Scope, StorageClass, Word};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The control mask of a function, selection or loop that asks for nothing.
@@ -20,6 +21,8 @@ const NO_CONTROL: Word = 0;
 /// A program's module.
 pub struct Shader {
     pub spirv: Vec<u8>,
+    /// The vertex shader that goes with a fragment shader.
+    pub vertex_spirv: Option<Vec<u8>>,
     /// The views whose variables it uses.
     pub resources: Vec<Path>,
     pub float_widths: BTreeSet<u32>,
@@ -29,8 +32,24 @@ pub fn shader(program: &Program) -> Shader {
     let mut module = Module::default();
     let mut functions = BTreeMap::new();
     let entry = Writer::function(program, program.functions.len() - 1, &mut module, &mut functions);
+    let (model, first) = match &program.fragment {
+        Some(fragment) => {
+            module.colours(fragment);
+            (ExecutionModel::Fragment, vec![ExecutionMode::OriginUpperLeft as Word])
+        }
+        None => {
+            let size = [&[ExecutionMode::LocalSize as Word], &program.workgroup[..]].concat();
+            (ExecutionModel::GLCompute, size)
+        }
+    };
+    let mut modes = vec![first];
+    if program.uses_subgroups {
+        module.allow_subgroups();
+        modes.push(vec![ExecutionMode::MaximallyReconvergesKHR as Word]);
+    }
     Shader {
-        spirv: module.assemble(program, entry),
+        spirv: module.assemble(model, entry, &modes),
+        vertex_spirv: program.fragment.as_ref().map(fragment::vertex_shader),
         resources: module.resources.into_keys().collect(),
         float_widths: module.float_widths,
     }
@@ -191,6 +210,11 @@ impl<'a> Writer<'a> {
             Action::Break => self.push(Op::Branch, &[targets.merge]),
             Action::Continue => self.push(Op::Branch, &[targets.next_round]),
             Action::Return => self.leave(),
+            Action::Discard(op) => {
+                self.allow(op);
+                self.push(op, &[]);
+                return op == Op::DemoteToHelperInvocation;
+            }
             Action::If => self.branch(statement, targets),
             Action::Loop { tests_first } => self.repetition(statement, tests_first),
             Action::Switch(ref cases) => self.switch(statement, cases, targets),
@@ -270,6 +294,7 @@ impl<'a> Writer<'a> {
                 self.atomic(Access::new(memory, 1), Op::AtomicIAdd, WORD, [square, ids[0]]);
             }
             Action::LockedSum(memory, spin) => self.locked_sum(memory, spin, ids[0], ids[1]),
+            Action::Export(location) => self.export(location, ids[0]),
             Action::Copy(copy) => self.copy(copy, &ids),
             Action::Call { function, ref references, result } => {
                 let callee = Writer::function(self.program, function, self.module, self.functions);

@@ -1,7 +1,9 @@
 //! The global parts of a SPIR-V module, each declared when it is first needed.
 
-use crate::fuzz::program::{Path, Program, Scalar, Type, WORD};
-use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass, Word};
+use crate::fuzz::program::{Path, Scalar, Type, WORD};
+use spirv::{
+    BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass, Word,
+};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 const VERSION_1_5: Word = 0x0001_0500;
@@ -54,6 +56,9 @@ pub struct Module {
     built_ins: BTreeMap<BuiltIn, Word>,
     /// Those that not every module has.
     pub capabilities: BTreeSet<Capability>,
+    pub extensions: BTreeSet<&'static str>,
+    /// Inputs and outputs, by their location and component.
+    pub located: BTreeMap<(StorageClass, [Word; 2]), Word>,
     pub float_widths: BTreeSet<u32>,
     /// By the index of a memory.
     pub element_types: BTreeMap<usize, Word>,
@@ -141,24 +146,28 @@ impl Module {
         self.declare(Op::Variable, Some(pointer), &[&[class as Word], zeros.as_slice()].concat())
     }
 
-    pub fn built_in(&mut self, name: BuiltIn, ty: Word) -> Word {
+    pub fn built_in(&mut self, class: StorageClass, name: BuiltIn, ty: Word) -> Word {
         if !self.built_ins.contains_key(&name) {
-            let variable = self.variable(StorageClass::Input, ty);
+            let variable = self.variable(class, ty);
             self.decorate(variable, Decoration::BuiltIn, &[name as Word]);
             self.built_ins.insert(name, variable);
         }
         self.built_ins[&name]
     }
 
-    /// The whole module.
-    pub fn assemble(&self, program: &Program, entry: Word) -> Vec<u8> {
+    pub fn allow_subgroups(&mut self) {
+        self.capabilities.extend(SUBGROUP_CAPABILITIES);
+        self.extensions.insert("SPV_KHR_maximal_reconvergence");
+    }
+
+    /// The whole module. Each of `modes` is an execution mode with its operands.
+    pub fn assemble(&self, stage: ExecutionModel, entry: Word, modes: &[Vec<Word>]) -> Vec<u8> {
         let mut head = Code(vec![spirv::MAGIC_NUMBER, VERSION_1_5, 0, EXTENDED + self.ids + 1, 0]);
-        let more = if program.uses_subgroups { SUBGROUP_CAPABILITIES } else { &[] };
-        for &capability in CAPABILITIES.iter().chain(more).chain(&self.capabilities) {
+        for &capability in CAPABILITIES.iter().chain(&self.capabilities) {
             head.push(Op::Capability, &[&[capability as Word]]);
         }
-        if program.uses_subgroups {
-            head.push(Op::Extension, &[&string("SPV_KHR_maximal_reconvergence")]);
+        for extension in &self.extensions {
+            head.push(Op::Extension, &[&string(extension)]);
         }
         head.push(Op::ExtInstImport, &[&[EXTENDED], &string("GLSL.std.450")]);
         let addressing =
@@ -168,20 +177,10 @@ impl Module {
             };
         let model = [addressing as Word, spirv::MemoryModel::GLSL450 as Word];
         head.push(Op::MemoryModel, &[&model]);
-        let interface: Vec<_> =
-            self.resources.values().chain(self.built_ins.values()).copied().collect();
-        let stage = spirv::ExecutionModel::GLCompute as Word;
-        head.push(Op::EntryPoint, &[&[stage, entry], &string("main"), &interface]);
-        head.push(
-            Op::ExecutionMode,
-            &[&[entry, ExecutionMode::LocalSize as Word], &program.workgroup],
-        );
-        if program.uses_subgroups {
-            head.push(
-                Op::ExecutionMode,
-                &[&[entry, ExecutionMode::MaximallyReconvergesKHR as Word]],
-            );
-        }
+        let variables = self.resources.values().chain(self.built_ins.values());
+        let interface: Vec<_> = variables.chain(self.located.values()).copied().collect();
+        head.push(Op::EntryPoint, &[&[stage as Word, entry], &string("main"), &interface]);
+        modes.iter().for_each(|mode| head.push(Op::ExecutionMode, &[&[entry], mode]));
         for &bits in &self.float_widths {
             head.push(Op::ExecutionMode, &[&[entry, ExecutionMode::RoundingModeRTE as Word, bits]]);
         }

@@ -65,6 +65,9 @@ impl Generator {
     }
 
     pub(super) fn expression(&mut self, ty: Type, depth: u32) -> Expression {
+        if let Some(value) = self.fragment_value(ty, depth) {
+            return value;
+        }
         let Some(depth) = depth.checked_sub(1) else { return self.leaf(ty) };
         match (self.random.u32(..20), ty.scalar) {
             (0, _) => {

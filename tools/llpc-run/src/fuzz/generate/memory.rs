@@ -43,7 +43,7 @@ fn stored_type(ty: Type) -> Type {
     if ty.scalar == Scalar::Bool { ty.of(WORD.scalar) } else { ty }
 }
 
-fn saved_variables() -> impl Iterator<Item = usize> {
+pub fn saved_variables() -> impl Iterator<Item = usize> {
     [RESULT, UNIFORMS.start, PATTERNS.start, COUNTERS.start].into_iter().chain(DATA)
 }
 
@@ -188,6 +188,9 @@ impl Generator {
 
     /// Stores the variables where the host sees them.
     pub(super) fn save_variables(&mut self) -> Block {
+        if self.program.fragment.is_some() {
+            return self.export_variables();
+        }
         let saved = self.accesses(RESULTS).into_iter().zip(saved_variables());
         let save = |((access, ty), variable)| {
             let value = self.cast(self.variable(variable), ty);

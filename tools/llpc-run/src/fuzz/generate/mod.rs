@@ -8,6 +8,7 @@
 mod access;
 mod expression;
 mod float;
+mod fragment;
 mod idiom;
 mod index;
 mod layout;
@@ -93,6 +94,9 @@ struct Features {
     locks: bool,
     /// Each function has a large array, and one is called many times.
     large_locals: bool,
+    /// These two are for fragment shaders.
+    demotes: bool,
+    kills: bool,
 }
 
 struct Generator {
@@ -107,6 +111,8 @@ struct Generator {
     owners: Vec<Option<Ownership>>,
     /// Whether the code up to the next barrier reads others' shared elements, and writes none.
     is_sharing: bool,
+    /// Whether every invocation should reach the statement that is being made.
+    is_uniform_here: bool,
     /// How many more statements to make.
     budget: u32,
     last_id: u32,
@@ -115,17 +121,28 @@ struct Generator {
 /// The program with this seed, for a device that has these subgroup sizes. Only a `lenient` one is
 /// given aliases, locks and returns before barriers, on which Vulkan promises nothing.
 pub fn program(seed: u64, subgroup_sizes: &[u32], lenient: bool) -> Program {
-    let mut generator = Generator::new(seed, subgroup_sizes, lenient);
-    generator.add_variables();
-    generator.add_memories();
-    for _ in 0..generator.helpers {
-        generator.add_function();
-    }
-    generator.add_entry_point();
-    generator.program
+    Generator::new(seed, subgroup_sizes, lenient).finish()
+}
+
+/// The fragment shader with this seed.
+pub fn fragment_program(seed: u64, subgroup_sizes: &[u32]) -> Program {
+    let mut generator = Generator::new(seed, subgroup_sizes, false);
+    generator.become_fragment_shader();
+    generator.finish()
 }
 
 impl Generator {
+    fn finish(mut self) -> Program {
+        self.add_variables();
+        self.add_outputs();
+        self.add_memories();
+        for _ in 0..self.helpers {
+            self.add_function();
+        }
+        self.add_entry_point();
+        self.program
+    }
+
     fn new(seed: u64, subgroup_sizes: &[u32], lenient: bool) -> Self {
         let mut random = Rng::with_seed(seed);
         let mut percent = |chance| random.u32(..100) < chance;
@@ -147,6 +164,8 @@ impl Generator {
             aliases: percent(16) && lenient,
             locks: percent(8) && lenient,
             large_locals: percent(6),
+            demotes: false,
+            kills: false,
         };
         let robust = percent(17) && !features.addresses;
         let fixes_size = percent(if features.locks { 30 } else { 65 }) || features.subgroups;
@@ -161,6 +180,7 @@ impl Generator {
         let helpers = [0, 0, 1, 2][random.usize(if features.large_locals { 2..4 } else { 0..4 })];
         let size = subgroup_sizes[(random.f64() * subgroup_sizes.len() as f64) as usize];
         let program = Program {
+            fragment: None,
             workgroup: *workgroups[random.usize(..workgroups.len())],
             groups: GROUPS[random.usize(..GROUPS.len())],
             subgroup_size: fixes_size.then_some(size),
@@ -179,6 +199,7 @@ impl Generator {
             roles: Vec::new(),
             owners: Vec::new(),
             is_sharing: false,
+            is_uniform_here: true,
             budget: 0,
             last_id: 0,
         }

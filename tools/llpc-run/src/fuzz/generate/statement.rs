@@ -11,7 +11,7 @@ use spirv::{BuiltIn, Op};
 pub struct Surroundings {
     loops: usize,
     can_break: bool,
-    is_entry_point: bool,
+    pub is_entry_point: bool,
     /// Whether the whole workgroup should be here.
     is_uniform: bool,
 }
@@ -26,7 +26,7 @@ impl Surroundings {
         self.is_entry_point && self.is_uniform
     }
 
-    fn under(self, is_uniform: bool) -> Self {
+    pub fn under(self, is_uniform: bool) -> Self {
         Self { is_uniform: self.is_uniform && is_uniform, ..self }
     }
 }
@@ -54,6 +54,7 @@ impl Generator {
     /// Up to `most` statements, and at least one. Barriers come in pairs.
     pub(super) fn block(&mut self, around: Surroundings, most: u32) -> Block {
         let (mut block, was_sharing) = (Block::new(), self.is_sharing);
+        let was_uniform = std::mem::replace(&mut self.is_uniform_here, around.is_uniform);
         for _ in 0..most {
             self.budget = self.budget.saturating_sub(1);
             self.add_statement(&mut block, around);
@@ -61,6 +62,7 @@ impl Generator {
                 break;
             }
         }
+        self.is_uniform_here = was_uniform;
         if self.is_sharing != was_sharing {
             block.push(self.barrier());
         }
@@ -73,7 +75,7 @@ impl Generator {
     }
 
     fn add_statement(&mut self, block: &mut Block, around: Surroundings) {
-        if let Some(statements) = self.idiom(around) {
+        if let Some(statements) = self.fragment_idiom(around).or_else(|| self.idiom(around)) {
             return block.extend(statements);
         }
         let can_nest = self.budget > 0;
@@ -169,7 +171,8 @@ impl Generator {
     }
 
     fn prefers_uniform(&mut self, around: Surroundings) -> bool {
-        self.percent(if self.features.barriers && around.is_uniform { 60 } else { 25 })
+        let needs_all = self.features.barriers || self.program.fragment.is_some();
+        self.percent(if needs_all && around.is_uniform { 60 } else { 25 })
     }
 
     fn condition_for(&mut self, is_uniform: bool) -> Expression {
@@ -193,6 +196,7 @@ impl Generator {
         };
         let is_uniform = self.prefers_uniform(around);
         let condition = self.condition_for(is_uniform);
+        let was_uniform = std::mem::replace(&mut self.is_uniform_here, false);
         let mut block = Block::from_iter(self.random.bool().then(|| self.assignment()));
         if self.features.subgroups && self.percent(60) {
             block.push(self.meeting());
@@ -201,6 +205,7 @@ impl Generator {
             block.extend(self.save_variables().into_iter().take(2));
         }
         block.push(self.statement(action, [], []));
+        self.is_uniform_here = was_uniform;
         self.statement(Action::If, [condition], [block, Block::new()])
     }
 

@@ -3,8 +3,10 @@
 //! Every node has the same few parts, whatever it does, so that shrinking needs no case for each.
 //! Operations are named by their SPIR-V opcodes.
 
+mod fragment;
 mod memory;
 
+pub use fragment::*;
 pub use memory::*;
 
 use half::f16;
@@ -13,6 +15,8 @@ use spirv::{BuiltIn, GlslStd450Op, GroupOperation, Op};
 /// A shader, its resources and its dispatch.
 #[derive(Debug, Clone)]
 pub struct Program {
+    /// `None` in a compute shader.
+    pub fragment: Option<Fragment>,
     /// Invocations along each axis, at most 128 in all.
     pub workgroup: [u32; 3],
     pub groups: [u32; 3],
@@ -209,6 +213,10 @@ pub enum Action {
         references: Vec<usize>,
         result: usize,
     },
+    /// Sets the colour at a location. Operand: the value.
+    Export(usize),
+    /// `OpKill`, `OpTerminateInvocation` or `OpDemoteToHelperInvocation`.
+    Discard(Op),
     Barrier,
     Break,
     Continue,
@@ -291,6 +299,10 @@ pub enum Operation {
     Subgroup(Op),
     /// A reduction or a scan. A clustered one has clusters of [`CLUSTER`].
     Fold(Op, GroupOperation),
+    /// One of [`Fragment::inputs`].
+    Input(usize),
+    Derivative(Op),
+    IsHelper,
 }
 
 pub const CLUSTER: u32 = 4;

@@ -1,6 +1,6 @@
 //! The bytes of each memory, and a history of who touched them that exposes races.
 
-use super::{Result, Undefined, Value, Values, defined_if, float};
+use super::{Mask, Result, Undefined, Value, Values, defined_if, float};
 use crate::fuzz::program::{Class, Contents, Memory, Program, Type};
 use std::collections::HashMap;
 
@@ -50,6 +50,9 @@ pub struct Spot {
 pub struct Storage<'p> {
     memory: &'p Memory,
     robust: bool,
+    is_writable: bool,
+    /// The invocations whose writes reach only their own memory.
+    pub helpers: Mask,
     /// Private memory has a copy for each invocation.
     bytes: Vec<u8>,
     /// Elements up to the last one touched.
@@ -72,7 +75,17 @@ impl<'p> Storage<'p> {
             }
         };
         let robust = program.is_robust(memory);
-        Self { memory, robust, bytes, used: 1, history: HashMap::default() }
+        let is_writable = !memory.class.is_external()
+            || program.fragment.as_ref().is_none_or(|it| it.writes_memory);
+        Self {
+            memory,
+            robust,
+            is_writable,
+            helpers: 0,
+            bytes,
+            used: 1,
+            history: HashMap::default(),
+        }
     }
 
     pub fn start_workgroup(&mut self) {
@@ -136,6 +149,11 @@ impl<'p> Storage<'p> {
         touch: Touch,
         change: impl FnOnce(Value) -> Value,
     ) -> Result<Value> {
+        defined_if(touch == Touch::Read || self.is_writable)?;
+        let is_helper = self.helpers >> spot.invocation & 1 == 1;
+        if is_helper && touch != Touch::Read && self.memory.class.is_external() {
+            return Ok(Value::default());
+        }
         let size = spot.ty.component_size();
         let components = if spot.is_inside { spot.ty.length } else { 0 };
         let offsets = (spot.offset..).step_by(spot.step).take(components);

@@ -8,6 +8,7 @@
 mod arithmetic;
 mod composite;
 mod float;
+mod fragment;
 mod memory;
 mod subgroup;
 
@@ -48,15 +49,24 @@ fn those(mask: Mask, test: impl Fn(usize) -> bool) -> Mask {
     invocations(mask).filter(|&id| test(id)).fold(0, |found, id| found | 1 << id)
 }
 
-/// Removes statements until `program` is defined, and gives the final bytes of each memory. Where
-/// results cannot depend on it, a storage buffer ends soon after the last element that is used.
-pub fn settle(program: &mut Program) -> Vec<Vec<u8>> {
+/// What a program leaves.
+pub struct Results {
+    /// The bytes of each memory. Where results cannot depend on it, a storage buffer ends soon after
+    /// the last element that is used.
+    pub memories: Vec<Vec<u8>>,
+    /// For each target of a fragment shader, each pixel that is known.
+    pub colours: Vec<Vec<Option<Value>>>,
+}
+
+/// Removes statements until `program` is defined, and gives its results.
+pub fn settle(program: &mut Program) -> Results {
     loop {
         let mut machine = Machine::new(program);
         machine.dispatch();
-        let Machine { faults, memories, .. } = machine;
+        let Machine { faults, memories, pixels, .. } = machine;
         if faults.is_empty() {
-            return memories.into_iter().map(Storage::into_bytes).collect();
+            let memories = memories.into_iter().map(Storage::into_bytes).collect();
+            return Results { memories, colours: pixels.into_colours() };
         }
         program
             .for_each_block(&mut |block| block.retain(|statement| !faults.contains(&statement.id)));
@@ -75,6 +85,7 @@ struct Machine<'p> {
     memories: Vec<Storage<'p>>,
     /// The invocations that a barrier waits for.
     everyone: Mask,
+    pixels: fragment::Pixels,
     group: [u32; 3],
     moment: Moment,
     /// The variables of all running functions.
@@ -93,6 +104,7 @@ impl<'p> Machine<'p> {
             program,
             memories: program.memories.iter().map(|memory| Storage::new(memory, program)).collect(),
             everyone: 0,
+            pixels: Default::default(),
             group: [0; 3],
             moment: Moment::default(),
             stack: Vec::new(),
@@ -115,6 +127,7 @@ impl<'p> Machine<'p> {
             self.fuel = FUEL;
             self.everyone = Mask::MAX >> (Mask::BITS - program.invocations());
             self.memories.iter_mut().for_each(Storage::start_workgroup);
+            self.rasterise();
             self.call(program.functions.len() - 1, Vec::new(), &[], self.everyone);
         }
     }
@@ -151,7 +164,7 @@ impl<'p> Machine<'p> {
             if mask != 0 && !self.faults.contains(&statement.id) {
                 self.fuel = self.fuel.saturating_sub(1);
                 match self.statement(statement, mask, exits) {
-                    Ok(remaining) => mask = remaining,
+                    Ok(remaining) => mask = remaining & !self.pixels.killed,
                     Err(Undefined) => self.faults.push(statement.id),
                 }
             }
@@ -182,6 +195,10 @@ impl<'p> Machine<'p> {
                 if is_entry_point && self.program.returns_before_barriers {
                     self.everyone &= !mask;
                 }
+                Ok(0)
+            }
+            Action::Discard(Op::Kill | Op::TerminateInvocation) => {
+                self.pixels.killed |= mask;
                 Ok(0)
             }
             _ => self.effect(statement, mask).map(|()| mask),
@@ -255,6 +272,7 @@ impl<'p> Machine<'p> {
                 }
             }
             Action::Atomic(access, op, result) => {
+                defined_if(result.is_none() || mask & self.pixels.helpers == 0)?;
                 // The order of the invocations shows in old values, and in what an exchange leaves.
                 let commutes = result.is_none() && op != Op::AtomicExchange;
                 let touch = if commutes { Touch::Combine(op as u32) } else { Touch::Modify };
@@ -281,6 +299,8 @@ impl<'p> Machine<'p> {
                 let values = self.call(function, operands, references, mask);
                 self.assign(result, &values, mask);
             }
+            Action::Export(location) => self.export(location, &operands[0], mask),
+            Action::Discard(_) => self.demote(mask),
             Action::Barrier => {
                 defined_if(mask == self.everyone && !self.in_divergent_switch)?;
                 self.moment.barriers += 1;
@@ -342,6 +362,11 @@ impl<'p> Machine<'p> {
                     let peers = subgroup::Peers::of(id, mask, self.subgroup_size());
                     peers.evaluate(expression, &operands)?
                 }
+                Operation::Input(index) => self.input(index, id),
+                Operation::Derivative(op) => {
+                    self.derivative(op, expression.ty, &operands[0], id, mask)?
+                }
+                Operation::IsHelper => [(self.pixels.helpers >> id & 1) as u64; 4],
                 Operation::Construct => [0, 1, 2, 3].map(|at| operands[at % operands.len()][id][0]),
                 Operation::Swizzle(picks) => picks.map(|pick| operands[0][id][pick as usize]),
                 Operation::Core(_) | Operation::Extended(_) => {

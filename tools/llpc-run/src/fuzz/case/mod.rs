@@ -1,5 +1,7 @@
 //! A defined program with its results, and the Amber script that checks them.
 
+mod draw;
+
 use super::program::{Class, Contents, Memory, Path, Program, Route};
 use super::{emit, reference};
 use crate::shaders::encode_hex;
@@ -24,8 +26,7 @@ const WORDS_PER_LINE: usize = 16;
 pub struct Case {
     pub program: Program,
     pub shader: emit::Shader,
-    /// The final bytes of each memory.
-    results: Vec<Vec<u8>>,
+    results: reference::Results,
 }
 
 fn listed(words: &[u32]) -> String {
@@ -41,26 +42,36 @@ impl Case {
 
     /// The script, in a form that needs no assembler.
     pub fn script(&self) -> String {
-        self.script_around("", "SPIRV-HEX", &encode_hex(&self.shader.spirv))
+        let texts = self.modules().map(encode_hex);
+        self.script_around("", "SPIRV-HEX", texts.collect())
     }
 
     /// The script for people to read and keep.
     pub fn readable_script(&self, comment: &str) -> Result<String> {
-        let assembly = llpc_source::disassemble(&self.shader.spirv)?;
-        let lines = assembly.lines().map(str::trim).filter(|line| !line.starts_with(';'));
+        let readable = |spirv| {
+            let assembly = llpc_source::disassemble(spirv)?;
+            let lines = assembly.lines().map(str::trim).filter(|line| !line.starts_with(';'));
+            Ok(lines.collect::<Vec<_>>().join("\n"))
+        };
+        let texts = self.modules().map(readable).collect::<Result<_>>()?;
         let comment: String = comment.lines().map(|line| format!("# {line}\n")).collect();
-        Ok(self.script_around(
-            &comment,
-            "SPIRV-ASM TARGET_ENV spv1.5",
-            &lines.collect::<Vec<_>>().join("\n"),
-        ))
+        Ok(self.script_around(&comment, "SPIRV-ASM TARGET_ENV spv1.5", texts))
     }
 
-    fn script_around(&self, comment: &str, language: &str, shader: &str) -> String {
-        let Program { groups: [x, y, z], subgroup_size, ref memories, .. } = self.program;
+    /// The generated shader, and then any vertex shader.
+    fn modules(&self) -> impl Iterator<Item = &[u8]> {
+        [&self.shader.spirv].into_iter().chain(&self.shader.vertex_spirv).map(Vec::as_slice)
+    }
+
+    fn script_around(&self, comment: &str, language: &str, shaders: Vec<String>) -> String {
+        let Program { groups: [x, y, z], subgroup_size, ref memories, ref fragment, .. } =
+            self.program;
         let mut lines = vec![format!("#!amber\n{comment}")];
         lines.extend(self.requirements());
-        lines.push(format!("\nSHADER compute shader {language}\n{shader}\nEND\n"));
+        let first = if fragment.is_some() { "fragment shader" } else { "compute shader" };
+        for (name, text) in [first, "vertex vertex_shader"].iter().zip(shaders) {
+            lines.push(format!("\nSHADER {name} {language}\n{text}\nEND\n"));
+        }
         let paths = self.shader.resources.iter().copied().chain(self.program.addressed());
         let paths: Vec<_> =
             paths.filter(|path| memories[path.memory].class.is_external()).collect();
@@ -69,7 +80,11 @@ impl Case {
         lines.extend(buffers.iter().filter_map(|&index| self.image_declaration(index)));
         let samples = paths.iter().any(|&path| self.program.view(path).route == Route::Sample);
         lines.extend(samples.then(|| SAMPLER.into()));
-        lines.push("\nPIPELINE compute pipeline\n  ATTACH shader".into());
+        lines.extend(fragment.iter().flat_map(draw::declarations));
+        match fragment {
+            Some(fragment) => lines.extend(self.graphics_pipeline(fragment)),
+            None => lines.push("\nPIPELINE compute pipeline\n  ATTACH shader".into()),
+        }
         lines.extend(
             subgroup_size.map(|size| format!("  SUBGROUP shader\n    REQUIRED_SIZE {size}\n  END")),
         );
@@ -78,9 +93,13 @@ impl Case {
         // Texels are given and checked as words, in a buffer beside the image.
         let images = buffers.iter().filter(|&&index| memories[index].image.is_some());
         lines.extend(images.clone().map(|index| format!("COPY buffer{index} TO image{index}")));
-        lines.push(format!("RUN pipeline {x} {y} {z}"));
+        lines.push(match fragment {
+            Some(_) => "RUN pipeline DRAW_ARRAY AS TRIANGLE_LIST START_IDX 0 COUNT 3".into(),
+            None => format!("RUN pipeline {x} {y} {z}"),
+        });
         lines.extend(images.map(|index| format!("COPY image{index} TO buffer{index}")));
         lines.extend(buffers.iter().flat_map(|&index| self.expectations(index)));
+        lines.extend(fragment.iter().flat_map(|fragment| self.colour_expectations(fragment)));
         lines.join("\n") + "\n"
     }
 
@@ -89,6 +108,7 @@ impl Case {
         let floats = FLOAT_FEATURES.iter().filter(|(bits, _)| widths.contains(bits));
         let features = (FEATURES.split(' ').chain(floats.map(|&(_, feature)| feature)))
             .chain(program.subgroup_size.map(|_| "SubgroupSizeControl.subgroupSizeControl"))
+            .chain(program.fragment.as_ref().map(|_| "fragmentStoresAndAtomics"))
             .chain(program.robust.then_some("robustBufferAccess2"))
             .chain(
                 program
@@ -107,7 +127,7 @@ impl Case {
     }
 
     fn declaration(&self, index: usize) -> String {
-        let size = self.results[index].len() / 4;
+        let size = self.results.memories[index].len() / 4;
         let contents = match &self.program.memories[index].contents {
             Contents::Listed(words) => format!("DATA {} END", listed(&words[..size])),
             Contents::Series { first, step } => {
@@ -152,8 +172,11 @@ impl Case {
     /// Checks the padding too: only members are stored, so it must not change.
     fn expectations(&self, index: usize) -> Vec<String> {
         let is_output = matches!(self.program.memories[index].class, Class::Output { .. });
-        let words: Vec<u32> =
-            bytemuck::pod_collect_to_vec(if is_output { &self.results[index][..] } else { &[] });
+        let words: Vec<u32> = bytemuck::pod_collect_to_vec(if is_output {
+            &self.results.memories[index][..]
+        } else {
+            &[]
+        });
         (words.chunks(WORDS_PER_LINE).zip((0..).step_by(4 * WORDS_PER_LINE)))
             .map(|(words, offset)| {
                 format!("EXPECT buffer{index} IDX {offset} EQ {}", listed(words))
