@@ -104,8 +104,12 @@ impl Generator {
     fn derivative(&mut self, depth: u32) -> Expression {
         let ty = FLOAT.with_length(self.pick(&[1, 1, 1, 2, 4]));
         if self.percent(80) {
-            let operand =
-                if self.percent(30) { self.load(depth) } else { self.expression(ty, depth + 1) };
+            let source = if self.features.floats { ty } else { ty.of(WORD.scalar) };
+            let operand = if self.percent(30) {
+                self.load(depth)
+            } else {
+                self.expression(source, depth + 1)
+            };
             return Expression::new(
                 ty,
                 Operation::Derivative(self.pick(FINE)),
