@@ -1,6 +1,7 @@
 //! The runner, as its users start it, and the project's own scripts run through it.
 
 mod commands;
+mod graphics;
 mod scripts;
 mod shaders;
 

@@ -5,7 +5,7 @@ use llpc_run::executor::{Place, Settings};
 use llpc_run::play::{PlayOptions, play};
 use llpc_run::script::parse;
 
-fn outcome(text: &str) -> Result<(), String> {
+pub fn outcome(text: &str) -> Result<(), String> {
     let script = parse(text).map_err(|error| error.to_string())?;
     let mut executor = Place::Cpu.open(&Settings::default()).unwrap();
     play(script, &mut *executor, &PlayOptions::default())
@@ -13,7 +13,7 @@ fn outcome(text: &str) -> Result<(), String> {
         .map_err(|error| format!("{error:#}"))
 }
 
-fn amber(lines: &str) -> Result<(), String> {
+pub fn amber(lines: &str) -> Result<(), String> {
     outcome(&format!("#!amber\n{lines}"))
 }
 

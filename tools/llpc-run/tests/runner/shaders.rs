@@ -34,8 +34,45 @@ fn the_regressions_pass_on_the_amd_emulator() {
 }
 
 #[test]
+fn the_scripts_that_draw_pass_on_the_amd_emulator() {
+    assert_all_pass("--on amd-emulator graphics");
+}
+
+#[test]
 fn generated_shaders_agree_with_the_reference() {
     assert_all_pass("fuzz --seed 1 --count 60 --shrink 0");
+}
+
+#[test]
+fn generated_fragment_shaders_agree_with_the_reference_on_the_amd_emulator() {
+    assert_all_pass("fuzz --stage fragment --on amd-emulator --seed 1 --count 15 --shrink 0");
+}
+
+#[test]
+fn generated_fragment_shaders_are_valid_and_keep_their_own_instructions() {
+    use spirv::Op;
+    let mut wanted = [
+        (Op::DPdxFine, 20),
+        (Op::DPdyFine, 20),
+        (Op::FwidthFine, 10),
+        (Op::DPdxCoarse, 2),
+        (Op::DemoteToHelperInvocation, 8),
+        (Op::IsHelperInvocationEXT, 4),
+        (Op::Kill, 3),
+        (Op::TerminateInvocation, 3),
+    ];
+    for seed in 0..40 {
+        let pair = llpc_run::fuzz::random_pair(seed);
+        for spirv in &pair {
+            llpc_source::validate(spirv, Environment::VULKAN_1_3, &["--scalar-block-layout"])
+                .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        }
+        let module = rspirv::dr::load_bytes(&pair[1]).unwrap();
+        for (op, missing) in &mut wanted {
+            *missing -= i32::from(module.all_inst_iter().any(|found| found.class.opcode == *op));
+        }
+    }
+    assert!(wanted.iter().all(|&(_, missing)| missing <= 0), "{wanted:?}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::{Mask, Result, Undefined, Value, Values, defined_if, float};
 use crate::fuzz::program::{Class, Contents, Memory, Program, Type};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// With robust access, an index may be this far outside a buffer. Further out, offsets could wrap.
 const STRAY_INDICES: std::ops::Range<i32> = -(1 << 16)..1 << 16;
@@ -53,6 +53,8 @@ pub struct Storage<'p> {
     is_writable: bool,
     /// The invocations whose writes reach only their own memory.
     pub helpers: Mask,
+    /// The offset and invocation of such writes. A compiler may or may not forward one to a load.
+    dropped_writes: HashSet<(usize, usize)>,
     /// Private memory has a copy for each invocation.
     bytes: Vec<u8>,
     /// Elements up to the last one touched.
@@ -82,6 +84,7 @@ impl<'p> Storage<'p> {
             robust,
             is_writable,
             helpers: 0,
+            dropped_writes: HashSet::new(),
             bytes,
             used: 1,
             history: HashMap::default(),
@@ -150,14 +153,18 @@ impl<'p> Storage<'p> {
         change: impl FnOnce(Value) -> Value,
     ) -> Result<Value> {
         defined_if(touch == Touch::Read || self.is_writable)?;
-        let is_helper = self.helpers >> spot.invocation & 1 == 1;
-        if is_helper && touch != Touch::Read && self.memory.class.is_external() {
-            return Ok(Value::default());
-        }
         let size = spot.ty.component_size();
         let components = if spot.is_inside { spot.ty.length } else { 0 };
         let offsets = (spot.offset..).step_by(spot.step).take(components);
         let mut old = Value::default();
+        if self.helpers >> spot.invocation & 1 == 1 && self.memory.class.is_external() {
+            let mut places = offsets.clone().map(|offset| (offset, spot.invocation));
+            if touch != Touch::Read {
+                self.dropped_writes.extend(places);
+                return Ok(old);
+            }
+            defined_if(!places.any(|place| self.dropped_writes.contains(&place)))?;
+        }
         for (component, offset) in old.iter_mut().zip(offsets.clone()) {
             self.record(offset, spot.invocation, now, touch)?;
             bytemuck::bytes_of_mut(component)[..size]
