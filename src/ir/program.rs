@@ -23,13 +23,13 @@ thread_local! {
 
 extern "C" fn collect_diagnostic(diagnostic: LLVMDiagnosticInfoRef, _: *mut c_void) {
     // SAFETY: only LLVM calls this, with a live diagnostic, and the description is a new message.
-    let (severity, description) = unsafe {
-        let description = text::owned(core::LLVMGetDiagInfoDescription(diagnostic));
-        (core::LLVMGetDiagInfoSeverity(diagnostic), description)
+    let (severity, describe) = unsafe {
+        let describe = || text::owned(core::LLVMGetDiagInfoDescription(diagnostic));
+        (core::LLVMGetDiagInfoSeverity(diagnostic), describe)
     };
     match severity {
-        LLVMDiagnosticSeverity::LLVMDSError => ERRORS.with_borrow_mut(|all| all.push(description)),
-        LLVMDiagnosticSeverity::LLVMDSWarning => log::debug!("LLVM: {description}"),
+        LLVMDiagnosticSeverity::LLVMDSError => ERRORS.with_borrow_mut(|all| all.push(describe())),
+        LLVMDiagnosticSeverity::LLVMDSWarning => log::debug!("LLVM: {}", describe()),
         _ => {}
     }
 }
@@ -73,6 +73,12 @@ impl Program {
     /// An empty module with the layout of the lowered IR.
     pub fn new() -> Self {
         Self::empty_in(Rc::new(new_context()))
+    }
+
+    /// Has LLVM's passes leave the instructions of this module and its siblings unnamed, which is faster.
+    pub fn discard_names(&self) {
+        // SAFETY: the context is live.
+        unsafe { core::LLVMContextSetDiscardValueNames(self.context.raw(), 1) };
     }
 
     /// Another empty module, which this one can [absorb](Self::absorb).

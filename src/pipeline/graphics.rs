@@ -108,6 +108,7 @@ pub fn compile_graphics(pipeline: &GraphicsPipeline<'_>) -> Result<CompiledGraph
     let largest = largest.ok_or_else(|| Error::Pipeline("the pipeline has no shader".into()))?;
     stack::compile_on_own(largest, || {
         let first = Program::new();
+        first.discard_names();
         let vertex =
             vertex.as_ref().map(|it| pipeline.lower(it, Stage::Vertex, &first)).transpose()?;
         let fragment =

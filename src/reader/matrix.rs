@@ -5,10 +5,17 @@ use super::rounding::Floats;
 use super::{Data, Id, Instruction, Kind, Translator, Ty};
 use crate::Result;
 use crate::error::ensure;
-use crate::ir::Value;
+use crate::ir::{Block, Value};
+use crate::model::Stage;
 use spirv::Op;
 
 type Columns<'a> = Fields<Value<'a>>;
+
+/// A vector is multiplied by each factor of a product, if that has no more than these.
+const MOST_FACTORS: usize = 6;
+
+/// The factors of a product of matrices, from left to right, and the block that computes it.
+pub struct Product<'a>(Vec<Columns<'a>>, Block<'a>);
 
 impl<'a> Translator<'a> {
     pub(super) fn matrix_family(
@@ -34,19 +41,32 @@ impl<'a> Translator<'a> {
                     .collect::<Result<_>>()?
             }
             Op::MatrixTimesVector => {
-                let product =
-                    combine(f, &self.columns(inst.word(0)?)?, self.float(inst.word(1)?)?)?;
-                return Ok(Some(self.flush(product).into()));
+                let mut vector = self.float(inst.word(1)?)?;
+                for columns in self.factors(f, inst.word(0)?)?.iter().rev() {
+                    vector = self.flush(combine(f, columns, vector)?);
+                }
+                return Ok(Some(vector.into()));
             }
             Op::VectorTimesMatrix => {
-                let (vector, columns) = (self.float(inst.word(0)?)?, self.columns(inst.word(1)?)?);
-                ensure!(vector.ty() == columns[0].ty(), "the vector is not of the column type");
-                let lanes: Columns<'a> =
-                    columns.iter().map(|&column| f.dot(vector, column)).collect();
-                return Ok(Some(self.flush(b.vector(&lanes)).into()));
+                let mut vector = self.float(inst.word(0)?)?;
+                for columns in self.factors(f, inst.word(1)?)? {
+                    let fits = vector.ty() == columns[0].ty();
+                    ensure!(fits, "the vector is not of the column type");
+                    let lanes: Columns<'a> =
+                        columns.iter().map(|&column| f.dot(vector, column)).collect();
+                    vector = self.flush(b.vector(&lanes));
+                }
+                return Ok(Some(vector.into()));
             }
             Op::MatrixTimesMatrix => {
                 let (left, right) = (self.columns(inst.word(0)?)?, self.columns(inst.word(1)?)?);
+                if self.shader.stage == Stage::Vertex && f.may_regroup(left[0].ty()) {
+                    let mut factors = self.factors(f, inst.word(0)?)?;
+                    factors.extend(self.factors(f, inst.word(1)?)?);
+                    if factors.len() <= MOST_FACTORS {
+                        self.products.insert(inst.id, Product(factors, b.block()));
+                    }
+                }
                 right.iter().map(|&column| combine(f, &left, column)).collect::<Result<_>>()?
             }
             Op::OuterProduct => {
@@ -71,6 +91,15 @@ impl<'a> Translator<'a> {
     /// The columns of a matrix, to compute with.
     fn columns(&mut self, id: Id) -> Result<Columns<'a>> {
         Ok(self.exact_columns(id)?.into_iter().map(|column| self.flush(column)).collect())
+    }
+
+    /// The matrices whose product is `id`. Vertex shaders are fond of `a * b * c * vector`, which takes
+    /// a third of the work from the right. A product from another block may be outside a loop.
+    fn factors(&mut self, f: Floats<'a>, id: Id) -> Result<Vec<Columns<'a>>> {
+        let whole = self.columns(id)?;
+        let product = self.products.get(&id).filter(|_| f.may_regroup(whole[0].ty()));
+        let near = product.filter(|product| product.1 == self.b.block());
+        Ok(near.map_or_else(|| vec![whole], |product| product.0.clone()))
     }
 
     fn matrix(&self, ty: Ty<'a>, columns: Columns<'a>) -> Result<Data<'a>> {

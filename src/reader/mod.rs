@@ -111,6 +111,7 @@ pub fn read(
         types: types::Types::default(),
         operands: FxHashMap::default(),
         refused: FxHashMap::default(),
+        products: FxHashMap::default(),
         variables: variable::Variables::default(),
         ports: varying::Ports::default(),
         tables: constant::Tables::default(),
@@ -154,6 +155,8 @@ struct Translator<'a> {
     operands: FxHashMap<Id, (Operand<'a>, usize)>,
     /// Declarations that are an error only if they are used.
     refused: FxHashMap<Id, Error>,
+    /// The products of matrices that may be regrouped.
+    products: FxHashMap<Id, matrix::Product<'a>>,
     variables: variable::Variables<'a>,
     ports: varying::Ports<'a>,
     tables: constant::Tables<'a>,

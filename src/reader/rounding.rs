@@ -86,6 +86,15 @@ impl<'a> Floats<'a> {
         self.freedom[width_index(ty.scalar().bits())].intersects(mode | FPFastMathMode::FAST)
     }
 
+    /// Whether the order of sums and products is free.
+    pub fn may_regroup(self, ty: Type<'a>) -> bool {
+        let controls = self.controls(ty);
+        !(controls.round_toward_zero || controls.preserves_specials)
+            && ty.scalar().bits() == 32
+            && self.allows(FPFastMathMode::ALLOW_CONTRACT, ty)
+            && self.allows(FPFastMathMode::ALLOW_REASSOC, ty)
+    }
+
     fn contraction(self, ty: Type<'a>) -> FastMath {
         // A target may contract whole chains of halves, which hides an overflow on the way.
         let may_chain = ty.scalar().bits() > 16 || self.allows(FPFastMathMode::ALLOW_REASSOC, ty);

@@ -5,14 +5,8 @@ use crate::ir::{Builder, FastMath, Function, Opcode, Value};
 use crate::model::Unit;
 use rustc_hash::FxHashSet;
 
-/// Whether an output must not depend on what else the shader computes, as LLVM's fusing does.
-pub fn is_invariant(unit: &Unit<'_>) -> bool {
-    unit.reflection.graphics.as_ref().is_some_and(|interface| interface.invariant)
-}
-
-/// Forbids fusing each sum that depends on arithmetic which may not be fused, and every sum of an
-/// invariant shader.
-pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+/// Forbids fusing each sum that depends on arithmetic which may not be fused.
+pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let is_sum = |value: Value<'_>| matches!(value.opcode(), Some(Opcode::FAdd | Opcode::FSub));
     let may_fuse = |value: Value<'_>| value.fast_math().contains(FastMath::CONTRACT);
     let instructions = function.instructions();
@@ -24,7 +18,7 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     }
     let b = Builder::new(function.module());
     for sum in instructions {
-        if (dependents.contains(&sum) || is_invariant(unit)) && is_sum(sum) && may_fuse(sum) {
+        if dependents.contains(&sum) && is_sum(sum) && may_fuse(sum) {
             b.move_before(sum);
             let rebuild = if sum.is(Opcode::FAdd) { Builder::fadd } else { Builder::fsub };
             sum.replace_with(rebuild(&b, sum.operand(0), sum.operand(1)));

@@ -113,19 +113,20 @@ impl Passes for Plan {
         Pass::retarget(|_, plan: &Self| plan.machine()),
         Pass::with_state("link-varyings", graphics::varyings::link).when(|unit, plan| !is_compute(unit, plan)),
         Pass::rust("guard-atomics", graphics::helpers::run).when(|_, plan: &Self| plan.stage == Stage::Fragment),
+        Pass::with_state("find-plain", graphics::find_plain).when(|unit, plan| !is_compute(unit, plan)),
         Pass::rust("saturate-offsets", saturate::run).when(|unit, _| unit.options.robust_buffer_access),
         Pass::with_state("find-dot-products", dot::run),
-        Pass::rust("propagate-no-contraction", contraction::run).when(|unit, plan| plan.settings.propagate_no_contraction || contraction::is_invariant(unit)),
+        Pass::rust("propagate-no-contraction", contraction::run).when(|_, plan: &Self| plan.settings.propagate_no_contraction),
         // Unrolling comes before the calls are lowered, so that indices into private arrays, push
         // constants and descriptor arrays become constants.
         // The exits that unrolling leaves dead would keep some of them variable.
         Pass::llvm(
             "unroll",
             "function(loop(loop-rotate),loop(loop-unroll-full),simplifycfg<no-simplify-cond-branch>,sroa)",
-        ).when(optimizes),
-        Pass::rust("index-registers", private::run).when(optimizes),
+        ).when(optimizes_in_full),
+        Pass::rust("index-registers", private::run).when(optimizes_in_full),
         // Hoisting comes after, as it would multiply an index's own factors into its stride.
-        Pass::llvm("fold", "function(early-cse,loop-mssa(licm))").when(optimizes),
+        Pass::llvm("fold", "function(early-cse,loop-mssa(licm))").when(optimizes_in_full),
         Pass::rust("merge-loads", neighbours::run).when(|unit, plan| optimizes(unit, plan) && !unit.options.robust_buffer_access),
         Pass::with_state("lower-calls", lower_calls),
         Pass::rust("split-vectors", vectors::run).when(optimizes),
@@ -136,12 +137,16 @@ impl Passes for Plan {
         Pass::llvm(
             "optimize",
             "function(adce,reassociate,instcombine<no-verify-fixpoint>,loop(loop-deletion),early-cse,simplifycfg<no-simplify-cond-branch>)",
-        ).when(optimizes),
+        ).when(optimizes_in_full),
+        Pass::llvm(
+            "optimize-plain",
+            "function(dce,instcombine<no-verify-fixpoint>,simplifycfg<no-simplify-cond-branch>)",
+        ).when(|unit, plan| optimizes(unit, plan) && plan.is_plain),
         Pass::rust("flatten-branches", flatten::run).when(optimizes),
         Pass::llvm(
             "optimize-again",
             "function(simplifycfg<no-simplify-cond-branch>,load-store-vectorizer,dce)",
-        ).when(optimizes),
+        ).when(optimizes_in_full),
         Pass::rust("prepare-outlining", outline::prepare).when(is_compute),
         // A callee could neither turn helper lanes on nor discard.
         Pass::rust("outline", outline::run).when(is_compute),
@@ -167,6 +172,10 @@ impl Passes for Plan {
 
 fn optimizes(unit: &Unit<'_>, _: &Plan) -> bool {
     unit.options.optimization == Optimization::Full
+}
+
+fn optimizes_in_full(unit: &Unit<'_>, plan: &Plan) -> bool {
+    optimizes(unit, plan) && !plan.is_plain
 }
 
 fn is_kernel(_: &Unit<'_>, plan: &Plan) -> bool {
@@ -200,6 +209,9 @@ pub(crate) struct Plan {
     shader_hash: metadata::Hash,
     stage: Stage,
     around: graphics::Surroundings,
+    /// Whether it is a vertex or fragment shader with no loop and no pointer, as most are. Those need
+    /// few passes, and are so small that setting the others up would show.
+    is_plain: bool,
     /// What a fragment shader reads, once its calls are lowered.
     parameters: Vec<graphics::varyings::Parameter>,
     /// The metadata of a vertex or fragment shader, from then until the stages are linked.
@@ -234,6 +246,7 @@ impl Plan {
             shader_hash: metadata::shader_hash(shader, &reflection.entry_point)?,
             stage,
             around: graphics::Surroundings::default(),
+            is_plain: false,
             parameters: Vec::new(),
             part: None,
         })

@@ -20,7 +20,7 @@ use super::calls::Lowering;
 use super::entry::HardwareStage;
 use super::{Passes, Plan, Settings, entry, lower_calls, metadata, private, statistics};
 use crate::backend::{Lowered, Stages, Target};
-use crate::ir::{Builder, Function, Module, OutputKind};
+use crate::ir::{Builder, Cfg, Function, Module, OutputKind};
 use crate::model::{
     Emit, GraphicsState, Interface, Reflection, ResourceLayout, Shader, Specialization, Stage, Unit,
 };
@@ -68,6 +68,13 @@ pub fn generate(stages: &mut Stages<'_>) -> Result<Vec<u8>> {
         compiled.insert(0, (vertex, plan));
     }
     link(&mut compiled)
+}
+
+/// Notes whether the shader has neither loops nor pointers.
+pub fn find_plain(_: &mut Unit<'_>, function: Function<'_>, plan: &mut Plan) -> Result<()> {
+    let cfg = Cfg::new(function);
+    plan.is_plain = cfg.loops.is_empty() && cfg.instructions().all(|it| it.address().is_none());
+    Ok(())
 }
 
 fn settings_of(target: &Target) -> Result<&Settings> {
