@@ -8,11 +8,14 @@ use crate::ir::{Block, Builder, Cfg, Function, Opcode, Value};
 use crate::model::Unit;
 
 /// Needs scalars. Leaves unreachable blocks behind.
-pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let b = Builder::new(function.module());
     // Inner branches come first, so that an outer arm is straight by its turn.
     for head in Cfg::new(function).blocks.into_iter().rev() {
-        flatten(&b, head);
+        if flatten(&b, head).is_some() && unit.reflection.graphics.is_some() {
+            // A plain shader has no later pass that would join the blocks.
+            unit.follow_up = Some("function(simplifycfg<no-simplify-cond-branch>)");
+        }
     }
     Ok(())
 }
