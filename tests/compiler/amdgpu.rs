@@ -1,5 +1,6 @@
 //! AMD ELFs, as LLVM's own tools read them. The runner's scripts check what the code computes.
 
+mod graphics;
 mod quality;
 
 use crate::support::glsl;

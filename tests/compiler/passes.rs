@@ -16,13 +16,16 @@ const DIVIDER: &str = "; ---- becomes ----\n";
 
 /// The passes that only hand the module to LLVM, whose output is not ours to pin down.
 const LLVM_PASSES: &str = "inline remove-dead-functions simplify retarget unroll fold optimize \
-    canonicalize add-preheaders close-loops clean-up prepare-coarsening propagate optimize-again drop-range-tests";
+    canonicalize add-preheaders close-loops clean-up prepare-coarsening propagate optimize-plain optimize-again drop-range-tests";
 
 /// The passes that only take notes for a later one, whose snapshot shows them.
-const SURVEYS: &str = "survey-writes reflect-effects";
+const SURVEYS: &str = "find-plain survey-writes reflect-effects";
 
 /// The passes that change only thousands of lines. `operations/huge.rs` of `llpc-run` tests them.
 const HUGE_PASSES: &str = "share-calls narrow-joins share-image-calls prepare-outlining outline";
+
+/// The passes that need another stage. `amdgpu/graphics.rs` tests them.
+const LINKING_PASSES: &str = "link-varyings";
 
 /// Leaves out what no pass of ours decides.
 fn essence(text: &str) -> String {
@@ -55,8 +58,10 @@ fn check(folder: &str, target: Target, passes: Vec<&str>) {
     pipeline.options.robust_buffer_access = true;
     pipeline.options.early_launch = true;
     let mut changed = Vec::new();
-    let exempt: Vec<_> =
-        [LLVM_PASSES, HUGE_PASSES, SURVEYS].into_iter().flat_map(|it| it.split(' ')).collect();
+    let exempt: Vec<_> = [LLVM_PASSES, HUGE_PASSES, LINKING_PASSES, SURVEYS]
+        .into_iter()
+        .flat_map(|it| it.split(' '))
+        .collect();
     for pass in passes.into_iter().filter(|pass| !exempt.contains(pass)) {
         pipeline.options.bound = bound_for(pass);
         if let Target::Amdgpu(settings) = &mut pipeline.target {

@@ -112,7 +112,7 @@ impl Passes for Plan {
         Pass::rust("lower-images", super::common::image::run_for_gpu).when(is_kernel),
         Pass::retarget(|_, plan: &Self| plan.machine()),
         Pass::with_state("link-varyings", graphics::varyings::link).when(|unit, plan| !is_compute(unit, plan)),
-        Pass::rust("guard-atomics", graphics::helpers::run).when(|_, plan: &Self| plan.stage == Stage::Fragment),
+        Pass::rust("guard-helpers", graphics::helpers::guard).when(|unit, _| graphics::helpers::are_needed(&unit.reflection)),
         Pass::with_state("find-plain", graphics::find_plain).when(|unit, plan| !is_compute(unit, plan)),
         Pass::rust("saturate-offsets", saturate::run).when(|unit, _| unit.options.robust_buffer_access),
         Pass::with_state("find-dot-products", dot::run),

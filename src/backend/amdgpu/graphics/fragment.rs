@@ -4,13 +4,13 @@
 //! for stores and exports.
 
 use super::varyings::{self, Packing};
-use super::{Registers, export, registers};
+use super::{Registers, export, helpers, registers};
 use crate::Result;
 use crate::backend::amdgpu::calls::{Lowering, malformed};
 use crate::backend::amdgpu::inputs::{Input, Pixel};
 use crate::backend::common::dwords::map_dwords;
 use crate::ir::{Function, Interpolation, Sampling, StageCall, Type, Value};
-use crate::model::{Interface, Stage};
+use crate::model::Interface;
 use spirv::BuiltIn;
 
 /// The first bit and the width of each field of [`Pixel::Ancillary`].
@@ -169,13 +169,6 @@ impl<'c> Lowering<'_, 'c> {
     /// The result of a subgroup operation. LLVM would have helpers take part only in those that a
     /// derivative depends on, and so let two operations disagree about who is there.
     pub fn of_whole_subgroup(&self, value: Value<'c>) -> Value<'c> {
-        match &self.reflection.graphics {
-            Some(it) if it.stage != Stage::Fragment => value,
-            Some(it) if it.uses_quads || it.full_quads || it.maximal_reconvergence => {
-                self.with_helpers(value)
-            }
-            Some(_) => map_dwords(self.b, value, |it| self.b.math("amdgcn.softwqm", &[it])),
-            None => value,
-        }
+        if helpers::are_needed(self.reflection) { self.with_helpers(value) } else { value }
     }
 }
