@@ -38,7 +38,7 @@ mod vectors;
 pub use gpu::Gpu;
 
 use super::common::saturate;
-use super::{Code, Passes};
+use super::{Code, Lowered, Passes, Stages, Target};
 use crate::ir::{Architecture, CodegenLevel, Function, Machine, OutputKind};
 use crate::model::{
     Denormals, Emit, Launch, Optimization, Pass, Reflection, ResourceLayout, Runner, Shader, Stage,

@@ -18,8 +18,10 @@ pub use registers::Registers;
 
 use super::calls::Lowering;
 use super::entry::HardwareStage;
-use super::{Passes, Plan, Settings, entry, lower_calls, metadata, private, statistics};
-use crate::backend::{Lowered, Stages, Target};
+use super::{
+    Lowered, Passes, Plan, Settings, Stages, Target, entry, lower_calls, metadata, private,
+    statistics,
+};
 use crate::ir::{Builder, Cfg, Function, Module, OutputKind};
 use crate::model::{
     Emit, GraphicsState, Interface, Reflection, ResourceLayout, Shader, Specialization, Stage, Unit,
