@@ -30,7 +30,7 @@ impl Input {
         }
     }
 
-    pub fn attribute(&self, vertices: &[Rc<Vertex>]) -> Attribute {
+    pub fn attribute(&self, vertices: &[Rc<Vertex>], provoking: usize) -> Attribute {
         let one = 1_f32.to_bits();
         if self.is_sprite && vertices.len() == 1 {
             return [[0, one, 0], [0, 0, one], [0; 3], [one, 0, 0]];
@@ -44,7 +44,7 @@ impl Input {
             match (self.offset & SPECIAL != 0, self.is_flat) {
                 (true, true) => [a, b, c],
                 (true, false) => [0; 3],
-                (false, true) => [a, 0, 0],
+                (false, true) => [parameters[provoking][channel], 0, 0],
                 (false, false) => [a, self.difference(b, a), self.difference(c, a)],
             }
         })

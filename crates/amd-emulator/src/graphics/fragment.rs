@@ -69,6 +69,7 @@ const PRELOADS: [(Preload, &str, usize); 16] = [
 struct Surface {
     planes: Planes,
     faces_front: bool,
+    provoking: usize,
     /// The ancillary register, but for the sample.
     ancillary: u32,
     attributes: Rc<[Attribute]>,
@@ -166,21 +167,32 @@ impl FragmentStage {
         })
     }
 
+    /// Hardware may start a triangle at any corner. Here that happens where the shader is told of
+    /// it, by the primitive's `index`. Gives the place of the provoking vertex.
+    pub fn turn(&self, vertices: &mut [Rc<Vertex>], index: usize) -> usize {
+        let provoking =
+            if self.has_provoking_vertex && vertices.len() == 3 { (index + 1) % 3 } else { 0 };
+        vertices.rotate_right(provoking);
+        provoking
+    }
+
     /// Queues the quads of a primitive, and runs each wave that they fill.
     pub fn add(
         &mut self,
         memory: &mut Memory,
         queue: &mut Queue<'_>,
         vertices: &[Rc<Vertex>],
+        provoking: usize,
         primitive: &Placed,
     ) -> Result<(), Error> {
         let attributes: Rc<[_]> =
-            self.inputs.iter().map(|input| input.attribute(vertices)).collect();
-        let ancillary = vertices[0].layer << 16 | (vertices.len() as u32 - 1);
+            self.inputs.iter().map(|input| input.attribute(vertices, provoking)).collect();
+        let ancillary = vertices[provoking].layer << 16 | (vertices.len() as u32 - 1);
         let (state, faces_front) = (queue.state, primitive.faces_front);
         for polygon in &primitive.polygons {
             let (planes, attributes) = (polygon.planes, attributes.clone());
-            let surface = Rc::new(Surface { planes, faces_front, ancillary, attributes });
+            let surface =
+                Rc::new(Surface { planes, faces_front, provoking, ancillary, attributes });
             for (origin, coverage) in polygon.quads(state.extent, state.samples) {
                 let surface = surface.clone();
                 self.add_quad(
@@ -272,7 +284,8 @@ impl FragmentStage {
         wave.parameters = Some(Parameters { primitive_mask, quads: attributes.collect() });
 
         let mut sgprs = [&user_sgprs[..], &[primitive_mask]].concat();
-        sgprs.extend(self.has_provoking_vertex.then_some(0));
+        let turns = quads.iter().rfold(0, |all, quad| all << 2 | quad.surface.provoking as u32);
+        sgprs.extend(self.has_provoking_vertex.then_some(turns));
         sgprs.extend(self.program.place_scratch(&mut wave, 0));
         wave.sgprs[..sgprs.len()].copy_from_slice(&sgprs);
         let masks = quads.iter().flat_map(|quad| quad.shaded).rev();

@@ -77,11 +77,13 @@ impl Pipeline {
         let mut queue = Queue::new(draw.state, fragment_sgprs?);
         let vertex_sgprs = vertex_sgprs?;
         for group in assembly::groups(draw, shape, vertex.limits) {
-            for corners in vertex.run(memory, &vertex_sgprs, ring, &group, shape)? {
+            let primitives = vertex.run(memory, &vertex_sgprs, ring, &group, shape)?;
+            for (index, mut corners) in primitives.into_iter().enumerate() {
+                let provoking = fragment.turn(&mut corners, index);
                 let Some(primitive) = clip::place(&corners, &vertex.clipping, draw.state) else {
                     continue;
                 };
-                fragment.add(memory, &mut queue, &corners, &primitive)?;
+                fragment.add(memory, &mut queue, &corners, provoking, &primitive)?;
             }
         }
         fragment.flush(memory, &mut queue)

@@ -184,3 +184,29 @@ fn registers_that_are_not_enabled_hold_garbage() {
     let garbage = f32::from_bits(0xcdcd_cdcd);
     assert_eq!(sums[WIDTH], [garbage, 1.5, garbage, 1.0]);
 }
+
+#[test]
+fn state_that_is_left_out_is_named() {
+    let patches = Sketch::new(Topology::PATCH_LIST).draw(&[]).unwrap_err();
+    assert_eq!(patches.to_string(), "the rasteriser lacks the topology PATCH_LIST");
+
+    let mut sketch = Sketch::new(Topology::TRIANGLE_LIST);
+    sketch.canvas.state.samples = 16;
+    assert_eq!(sketch.draw(&[]).unwrap_err().to_string(), "the rasteriser lacks 16 samples");
+}
+
+#[test]
+fn extreme_numbers_are_drawn_or_dropped() {
+    let numbers = [0.0, 1.0, -1.0, 0.5, 3.0, 1e-40, 1e30, -3e38, f32::INFINITY, f32::NAN];
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut number = || numbers[random.usize(..numbers.len())];
+    let modes = [vk::PolygonMode::FILL, vk::PolygonMode::LINE, vk::PolygonMode::POINT];
+    for mode in modes.into_iter().cycle().take(30) {
+        let mut sketch = Sketch::new(Topology::TRIANGLE_STRIP);
+        let state = &mut sketch.canvas.state;
+        state.viewport = state.viewport.x(number()).width(9.0 * number()).min_depth(number());
+        state.rasterization = state.rasterization.polygon_mode(mode).line_width(number());
+        let positions: Vec<_> = (0..40).map(|_| [(); 4].map(|()| number())).collect();
+        sketch.draw(&positions).unwrap();
+    }
+}
