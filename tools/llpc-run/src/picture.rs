@@ -14,7 +14,9 @@ pub fn save_targets(script: &Script, resources: &[Resource], stem: &Path) -> Res
         let Some(png) = encode(resource)? else { continue };
         let is_plain = |letter: char| letter.is_alphanumeric() || letter == '-';
         let name = resource.name.replace(|letter| !is_plain(letter), "_");
-        files::write_whole(&stem.with_added_extension(format!("{name}.png")), png)?;
+        let mut path = stem.as_os_str().to_owned();
+        path.push(format!(".{name}.png"));
+        files::write_whole(Path::new(&path), png)?;
     }
     Ok(())
 }
