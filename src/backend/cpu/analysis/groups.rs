@@ -5,7 +5,7 @@
 //! gathers or scatters. A *window* is loads that share one test of a buffer's range.
 
 use super::access::{Access, Memory};
-use super::shape::Shape;
+use super::shape::{Pattern, Shape};
 use super::shapes::Shapes;
 use crate::backend::cpu::costs::{WINDOW_BYTES, WINDOW_SPREAD};
 use crate::backend::cpu::image::calls::Scalar;
@@ -18,7 +18,7 @@ use std::rc::Rc;
 pub struct Window<'c> {
     /// The bytes that they read in all lanes, counted from the first lane's term.
     pub reach: Range<i64>,
-    /// The bytes of each.
+    /// The bytes that are in range or out of it together. Every load starts at a multiple of it.
     pub unit: u32,
     pub last: Value<'c>,
     pub loads: usize,
@@ -57,8 +57,7 @@ impl<'c> Groups<'c> {
             let first = run[0].1;
             let is_buffer = matches!(first.memory, Memory::Buffer { .. });
             let shape = shapes.of_address(&first);
-            let lanes = shape.pattern().map(|pattern| pattern.bounds());
-            let parts = match lanes.filter(|_| is_buffer && first.is_load()) {
+            let parts = match shape.pattern().filter(|_| is_buffer && first.is_load()) {
                 Some(lanes) => groups.add_windows(run, lanes, shape.is_uniform()),
                 None => vec![run],
             };
@@ -83,8 +82,9 @@ impl<'c> Groups<'c> {
         groups
     }
 
-    /// Cuts a run into parts that fit a window each. `lanes` are the bounds of its pattern.
-    fn add_windows(&mut self, run: Run<'c>, lanes: (i64, i64), is_uniform: bool) -> Vec<Run<'c>> {
+    /// Cuts a run into parts that fit a window each.
+    fn add_windows(&mut self, run: Run<'c>, pattern: &Pattern, is_uniform: bool) -> Vec<Run<'c>> {
+        let lanes = pattern.bounds();
         let reach = |access: &Access<'c>| {
             access.displacement + lanes.0
                 ..access.displacement + lanes.1 + i64::from(access.ty.bytes())
@@ -98,7 +98,9 @@ impl<'c> Groups<'c> {
         let mut parts = Vec::<(Range<i64>, Run<'c>)>::new();
         for (instruction, access) in run {
             let has_room = |(known, part): &&mut (_, Run<'c>)| {
-                part[0].1.ty.bytes() == access.ty.bytes() && fits(&union(known, reach(&access)))
+                let (first, bytes) = (part[0].1, access.ty.bytes());
+                let is_in_step = (access.displacement - first.displacement) % i64::from(bytes) == 0;
+                first.ty.bytes() == bytes && is_in_step && fits(&union(known, reach(&access)))
             };
             match parts.iter_mut().rev().take(MAX_WINDOWS_OF_A_RUN).find(has_room) {
                 Some((known, part)) => {
@@ -115,7 +117,7 @@ impl<'c> Groups<'c> {
             let (last, access) = part[part.len() - 1];
             let window = Rc::new(Window {
                 reach: reach.clone(),
-                unit: access.ty.bytes(),
+                unit: pattern.alignment(access.ty.bytes()),
                 last,
                 loads: part.len(),
             });

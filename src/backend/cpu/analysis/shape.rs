@@ -58,6 +58,11 @@ impl Pattern {
         self.distances().fold((0, 0), |(low, high), at| (low.min(at), high.max(at)))
     }
 
+    /// The largest power of two, up to `most`, that divides the distance between any two lanes.
+    pub fn alignment(&self, most: u32) -> u32 {
+        1 << self.distances().fold(most, |bits, distance| bits | distance as u32).trailing_zeros()
+    }
+
     pub fn span(&self) -> u64 {
         let (low, high) = self.bounds();
         high.abs_diff(low)
