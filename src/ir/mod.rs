@@ -68,5 +68,5 @@ pub use spread::{
 pub use stage::{BuiltInShape, Discard, Interpolation, Position, Sampling, Slot, StageCall};
 pub use trips::{KEEP_ROLLED, UNROLL};
 pub use types::{MOST_COMPONENTS, Type};
-pub use uniformity::{Divergence, Uniformity};
+pub use uniformity::{Divergence, Uniformity, dependents};
 pub use value::Value;

@@ -189,6 +189,17 @@ impl<'c> Uniformity<'c> {
     }
 }
 
+/// `sources` and all that is computed from them.
+pub fn dependents<'c>(sources: impl Iterator<Item = Value<'c>>) -> FxHashSet<Value<'c>> {
+    let (mut found, mut pending) = (FxHashSet::default(), Vec::from_iter(sources));
+    while let Some(value) = pending.pop() {
+        if found.insert(value) {
+            pending.extend(value.users());
+        }
+    }
+    found
+}
+
 fn users_outside<'c>(cfg: &Cfg<'c>, id: usize) -> impl Iterator<Item = Value<'c>> {
     let blocks = &cfg.loops[id].blocks;
     let instructions = cfg.blocks[blocks.clone()].iter().flat_map(|block| block.instructions());

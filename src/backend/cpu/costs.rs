@@ -34,14 +34,6 @@ pub const IRREGULAR_ACCESS_SIZE: usize = 16;
 /// Vectors are not halved below this many lanes.
 pub const NARROWEST_HALF: u32 = 8;
 
-// Branches.
-
-/// Arms of so many instructions each, and of so many together, run whether or not a lane takes them.
-pub const LONGEST_FLAT_ARM: u32 = 8;
-pub const LONGEST_FLAT: u32 = 32;
-/// In a larger function, finding where ways meet takes too long.
-pub const MOST_BLOCKS_TO_FLATTEN: usize = 2000;
-
 // Unrolling.
 
 /// The most scalar instructions that a loop may grow to, and the most rounds that it may have.
@@ -99,8 +91,9 @@ pub const FEWEST_COUNTED_TOGETHER: u32 = 3;
 pub const SPARSE_LANES: u32 = 4;
 /// The most registers that a table may fill.
 pub const TABLE_REGISTERS: u32 = 4;
-/// A private array of so many words is kept in registers, whatever its indices.
-pub const PRIVATE_WORDS_IN_REGISTERS: u64 = 4;
+/// The same where one instruction picks from two. That code is long, so only so many loads get it.
+pub const LARGE_TABLE_REGISTERS: u32 = 16;
+pub const MOST_LARGE_LOOK_UPS: u32 = 16;
 /// With an index that differs by lane, a private array of so many words is still accessed whole.
 pub const VISITED_PRIVATE_WORDS: u32 = 10;
 /// How many times as often the quick form of an access is taken to run as the slow one.

@@ -25,7 +25,7 @@ mod vectorize;
 pub use kernel::{Dispatch, Kernel, READ_SLACK, Scratch};
 pub use settings::{DEFAULT_SUBGROUP_SIZE, Isa, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE, Settings};
 
-use super::common::{coarsen, saturate, spine};
+use super::common::{coarsen, flatten, saturate, short_arrays, spine};
 use super::{Code, Passes};
 use crate::Result;
 use crate::ir::{Architecture, CodegenLevel, Machine, OutputKind};
@@ -40,6 +40,8 @@ pub(crate) struct Cpu {
     arenas: Arenas,
     has_spine: bool,
     is_huge: bool,
+    /// Whether invocations walk runs of their own in a loop whose rounds cannot be done together.
+    walks_by_gathers: bool,
     /// For each resource, whether a dispatch that repeats leaves it as it is.
     constant_buffers: Vec<bool>,
     routines: Vec<matrix::routine::Routine>,
@@ -54,6 +56,7 @@ impl Cpu {
             arenas: Arenas::default(),
             has_spine: false,
             is_huge: false,
+            walks_by_gathers: false,
             constant_buffers: Vec::new(),
             routines: Vec::new(),
         }
@@ -98,7 +101,6 @@ impl Passes for Cpu {
         Pass::rust("read-parameters-early", prepare::parameters::run),
         Pass::rust("find-dot-products", prepare::dots::run),
         Pass::rust("drop-only-indices", prepare::private_arrays::drop_only_indices),
-        Pass::rust("flatten-choices", prepare::flatten::run),
         Pass::with_state("choose-unrolling", prepare::unroll::run),
         Pass::llvm(
             "optimize",
@@ -106,7 +108,11 @@ impl Passes for Cpu {
              loop(loop-unroll-full),sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,\
              simplifycfg<no-simplify-cond-branch>)",
         ),
-        Pass::rust("promote-short-arrays", prepare::short_arrays::run),
+        Pass::rust("promote-short-arrays", |_, function| {
+            short_arrays::run(function);
+            Ok(())
+        }),
+        Pass::rust("flatten-choices", flatten::run),
         Pass::rust("widen-private-elements", prepare::private_arrays::widen_elements),
         Pass::rust("split-images", image::calls::split),
         Pass::with_state("scalarize", prepare::scalarize::run),

@@ -1,17 +1,21 @@
 //! Turns a function into a kernel, and its remaining `llpc.*` calls into NVVM's terms.
 
-use super::{Nvptx, WARP_SIZE, constant, malformed};
+use super::{Nvptx, WARP_SIZE, constant, costs, malformed};
 use crate::Result;
 use crate::backend::common::built_ins::below;
 use crate::backend::common::offsets::Splitter;
 use crate::backend::common::parameter::{Parameter, SLOT_BYTES};
 use crate::ir::{
-    Builder, Call, FenceScope, FenceSemantics, Function, Module, Opcode, Ordering, Space, Value,
+    Block, Builder, Call, FenceScope, FenceSemantics, Function, Module, Opcode, Ordering, Space,
+    Value,
 };
 use crate::model::{KernelShape, Launch, Reflection, Unit};
 
 /// `CallingConv::PTX_Kernel`.
 const KERNEL_CONVENTION: u32 = 71;
+
+/// Those of a multiprocessor.
+const REGISTERS: u32 = 1 << 16;
 
 /// What lowering one call needs.
 pub struct Lowering<'a, 'c> {
@@ -37,6 +41,9 @@ pub fn make_kernel(unit: &mut Unit<'_>, body: Function<'_>, nvptx: &mut Nvptx) -
     let launch = &nvptx.launch;
     let shape = launch.kernels[nvptx.kernel_index(body)];
     let kernel = declare_kernel(body.module(), shape, launch);
+    let blocks = if nvptx.has_matrices && !unit.has_tiles { fewest_blocks(body, shape) } else { 1 };
+    // Without this, the assembler gives up registers that would hide latency, to fit more blocks.
+    kernel.add_string_attribute("nvvm.minctasm", &blocks.to_string());
     kernel.take_blocks(body);
     kernel.take_subprogram(body);
     body.erase();
@@ -77,6 +84,16 @@ pub fn make_kernel(unit: &mut Unit<'_>, body: Function<'_>, nvptx: &mut Nvptx) -
     Ok(())
 }
 
+/// The blocks of a product that a multiprocessor should hold. A lone one idles at each barrier, so
+/// there are two if their sums leave room to work.
+fn fewest_blocks(body: Function<'_>, shape: KernelShape) -> u32 {
+    let carried =
+        |block: Block<'_>| block.phis().iter().map(|it| it.ty().bytes().div_ceil(4)).sum();
+    let needed =
+        body.blocks().into_iter().map(carried).max().unwrap_or(0) + costs::WORKING_REGISTERS;
+    (REGISTERS / (needed * shape.thread_count())).clamp(1, 2)
+}
+
 fn declare_kernel<'c>(module: Module<'c>, shape: KernelShape, launch: &Launch) -> Function<'c> {
     let ty = module.void().function(&[module.pointer(Space::FLAT)], false);
     let kernel = module.add_function(&shape.name(), ty);
@@ -86,8 +103,6 @@ fn declare_kernel<'c>(module: Module<'c>, shape: KernelShape, launch: &Launch) -
     kernel.add_parameter_attribute(0, "align", SLOT_BYTES.into());
     let bound = if shape.most_packed > 1 { "nvvm.maxntid" } else { "nvvm.reqntid" };
     kernel.add_string_attribute(bound, &format!("{x},{y},{}", z * shape.most_packed));
-    // Without this, the assembler gives up registers that would hide latency, to fit more blocks.
-    kernel.add_string_attribute("nvvm.minctasm", "1");
     kernel.add_attribute("convergent", 0);
     kernel
 }

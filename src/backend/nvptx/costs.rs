@@ -70,3 +70,5 @@ pub const STAGE_BYTES: u32 = 32 << 10;
 pub const STAGE_BYTES_WITH_WARPGROUPS: u32 = 160 << 10;
 /// The registers that the factors of the next product may hold.
 pub const REGISTERS_A_STEP_AHEAD: u32 = 64;
+/// The registers that a loop of products needs beside those that it carries from round to round.
+pub const WORKING_REGISTERS: u32 = 40;

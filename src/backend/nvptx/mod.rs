@@ -25,7 +25,9 @@ mod unroll;
 pub use costs::FEWEST_PACKED_BLOCKS;
 pub use launch::choose_kernel;
 
-use super::common::{built_ins, coarsen, image, outline, repeated, saturate, spine};
+use super::common::{
+    built_ins, coarsen, flatten, image, outline, repeated, saturate, short_arrays, spine,
+};
 use super::{Code, Passes};
 use crate::ir::{Architecture, CodegenLevel, Footprint, Function, Machine, OutputKind};
 use crate::model::{Emit, Launch, Optimization, Pass, Reflection, Runner, Unit};
@@ -93,6 +95,13 @@ impl Nvptx {
                 matrix::lower_tiles(unit, function, &this.settings)?;
         }
         super::common::matrix::run(unit, function, &this.settings)
+    }
+
+    /// The code generator would index a vector in memory.
+    fn promote_short_arrays(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+        let selects = "function(scalarizer<min-bits=32>,early-cse,instcombine<no-verify-fixpoint>)";
+        unit.follow_up = short_arrays::run(function).then_some(selects);
+        Ok(())
     }
 
     fn has_tiles(unit: &Unit<'_>, _: &Self) -> bool {
@@ -178,6 +187,8 @@ impl Passes for Nvptx {
         ).when(Self::is_repeated),
         Pass::rust("choose-more-unrolling", unroll::run).when(Self::is_repeated),
         Pass::llvm("optimize-again", OPTIMIZE).when(Self::is_repeated),
+        Pass::rust("promote-short-arrays", Self::promote_short_arrays),
+        Pass::rust("flatten-choices", flatten::run),
         Pass::with_state("measure-memory", memory::measure),
         Pass::llvm("close-loops", coarsen::CANONICALIZE).when(Self::may_coarsen),
         Pass::with_state("coarsen", Self::coarsen).when(Self::may_coarsen),

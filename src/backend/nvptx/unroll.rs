@@ -2,15 +2,19 @@
 
 use super::costs;
 use crate::Result;
-use crate::backend::common::unroll;
-use crate::ir::{Cfg, Function, Loop, Space, Value};
+use crate::backend::common::{short_arrays, unroll};
+use crate::ir::{Cfg, Function, Loop, PrivateArray, Space, Value};
 use crate::model::Unit;
+use rustc_hash::FxHashSet;
 
 /// Leaves the shader's own hints alone.
 pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let cfg = Cfg::new(function);
+    let short = PrivateArray::all_in(function).into_iter().filter(short_arrays::is_short);
+    let in_registers: FxHashSet<_> = short.flat_map(|array| array.accesses).collect();
     let budget = |cycle: &Loop, _| {
-        let mut addresses = cfg.instructions_in(cycle).filter_map(Value::address);
+        let in_memory = cfg.instructions_in(cycle).filter(|it| !in_registers.contains(it));
+        let mut addresses = in_memory.filter_map(Value::address);
         if cfg.back_edges(cycle).any(|branch| branch.metadata("llvm.loop").is_some()) {
             0
         } else if addresses.any(|address| address.ty().space() == Some(Space::PRIVATE)) {

@@ -36,24 +36,12 @@ entry:
   %3 = select i1 %2, i32 %0, i32 %1
   %4 = icmp eq i32 %kind, 1
   %5 = select i1 %4, i32 %1, i32 %3
-  switch i32 0, label %odd [
-    i32 0, label %even
-    i32 1, label %odd
-  ]
-never:                                            ; No predecessors!
-  unreachable
-even:
-  br label %join
-odd:
-  br label %join
-join:
-  %next = phi i32 [ %5, %even ], [ %5, %odd ]
-  %divides = icmp ne i32 %next, 0
+  %divides = icmp ne i32 %5, 0
   br i1 %divides, label %divide, label %end
 divide:
-  %quotient = udiv i32 %x, %next
+  %quotient = udiv i32 %x, %5
   br label %end
 end:
-  %result = phi i32 [ %quotient, %divide ], [ 0, %join ]
+  %result = phi i32 [ %quotient, %divide ], [ 0, %entry ]
   ret i32 %result
 }

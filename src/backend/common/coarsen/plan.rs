@@ -1,7 +1,7 @@
 //! What differs between the instances of a thread, and where they part and meet again.
 
 use super::{Costs, Spread};
-use crate::ir::{Call, Cfg, Effects, Opcode, Space, Uniformity, Value};
+use crate::ir::{Call, Cfg, Effects, Opcode, Space, Uniformity, Value, dependents};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
@@ -137,17 +137,6 @@ fn blocks_between(cfg: &Cfg<'_>, from: usize, to: usize) -> BTreeSet<usize> {
         }
     }
     blocks
-}
-
-/// `sources` and all that is computed from them.
-fn dependents<'c>(sources: impl Iterator<Item = Value<'c>>) -> FxHashSet<Value<'c>> {
-    let (mut found, mut pending) = (FxHashSet::default(), Vec::from_iter(sources));
-    while let Some(value) = pending.pop() {
-        if found.insert(value) {
-            pending.extend(value.users());
-        }
-    }
-    found
 }
 
 /// Whether each instance needs its own copy of an instruction, even with equal operands.

@@ -10,10 +10,12 @@ use super::shapes::Shapes;
 use crate::backend::cpu::image::calls::Scalar;
 use crate::backend::cpu::launch::Launch;
 use crate::backend::cpu::{Isa, MIN_SUBGROUP_SIZE, costs};
-use crate::ir::{Call, Cfg, Opcode, Value};
+use crate::ir::{Call, Cfg, Opcode, Value, dependents};
 use rustc_hash::FxHashSet;
+use std::cell::LazyCell;
 
-pub fn choose<'c>(cfg: &Cfg<'c>, isa: Isa, invocations: u32) -> Shapes<'c> {
+/// `walks` says that a loop is known to gather from runs that one invocation could walk by itself.
+pub fn choose<'c>(cfg: &Cfg<'c>, isa: Isa, invocations: u32, walks: bool) -> Shapes<'c> {
     let priced = |width| {
         let shapes = Shapes::new(cfg, width, invocations);
         (cost(cfg, &shapes, isa, invocations), shapes)
@@ -31,7 +33,7 @@ pub fn choose<'c>(cfg: &Cfg<'c>, isa: Isa, invocations: u32) -> Shapes<'c> {
     };
     let narrower = std::iter::successors(halved(&best.1.width), halved);
     best = narrower.map(priced).fold(best, better);
-    if walks_own_ranges(cfg, &best.1) && needs_no_vector(cfg) {
+    if (walks || walks_own_ranges(cfg, &best.1)) && needs_no_vector(cfg) {
         best = better(best, priced(1));
     }
     best.1
@@ -101,12 +103,14 @@ fn needs_no_vector(cfg: &Cfg<'_>) -> bool {
 /// An estimate of the time for a workgroup, in vector instructions.
 fn cost<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>, isa: Isa, invocations: u32) -> f32 {
     let vector = if shapes.width > isa.lanes() { costs::TWO_REGISTERS } else { 1.0 };
-    let walks = walks_own_ranges(cfg, shapes);
+    // Loads from addresses that data decides wait side by side, unless one lane would overlap them.
+    let overlaps = shapes.width > isa.lanes() && !walks_own_ranges(cfg, shapes);
+    let is_data = |&it: &Value<'c>| Access::of(it).is_some() && !shapes.of(it).is_uniform();
+    let from_data = LazyCell::new(|| dependents(cfg.instructions().filter(is_data)));
     let of_instruction = |instruction| match Access::of(instruction) {
         Some(access) if is_irregular(shapes, &access) => {
             let shape = shapes.of_address(&access);
-            let waits = access.is_load() && shape.pattern().is_none() && !walks;
-            let lanes = match waits && shapes.width > isa.lanes() {
+            let lanes = match overlaps && access.is_load() && from_data.contains(&access.term) {
                 true => costs::TWO_REGISTERS_OF_LOADS * isa.lanes() as f32,
                 false => shapes.width as f32,
             };

@@ -24,8 +24,8 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result
         instruction.replace_with(match (Call::of(instruction), instruction.intrinsic()) {
             (Some(Call::Exp2), _) => exp2(&b, x(), flushes_denormals),
             (Some(Call::Log2), _) => log2(&b, x(), flushes_denormals),
-            (Some(Call::Sin), _) => shifted_sine(&b, x(), 0.0),
-            (Some(Call::Cos), _) => shifted_sine(&b, x(), 0.5),
+            (Some(Call::Sin), _) => shifted_sine(&b, x(), 0.0, cpu.isa.has_fma()),
+            (Some(Call::Cos), _) => shifted_sine(&b, x(), 0.5, cpu.isa.has_fma()),
             // Otherwise the vectoriser refines the hardware's estimate, which takes a denormal as
             // zero.
             (Some(Call::Rsqrt), _) if !flushes_denormals => {
@@ -161,17 +161,23 @@ fn log2<'c>(b: &Builder<'c>, x: Value<'c>, flushes_denormals: bool) -> Value<'c>
 }
 
 /// `sin(x + half_turns * pi)`.
-fn shifted_sine<'c>(b: &Builder<'c>, x: Value<'c>, half_turns: f64) -> Value<'c> {
+fn shifted_sine<'c>(b: &Builder<'c>, x: Value<'c>, half_turns: f64, has_fma: bool) -> Value<'c> {
     // A minimax fit of sin(r) / r in r^2, for r in [-pi/2, pi/2].
     const FIT: [f64; 5] =
         [1.0, -1.666665955e-01, 8.333066244e-03, -1.980960276e-04, 2.605780307e-06];
     // Pi in pieces so short that their multiples are exact even without a fused multiply-add.
     const PIECES: [f64; 3] =
         [3.140625, 0.000_967_502_593_994_140_6, PI - 3.140625 - 0.000_967_502_593_994_140_6];
+    const FUSED_PIECES: [f64; 2] = [PI as f32 as f64, PI - PI as f32 as f64];
     let float = |value| b.f32().float(value);
-    let rounded = b.fadd(multiply_add(b, x, float(FRAC_1_PI), float(half_turns)), float(ROUNDER));
+    let in_turns = |offset| multiply_add(b, x, float(FRAC_1_PI), float(offset));
+    let rounded = match half_turns {
+        0.0 => in_turns(ROUNDER),
+        _ => b.fadd(in_turns(half_turns), float(ROUNDER)),
+    };
     let turns = b.fsub(b.fsub(rounded, float(ROUNDER)), float(half_turns));
-    let rest = PIECES.iter().fold(x, |rest, &piece| multiply_add(b, turns, float(-piece), rest));
+    let pieces = if has_fma { &FUSED_PIECES[..] } else { &PIECES };
+    let rest = pieces.iter().fold(x, |rest, &piece| multiply_add(b, turns, float(-piece), rest));
     // A huge angle has no digits left to reduce, but its sine still must not pass 1.
     let sine = b.fmul(rest, polynomial(b, b.fmul(rest, rest), &FIT));
     let sine = when(b, (sine, FloatPredicate::OGT, 1.0), float(1.0), sine);

@@ -15,33 +15,37 @@ use std::cell::LazyCell;
 const UNROLL: &str = "function(loop-unroll<O1;runtime;no-partial;no-peeling;no-upperbound>)";
 
 /// Needs a scalarized function whose offsets are not yet split.
-pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result<()> {
+pub fn run<'c>(unit: &mut Unit<'_>, function: Function<'c>, cpu: &mut Cpu) -> Result<()> {
     let cfg = Cfg::new(function);
-    let shapes =
-        LazyCell::new(|| Shapes::new(&cfg, costs::NARROWEST_HALF, cpu.launch.invocations()));
-    let is_chosen = |&id: &usize| {
-        let cycle = &cfg.loops[id];
+    let invocations = cpu.launch.invocations();
+    let shapes = LazyCell::new(|| Shapes::new(&cfg, costs::NARROWEST_HALF, invocations));
+    let is_scattered = |access: &Access<'c>, terms: Terms<'c>| {
+        terms.into_iter().any(|(value, factor)| {
+            let row = u64::from(costs::WALKED_ROUNDS * access.ty.bytes());
+            let is_far = |spacing: u64| spacing.saturating_mul(factor.unsigned_abs()) >= row;
+            shapes.of(value).pattern().is_none_or(|pattern| is_far(pattern.spacing()))
+        })
+    };
+    let mut chosen = Vec::new();
+    for (id, cycle) in cfg.loops.iter().enumerate() {
         let instructions = || cfg.instructions_in(cycle);
         if cycle.blocks.len() > 1 || instructions().count() > costs::LONGEST_WALKING_LOOP {
-            return false;
+            continue;
         }
         let accesses: Vec<_> = instructions().filter_map(Access::of).collect();
-        let is_scattered = |access: &Access<'_>, terms: Terms<'_>| {
-            terms.into_iter().any(|(value, factor)| {
-                let row = u64::from(costs::WALKED_ROUNDS * access.ty.bytes());
-                let is_far = |spacing: u64| spacing.saturating_mul(factor.unsigned_abs()) >= row;
-                shapes.of(value).pattern().is_none_or(|pattern| is_far(pattern.spacing()))
-            })
+        let walks = |access: &&Access<'c>| {
+            walked_terms(&cfg, cycle, access).is_some_and(|terms| is_scattered(access, terms))
         };
-        let walks = |access| {
-            stands_alone(access, &accesses)
-                && walked_terms(&cfg, cycle, access)
-                    .is_some_and(|terms| is_scattered(access, terms))
-        };
-        accesses.iter().any(walks) && !shapes.divergence.loops[id]
-    };
-    let chosen: Vec<_> =
-        (0..cfg.loops.len()).filter(is_chosen).take(costs::MOST_WALKING_LOOPS).collect();
+        let mut walking = accesses.iter().filter(walks).peekable();
+        if walking.peek().is_none() || shapes.divergence.loops[id] {
+            continue;
+        }
+        match walking.any(|access| stands_alone(access, &accesses)) {
+            true => chosen.push(id),
+            false => cpu.walks_by_gathers = true,
+        }
+    }
+    chosen.truncate(costs::MOST_WALKING_LOOPS);
     if !chosen.is_empty() {
         cfg.loops.iter().for_each(|cycle| cfg.hint(cycle, &["llvm.loop.unroll.disable"]));
         chosen.into_iter().for_each(|id| cfg.hint_rounds(&cfg.loops[id], costs::WALKED_ROUNDS));

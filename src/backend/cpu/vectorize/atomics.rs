@@ -42,6 +42,14 @@ fn update<'c>(
     locked: bool,
 ) -> Value<'c> {
     match op {
+        // These mostly change nothing, and then need no lock.
+        Some(
+            op @ (AtomicOp::SMax | AtomicOp::SMin | AtomicOp::UMax | AtomicOp::UMin | AtomicOp::Or),
+        ) if locked => {
+            let old = b.load(operands[0].ty(), pointer, 1).set_volatile(true);
+            let stays = b.equal(apply(b, op, old, operands[0]), old);
+            b.if_else(stays, || vec![old], || vec![b.atomic(op, pointer, operands[0])])[0]
+        }
         Some(op) if locked => b.atomic(op, pointer, operands[0]),
         None if locked => b.extract_value(b.compare_exchange(pointer, operands[0], operands[1]), 0),
         _ => {

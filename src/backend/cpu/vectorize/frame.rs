@@ -94,7 +94,7 @@ impl<'a, 'c> Frame<'a, 'c> {
         // The padding lets a narrow element be read as part of a word, and a table as registers.
         let padding = match arenas.constants.len() {
             0 => 8,
-            _ => 4 * costs::TABLE_REGISTERS * b.isa.lanes(),
+            _ => 4 * costs::LARGE_TABLE_REGISTERS * b.isa.lanes(),
         };
         let constants = [arenas.constants.clone(), vec![0; padding as usize]].concat();
         Self {

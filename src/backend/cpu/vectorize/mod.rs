@@ -94,6 +94,8 @@ struct Vectorizer<'a, 'c> {
     groups: Groups<'c>,
     panes: Vec<window::Pane<'c>>,
     progress: Progress<'c>,
+    /// The loads that have become permutations of a large table.
+    large_look_ups: u32,
     remarks: Vec<String>,
 }
 
@@ -107,7 +109,7 @@ pub fn run(unit: &mut Unit<'_>, scalar: Function<'_>, cpu: &mut Cpu) -> Result<(
     let shapes = match unit.reflection.uses_subgroups {
         true => Shapes::new(&cfg, launch.subgroup_size, launch.invocations()),
         false if launch.images.is_some() => width::choose_with_images(&cfg, isa, launch),
-        false => width::choose(&cfg, isa, launch.invocations()),
+        false => width::choose(&cfg, isa, launch.invocations(), cpu.walks_by_gathers),
     };
     let schedule = Schedule::new(&cfg, unit.reflection.may_wait);
     let is_cut = schedule.root.has_barrier && launch.invocations() > shapes.width;
@@ -136,6 +138,7 @@ pub fn run(unit: &mut Unit<'_>, scalar: Function<'_>, cpu: &mut Cpu) -> Result<(
         groups: Groups::default(),
         panes: Vec::new(),
         progress: Progress::new(&cfg),
+        large_look_ups: 0,
         remarks: Vec::new(),
     };
     vectorizer.run_workgroup()?;

@@ -14,7 +14,12 @@ impl<'c> Vectorizer<'_, 'c> {
         let b = self.simd;
         let is_irregular = self.shapes.of_address(access).pattern().is_none();
         (is_irregular && access.is_load() && !access.coherent && b.isa.permutes()).then_some(())?;
-        let table = Table::of(access, self.shapes, costs::TABLE_REGISTERS * b.isa.lanes())?;
+        let may_be_large =
+            b.isa.permutes_two_registers() && self.large_look_ups < costs::MOST_LARGE_LOOK_UPS;
+        let registers =
+            if may_be_large { costs::LARGE_TABLE_REGISTERS } else { costs::TABLE_REGISTERS };
+        let table = Table::of(access, self.shapes, registers * b.isa.lanes())?;
+        self.large_look_ups += u32::from(table.length > costs::TABLE_REGISTERS * b.isa.lanes());
         let start = match access.memory {
             Memory::Workgroup => {
                 let start = self.sum(&table.start, b.u32(table.constant as u32), |term| term.value);

@@ -1,13 +1,18 @@
 //! Turns branches between a few cheap instructions into selects, where lanes may disagree.
 //!
-//! Each arm would be skipped when no lane takes it. That test costs more than a short arm, and on
-//! data it is hard to predict.
+//! A CPU tests whether any lane takes an arm, which is hard to predict, and a GPU parts and joins its
+//! lanes. Either costs more than a short arm.
 
 use crate::Result;
-use crate::backend::cpu::costs;
 use crate::ir::{Block, Builder, Cfg, Function, Opcode, Uniformity, Value};
 use crate::model::Unit;
 use std::cell::LazyCell;
+
+/// Arms of so many instructions each, and of so many together, run whether or not a lane takes them.
+const LONGEST_ARM: u32 = 8;
+const LONGEST_CHOICE: u32 = 32;
+/// In a larger function, finding where ways meet takes too long.
+const MOST_BLOCKS: usize = 2000;
 
 /// The blocks that lie between a branch and the place where its ways meet, in order.
 struct Choice {
@@ -16,11 +21,11 @@ struct Choice {
     join: usize,
 }
 
-/// Leaves empty blocks behind constant conditions, for `simplifycfg`.
-pub fn run<'c>(_: &mut Unit<'_>, function: Function<'c>) -> Result<()> {
+/// Leaves the emptied blocks behind constant conditions, for LLVM to remove.
+pub fn run<'c>(unit: &mut Unit<'_>, function: Function<'c>) -> Result<()> {
     function.blocks().into_iter().for_each(close_switch);
     let (cfg, b) = (Cfg::new(function), Builder::new(function.module()));
-    if cfg.blocks.len() > costs::MOST_BLOCKS_TO_FLATTEN {
+    if cfg.blocks.len() > MOST_BLOCKS {
         return Ok(());
     }
     let uniformity = LazyCell::new(|| Uniformity::of_subgroup(&cfg));
@@ -29,6 +34,8 @@ pub fn run<'c>(_: &mut Unit<'_>, function: Function<'c>) -> Result<()> {
         .filter_map(|(head, join)| Choice::between(&cfg, head, join))
         .filter(|choice| uniformity.divergence.branches[choice.head])
         .collect();
+    unit.follow_up =
+        (!choices.is_empty()).then_some("function(simplifycfg<no-simplify-cond-branch>)");
     let mut is_emptied = vec![false; cfg.blocks.len()];
     for choice in choices {
         if !is_emptied[choice.head] {
@@ -65,7 +72,7 @@ impl Choice {
                 if next != join && !blocks.contains(&next) {
                     let own: u32 = cfg.blocks[next].instructions().map(cost).sum::<Option<_>>()?;
                     total += own;
-                    let is_short = own <= costs::LONGEST_FLAT_ARM && total <= costs::LONGEST_FLAT;
+                    let is_short = own <= LONGEST_ARM && total <= LONGEST_CHOICE;
                     (is_short && cfg.dominates(head, next)).then_some(())?;
                     blocks.push(next);
                 }

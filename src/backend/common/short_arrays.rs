@@ -1,30 +1,34 @@
 //! Keeps a private array of a few words in registers, though it is indexed at run time.
 //!
 //! Such an array is mostly a vector, as in `position[axis]`. Selects pick its component sooner than
-//! masked moves do, whose loads can wait a hundred cycles for their stores.
+//! a GPU's local memory does, or a CPU's masked loads, which can wait a hundred cycles for a store.
 
-use crate::Result;
-use crate::backend::cpu::costs::PRIVATE_WORDS_IN_REGISTERS;
-use crate::ir::{Builder, Function, Opcode, PrivateArray, Value};
+use crate::ir::{Builder, Function, Opcode, PrivateArray, Type, Value};
 use crate::lower::promote_whole_variables;
-use crate::model::Unit;
 
-/// Needs loops unrolled, as those leave better code where they make an index constant.
-pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+const MOST_BYTES: u64 = 16;
+
+/// Needs loops unrolled, as those leave better code where they make an index constant. Leaves vectors
+/// with run-time indices, and says whether it made any.
+pub fn run(function: Function<'_>) -> bool {
     let b = Builder::new(function.module());
     let mut arrays = PrivateArray::all_in(function);
-    arrays.retain(|array| {
-        array.bytes <= 4 * PRIVATE_WORDS_IN_REGISTERS && array.elements().all(|it| it.bits() == 32)
-    });
+    arrays.retain(is_short);
     arrays.iter().for_each(|array| access_whole(&b, array));
     if !arrays.is_empty() {
         promote_whole_variables(function);
     }
-    Ok(())
+    !arrays.is_empty()
+}
+
+pub fn is_short(array: &PrivateArray<'_>) -> bool {
+    array.bytes <= MOST_BYTES && array.elements().all(|it| it.bits() == 32)
 }
 
 fn access_whole<'c>(b: &Builder<'c>, array: &PrivateArray<'c>) {
-    let words = b.i32().vector(array.bytes.div_ceil(4).max(2) as u32);
+    // A vector of three is given room for four.
+    let unpadded = array.alloca.allocated_type().filter(|ty| ty.is_vector()).map(Type::bytes);
+    let words = b.i32().vector(unpadded.unwrap_or(array.bytes as u32).div_ceil(4).max(2));
     b.move_before(array.alloca);
     let whole = b.alloca(words, 4);
     for &access in &array.accesses {
