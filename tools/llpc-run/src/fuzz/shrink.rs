@@ -1,7 +1,7 @@
 //! Makes a failing case smaller, one edit at a time, for as long as it still fails.
 
 use super::case::Case;
-use super::program::{Action, Block, Expression, Manner, Operation, Program, Route};
+use super::program::{Action, BLOCK, Block, Expression, Manner, Operation, Program, Route};
 use anyhow::Result;
 use std::time::{Duration, Instant};
 
@@ -54,8 +54,7 @@ pub fn shrink(mut case: Case, mut still_fails: impl FnMut(&Case) -> Result<bool>
 }
 
 fn shrink_dispatch(program: &mut Program, countdown: &mut Countdown) {
-    // A target keeps a whole quad.
-    let least = if program.fragment.is_some() { 2 } else { 1 };
+    let least = if program.fragment.is_some() { BLOCK } else { 1 };
     for length in program.groups.iter_mut().chain(&mut program.workgroup) {
         if *length > least && countdown.is_due() {
             *length /= 2;

@@ -9,8 +9,8 @@ use crate::fuzz::program::{
 };
 use spirv::{BuiltIn, Op};
 
-/// Powers of two, so that they hold whole quads however often they are halved.
-const TARGETS: &[[u32; 3]] = &[[2, 2, 1], [4, 4, 1], [8, 2, 1], [8, 4, 1], [8, 8, 1], [16, 8, 1]];
+/// Powers of two, so that they hold whole blocks however often they are halved.
+const TARGETS: &[[u32; 3]] = &[[4, 4, 1], [4, 8, 1], [8, 4, 1], [8, 8, 1], [16, 4, 1], [16, 8, 1]];
 
 const FINE: &[Op] = &[Op::DPdxFine, Op::DPdyFine, Op::DPdxFine, Op::DPdyFine, Op::FwidthFine];
 const COARSE: &[Op] =

@@ -8,6 +8,9 @@ use super::Type;
 /// The width and height of the viewport. It holds the whole triangle, so that none is clipped.
 pub const VIEWPORT: u32 = 64;
 
+/// A device may run helpers for a whole square of this many pixels a side, as lavapipe does.
+pub const BLOCK: u32 = 4;
+
 /// The clip coordinate w of each vertex.
 pub const VERTEX_W: [f32; 3] = [1.0, 1.25, 0.75];
 

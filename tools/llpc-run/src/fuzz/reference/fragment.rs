@@ -1,4 +1,5 @@
-//! Quads, helpers, inputs and colours. Every quad with a covered pixel runs whole, to the end.
+//! Quads, helpers, inputs and colours. Every pixel of the target runs to the end, if only as a
+//! helper, so the program is defined however many helpers a device starts.
 
 use super::{Machine, Mask, Result, Value, Values, defined_if, float, invocations, those};
 use crate::fuzz::program::{Interpolation, Operation, Program, Type};
@@ -31,17 +32,16 @@ fn position(program: &Program, id: usize) -> [u32; 2] {
 }
 
 impl Machine<'_> {
-    /// Leaves out the quads that the triangle misses, if this is a draw.
+    /// Makes helpers of the pixels that the triangle misses, if this is a draw.
     pub(super) fn rasterise(&mut self) {
         let (program, all) = (self.program, self.everyone);
         let Some(fragment) = &program.fragment else { return };
-        let covers = |id: usize, rounding: u32| {
+        let is_outside = |id: usize| {
             let [x, y] = position(program, id);
-            fragment.covers(x & !rounding, y & !rounding)
+            !fragment.covers(x, y)
         };
-        self.everyone = those(all, |id| covers(id, 1));
         self.pixels.colours = vec![vec![None; all.count_ones() as usize]; fragment.outputs.len()];
-        self.demote(those(all, |id| !covers(id, 0)));
+        self.demote(those(all, is_outside));
     }
 
     pub(super) fn demote(&mut self, mask: Mask) {
