@@ -1,6 +1,6 @@
 //! Pipelines of a vertex and a fragment shader.
 
-use super::lowered;
+use super::{ComputePipeline, lowered};
 use crate::backend::{Lowered, Stages, Target};
 use crate::ir::Program;
 use crate::model::{
@@ -65,6 +65,14 @@ impl<'a> GraphicsShader<'a> {
     pub fn new(spirv: &'a [u8]) -> Self {
         let specialization = Specialization::new();
         Self { spirv, entry_point: None, specialization, target: None, options: None }
+    }
+}
+
+/// Takes all but the layout, which the stages share.
+impl<'a> From<ComputePipeline<'a>> for GraphicsShader<'a> {
+    fn from(alone: ComputePipeline<'a>) -> Self {
+        let ComputePipeline { spirv, entry_point, specialization, target, options, .. } = alone;
+        Self { spirv, entry_point, specialization, target: Some(target), options: Some(options) }
     }
 }
 

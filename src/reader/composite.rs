@@ -28,7 +28,7 @@ impl<'a> Translator<'a> {
                 let whole = self.operand(inst.word(1)?)?.expect(ty)?;
                 self.insert(whole, inst.rest(2), self.operand(inst.word(0)?)?)?.data
             }
-            Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => {
+            Op::CopyObject | Op::CopyLogical | Op::ExpectKHR | Op::ArithmeticFenceEXT => {
                 self.operand(inst.word(0)?)?.expect(ty)?.data
             }
             Op::Undef => Operand::null(ty).data,

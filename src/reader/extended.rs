@@ -24,6 +24,9 @@ impl<'a> Translator<'a> {
                 self.trinary(inst.enumerant(1, Trinary::from_u32)?, operands)?.into()
             }
             ExtendedSet::AmdExplicitVertex => self.input_of_vertex(operands)?.into(),
+            ExtendedSet::AmdBallot => self
+                .amd_ballot(inst.enumerant(1, spirv::SpvAmdShaderBallotOp::from_u32)?, operands)?
+                .into(),
             ExtendedSet::Unknown => {
                 let name = self.index.definition(set)?.string(0)?;
                 return Err(Error::unsupported(format!("the instruction set {name:.64}")));

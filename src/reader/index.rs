@@ -18,6 +18,7 @@ pub enum ExtendedSet {
     Glsl,
     AmdTrinaryMinMax,
     AmdExplicitVertex,
+    AmdBallot,
     DebugPrintf,
     ShaderDebugInfo,
     /// Any other set that does not affect results.
@@ -31,6 +32,7 @@ impl ExtendedSet {
             "GLSL.std.450" => Self::Glsl,
             "SPV_AMD_shader_trinary_minmax" => Self::AmdTrinaryMinMax,
             "SPV_AMD_shader_explicit_vertex_parameter" => Self::AmdExplicitVertex,
+            "SPV_AMD_shader_ballot" => Self::AmdBallot,
             "NonSemantic.DebugPrintf" => Self::DebugPrintf,
             "NonSemantic.Shader.DebugInfo.100" => Self::ShaderDebugInfo,
             "DebugInfo" | "OpenCL.DebugInfo.100" => Self::NonSemantic,

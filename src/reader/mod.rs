@@ -11,6 +11,7 @@
 //! it, and [`crate::limits`] bounds the work.
 
 mod access;
+mod amd_ballot;
 mod atomic;
 mod barrier;
 mod built_in;
@@ -107,6 +108,7 @@ pub fn read(
         reflection: Reflection { entry_point, uses_subgroups, graphics, ..Reflection::default() },
         described_structs: FxHashMap::default(),
         freedom: [rounding::DEFAULT_FREEDOM; 3],
+        fuses_nothing: index.declares(spirv::Capability::ArithmeticFenceEXT),
         quads: (stage == Stage::Fragment).then_some(derivative::QuadLayout::Pixels),
         types: types::Types::default(),
         operands: FxHashMap::default(),
@@ -148,6 +150,9 @@ struct Translator<'a> {
     described_structs: FxHashMap<Id, u32>,
     /// The fast-math mode of undecorated operations, for each float width.
     freedom: [spirv::FPFastMathMode; 3],
+    /// What is fused depends on the code around it, which neither an invariant output nor a value
+    /// behind an arithmetic fence may.
+    fuses_nothing: bool,
     /// How invocations are grouped for derivatives, if they are.
     quads: Option<derivative::QuadLayout>,
     types: types::Types<'a>,

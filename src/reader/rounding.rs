@@ -50,9 +50,7 @@ impl<'a> Translator<'a> {
         let mut freedom = decorations
             .fast_math
             .map_or(self.freedom, |mask| [FPFastMathMode::from_bits_truncate(mask); 3]);
-        // What is fused depends on the code around it, which an invariant output must not.
-        let is_invariant = self.reflection.graphics.as_ref().is_some_and(|it| it.invariant);
-        if is_invariant || decorations.flags.contains(Flags::NO_CONTRACTION) {
+        if self.fuses_nothing || decorations.flags.contains(Flags::NO_CONTRACTION) {
             freedom =
                 freedom.map(|mode| mode - FPFastMathMode::ALLOW_CONTRACT - FPFastMathMode::FAST);
         }

@@ -26,6 +26,7 @@ pub enum LaneMask {
 fn has_scope(op: Op) -> bool {
     (Op::GroupNonUniformElect as u32..=Op::GroupNonUniformQuadSwap as u32).contains(&(op as u32))
         || op == Op::GroupNonUniformRotateKHR
+        || reduction(op).is_some()
 }
 
 pub fn is_subgroup_operation(op: Op) -> bool {
@@ -49,19 +50,35 @@ fn reduction<'a>(op: Op) -> Option<(ReduceOp, Getter<'a>)> {
     let (int, float, boolean): (Getter<'a>, Getter<'a>, Getter<'a>) =
         (Translator::int, Translator::float, Translator::boolean);
     Some(match op {
-        Op::GroupNonUniformIAdd => (ReduceOp::Add, int),
+        Op::GroupNonUniformIAdd | Op::GroupIAdd | Op::GroupIAddNonUniformAMD => {
+            (ReduceOp::Add, int)
+        }
         Op::GroupNonUniformIMul => (ReduceOp::Mul, int),
-        Op::GroupNonUniformSMin => (ReduceOp::SMin, int),
-        Op::GroupNonUniformUMin => (ReduceOp::UMin, int),
-        Op::GroupNonUniformSMax => (ReduceOp::SMax, int),
-        Op::GroupNonUniformUMax => (ReduceOp::UMax, int),
+        Op::GroupNonUniformSMin | Op::GroupSMin | Op::GroupSMinNonUniformAMD => {
+            (ReduceOp::SMin, int)
+        }
+        Op::GroupNonUniformUMin | Op::GroupUMin | Op::GroupUMinNonUniformAMD => {
+            (ReduceOp::UMin, int)
+        }
+        Op::GroupNonUniformSMax | Op::GroupSMax | Op::GroupSMaxNonUniformAMD => {
+            (ReduceOp::SMax, int)
+        }
+        Op::GroupNonUniformUMax | Op::GroupUMax | Op::GroupUMaxNonUniformAMD => {
+            (ReduceOp::UMax, int)
+        }
         Op::GroupNonUniformBitwiseAnd => (ReduceOp::And, int),
         Op::GroupNonUniformBitwiseOr => (ReduceOp::Or, int),
         Op::GroupNonUniformBitwiseXor => (ReduceOp::Xor, int),
-        Op::GroupNonUniformFAdd => (ReduceOp::FAdd, float),
+        Op::GroupNonUniformFAdd | Op::GroupFAdd | Op::GroupFAddNonUniformAMD => {
+            (ReduceOp::FAdd, float)
+        }
         Op::GroupNonUniformFMul => (ReduceOp::FMul, float),
-        Op::GroupNonUniformFMin => (ReduceOp::FMin, float),
-        Op::GroupNonUniformFMax => (ReduceOp::FMax, float),
+        Op::GroupNonUniformFMin | Op::GroupFMin | Op::GroupFMinNonUniformAMD => {
+            (ReduceOp::FMin, float)
+        }
+        Op::GroupNonUniformFMax | Op::GroupFMax | Op::GroupFMaxNonUniformAMD => {
+            (ReduceOp::FMax, float)
+        }
         Op::GroupNonUniformLogicalAnd => (ReduceOp::And, boolean),
         Op::GroupNonUniformLogicalOr => (ReduceOp::Or, boolean),
         Op::GroupNonUniformLogicalXor => (ReduceOp::Xor, boolean),
@@ -108,7 +125,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn ballot(&self, condition: Value<'a>) -> Value<'a> {
+    pub(super) fn ballot(&self, condition: Value<'a>) -> Value<'a> {
         self.b.llpc(Call::Ballot, self.b.i64(), &[condition])
     }
 

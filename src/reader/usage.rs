@@ -160,6 +160,9 @@ impl Usage {
         self.demotes |= inst.op == Op::DemoteToHelperInvocation;
         function.instructions += u64::from(!matches!(inst.op, Op::Line | Op::NoLine | Op::Nop));
         self.has_subgroup_operations |= super::subgroup::is_subgroup_operation(inst.op)
+            || (inst.op == Op::ExtInst
+                && inst.word(0).and_then(|set| index.extended_set(set))
+                    == Ok(ExtendedSet::AmdBallot))
             || (self.shuffles_for_derivatives && super::derivative::takes_derivatives(inst.op));
         self.clips_tensors |= inst.op == Op::TensorViewSetClipNV;
         self.scan_ordering(index, inst);

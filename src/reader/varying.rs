@@ -101,7 +101,7 @@ impl<'a> Translator<'a> {
     fn walk(&mut self, walk: &mut Walk<'a>, part: Part<'a>, is_whole: bool) -> Result<()> {
         self.charge(1 + part.name.len() as u64 / 64)?;
         if part.decorations.flags.contains(Flags::INVARIANT) && walk.is_output && part.is_used {
-            self.interface()?.invariant = true;
+            (self.interface()?.invariant, self.fuses_nothing) = (true, true);
         }
         if let Some(code) = part.decorations.built_in {
             return if part.is_used { self.add_built_in_port(walk, &part, code) } else { Ok(()) };

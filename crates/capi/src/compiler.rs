@@ -4,7 +4,7 @@ use crate::error::create;
 use crate::pointer::{given, required, text, wrong};
 use crate::{LlpcCache, LlpcError, LlpcOutput, LlpcPipelineInfo, output};
 use llpc::cache::Key;
-use llpc::{ComputePipeline, Result, Target, amdgpu, cpu, nvptx};
+use llpc::{Result, Target, amdgpu, cpu, nvptx};
 use std::ffi::c_char;
 
 /// The kind of machine to compile for.
@@ -36,8 +36,8 @@ pub struct LlpcCompilerInfo {
 
 /// A compiler for one target. It does not change once created.
 pub struct LlpcCompiler {
-    target: Target,
-    cache: LlpcCache,
+    pub(crate) target: Target,
+    pub(crate) cache: LlpcCache,
 }
 
 impl LlpcCompilerInfo {
@@ -107,29 +107,14 @@ pub unsafe extern "C" fn llpc_compile(
     info: *const LlpcPipelineInfo,
     output: *mut *mut LlpcOutput,
 ) -> *mut LlpcError {
-    // SAFETY: the caller promises that the pointers are null or valid.
+    // SAFETY: the caller promises that the pointers are null or valid, and vouches for the cache.
     unsafe {
         create(output, || {
-            let compiler = required(compiler.as_ref(), "compiler")?;
-            compiler.compile(&required(info.as_ref(), "info")?.describe(compiler.target.clone())?)
+            let LlpcCompiler { target, cache } = required(compiler.as_ref(), "compiler")?;
+            let pipeline = required(info.as_ref(), "info")?.describe(target.clone())?;
+            let (compiled, from_cache) =
+                cache.get_or_make(|| Key::new(&pipeline), || llpc::compile(&pipeline))?;
+            Ok(output::publish(compiled, from_cache))
         })
-    }
-}
-
-impl LlpcCompiler {
-    /// # Safety
-    /// The cache's callbacks do as their comments say.
-    unsafe fn compile(&self, pipeline: &ComputePipeline<'_>) -> Result<*mut LlpcOutput> {
-        let key = self.cache.is_set().then(|| Key::new(pipeline));
-        // SAFETY: the caller vouches for the callbacks.
-        if let Some(compiled) = key.and_then(|key| unsafe { self.cache.get(&key) }) {
-            return Ok(output::publish(compiled, true));
-        }
-        let compiled = llpc::compile(pipeline)?;
-        if let Some(key) = key {
-            // SAFETY: as above.
-            unsafe { self.cache.put(&key, &compiled) };
-        }
-        Ok(output::publish(compiled, false))
     }
 }

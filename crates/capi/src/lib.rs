@@ -8,6 +8,7 @@
 mod cache;
 mod compiler;
 mod error;
+mod graphics;
 mod layout;
 mod output;
 mod pipeline;
@@ -16,6 +17,7 @@ mod pointer;
 pub use cache::*;
 pub use compiler::*;
 pub use error::*;
+pub use graphics::*;
 pub use layout::*;
 pub use output::*;
 pub use pipeline::*;

@@ -1,6 +1,6 @@
 //! A compiled pipeline, as plain fields.
 
-use llpc::{Compiled, Resource, ResourceKind, Statistics};
+use llpc::{Compiled, Number, Resource, ResourceKind, Statistics, Varying};
 use std::ffi::c_void;
 
 /// What the code costs. A figure that the target does not know is 0.
@@ -37,7 +37,27 @@ pub struct LlpcResource {
     pub block_bytes: u32,
 }
 
-/// A compiled pipeline. What it points to lives as long as it does.
+/// A scalar or vector that a vertex or fragment shader takes or gives at a location.
+#[repr(C)]
+pub struct LlpcVarying {
+    /// Its first location.
+    pub location: u32,
+    /// Its first component there.
+    pub component: u32,
+    /// How many numbers it has.
+    pub components: u32,
+    /// Their width.
+    pub bits: u32,
+    /// Whether they are floats.
+    pub is_float: bool,
+    /// Whether they are signed integers.
+    pub is_signed: bool,
+}
+
+/// `VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT`.
+const INPUT_ATTACHMENT: u32 = 10;
+
+/// A compiled pipeline, or one stage of it. What it points to lives as long as it does.
 #[repr(C)]
 pub struct LlpcOutput {
     /// The code. A NUL follows it, so that text is a C string.
@@ -56,6 +76,14 @@ pub struct LlpcOutput {
     pub resource_count: usize,
     /// Whether it came from the cache.
     pub from_cache: bool,
+    /// The inputs of a graphics stage.
+    pub inputs: *const LlpcVarying,
+    /// Their number.
+    pub input_count: usize,
+    /// Its outputs.
+    pub outputs: *const LlpcVarying,
+    /// Their number.
+    pub output_count: usize,
 }
 
 /// An output, followed by what it points to.
@@ -64,13 +92,20 @@ struct Owner {
     output: LlpcOutput,
     code: Vec<u8>,
     resources: Vec<LlpcResource>,
+    varyings: [Vec<LlpcVarying>; 2],
 }
 
 /// Gives an output that `llpc_output_destroy` frees.
 pub(crate) fn publish(compiled: Compiled, from_cache: bool) -> *mut LlpcOutput {
     let Compiled { mut code, reflection, statistics, .. } = compiled;
     code.push(0);
-    let resources: Vec<_> = reflection.resources.iter().map(LlpcResource::from).collect();
+    let mut resources: Vec<_> = reflection.resources.iter().map(LlpcResource::from).collect();
+    let interface = reflection.graphics.unwrap_or_default();
+    for &(resource, _) in &interface.input_attachments {
+        resources[resource as usize].descriptor_type = INPUT_ATTACHMENT;
+    }
+    let varyings: [Vec<_>; 2] = [interface.inputs, interface.outputs]
+        .map(|all| all.iter().map(LlpcVarying::from).collect());
     let output = LlpcOutput {
         code: code.as_ptr().cast(),
         code_size: code.len() - 1,
@@ -80,8 +115,12 @@ pub(crate) fn publish(compiled: Compiled, from_cache: bool) -> *mut LlpcOutput {
         resources: resources.as_ptr(),
         resource_count: resources.len(),
         from_cache,
+        inputs: varyings[0].as_ptr(),
+        input_count: varyings[0].len(),
+        outputs: varyings[1].as_ptr(),
+        output_count: varyings[1].len(),
     };
-    Box::into_raw(Box::new(Owner { output, code, resources })).cast()
+    Box::into_raw(Box::new(Owner { output, code, resources, varyings })).cast()
 }
 
 /// Frees an output. `NULL` is allowed.
@@ -129,5 +168,12 @@ impl From<&Resource> for LlpcResource {
             count: resource.count.unwrap_or(0),
             block_bytes: resource.block.as_ref().map_or(0, |block| block.size),
         }
+    }
+}
+
+impl From<&Varying> for LlpcVarying {
+    fn from(&Varying { location, component, components, bits, number, .. }: &Varying) -> Self {
+        let (is_float, is_signed) = (number == Number::Float, number == Number::Signed);
+        Self { location, component, components, bits, is_float, is_signed }
     }
 }

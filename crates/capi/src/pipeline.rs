@@ -29,7 +29,7 @@ pub struct LlpcSpecializationInfo {
     pub data: *const c_void,
 }
 
-/// A compute pipeline to compile.
+/// A compute pipeline to compile, or one stage of a graphics pipeline.
 #[repr(C)]
 pub struct LlpcPipelineInfo {
     /// The SPIR-V module.

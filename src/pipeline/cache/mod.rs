@@ -9,7 +9,8 @@ mod disk;
 pub use disk::DiskCache;
 
 use crate::model::Compiled;
-use crate::pipeline::ComputePipeline;
+use crate::pipeline::{CompiledGraphics, ComputePipeline, GraphicsPipeline};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
@@ -18,17 +19,42 @@ use std::sync::LazyLock;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Key(pub [u8; blake3::OUT_LEN]);
 
+/// A compiled pipeline of either kind.
+pub trait Entry: Serialize + DeserializeOwned {}
+
+impl Entry for Compiled {}
+impl Entry for CompiledGraphics {}
+
 impl Key {
     /// The key of `pipeline`.
     pub fn new(pipeline: &ComputePipeline<'_>) -> Self {
-        // Serde would walk the module a byte at a time, so it is hashed apart.
-        let rest = serialize(&ComputePipeline { spirv: &[], ..pipeline.clone() });
+        Self::of(&ComputePipeline { spirv: &[], ..pipeline.clone() }, &[pipeline.spirv])
+    }
+
+    /// The key of a graphics pipeline.
+    pub fn of_graphics(pipeline: &GraphicsPipeline<'_>) -> Self {
+        let mut rest = pipeline.clone();
+        let shaders = rest.vertex.iter_mut().chain(&mut rest.fragment);
+        let modules: Vec<_> = shaders.map(|shader| std::mem::take(&mut shader.spirv)).collect();
+        let lengths: Vec<_> = modules.iter().map(|module| module.len()).collect();
+        Self::of(&("graphics", lengths, rest), &modules)
+    }
+
+    /// Serde would walk the modules a byte at a time, so they are hashed apart.
+    fn of(rest: &impl Serialize, modules: &[&[u8]]) -> Self {
         let mut hasher = blake3::Hasher::new_keyed(build_id());
-        Self(hasher.update(&rest).update(pipeline.spirv).finalize().into())
+        hasher.update(&serialize(rest));
+        modules.iter().for_each(|module| _ = hasher.update(module));
+        Self(hasher.finalize().into())
     }
 
     /// The entry that stores `compiled` under this key. Timings and dumps are left out.
     pub fn seal(&self, compiled: &Compiled) -> Vec<u8> {
+        self.seal_as(compiled)
+    }
+
+    /// The same for either kind of pipeline.
+    pub fn seal_as(&self, compiled: &impl Entry) -> Vec<u8> {
         let mut entry = serialize(compiled);
         entry.extend(self.checksum(&entry));
         entry
@@ -36,6 +62,11 @@ impl Key {
 
     /// What `entry` holds, unless it is damaged or belongs to another key.
     pub fn open(&self, entry: &[u8]) -> Option<Compiled> {
+        self.open_as(entry)
+    }
+
+    /// The same for either kind of pipeline.
+    pub fn open_as<T: Entry>(&self, entry: &[u8]) -> Option<T> {
         let (payload, checksum) = entry.split_last_chunk()?;
         (self.checksum(payload) == *checksum).then(|| postcard::from_bytes(payload).ok())?
     }

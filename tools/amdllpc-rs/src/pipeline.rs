@@ -1,9 +1,7 @@
 //! A pipeline of either kind, so that the rest of the tool sees only a list of stages.
 
 use crate::load::{Loaded, Sources};
-use llpc::{
-    Compiled, ComputePipeline, Emit, GraphicsPipeline, GraphicsShader, GraphicsState, Stage,
-};
+use llpc::{Compiled, ComputePipeline, Emit, GraphicsPipeline, GraphicsState, Stage};
 use std::path::{Path, PathBuf};
 
 /// Each shader is described as if it were alone.
@@ -63,10 +61,10 @@ impl<'a> Pipeline<'a> {
     fn as_graphics(&self) -> Option<GraphicsPipeline<'a>> {
         let state = self.graphics?.clone();
         let shader = |wanted| {
-            let (_, own) = self.shaders.iter().find(|(stage, _)| *stage == wanted)?.clone();
-            let ComputePipeline { spirv, entry_point, specialization, target, options, .. } = own;
-            let (target, options) = (Some(target), Some(options));
-            Some(GraphicsShader { spirv, entry_point, specialization, target, options })
+            self.shaders
+                .iter()
+                .find(|(stage, _)| *stage == wanted)
+                .map(|(_, own)| own.clone().into())
         };
         let ComputePipeline { layout, target, options, .. } = self.first().clone();
         let (vertex, fragment) = (shader(Stage::Vertex), shader(Stage::Fragment));
