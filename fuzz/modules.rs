@@ -1,18 +1,47 @@
 //! Damaging SPIR-V modules, and judging what the compiler makes of them.
 
 use fastrand::Rng;
-use llpc::{ComputePipeline, Error, Target, amdgpu, cpu, nvptx};
+use llpc::{ComputePipeline, Error, GraphicsPipeline, Target, amdgpu, cpu, nvptx};
 
 const HEADER_WORDS: usize = 5;
 
 /// The header's last word, which SPIR-V leaves unused. Here it picks the target and the options.
 const CHOICES: usize = 4;
 
+/// SPIR-V's numbers for `OpEntryPoint` and for two execution models.
+const ENTRY_POINT: u32 = 15;
+const VERTEX: u32 = 0;
+const FRAGMENT: u32 = 4;
+
+fn first_model(bytes: &[u8]) -> Option<u32> {
+    let words: Vec<u32> = bytemuck::pod_collect_to_vec(bytes);
+    let mut instructions = split(words.get(HEADER_WORDS..)?).into_iter();
+    instructions.find(|it| it[0] & 0xffff == ENTRY_POINT)?.get(1).copied()
+}
+
+/// Compiles a shader alone, in the stage of its module's first entry point.
+pub fn compile(shader: ComputePipeline<'_>) -> Result<(), Error> {
+    let mut pipeline = GraphicsPipeline::new(shader.target.clone());
+    pipeline.state.linked = shader.options.robust_buffer_access;
+    match first_model(shader.spirv) {
+        Some(VERTEX) => pipeline.vertex = Some(shader.into()),
+        Some(FRAGMENT) => pipeline.fragment = Some(shader.into()),
+        _ => return llpc::compile(&shader).map(drop),
+    }
+    llpc::compile_graphics(&pipeline).map(drop)
+}
+
 /// Compiles `bytes`. Refusing them is fine, unless the compiler blames itself.
 pub fn check(bytes: &[u8]) -> Result<bool, Error> {
     let choices = bytes.get(4 * CHOICES).copied().unwrap_or(0);
+    let is_graphics = matches!(first_model(bytes), Some(VERTEX | FRAGMENT));
+    let gpu = |name: &str| {
+        Target::Amdgpu(amdgpu::Settings { gpu: name.parse().unwrap(), ..Default::default() })
+    };
     let target = match choices % 4 {
         0 => Target::Amdgpu(amdgpu::Settings::default()),
+        1 if is_graphics => gpu("gfx1100"),
+        2 if is_graphics => gpu("gfx1201"),
         1 => Target::Nvptx(nvptx::Settings { sm: 90 }),
         2 => Target::Cpu(cpu::Settings::host()),
         _ => Target::Spirv,
@@ -22,7 +51,7 @@ pub fn check(bytes: &[u8]) -> Result<bool, Error> {
     pipeline.options.robust_buffer_access = choices & 4 != 0;
     pipeline.options.disjoint_resources = choices & 8 != 0;
     pipeline.options.line_tables = choices & 8 != 0;
-    match llpc::compile(&pipeline) {
+    match compile(pipeline) {
         Err(error @ Error::Internal { .. }) => Err(error),
         outcome => Ok(outcome.is_ok()),
     }

@@ -2,5 +2,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    drop(llpc::pipe::parse(&String::from_utf8_lossy(bytes)));
+    drop(llpc::pipe::parse_any(&String::from_utf8_lossy(bytes)));
 });

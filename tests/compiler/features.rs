@@ -1,5 +1,6 @@
 //! `docs/features.md` against what the targets do.
 
+use crate::mutation::modules::compile;
 use crate::support::{shaders_in, table_rows, targets};
 use llpc::{ComputePipeline, Error};
 use std::collections::{BTreeMap, BTreeSet};
@@ -34,7 +35,7 @@ fn the_table_says_what_each_target_compiles() {
     let mut found = Table::new();
     for (name, spirv) in shaders_in("shaders/features") {
         for (column, target) in targets().into_iter().enumerate() {
-            let compiles = match llpc::compile(&ComputePipeline::new(&spirv, target.clone())) {
+            let compiles = match compile(ComputePipeline::new(&spirv, target.clone())) {
                 Ok(_) => true,
                 Err(Error::Unsupported { .. }) => false,
                 Err(error) => panic!("{name} for {target:?}: {error}"),

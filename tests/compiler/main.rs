@@ -4,6 +4,7 @@ mod amdgpu;
 mod cpu;
 mod cpu_memory;
 mod features;
+mod graphics;
 mod hsa;
 mod invalid;
 mod layers;

@@ -1,7 +1,7 @@
 //! A short, seeded round of what the `spirv` fuzz target does.
 
 #[path = "../../fuzz/modules.rs"]
-mod modules;
+pub mod modules;
 
 use crate::support::shaders_in;
 

@@ -281,3 +281,65 @@ fn one_compiler_serves_many_threads_with_small_stacks() {
         }
     });
 }
+
+#[test]
+fn a_graphics_pipeline_gives_what_the_rust_api_gives_and_is_cached() {
+    use llpc_source::{Language, Options, Stage};
+    let glsl = |stage, body: &str| {
+        let source = format!("#version 450\nlayout(location = 1) in vec3 a; {body}");
+        llpc_source::compile(Language::Glsl, &source, &Options { stage, ..Options::default() })
+            .unwrap()
+            .spirv
+    };
+    let modules = [
+        glsl(
+            Stage::Vertex,
+            "layout(location = 1) out vec3 b; void main() { gl_Position = vec4(b = a, 1); }",
+        ),
+        glsl(Stage::Fragment, "layout(location = 0) out ivec3 b; void main() { b = ivec3(a); }"),
+    ];
+    let [vertex, fragment] = modules.each_ref().map(|it| LlpcPipelineInfo {
+        spirv: it.as_ptr().cast(),
+        spirv_size: it.len(),
+        ..zeroed!()
+    });
+    let format = ash::vk::Format::R16G16B16A16_SINT;
+    let color = LlpcColorTarget { format: format.as_raw() as u32, write_mask: 15, ..zeroed!() };
+    let mut info = LlpcGraphicsInfo {
+        vertex: &vertex,
+        fragment: &fragment,
+        color_targets: &color,
+        color_target_count: 1,
+        ..zeroed!()
+    };
+
+    let gpu = llpc::amdgpu::Settings { gpu: "gfx1100".parse().unwrap(), ..Default::default() };
+    let mut expected = llpc::GraphicsPipeline::new(llpc::Target::Amdgpu(gpu));
+    [expected.vertex, expected.fragment] =
+        modules.each_ref().map(|it| Some(llpc::GraphicsShader::new(it)));
+    expected.state.color_targets = Some(vec![llpc::ColorTarget::new(format)]);
+    let expected = llpc::compile_graphics(&expected).unwrap().code;
+
+    let entries = Store::default();
+    let cache = LlpcCache {
+        user: (&raw const entries).cast_mut().cast(),
+        load: Some(load),
+        store: Some(store),
+    };
+    let compiler = Compiler::new(LLPC_TARGET_AMDGPU, c"gfx1100", cache).unwrap();
+    let mut output = null_mut();
+    // SAFETY: the pointers are valid, and each output is read before it is destroyed.
+    unsafe {
+        for from_cache in [false, true] {
+            outcome(llpc_compile_graphics(compiler.0, &info, &mut output)).unwrap();
+            let own = &*output;
+            assert!(std::slice::from_raw_parts(own.code.cast::<u8>(), own.code_size) == expected);
+            let (input, color) = (&*(*own.vertex).inputs, &*(*own.fragment).outputs);
+            assert_eq!((own.from_cache, input.location, color.is_signed), (from_cache, 1, true));
+            llpc_graphics_output_destroy(output);
+        }
+        (info.vertex, info.fragment) = (null(), null());
+        let failure = outcome(llpc_compile_graphics(compiler.0, &info, &mut output));
+        assert_eq!((failure.unwrap_err().0, output), (LLPC_ERROR_INVALID_ARGUMENT, null_mut()));
+    }
+}

@@ -9,7 +9,7 @@ fn mixed_folder() -> Folder {
     folder.write("in/bad.spv", "nonsense");
     folder.write("in/deep/z.comp", SCALE);
     folder.write("in/header.glsl", "float helper();");
-    folder.write("in/paint.frag", "");
+    folder.write("in/paint.geom", "");
     folder
 }
 

@@ -87,22 +87,6 @@ fn errors_show_the_instruction() {
 }
 
 #[test]
-fn a_graphics_input_gets_one_message() {
-    let folder = Folder::new();
-    folder.write("a.frag", "#version 450\nvoid main() {}\n");
-    folder.write("a.pipe", "[VsGlsl]\n#version 450\nvoid main() {}\n");
-    let modes =
-        ["OpExecutionMode %first LocalSize 1 1 1", "OpExecutionMode %second LocalSize 2 3 4"];
-    let vertex = modes.iter().fold(TWO_ENTRIES.to_owned(), |text, mode| text.replace(mode, ""));
-    folder.write("a.spvasm", vertex.replace("GLCompute", "Vertex"));
-    for inputs in ["a.frag", "a.pipe", "a.spvasm", "a.frag scale.comp"] {
-        let message = folder.fails(inputs);
-        assert_eq!(message.matches("ERROR").count(), 1);
-        assert_has(&message, "only compute shaders are supported");
-    }
-}
-
-#[test]
 fn files_that_are_no_shaders_are_named() {
     let folder = Folder::new();
     folder.write("empty.spv", "");

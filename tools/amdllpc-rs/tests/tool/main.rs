@@ -4,6 +4,7 @@ mod analysis;
 mod batch;
 mod command_line;
 mod errors;
+mod graphics;
 mod inputs;
 mod outputs;
 mod pipe;
