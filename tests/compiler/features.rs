@@ -2,7 +2,7 @@
 
 use crate::mutation::modules::compile;
 use crate::support::{shaders_in, table_rows, targets};
-use llpc::{ComputePipeline, Error};
+use llpc::{ComputePipeline, Error, Target, amdgpu};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// For each capability, whether each target has it.
@@ -34,7 +34,9 @@ fn declared(spirv: &[u8]) -> Vec<String> {
 fn the_table_says_what_each_target_compiles() {
     let mut found = Table::new();
     for (name, spirv) in shaders_in("shaders/features") {
-        for (column, target) in targets().into_iter().enumerate() {
+        let gpu = "gfx1100".parse().unwrap();
+        let newer = (0, Target::Amdgpu(amdgpu::Settings { gpu, ..Default::default() }));
+        for (column, target) in targets().into_iter().enumerate().chain([newer]) {
             let compiles = match compile(ComputePipeline::new(&spirv, target.clone())) {
                 Ok(_) => true,
                 Err(Error::Unsupported { .. }) => false,

@@ -1,8 +1,8 @@
-// The C API of llpc-rs, a compiler for Vulkan compute pipelines.
+// The C API of llpc-rs, a compiler for Vulkan pipelines.
 //
 // - Every function may be called from any thread, and one compiler from many at once.
 // - Inputs are only read during the call. A zeroed field is its default.
-// - An LlpcCompiler, LlpcOutput or LlpcError belongs to the caller, until its destroy function.
+// - A compiler, an output or an error belongs to the caller, until its destroy function.
 //
 // Generated from crates/capi/src by `LLPC_BLESS=1 cargo test -p llpc-capi`. Do not edit.
 
@@ -35,7 +35,7 @@ typedef uint32_t LlpcTarget;
 
 // Callbacks that keep compiled pipelines. Either may be `NULL`.
 //
-// They run on the thread that called `llpc_compile`, so several may run at once. A key covers
+// They run on the thread that compiles, so several may run at once. A key covers
 // the pipeline, the target and the build of the compiler. An entry that comes back damaged or
 // under another key is a miss.
 typedef struct LlpcCache {
@@ -112,7 +112,7 @@ typedef struct LlpcLayoutNode {
   const uint32_t *immutable_samplers;
 } LlpcLayoutNode;
 
-// A compute pipeline to compile.
+// A compute pipeline to compile, or one stage of a graphics pipeline.
 typedef struct LlpcPipelineInfo {
   // The SPIR-V module.
   const void *spirv;
@@ -172,7 +172,23 @@ typedef struct LlpcResource {
   uint32_t block_bytes;
 } LlpcResource;
 
-// A compiled pipeline. What it points to lives as long as it does.
+// A scalar or vector that a vertex or fragment shader takes or gives at a location.
+typedef struct LlpcVarying {
+  // Its first location.
+  uint32_t location;
+  // Its first component there.
+  uint32_t component;
+  // How many numbers it has.
+  uint32_t components;
+  // Their width.
+  uint32_t bits;
+  // Whether they are floats.
+  bool is_float;
+  // Whether they are signed integers.
+  bool is_signed;
+} LlpcVarying;
+
+// A compiled pipeline, or one stage of it. What it points to lives as long as it does.
 typedef struct LlpcOutput {
   // The code. A NUL follows it, so that text is a C string.
   const void *code;
@@ -190,7 +206,117 @@ typedef struct LlpcOutput {
   size_t resource_count;
   // Whether it came from the cache.
   bool from_cache;
+  // The inputs of a graphics stage.
+  const struct LlpcVarying *inputs;
+  // Their number.
+  size_t input_count;
+  // Its outputs.
+  const struct LlpcVarying *outputs;
+  // Their number.
+  size_t output_count;
 } LlpcOutput;
+
+// One vertex buffer.
+typedef struct LlpcVertexBinding {
+  // Its number.
+  uint32_t binding;
+  // The bytes from one element to the next.
+  uint32_t stride;
+  // Whether its elements belong to instances instead of vertices.
+  bool per_instance;
+  // Then, how many instances share one. As in Vulkan, 0 is all of them.
+  uint32_t divisor;
+} LlpcVertexBinding;
+
+// One location of the vertex input. Laid out as `VkVertexInputAttributeDescription`.
+typedef struct LlpcVertexAttribute {
+  // The location.
+  uint32_t location;
+  // The buffer's number.
+  uint32_t binding;
+  // A `VkFormat`.
+  uint32_t format;
+  // Its first byte in an element.
+  uint32_t offset;
+} LlpcVertexAttribute;
+
+// One colour attachment.
+typedef struct LlpcColorTarget {
+  // A `VkFormat`, or 0 where there is no attachment.
+  uint32_t format;
+  // A bit for each channel that is written, from red up.
+  uint8_t write_mask;
+  // Whether blending is on.
+  bool blend;
+  // Whether the colour channels are blended by the shader's alpha.
+  bool blend_reads_alpha;
+} LlpcColorTarget;
+
+// What a draw's vertices form.
+typedef uint32_t LlpcTopology;
+
+// A graphics pipeline to compile. SPIR-V output depends on none of its state.
+typedef struct LlpcGraphicsInfo {
+  // The vertex shader and its options, or `NULL`.
+  const struct LlpcPipelineInfo *vertex;
+  // The fragment shader, or `NULL`. Both must agree on `assembly`, and on a layout if both give one.
+  const struct LlpcPipelineInfo *fragment;
+  // The vertex buffers.
+  const struct LlpcVertexBinding *bindings;
+  // Their number.
+  uint32_t binding_count;
+  // The vertex shader's inputs, or `NULL` to give each location a buffer of its own.
+  const struct LlpcVertexAttribute *attributes;
+  // Their number.
+  uint32_t attribute_count;
+  // The colour attachments by location, or `NULL` to guess them from the shader's outputs.
+  const struct LlpcColorTarget *color_targets;
+  // Their number.
+  uint32_t color_target_count;
+  // One of `LLPC_TOPOLOGY_*`.
+  LlpcTopology topology;
+  // The samples of each pixel, or 0 for one.
+  uint32_t samples;
+  // With `sample_shading`, how many of them the fragment shader runs for, or 0 for all.
+  uint32_t shaded_samples;
+  // Which of the driver's tables holds their positions.
+  uint32_t sample_pattern;
+  // The fragment shader runs for each sample, even if it does not ask to.
+  bool sample_shading;
+  // Flat inputs come from a primitive's last vertex.
+  bool provoking_last;
+  // The alpha of location 0 masks samples.
+  bool alpha_to_coverage;
+  // Blending reads the output with index 1.
+  bool dual_source_blend;
+  // A draw goes to several views.
+  bool multiview;
+  // The buffers' strides are given only when drawing.
+  bool dynamic_vertex_stride;
+  // Primitives are not clipped to the range of depths.
+  bool no_depth_clip;
+  // Primitives are dropped before they are rasterised.
+  bool rasterizer_discard;
+  // A bit for each fixed clip plane that is on.
+  uint8_t user_clip_planes;
+  // A lone shader keeps all that its unknown partner may need. Otherwise a missing fragment
+  // shader is an empty one.
+  bool unlinked;
+} LlpcGraphicsInfo;
+
+// A compiled graphics pipeline. What it points to lives as long as it does.
+typedef struct LlpcGraphicsOutput {
+  // The code of both stages for an AMD GPU, with a NUL after it. SPIR-V is with each stage.
+  const void *code;
+  // Its size in bytes, without that NUL.
+  size_t code_size;
+  // What is known of the vertex shader, or `NULL`.
+  const struct LlpcOutput *vertex;
+  // What is known of the fragment shader, or `NULL`.
+  const struct LlpcOutput *fragment;
+  // Whether it came from the cache.
+  bool from_cache;
+} LlpcGraphicsOutput;
 
 // An AMD GPU. The code is a PAL ELF.
 #define LLPC_TARGET_AMDGPU 0
@@ -221,6 +347,24 @@ typedef struct LlpcOutput {
 
 // The compiler went wrong.
 #define LLPC_ERROR_INTERNAL 6
+
+// Separate triangles.
+#define LLPC_TOPOLOGY_TRIANGLE_LIST 0
+
+// A strip of triangles.
+#define LLPC_TOPOLOGY_TRIANGLE_STRIP 1
+
+// A fan of triangles.
+#define LLPC_TOPOLOGY_TRIANGLE_FAN 2
+
+// Separate lines.
+#define LLPC_TOPOLOGY_LINE_LIST 3
+
+// A strip of lines.
+#define LLPC_TOPOLOGY_LINE_STRIP 4
+
+// Points.
+#define LLPC_TOPOLOGY_POINT_LIST 5
 
 // Something that a compute shader does not read.
 #define LLPC_NODE_RESERVED 0
@@ -286,6 +430,21 @@ struct LlpcError *llpc_compile(const struct LlpcCompiler *compiler,
 // # Safety
 // The error came from this library, and is not used again.
 void llpc_error_destroy(struct LlpcError *error);
+
+// Compiles a graphics pipeline, or finds it in the cache, into `*output`. Returns `NULL`, or an
+// error. The modules need not have been validated.
+//
+// # Safety
+// Each pointer, also within `info`, is `NULL` or valid for its count.
+struct LlpcError *llpc_compile_graphics(const struct LlpcCompiler *compiler,
+                                        const struct LlpcGraphicsInfo *info,
+                                        struct LlpcGraphicsOutput **output);
+
+// Frees an output with its stages. `NULL` is allowed.
+//
+// # Safety
+// The output came from this library, and is not used again.
+void llpc_graphics_output_destroy(struct LlpcGraphicsOutput *output);
 
 // Frees an output. `NULL` is allowed.
 //
