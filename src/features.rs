@@ -105,6 +105,7 @@ const CAPABILITIES: &[&str] = &[
     "ComputeDerivativeGroupLinearKHR",
     "ComputeDerivativeGroupQuadsKHR",
     "Groups",
+    "GroupNonUniformPartitionedEXT",
     "ClipDistance",
     "CullDistance",
     "DrawParameters",
@@ -188,6 +189,7 @@ const EXTENSIONS: &[&str] = &[
     "SPV_NV_cooperative_matrix2",
     "SPV_NV_raw_access_chains",
     "SPV_NV_shader_sm_builtins",
+    "SPV_NV_shader_subgroup_partitioned",
     "SPV_NV_tensor_addressing",
 ];
 

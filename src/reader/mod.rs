@@ -39,6 +39,7 @@ mod matrix;
 mod memory;
 mod modes;
 mod operand;
+mod partition;
 mod pointer;
 mod position;
 mod raw_chain;

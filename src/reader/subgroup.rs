@@ -36,7 +36,12 @@ pub fn is_subgroup_operation(op: Op) -> bool {
             Op::SubgroupBallotKHR | Op::SubgroupFirstInvocationKHR | Op::SubgroupReadInvocationKHR
         )
         || matches!(op, Op::SubgroupAllKHR | Op::SubgroupAnyKHR | Op::SubgroupAllEqualKHR)
-        || matches!(op, Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR)
+        || matches!(
+            op,
+            Op::GroupNonUniformPartitionEXT
+                | Op::GroupNonUniformQuadAllKHR
+                | Op::GroupNonUniformQuadAnyKHR
+        )
         || (Op::CooperativeMatrixLoadKHR as u32..=Op::CooperativeMatrixLengthKHR as u32)
             .contains(&(op as u32))
         || (Op::CooperativeMatrixReduceNV as u32..=Op::CooperativeMatrixPerElementOpNV as u32)
@@ -102,7 +107,8 @@ impl<'a> Translator<'a> {
             ensure!(self.scope(inst.word(0)?)? == Scope::Subgroup, "the scope is not Subgroup");
         }
         let inst = inst.skip(has_scope(inst.op).into());
-        let groups = [Self::vote, Self::ballot_query, Self::exchange, Self::arithmetic];
+        let groups =
+            [Self::vote, Self::ballot_query, Self::exchange, Self::arithmetic, Self::partition];
         let found = groups.iter().find_map(|group| group(self, inst).transpose()).transpose()?;
         Ok(found.map(Data::Value))
     }
@@ -294,7 +300,12 @@ impl<'a> Translator<'a> {
 
     fn arithmetic(&self, inst: Instruction<'a>) -> Result<Option<Value<'a>>> {
         let Some((op, get)) = reduction(inst.op) else { return Ok(None) };
-        let (value, op) = (get(self, inst.word(1)?)?, self.b.u32(op as u32));
+        let value = get(self, inst.word(1)?)?;
+        let in_partition = |span| {
+            let members = self.b.and(self.ballot_operand(inst.word(2)?)?, span);
+            Ok::<_, Error>(self.reduce_partition(op, value, members))
+        };
+        let op = self.b.u32(op as u32);
         let reduce = |cluster| self.for_components(Call::Reduce, value, &[op, self.b.u32(cluster)]);
         Ok(Some(match inst.enumerant(0, GroupOperation::from_u32)? {
             GroupOperation::Reduce => reduce(0),
@@ -305,7 +316,13 @@ impl<'a> Translator<'a> {
                 MOST_LANES.. => reduce(0),
                 size => reduce(size),
             },
-            other => return Err(Error::unsupported(format!("the group operation {other:?}"))),
+            GroupOperation::PartitionedReduceEXT => in_partition(self.all_lanes())?,
+            GroupOperation::PartitionedInclusiveScanEXT => {
+                in_partition(self.lane_mask(LaneMask::OwnAndBelow))?
+            }
+            GroupOperation::PartitionedExclusiveScanEXT => {
+                in_partition(self.lane_mask(LaneMask::Below))?
+            }
         }))
     }
 }

@@ -21,7 +21,9 @@ fn part_of(path: &str) -> (usize, &'static str) {
     let mut parts =
         ROWS.iter().enumerate().flat_map(|(row, parts)| parts.iter().map(move |&p| (row, p)));
     let is_within = |part| {
-        Path::new(path).starts_with(part) || (part == "backend/mod" && path == "backend/Target")
+        Path::new(path).starts_with(part)
+            || (part == "backend/mod"
+                && ["backend/Target", "backend/Stages", "backend/Lowered"].contains(&path))
     };
     parts.find(|&(_, part)| is_within(part)).unwrap_or_else(|| panic!("`{path}` is in no layer"))
 }

@@ -104,7 +104,10 @@ fn entry_points_are_chosen_by_name_and_stage() {
     let choose =
         |name| llpc::compile(&ComputePipeline { entry_point: Some(name), ..pipeline(&module) });
     assert_eq!(choose("main").unwrap().reflection.entry_point, "main");
-    assert_eq!(choose("paint").unwrap_err().to_string(), "the Fragment stage in the place of a compute shader is not supported");
+    assert_eq!(
+        choose("paint").unwrap_err().to_string(),
+        "the Fragment stage in the place of a compute shader is not supported"
+    );
     assert!(choose("other").unwrap_err().to_string().contains("no entry point is named `other`"));
 }
 
