@@ -1,4 +1,4 @@
-//! A SPIR-V to LLVM compiler for Vulkan compute pipelines.
+//! A SPIR-V to LLVM compiler for Vulkan compute, vertex and fragment shaders.
 //!
 //! One reader and one lowering pipeline feed every back end. Describe a pipeline with
 //! [`ComputePipeline`], and [`compile`] gives its code, [`Reflection`] and [`Statistics`].
@@ -25,6 +25,7 @@
 //!
 //! | To | Use |
 //! |---|---|
+//! | compile vertex and fragment shaders | [`GraphicsPipeline`] and [`compile_graphics`] |
 //! | run code on the CPU | [`cpu::Kernel`], with the descriptors of [`abi`] |
 //! | hand code to a Vulkan device | [`device`] |
 //! | keep code between runs | [`cache`] |

@@ -33,6 +33,13 @@ impl<'a> Translator<'a> {
     /// The storage class of a variable, and the type that it holds.
     pub(super) fn held_type(&self, inst: Instruction<'a>) -> Result<(StorageClass, Ty<'a>)> {
         match self.ty(inst.result_type)?.kind {
+            Kind::Pointer(..)
+                if inst.operands.len() == 1
+                    && inst.op != Op::Variable
+                    && self.index.declares(spirv::Capability::DescriptorHeapEXT) =>
+            {
+                Err(Error::unsupported("the capability DescriptorHeapEXT"))
+            }
             Kind::Pointer(class, pointee) if class as u32 == inst.word(0)? => {
                 let pointee =
                     self.ty(if inst.op == Op::Variable { pointee } else { inst.word(1)? })?;

@@ -437,3 +437,21 @@ fn what_the_hardware_lacks_is_an_error() {
         assert!(matches!(error, Error::Limit { .. }), "{error}");
     }
 }
+
+#[test]
+fn hundreds_of_scans_before_a_loop_do_not_run_llvm_out_of_registers() {
+    let scans = "sum.xyz += vec3(subgroupInclusiveMin(uvec3(own)));".repeat(120);
+    let spirv = glsl(&format!(
+        "#extension GL_KHR_shader_subgroup_arithmetic : require
+        #extension GL_NV_shader_subgroup_partitioned : require
+        {OUTPUT} void main() {{
+            uint own = o[ID];
+            vec4 sum = vec4(0);
+            {scans}
+            sum.xy += vec2(subgroupPartitionedAddNV(uvec2(own), uvec4(255)));
+            o[ID] = uint(dot(sum, sum));
+        }}"
+    ));
+    let Elf(compiled) = compile(&spirv, settings("gfx1100"), None).unwrap();
+    assert!(compiled.statistics.code_bytes > 360 * 4);
+}

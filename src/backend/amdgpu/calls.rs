@@ -29,6 +29,8 @@ pub struct Lowering<'a, 'c> {
     pub sources: FxHashMap<Value<'c>, Source>,
     /// Whether the shader converts any float to a half.
     pub makes_halves: bool,
+    /// The reductions and scans that have been lowered.
+    pub scans: usize,
 }
 
 /// Leaves no `llpc.*` call behind, and returns the inputs that their replacements read, with what
@@ -57,6 +59,7 @@ pub fn lower<'c>(
             plan.settings.abi,
         ),
         descriptors: Descriptors::default(),
+        scans: 0,
     };
     for (call, instruction) in calls {
         lowering.b.move_before(instruction);

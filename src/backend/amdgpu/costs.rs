@@ -6,6 +6,10 @@ use crate::backend::common::outline;
 /// merge and overlap each other, but many more would spill.
 pub const HELD_DESCRIPTOR_DWORDS: u32 = 48;
 
+/// The scans of a shader that LLVM may interleave. It cannot spill their registers, and crashes
+/// when they run out.
+pub const OVERLAPPING_SCANS: usize = 32;
+
 /// Keeping private arrays out of scratch. An index picks one of its *choices* by a select for each.
 pub mod arrays {
     /// The bytes of the arrays that are in registers at one time. More would push other values out.

@@ -4,6 +4,7 @@
 //! with DPP, which is free on an arithmetic instruction but stays within a row of 16 lanes.
 
 use super::calls::{Lowering, constant, malformed};
+use super::costs;
 use super::shield::{copy_of_move, held};
 use crate::Result;
 use crate::backend::common::dwords::{join_dwords, map_dwords, split_dwords};
@@ -124,13 +125,23 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     /// A reduction or a scan.
-    pub fn combine_lanes(&self, kind: Call, call: Value<'c>) -> Result<Value<'c>> {
+    pub fn combine_lanes(&mut self, kind: Call, call: Value<'c>) -> Result<Value<'c>> {
         let op = ReduceOp::from_code(constant(call, 1)?.into()).ok_or_else(|| malformed("scan"))?;
         let (value, wave_size) = (call.operand(0), self.plan.wave_size);
         // A register that a scan shares with other code may be overwritten in idle lanes.
         let identity = map_dwords(self.b, op.identity(value.ty()), |dword| held(self.b, dword));
         let all = self.move_dwords_over("amdgcn.set.inactive", [value, identity], &[]);
-        let finish = |result| self.move_dwords("amdgcn.strict.wwm", result, &[]);
+        self.scans += 1;
+        let finish = |result| {
+            let result = self.move_dwords("amdgcn.strict.wwm", result, &[]);
+            // The next scan's identity is assembly too, so it waits for this one.
+            if self.scans > costs::OVERLAPPING_SCANS {
+                for dword in split_dwords(self.b, result) {
+                    self.b.inline_assembly("", "v", self.b.void(), &[dword]);
+                }
+            }
+            result
+        };
         Ok(match kind {
             Call::ScanInclusive => finish(self.scan(op, all, identity)),
             Call::ScanExclusive => finish(self.shift_up(self.scan(op, all, identity), identity)),
