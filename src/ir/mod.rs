@@ -64,7 +64,6 @@ pub use sharing::share_calls;
 pub use spread::{
     Pattern, Spread, TILE, TILE_LANES, Tiled, TiledProduct, WHOLE_SUBGROUP, common_divisor,
 };
-#[allow(unused_imports)]
 pub use stage::{BuiltInShape, Discard, Interpolation, Position, Sampling, Slot, StageCall};
 pub use trips::{KEEP_ROLLED, UNROLL};
 pub use types::{MOST_COMPONENTS, Type};

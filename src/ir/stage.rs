@@ -1,8 +1,6 @@
 //! The calls of vertex and fragment shaders, as one enumeration that is built into a call and read
 //! back from it. See `docs/ir.md`.
 
-#![allow(dead_code)]
-
 use super::{Builder, Call, Function, Type, Value};
 use serde::{Deserialize, Serialize};
 use spirv::BuiltIn;

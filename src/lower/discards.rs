@@ -81,14 +81,17 @@ fn has_effect(instruction: Value<'_>) -> bool {
 }
 
 /// For each block, whether helpers are of use from there on, and can do no harm. A discard may be
-/// all that keeps a fragment from an endless loop or a wild address.
+/// all that keeps a fragment from an endless loop, a wild address or a ballot.
 fn wants_helpers(cfg: &Cfg<'_>) -> Vec<bool> {
     let reads_quad = |instruction| Call::of(instruction).is_some_and(Call::reads_quad);
     let mut wanted = cfg.reaching(|block| cfg.blocks[block].instructions().any(reads_quad));
     if wanted.contains(&true) {
         let uniformity = Uniformity::of_subgroup(cfg);
         let is_wild = |instruction: Value<'_>| {
-            let Some(access) = Footprint::of(instruction) else { return false };
+            let cooperates = |call: Call| call.is_subgroup_operation() && !call.reads_quad();
+            let Some(access) = Footprint::of(instruction) else {
+                return Call::of(instruction).is_some_and(cooperates);
+            };
             match access.region {
                 Region::Buffer(handle) | Region::Image(handle) => {
                     !uniformity.is_uniform(handle.element)

@@ -81,7 +81,14 @@ impl<'a> Translator<'a> {
         let mut walk = Walk { variable: id, is_output, next_location: None, ports: Vec::new() };
         let (name, is_used) = (self.index.name(id, None), self.usage.names_part(id, None));
         let whole = Part { ty, offset: 0, name, decorations, vertex: 0, is_used };
-        if decorations.flags.contains(Flags::PER_VERTEX) && decorations.built_in.is_none() {
+        let members =
+            if let Kind::Struct(members) = ty.without_arrays().kind { members } else { &[] };
+        let mut all_flags =
+            members.iter().map(|it| it.decorations.flags).chain([decorations.flags]);
+        walk.next_location = decorations.location;
+        if all_flags.any(|flags| flags.contains(Flags::PER_VERTEX))
+            && decorations.built_in.is_none()
+        {
             let Kind::Array(element, vertices @ 1..=3) = ty.kind else {
                 return Err(invalid!("a per-vertex input is not an array of up to three"));
             };
@@ -91,7 +98,6 @@ impl<'a> Translator<'a> {
                 self.walk(&mut walk, Part { ty: element, offset, vertex, ..whole.clone() }, false)?;
             }
         } else {
-            walk.next_location = decorations.location;
             self.walk(&mut walk, whole, true)?;
         }
         self.ports.by_variable.insert(id, walk.ports.into());

@@ -34,6 +34,8 @@ struct Wanted<'a> {
     residency: bool,
 }
 
+type TexelReader<'a> = fn(&mut Translator<'a>, Instruction<'a>, Wanted<'a>) -> Result<Value<'a>>;
+
 impl<'a> Translator<'a> {
     pub(super) fn image_family(
         &mut self,
@@ -56,9 +58,7 @@ impl<'a> Translator<'a> {
         Ok(Some(value.into()))
     }
 
-    fn texel_reader(
-        op: Op,
-    ) -> Option<fn(&mut Self, Instruction<'a>, Wanted<'a>) -> Result<Value<'a>>> {
+    fn texel_reader(op: Op) -> Option<TexelReader<'a>> {
         match op {
             Op::ImageRead | Op::ImageFetch => Some(Self::image_read),
             Op::ImageGather | Op::ImageDrefGather => Some(Self::image_gather),
