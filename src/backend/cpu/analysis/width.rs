@@ -50,7 +50,22 @@ pub fn choose_with_images<'c>(cfg: &Cfg<'c>, isa: Isa, launch: Launch) -> Shapes
         && launch.row.is_some()
         && cfg.instructions().count() <= costs::LARGEST_TO_DOUBLE;
     let width = (isa.lanes() << u32::from(doubles)).min(launch.invocations().next_power_of_two());
-    Shapes::new(cfg, width.max(MIN_SUBGROUP_SIZE), launch.invocations())
+    let shapes = Shapes::new(cfg, width.max(MIN_SUBGROUP_SIZE), launch.invocations());
+    match walks_own_rows(cfg, &shapes) {
+        true => {
+            Shapes::new(cfg, costs::ROWS_WALKED_TOGETHER.min(shapes.width), launch.invocations())
+        }
+        false => shapes,
+    }
+}
+
+/// Whether a loop stores to a row of its own in each lane. Many rows push each other out of the cache.
+fn walks_own_rows<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>) -> bool {
+    let in_loops = cfg.loops.iter().flat_map(|cycle| cfg.instructions_in(cycle));
+    let stores = in_loops.filter(|it| it.ty().is_void()).filter_map(|it| Scalar::of(it)?.listed());
+    stores.filter_map(|store| store.operands.coordinates).any(|at| {
+        matches!(at[..], [x, y, ..] if shapes.of(x).is_uniform() && !shapes.of(y).is_uniform())
+    })
 }
 
 fn is_irregular<'c>(shapes: &Shapes<'c>, access: &Access<'c>) -> bool {
