@@ -152,6 +152,7 @@ impl Passes for Plan {
         Pass::rust("outline", outline::run).when(is_compute),
         Pass::rust("choose-scalar-loads", scalar_loads::run).when(optimizes),
         Pass::with_state("make-kernel", hsa::kernel::run).when(is_kernel),
+        Pass::rust("pin-attributes", graphics::attributes::run).when(|_, plan: &Self| plan.stage == Stage::Fragment),
         Pass::rust("shield", shield::run),
         Pass::rust("embed-ir", entry::embed_ir).when(|unit, plan| plan.settings.include_ir && is_compute(unit, plan)),
     ];

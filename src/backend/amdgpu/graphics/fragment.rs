@@ -95,8 +95,7 @@ impl<'c> Lowering<'_, 'c> {
         use Sampling::{Center, Centroid, Sample};
         let b = self.b;
         let axis = [Pixel::X, Pixel::Y, Pixel::Z, Pixel::W][index as usize % 4];
-        let sampling =
-            || Sampling::from_code((index / 4).into()).ok_or_else(|| malformed("sampling"));
+        let sampling = || Sampling::from_code(index / 4).ok_or_else(|| malformed("sampling"));
         let value = match built_in {
             BuiltIn::FragCoord if axis == Pixel::W => b.math("amdgcn.rcp", &[self.pixel(axis)]),
             BuiltIn::FragCoord => self.pixel(axis),

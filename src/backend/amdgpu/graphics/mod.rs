@@ -3,6 +3,7 @@
 //! Each stage goes through the passes of a compute shader. The fragment shader is first, as what it
 //! reads decides what the vertex shader writes. Their modules are linked just before code generation.
 
+pub mod attributes;
 mod color;
 mod export;
 mod fetch;
