@@ -33,6 +33,9 @@ pub const FLATTENED_INSTRUCTIONS: u32 = 12;
 /// A reciprocal, root, exponential or logarithm takes as long as so many others.
 pub const TRANSCENDENTAL_INSTRUCTIONS: u32 = 4;
 
+/// The components of varyings that a fragment shader loads before it interpolates the first.
+pub const ATTRIBUTES_IN_FLIGHT: usize = 16;
+
 /// A workgroup of up to this many invocations would leave half of a wave of 64 idle.
 pub const SMALL_WORKGROUP_INVOCATIONS: u32 = 32;
 

@@ -80,7 +80,7 @@ impl<'c> Lowering<'_, 'c> {
         match self.sources.get(&call) {
             Some(Source::Uniform) => return self.broadcast(value, lane),
             Some(&Source::InQuad(index)) => {
-                return copy_of_move(b, self.of_quad_lane(value, index));
+                return copy_of_move(b, self.in_quad(value, |_| index));
             }
             None => {}
         }
@@ -213,10 +213,6 @@ impl<'c> Lowering<'_, 'c> {
     /// Gives each lane of a quad the value of the one that `source` names for it.
     pub fn in_quad(&self, value: Value<'c>, source: impl Fn(u32) -> u32) -> Value<'c> {
         self.permute(value, (0..4).map(|lane| source(lane) << (2 * lane)).sum())
-    }
-
-    pub fn of_quad_lane(&self, value: Value<'c>, lane: u32) -> Value<'c> {
-        self.in_quad(value, |_| lane)
     }
 
     /// A DPP move in which every lane has a source.

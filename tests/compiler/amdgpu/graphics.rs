@@ -299,3 +299,19 @@ fn every_form_of_output_has_both_stages() {
         assert!(text.contains(".spi_ps_input_ena"), "{text}");
     }
 }
+
+#[test]
+fn all_varyings_fit_beside_the_least_registers() {
+    let pair = Pair::new(
+        "",
+        "layout(location = 0) flat in vec4 v[32]; layout(location = 0) out vec4 c;
+        void main() {
+            c = gl_FragCoord;
+            for (int k = 0; k < c.w; k++) for (int i = 0; i < 32; i++) c = c.yzwx * v[i];
+        }",
+    );
+    assert!(pair.on("gfx1100").0.statistics.vector_registers < Some(170));
+    let target = Target::Amdgpu(Settings { vgpr_limit: Some(32), ..settings("gfx1100") });
+    let limited = elf(&GraphicsPipeline { target, ..pair.pipeline("gfx1100") });
+    assert_eq!(limited.0.statistics.vector_registers, Some(32));
+}

@@ -152,7 +152,7 @@ impl<'c> Lowering<'_, 'c> {
     }
 
     fn quad_broadcast(&self, value: Value<'c>, lane: Value<'c>) -> Value<'c> {
-        let (b, of) = (self.b, |lane| self.with_helpers(self.of_quad_lane(value, lane)));
+        let (b, of) = (self.b, |lane| self.with_helpers(self.in_quad(value, |_| lane)));
         match lane.as_u64() {
             Some(lane) => of(lane as u32 % 4),
             None => (1..4).fold(of(0), |rest, it| b.select(b.equal(lane, b.u32(it)), of(it), rest)),

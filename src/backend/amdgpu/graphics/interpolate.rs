@@ -61,7 +61,12 @@ impl<'c> Lowering<'_, 'c> {
             return b.call_intrinsic("amdgcn.interp.mov", &[], &[&[which], &place[..]].concat());
         }
         let in_quad = b.call_intrinsic("amdgcn.lds.param.load", &[], &place);
-        b.math("amdgcn.strict.wqm", &[self.of_quad_lane(in_quad, corner)])
+        // This reads idle lanes too. DPP would need them on, and then a register that nothing else
+        // may use for each result.
+        let sources = [0x4444_0000, 0xcccc_8888].map(|first| b.u32(first + corner * 0x1111_1111));
+        let arguments =
+            [&[b.f32().poison(), in_quad], &sources[..], &[b.flag(true), b.flag(false)]];
+        b.math("amdgcn.permlane16", &arguments.concat())
     }
 
     /// Picks for one of Vulkan's vertices. The hardware may have turned the triangle around.
