@@ -156,14 +156,8 @@ impl LlpcGraphicsInfo {
         let (target, options) = (target.clone(), first.options.clone());
         let (vertex, fragment) = (vertex.map(Into::into), fragment.map(Into::into));
         // SAFETY: as above.
-        Ok(GraphicsPipeline {
-            vertex,
-            fragment,
-            state: unsafe { self.state() }?,
-            layout,
-            target,
-            options,
-        })
+        let state = unsafe { self.state() }?;
+        Ok(GraphicsPipeline { vertex, fragment, state, layout, target, options })
     }
 
     /// # Safety

@@ -58,7 +58,7 @@ fn run_one(context: &Context<'_>) -> Outcome {
     match result {
         Ok(builds) => {
             if !flags.json {
-                console.report(&report::tables(job, flags, &builds));
+                console.report(&report::tables(flags, &builds));
             }
             Outcome::Compiled
         }

@@ -30,6 +30,7 @@ pub struct Context<'a> {
 pub struct Built {
     /// Which GPU it is for, if there are several.
     pub gpu: Option<Gpu>,
+    pub input: PathBuf,
     /// The file that holds its code.
     pub file: Option<PathBuf>,
     pub compiled: Compiled,
@@ -53,10 +54,18 @@ impl Context<'_> {
             let (product, analyses) = self.build(&sources, &pipeline)?;
             let pieces = self.code(&pipeline, &product, &modules)?;
             let is_split = pieces.iter().any(|(stage, _)| stage.is_some());
-            for (compiled, analysis) in product.stages.into_iter().zip(analyses) {
+            for ((compiled, analysis), shader) in
+                product.stages.into_iter().zip(analyses).zip(&sources.shaders)
+            {
                 let stage = is_split.then(|| compiled.reflection.stage());
                 let file = output.destination.file().map(|path| file_of(path, stage));
-                builds.push(Built { gpu: output.gpu, file, compiled, analysis });
+                builds.push(Built {
+                    gpu: output.gpu,
+                    input: shader.input.clone(),
+                    file,
+                    compiled,
+                    analysis,
+                });
             }
             codes.push(pieces);
         }

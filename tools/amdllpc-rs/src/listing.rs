@@ -12,7 +12,11 @@ pub fn with_source_lines(assembly: &str, modules: &[Module], target: TargetName)
         TargetName::Nvptx => "//",
         TargetName::Cpu => "#",
     };
-    let sources = modules.iter().flat_map(Module::sources).collect();
+    let mut sources = HashMap::<String, String>::new();
+    for (name, text) in modules.iter().flat_map(Module::sources) {
+        let known = sources.entry(name).or_default();
+        *known = overlaid(known, &text);
+    }
     let files: HashMap<_, _> = assembly.lines().filter_map(|line| file(line, &sources)).collect();
     let mut listing = String::new();
     let mut shown = None;
@@ -27,6 +31,13 @@ pub fn with_source_lines(assembly: &str, modules: &[Module], target: TargetName)
         listing.push('\n');
     }
     listing
+}
+
+/// The shaders inside one `.pipe` file have one name, and each is blank where the other stands.
+fn overlaid(one: &str, other: &str) -> String {
+    let (mut one, mut other) = (one.lines(), other.lines());
+    let longer = || one.next().into_iter().chain(other.next()).max_by_key(|line| line.len());
+    std::iter::from_fn(longer).collect::<Vec<_>>().join("\n")
 }
 
 /// For `.file INDEX ["FOLDER"] "NAME"`, the index and the lines of that source.

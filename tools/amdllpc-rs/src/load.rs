@@ -24,6 +24,8 @@ pub struct Sources {
 #[derive(Clone)]
 pub struct Loaded {
     pub stage: Stage,
+    /// The input that it came from.
+    pub input: PathBuf,
     pub spirv: Vec<u8>,
     pub state: State,
     /// The file that holds the shader: the input, or one that it names.
@@ -128,7 +130,14 @@ impl Loader<'_> {
         let options = source_options(self.flags, stage, &state, pipe, self.purpose);
         let (shader, assembly) = compile(source, &holder, &options)?;
         self.sources.files.extend(shader.includes);
-        Ok(Loaded { stage, spirv: shader.spirv, state, source: holder, assembly })
+        Ok(Loaded {
+            stage,
+            input: input.path.clone(),
+            spirv: shader.spirv,
+            state,
+            source: holder,
+            assembly,
+        })
     }
 }
 

@@ -39,7 +39,8 @@ pub fn json(job: &Job, flags: &Flags, result: &Result<Vec<Built>, Failure>) -> S
 }
 
 fn add_fields(object: &mut serde_json::Value, flags: &Flags, built: &Built) {
-    let Built { gpu, compiled, analysis, .. } = built;
+    let Built { gpu, input, compiled, analysis, .. } = built;
+    object["input"] = json!(input.to_string_lossy());
     if let Some(interface) = &compiled.reflection.graphics {
         object["stage"] = json!(interface.stage.to_string());
     }
@@ -62,16 +63,16 @@ fn add_fields(object: &mut serde_json::Value, flags: &Flags, built: &Built) {
 }
 
 /// The tables that the flags ask for, under the input's name.
-pub fn tables(job: &Job, flags: &Flags, builds: &[Built]) -> String {
+pub fn tables(flags: &Flags, builds: &[Built]) -> String {
     let of_stage = |stage| {
         let own: Vec<_> =
             builds.iter().filter(|it| it.compiled.reflection.stage() == stage).collect();
-        stage_tables(job, flags, &own)
+        stage_tables(flags, &own)
     };
     [Stage::Compute, Stage::Vertex, Stage::Fragment].map(of_stage).concat()
 }
 
-fn stage_tables(job: &Job, flags: &Flags, builds: &[&Built]) -> String {
+fn stage_tables(flags: &Flags, builds: &[&Built]) -> String {
     let Some(reflection) = builds.first().map(|built| &built.compiled.reflection) else {
         return String::new();
     };
@@ -96,7 +97,7 @@ fn stage_tables(job: &Job, flags: &Flags, builds: &[&Built]) -> String {
         (Stage::Compute, [x, y, z]) => format!("workgroup {x} x {y} x {z}"),
         (stage, _) => format!("{stage} shader"),
     };
-    let (input, entry_point) = (job.input.path.display(), reflection.entry_point.escape_debug());
+    let (input, entry_point) = (builds[0].input.display(), reflection.entry_point.escape_debug());
     format!("{input}: {entry_point}, {kind}\n{}", parts.join("\n"))
 }
 

@@ -76,7 +76,7 @@ fn the_stage_comes_from_the_name_the_flag_or_the_module() {
 fn each_stage_has_its_reflection_and_its_constants() {
     let folder = folder();
     let words = folder.words("-target=spirv -reflect -spec=ZOOM=2.5 sky.vert sky.frag");
-    let (vertex, fragment) = words.split_once("main, fragment shader").unwrap();
+    let (vertex, fragment) = words.split_once("sky.frag: main, fragment shader").unwrap();
     for part in
         ["main, vertex shader", "in 0 0 position vec2", "out - - Position", "ZOOM float 1.0 2.5"]
     {
@@ -176,4 +176,13 @@ fn amd_code_has_both_stages_each_with_its_figures() {
             .map(|it| it.as_u64().unwrap())
     };
     assert_eq!(lines.lines().map(figures).collect::<Vec<_>>(), [[32, 0], [64, 1]]);
+}
+
+#[test]
+fn assembly_quotes_both_shaders_of_one_pipe_file() {
+    let folder = folder();
+    folder.write("a.pipe", format!("[VsGlsl]\n{VERTEX}[FsGlsl]\n{FRAGMENT}"));
+    let assembly = String::from_utf8(folder.code("-gfxip=11.0 -S -g a.pipe")).unwrap();
+    assert_has(&assembly, "6 | void main() { place = position;");
+    assert_has(&assembly, "12 | void main() { color = texture");
 }
