@@ -8,7 +8,11 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml | head -n 1)
 DIST := llpc-rs-$(VERSION)-x86_64-linux
 ROOT := $(DESTDIR)$(PREFIX)
 TOOLS := amdllpc-rs llpc-run
+KHRONOS = $(patsubst %/bin/spirv-val,%,$(wildcard target/khronos/bin/spirv-val))
 LLVM_LICENSE := $(wildcard /usr/share/doc/llvm-22-dev/copyright)
+API = $$(sed -n 's/^[^/]*\b\(llpc_[a-z0-9_]*\)(.*/\1/p' crates/capi/include/llpc.h)
+DIST_TOOLS := glslang spirv-tools libvulkan-loader sysroot_linux-64=2.28 libgcc-devel_linux-64 \
+	libffi zlib zstd-static python wheel
 
 # rustup's cargo, for a shell that has not read its profile.
 export PATH := $(PATH):$(HOME)/.cargo/bin
@@ -46,7 +50,7 @@ lint: setup
 # Cargo's archive would give its user all of LLVM's symbols, and our private malloc. This one is a
 # single object in which only the C API is global.
 $(BUILD)/libllpc.a: $(BUILD)/libllpc_capi.a
-	scripts/seal-archive $< $@ $$(sed -n 's/^[^/]*\b\(llpc_[a-z_]*\)(.*/\1/p' crates/capi/include/llpc.h)
+	scripts/seal-archive $< $@ $(API)
 
 install: all
 	$(MAKE) install-files
@@ -57,6 +61,7 @@ install-files: $(BUILD)/libllpc.a
 	install -s -m 644 $(BUILD)/libllpc_capi.so "$(ROOT)/lib/libllpc.so.0"
 	ln -sf libllpc.so.0 "$(ROOT)/lib/libllpc.so"
 	install -m 644 $(BUILD)/libllpc.a "$(ROOT)/lib"
+	$(if $(KHRONOS),scripts/copy-khronos $(KHRONOS) "$(ROOT)/libexec/llpc-rs/khronos")
 	install -D -m 644 -t "$(ROOT)/include" crates/capi/include/llpc.h
 	install -D -m 644 -t "$(ROOT)/share/doc/llpc-rs" $(wildcard *.md) LICENSE
 	install -D -m 644 -t "$(ROOT)/share/doc/llpc-rs/docs" docs/*.*
@@ -73,10 +78,13 @@ install-files: $(BUILD)/libllpc.a
 	done
 
 dist: all
+	$(if $(LLVM_LICENSE),,$(error Name the file of your LLVM's licence with LLVM_LICENSE=FILE))
+	@scripts/conda-install dist-tools $(DIST_TOOLS)
 	rm -rf target/dist
-	$(MAKE) install-files DESTDIR=target/dist/ PREFIX=$(DIST)
-	tar -C target/dist --owner=0 --group=0 -I 'xz -1 -T0' -cf target/$(DIST).tar.xz $(DIST)
-	@echo "Wrote target/$(DIST).tar.xz"
+	packaging/link target/dist/build $(API)
+	$(MAKE) --silent install-files BUILD=target/dist/build KHRONOS=target/dist-tools \
+		DESTDIR=target/dist/ PREFIX=$(DIST)
+	packaging/wrap target/dist/$(DIST) $(VERSION)
 
 clean:
 	$(CARGO) clean --target-dir target

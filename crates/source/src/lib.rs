@@ -1,7 +1,7 @@
 //! Shader source to SPIR-V, by running Khronos's glslang and SPIRV-Tools.
 //!
-//! No language is parsed here. The programs are looked for in `$LLPC_KHRONOS_DIR`, then in
-//! `../khronos/bin` from the running program, which is where `make` puts them, then on `PATH`.
+//! No language is parsed here. The programs are looked for in `$LLPC_KHRONOS_DIR`, then among
+//! the files that were [`shipped`] with the running program, then on `PATH`.
 //!
 //! ```
 //! let spirv = llpc_source::glsl("#version 450\nvoid main() {}")?;
@@ -14,12 +14,17 @@ mod glslang;
 mod hlsl;
 mod program;
 mod resident;
+mod shipped;
 mod spirv_tools;
 mod text;
 
 pub use environment::Environment;
 pub use hlsl::RegisterShifts;
-pub use spirv_tools::{disassemble, disassemble_at, is_validator_outdated, optimize, validate};
+pub use program::SHIPPED_PROGRAMS;
+pub use shipped::{PACKED_FOLDER, shipped};
+pub use spirv_tools::{
+    disassemble, disassemble_at, find_spirv_tool, is_validator_outdated, optimize, validate,
+};
 pub use text::{at_line, decode_text, in_file, read_text};
 
 use std::path::{Path, PathBuf};

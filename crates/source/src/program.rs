@@ -1,10 +1,13 @@
 //! Finding and running one Khronos program.
 
-use crate::{Error, Result};
+use crate::{Error, Result, shipped};
 use std::env;
 use std::io::{Seek, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+
+/// The folder of Khronos's programs, among the [`shipped`] files.
+pub const SHIPPED_PROGRAMS: &str = "khronos/bin";
 
 /// A program, and the Debian package to name when it is missing.
 #[derive(Clone, Copy)]
@@ -35,11 +38,11 @@ impl Program {
     }
 
     pub fn find(self) -> Result<PathBuf> {
-        let chosen = env::var_os("LLPC_KHRONOS_DIR").map(PathBuf::from);
-        let own = env::current_exe().ok().map(|program| program.with_file_name("../khronos/bin"));
+        let inside = |folder: PathBuf| folder.join(self.name);
+        let chosen = env::var_os("LLPC_KHRONOS_DIR").map(PathBuf::from).map(inside);
+        let own = shipped(Path::new(SHIPPED_PROGRAMS).join(self.name));
         let path = env::var_os("PATH").unwrap_or_default();
-        (chosen.into_iter().chain(own).chain(env::split_paths(&path)))
-            .map(|folder| folder.join(self.name))
+        (chosen.into_iter().chain(own).chain(env::split_paths(&path).map(inside)))
             .find(|program| program.is_absolute() && program.is_file())
             .ok_or(Error::MissingProgram { program: self.name, package: self.package })
     }

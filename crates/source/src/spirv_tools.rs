@@ -3,9 +3,19 @@
 use crate::program::Program;
 use crate::text::quote_line;
 use crate::{Environment, Error, Result};
+use std::path::PathBuf;
+
+fn program(name: &'static str) -> Program {
+    Program { name, package: "spirv-tools" }
+}
+
+/// The path of the program of SPIRV-Tools, such as `spirv-val`, that this library would run.
+pub fn find_spirv_tool(name: &'static str) -> Result<PathBuf> {
+    program(name).find()
+}
 
 fn run(name: &'static str, flags: &[&str], more: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-    Program { name, package: "spirv-tools" }.run(input, |command| {
+    program(name).run(input, |command| {
         command.args(flags).args(more).arg("-");
     })
 }

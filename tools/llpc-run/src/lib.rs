@@ -5,6 +5,7 @@
 //! and moves resources out. The commands do all that in [`worker`] processes.
 
 mod bare;
+pub mod command;
 pub mod compare;
 pub mod exec;
 pub mod executor;

@@ -2,15 +2,20 @@
 
 mod profile;
 
+use crate::executor::vulkan::loader;
 use anyhow::{Context, Result};
 use std::ffi::OsString;
 use std::io::{Write, stderr};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
+const MANIFEST: &str = "llpc_icd.json";
+
 /// From the runner's folder: in a build, and in an installation.
-const MANIFESTS: [&str; 2] = ["llpc_icd.json", "../share/vulkan/icd.d/llpc_icd.json"];
+const MANIFEST_FOLDERS: [&str; 2] = [".", "../share/vulkan/icd.d"];
+
+const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 
 /// What a shell adds to the number of the signal that ended a program.
 const SIGNALLED: i32 = 128;
@@ -39,6 +44,9 @@ impl Exec {
         let for_cpu = (self.on == "cpu").then_some(("GGML_VK_VISIBLE_DEVICES", "0"));
         let defaults = [("LLPC_COMPAT", "1")].into_iter().chain(for_cpu);
         command.envs(defaults.filter(|(name, _)| std::env::var_os(name).is_none()));
+        if let Some(loader) = loader::substitute() {
+            command.env(LIBRARY_PATH, library_path_with(&loader)?);
+        }
         let failure = || format!("cannot run {}", self.command[0].display());
         if !self.profile {
             return Err(command.exec()).with_context(failure);
@@ -53,8 +61,20 @@ impl Exec {
 
 fn manifest() -> Result<PathBuf> {
     let runner = std::env::current_exe()?;
-    let mut places = MANIFESTS.iter().map(|place| runner.with_file_name(place));
-    places.find(|path| path.is_file()).with_context(|| {
-        format!("the driver's llpc_icd.json is not beside {}: run `make`", runner.display())
-    })
+    let mut places = MANIFEST_FOLDERS.iter().map(|it| runner.with_file_name(it).join(MANIFEST));
+    llpc_source::shipped(MANIFEST).or_else(|| places.find(|path| path.is_file())).with_context(
+        || {
+            let runner = runner.display();
+            format!("the driver did not come with {runner}: use the wheel, the archive or `make`")
+        },
+    )
+}
+
+/// The search path for libraries, with the folder of `library` in front.
+fn library_path_with(library: &Path) -> Result<OsString> {
+    // An empty entry would mean the working folder.
+    let rest = std::env::var_os(LIBRARY_PATH).filter(|path| !path.is_empty());
+    let folders = library.parent().map(Path::to_owned).into_iter();
+    std::env::join_paths(folders.chain(rest.iter().flat_map(std::env::split_paths)))
+        .with_context(|| format!("cannot put {} on {LIBRARY_PATH}", library.display()))
 }

@@ -119,9 +119,13 @@ fn a_packed_suite_runs_with_no_toolchain() {
     llpc_run(folder.path(), "pack votes.amber -o suite.tar").assert_prints("Packed 1 scripts");
     assert!(Run::of(Command::new("tar").current_dir(&folder).args(["-xf", "suite.tar"])).success);
     let unpacked = folder.path().join("llpc-suite");
-    let run =
-        Run::of(Command::new(unpacked.join("llpc-run")).env_clear().arg(unpacked.join("suite")));
-    assert_eq!(run.summary(), "1 passed, 0 failed, 0 skipped", "{run:#?}");
+    let driver = std::env::current_exe().unwrap().with_file_name("../llpc_icd.json");
+    for place in ["cpu", "amd-emulator", "spirv", "vendor"] {
+        let mut runner = Command::new(unpacked.join("llpc-run"));
+        runner.env_clear().env("VK_DRIVER_FILES", &driver);
+        let run = Run::of(runner.args(["--on", place]).arg(unpacked.join("suite")));
+        assert_eq!(run.summary(), "1 passed, 0 failed, 0 skipped", "{place}: {run:#?}");
+    }
 }
 
 #[test]

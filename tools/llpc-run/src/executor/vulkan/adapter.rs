@@ -1,7 +1,7 @@
 //! Finds physical devices, and says what they offer.
 
 use super::features::{self, Features};
-use super::matrices;
+use super::{loader, matrices};
 use crate::executor::Unsupported;
 use crate::script::Requirements;
 use anyhow::{Context, Result, ensure};
@@ -78,10 +78,7 @@ impl Adapter {
 
     /// Every device of the installed drivers, GPUs first.
     pub fn all_installed() -> Result<Vec<Self>> {
-        // SAFETY: the system's Vulkan loader is trusted to be one.
-        let entry = unsafe { ash::Entry::load() }
-            .context("cannot load Vulkan: install its loader (the package libvulkan1)")?;
-        Self::all(entry).context("no Vulkan driver works: install the one for your GPU")
+        Self::all(loader::load()?).context("no Vulkan driver works: install the one for your GPU")
     }
 
     /// The first installed device that has the number or part of a name `choice`, and is from the

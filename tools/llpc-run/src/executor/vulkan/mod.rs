@@ -9,6 +9,7 @@ mod adapter;
 mod device;
 mod features;
 mod graphics;
+pub mod loader;
 mod matrices;
 mod pipeline;
 mod resources;
