@@ -24,8 +24,8 @@ CONDA_PACKAGES = [
     "zstd-static",
 ]
 LICENSE_NAME = re.compile(r"(un)?licen[cs]e|copying|copyright|notice|.*\.exception", re.IGNORECASE)
-# Some parts only name their licence. Its text is then among these.
-COMMON_TEXTS = ["Apache-2.0", "GPL-3.0-or-later", "LLVM-exception", "MIT"]
+# Some parts only name their licence. Its text is among those of Rust or of the system.
+COMMON_TEXTS = re.compile(r"Apache-2|GPL-3|LLVM-exception|MIT|MPL-2")
 
 
 @dataclass
@@ -69,7 +69,7 @@ def crates() -> Iterator[Part]:
         name, version = crate["name"], crate["version"]
         if crate["source"] and (name, f"v{version}") in linked:
             folder = Path(crate["manifest_path"]).parent
-            source = ", ".join(["Rust crate", *crate["authors"]])
+            source = ", ".join(["a Rust crate", crate["repository"] or name, *crate["authors"]])
             yield Part(f"{name}-{version}", crate["license"], source, folder, found_in(folder))
 
 
@@ -77,9 +77,13 @@ def single_file(name: str, terms: str, source: str, file: Path) -> Part:
     return Part(name, terms, source, file.parent, [file])
 
 
+def common_texts(folder: Path) -> Part:
+    files = [path for path in folder.glob("*") if COMMON_TEXTS.match(path.name)]
+    return Part("common", "", "texts for the parts that only name theirs", folder, files)
+
+
 def main(environment: Path, destination: Path) -> None:
     rust = Path(output(os.environ.get("RUSTC", "rustc"), "--print", "sysroot"), "share/doc/rust")
-    common = [rust / f"licenses/{name}.txt" for name in COMMON_TEXTS]
     llvm = destination.with_name("LICENSE.llvm")
     parts = [
         single_file("llpc-rs", "MIT", "this project", Path("LICENSE")),
@@ -87,14 +91,15 @@ def main(environment: Path, destination: Path) -> None:
         single_file("rust-std", "MIT OR Apache-2.0", "Rust", rust / "COPYRIGHT-library.html"),
         *conda_packages(environment),
         *crates(),
-        Part("common", "", "texts for the parts that only name theirs", rust / "licenses", common),
+        common_texts(rust / "licenses"),
+        common_texts(Path("/usr/share/common-licenses")),
     ]
     for part in parts:
         for file in part.files:
             copy = destination / part.name / file.relative_to(part.folder)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
-    rows = (f"{part.name}\t{part.terms}\t{part.source}\n" for part in parts)
+    rows = dict.fromkeys(f"{part.name}\t{part.terms}\t{part.source}\n" for part in parts)
     (destination / "index.tsv").write_text("part\tlicence\tfrom\n" + "".join(rows))
 
 
