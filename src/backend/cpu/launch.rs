@@ -1,7 +1,7 @@
 //! How invocations are dealt out to vectors.
 
-use super::{Isa, MIN_SUBGROUP_SIZE, costs};
-use crate::ir::{Call, Cfg, Function, Space, Uniformity};
+use super::{Isa, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE, costs};
+use crate::ir::{Call, Cfg, Function, Opcode, Space, Uniformity, Value};
 use crate::model::Reflection;
 
 #[derive(Debug, Clone, Copy)]
@@ -44,9 +44,12 @@ impl Launch {
             return;
         }
         let walks_images = self.images.is_some_and(|images| images.have_rows);
-        let has_rows = costs::IMAGE_ROW.is_multiple_of(self.size[0])
-            && (walks_images || self.walks_grid(function, isa));
-        self.row = has_rows.then_some(costs::IMAGE_ROW);
+        let has_pattern = self.size[0].is_power_of_two() || !self.global_ids(function).is_empty();
+        let has_rows = has_pattern && (walks_images || self.walks_grid(function, isa));
+        // A row is whole workgroups and whole vectors.
+        let step =
+            self.size[0] << MAX_SUBGROUP_SIZE.ilog2().saturating_sub(self.size[0].trailing_zeros());
+        self.row = (has_rows && step <= costs::IMAGE_ROW).then(|| costs::IMAGE_ROW / step * step);
         self.packed_groups = match self.row {
             Some(row) => row / self.size[0],
             None => (isa.lanes() / self.size.iter().product::<u32>()).max(1),
@@ -61,6 +64,23 @@ impl Launch {
         let is_tile = self.size[1] * self.size[2] > 1
             && (MIN_SUBGROUP_SIZE..2 * isa.lanes()).contains(&self.size[0]);
         is_tile && stays_together()
+    }
+
+    /// The instructions that give `gl_GlobalInvocationID.x`.
+    pub fn global_ids(self, function: Function<'_>) -> Vec<Value<'_>> {
+        let reads_x =
+            |value: Value<'_>, call| Call::of(value) == Some(call) && value.operand(0).is_zero();
+        let is_start = |start: Value<'_>| {
+            start.is(Opcode::Mul)
+                && reads_x(start.operand(0), Call::WorkgroupId)
+                && start.operand(1).as_u64() == Some(self.size[0].into())
+        };
+        let is_id = |sum: &Value<'_>| {
+            sum.is(Opcode::Add)
+                && is_start(sum.operand(0))
+                && reads_x(sum.operand(1), Call::LocalId)
+        };
+        function.instructions().into_iter().filter(is_id).collect()
     }
 
     /// The invocations that run as one workgroup. Each row of packed workgroups does.

@@ -28,7 +28,14 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result
         (1, _) => packed_index(),
         _ => b.urem(packed_index(), invocations_of_one),
     };
-    for (call, instruction) in Call::all_in(function) {
+    let calls = Call::all_in(function);
+    // As a quotient and a remainder, a global id would have a pattern only for a power of two.
+    for id in launch.global_ids(function).into_iter().filter(|_| row.is_some()) {
+        b.move_before(id);
+        let first = b.llpc(Call::WorkgroupId, b.i32(), &[b.u32(0)]);
+        id.replace_with(b.add(b.mul(first, width), packed_index()));
+    }
+    for (call, instruction) in calls {
         b.move_before(instruction);
         let value = match call {
             Call::LocalIndex => index(),

@@ -132,7 +132,8 @@ impl<'a, 'c> Storage<'a, 'c> {
                 let left = b.sub(live, first);
                 b.icmp(IntPredicate::SLT, b.lane_numbers(), b.splat(left, b.width))
             };
-            let fills_vectors = self.launch.row.is_some() && self.launch.size[0] >= b.width;
+            let fills_vectors =
+                self.launch.row.is_some() && self.launch.size[0].is_multiple_of(b.width);
             let live = self.live_invocations.filter(|_| !fills_vectors);
             self.mask = live.map(|live| b.keep(is_live(live)));
             b.jump(preamble);
