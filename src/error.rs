@@ -35,6 +35,12 @@ pub enum Error {
     /// The operating system or a Vulkan device refused a request.
     #[error("{0}")]
     System(String),
+    /// The caller's [`Canceller`](crate::Canceller) has cancelled.
+    #[error("the compilation was cancelled")]
+    Cancelled,
+    /// The caller's [time limit](crate::Stop::after) has passed.
+    #[error("the compilation did not end within its time limit")]
+    TimedOut,
     /// The compiler went wrong.
     #[error("compiler bug in `{pass}`: {report}")]
     Internal {

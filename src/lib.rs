@@ -26,6 +26,7 @@
 //! | To | Use |
 //! |---|---|
 //! | compile vertex and fragment shaders | [`GraphicsPipeline`] and [`compile_graphics`] |
+//! | cancel a compilation, or limit its time | [`compile_until`] and [`Stop`] |
 //! | run code on the CPU | [`cpu::Kernel`], with the descriptors of [`abi`] |
 //! | hand code to a Vulkan device | [`device`] |
 //! | keep code between runs | [`cache`] |
@@ -41,6 +42,7 @@ mod model;
 mod pipeline;
 mod reader;
 mod stack;
+mod stop;
 
 pub use backend::{Target, amdgpu, cpu, nvptx};
 pub use error::{Error, Result};
@@ -56,5 +58,7 @@ pub use model::{
 };
 pub use pipeline::{
     CompiledGraphics, ComputePipeline, GraphicsPipeline, GraphicsShader, cache, compile,
-    compile_graphics, device, finish, lowering_passes, pipe, run_passes, run_passes_for, warm_up,
+    compile_graphics, compile_graphics_until, compile_until, device, finish, finish_until,
+    lowering_passes, pipe, run_passes, run_passes_for, warm_up,
 };
+pub use stop::{Canceller, Stop};

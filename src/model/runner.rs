@@ -3,7 +3,7 @@
 use super::pass::Action;
 use super::{Compiled, Emit, Launch, Options, Pass, Reflection, Unit};
 use crate::ir::{Function, Machine, Module, OutputKind, Program};
-use crate::{Error, Result, limits};
+use crate::{Error, Result, limits, stop};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -130,6 +130,7 @@ impl<'a> Runner<'a> {
         name: &'static str,
         action: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
+        stop::check()?;
         let start = Instant::now();
         let value = action(self);
         let time = start.elapsed();

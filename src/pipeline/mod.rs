@@ -7,11 +7,13 @@ mod deferred;
 pub mod device;
 mod graphics;
 pub mod pipe;
+mod stoppable;
 mod warm_up;
 
 pub use alone::{lowering_passes, run_passes, run_passes_for};
 pub use deferred::finish;
 pub use graphics::{CompiledGraphics, GraphicsPipeline, GraphicsShader, compile_graphics};
+pub use stoppable::{compile_graphics_until, compile_until, finish_until};
 pub use warm_up::warm_up;
 
 use crate::backend::Target;

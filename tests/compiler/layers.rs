@@ -13,7 +13,7 @@ const ROWS: &[&[&str]] = &[
     &["abi"],
     &["model"],
     &["ir"],
-    &["features", "limits", "stack"],
+    &["features", "limits", "stack", "stop"],
     &["error", "Error", "Result"],
 ];
 

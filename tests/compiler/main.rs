@@ -16,5 +16,6 @@ mod nvptx;
 mod passes;
 mod reading;
 mod spirv;
+mod stopping;
 mod support;
 mod tiles;

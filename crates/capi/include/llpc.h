@@ -2,7 +2,9 @@
 //
 // - Every function may be called from any thread, and one compiler from many at once.
 // - Inputs are only read during the call. A zeroed field is its default.
-// - A compiler, an output or an error belongs to the caller, until its destroy function.
+// - What a function creates belongs to the caller, until its destroy function.
+// - Later versions add fields to LlpcOutput, and to the structs that start with `struct_size`.
+//   Set that to the struct's `sizeof`, and zero what you do not set. No other struct changes.
 //
 // Generated from crates/capi/src by `LLPC_BLESS=1 cargo test -p llpc-capi`. Do not edit.
 
@@ -15,6 +17,12 @@
 
 // The length of a cache key.
 #define LLPC_CACHE_KEY_BYTES 32
+
+// Counts up with each release that adds to this header. That of llpc-rs 0.1.0 counts as 1.
+#define LLPC_API_VERSION 2
+
+// A switch that ends the compilations which were given it. It cannot be turned back.
+typedef struct LlpcCanceller LlpcCanceller;
 
 // A compiler for one target. It does not change once created.
 typedef struct LlpcCompiler LlpcCompiler;
@@ -62,6 +70,107 @@ typedef struct LlpcCompilerInfo {
   // Where compiled pipelines are kept. `user` must stay valid as long as the compiler.
   struct LlpcCache cache;
 } LlpcCompilerInfo;
+
+// What the code costs. A figure that the target does not know is 0.
+typedef struct LlpcStatistics {
+  // Bytes of machine code, or of PTX or SPIR-V.
+  uint32_t code_bytes;
+  // Invocations that run in step: the wave, warp or vector width.
+  uint32_t subgroup_size;
+  // Bytes of workgroup memory (LDS) for each workgroup.
+  uint32_t workgroup_bytes;
+  // Bytes of private memory (scratch) for each invocation.
+  uint32_t private_bytes;
+  // Scalar registers.
+  uint32_t scalar_registers;
+  // Vector registers.
+  uint32_t vector_registers;
+  // Waves that fit one SIMD unit at once.
+  uint32_t occupancy;
+} LlpcStatistics;
+
+// A descriptor variable that the entry point uses.
+typedef struct LlpcResource {
+  // The descriptor set.
+  uint32_t set;
+  // The binding within the set.
+  uint32_t binding;
+  // A `VkDescriptorType`.
+  uint32_t descriptor_type;
+  // The number of descriptors, or 0 for a runtime array.
+  uint32_t count;
+  // The size of a buffer's block in bytes, with a runtime array counted as empty.
+  uint32_t block_bytes;
+} LlpcResource;
+
+// A scalar or vector that a vertex or fragment shader takes or gives at a location.
+typedef struct LlpcVarying {
+  // Its first location.
+  uint32_t location;
+  // Its first component there.
+  uint32_t component;
+  // How many numbers it has.
+  uint32_t components;
+  // Their width.
+  uint32_t bits;
+  // Whether they are floats.
+  bool is_float;
+  // Whether they are signed integers.
+  bool is_signed;
+} LlpcVarying;
+
+// One step of the compiler that ran.
+typedef struct LlpcPass {
+  // Its name.
+  const char *name;
+  // The time that it took.
+  uint64_t nanoseconds;
+  // The IR that it left, if `print_after` names it, or else `NULL`.
+  const char *ir;
+} LlpcPass;
+
+// A compiled pipeline, or one stage of it. What it points to lives as long as it does.
+//
+// A graphics pipeline has only `from_cache`, its stages and, for AMD, the code of both. Each stage
+// has the rest, and for SPIR-V its own code.
+typedef struct LlpcOutput {
+  // The code. A NUL follows it, so that text is a C string.
+  const void *code;
+  // Its size in bytes, without that NUL.
+  size_t code_size;
+  // What the code costs.
+  struct LlpcStatistics statistics;
+  // Invocations in a workgroup along x, y and z.
+  uint32_t workgroup_size[3];
+  // The size of the push constant block in bytes.
+  uint32_t push_constant_bytes;
+  // The resources, in the order in which NVIDIA and CPU code takes them.
+  const struct LlpcResource *resources;
+  // The number of resources.
+  size_t resource_count;
+  // Whether it came from the cache.
+  bool from_cache;
+  // The inputs of a graphics stage. This and what follows came with API version 2.
+  const struct LlpcVarying *inputs;
+  // Their number.
+  size_t input_count;
+  // Its outputs.
+  const struct LlpcVarying *outputs;
+  // Their number.
+  size_t output_count;
+  // The vertex stage of a graphics pipeline, or `NULL`. It is freed with the pipeline.
+  const struct LlpcOutput *vertex;
+  // The fragment stage, likewise.
+  const struct LlpcOutput *fragment;
+  // Notes on code that will run slowly, for the shader's author.
+  const char *const *remarks;
+  // Their number.
+  size_t remark_count;
+  // The passes in the order that they ran. An output from the cache has none.
+  const struct LlpcPass *passes;
+  // Their number.
+  size_t pass_count;
+} LlpcOutput;
 
 // Where one constant lies in the data. Laid out as `VkSpecializationMapEntry`.
 typedef struct LlpcSpecializationEntry {
@@ -112,13 +221,13 @@ typedef struct LlpcLayoutNode {
   const uint32_t *immutable_samplers;
 } LlpcLayoutNode;
 
-// A compute pipeline to compile, or one stage of a graphics pipeline.
+// One shader of a pipeline.
 typedef struct LlpcPipelineInfo {
   // The SPIR-V module.
   const void *spirv;
   // Its size in bytes.
   size_t spirv_size;
-  // The entry point's name, or `NULL` for the module's first.
+  // The entry point's name, or `NULL` for the module's first of the stage.
   const char *entry_point;
   // Values for specialization constants, or `NULL`.
   const struct LlpcSpecializationInfo *specialization;
@@ -140,81 +249,59 @@ typedef struct LlpcPipelineInfo {
   bool assembly;
 } LlpcPipelineInfo;
 
-// What the code costs. A figure that the target does not know is 0.
-typedef struct LlpcStatistics {
-  // Bytes of machine code, or of PTX or SPIR-V.
-  uint32_t code_bytes;
-  // Invocations that run in step: the wave, warp or vector width.
-  uint32_t subgroup_size;
-  // Bytes of workgroup memory (LDS) for each workgroup.
-  uint32_t workgroup_bytes;
-  // Bytes of private memory (scratch) for each invocation.
-  uint32_t private_bytes;
-  // Scalar registers.
-  uint32_t scalar_registers;
-  // Vector registers.
-  uint32_t vector_registers;
-  // Waves that fit one SIMD unit at once.
-  uint32_t occupancy;
-} LlpcStatistics;
+// The form of the code.
+typedef uint32_t LlpcForm;
 
-// A descriptor variable that the entry point uses.
-typedef struct LlpcResource {
-  // The descriptor set.
-  uint32_t set;
-  // The binding within the set.
-  uint32_t binding;
-  // A `VkDescriptorType`.
-  uint32_t descriptor_type;
-  // The number of descriptors, or 0 for a runtime array.
-  uint32_t count;
-  // The size of a buffer's block in bytes, with a runtime array counted as empty.
-  uint32_t block_bytes;
-} LlpcResource;
+// The runtime that loads AMD code.
+typedef uint32_t LlpcAmdAbi;
 
-// A scalar or vector that a vertex or fragment shader takes or gives at a location.
-typedef struct LlpcVarying {
-  // Its first location.
-  uint32_t location;
-  // Its first component there.
-  uint32_t component;
-  // How many numbers it has.
-  uint32_t components;
-  // Their width.
-  uint32_t bits;
-  // Whether they are floats.
-  bool is_float;
-  // Whether they are signed integers.
-  bool is_signed;
-} LlpcVarying;
+// What happens to floats too small for their usual form, where the shader does not say.
+typedef uint32_t LlpcDenormals;
 
-// A compiled pipeline, or one stage of it. What it points to lives as long as it does.
-typedef struct LlpcOutput {
-  // The code. A NUL follows it, so that text is a C string.
-  const void *code;
-  // Its size in bytes, without that NUL.
-  size_t code_size;
-  // What the code costs.
-  struct LlpcStatistics statistics;
-  // Invocations in a workgroup along x, y and z.
+// The invocations for which a memory barrier orders accesses.
+typedef uint32_t LlpcScope;
+
+// How to compile a shader, beyond what its `LlpcPipelineInfo` says.
+typedef struct LlpcOptions {
+  // `sizeof(LlpcOptions)`.
+  size_t struct_size;
+  // One of `LLPC_FORM_*`.
+  LlpcForm form;
+  // Replaces the workgroup size of a compute shader, unless all are 0. A lone 0 counts as 1.
   uint32_t workgroup_size[3];
-  // The size of the push constant block in bytes.
-  uint32_t push_constant_bytes;
-  // The resources, in the order in which NVIDIA and CPU code takes them.
-  const struct LlpcResource *resources;
-  // The number of resources.
-  size_t resource_count;
-  // Whether it came from the cache.
-  bool from_cache;
-  // The inputs of a graphics stage.
-  const struct LlpcVarying *inputs;
-  // Their number.
-  size_t input_count;
-  // Its outputs.
-  const struct LlpcVarying *outputs;
-  // Their number.
-  size_t output_count;
-} LlpcOutput;
+  // AMD only: one of `LLPC_AMD_ABI_*`.
+  LlpcAmdAbi amd_abi;
+  // AMD only: 32 or 64 in place of the compiler's `wave_size`.
+  uint32_t wave_size;
+  // AMD only: the most vector registers to use, or 0 for no limit.
+  uint32_t vgpr_limit;
+  // AMD only: the most scalar registers to use, or 0 for no limit.
+  uint32_t sgpr_limit;
+  // AMD only: the most waves to plan for on one SIMD unit, or 0 for no limit.
+  uint32_t waves_per_eu;
+  // AMD only: one of `LLPC_DENORMALS_*`, for 32-bit floats.
+  LlpcDenormals f32_denormals;
+  // AMD only: one of `LLPC_SCOPE_*`. Memory barriers of a narrower scope are widened to it.
+  LlpcScope least_barrier_scope;
+  // AMD only: with `has_shadow_table`, the high 32 bits of the address of those tables.
+  uint32_t shadow_table;
+  // AMD only: the driver keeps the FMASK of multisampled images in shadow descriptor tables.
+  bool has_shadow_table;
+  // AMD only: fuses no addition that depends on a `NoContraction` result.
+  bool propagate_no_contraction;
+  // AMD only: adds the LLVM IR to the ELF.
+  bool include_llvm_ir;
+  // A promise that no resource which the shader writes overlaps another.
+  bool disjoint_resources;
+  // Checks the IR after each pass.
+  bool verify_ir;
+  // The passes whose IR goes into the output, with commas between them, or "all", or `NULL`.
+  // Such a request does not use the cache.
+  const char *print_after;
+} LlpcOptions;
+
+// What a draw's vertices form.
+typedef uint32_t LlpcTopology;
 
 // One vertex buffer.
 typedef struct LlpcVertexBinding {
@@ -252,27 +339,10 @@ typedef struct LlpcColorTarget {
   bool blend_reads_alpha;
 } LlpcColorTarget;
 
-// What a draw's vertices form.
-typedef uint32_t LlpcTopology;
-
-// A graphics pipeline to compile. SPIR-V output depends on none of its state.
-typedef struct LlpcGraphicsInfo {
-  // The vertex shader and its options, or `NULL`.
-  const struct LlpcPipelineInfo *vertex;
-  // The fragment shader, or `NULL`. Both must agree on `assembly`, and on a layout if both give one.
-  const struct LlpcPipelineInfo *fragment;
-  // The vertex buffers.
-  const struct LlpcVertexBinding *bindings;
-  // Their number.
-  uint32_t binding_count;
-  // The vertex shader's inputs, or `NULL` to give each location a buffer of its own.
-  const struct LlpcVertexAttribute *attributes;
-  // Their number.
-  uint32_t attribute_count;
-  // The colour attachments by location, or `NULL` to guess them from the shader's outputs.
-  const struct LlpcColorTarget *color_targets;
-  // Their number.
-  uint32_t color_target_count;
+// What stands around the shaders of a graphics pipeline. SPIR-V output depends on none of it.
+typedef struct LlpcGraphicsState {
+  // `sizeof(LlpcGraphicsState)`.
+  size_t struct_size;
   // One of `LLPC_TOPOLOGY_*`.
   LlpcTopology topology;
   // The samples of each pixel, or 0 for one.
@@ -302,21 +372,44 @@ typedef struct LlpcGraphicsInfo {
   // A lone shader keeps all that its unknown partner may need. Otherwise a missing fragment
   // shader is an empty one.
   bool unlinked;
-} LlpcGraphicsInfo;
+  // The vertex buffers.
+  const struct LlpcVertexBinding *bindings;
+  // Their number.
+  size_t binding_count;
+  // The vertex shader's inputs, or `NULL` to give each location a buffer of its own.
+  const struct LlpcVertexAttribute *attributes;
+  // Their number.
+  size_t attribute_count;
+  // The colour attachments by location, or `NULL` to guess them from the shader's outputs.
+  const struct LlpcColorTarget *color_targets;
+  // Their number.
+  size_t color_target_count;
+} LlpcGraphicsState;
 
-// A compiled graphics pipeline. What it points to lives as long as it does.
-typedef struct LlpcGraphicsOutput {
-  // The code of both stages for an AMD GPU, with a NUL after it. SPIR-V is with each stage.
-  const void *code;
-  // Its size in bytes, without that NUL.
-  size_t code_size;
-  // What is known of the vertex shader, or `NULL`.
-  const struct LlpcOutput *vertex;
-  // What is known of the fragment shader, or `NULL`.
-  const struct LlpcOutput *fragment;
-  // Whether it came from the cache.
-  bool from_cache;
-} LlpcGraphicsOutput;
+// A pipeline to compile: a compute shader, or else a vertex shader, a fragment shader or both.
+typedef struct LlpcRequest {
+  // `sizeof(LlpcRequest)`.
+  size_t struct_size;
+  // The compute shader, or `NULL`.
+  const struct LlpcPipelineInfo *compute;
+  // The vertex shader, or `NULL`.
+  const struct LlpcPipelineInfo *vertex;
+  // The fragment shader, or `NULL`. It shares the vertex shader's form of code and layout, so
+  // one of them may leave the layout out.
+  const struct LlpcPipelineInfo *fragment;
+  // How to compile them, or `NULL` for the defaults.
+  const struct LlpcOptions *options;
+  // Replaces `options` for the fragment shader, unless `NULL`.
+  const struct LlpcOptions *fragment_options;
+  // What stands around the vertex and fragment shaders, or `NULL` for the defaults.
+  const struct LlpcGraphicsState *graphics;
+  // Lets another thread end the compilation, or `NULL`.
+  const struct LlpcCanceller *canceller;
+  // After so many milliseconds the call ends with `LLPC_ERROR_TIMED_OUT`. 0 is no limit.
+  uint64_t time_limit_ms;
+  // A folder that gets the pipeline as a `.pipe` file for `amdllpc-rs`, or `NULL`.
+  const char *dump_folder;
+} LlpcRequest;
 
 // An AMD GPU. The code is a PAL ELF.
 #define LLPC_TARGET_AMDGPU 0
@@ -347,6 +440,12 @@ typedef struct LlpcGraphicsOutput {
 
 // The compiler went wrong.
 #define LLPC_ERROR_INTERNAL 6
+
+// The request's canceller has cancelled.
+#define LLPC_ERROR_CANCELLED 7
+
+// The request's time limit has passed.
+#define LLPC_ERROR_TIMED_OUT 8
 
 // Separate triangles.
 #define LLPC_TOPOLOGY_TRIANGLE_LIST 0
@@ -399,9 +498,61 @@ typedef struct LlpcGraphicsOutput {
 // Whichever descriptors the shader declares.
 #define LLPC_NODE_MUTABLE 10
 
+// What the device loads, unless the shader's `assembly` is set.
+#define LLPC_FORM_DEFAULT 0
+
+// Assembly text.
+#define LLPC_FORM_ASSEMBLY 1
+
+// LLVM IR as text, as the code generator would get it.
+#define LLPC_FORM_LLVM_IR 2
+
+// The same as bitcode.
+#define LLPC_FORM_LLVM_BITCODE 3
+
+// AMD's Vulkan driver. The code is a PAL ELF.
+#define LLPC_AMD_ABI_PAL 0
+
+// ROCm. The code is an HSA code object, for compute shaders only.
+#define LLPC_AMD_ABI_HSA 1
+
+// As the target chooses. AMD flushes those of 32 bits.
+#define LLPC_DENORMALS_DEFAULT 0
+
+// They become zero.
+#define LLPC_DENORMALS_FLUSH 1
+
+// They keep their value.
+#define LLPC_DENORMALS_PRESERVE 2
+
+// Those of a subgroup.
+#define LLPC_SCOPE_SUBGROUP 0
+
+// Those of a workgroup.
+#define LLPC_SCOPE_WORKGROUP 1
+
+// All on the device.
+#define LLPC_SCOPE_DEVICE 2
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// Creates a canceller that has not cancelled yet.
+struct LlpcCanceller *llpc_canceller_create(void);
+
+// Ends each compilation that has this canceller, now or later, with `LLPC_ERROR_CANCELLED`.
+// It does not wait, so a signal handler may call it. `NULL` is allowed.
+//
+// # Safety
+// The canceller came from this library.
+void llpc_cancel(const struct LlpcCanceller *canceller);
+
+// Frees a canceller. `NULL` is allowed.
+//
+// # Safety
+// The canceller came from this library, and no other call uses it, now or later.
+void llpc_canceller_destroy(struct LlpcCanceller *canceller);
 
 // Creates a compiler in `*compiler`. Returns `NULL`, or an error.
 //
@@ -416,41 +567,56 @@ struct LlpcError *llpc_compiler_create(const struct LlpcCompilerInfo *info,
 // The compiler came from this library, and no other call uses it, now or later.
 void llpc_compiler_destroy(struct LlpcCompiler *compiler);
 
-// Compiles a compute pipeline, or finds it in the cache, into `*output`. Returns `NULL`, or an
-// error. The module need not have been validated.
-//
-// # Safety
-// Each pointer, also within `info`, is `NULL` or valid for its count.
-struct LlpcError *llpc_compile(const struct LlpcCompiler *compiler,
-                               const struct LlpcPipelineInfo *info,
-                               struct LlpcOutput **output);
-
 // Frees an error. `NULL` is allowed.
 //
 // # Safety
 // The error came from this library, and is not used again.
 void llpc_error_destroy(struct LlpcError *error);
 
-// Compiles a graphics pipeline, or finds it in the cache, into `*output`. Returns `NULL`, or an
-// error. The modules need not have been validated.
+// Whether some target implements a SPIR-V capability, such as "Int64", or an extension, such as
+// "SPV_KHR_8bit_storage".
 //
 // # Safety
-// Each pointer, also within `info`, is `NULL` or valid for its count.
-struct LlpcError *llpc_compile_graphics(const struct LlpcCompiler *compiler,
-                                        const struct LlpcGraphicsInfo *info,
-                                        struct LlpcGraphicsOutput **output);
+// `name` is `NULL` or a C string.
+bool llpc_supports(const char *name);
+
+// The `LLPC_API_VERSION` of the library that is loaded. If that is lower than the program's, its
+// outputs lack the newer fields.
+uint32_t llpc_api_version(void);
+
+// The release of the library that is loaded, such as "0.2.0". The text is never freed.
+const char *llpc_version(void);
+
+// All that is known of a compute shader or a stage, as a JSON object that lives as long as the
+// output. It has `reflection`, `statistics` and `remarks` as `amdllpc-rs -json` gives them, and for
+// PTX and HSA code `launch`. A whole graphics pipeline, or `NULL`, gives `NULL`.
+//
+// # Safety
+// The output came from this library.
+const char *llpc_output_json(const struct LlpcOutput *output);
 
 // Frees an output with its stages. `NULL` is allowed.
 //
 // # Safety
-// The output came from this library, and is not used again.
-void llpc_graphics_output_destroy(struct LlpcGraphicsOutput *output);
+// The output came from this library, is not a stage of another, and is not used again.
+void llpc_output_destroy(struct LlpcOutput *output);
 
-// Frees an output. `NULL` is allowed.
+// Compiles a pipeline, or finds it in the cache, into `*output`. Returns `NULL`, or an error.
+// The modules need not have been validated.
 //
 // # Safety
-// The output came from this library, and is not used again.
-void llpc_output_destroy(struct LlpcOutput *output);
+// Each pointer, also within `request`, is `NULL` or valid for its count.
+struct LlpcError *llpc_compile_request(const struct LlpcCompiler *compiler,
+                                       const struct LlpcRequest *request,
+                                       struct LlpcOutput **output);
+
+// Short for a request that has only a compute shader.
+//
+// # Safety
+// Each pointer, also within `info`, is `NULL` or valid for its count.
+struct LlpcError *llpc_compile(const struct LlpcCompiler *compiler,
+                               const struct LlpcPipelineInfo *info,
+                               struct LlpcOutput **output);
 
 #ifdef __cplusplus
 }  // extern "C"

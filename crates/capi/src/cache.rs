@@ -16,7 +16,7 @@ const MAX_ENTRY_BYTES: usize = 1 << 30;
 /// the pipeline, the target and the build of the compiler. An entry that comes back damaged or
 /// under another key is a miss.
 #[repr(C)]
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct LlpcCache {
     /// Passed to the callbacks.
     pub user: *mut c_void,

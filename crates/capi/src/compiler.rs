@@ -2,8 +2,7 @@
 
 use crate::error::create;
 use crate::pointer::{given, required, text, wrong};
-use crate::{LlpcCache, LlpcError, LlpcOutput, LlpcPipelineInfo, output};
-use llpc::cache::Key;
+use crate::{LlpcCache, LlpcError};
 use llpc::{Result, Target, amdgpu, cpu, nvptx};
 use std::ffi::c_char;
 
@@ -93,28 +92,5 @@ pub unsafe extern "C" fn llpc_compiler_destroy(compiler: *mut LlpcCompiler) {
     if !compiler.is_null() {
         // SAFETY: `llpc_compiler_create` boxed it.
         drop(unsafe { Box::from_raw(compiler) });
-    }
-}
-
-/// Compiles a compute pipeline, or finds it in the cache, into `*output`. Returns `NULL`, or an
-/// error. The module need not have been validated.
-///
-/// # Safety
-/// Each pointer, also within `info`, is `NULL` or valid for its count.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn llpc_compile(
-    compiler: *const LlpcCompiler,
-    info: *const LlpcPipelineInfo,
-    output: *mut *mut LlpcOutput,
-) -> *mut LlpcError {
-    // SAFETY: the caller promises that the pointers are null or valid, and vouches for the cache.
-    unsafe {
-        create(output, || {
-            let LlpcCompiler { target, cache } = required(compiler.as_ref(), "compiler")?;
-            let pipeline = required(info.as_ref(), "info")?.describe(target.clone())?;
-            let (compiled, from_cache) =
-                cache.get_or_make(|| Key::new(&pipeline), || llpc::compile(&pipeline))?;
-            Ok(output::publish(compiled, from_cache))
-        })
     }
 }

@@ -18,6 +18,10 @@ pub const LLPC_ERROR_LIMIT: LlpcErrorKind = 4;
 pub const LLPC_ERROR_SYSTEM: LlpcErrorKind = 5;
 /// The compiler went wrong.
 pub const LLPC_ERROR_INTERNAL: LlpcErrorKind = 6;
+/// The request's canceller has cancelled.
+pub const LLPC_ERROR_CANCELLED: LlpcErrorKind = 7;
+/// The request's time limit has passed.
+pub const LLPC_ERROR_TIMED_OUT: LlpcErrorKind = 8;
 
 /// Why a call failed.
 #[repr(C)]
@@ -36,10 +40,11 @@ impl From<Error> for LlpcError {
             Error::Unsupported { .. } => LLPC_ERROR_UNSUPPORTED,
             Error::Limit { .. } => LLPC_ERROR_LIMIT,
             Error::System(_) => LLPC_ERROR_SYSTEM,
+            Error::Cancelled => LLPC_ERROR_CANCELLED,
+            Error::TimedOut => LLPC_ERROR_TIMED_OUT,
             _ => LLPC_ERROR_INTERNAL,
         };
-        let message = CString::new(error.to_string().replace('\0', "\\0")).unwrap_or_default();
-        Self { kind, message: message.into_raw() }
+        Self { kind, message: crate::pointer::c_text(&error.to_string()).into_raw() }
     }
 }
 

@@ -1,15 +1,11 @@
-//! Graphics pipelines.
+//! The state around the shaders of a graphics pipeline.
 
-use crate::error::create;
-use crate::pointer::{items, required, wrong};
-use crate::{LlpcCompiler, LlpcError, LlpcOutput, LlpcPipelineInfo, llpc_output_destroy, output};
+use crate::growth::growing;
+use crate::pointer::{chosen, items};
 use ash::vk::Format;
-use llpc::cache::Key;
 use llpc::{
-    ColorTarget, CompiledGraphics, GraphicsPipeline, GraphicsState, Result, Target, Topology,
-    VertexAttribute, VertexBinding, VertexInput,
+    ColorTarget, GraphicsState, Result, Topology, VertexAttribute, VertexBinding, VertexInput,
 };
-use std::ffi::c_void;
 
 /// What a draw's vertices form.
 pub type LlpcTopology = u32;
@@ -65,25 +61,11 @@ pub struct LlpcColorTarget {
     pub blend_reads_alpha: bool,
 }
 
-/// A graphics pipeline to compile. SPIR-V output depends on none of its state.
+/// What stands around the shaders of a graphics pipeline. SPIR-V output depends on none of it.
 #[repr(C)]
-pub struct LlpcGraphicsInfo {
-    /// The vertex shader and its options, or `NULL`.
-    pub vertex: *const LlpcPipelineInfo,
-    /// The fragment shader, or `NULL`. Both must agree on `assembly`, and on a layout if both give one.
-    pub fragment: *const LlpcPipelineInfo,
-    /// The vertex buffers.
-    pub bindings: *const LlpcVertexBinding,
-    /// Their number.
-    pub binding_count: u32,
-    /// The vertex shader's inputs, or `NULL` to give each location a buffer of its own.
-    pub attributes: *const LlpcVertexAttribute,
-    /// Their number.
-    pub attribute_count: u32,
-    /// The colour attachments by location, or `NULL` to guess them from the shader's outputs.
-    pub color_targets: *const LlpcColorTarget,
-    /// Their number.
-    pub color_target_count: u32,
+pub struct LlpcGraphicsState {
+    /// `sizeof(LlpcGraphicsState)`.
+    pub struct_size: usize,
     /// One of `LLPC_TOPOLOGY_*`.
     pub topology: LlpcTopology,
     /// The samples of each pixel, or 0 for one.
@@ -113,63 +95,33 @@ pub struct LlpcGraphicsInfo {
     /// A lone shader keeps all that its unknown partner may need. Otherwise a missing fragment
     /// shader is an empty one.
     pub unlinked: bool,
+    /// The vertex buffers.
+    pub bindings: *const LlpcVertexBinding,
+    /// Their number.
+    pub binding_count: usize,
+    /// The vertex shader's inputs, or `NULL` to give each location a buffer of its own.
+    pub attributes: *const LlpcVertexAttribute,
+    /// Their number.
+    pub attribute_count: usize,
+    /// The colour attachments by location, or `NULL` to guess them from the shader's outputs.
+    pub color_targets: *const LlpcColorTarget,
+    /// Their number.
+    pub color_target_count: usize,
 }
 
-/// A compiled graphics pipeline. What it points to lives as long as it does.
-#[repr(C)]
-pub struct LlpcGraphicsOutput {
-    /// The code of both stages for an AMD GPU, with a NUL after it. SPIR-V is with each stage.
-    pub code: *const c_void,
-    /// Its size in bytes, without that NUL.
-    pub code_size: usize,
-    /// What is known of the vertex shader, or `NULL`.
-    pub vertex: *const LlpcOutput,
-    /// What is known of the fragment shader, or `NULL`.
-    pub fragment: *const LlpcOutput,
-    /// Whether it came from the cache.
-    pub from_cache: bool,
-}
+growing!(LlpcGraphicsState, ends with color_target_count: usize);
 
-/// An output, followed by its code.
-#[repr(C)]
-struct Owner {
-    output: LlpcGraphicsOutput,
-    code: Vec<u8>,
-}
-
-impl LlpcGraphicsInfo {
+impl LlpcGraphicsState {
     /// # Safety
     /// Each pointer is null or valid for its count.
-    unsafe fn describe(&self, target: &Target) -> Result<GraphicsPipeline<'_>> {
-        // SAFETY: the caller promises that for each of these pointers.
-        let [vertex, fragment] = [self.vertex, self.fragment].map(|info| unsafe {
-            info.as_ref().map(|info| info.describe(target.clone())).transpose()
-        });
-        let (vertex, fragment) = (vertex?, fragment?);
-        let first = vertex.as_ref().or(fragment.as_ref());
-        let first = first.ok_or_else(|| wrong("both `vertex` and `fragment` are NULL"))?;
-        let mut layouts = vertex.iter().chain(&fragment).filter_map(|stage| stage.layout.clone());
-        let layout = layouts.next();
-        if layouts.any(|other| Some(other) != layout) {
-            return Err(wrong("the stages have different layouts"));
-        }
-        let (target, options) = (target.clone(), first.options.clone());
-        let (vertex, fragment) = (vertex.map(Into::into), fragment.map(Into::into));
-        // SAFETY: as above.
-        let state = unsafe { self.state() }?;
-        Ok(GraphicsPipeline { vertex, fragment, state, layout, target, options })
-    }
-
-    /// # Safety
-    /// Each pointer is null or valid for its count.
-    unsafe fn state(&self) -> Result<GraphicsState> {
+    pub(crate) unsafe fn describe(&self) -> Result<GraphicsState> {
         use Topology::*;
         // SAFETY: the caller promises that for each of these pointers.
         let (bindings, attributes, colors) = unsafe {
             (
-                items(self.bindings, self.binding_count as usize, "bindings")?,
-                items(self.attributes, self.attribute_count as usize, "attributes")?,
-                items(self.color_targets, self.color_target_count as usize, "color_targets")?,
+                items(self.bindings, self.binding_count, "bindings")?,
+                items(self.attributes, self.attribute_count, "attributes")?,
+                items(self.color_targets, self.color_target_count, "color_targets")?,
             )
         };
         let binding = |&LlpcVertexBinding { binding, stride, per_instance, divisor }| {
@@ -186,7 +138,6 @@ impl LlpcGraphicsInfo {
                 blend_reads_alpha,
             };
         let topologies = [TriangleList, TriangleStrip, TriangleFan, LineList, LineStrip, PointList];
-        let topology = topologies.get(self.topology as usize).copied();
         Ok(GraphicsState {
             vertex_input: (!self.attributes.is_null()).then(|| VertexInput {
                 bindings: bindings.iter().map(binding).collect(),
@@ -194,8 +145,7 @@ impl LlpcGraphicsInfo {
             }),
             color_targets: (!self.color_targets.is_null())
                 .then(|| colors.iter().map(color).collect()),
-            topology: topology
-                .ok_or_else(|| wrong(format!("{} is not an LlpcTopology", self.topology)))?,
+            topology: chosen(self.topology, topologies, "LlpcTopology")?,
             provoking_last: self.provoking_last,
             samples: self.samples.max(1),
             sample_shading: self.sample_shading,
@@ -210,57 +160,5 @@ impl LlpcGraphicsInfo {
             user_clip_planes: self.user_clip_planes,
             linked: !self.unlinked,
         })
-    }
-}
-
-/// Compiles a graphics pipeline, or finds it in the cache, into `*output`. Returns `NULL`, or an
-/// error. The modules need not have been validated.
-///
-/// # Safety
-/// Each pointer, also within `info`, is `NULL` or valid for its count.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn llpc_compile_graphics(
-    compiler: *const LlpcCompiler,
-    info: *const LlpcGraphicsInfo,
-    output: *mut *mut LlpcGraphicsOutput,
-) -> *mut LlpcError {
-    // SAFETY: the caller promises that the pointers are null or valid, and vouches for the cache.
-    unsafe {
-        create(output, || {
-            let LlpcCompiler { target, cache } = required(compiler.as_ref(), "compiler")?;
-            let pipeline = required(info.as_ref(), "info")?.describe(target)?;
-            let (compiled, from_cache) = cache.get_or_make(
-                || Key::of_graphics(&pipeline),
-                || llpc::compile_graphics(&pipeline),
-            )?;
-            Ok(publish(compiled, from_cache))
-        })
-    }
-}
-
-fn publish(compiled: CompiledGraphics, from_cache: bool) -> *mut LlpcGraphicsOutput {
-    let CompiledGraphics { mut code, vertex, fragment } = compiled;
-    code.push(0);
-    let [vertex, fragment] = [vertex, fragment].map(|stage| {
-        stage.map_or(std::ptr::null(), |stage| output::publish(stage, from_cache).cast_const())
-    });
-    let (start, code_size) = (code.as_ptr().cast(), code.len() - 1);
-    let output = LlpcGraphicsOutput { code: start, code_size, vertex, fragment, from_cache };
-    Box::into_raw(Box::new(Owner { output, code })).cast()
-}
-
-/// Frees an output with its stages. `NULL` is allowed.
-///
-/// # Safety
-/// The output came from this library, and is not used again.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn llpc_graphics_output_destroy(output: *mut LlpcGraphicsOutput) {
-    if !output.is_null() {
-        // SAFETY: `publish` boxed an `Owner`, which begins with the output and alone has its stages.
-        unsafe {
-            let owner = Box::from_raw(output.cast::<Owner>());
-            llpc_output_destroy(owner.output.vertex.cast_mut());
-            llpc_output_destroy(owner.output.fragment.cast_mut());
-        }
     }
 }

@@ -1,63 +1,27 @@
 //! A compiled pipeline, as plain fields.
 
-use llpc::{Compiled, Number, Resource, ResourceKind, Statistics, Varying};
-use std::ffi::c_void;
+use crate::pointer::c_text;
+use crate::{LlpcResource, LlpcStatistics, LlpcVarying, reflection};
+use llpc::{Compiled, CompiledGraphics, Reflection, Varying};
+use std::ffi::{CString, c_char, c_void};
+use std::ptr::null;
+use std::sync::OnceLock;
 
-/// What the code costs. A figure that the target does not know is 0.
+/// One step of the compiler that ran.
 #[repr(C)]
-pub struct LlpcStatistics {
-    /// Bytes of machine code, or of PTX or SPIR-V.
-    pub code_bytes: u32,
-    /// Invocations that run in step: the wave, warp or vector width.
-    pub subgroup_size: u32,
-    /// Bytes of workgroup memory (LDS) for each workgroup.
-    pub workgroup_bytes: u32,
-    /// Bytes of private memory (scratch) for each invocation.
-    pub private_bytes: u32,
-    /// Scalar registers.
-    pub scalar_registers: u32,
-    /// Vector registers.
-    pub vector_registers: u32,
-    /// Waves that fit one SIMD unit at once.
-    pub occupancy: u32,
+pub struct LlpcPass {
+    /// Its name.
+    pub name: *const c_char,
+    /// The time that it took.
+    pub nanoseconds: u64,
+    /// The IR that it left, if `print_after` names it, or else `NULL`.
+    pub ir: *const c_char,
 }
-
-/// A descriptor variable that the entry point uses.
-#[repr(C)]
-pub struct LlpcResource {
-    /// The descriptor set.
-    pub set: u32,
-    /// The binding within the set.
-    pub binding: u32,
-    /// A `VkDescriptorType`.
-    pub descriptor_type: u32,
-    /// The number of descriptors, or 0 for a runtime array.
-    pub count: u32,
-    /// The size of a buffer's block in bytes, with a runtime array counted as empty.
-    pub block_bytes: u32,
-}
-
-/// A scalar or vector that a vertex or fragment shader takes or gives at a location.
-#[repr(C)]
-pub struct LlpcVarying {
-    /// Its first location.
-    pub location: u32,
-    /// Its first component there.
-    pub component: u32,
-    /// How many numbers it has.
-    pub components: u32,
-    /// Their width.
-    pub bits: u32,
-    /// Whether they are floats.
-    pub is_float: bool,
-    /// Whether they are signed integers.
-    pub is_signed: bool,
-}
-
-/// `VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT`.
-const INPUT_ATTACHMENT: u32 = 10;
 
 /// A compiled pipeline, or one stage of it. What it points to lives as long as it does.
+///
+/// A graphics pipeline has only `from_cache`, its stages and, for AMD, the code of both. Each stage
+/// has the rest, and for SPIR-V its own code.
 #[repr(C)]
 pub struct LlpcOutput {
     /// The code. A NUL follows it, so that text is a C string.
@@ -76,7 +40,7 @@ pub struct LlpcOutput {
     pub resource_count: usize,
     /// Whether it came from the cache.
     pub from_cache: bool,
-    /// The inputs of a graphics stage.
+    /// The inputs of a graphics stage. This and what follows came with API version 2.
     pub inputs: *const LlpcVarying,
     /// Their number.
     pub input_count: usize,
@@ -84,96 +48,145 @@ pub struct LlpcOutput {
     pub outputs: *const LlpcVarying,
     /// Their number.
     pub output_count: usize,
+    /// The vertex stage of a graphics pipeline, or `NULL`. It is freed with the pipeline.
+    pub vertex: *const LlpcOutput,
+    /// The fragment stage, likewise.
+    pub fragment: *const LlpcOutput,
+    /// Notes on code that will run slowly, for the shader's author.
+    pub remarks: *const *const c_char,
+    /// Their number.
+    pub remark_count: usize,
+    /// The passes in the order that they ran. An output from the cache has none.
+    pub passes: *const LlpcPass,
+    /// Their number.
+    pub pass_count: usize,
 }
 
 /// An output, followed by what it points to.
 #[repr(C)]
-struct Owner {
+pub(crate) struct Owner {
     output: LlpcOutput,
+    kept: Kept,
+}
+
+/// Moving this does not move what an output points to.
+#[derive(Default)]
+struct Kept {
     code: Vec<u8>,
+    /// All but the code, unless the output is a whole graphics pipeline.
+    shader: Option<Compiled>,
+    json: OnceLock<CString>,
     resources: Vec<LlpcResource>,
     varyings: [Vec<LlpcVarying>; 2],
+    remarks: Vec<*const c_char>,
+    passes: Vec<LlpcPass>,
+    /// What the remarks and the passes point to.
+    _texts: Vec<CString>,
 }
 
-/// Gives an output that `llpc_output_destroy` frees.
-pub(crate) fn publish(compiled: Compiled, from_cache: bool) -> *mut LlpcOutput {
-    let Compiled { mut code, reflection, statistics, .. } = compiled;
-    code.push(0);
-    let mut resources: Vec<_> = reflection.resources.iter().map(LlpcResource::from).collect();
-    let interface = reflection.graphics.unwrap_or_default();
-    for &(resource, _) in &interface.input_attachments {
-        resources[resource as usize].descriptor_type = INPUT_ATTACHMENT;
+impl Owner {
+    pub fn of_shader(mut compiled: Compiled, from_cache: bool) -> Box<Self> {
+        let (mut texts, code) = (Vec::new(), std::mem::take(&mut compiled.code));
+        let mut keep = |text: &str| {
+            texts.push(c_text(text));
+            texts[texts.len() - 1].as_ptr()
+        };
+        let remarks = compiled.remarks.iter().map(|remark| keep(remark)).collect();
+        let mut dumps = std::mem::take(&mut compiled.dumps).into_iter().peekable();
+        let pass = |&(name, time): &(&str, std::time::Duration)| LlpcPass {
+            name: keep(name),
+            nanoseconds: time.as_nanos() as u64,
+            ir: dumps.next_if(|(after, _)| *after == name).map_or(null(), |(_, ir)| keep(&ir)),
+        };
+        let passes = compiled.timings.iter().map(pass).collect();
+        let resources = reflection::resources(&compiled.reflection);
+        let convert = |all: &Vec<Varying>| all.iter().map(LlpcVarying::from).collect();
+        let interface = compiled.reflection.graphics.as_ref();
+        let varyings = interface.map(|it| [&it.inputs, &it.outputs].map(convert));
+        let (varyings, shader, json) =
+            (varyings.unwrap_or_default(), Some(compiled), OnceLock::new());
+        Self::new(
+            Kept { code, shader, json, resources, varyings, remarks, passes, _texts: texts },
+            from_cache,
+        )
     }
-    let varyings: [Vec<_>; 2] = [interface.inputs, interface.outputs]
-        .map(|all| all.iter().map(LlpcVarying::from).collect());
-    let output = LlpcOutput {
-        code: code.as_ptr().cast(),
-        code_size: code.len() - 1,
-        statistics: statistics.into(),
-        workgroup_size: reflection.workgroup_size,
-        push_constant_bytes: reflection.push_constants.map_or(0, |block| block.size),
-        resources: resources.as_ptr(),
-        resource_count: resources.len(),
-        from_cache,
-        inputs: varyings[0].as_ptr(),
-        input_count: varyings[0].len(),
-        outputs: varyings[1].as_ptr(),
-        output_count: varyings[1].len(),
-    };
-    Box::into_raw(Box::new(Owner { output, code, resources, varyings })).cast()
+
+    pub fn of_graphics(compiled: CompiledGraphics, from_cache: bool) -> Box<Self> {
+        let mut owner = Self::new(Kept { code: compiled.code, ..Kept::default() }, from_cache);
+        [owner.output.vertex, owner.output.fragment] = [compiled.vertex, compiled.fragment]
+            .map(|stage| stage.map_or(null(), |it| Self::of_shader(it, from_cache).publish()));
+        owner
+    }
+
+    fn new(mut kept: Kept, from_cache: bool) -> Box<Self> {
+        kept.code.push(0);
+        let none = (Reflection::default(), Default::default());
+        let shader = kept.shader.as_ref().map(|it| (&it.reflection, &it.statistics));
+        let (reflection, statistics) = shader.unwrap_or((&none.0, &none.1));
+        let output = LlpcOutput {
+            code: kept.code.as_ptr().cast(),
+            code_size: kept.code.len() - 1,
+            statistics: statistics.into(),
+            workgroup_size: reflection.workgroup_size,
+            push_constant_bytes: reflection.push_constants.as_ref().map_or(0, |block| block.size),
+            resources: kept.resources.as_ptr(),
+            resource_count: kept.resources.len(),
+            from_cache,
+            inputs: kept.varyings[0].as_ptr(),
+            input_count: kept.varyings[0].len(),
+            outputs: kept.varyings[1].as_ptr(),
+            output_count: kept.varyings[1].len(),
+            vertex: null(),
+            fragment: null(),
+            remarks: kept.remarks.as_ptr(),
+            remark_count: kept.remarks.len(),
+            passes: kept.passes.as_ptr(),
+            pass_count: kept.passes.len(),
+        };
+        Box::new(Self { output, kept })
+    }
+
+    /// Gives an output that `llpc_output_destroy` frees.
+    pub fn publish(self: Box<Self>) -> *mut LlpcOutput {
+        Box::into_raw(self).cast()
+    }
 }
 
-/// Frees an output. `NULL` is allowed.
+/// All that is known of a compute shader or a stage, as a JSON object that lives as long as the
+/// output. It has `reflection`, `statistics` and `remarks` as `amdllpc-rs -json` gives them, and for
+/// PTX and HSA code `launch`. A whole graphics pipeline, or `NULL`, gives `NULL`.
 ///
 /// # Safety
-/// The output came from this library, and is not used again.
+/// The output came from this library.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn llpc_output_json(output: *const LlpcOutput) -> *const c_char {
+    // SAFETY: each output is the start of an `Owner`.
+    let kept = unsafe { output.cast::<Owner>().as_ref() }.map(|owner| &owner.kept);
+    let Some(Kept { shader: Some(shader), json, .. }) = kept else { return null() };
+    let describe = || {
+        let object = serde_json::json!({
+            "reflection": shader.reflection,
+            "statistics": shader.statistics,
+            "remarks": shader.remarks,
+            "launch": shader.launch,
+        });
+        c_text(&object.to_string())
+    };
+    json.get_or_init(describe).as_ptr()
+}
+
+/// Frees an output with its stages. `NULL` is allowed.
+///
+/// # Safety
+/// The output came from this library, is not a stage of another, and is not used again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llpc_output_destroy(output: *mut LlpcOutput) {
     if !output.is_null() {
-        // SAFETY: `publish` boxed an `Owner`, which begins with the output.
-        drop(unsafe { Box::from_raw(output.cast::<Owner>()) });
-    }
-}
-
-impl From<Statistics> for LlpcStatistics {
-    fn from(statistics: Statistics) -> Self {
-        Self {
-            code_bytes: statistics.code_bytes,
-            subgroup_size: statistics.subgroup_size,
-            workgroup_bytes: statistics.workgroup_bytes,
-            private_bytes: statistics.private_bytes,
-            scalar_registers: statistics.scalar_registers.unwrap_or(0),
-            vector_registers: statistics.vector_registers.unwrap_or(0),
-            occupancy: statistics.occupancy.unwrap_or(0),
+        // SAFETY: `publish` boxed an `Owner`, which begins with the output and alone has its stages.
+        unsafe {
+            let owner = Box::from_raw(output.cast::<Owner>());
+            llpc_output_destroy(owner.output.vertex.cast_mut());
+            llpc_output_destroy(owner.output.fragment.cast_mut());
         }
-    }
-}
-
-impl From<&Resource> for LlpcResource {
-    fn from(resource: &Resource) -> Self {
-        let descriptor_type = match resource.kind {
-            ResourceKind::Sampler => 0,
-            ResourceKind::CombinedImageSampler => 1,
-            ResourceKind::SampledImage => 2,
-            ResourceKind::StorageImage => 3,
-            ResourceKind::UniformTexelBuffer => 4,
-            ResourceKind::StorageTexelBuffer => 5,
-            ResourceKind::UniformBuffer => 6,
-            ResourceKind::StorageBuffer => 7,
-        };
-        Self {
-            set: resource.set,
-            binding: resource.binding,
-            descriptor_type,
-            count: resource.count.unwrap_or(0),
-            block_bytes: resource.block.as_ref().map_or(0, |block| block.size),
-        }
-    }
-}
-
-impl From<&Varying> for LlpcVarying {
-    fn from(&Varying { location, component, components, bits, number, .. }: &Varying) -> Self {
-        let (is_float, is_signed) = (number == Number::Float, number == Number::Signed);
-        Self { location, component, components, bits, is_float, is_signed }
     }
 }

@@ -1,4 +1,4 @@
-//! The description of a pipeline.
+//! The description of a shader.
 
 use crate::pointer::{given, items, text};
 use crate::{LlpcLayoutNode, layout};
@@ -29,14 +29,14 @@ pub struct LlpcSpecializationInfo {
     pub data: *const c_void,
 }
 
-/// A compute pipeline to compile, or one stage of a graphics pipeline.
+/// One shader of a pipeline.
 #[repr(C)]
 pub struct LlpcPipelineInfo {
     /// The SPIR-V module.
     pub spirv: *const c_void,
     /// Its size in bytes.
     pub spirv_size: usize,
-    /// The entry point's name, or `NULL` for the module's first.
+    /// The entry point's name, or `NULL` for the module's first of the stage.
     pub entry_point: *const c_char,
     /// Values for specialization constants, or `NULL`.
     pub specialization: *const LlpcSpecializationInfo,

@@ -1,7 +1,7 @@
 //! C's pointers as Rust values, with the faults that can be seen turned into errors.
 
 use llpc::{Error, Result};
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, CString, c_char};
 
 pub fn wrong(what: impl Into<String>) -> Error {
     Error::Pipeline(what.into())
@@ -33,4 +33,16 @@ pub unsafe fn text<'a>(start: *const c_char, name: &str) -> Result<Option<&'a st
 /// A number for which 0 means the default.
 pub fn given(number: u32) -> Option<u32> {
     (number != 0).then_some(number)
+}
+
+/// The value of an enumeration whose constants count from 0.
+pub fn chosen<T, const N: usize>(number: u32, values: [T; N], name: &str) -> Result<T> {
+    values
+        .into_iter()
+        .nth(number as usize)
+        .ok_or_else(|| wrong(format!("{number} is not an {name}")))
+}
+
+pub fn c_text(text: &str) -> CString {
+    CString::new(text.replace('\0', "\\0")).unwrap_or_default()
 }

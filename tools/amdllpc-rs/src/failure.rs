@@ -23,6 +23,9 @@ pub enum Failure {
     /// A file or program is not to be had.
     #[error("{0}")]
     Unavailable(String),
+    /// `-time-limit` has passed.
+    #[error("{0}")]
+    TimedOut(String),
     /// The compiler went wrong.
     #[error("{0}")]
     Internal(String),
@@ -54,6 +57,7 @@ impl Failure {
         | Self::OtherStage(text)
         | Self::Unsupported(text)
         | Self::Unavailable(text)
+        | Self::TimedOut(text)
         | Self::Internal(text)) = &mut self;
         *text = reword(text);
         self
@@ -66,6 +70,7 @@ impl Failure {
             Self::Invalid(_) | Self::PipeSyntax(_) => "Result::ErrorInvalidShader: ",
             Self::OtherStage(_) | Self::Unsupported(_) => "Result::Unsupported: ",
             Self::Unavailable(_) => "Result::ErrorUnavailable: ",
+            Self::TimedOut(_) => "Result::Timeout: ",
             Self::Internal(_) => "Result::ErrorUnknown: ",
         }
     }
@@ -78,6 +83,7 @@ impl From<llpc::Error> for Failure {
             Error::Invalid { .. } | Error::Pipeline(_) => Self::Invalid(error.to_string()),
             Error::Unsupported { .. } | Error::Limit { .. } => Self::Unsupported(error.to_string()),
             Error::System(_) => Self::Unavailable(error.to_string()),
+            Error::TimedOut => Self::TimedOut(error.to_string()),
             _ => Self::Internal(error.to_string()),
         }
     }

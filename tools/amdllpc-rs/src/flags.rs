@@ -7,9 +7,10 @@ use crate::legacy;
 use clap::builder::BoolishValueParser;
 use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, ValueEnum};
 use llpc::pipe::{DEFAULT_SHADOW_TABLE, State};
-use llpc::{Emit, Optimization, Target, amdgpu, cpu, nvptx};
+use llpc::{Emit, Optimization, Stop, Target, amdgpu, cpu, nvptx};
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// The subgroup size of an AMD device, as amdllpc takes it.
 const DEFAULT_SUBGROUP_SIZE: u32 = 64;
@@ -92,6 +93,9 @@ pub struct Flags {
     /// Compiles each file on its own, as folders are
     #[arg(long)]
     pub batch: bool,
+    /// Gives up on a pipeline that takes longer to compile
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    time_limit: Option<Duration>,
     /// Shows the IR after these passes, or after `all`
     #[arg(long, value_name = "PASS,...", value_delimiter = ',')]
     pub print_after: Vec<String>,
@@ -268,6 +272,7 @@ impl Flags {
                 "Option -mcpu is not supported in amdllpc-rs, use -gfxip instead",
             ),
             (!self.gfxip.is_empty() && !is(TargetName::Amdgpu), "-gfxip needs -target=amdgpu"),
+            (self.time_limit.is_some() && !rare.passes.is_empty(), "-passes takes no -time-limit"),
             (self.gfxip.len() > 1 && !rare.passes.is_empty(), "-passes takes one GPU"),
             (
                 self.gfxip.len() > 1 && self.depfile.is_some(),
@@ -313,6 +318,11 @@ impl Flags {
     /// Whether source lines are kept, if a flag says so either way.
     pub fn line_tables(&self) -> Option<bool> {
         self.debug_info.then_some(true).or(self.rare.trim_debug_info.map(|trim| !trim))
+    }
+
+    /// When to give up on a pipeline that starts now.
+    pub fn stop(&self) -> Stop {
+        self.time_limit.map_or_else(Stop::new, |limit| Stop::new().after(limit))
     }
 
     /// JSON with neither `-stats` nor `-reflect` has both.
@@ -465,4 +475,9 @@ fn compute_capability(text: &str) -> Result<u32, std::num::ParseIntError> {
 
 fn instruction_set(text: &str) -> llpc::Result<cpu::Isa> {
     if text == "host" { Ok(cpu::Isa::host()) } else { text.parse() }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    time.filter(|time| !time.is_zero()).ok_or("give a number of seconds above 0, such as 2.5")
 }

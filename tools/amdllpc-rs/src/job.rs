@@ -151,7 +151,7 @@ impl Context<'_> {
         gpu: Option<Gpu>,
     ) -> Result<Pipeline<'a>, Failure> {
         let flags = self.flags;
-        let mut pipeline = Pipeline::new(sources, |loaded| {
+        let mut pipeline = Pipeline::new(sources, flags.stop(), |loaded| {
             let mut state = loaded.state.clone();
             let phases = [READER, last_lowering_pass()].into_iter().filter(|_| flags.verbose);
             let dumps = self.printed_passes().chain(self.last_pass()).chain(phases);

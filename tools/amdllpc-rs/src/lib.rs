@@ -24,6 +24,7 @@ mod report;
 use console::Console;
 use failure::Failure;
 use flags::Flags;
+use std::io::Write;
 use std::process::ExitCode;
 
 /// Does what the command line of this process says.
@@ -34,7 +35,19 @@ pub fn main() -> ExitCode {
         console.failure(&failure);
         false
     });
-    console.finish(succeeded)
+    let status = console.finish(succeeded);
+    if !succeeded {
+        fail_at_once();
+    }
+    status
+}
+
+/// A usual exit would wait for LLVM to leave the pass in which `-time-limit` found it.
+#[allow(unsafe_code, reason = "the LLVM boundary")]
+fn fail_at_once() -> ! {
+    _ = std::io::stdout().flush();
+    // SAFETY: all output is written, and no handler has to run.
+    unsafe { libc::_exit(libc::EXIT_FAILURE) }
 }
 
 /// Gives whether every job succeeded. The failures of jobs have been reported.

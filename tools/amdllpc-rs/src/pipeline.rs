@@ -1,7 +1,7 @@
 //! A pipeline of either kind, so that the rest of the tool sees only a list of stages.
 
 use crate::load::{Loaded, Sources};
-use llpc::{Compiled, ComputePipeline, Emit, GraphicsPipeline, GraphicsState, Stage};
+use llpc::{Compiled, ComputePipeline, Emit, GraphicsPipeline, GraphicsState, Stage, Stop};
 use std::path::{Path, PathBuf};
 
 /// Each shader is described as if it were alone.
@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 pub struct Pipeline<'a> {
     pub shaders: Vec<(Stage, ComputePipeline<'a>)>,
     graphics: Option<&'a GraphicsState>,
+    stop: Stop,
 }
 
 /// What a [`Pipeline`] compiles to.
@@ -23,9 +24,13 @@ pub struct Product {
 pub type Piece = (Option<Stage>, Vec<u8>);
 
 impl<'a> Pipeline<'a> {
-    pub fn new(sources: &'a Sources, describe: impl Fn(&'a Loaded) -> ComputePipeline<'a>) -> Self {
+    pub fn new(
+        sources: &'a Sources,
+        stop: Stop,
+        describe: impl Fn(&'a Loaded) -> ComputePipeline<'a>,
+    ) -> Self {
         let shaders = sources.shaders.iter().map(|shader| (shader.stage, describe(shader)));
-        Self { shaders: shaders.collect(), graphics: sources.graphics.as_ref() }
+        Self { shaders: shaders.collect(), graphics: sources.graphics.as_ref(), stop }
     }
 
     pub fn first(&self) -> &ComputePipeline<'a> {
@@ -36,10 +41,10 @@ impl<'a> Pipeline<'a> {
         let Some(pipeline) = self.as_graphics() else {
             return Ok(Product {
                 joint_code: Vec::new(),
-                stages: vec![llpc::compile(self.first())?],
+                stages: vec![llpc::compile_until(self.first(), &self.stop)?],
             });
         };
-        let compiled = llpc::compile_graphics(&pipeline)?;
+        let compiled = llpc::compile_graphics_until(&pipeline, &self.stop)?;
         let stages = compiled.vertex.into_iter().chain(compiled.fragment).collect();
         Ok(Product { joint_code: compiled.code, stages })
     }

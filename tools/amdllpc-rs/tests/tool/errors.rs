@@ -96,3 +96,16 @@ fn files_that_are_no_shaders_are_named() {
     assert_has(&folder.fails("missing.comp"), "cannot read missing.comp");
     assert_has(&folder.fails(""), "no input file");
 }
+
+#[test]
+fn a_time_limit_ends_a_compilation_and_leaves_no_output() {
+    let folder = Folder::new();
+    let report = folder.fails("-time-limit=0.000001 scale.comp");
+    assert_has(&report, "Result::Timeout: ");
+    assert_has(&report, "did not end within its time limit");
+    assert_eq!(folder.list("."), ["scale.comp"]);
+    assert!(folder.code("-time-limit=3600 scale.comp") == folder.code("scale.comp"));
+    for wrong in ["0", "-1", "nan", "soon"] {
+        assert_has(&folder.fails(&format!("-time-limit={wrong} scale.comp")), "seconds above 0");
+    }
+}

@@ -4,7 +4,7 @@
 
 use llpc_capi::*;
 use std::collections::HashMap;
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::{LazyLock, Mutex};
 
@@ -34,11 +34,24 @@ macro_rules! zeroed {
     };
 }
 
+mod requests;
+mod versions;
+
+/// The tests read these only while the output that they belong to lives.
+fn items<'a, T>(start: *const T, count: usize) -> &'a [T] {
+    // SAFETY: the library gave both.
+    unsafe { std::slice::from_raw_parts(start, count) }
+}
+
+fn text<'a>(start: *const c_char) -> &'a str {
+    // SAFETY: the library gave a C string.
+    unsafe { CStr::from_ptr(start) }.to_str().unwrap()
+}
+
 fn outcome(error: *mut LlpcError) -> Result<(), Failure> {
     // SAFETY: the error is null or fresh from the library.
     unsafe {
-        let failure =
-            error.as_ref().map(|it| (it.kind, CStr::from_ptr(it.message).to_str().unwrap().into()));
+        let failure = error.as_ref().map(|it| (it.kind, text(it.message).into()));
         llpc_error_destroy(error);
         failure.map_or(Ok(()), Err)
     }
@@ -54,6 +67,27 @@ impl Compiler {
 
     fn amd() -> Self {
         Self::new(LLPC_TARGET_AMDGPU, c"gfx1100", zeroed!()).unwrap()
+    }
+
+    fn cached(entries: &Store) -> Self {
+        let user = std::ptr::from_ref(entries).cast_mut().cast();
+        let cache = LlpcCache { user, load: Some(load), store: Some(store) };
+        Self::new(LLPC_TARGET_AMDGPU, c"gfx1100", cache).unwrap()
+    }
+
+    fn request(&self, request: *const LlpcRequest) -> Result<Output, Failure> {
+        let mut output = null_mut();
+        // SAFETY: the tests put only null or valid pointers into a request.
+        outcome(unsafe { llpc_compile_request(self.0, request, &mut output) })
+            .map(|()| Output(output))
+    }
+
+    fn compile_with(
+        &self,
+        compute: &LlpcPipelineInfo,
+        options: &LlpcOptions,
+    ) -> Result<Output, Failure> {
+        self.request(&LlpcRequest { compute, options, ..request() })
     }
 
     fn compile(&self, info: &LlpcPipelineInfo) -> Result<Output, Failure> {
@@ -77,10 +111,7 @@ impl Output {
     }
 
     fn code(&self) -> Vec<u8> {
-        // SAFETY: the code lives as long as the output.
-        unsafe {
-            std::slice::from_raw_parts(self.fields().code.cast(), self.fields().code_size).to_vec()
-        }
+        items(self.fields().code.cast(), self.fields().code_size).to_vec()
     }
 }
 
@@ -91,8 +122,20 @@ impl Drop for Output {
     }
 }
 
+fn shader(spirv: &[u8]) -> LlpcPipelineInfo {
+    LlpcPipelineInfo { spirv: spirv.as_ptr().cast(), spirv_size: spirv.len(), ..zeroed!() }
+}
+
 fn pipeline() -> LlpcPipelineInfo {
-    LlpcPipelineInfo { spirv: SPIRV.as_ptr().cast(), spirv_size: SPIRV.len(), ..zeroed!() }
+    shader(&SPIRV)
+}
+
+fn request() -> LlpcRequest {
+    LlpcRequest { struct_size: size_of::<LlpcRequest>(), ..zeroed!() }
+}
+
+fn options() -> LlpcOptions {
+    LlpcOptions { struct_size: size_of::<LlpcOptions>(), ..zeroed!() }
 }
 
 unsafe extern "C" fn load(
@@ -244,12 +287,7 @@ fn wrong_arguments_are_errors() {
 #[test]
 fn the_cache_serves_repeats_and_damage_is_a_miss() {
     let entries = Store::default();
-    let cache = LlpcCache {
-        user: (&raw const entries).cast_mut().cast(),
-        load: Some(load),
-        store: Some(store),
-    };
-    let compiler = Compiler::new(LLPC_TARGET_AMDGPU, c"gfx1100", cache).unwrap();
+    let compiler = Compiler::cached(&entries);
     let expected = compiler.compile(&pipeline()).unwrap().code();
     let is_hit = || {
         let output = compiler.compile(&pipeline()).unwrap();
@@ -280,66 +318,4 @@ fn one_compiler_serves_many_threads_with_small_stacks() {
             std::thread::Builder::new().stack_size(256 << 10).spawn_scoped(scope, work).unwrap();
         }
     });
-}
-
-#[test]
-fn a_graphics_pipeline_gives_what_the_rust_api_gives_and_is_cached() {
-    use llpc_source::{Language, Options, Stage};
-    let glsl = |stage, body: &str| {
-        let source = format!("#version 450\nlayout(location = 1) in vec3 a; {body}");
-        llpc_source::compile(Language::Glsl, &source, &Options { stage, ..Options::default() })
-            .unwrap()
-            .spirv
-    };
-    let modules = [
-        glsl(
-            Stage::Vertex,
-            "layout(location = 1) out vec3 b; void main() { gl_Position = vec4(b = a, 1); }",
-        ),
-        glsl(Stage::Fragment, "layout(location = 0) out ivec3 b; void main() { b = ivec3(a); }"),
-    ];
-    let [vertex, fragment] = modules.each_ref().map(|it| LlpcPipelineInfo {
-        spirv: it.as_ptr().cast(),
-        spirv_size: it.len(),
-        ..zeroed!()
-    });
-    let format = ash::vk::Format::R16G16B16A16_SINT;
-    let color = LlpcColorTarget { format: format.as_raw() as u32, write_mask: 15, ..zeroed!() };
-    let mut info = LlpcGraphicsInfo {
-        vertex: &vertex,
-        fragment: &fragment,
-        color_targets: &color,
-        color_target_count: 1,
-        ..zeroed!()
-    };
-
-    let gpu = llpc::amdgpu::Settings { gpu: "gfx1100".parse().unwrap(), ..Default::default() };
-    let mut expected = llpc::GraphicsPipeline::new(llpc::Target::Amdgpu(gpu));
-    [expected.vertex, expected.fragment] =
-        modules.each_ref().map(|it| Some(llpc::GraphicsShader::new(it)));
-    expected.state.color_targets = Some(vec![llpc::ColorTarget::new(format)]);
-    let expected = llpc::compile_graphics(&expected).unwrap().code;
-
-    let entries = Store::default();
-    let cache = LlpcCache {
-        user: (&raw const entries).cast_mut().cast(),
-        load: Some(load),
-        store: Some(store),
-    };
-    let compiler = Compiler::new(LLPC_TARGET_AMDGPU, c"gfx1100", cache).unwrap();
-    let mut output = null_mut();
-    // SAFETY: the pointers are valid, and each output is read before it is destroyed.
-    unsafe {
-        for from_cache in [false, true] {
-            outcome(llpc_compile_graphics(compiler.0, &info, &mut output)).unwrap();
-            let own = &*output;
-            assert!(std::slice::from_raw_parts(own.code.cast::<u8>(), own.code_size) == expected);
-            let (input, color) = (&*(*own.vertex).inputs, &*(*own.fragment).outputs);
-            assert_eq!((own.from_cache, input.location, color.is_signed), (from_cache, 1, true));
-            llpc_graphics_output_destroy(output);
-        }
-        (info.vertex, info.fragment) = (null(), null());
-        let failure = outcome(llpc_compile_graphics(compiler.0, &info, &mut output));
-        assert_eq!((failure.unwrap_err().0, output), (LLPC_ERROR_INVALID_ARGUMENT, null_mut()));
-    }
 }
