@@ -8,6 +8,8 @@ const HEADER_WORDS: usize = 5;
 /// The header's last word, which SPIR-V leaves unused. Here it picks the target and the options.
 const CHOICES: usize = 4;
 
+const MAGIC: [u8; 4] = 0x0723_0203_u32.to_le_bytes();
+
 /// SPIR-V's numbers for `OpEntryPoint` and for two execution models.
 const ENTRY_POINT: u32 = 15;
 const VERTEX: u32 = 0;
@@ -19,13 +21,26 @@ fn first_model(bytes: &[u8]) -> Option<u32> {
     instructions.find(|it| it[0] & 0xffff == ENTRY_POINT)?.get(1).copied()
 }
 
-/// Compiles a shader alone, in the stage of its module's first entry point.
+/// An input may be a vertex shader followed by a fragment shader. Otherwise the second part is empty.
+fn split_pair(bytes: &[u8]) -> (&[u8], &[u8]) {
+    let second = bytes.chunks(4).skip(1).position(|word| word == MAGIC);
+    bytes.split_at(second.map_or(bytes.len(), |word| 4 * (word + 1)))
+}
+
+/// Compiles a pair, or a shader alone in the stage of its module's first entry point.
 pub fn compile(shader: ComputePipeline<'_>) -> Result<(), Error> {
     let mut pipeline = GraphicsPipeline::new(shader.target.clone());
-    pipeline.state.linked = shader.options.robust_buffer_access;
-    match first_model(shader.spirv) {
-        Some(VERTEX) => pipeline.vertex = Some(shader.into()),
-        Some(FRAGMENT) => pipeline.fragment = Some(shader.into()),
+    let choices = shader.spirv.get(4 * CHOICES + 1).copied().unwrap_or(0);
+    let (state, chosen) = (&mut pipeline.state, |bit: u8| choices >> bit & 1 != 0);
+    (state.linked, state.multiview) = (shader.options.robust_buffer_access, chosen(0));
+    (state.samples, state.sample_shading) = (if chosen(1) { 4 } else { 1 }, chosen(2));
+    (state.alpha_to_coverage, state.provoking_last) = (chosen(3), chosen(4));
+    let (first, second) = split_pair(shader.spirv);
+    let stage = |spirv| Some(ComputePipeline { spirv, ..shader.clone() }.into());
+    match first_model(first) {
+        Some(VERTEX) if second.is_empty() => pipeline.vertex = stage(first),
+        Some(VERTEX) => (pipeline.vertex, pipeline.fragment) = (stage(first), stage(second)),
+        Some(FRAGMENT) => pipeline.fragment = stage(first),
         _ => return llpc::compile(&shader).map(drop),
     }
     llpc::compile_graphics(&pipeline).map(drop)
@@ -59,10 +74,19 @@ pub fn check(bytes: &[u8]) -> Result<bool, Error> {
 
 /// Changes a few instructions. The result still splits into instructions, so it gets past decoding.
 pub fn mutate(bytes: &[u8], random: &mut Rng) -> Vec<u8> {
+    match split_pair(bytes) {
+        (first, second) if second.is_empty() || random.bool() => {
+            [&mutate_module(first, random), second].concat()
+        }
+        (first, second) => [first, &mutate_module(second, random)].concat(),
+    }
+}
+
+fn mutate_module(bytes: &[u8], random: &mut Rng) -> Vec<u8> {
     let mut header: Vec<u32> = bytemuck::pod_collect_to_vec(bytes);
     header.resize(header.len().max(HEADER_WORDS + 1), 0);
     let mut instructions = split(&header.split_off(HEADER_WORDS));
-    header[CHOICES] = random.u32(..16);
+    header[CHOICES] = random.u32(..1 << 16);
     for _ in 0..random.usize(1..=2) {
         mutate_one(&mut instructions, random);
     }

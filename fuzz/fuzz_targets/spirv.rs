@@ -4,7 +4,9 @@
 #[path = "../modules.rs"]
 mod modules;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = modules::check(bytes).unwrap());
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    modules::check(bytes).unwrap();
+});
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
     let mut random = fastrand::Rng::with_seed(seed.into());
