@@ -2,7 +2,7 @@
 //!
 //! There is a call for each kind of effect. Its arguments are the image's resource and element, the
 //! constants that say what it does, and then every operand in a fixed order, with `i1 false` in
-//! place of an absent one. See `docs/images.md`.
+//! place of an absent one. See `docs/ir.md`.
 
 use super::{AtomicOp, Builder, Call, Function, Type, Value};
 use spirv::ImageFormat;
