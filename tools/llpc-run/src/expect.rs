@@ -16,18 +16,22 @@ const COLOUR_TOLERANCE: f64 = 0.002;
 /// Checks one expectation against the script's resources.
 ///
 /// Amber takes `TOLERANCE 1` on a colour as the whole range, where scripts mean one step of 255. What
-/// passes only for that reason fails if `is_strict`, and is otherwise reported on standard error.
-pub fn check(expectation: &Expectation, resources: &[Resource], is_strict: bool) -> Result<()> {
+/// passes only for that reason fails if `is_strict`, and otherwise gives a warning.
+pub fn check(
+    expectation: &Expectation,
+    resources: &[Resource],
+    is_strict: bool,
+) -> Result<Option<String>> {
     let Expectation { line, resource, check } = expectation;
     let attempt = |check| {
         verify(check, &resources[*resource], resources).with_context(|| format!("line {line}"))
     };
-    let Some(strict) = in_steps(check, &resources[*resource]) else { return attempt(check) };
-    match attempt(&strict) {
-        Err(error) if !is_strict => attempt(check).map(|()| {
-            eprintln!("warning: {error:#}; in Amber, a TOLERANCE of 1 or more admits any colour")
+    let strict = in_steps(check, &resources[*resource]);
+    match attempt(strict.as_ref().unwrap_or(check)) {
+        Err(error) if strict.is_some() && !is_strict => attempt(check).map(|()| {
+            Some(format!("{error:#}; in Amber, a TOLERANCE of 1 or more admits any colour"))
         }),
-        outcome => outcome,
+        outcome => outcome.map(|()| None),
     }
 }
 

@@ -50,8 +50,12 @@ pub fn play(
         options,
         waiting: Vec::new(),
         reached: BTreeSet::new(),
+        first_warning: None,
     };
     let outcome = player.perform(&script.commands).and_then(|()| player.flush());
+    if let Some(warning) = &player.first_warning {
+        eprintln!("warning: {warning}");
+    }
     let is_skipped = outcome.as_ref().is_err_and(|error| error.is::<Unsupported>());
     if let Some(stem) = options.pictures.as_ref().filter(|_| !is_skipped) {
         picture::save_targets(&script, &player.resources, stem)?;
@@ -68,6 +72,7 @@ struct Player<'a> {
     waiting: Vec<Step>,
     /// The resources that the waiting steps read or write.
     reached: BTreeSet<usize>,
+    first_warning: Option<String>,
 }
 
 impl Player<'_> {
@@ -97,7 +102,9 @@ impl Player<'_> {
                 }
                 Command::Expect(_) if self.options.ignore_expectations => {}
                 Command::Expect(expectation) => {
-                    expect::check(expectation, &self.resources, self.options.strict_colours)?
+                    let is_strict = self.options.strict_colours;
+                    let warning = expect::check(expectation, &self.resources, is_strict)?;
+                    self.first_warning = self.first_warning.take().or(warning);
                 }
             }
         }

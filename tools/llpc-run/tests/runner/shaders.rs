@@ -29,8 +29,10 @@ fn every_script_passes_on_the_cpu_in_the_widest_subgroups() {
 
 #[test]
 fn the_regressions_pass_on_the_amd_emulator() {
-    // The script that is left out needs subgroups of 8.
-    assert_all_pass("--on amd-emulator reader regressions cases/faults --exclude sparse_rows");
+    // The scripts that are left out need subgroups of 8 and 16.
+    assert_all_pass(
+        "--on amd-emulator reader regressions cases/faults --exclude sparse_rows --exclude pairs_of_halves_at_the_end",
+    );
 }
 
 #[test]
