@@ -4,6 +4,9 @@ use crate::{llpc_run, project_shaders};
 use llpc::cpu::Isa;
 use llpc_source::Environment;
 
+/// Our driver does not list the extensions that this script asks for.
+const NOT_ON_THE_CPU: &str = "--exclude vendor_subgroup_operations";
+
 fn assert_all_pass(arguments: &str) {
     let run = llpc_run(&project_shaders(), arguments);
     assert!(
@@ -16,7 +19,7 @@ fn assert_all_pass(arguments: &str) {
 fn every_script_passes_on_the_cpu_with_each_instruction_set() {
     for isa in Isa::ALL.into_iter().filter(|&isa| isa <= Isa::host()) {
         assert_all_pass(&format!(
-            "--isa {} example.amber cases matrices reader regressions",
+            "--isa {} example.amber cases matrices reader regressions {NOT_ON_THE_CPU}",
             isa.name()
         ));
     }
@@ -79,7 +82,7 @@ fn generated_fragment_shaders_are_valid_and_keep_their_own_instructions() {
 
 #[test]
 fn coarse_kernels_and_the_spine_give_the_same_results() {
-    assert_all_pass("--coarse cases reader regressions");
+    assert_all_pass(&format!("--coarse cases reader regressions {NOT_ON_THE_CPU}"));
     assert_all_pass("fuzz --coarse --seed 1000 --count 100 --shrink 0");
 }
 
