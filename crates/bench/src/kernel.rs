@@ -107,6 +107,14 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_vertex_shader_names_its_fragment_shader() {
+        let partner = |file| partner_of(Path::new(file));
+        assert_eq!(partner("a.vert/sky.vert"), Some("a.vert/sky.frag".into()));
+        assert_eq!(partner("sky.vert.spv"), Some("sky.frag.spv".into()));
+        assert_eq!([partner("a.vert/sum.comp"), partner("sum.vertical.spv")], [None, None]);
+    }
+
+    #[test]
     fn every_kernel_has_a_valid_header() {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shaders/bench");
         let files = ["", "held-out", "images", "images/held-out"]

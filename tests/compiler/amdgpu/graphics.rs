@@ -315,3 +315,21 @@ fn all_varyings_fit_beside_the_least_registers() {
     let limited = elf(&GraphicsPipeline { target, ..pair.pipeline("gfx1100") });
     assert_eq!(limited.0.statistics.vector_registers, Some(32));
 }
+
+#[test]
+fn the_texture_unit_reports_residency() {
+    let pair = Pair::new(
+        "",
+        "#extension GL_ARB_sparse_texture2 : require
+        layout(binding = 0) uniform sampler2D image; layout(location = 0) out vec4 c;
+        void main() {
+            vec4 fetched;
+            int code = sparseTextureARB(image, gl_FragCoord.xy, c);
+            code |= sparseTexelFetchARB(image, ivec2(3), 1, fetched);
+            if (!sparseTexelsResidentARB(code)) c = fetched;
+        }",
+    );
+    for gpu in ["gfx1030", "gfx1100", "gfx1201"] {
+        assert_eq!(pair.on(gpu).mentions(" tfe"), 2, "{gpu}");
+    }
+}
