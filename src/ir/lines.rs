@@ -40,6 +40,8 @@ impl Metadata<'_> {
 }
 
 fn file<'c>(builder: LLVMDIBuilderRef, name: &str) -> Metadata<'c> {
+    // SPIR-V allows an empty name, but LLVM does not.
+    let name = if name.is_empty() { "<unnamed>" } else { name };
     // SAFETY: the builder is live, and each string is passed with its length.
     Metadata::wrap(unsafe {
         LLVMDIBuilderCreateFile(builder, name.as_ptr().cast(), name.len(), null(), 0)

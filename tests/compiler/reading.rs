@@ -130,3 +130,12 @@ fn line_tables_reach_the_assembly() {
     assert!(lines.contains(&"41") && lines.contains(&"7"), "{lines:?}");
     assert!(directives(".file").flatten().any(|word| word == "\"included.glsl\""), "{text}");
 }
+
+#[test]
+fn a_source_file_needs_no_name() {
+    let module = assembly("%file = OpString \"\"", "", "OpLine %file 41 0\nOpStore %word %one");
+    let mut pipeline = pipeline(&module);
+    (pipeline.options.line_tables, pipeline.options.emit) = (true, Emit::Assembly);
+    let text = String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap();
+    assert!(text.contains("\"<unnamed>\""), "{text}");
+}
