@@ -16,8 +16,13 @@ const TAKE: &str = "
 
 const CANARY: u32 = 0xdead_beef;
 
-/// A buffer of `words`, whose memory is only the first four of `host`. Only the CPU device imports
-/// less than a page.
+/// Only the CPU device promises this. On a GPU, a fault would fail all later tests too.
+fn cpu_device() -> Gpu {
+    choose_cpu();
+    Gpu::new()
+}
+
+/// A buffer of `words`, whose memory is only the first four of `host`.
 fn fenced(gpu: &Gpu, host: &mut [u32; 64], words: usize) -> Buffer {
     host[..4].fill(0);
     gpu.buffer_in(gpu.import(&mut host[..4]), words)
@@ -43,8 +48,7 @@ fn take(gpu: &Gpu, program: &Program, prepare: impl FnOnce(vk::DescriptorSet)) -
 
 #[test]
 fn a_range_ends_with_its_buffer_and_a_buffer_with_its_memory() {
-    choose_cpu();
-    let gpu = Gpu::new();
+    let gpu = cpu_device();
     let program = gpu.adder();
     for (words, offset, range, expected) in [
         (4, 0, vk::WHOLE_SIZE, [1; 4]),
@@ -70,8 +74,7 @@ fn a_range_ends_with_its_buffer_and_a_buffer_with_its_memory() {
 
 #[test]
 fn a_dynamic_offset_shortens_the_range() {
-    choose_cpu();
-    let (gpu, kind) = (Gpu::new(), Type::STORAGE_BUFFER_DYNAMIC);
+    let (gpu, kind) = (cpu_device(), Type::STORAGE_BUFFER_DYNAMIC);
     let (program, mut host) = (gpu.program(&glsl(ADD), &[binding(0, kind, 1)]), [CANARY; 64]);
     let set = gpu.set(&program, &[]);
     update(
@@ -91,7 +94,7 @@ fn a_dynamic_offset_shortens_the_range() {
 
 #[test]
 fn what_is_unwritten_unbound_or_without_memory_is_empty() {
-    let gpu = Gpu::new();
+    let gpu = cpu_device();
     let program = gpu.program(&glsl(TAKE), &[binding(0, STORAGE, 1), binding(1, STORAGE, 1)]);
     assert_eq!(take(&gpu, &program, |_| ()), [0; 8]);
     let buffer =
@@ -110,8 +113,7 @@ fn what_is_unwritten_unbound_or_without_memory_is_empty() {
 #[test]
 fn freed_memory_and_freed_sets_are_not_handed_to_the_program() {
     const BYTES: usize = 1 << 20;
-    choose_cpu();
-    let gpu = Gpu::new();
+    let gpu = cpu_device();
     let (program, memory) = (gpu.adder(), gpu.memory(BYTES as u64));
     let stale = gpu.buffer_in(memory, BYTES / 4);
     let (layouts, pool) = (
@@ -139,7 +141,7 @@ fn freed_memory_and_freed_sets_are_not_handed_to_the_program() {
 #[test]
 fn no_update_of_another_type_forges_a_descriptor() {
     const INLINE: Type = Type::INLINE_UNIFORM_BLOCK;
-    let (gpu, host) = (Gpu::new(), [CANARY; 8]);
+    let (gpu, host) = (cpu_device(), [CANARY; 8]);
     let forged = [host.as_ptr() as u64, 32];
     let put_inline = |set, number| {
         let mut block =
@@ -183,7 +185,7 @@ fn no_update_of_another_type_forges_a_descriptor() {
 
 #[test]
 fn an_array_that_is_shorter_than_the_shader_says_ends_in_null_descriptors() {
-    let gpu = Gpu::new();
+    let gpu = cpu_device();
     let shader = glsl(
         "layout(binding = 0) buffer Out { uint taken[]; };
         layout(binding = 1) buffer Part { uint word; } parts[5000];
@@ -200,8 +202,7 @@ fn an_array_that_is_shorter_than_the_shader_says_ends_in_null_descriptors() {
 
 #[test]
 fn no_index_leaves_its_array_of_descriptors() {
-    choose_cpu();
-    let gpu = Gpu::new();
+    let gpu = cpu_device();
     let infos = [5, 6, 7].map(|word| gpu.buffer(&[word]).info()[0]);
     let flags = [Default::default(), vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT];
     let bindings = [binding(0, STORAGE, 1), binding(1, STORAGE, 1000)];
@@ -240,8 +241,7 @@ fn no_index_leaves_its_array_of_descriptors() {
 
 #[test]
 fn texel_buffers_and_images_end_with_their_memory() {
-    choose_cpu();
-    let (gpu, kind) = (Gpu::new(), Type::STORAGE_TEXEL_BUFFER);
+    let (gpu, kind) = (cpu_device(), Type::STORAGE_TEXEL_BUFFER);
     let shader = glsl(
         "layout(binding = 0, r32ui) uniform uimageBuffer texels;
         void main() { imageStore(texels, int(gl_WorkGroupID.x), uvec4(1)); }",
