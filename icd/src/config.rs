@@ -36,12 +36,10 @@ impl std::str::FromStr for Specialize {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        match name.to_ascii_lowercase().as_str() {
-            "never" => Ok(Self::Never),
-            "repeated" => Ok(Self::Repeated),
-            "always" => Ok(Self::Always),
-            _ => Err(format!("`{name}` is not never, repeated or always")),
-        }
+        one_of(
+            name,
+            &[("never", Self::Never), ("repeated", Self::Repeated), ("always", Self::Always)],
+        )
     }
 }
 
@@ -74,11 +72,19 @@ fn disk_cache() -> Result<Option<DiskCache>> {
 
 fn switch(name: &str, default: bool) -> Result<bool> {
     let Some(value) = variable::<String>(name)? else { return Ok(default) };
-    match value.to_ascii_lowercase().as_str() {
-        "1" | "true" | "on" | "yes" => Ok(true),
-        "0" | "false" | "off" | "no" => Ok(false),
-        _ => Err(refuse(name, format!("`{value}` is not 1, true, on, yes, 0, false, off or no"))),
-    }
+    let on = ["1", "true", "on", "yes"].map(|name| (name, true));
+    let off = ["0", "false", "off", "no"].map(|name| (name, false));
+    one_of(&value, &[on, off].concat()).map_err(|reason| refuse(name, reason))
+}
+
+/// The value that has this name in either case, or else a complaint that lists the names.
+pub fn one_of<T: Copy>(name: &str, values: &[(&str, T)]) -> Result<T, String> {
+    let found = values.iter().find(|(own, _)| own.eq_ignore_ascii_case(name));
+    found.map(|&(_, value)| value).ok_or_else(|| {
+        let mut names: Vec<_> = values.iter().map(|&(own, _)| own).collect();
+        let last = names.pop().unwrap_or_default();
+        format!("`{name}` is not {} or {last}", names.join(", "))
+    })
 }
 
 pub fn path(name: &str) -> Option<PathBuf> {

@@ -6,11 +6,10 @@ use crate::device::{Adapter, Device, Properties};
 use crate::error::Result;
 use crate::pipeline::Background;
 use crate::queue::{Progress, Queue};
-use crate::sync::lock;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use std::ffi::CString;
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The driver has no registered vendor id. Vulkan keeps values above 16 bits apart from PCI's.
 pub const VENDOR_ID: u32 = u32::from_be_bytes(*b"LLPC");
@@ -110,36 +109,5 @@ impl LogicalDevice {
             blit_pipelines: Default::default(),
             background,
         })
-    }
-}
-
-/// The owner of the command buffers or descriptor sets that were allocated from it.
-pub struct Pool<T>(Mutex<FxHashMap<usize, Arc<T>>>);
-
-impl<T> Default for Pool<T> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<T> Pool<T> {
-    pub fn insert(&self, member: Arc<T>) {
-        self.members().insert(Arc::as_ptr(&member).addr(), member);
-    }
-
-    pub fn remove(&self, address: usize) {
-        self.members().remove(&address);
-    }
-
-    pub fn clear(&self) {
-        self.members().clear();
-    }
-
-    pub fn for_each(&self, action: impl Fn(&T)) {
-        self.members().values().for_each(|member| action(member));
-    }
-
-    fn members(&self) -> MutexGuard<'_, FxHashMap<usize, Arc<T>>> {
-        lock(&self.0)
     }
 }

@@ -15,6 +15,7 @@ mod image;
 mod instance;
 mod memory;
 mod pipeline;
+mod pool;
 mod profile;
 mod query;
 mod queue;

@@ -5,9 +5,10 @@ use super::ffi::slice;
 use super::handle::{Handle, RawHandle, create_default, destroy, free, null_handles};
 use crate::command::{Command, CommandBuffer, Grid, Shared};
 use crate::error::Result;
-use crate::instance::{LogicalDevice, Pool};
+use crate::instance::LogicalDevice;
 use crate::memory::Buffer;
 use crate::pipeline::Pipeline;
+use crate::pool::Pool;
 use ash::vk;
 use std::ffi::c_void;
 
@@ -138,7 +139,8 @@ unsafe fn copy2(commands: &CommandBuffer, info: &vk::CopyBufferInfo2<'_>) {
 }
 
 fn fill(commands: &CommandBuffer, buffer: &Buffer, offset: u64, bytes: u64, word: u32) {
-    commands.push(Command::Fill { into: buffer.span(offset, bytes), word });
+    let into = buffer.span(offset, bytes);
+    commands.push(Command::Fill { into: into.part(0, into.bytes() & !3), word });
 }
 
 unsafe fn update(

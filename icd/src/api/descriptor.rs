@@ -11,7 +11,8 @@ use crate::descriptor::{
 use crate::device::Description;
 use crate::error::Result;
 use crate::image::View;
-use crate::instance::{LogicalDevice, Pool};
+use crate::instance::LogicalDevice;
+use crate::pool::Pool;
 use ash::vk::{self, DescriptorType as Type};
 use std::ffi::c_void;
 
@@ -269,7 +270,7 @@ unsafe fn push_with_template(
 ) -> Result {
     commands.record(|recorder| {
         let set = recorder.pushed_set(&*commands.device, index, layout.set(index)?)?;
-        template.iter().for_each(|entry| apply_entry(set, entry, data.cast()));
+        update_with_template(set, template, data);
         Ok(())
     })
 }

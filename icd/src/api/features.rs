@@ -195,6 +195,9 @@ features! {
     PhysicalDeviceComputeShaderDerivativesFeaturesNV => {
         +compute_derivative_group_quads +compute_derivative_group_linear
     }
+    PhysicalDeviceHostImageCopyFeaturesEXT => {
+        +host_image_copy
+    }
     PhysicalDeviceMaintenance5FeaturesKHR => {
         +maintenance5
     }

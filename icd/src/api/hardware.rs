@@ -1,4 +1,4 @@
-//! What a device says of host copies, and of cooperative matrices and multiprocessors, which not all have.
+//! What a device says of cooperative matrices and multiprocessors, which not all have.
 
 use super::entry::entry_points;
 use super::ffi::{Link, Newer, enumerate};
@@ -93,10 +93,6 @@ pub unsafe fn report(link: Link, device: &Properties) {
         let multiprocessors = device.multiprocessors.unwrap_or_default();
         it.shader_sm_count = multiprocessors.count;
         it.shader_warps_per_sm = multiprocessors.subgroups_each;
-    } else if let Some(it) = link.get_mut::<vk::PhysicalDeviceHostImageCopyFeaturesEXT<'_>>() {
-        it.host_image_copy = vk::TRUE;
-    } else if let Some(copies) = link.get_mut() {
-        super::host_copy::report(copies);
     }
 }
 

@@ -4,7 +4,7 @@ use super::entry::entry_points;
 use super::ffi::{Link, Newer, Out, c_text, chain, enumerate, find_mut};
 use super::instance::API_VERSION;
 use crate::command::{MAX_PUSH_BYTES, MAX_SETS};
-use crate::device::Properties;
+use crate::device::{IMAGE_LIMITS, Properties};
 use crate::instance::PhysicalDevice;
 use crate::pipeline::cache_uuid;
 use ash::vk::{self, TRUE};
@@ -64,13 +64,13 @@ fn core(device: &Properties) -> vk::PhysicalDeviceProperties {
 }
 
 fn limits(device: &Properties) -> vk::PhysicalDeviceLimits {
-    let samples = device.images.sample_counts;
+    let samples = IMAGE_LIMITS.sample_counts;
     vk::PhysicalDeviceLimits {
-        max_image_dimension1_d: device.images.extent,
-        max_image_dimension2_d: device.images.extent,
-        max_image_dimension3_d: device.images.extent_3d,
-        max_image_dimension_cube: device.images.extent,
-        max_image_array_layers: device.images.layers,
+        max_image_dimension1_d: IMAGE_LIMITS.extent,
+        max_image_dimension2_d: IMAGE_LIMITS.extent,
+        max_image_dimension3_d: IMAGE_LIMITS.extent_3d,
+        max_image_dimension_cube: IMAGE_LIMITS.extent,
+        max_image_array_layers: IMAGE_LIMITS.layers,
         max_texel_buffer_elements: 1 << 27,
         max_uniform_buffer_range: 1 << 16,
         max_storage_buffer_range: abi::MAX_BUFFER_RANGE,
@@ -101,7 +101,7 @@ fn limits(device: &Properties) -> vk::PhysicalDeviceLimits {
         max_sampler_lod_bias: 16.0,
         max_sampler_anisotropy: 1.0,
         min_memory_map_alignment: device.memory_alignment as usize,
-        min_texel_buffer_offset_alignment: device.images.texel_buffer_alignment,
+        min_texel_buffer_offset_alignment: IMAGE_LIMITS.texel_buffer_alignment,
         min_uniform_buffer_offset_alignment: abi::BUFFER_ALIGNMENT.into(),
         min_storage_buffer_offset_alignment: abi::BUFFER_ALIGNMENT.into(),
         min_texel_offset: -32,
@@ -163,6 +163,9 @@ unsafe fn report(link: Link, device: &Properties, compat: bool) {
     }
     if let Some(maintenance) = link.get_mut::<Maintenance9Properties>() {
         maintenance.words = [vk::FALSE, 0];
+    }
+    if let Some(copies) = link.get_mut() {
+        super::host_copy::report(copies);
     }
     super::hardware::report(link, device);
     properties! { link:
@@ -247,7 +250,7 @@ unsafe fn report(link: Link, device: &Properties, compat: bool) {
         }
         PhysicalDeviceVulkan13Properties | PhysicalDeviceTexelBufferAlignmentProperties => {
             storage_texel_buffer_offset_alignment_bytes
-                | uniform_texel_buffer_offset_alignment_bytes: device.images.texel_buffer_alignment,
+                | uniform_texel_buffer_offset_alignment_bytes: IMAGE_LIMITS.texel_buffer_alignment,
             storage_texel_buffer_offset_single_texel_alignment
                 | uniform_texel_buffer_offset_single_texel_alignment: TRUE,
         }
@@ -288,8 +291,7 @@ unsafe fn report(link: Link, device: &Properties, compat: bool) {
         PhysicalDeviceVulkan13Properties | PhysicalDeviceShaderIntegerDotProductProperties => {
             integer_dot_product4x8_bit_packed_unsigned_accelerated
                 | integer_dot_product4x8_bit_packed_signed_accelerated
-                | integer_dot_product4x8_bit_packed_mixed_signedness_accelerated:
-                device.has_byte_dots.into(),
+                | integer_dot_product4x8_bit_packed_mixed_signedness_accelerated: TRUE,
         }
         PhysicalDevicePipelineRobustnessPropertiesEXT => {
             default_robustness_storage_buffers

@@ -33,6 +33,7 @@ pub enum Command {
         from: Span,
         into: Span,
     },
+    /// `into` holds whole words.
     Fill {
         into: Span,
         word: u32,
@@ -67,6 +68,14 @@ pub struct Dispatch {
     pub push_constants: usize,
 }
 
+impl Dispatch {
+    /// Its push constants, which `recording` holds.
+    pub fn push_words<'a>(&self, recording: &'a Recording) -> &'a [u32] {
+        let words = self.pipeline.code.push_bytes().div_ceil(size_of::<u32>());
+        &bytemuck::cast_slice(&recording.data[self.push_constants..])[..words]
+    }
+}
+
 /// The workgroups of a dispatch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Grid {
@@ -76,6 +85,13 @@ pub enum Grid {
     },
     /// The three counts, to be read when the dispatch starts.
     Indirect(Span),
+}
+
+impl Grid {
+    /// The workgroups in a grid with these counts.
+    pub fn total(count: [u32; 3]) -> u64 {
+        count.into_iter().map(u64::from).fold(1, u64::saturating_mul)
+    }
 }
 
 /// The descriptors that are bound for one resource. There may be none, or fewer than the shader

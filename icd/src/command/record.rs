@@ -202,8 +202,7 @@ impl Recorder {
             Grid::Direct { count, .. } => count,
             Grid::Indirect(_) => [u32::MAX; 3],
         };
-        let each = code.reflection.invocations().into();
-        let invocations = groups.into_iter().map(u64::from).fold(each, u64::saturating_mul);
+        let invocations = code.invocations(groups);
         match self.pending.iter_mut().find(|(listed, _)| Arc::ptr_eq(listed, code)) {
             Some((_, work)) => *work = work.and_dispatch(invocations),
             None => self.pending.push((code.clone(), Work::default().and_dispatch(invocations))),
@@ -239,8 +238,7 @@ impl Recorder {
 
     fn capture_push_constants(&mut self, pipeline: &Pipeline) -> usize {
         let data = &mut self.recording.data;
-        let bytes = pipeline.code.reflection.push_constants.as_ref().map_or(0, |block| block.size);
-        let (start, words) = (data.len(), (bytes as usize).div_ceil(size_of::<u64>()));
+        let (start, words) = (data.len(), pipeline.code.push_bytes().div_ceil(size_of::<u64>()));
         data.extend(self.push_constants.iter().take(words));
         data.resize(start + words, 0);
         start

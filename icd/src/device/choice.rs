@@ -24,12 +24,7 @@ impl FromStr for DeviceKind {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        match name.to_ascii_lowercase().as_str() {
-            "cpu" => Ok(Self::Cpu),
-            "cuda" => Ok(Self::Cuda),
-            "hip" => Ok(Self::Hip),
-            _ => Err(format!("`{name}` is not cpu, cuda or hip")),
-        }
+        config::one_of(name, &[("cpu", Self::Cpu), ("cuda", Self::Cuda), ("hip", Self::Hip)])
     }
 }
 

@@ -14,7 +14,8 @@ mod properties;
 mod set_words;
 
 pub use choice::{Choices, DeviceKind, choose, discover};
-pub use properties::{Budget, ImageLimits, Multiprocessors, Properties};
+pub use linear::formats::LIMITS as IMAGE_LIMITS;
+pub use properties::{Budget, Multiprocessors, Properties};
 
 use crate::command::{ImageTransfer, Recording};
 use crate::error::Result;
@@ -22,7 +23,7 @@ use crate::memory::{DeviceAddress, MappedAddress, Span};
 use crate::pipeline::Optimize;
 use crate::queue::{Progress, Step};
 use ash::vk;
-use llpc::abi::ImageDescriptor;
+use llpc::abi::{ImageDescriptor, SamplerDescriptor};
 use llpc::{Compiled, Options, Target};
 use std::any::Any;
 use std::sync::Arc;
@@ -64,7 +65,8 @@ pub trait Adapter: Send + Sync {
     fn open(&self) -> Result<Arc<dyn Device>>;
 }
 
-/// A device in use, behind one `VkDevice`.
+/// A device in use, behind one `VkDevice`. Unless it says otherwise, its sets lie in the host's
+/// memory, and its views and samplers are those of [`linear`] images.
 pub trait Device: Send + Sync {
     /// Memory of one of [`Properties::memory_types`].
     fn allocate(&self, memory_type: usize, bytes: u64) -> Result<Box<dyn Allocation>>;
@@ -73,13 +75,19 @@ pub trait Device: Send + Sync {
     fn import(&self, start: MappedAddress, bytes: u64) -> Result<Box<dyn Allocation>>;
 
     /// Zeroed memory for one descriptor set.
-    fn allocate_set(&self, words: usize) -> Result<Box<dyn SetMemory>>;
+    fn allocate_set(&self, words: usize) -> Result<Box<dyn SetMemory>> {
+        Ok(Box::new(set_words::SetWords::new(words)?))
+    }
 
     fn create_image(&self, info: &vk::ImageCreateInfo<'_>) -> Result<Box<dyn Image>>;
 
-    fn create_buffer_view(&self, texels: Span, format: vk::Format) -> Result<Box<dyn Described>>;
+    fn create_buffer_view(&self, texels: Span, format: vk::Format) -> Result<Box<dyn Described>> {
+        linear::buffer_view(texels, format)
+    }
 
-    fn create_sampler(&self, info: &vk::SamplerCreateInfo<'_>) -> Result<Box<dyn Described>>;
+    fn create_sampler(&self, info: &vk::SamplerCreateInfo<'_>) -> Result<Box<dyn Described>> {
+        Ok(Box::new(SamplerDescriptor::new(info)))
+    }
 
     /// Does a copy at once, on the caller's thread. A buffer's addresses in it are the application's.
     fn transfer_on_host(&self, transfer: &ImageTransfer) -> Result;

@@ -39,10 +39,6 @@ pub struct Properties {
     /// `None` unless shaders can ask for them, as on NVIDIA's GPUs.
     pub multiprocessors: Option<Multiprocessors>,
 
-    pub images: ImageLimits,
-    /// Whether a dot product of four bytes is quicker than its multiplications.
-    pub has_byte_dots: bool,
-
     /// How long a thread that waits for the device or for work should watch before it sleeps, if
     /// the device does not need its core.
     pub host_spin: Option<Duration>,
@@ -62,15 +58,6 @@ impl Properties {
             memory_type_bits: memory_type_bits as u32,
         }
     }
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct ImageLimits {
-    pub extent: u32,
-    pub extent_3d: u32,
-    pub layers: u32,
-    pub sample_counts: vk::SampleCountFlags,
-    pub texel_buffer_alignment: u64,
 }
 
 #[derive(Debug, Clone, Copy, Default)]

@@ -27,12 +27,9 @@ impl std::str::FromStr for Optimize {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        match name.to_ascii_lowercase().as_str() {
-            "never" => Ok(Self::Never),
-            "when-used" => Ok(Self::WhenUsed),
-            "always" => Ok(Self::Always),
-            _ => Err(format!("`{name}` is not never, when-used or always")),
-        }
+        let values =
+            [("never", Self::Never), ("when-used", Self::WhenUsed), ("always", Self::Always)];
+        crate::config::one_of(name, &values)
     }
 }
 

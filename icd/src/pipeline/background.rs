@@ -1,11 +1,11 @@
 //! Threads that compile while the program goes on.
-#![allow(unsafe_code, reason = "has the C library call back at exit")]
 
+use super::exit;
 use crate::sync::lock;
 use crate::threads;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
 type Job = Box<dyn FnOnce() + Send>;
@@ -22,40 +22,9 @@ struct State {
     is_closed: bool,
 }
 
-/// Whether the process is ending. Each running job holds this to read: few programs destroy their
-/// device, and `exit` would take LLVM's and CUDA's globals from under the job.
-static IS_ENDING: RwLock<bool> = RwLock::new(false);
-
-/// The C library drops a thread's values before it runs any other code at exit, even that of
-/// libraries which a job has loaded since. It waits for the jobs if this is the first thread's.
-struct ExitWatch(u32);
-
-impl Drop for ExitWatch {
-    fn drop(&mut self) {
-        // SAFETY: the call has no preconditions.
-        let is_first_thread = unsafe { libc::gettid() } as u32 == self.0;
-        if is_first_thread {
-            stop_jobs();
-        }
-    }
-}
-
-thread_local! {
-    static EXIT_WATCH: ExitWatch = ExitWatch(std::process::id());
-}
-
-static PROCESS: OnceLock<u32> = OnceLock::new();
-
-extern "C" fn stop_jobs() {
-    // A forked child has the lock, but not the threads that hold it.
-    if PROCESS.get() == Some(&std::process::id()) {
-        *IS_ENDING.write().unwrap_or_else(PoisonError::into_inner) = true;
-    }
-}
-
 impl Background {
     pub fn new(threads: usize) -> Self {
-        EXIT_WATCH.with(|_| ());
+        exit::watch_thread();
         let (jobs, handles) = Default::default();
         Self(Arc::new(Mutex::new(State {
             jobs,
@@ -66,11 +35,7 @@ impl Background {
     }
 
     pub fn run(&self, job: impl FnOnce() + Send + 'static) {
-        PROCESS.get_or_init(|| {
-            // SAFETY: the C library calls the function before it unloads the driver.
-            unsafe { libc::atexit(stop_jobs) };
-            std::process::id()
-        });
+        exit::watch_process();
         let mut state = lock(&self.0);
         if state.is_closed {
             return;
@@ -93,11 +58,7 @@ impl Background {
             state.jobs.pop_front()
         };
         while let Some(job) = next() {
-            if let Ok(is_ending) = IS_ENDING.read()
-                && !*is_ending
-            {
-                _ = catch_unwind(AssertUnwindSafe(job));
-            }
+            exit::unless_ending(|| _ = catch_unwind(AssertUnwindSafe(job)));
         }
     }
 

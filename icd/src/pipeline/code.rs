@@ -2,6 +2,7 @@
 //! made of [`Variants`].
 
 use super::{Variants, Work};
+use crate::command::Grid;
 use crate::device::{Device, Program};
 use crate::error::Result;
 use crate::instance::LogicalDevice;
@@ -91,6 +92,16 @@ impl Code {
         };
         let outcome = LazyLock::new(Box::new(finish) as _);
         Self { key, reflection, variants, early_statistics, is_pending: true.into(), outcome }
+    }
+
+    /// The bytes of its push constants.
+    pub fn push_bytes(&self) -> usize {
+        self.reflection.push_constants.as_ref().map_or(0, |block| block.size as usize)
+    }
+
+    /// The invocations of a dispatch with so many workgroups along each axis.
+    pub fn invocations(&self, workgroups: [u32; 3]) -> u64 {
+        Grid::total(workgroups).saturating_mul(self.reflection.invocations().into())
     }
 
     /// The variants, if the code depends on the formats and samplers that are bound.

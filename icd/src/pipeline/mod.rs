@@ -15,6 +15,7 @@ mod allowance;
 mod background;
 mod cache;
 mod code;
+mod exit;
 mod parallel;
 mod variants;
 

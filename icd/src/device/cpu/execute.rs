@@ -82,7 +82,6 @@ impl Executor {
                 })?;
             }
             &Command::Fill { into, word } => {
-                let into = into.part(0, into.bytes() & !3);
                 self.transfer(into, move |part, _| part.fill(word.to_ne_bytes()))?
             }
             &Command::Update { into, data } => {
@@ -123,8 +122,7 @@ impl Executor {
         let code = &dispatch.pipeline.code;
         let resources = &code.reflection.resources;
         let (base_group, group_count) = resolve(dispatch.grid);
-        let groups = group_count.into_iter().map(u64::from).fold(1, u64::saturating_mul);
-        let invocations = groups.wrapping_mul(code.reflection.invocations().into());
+        let (groups, invocations) = (Grid::total(group_count), code.invocations(group_count));
         self.invocations = self.invocations.wrapping_add(invocations);
 
         let table = self.table.fill(resources, recording, dispatch.resources)?;
@@ -143,16 +141,15 @@ impl Executor {
             }
             (None, None) => code.loaded()?,
         };
-        let push_words: &[u32] = bytemuck::cast_slice(&recording.data[dispatch.push_constants..]);
+        let push_words = dispatch.push_words(recording);
         let is_watched = base_group == [0; 3] && self.repeats.watches(invocations);
         let mut note = || {
-            let bytes = code.reflection.push_constants.as_ref().map_or(0, |block| block.size);
             self.repeats.note(&Sighting {
                 code,
                 general,
                 bound: &code.awaiting().map(|it| it.admit(self.bound.clone())).unwrap_or_default(),
                 workgroups: group_count,
-                push_words: &push_words[..bytes.div_ceil(4) as usize],
+                push_words,
                 table: &table,
             })
         };

@@ -13,16 +13,14 @@ mod workers;
 
 use crate::command::ImageTransfer;
 use crate::config::{self, Config, Specialize};
-use crate::device::linear::{self, Image, Rewritable, formats};
-use crate::device::set_words::SetWords;
-use crate::device::{self, Allocation, Budget, Choices, Described, Properties, SetMemory};
+use crate::device::linear::{self, Image, Rewritable};
+use crate::device::{self, Allocation, Budget, Choices, Properties};
 use crate::error::Result;
-use crate::memory::{MappedAddress, Span};
+use crate::memory::MappedAddress;
 use crate::pipeline::Optimize;
 use crate::queue::Progress;
 use ash::vk;
 use heap::Heap;
-use llpc::abi::SamplerDescriptor;
 use llpc::cpu::{self, Isa};
 use llpc::{Compiled, Options, Target};
 use program::{LargeScratch, Program};
@@ -30,6 +28,7 @@ use repeats::Repeats;
 use std::sync::{Arc, Once};
 use workers::Workers;
 
+#[derive(Clone)]
 pub struct Adapter {
     isa: Isa,
     coarse: bool,
@@ -91,8 +90,6 @@ fn properties(isa: Isa) -> Properties {
         has_workgroup_matrices: false,
         matrices: Target::Cpu(cpu::Settings { isa }).matrix_kinds(),
         multiprocessors: None,
-        images: formats::LIMITS,
-        has_byte_dots: true,
         host_spin: None,
     }
 }
@@ -108,27 +105,12 @@ impl device::Adapter for Adapter {
 
     fn open(&self) -> Result<Arc<dyn device::Device>> {
         let (heap, large_scratch, rewritable) = Default::default();
-        Ok(Arc::new(Device {
-            isa: self.isa,
-            coarse: self.coarse,
-            threads: self.threads,
-            specialize: self.specialize,
-            optimize: self.optimize,
-            properties: self.properties.clone(),
-            heap,
-            large_scratch,
-            rewritable,
-        }))
+        Ok(Arc::new(Device { adapter: self.clone(), heap, large_scratch, rewritable }))
     }
 }
 
 struct Device {
-    isa: Isa,
-    coarse: bool,
-    threads: usize,
-    specialize: Specialize,
-    optimize: Optimize,
-    properties: Properties,
+    adapter: Adapter,
     heap: Arc<Heap>,
     large_scratch: Arc<LargeScratch>,
     rewritable: Arc<Rewritable>,
@@ -143,20 +125,8 @@ impl device::Device for Device {
         Ok(Box::new(memory::HostMemory::borrowing(start)))
     }
 
-    fn allocate_set(&self, words: usize) -> Result<Box<dyn SetMemory>> {
-        Ok(Box::new(SetWords::new(words)?))
-    }
-
     fn create_image(&self, info: &vk::ImageCreateInfo<'_>) -> Result<Box<dyn device::Image>> {
-        Ok(Box::new(Image::new(info, &self.properties, &self.rewritable)?))
-    }
-
-    fn create_buffer_view(&self, texels: Span, format: vk::Format) -> Result<Box<dyn Described>> {
-        linear::buffer_view(texels, format)
-    }
-
-    fn create_sampler(&self, info: &vk::SamplerCreateInfo<'_>) -> Result<Box<dyn Described>> {
-        Ok(Box::new(SamplerDescriptor::new(info)))
+        Ok(Box::new(Image::new(info, &self.adapter.properties, &self.rewritable)?))
     }
 
     fn transfer_on_host(&self, transfer: &ImageTransfer) -> Result {
@@ -167,9 +137,9 @@ impl device::Device for Device {
         // Shaders share the program's address space, so no feature turns the checks off.
         options.robust_buffer_access = true;
         options.robust_descriptor_indices = true;
-        options.coarse = self.coarse;
+        options.coarse = self.adapter.coarse;
         options.await_bound = true;
-        Target::Cpu(cpu::Settings { isa: self.isa })
+        Target::Cpu(cpu::Settings { isa: self.adapter.isa })
     }
 
     fn has_idle_host(&self) -> bool {
@@ -177,12 +147,12 @@ impl device::Device for Device {
     }
 
     fn optimize(&self) -> Optimize {
-        self.optimize
+        self.adapter.optimize
     }
 
     fn warm_up(&self) {
         static ONCE: Once = Once::new();
-        ONCE.call_once(|| _ = llpc::warm_up(&Target::Cpu(cpu::Settings { isa: self.isa })));
+        ONCE.call_once(|| _ = llpc::warm_up(&Target::Cpu(cpu::Settings { isa: self.adapter.isa })));
     }
 
     fn load(&self, compiled: &Compiled) -> Result<Box<dyn device::Program>> {
@@ -190,7 +160,8 @@ impl device::Device for Device {
     }
 
     fn executor(&self, progress: Arc<Progress>) -> Result<Box<dyn device::Executor>> {
-        let (workers, repeats) = (Workers::new(self.threads), Repeats::new(self.specialize));
+        let (workers, repeats) =
+            (Workers::new(self.adapter.threads), Repeats::new(self.adapter.specialize));
         Ok(Box::new(execute::Executor::new(workers, repeats, progress, self.rewritable.clone())))
     }
 }

@@ -6,6 +6,7 @@
 
 use super::program::Program;
 use super::table::Filled;
+use crate::command::Grid;
 use crate::config::Specialize;
 use crate::device::habits::{ResourceSet, Site, Worth};
 use crate::device::own;
@@ -75,8 +76,7 @@ impl Repeats {
 
         let waits = self.specialize == Specialize::Always;
         let price = (u64::from(general.statistics.code_bytes) * PRICE_OF_A_BYTE).max(LEAST_PRICE);
-        let time =
-            program.pace.of(workgroups.map(u64::from).into_iter().fold(1, u64::saturating_mul));
+        let time = program.pace.of(Grid::total(workgroups));
         let worth = if waits { Worth::AtOnce } else { Worth::Share(time as f32 / price as f32) };
         let site = Site { workgroups, unwritten, ..Site::default() };
         lock(&program.habits).note(&site, &self.words, worth, |mut repeated: Repeated| {

@@ -21,14 +21,12 @@ mod transfer;
 
 use crate::command::ImageTransfer;
 use crate::config::{Config, Specialize};
-use crate::device::linear::{self, Image, Retired, Rewritable, formats};
-use crate::device::set_words::SetWords;
-use crate::device::{self, Allocation, Budget, Choices, Described, Properties, SetMemory, host};
+use crate::device::linear::{Image, Retired, Rewritable};
+use crate::device::{self, Allocation, Budget, Choices, Properties, host};
 use crate::error::Result;
-use crate::memory::{MappedAddress, Span};
+use crate::memory::MappedAddress;
 use crate::queue::Progress;
 use ash::vk;
-use llpc::abi::SamplerDescriptor;
 use llpc::cache::DiskCache;
 use llpc::{Compiled, ComputePipeline, Optimization, Options, Target};
 use program::Program;
@@ -91,8 +89,6 @@ fn properties(facts: &Facts) -> Properties {
         has_workgroup_matrices: facts.has_workgroup_matrices,
         matrices: facts.target.matrix_kinds(),
         multiprocessors: facts.shows_multiprocessors.then_some(facts.multiprocessors),
-        images: formats::LIMITS,
-        has_byte_dots: true,
         host_spin: Some(HOST_SPIN),
     }
 }
@@ -176,23 +172,10 @@ impl device::Device for Device {
         self.0.runtime.import(start, bytes)
     }
 
-    /// Kernels read a [copy](batch) of it.
-    fn allocate_set(&self, words: usize) -> Result<Box<dyn SetMemory>> {
-        Ok(Box::new(SetWords::new(words)?))
-    }
-
     fn create_image(&self, info: &vk::ImageCreateInfo<'_>) -> Result<Box<dyn device::Image>> {
         let mut image = Image::new(info, &self.0.properties, &self.0.rewritable)?;
         image.allow_copies(info, &self.0.retired);
         Ok(Box::new(image))
-    }
-
-    fn create_buffer_view(&self, texels: Span, format: vk::Format) -> Result<Box<dyn Described>> {
-        linear::buffer_view(texels, format)
-    }
-
-    fn create_sampler(&self, info: &vk::SamplerCreateInfo<'_>) -> Result<Box<dyn Described>> {
-        Ok(Box::new(SamplerDescriptor::new(info)))
     }
 
     fn transfer_on_host(&self, transfer: &ImageTransfer) -> Result {

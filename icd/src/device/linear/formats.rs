@@ -1,9 +1,16 @@
 //! What the driver can do with each format.
 
 use super::compressed::Codec;
-use crate::device::ImageLimits;
 use ash::vk::{self, Format, FormatFeatureFlags2 as Features, ImageUsageFlags as Usage};
 use llpc::abi::{IMAGE_ALIGNMENT, MAX_IMAGE_BYTES, Numeric, TexelFormat};
+
+pub struct ImageLimits {
+    pub extent: u32,
+    pub extent_3d: u32,
+    pub layers: u32,
+    pub sample_counts: vk::SampleCountFlags,
+    pub texel_buffer_alignment: u64,
+}
 
 pub const LIMITS: ImageLimits = ImageLimits {
     extent: 16384,

@@ -23,9 +23,7 @@ const LOG_BYTES: u64 = 16 << 20;
 impl Executor {
     pub(super) fn dispatch(&mut self, dispatch: &Dispatch, recording: &Recording) -> Result {
         let (code, [base, count]) = (&*dispatch.pipeline.code, self.resolve(dispatch.grid)?);
-        let invocations = u64::from(code.reflection.invocations());
-        let invocations = count.into_iter().map(u64::from).fold(invocations, u64::wrapping_mul);
-        self.invocations = self.invocations.wrapping_add(invocations);
+        self.invocations = self.invocations.wrapping_add(code.invocations(count));
         if count.contains(&0) {
             return Ok(());
         } else if self.textures.are_too_many() {
@@ -40,9 +38,7 @@ impl Executor {
             for_images.as_ref().map_or_else(|| code.loaded(), |(loaded, _)| Ok(&**loaded))?;
         let general: &Program = own(&*loaded.program);
 
-        let bytes = code.reflection.push_constants.as_ref().map_or(0, |block| block.size as usize);
-        let words =
-            &bytemuck::cast_slice(&recording.data[dispatch.push_constants..])[..bytes.div_ceil(4)];
+        let (words, bytes) = (dispatch.push_words(recording), code.push_bytes());
         let workgroups = (base == [0; 3]).then_some(count);
         let repeated = workgroups.and_then(|workgroups| {
             let is_robust = code.variants.is_robust();

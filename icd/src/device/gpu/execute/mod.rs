@@ -149,9 +149,7 @@ impl Executor {
                 let parts = Transfer::copy(from.address(), into.part(0, from.bytes()));
                 self.transfer(parts, &Arguments::default())?
             }
-            &Command::Fill { into, word } => {
-                self.fill(into.part(0, into.bytes() & !3), bytemuck::cast([word; 4]))?
-            }
+            &Command::Fill { into, word } => self.fill(into, bytemuck::cast([word; 4]))?,
             &Command::Update { into, data } => self.update(into, &recording.data[data..])?,
             Command::Image(transfer) => linear::transfer(transfer, self)?,
             Command::SetEvent(event) => self.effects.push(Effect::SetEvent(event.0.clone())),

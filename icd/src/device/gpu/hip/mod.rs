@@ -91,8 +91,8 @@ fn facts(properties: &hipDeviceProp_t, uuid: hipUUID) -> Result<Facts> {
         max_invocations: properties.maxThreadsPerBlock.unsigned_abs(),
         max_workgroup_size,
         max_workgroup_bytes: properties.sharedMemPerBlock as u32,
-        // The threads along each axis are counted in 32 bits.
         has_workgroup_matrices: false,
+        // The threads along each axis are counted in 32 bits.
         max_workgroup_count: [u32::MAX / max_workgroup_size[0].max(1), 65535, 65535],
         fewest_packed_blocks: u64::MAX,
         choose_kernel: |_, _, _| 0,
