@@ -1,6 +1,7 @@
 //! Floats of all three widths, computed as `f64` and rounded once, as the mode register says.
 
 use half::f16;
+use std::cmp::Ordering;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Rounding {
@@ -123,6 +124,11 @@ fn two_sum(a: f64, b: f64) -> (f64, f64) {
     let sum = a + b;
     let b_share = sum - a;
     (sum, (a - (sum - b_share)) + (b - b_share))
+}
+
+/// Whether `order` is among `relations`: 1 less, 2 equal, 4 greater and 8 unordered.
+pub fn is_among(order: Option<Ordering>, relations: u32) -> bool {
+    relations >> order.map_or(3, |order| order as i32 + 1) & 1 == 1
 }
 
 /// Ignores a NaN, and orders the zeros.

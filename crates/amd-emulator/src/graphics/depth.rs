@@ -2,7 +2,7 @@
 
 use super::State;
 use super::state::Spot;
-use crate::float::frexp;
+use crate::float::{frexp, is_among};
 use crate::{Error, Memory, Numeric};
 use ash::vk;
 
@@ -15,9 +15,9 @@ pub struct Probe {
     pub faces_front: bool,
 }
 
-/// Vulkan numbers a comparison by the relations that pass: 1 less, 2 equal and 4 greater.
+/// Vulkan numbers a comparison by the relations that pass.
 fn passes<T: PartialOrd>(comparison: vk::CompareOp, new: T, old: T) -> bool {
-    new.partial_cmp(&old).is_some_and(|order| comparison.as_raw() >> (order as i32 + 1) & 1 == 1)
+    is_among(new.partial_cmp(&old), comparison.as_raw() as u32)
 }
 
 fn updated(operation: vk::StencilOp, old: u8, reference: u8) -> u8 {

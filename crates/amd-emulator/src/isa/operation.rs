@@ -4,7 +4,6 @@ use crate::error::{Fault, Result};
 use crate::float::{self, Mode, Rounding, Unrounded};
 use crate::syntax::{Operand, Place, Text};
 use crate::wave::Wave;
-use std::cmp::Ordering;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Type {
@@ -139,8 +138,7 @@ impl Formula {
                     Type::Float(_) => floats()[0].partial_cmp(&floats()[1]),
                     _ => Some(integers()[0].cmp(&integers()[1])),
                 };
-                let relation = order.map_or(3, |order| order as i8 - Ordering::Less as i8);
-                self.integer((relations >> relation & 1).into())
+                self.integer(float::is_among(order, relations.into()).into())
             }
             Function::Dot(elements) => {
                 let element =

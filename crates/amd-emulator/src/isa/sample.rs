@@ -6,6 +6,7 @@ use super::texel_data::Data;
 use super::{Action, Machine};
 use crate::descriptor::Image;
 use crate::error::{Fault, Result};
+use crate::float::is_among;
 use crate::syntax::Text;
 use crate::wave::{Wave, lanes};
 use crate::{Memory, Sampler};
@@ -141,8 +142,7 @@ impl Lookup<'_> {
             };
         Ok(self.layout.reference.map_or(texel, |reference| {
             let order = self.float(reference).partial_cmp(&f32::from_bits(texel[0]));
-            let passed = order.map_or(0, |order| self.sampler.comparison >> (order as i32 + 1) & 1);
-            [(passed as f32).to_bits(); 4]
+            [f32::from(is_among(order, self.sampler.comparison)).to_bits(); 4]
         }))
     }
 
