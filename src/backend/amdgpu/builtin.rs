@@ -7,7 +7,7 @@ use crate::model::NodeContent;
 use crate::{Error, Result};
 
 /// The width of each local id in `v0`, from gfx11 on.
-const PACKED_ID_BITS: u32 = 10;
+pub const PACKED_ID_BITS: u32 = 10;
 
 impl<'c> Lowering<'_, 'c> {
     pub fn local_id(&mut self, axis: u32) -> Value<'c> {

@@ -3,7 +3,7 @@
 use super::descriptor::Descriptors;
 use super::graphics::Registers;
 use super::inputs::Inputs;
-use super::shield::held;
+use super::shield::{held, held_by_lanes};
 use super::subgroup::Source;
 use super::{BarrierScope, Plan};
 use crate::ir::{
@@ -222,7 +222,7 @@ fn scope_atomics(function: Function<'_>) {
             // first, and round as no order of the atomics does.
             let (b, pointer) = (Builder::new(function.module()), atomic.operand(0));
             b.move_before(atomic);
-            atomic.set_address(b.inline_assembly("", "=v,0", pointer.ty(), &[pointer]));
+            atomic.set_address(held_by_lanes(&b, pointer));
         }
         if atomic.operand(0).ty().space() != Some(Space::GLOBAL) {
             atomic.set_sync_scope("workgroup");
@@ -274,6 +274,6 @@ fn opaque<'c>(b: &Builder<'c>, condition: Value<'c>) -> Value<'c> {
     let dword = b.zext(condition, b.i32());
     b.is_nonzero(match condition.is_constant() {
         true => held(b, dword),
-        false => b.inline_assembly("", "=v,0", b.i32(), &[dword]),
+        false => held_by_lanes(b, dword),
     })
 }

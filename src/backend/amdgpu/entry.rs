@@ -1,5 +1,6 @@
 //! Turns the function of one invocation into PAL's entry point, or into what will be a kernel.
 
+use super::builtin::PACKED_ID_BITS;
 use super::graphics::Registers;
 use super::inputs::{Input, Inputs};
 use super::{Plan, hsa, metadata};
@@ -79,7 +80,7 @@ fn local_id_bound(plan: &Plan, size: [u32; 3], axis: u32) -> u32 {
     if !plan.packs_local_ids() {
         return size[axis as usize];
     }
-    size[0] + ((size[1] - 1) << 10) + ((size[2] - 1) << 20)
+    size[0] + ((size[1] - 1) << PACKED_ID_BITS) + ((size[2] - 1) << (2 * PACKED_ID_BITS))
 }
 
 fn add_attributes(entry: Function<'_>, plan: &Plan, invocations: u32) {

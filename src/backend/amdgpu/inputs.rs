@@ -166,6 +166,13 @@ impl<'c> Inputs<'c> {
         b.offset(self.table_address(b, table), b.u64(u64::from(dword) * 4))
     }
 
+    /// The buffer descriptor that lies `offset` bytes into a table.
+    pub fn buffer_in(&mut self, b: &Builder<'c>, table: Input, offset: u64) -> Value<'c> {
+        let table = self.read(b, table);
+        let address = b.offset(self.table_address(b, table), b.u64(offset));
+        b.load_invariant(b.i32().vector(4), address, 4)
+    }
+
     /// A table lies in the same 4 GiB as the code.
     pub fn table_address(&mut self, b: &Builder<'c>, low: Value<'c>) -> Value<'c> {
         let (module, anchor) = (self.module, self.anchor);

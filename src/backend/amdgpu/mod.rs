@@ -24,6 +24,7 @@ mod image;
 mod inputs;
 mod limits;
 mod matrix;
+mod message_pack;
 mod metadata;
 mod neighbours;
 mod outline;

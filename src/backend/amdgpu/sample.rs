@@ -3,6 +3,7 @@
 use super::calls::Lowering;
 use super::descriptor::{Flag, Part};
 use super::image::{RGBA, read_type, required};
+use super::shield::held_by_lanes;
 use crate::ir::{Builder, Dimension, FloatPredicate, ImageCall, ImageOp, ImageShape, Type, Value};
 use crate::{Error, Result};
 
@@ -86,7 +87,7 @@ impl<'c> Lowering<'_, 'c> {
         let overloads = [b.f32().vector(2), b.f32(), descriptor.ty(), sampler.ty()];
         let levels = b.call_intrinsic(&name, &overloads, &arguments);
         // LLVM would move it to its users, where part of a quad may be idle.
-        Ok(b.swizzle(b.inline_assembly("", "=v,0", levels.ty(), &[levels]), [0, 1, 0, 1]))
+        Ok(b.swizzle(held_by_lanes(b, levels), [0, 1, 0, 1]))
     }
 
     fn position(&self, image: &ImageCall<'c>) -> Result<Position<'c>> {

@@ -21,10 +21,7 @@ pub fn run(unit: &mut Unit<'_>, entry: Function<'_>) -> Result<()> {
     functions.filter(|function| function.entry().is_some()).for_each(shield);
     if unit.reflection.stage() == Stage::Fragment {
         // There `softwqm` would keep the helper lanes on for all that comes before it.
-        entry.rewrite(|b, copy| {
-            let through_text = || b.inline_assembly("", "=v,0", copy.ty(), &[copy.operand(0)]);
-            is_copy(copy, LASTING).then(through_text)
-        });
+        entry.rewrite(|b, copy| is_copy(copy, LASTING).then(|| held_by_lanes(b, copy.operand(0))));
     }
     Ok(())
 }
@@ -254,4 +251,9 @@ fn marked_copy<'c>(b: &Builder<'c>, value: Value<'c>, mark: &str) -> Value<'c> {
 /// A uniform dword or two in registers of their own, whose origin LLVM does not know.
 pub fn held<'c>(b: &Builder<'c>, value: Value<'c>) -> Value<'c> {
     b.inline_assembly("", "=s,0", value.ty(), &[value])
+}
+
+/// The same as [`held`] in vector registers, for a value that lanes need not agree on.
+pub fn held_by_lanes<'c>(b: &Builder<'c>, value: Value<'c>) -> Value<'c> {
+    b.inline_assembly("", "=v,0", value.ty(), &[value])
 }

@@ -105,10 +105,7 @@ impl<'c> Lowering<'_, 'c> {
             None => self.vertex_index(),
             Some(divisor) => self.instance_index(divisor),
         };
-        let table = self.inputs.read(b, Input::VertexTable);
-        let table = self.inputs.table_address(b, table);
-        let address = b.offset(table, b.u64(u64::from(number) * DESCRIPTOR_BYTES));
-        [b.load_invariant(b.i32().vector(4), address, 4), index]
+        [self.inputs.buffer_in(b, Input::VertexTable, u64::from(number) * DESCRIPTOR_BYTES), index]
     }
 
     fn load_attribute(&self, buffer: [Value<'c>; 2], first: Piece, count: u32) -> Value<'c> {

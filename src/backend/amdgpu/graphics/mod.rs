@@ -19,11 +19,12 @@ pub use registers::Registers;
 
 use super::calls::Lowering;
 use super::entry::HardwareStage;
+use super::inputs::Input;
 use super::{
     Lowered, Passes, Plan, Settings, Stages, Target, entry, lower_calls, metadata, private,
     statistics,
 };
-use crate::ir::{Builder, Cfg, Function, Module, OutputKind};
+use crate::ir::{Builder, Cfg, Function, Module, OutputKind, Value};
 use crate::model::{
     Emit, GraphicsState, Interface, Reflection, ResourceLayout, Shader, Specialization, Stage, Unit,
 };
@@ -157,6 +158,20 @@ impl<'a, 'c> Lowering<'a, 'c> {
 
     fn state(&self) -> &'a GraphicsState {
         &self.plan.around.state
+    }
+
+    fn view_index(&mut self) -> Value<'c> {
+        if self.state().multiview {
+            self.inputs.read(self.b, Input::ViewIndex)
+        } else {
+            self.b.u32(0)
+        }
+    }
+
+    /// The descriptor at a dword of the global table.
+    fn driver_buffer(&mut self, dword: u32) -> Value<'c> {
+        let prologue = self.inputs.prologue();
+        self.inputs.buffer_in(&prologue, Input::GlobalTable, u64::from(dword) * 4)
     }
 
     fn lacks(&self, built_in: spirv::BuiltIn) -> Error {

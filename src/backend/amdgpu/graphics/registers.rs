@@ -6,7 +6,7 @@ use super::varyings::{Kind, Packing, Parameter, Partner, location_of};
 use super::vertex::Outputs;
 use crate::backend::amdgpu::Plan;
 use crate::backend::amdgpu::inputs::Pixel;
-use crate::backend::amdgpu::metadata::{Map, list, map};
+use crate::backend::amdgpu::message_pack::{Map, list, map};
 use crate::ir::Function;
 use crate::model::{DepthBound, Interface};
 

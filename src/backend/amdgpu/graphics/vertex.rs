@@ -196,14 +196,6 @@ impl<'c> Lowering<'_, 'c> {
         b.add(b.with_constant(Opcode::UDiv, id, divisor.into()), base)
     }
 
-    pub(super) fn view_index(&mut self) -> Value<'c> {
-        if self.state().multiview {
-            self.inputs.read(self.b, Input::ViewIndex)
-        } else {
-            self.b.u32(0)
-        }
-    }
-
     /// The vectors for the rasteriser. Notes in `summary` what they hold.
     fn positions(
         &mut self,
@@ -295,13 +287,5 @@ impl<'c> Lowering<'_, 'c> {
             let (vector, offset) = (b.vector(&channels.map(float)), b.u32(index * PARAMETER_BYTES));
             b.math("amdgcn.struct.buffer.store", &[vector, ring, thread, offset, start, policy]);
         }
-    }
-
-    /// The descriptor at a dword of the global table.
-    pub(super) fn driver_buffer(&mut self, dword: u32) -> Value<'c> {
-        let b = self.inputs.prologue();
-        let table = self.inputs.read(&b, Input::GlobalTable);
-        let address = b.offset(self.inputs.table_address(&b, table), b.u64(u64::from(dword) * 4));
-        b.load_invariant(b.i32().vector(4), address, 4)
     }
 }
