@@ -129,6 +129,11 @@ impl Scalar {
         bits[..self.size()].copy_from_slice(bytes.get(offset..)?.get(..self.size())?);
         Some(self.decode(u64::from_le_bytes(bits)))
     }
+
+    /// Puts the value that has these bits at `offset`.
+    pub fn write(self, bytes: &mut [u8], offset: usize, bits: u64) {
+        bytes[offset..][..self.size()].copy_from_slice(&bits.to_le_bytes()[..self.size()]);
+    }
 }
 
 impl fmt::Display for Scalar {
@@ -269,9 +274,8 @@ impl DataType {
     /// Lays out components that are given as bits.
     pub fn pack(self, components: impl ExactSizeIterator<Item = u64>) -> Vec<u8> {
         let mut bytes = vec![0; components.len().div_ceil(self.rows) * self.stride];
-        let size = self.scalar.size();
         for (index, bits) in components.enumerate() {
-            bytes[self.offset(index)..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
+            self.scalar.write(&mut bytes, self.offset(index), bits);
         }
         bytes
     }

@@ -6,6 +6,7 @@
 #![allow(unsafe_code, reason = "this module is the runner's Vulkan boundary")]
 
 mod adapter;
+mod descriptors;
 mod device;
 mod features;
 mod graphics;

@@ -180,7 +180,7 @@ impl Parser<'_> {
         self.budget.spend(&self.lines, size)?;
         let mut bytes = vec![0; size];
         for ((offset, scalar), bits) in layout.places().zip(values) {
-            bytes[offset..][..scalar.size()].copy_from_slice(&bits.to_le_bytes()[..scalar.size()]);
+            scalar.write(&mut bytes, offset, bits);
         }
         let index = self.script.add(name, DataType::new(Scalar::Unsigned(1), 1, 1), bytes);
         self.struct_buffers.insert(index, layout);
