@@ -1,8 +1,8 @@
 //! Checks the kernels' AMD code: the emulator must give what the CPU driver gives.
 
+use crate::bindings::{describe, pipeline_and_buffers};
 use crate::kernel::Kernel;
 use crate::launch::Launch;
-use crate::vulkan::{describe, pipeline_and_buffers};
 use anyhow::{Context, Result};
 use llpc_run::executor::{Job, Place, Settings};
 use llpc_run::script::{Dispatch, Pipeline, Resource, Step};

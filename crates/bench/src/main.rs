@@ -5,6 +5,7 @@
 //! made in a [`worker`] process.
 
 mod amd;
+mod bindings;
 mod chart;
 mod cpu;
 #[cfg(test)]

@@ -3,9 +3,10 @@
 #![allow(unsafe_code, reason = "this module is the benchmark's Vulkan boundary")]
 
 use crate::amd::Code;
+use crate::bindings::{describe, pipeline_and_buffers};
 use crate::inferred::Inferred;
 use crate::kernel::Kernel;
-use crate::launch::{Image, Launch};
+use crate::launch::Launch;
 use crate::timing::Time;
 use anyhow::{Context, Result};
 use ash::khr::pipeline_executable_properties as executable_properties;
@@ -13,46 +14,10 @@ use ash::vk;
 use llpc::Reflection;
 use llpc_run::executor::vulkan::{self, Adapter, BoundPipeline, Device, Resources, Scope};
 use llpc_run::executor::{self, Job};
-use llpc_run::script::{Binding, DataType, Descriptor, ImageShape, Pipeline, Resource, Scalar};
+use llpc_run::script::Pipeline;
 use std::path::Path;
 
 pub const SMALL_DISPATCHES: u32 = 1000;
-
-/// A kernel's bindings, and its buffers before a dispatch.
-pub fn pipeline_and_buffers(kernel: &Kernel, launch: &Launch) -> (Pipeline, Vec<Resource>) {
-    let bindings = launch.buffers.iter().enumerate().map(|(index, buffer)| {
-        let sampler = buffer.image.and_then(|image| image.filter).map(clamping_sampler);
-        let kind = match (buffer.image, sampler) {
-            (None, _) => vk::DescriptorType::STORAGE_BUFFER,
-            (_, None) => vk::DescriptorType::STORAGE_IMAGE,
-            _ => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
-        };
-        let (resource, range) = (Some(index), 0..buffer.size());
-        let descriptors = vec![Descriptor { resource, range, sampler, ..Default::default() }];
-        Binding { set: 0, binding: buffer.binding, kind, descriptors }
-    });
-    let pipeline =
-        Pipeline { bindings: bindings.collect(), ..Pipeline::compute(&kernel.name(), "main") };
-    let buffers = launch.buffers.iter().map(|buffer| Resource {
-        name: String::new(),
-        data_type: (buffer.image.and_then(|image| DataType::of_format(image.format)))
-            .unwrap_or(DataType::new(Scalar::Unsigned(4), 1, 1)),
-        bytes: buffer.initial_bytes(),
-        image: buffer.image.map(|Image { size: [width, height], .. }| ImageShape {
-            dimensions: vk::ImageType::TYPE_2D,
-            extent: vk::Extent3D { width, height, depth: 1 },
-            samples: 1,
-            levels: 1,
-        }),
-    });
-    (pipeline, buffers.collect())
-}
-
-fn clamping_sampler(filter: vk::Filter) -> vk::SamplerCreateInfo<'static> {
-    let clamp = vk::SamplerAddressMode::CLAMP_TO_EDGE;
-    let info = vk::SamplerCreateInfo::default().mag_filter(filter).min_filter(filter);
-    info.address_mode_u(clamp).address_mode_v(clamp).address_mode_w(clamp)
-}
 
 /// A kernel's buffers on a device.
 pub struct Stage<'s> {
@@ -129,21 +94,12 @@ impl<'s> Stage<'s> {
     }
 }
 
-pub fn describe<'a>(
-    spirv: &'a [u8],
-    pipeline: &'a Pipeline,
-    pushed: &[u8],
-) -> executor::Kernel<'a> {
-    executor::Kernel {
-        modules: vec![spirv],
-        pipeline,
-        push_constants: pushed.to_vec(),
-        robust: false,
-    }
+fn open() -> Result<Device> {
+    Device::open(&Adapter::installed(None, None)?, false, &[])
 }
 
 fn on_stage<T>(kernel: &Kernel, measure: impl FnOnce(&Stage<'_>) -> Result<T>) -> Result<T> {
-    let device = Device::open(&Adapter::installed(None, None)?, false, &[])?;
+    let device = open()?;
     measure(&Stage::new(&device.scope(), kernel)?)
 }
 
@@ -183,7 +139,7 @@ pub fn create(kernel: &Kernel, runs: u32, used: bool) -> Result<Time> {
 
 /// Compiles without running, and so works on a driver's fake GPU.
 pub fn inspect(kernel: &Kernel, runs: u32, subgroup: u32, stages: &[Reflection]) -> Result<Code> {
-    let device = Device::open(&Adapter::installed(None, None)?, false, &[])?;
+    let device = open()?;
     let (scope, inferred) = (device.scope(), Inferred::new(kernel, subgroup, stages));
     let create = |kernel: &Kernel, flags| {
         vulkan::unbound_pipeline(&scope, &inferred.describe(kernel), flags, &inferred.targets)
