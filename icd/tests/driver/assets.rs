@@ -7,15 +7,11 @@ use ash::vk::{self, Filter, Format, ImageViewType as ViewType, SamplerAddressMod
 const FORMAT: Format = Format::R32G32B32A32_SFLOAT;
 
 fn sampler(filter: Filter, mode: Mode) -> vk::SamplerCreateInfo<'static> {
-    vk::SamplerCreateInfo::default()
-        .mag_filter(filter)
-        .min_filter(filter)
-        .mipmap_mode(vk::SamplerMipmapMode::from_raw(filter.as_raw()))
+    crate::textures::sampler(filter)
         .address_mode_u(mode)
         .address_mode_v(mode)
         .address_mode_w(mode)
         .border_color(vk::BorderColor::FLOAT_OPAQUE_WHITE)
-        .max_lod(vk::LOD_CLAMP_NONE)
 }
 
 /// A storage image is sampled in software, unless it is flat, has one level and is aligned.

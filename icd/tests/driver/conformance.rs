@@ -169,12 +169,10 @@ fn a_variable_inline_block_is_no_larger_than_any_other() {
     let info =
         vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings).push_next(&mut flags);
     let mut variable = vk::DescriptorSetVariableDescriptorCountLayoutSupport::default();
-    let mut limits = vk::PhysicalDeviceInlineUniformBlockProperties::default();
+    let limits: vk::PhysicalDeviceInlineUniformBlockProperties<'_> = gpu.properties();
     unsafe {
         let mut support = vk::DescriptorSetLayoutSupport::default().push_next(&mut variable);
         gpu.get_descriptor_set_layout_support(&info, &mut support);
-        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut limits);
-        gpu.instance.get_physical_device_properties2(gpu.physical, &mut properties);
     }
     assert_eq!(variable.max_variable_descriptor_count, limits.max_inline_uniform_block_size);
 }

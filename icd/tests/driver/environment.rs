@@ -61,10 +61,8 @@ fn graphics_is_claimed_only_on_request_and_never_works() {
         return assert!(compat.contains("vkCmdDraw: this driver has no graphics"));
     }
     let gpu = Gpu::new();
-    let mut driver = vk::PhysicalDeviceDriverProperties::default();
+    let driver: vk::PhysicalDeviceDriverProperties<'_> = gpu.properties();
     unsafe {
-        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
-        gpu.instance.get_physical_device_properties2(gpu.physical, &mut properties);
         let family = gpu.instance.get_physical_device_queue_family_properties(gpu.physical)[0];
         let has_surface = instance(&linked_driver(), &[ash::khr::surface::NAME]).is_ok();
         let has_graphics = family.queue_flags.contains(vk::QueueFlags::GRAPHICS);

@@ -1,16 +1,8 @@
 //! What a filter keeps exact across cube faces, mip levels and depth comparisons.
 
 use crate::harness::Gpu;
-use crate::textures::{Image, Probe, describe};
+use crate::textures::{Image, Probe, describe, sampler};
 use ash::vk::{self, Filter, Format, ImageViewType as ViewType};
-
-fn trilinear() -> vk::SamplerCreateInfo<'static> {
-    vk::SamplerCreateInfo::default()
-        .mag_filter(Filter::LINEAR)
-        .min_filter(Filter::LINEAR)
-        .mipmap_mode(vk::SamplerMipmapMode::LINEAR)
-        .max_lod(vk::LOD_CLAMP_NONE)
-}
 
 /// Evaluates `sample` at many values of `p`: a point in, on an edge of, or at a corner of the cube
 /// from -1 to 1, with a level of detail in `p.w`.
@@ -40,7 +32,7 @@ fn equal_texels_come_through_every_kind_of_view() {
     ] {
         let image = Image::new(&gpu, describe(Format::R32G32B32A32_SFLOAT, extent, 3, layers));
         let view = Some(image.paint(|_| texel).view_info(kind));
-        let probe = Probe { declaration, view, sampler: Some(trilinear()) };
+        let probe = Probe { declaration, view, sampler: Some(sampler(Filter::LINEAR)) };
         assert_everywhere(&gpu, probe, &format!("textureLod(image, {coordinates}, p.w)"), texel);
     }
 }
@@ -51,7 +43,8 @@ fn a_coordinate_that_only_rounding_moves_is_on_its_texel() {
     let image = Image::new(&gpu, describe(Format::R32_SFLOAT, [1921, 1, 1], 1, 1))
         .paint(|[x, ..]| [x % 2.0 * 1e6]);
     let view = Some(image.view_info(ViewType::TYPE_2D));
-    let probe = Probe { declaration: "uniform sampler2D", view, sampler: Some(trilinear()) };
+    let probe =
+        Probe { declaration: "uniform sampler2D", view, sampler: Some(sampler(Filter::LINEAR)) };
     let error = "abs(textureLod(image, vec2((i % 1921 + 0.5) * (1.0 / 1921), 0), 0) - texelFetch(image, ivec2(i % 1921, 0), 0))";
     assert_everywhere(&gpu, probe, error, [0.0; 4]);
 }
@@ -64,7 +57,7 @@ fn a_comparison_that_all_texels_pass_gives_one() {
     let probe = Probe {
         declaration: "uniform sampler2DShadow",
         view: Some(image.view_info(ViewType::TYPE_2D)),
-        sampler: Some(trilinear().compare_enable(true).compare_op(vk::CompareOp::LESS)),
+        sampler: Some(sampler(Filter::LINEAR).compare_enable(true).compare_op(vk::CompareOp::LESS)),
     };
     assert_everywhere(&gpu, probe, "textureLod(image, vec3(p.xy, 0.25), p.w)", [1.0; 4]);
 }
@@ -76,6 +69,7 @@ fn the_ends_of_a_compressed_signed_range_are_exact() {
     // Both endpoints of red are -128 and both of green 127. The texels pick among their blends.
     image.upload(image.level(0), &[0x1688_8080, 0, 0x1688_7f7f, 0]);
     let view = Some(image.view_info(ViewType::TYPE_2D));
-    let probe = Probe { declaration: "uniform sampler2D", view, sampler: Some(trilinear()) };
+    let probe =
+        Probe { declaration: "uniform sampler2D", view, sampler: Some(sampler(Filter::LINEAR)) };
     assert_everywhere(&gpu, probe, "textureLod(image, p.xy, 0)", [-1.0, 1.0, 0.0, 1.0]);
 }

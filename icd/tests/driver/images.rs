@@ -3,20 +3,11 @@
 //! Most images hold their own coordinates, so a result shows which texels it came from.
 
 use crate::harness::Gpu;
-use crate::textures::{GENERAL, Image, Probe, WHOLE, describe};
-use ash::vk::{self, Filter, Format, ImageViewType as ViewType, SamplerMipmapMode};
+use crate::textures::{GENERAL, Image, Probe, WHOLE, describe, sampler};
+use ash::vk::{self, Filter, Format, ImageViewType as ViewType};
 
 fn coordinates(gpu: &Gpu, extent: [u32; 3], levels: u32, layers: u32) -> Image<'_> {
     Image::new(gpu, describe(Format::R32G32B32A32_SFLOAT, extent, levels, layers)).paint(|at| at)
-}
-
-fn sampler(filter: Filter) -> vk::SamplerCreateInfo<'static> {
-    let mipmaps = SamplerMipmapMode::from_raw(filter.as_raw());
-    vk::SamplerCreateInfo::default()
-        .mag_filter(filter)
-        .min_filter(filter)
-        .mipmap_mode(mipmaps)
-        .max_lod(vk::LOD_CLAMP_NONE)
 }
 
 fn sampled<'a>(

@@ -15,9 +15,7 @@ fn every_instruction_set_reports_and_runs_the_same_default() {
         return;
     }
     let gpu = Gpu::new();
-    let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
-    let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
-    unsafe { gpu.instance.get_physical_device_properties2(gpu.physical, &mut properties) };
+    let subgroups: vk::PhysicalDeviceSubgroupProperties<'_> = gpu.properties();
     let shader = glsl(
         "
         #extension GL_KHR_shader_subgroup_arithmetic : require

@@ -35,6 +35,16 @@ pub fn asset(info: vk::ImageCreateInfo<'static>) -> vk::ImageCreateInfo<'static>
     info.usage(Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST)
 }
 
+/// It has one filter within levels and between them, and reaches all levels.
+pub fn sampler(filter: vk::Filter) -> vk::SamplerCreateInfo<'static> {
+    let mipmaps = vk::SamplerMipmapMode::from_raw(filter.as_raw());
+    vk::SamplerCreateInfo::default()
+        .mag_filter(filter)
+        .min_filter(filter)
+        .mipmap_mode(mipmaps)
+        .max_lod(vk::LOD_CLAMP_NONE)
+}
+
 pub struct Image<'a> {
     gpu: &'a Gpu,
     pub handle: vk::Image,
