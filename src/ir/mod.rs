@@ -35,6 +35,7 @@ mod signature;
 mod spread;
 mod stage;
 mod text;
+mod timeline;
 mod trips;
 mod types;
 mod uniformity;
@@ -43,7 +44,7 @@ mod vectors;
 mod waits;
 
 pub use affine::{Affine, Linear};
-pub use array::{PrivateArray, Timeline};
+pub use array::PrivateArray;
 pub use builder::Builder;
 pub use call::{Call, Effects, Varies};
 pub use cfg::{Cfg, Loop};
@@ -65,6 +66,7 @@ pub use spread::{
     Pattern, Spread, TILE, TILE_LANES, Tiled, TiledProduct, WHOLE_SUBGROUP, common_divisor,
 };
 pub use stage::{BuiltInShape, Discard, Interpolation, Position, Sampling, Slot, StageCall};
+pub use timeline::Timeline;
 pub use trips::{KEEP_ROLLED, UNROLL};
 pub use types::{MOST_COMPONENTS, Type};
 pub use uniformity::{Divergence, Uniformity, dependents};

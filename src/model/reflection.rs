@@ -198,6 +198,13 @@ pub struct FloatControls {
     pub preserves_specials: bool,
 }
 
+impl FloatControls {
+    /// Whether hardware must keep denormals. The code that rounds toward zero computes with them.
+    pub(crate) fn needs_denormals(self) -> bool {
+        self.denormals == Some(Denormals::Preserve) || self.round_toward_zero
+    }
+}
+
 /// What happens to denormal floats.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Denormals {

@@ -4,9 +4,9 @@ use super::varying::Probe;
 use super::{Data, Id, Instruction, Translator, Ty};
 use crate::error::ensure;
 use crate::ir::{Discard, Position, Sampling, StageCall, Value};
-use crate::model::{DepthBound, Stage};
+use crate::model::Stage;
 use crate::{Error, Result};
-use spirv::{BuiltIn, ExecutionMode, GlslStd450Op as Glsl, Op};
+use spirv::{BuiltIn, GlslStd450Op as Glsl, Op};
 
 impl<'a> Translator<'a> {
     pub(super) fn expect_fragment(&self) -> Result<()> {
@@ -16,27 +16,6 @@ impl<'a> Translator<'a> {
                 "an instruction of fragment shaders in a {stage} shader"
             ))),
         }
-    }
-
-    /// Takes note of an execution mode, if it is one of a graphics stage.
-    pub(super) fn stage_mode(&mut self, mode: ExecutionMode) -> Result<()> {
-        use ExecutionMode::*;
-        let Some(interface) = &mut self.reflection.graphics else { return Ok(()) };
-        match mode {
-            EarlyFragmentTests => interface.early_tests = true,
-            PostDepthCoverage => interface.post_depth_coverage = true,
-            DepthGreater => interface.depth = DepthBound::Greater,
-            DepthLess => interface.depth = DepthBound::Less,
-            DepthUnchanged => interface.depth = DepthBound::Unchanged,
-            RequireFullQuadsKHR | QuadDerivativesKHR => interface.full_quads = true,
-            MaximallyReconvergesKHR => interface.maximal_reconvergence = true,
-            Xfb => return Err(Error::unsupported("transform feedback")),
-            EarlyAndLateFragmentTestsAMD | PixelCenterInteger => {
-                return Err(Error::unsupported(format!("the execution mode {mode:?}")));
-            }
-            _ => {}
-        }
-        Ok(())
     }
 
     /// The instruction goes on, even where it is a terminator in SPIR-V.

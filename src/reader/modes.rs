@@ -1,10 +1,10 @@
-//! Execution modes: the workgroup size, its quads, and float controls.
+//! Execution modes: the workgroup size, its quads, float controls, and those of graphics stages.
 
 use super::derivative::QuadLayout;
 use super::{Id, Instruction, Translator};
 use crate::error::{ensure, invalid};
-use crate::model::{Denormals, width_index};
-use crate::{Result, limits};
+use crate::model::{Denormals, DepthBound, width_index};
+use crate::{Error, Result, limits};
 use spirv::{ExecutionMode, FPFastMathMode, Op};
 
 impl<'a> Translator<'a> {
@@ -84,6 +84,27 @@ impl<'a> Translator<'a> {
             None => self.workgroup_size()?.iter().product(),
         };
         Ok(*self.matrix_invocations.insert(invocations))
+    }
+
+    /// Takes note of an execution mode, if it is one of a graphics stage.
+    fn stage_mode(&mut self, mode: ExecutionMode) -> Result<()> {
+        use ExecutionMode::*;
+        let Some(interface) = &mut self.reflection.graphics else { return Ok(()) };
+        match mode {
+            EarlyFragmentTests => interface.early_tests = true,
+            PostDepthCoverage => interface.post_depth_coverage = true,
+            DepthGreater => interface.depth = DepthBound::Greater,
+            DepthLess => interface.depth = DepthBound::Less,
+            DepthUnchanged => interface.depth = DepthBound::Unchanged,
+            RequireFullQuadsKHR | QuadDerivativesKHR => interface.full_quads = true,
+            MaximallyReconvergesKHR => interface.maximal_reconvergence = true,
+            Xfb => return Err(Error::unsupported("transform feedback")),
+            EarlyAndLateFragmentTestsAMD | PixelCenterInteger => {
+                return Err(Error::unsupported(format!("the execution mode {mode:?}")));
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     /// Reads the modes that may name constants.

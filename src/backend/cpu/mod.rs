@@ -9,6 +9,7 @@ mod analysis;
 mod coarse;
 mod costs;
 mod elementwise;
+mod float_mode;
 mod image;
 mod kernel;
 mod launch;

@@ -1,7 +1,7 @@
 //! The functions that generated code calls: what the instruction set lacks, and `debugPrintfEXT`.
 #![allow(unsafe_code, reason = "the JIT boundary")]
 
-use super::kernel::FloatMode;
+use super::float_mode::FloatMode;
 use half::f16;
 
 /// The name of [`print`].

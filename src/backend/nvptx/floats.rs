@@ -8,12 +8,11 @@
 use crate::Result;
 use crate::backend::common::fuse;
 use crate::ir::{Builder, Call, FastMath, FloatPredicate, Function, Opcode, Value};
-use crate::model::{Denormals, Unit};
+use crate::model::Unit;
 
 /// Leaves no fast-math flag that could change a result, and no call of a special function.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
-    let controls = unit.reflection.float_controls[1];
-    let may_flush = controls.denormals != Some(Denormals::Preserve) && !controls.round_toward_zero;
+    let may_flush = !unit.reflection.controls_of(32).needs_denormals();
     function.rewrite(|b, instruction| Floats { b, may_flush }.cheapen(instruction));
     fuse::products(function, true);
     fuse::drop_flags(function, |_| false);

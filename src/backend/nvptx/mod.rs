@@ -8,16 +8,19 @@
 mod assembler_faults;
 mod buffer;
 mod calls;
+mod clamped_sums;
 mod costs;
+mod divisions;
+mod dots;
 mod early_launch;
 mod early_loads;
 mod floats;
 mod image_sharing;
-mod integers;
 mod launch;
 mod matrix;
 mod memory;
 mod pack;
+mod small_numbers;
 mod subgroup;
 mod texture;
 mod unroll;
@@ -153,7 +156,7 @@ const OPTIMIZE: &str = "function(loop(indvars,loop-unroll-full),sroa,early-cse<m
 impl Passes for Nvptx {
     const PASSES: &[Pass<Self>] = &[
         Pass::with_state("lower-matrices", Self::lower_matrices),
-        Pass::rust("find-dot-products", integers::find_dot_products),
+        Pass::rust("find-dot-products", dots::run),
         Pass::rust("saturate-offsets", saturate::run)
             .when(|unit, _| unit.options.robust_buffer_access),
         Pass::rust("scale-offsets", buffer::scale_offsets)
@@ -192,11 +195,11 @@ impl Passes for Nvptx {
         Pass::with_state("measure-memory", memory::measure),
         Pass::llvm("close-loops", coarsen::CANONICALIZE).when(Self::may_coarsen),
         Pass::with_state("coarsen", Self::coarsen).when(Self::may_coarsen),
-        Pass::rust("split-clamped-sums", integers::split_clamped_sums).when(|_, this| this.launch.kernels.len() > 1),
+        Pass::rust("split-clamped-sums", clamped_sums::run).when(|_, this| this.launch.kernels.len() > 1),
         Pass::llvm("add-preheaders", "function(loop-simplify)").when(Self::has_tiles),
         Pass::rust("start-loads-early", early_loads::run).when(|unit, _| unit.options.optimization == Optimization::Full),
         Pass::with_state("pack-workgroups", pack::run).when(Self::may_pack),
-        Pass::rust("expand-divisions", integers::expand_divisions),
+        Pass::rust("expand-divisions", divisions::run),
         Pass::with_state("lower-calls", calls::make_kernel),
         Pass::llvm(
             "clean-up",
@@ -205,7 +208,7 @@ impl Passes for Nvptx {
         ),
         Pass::rust("pair-halves", matrix::pair_halves).when(Self::has_tiles),
         Pass::rust("wait-for-products", matrix::wait_for_products).when(Self::has_tiles),
-        Pass::rust("convert-fields", integers::convert_fields),
+        Pass::rust("convert-fields", small_numbers::run),
         Pass::rust("hide-constants", floats::hide_constants),
         Pass::with_state("wait-for-earlier-kernels", early_launch::run)
             .when(|_, this| this.launch.starts_early),

@@ -3,7 +3,7 @@
 //! Methods take `&self`, so that calls nest as expressions do.
 
 use super::scalar::Kind;
-use crate::model::{Denormals, Reflection};
+use crate::model::Reflection;
 use rspirv::dr::{self, Instruction, Operand};
 use rustc_hash::FxHashMap;
 use spirv::{AddressingModel, Capability, Decoration, ExecutionMode, Op, StorageClass, Word};
@@ -279,7 +279,7 @@ impl Writer {
             };
             ask(Capability::SignedZeroInfNanPreserve, ExecutionMode::SignedZeroInfNanPreserve);
             ask(Capability::RoundingModeRTE, ExecutionMode::RoundingModeRTE);
-            if controls.round_toward_zero || controls.denormals == Some(Denormals::Preserve) {
+            if controls.needs_denormals() {
                 ask(Capability::DenormPreserve, ExecutionMode::DenormPreserve);
             }
         }

@@ -1,6 +1,7 @@
 //! The instructions that a product multiplies with, and the form in which each takes its factors.
 
-use super::routine::{Element, Words, each_tile};
+use super::routine::Element;
+use super::words::{Words, each_tile};
 use crate::backend::cpu::Isa;
 use crate::ir::{Builder, Encoding, Opcode, Type, Value};
 

@@ -9,7 +9,7 @@
 //! | [`order`] | Chooses whether those words run along rows or columns |
 //! | [`homes`] | Finds the private memory of each operand and result |
 //! | [`routine`] | What a call names, until the vectoriser has it built |
-//! | [`transfer`], [`product`], [`method`] | The code of the routines |
+//! | [`transfer`], [`product`], [`method`], [`words`] | The code of the routines |
 
 mod homes;
 mod method;
@@ -17,6 +17,7 @@ mod order;
 mod product;
 pub mod routine;
 mod transfer;
+mod words;
 
 use super::{Cpu, Isa};
 use crate::Result;

@@ -4,7 +4,8 @@
 //! the other, the *scalars*.
 
 use super::method::Method;
-use super::routine::{Element, Words, each_tile, repeat};
+use super::routine::Element;
+use super::words::{Words, each_tile, repeat};
 use crate::backend::cpu::{Isa, costs};
 use crate::ir::{Builder, Value};
 

@@ -1,6 +1,7 @@
 //! Loads and stores of a matrix, a square tile of one register's width at a time.
 
-use super::routine::{Element, Words, each_tile};
+use super::routine::Element;
+use super::words::{Words, each_tile};
 use crate::backend::cpu::Isa;
 use crate::ir::{Builder, IntPredicate, Opcode, Value};
 

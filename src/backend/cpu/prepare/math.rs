@@ -2,14 +2,14 @@
 
 use crate::Result;
 use crate::backend::common::fuse;
-use crate::backend::cpu::{Cpu, kernel};
+use crate::backend::cpu::{Cpu, float_mode};
 use crate::ir::{Builder, Call, FastMath, FloatPredicate, Function, Opcode, Value};
 use crate::model::Unit;
 use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_E, PI};
 
 /// Where denormals are flushed, the sequences need not make or take them.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result<()> {
-    let flushes_denormals = kernel::flushes_denormals(&unit.reflection);
+    let flushes_denormals = float_mode::flushes_denormals(&unit.reflection);
     let b = Builder::new(function.module());
     let is_candidate = |value: &Value<'_>| {
         matches!(value.opcode(), Some(Opcode::Call | Opcode::FPToUI | Opcode::Select))

@@ -4,7 +4,7 @@
 //! arithmetic on small integers, one instruction does it for both, and gives the same bits.
 
 use crate::Result;
-use crate::backend::nvptx::integers::SmallNumber;
+use crate::backend::nvptx::small_numbers::SmallNumber;
 use crate::ir::{Builder, Function, Opcode, Value};
 use crate::model::Unit;
 

@@ -1,97 +1,17 @@
-//! Cheaper forms than LLVM and the assembler pick for integer arithmetic. Each is exact.
+//! Converts small bit fields to floats, exactly, with no conversion instruction.
 
 use crate::Result;
-use crate::backend::common::dot;
-use crate::backend::common::offsets::{Splitter, Sum};
-use crate::ir::{Builder, Function, IntPredicate, Opcode, Type, Value};
+use crate::ir::{Builder, Function, Opcode, Type, Value};
 use crate::model::Unit;
 
 const FRACTION_BITS: u64 = 23;
 const EXPONENT_BIAS: u64 = 127;
 
-/// Makes `dp4a` of each dot product of bytes.
-pub fn find_dot_products(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
-    dot::replace(function, |b, [x, y], addend| {
-        let [first, second] = [x, y].map(|factor| if factor.is_signed { 's' } else { 'u' });
-        let name = format!("nvvm.idp4a.{first}.{second}");
-        Some(b.call_intrinsic(&name, &[], &[x.dword(b), y.dword(b), addend]))
-    });
-    Ok(())
-}
-
-/// Writes each sum that is clamped or compared as a term and a constant. What is one instance's next
-/// row and another's own then has one form, and is loaded once.
-pub fn split_clamped_sums(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
-    let (b, mut splitter) = (Builder::new(function.module()), Splitter::new(function.module()));
-    for user in function.instructions() {
-        let clamps = matches!(user.intrinsic(), Some("smin" | "smax" | "umin" | "umax"));
-        if (clamps || user.is(Opcode::ICmp)) && user.operand(0).ty() == b.i32() {
-            let Sum { term, constant, .. } = splitter.split(user.operand(0));
-            b.move_before(user);
-            user.set_operand(0, b.with_constant(Opcode::Add, term, constant));
-        }
-    }
-    // Merges the instances' equal values, and settles branches that a constant part of an id decides.
-    unit.follow_up = Some(
-        "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,early-cse,adce)",
-    );
-    Ok(())
-}
-
-/// Needs a later pass to take what depends only on a divisor out of loops.
-pub fn expand_divisions(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
-    function.rewrite(divide);
-    Ok(())
-}
-
 /// Needs to come after the last optimisation, which would not look past the assembly text.
-pub fn convert_fields(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     function.rewrite(convert_field);
     unit.follow_up = Some("function(dce)");
     Ok(())
-}
-
-/// The assembler's own division cannot leave a loop, and checks for what lowering has ruled
-/// out.
-fn divide<'c>(b: &Builder<'c>, division: Value<'c>) -> Option<Value<'c>> {
-    use Opcode::{SDiv, SRem, UDiv, URem};
-    let opcode = division.opcode().filter(|_| division.ty() == b.i32())?;
-    if !matches!(opcode, UDiv | URem | SDiv | SRem) || division.operand(1).is_constant() {
-        return None;
-    }
-    let (dividend, divisor) = (division.operand(0), division.operand(1));
-    let magnitude = |value| match opcode {
-        SDiv | SRem => b.math("abs", &[value, b.flag(false)]),
-        _ => value,
-    };
-    let with_sign =
-        |value, of| b.select(b.icmp(IntPredicate::SLT, of, of.ty().zero()), b.neg(value), value);
-    let (quotient, remainder) = divide_unsigned(b, magnitude(dividend), magnitude(divisor));
-    Some(match opcode {
-        UDiv => quotient,
-        URem => remainder,
-        SDiv => with_sign(quotient, b.xor(dividend, divisor)),
-        _ => with_sign(remainder, dividend),
-    })
-}
-
-/// A float reciprocal, kept too small and refined once, leaves the quotient at most 2 short.
-fn divide_unsigned<'c>(
-    b: &Builder<'c>,
-    dividend: Value<'c>,
-    divisor: Value<'c>,
-) -> (Value<'c>, Value<'c>) {
-    let (ty, float) = (divisor.ty(), b.f32());
-    let high_half = |x, y| b.call_intrinsic("nvvm.mulhi.ui", &[], &[x, y]);
-    let fraction = b.call_intrinsic("nvvm.rcp.approx.ftz.f", &[], &[b.uitofp(divisor, float)]);
-    let just_under_2_to_32 = float.float(f64::from(u32::MAX - 1023));
-    let rough = b.fptoui(b.fmul(fraction, just_under_2_to_32), ty);
-    let reciprocal = b.add(rough, high_half(rough, b.mul(b.neg(divisor), rough)));
-    let quotient = high_half(dividend, reciprocal);
-    (0..2).fold((quotient, b.sub(dividend, b.mul(quotient, divisor))), |(quotient, rest), _| {
-        let is_short = b.icmp(IntPredicate::UGE, rest, divisor);
-        (b.add(quotient, b.zext(is_short, ty)), b.math("umin", &[rest, b.sub(rest, divisor)]))
-    })
 }
 
 /// Some neighbouring bits of an integer.
