@@ -137,6 +137,11 @@ impl<'c> Cfg<'c> {
         std::iter::successors(self.loop_of[block], |&id| self.loops[id].parent)
     }
 
+    /// Whether each round of a loop that ends at `latch` passes `block`, and in no inner loop.
+    pub fn runs_once_a_round(&self, block: usize, id: usize, latch: usize) -> bool {
+        self.loop_of[block] == Some(id) && self.dominates(block, latch)
+    }
+
     /// The edges that leave a loop.
     pub fn exits(&self, id: usize) -> impl Iterator<Item = (usize, usize)> {
         let blocks = &self.loops[id].blocks;

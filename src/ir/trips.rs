@@ -71,6 +71,10 @@ impl<'c> Cfg<'c> {
         found
     }
 
+    pub fn has_hints(&self, cycle: &Loop) -> bool {
+        self.back_edges(cycle).any(|branch| branch.metadata("llvm.loop").is_some())
+    }
+
     /// Replaces a loop's hints with properties such as [`UNROLL`].
     pub fn hint(&self, cycle: &Loop, properties: &[&str]) {
         let node = self.blocks[0].function().module().loop_metadata(properties);

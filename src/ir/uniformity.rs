@@ -149,15 +149,14 @@ impl<'c> Uniformity<'c> {
     /// operands, or (`None`) as uniform as they are.
     pub fn new(cfg: &Cfg<'c>, known: impl Fn(Value<'c>) -> Option<bool>) -> Self {
         let mut this = Self { varying: FxHashSet::default(), divergence: Divergence::new(cfg) };
-        let instructions = || cfg.blocks.iter().flat_map(|block| block.instructions());
-        let mut pending: Vec<_> = instructions().filter(|&i| known(i) == Some(false)).collect();
+        let mut pending: Vec<_> = cfg.instructions().filter(|&i| known(i) == Some(false)).collect();
         let mut escaped = vec![false; cfg.loops.len()];
         while let Some(value) = pending.pop() {
             if known(value) == Some(true) || !this.varying.insert(value) {
                 continue;
             }
             pending.extend(value.users());
-            let branch = value.condition().and(value.block()).and_then(|block| cfg.index(block));
+            let branch = value.condition().and_then(|_| cfg.block_of(value));
             let Some(block) = branch else { continue };
             for join in this.divergence.add_branch(cfg, block) {
                 let differs =
@@ -181,8 +180,7 @@ impl<'c> Uniformity<'c> {
 
     /// Whether `value` is the same for all invocations that run `user` together.
     pub fn is_uniform_at(&self, cfg: &Cfg<'c>, value: Value<'c>, user: Value<'c>) -> bool {
-        let place = |value: Value<'c>| cfg.index(value.block()?);
-        let places = place(value).zip(place(user));
+        let places = cfg.block_of(value).zip(cfg.block_of(user));
         self.is_uniform(value)
             && !places
                 .is_some_and(|(from, to)| self.divergence.crosses_divergent_exit(cfg, from, to))
@@ -201,13 +199,9 @@ pub fn dependents<'c>(sources: impl Iterator<Item = Value<'c>>) -> FxHashSet<Val
 }
 
 fn users_outside<'c>(cfg: &Cfg<'c>, id: usize) -> impl Iterator<Item = Value<'c>> {
-    let blocks = &cfg.loops[id].blocks;
-    let instructions = cfg.blocks[blocks.clone()].iter().flat_map(|block| block.instructions());
-    instructions.flat_map(Value::users).filter(|user| {
-        user.block()
-            .and_then(|block| cfg.index(block))
-            .is_some_and(|block| !blocks.contains(&block))
-    })
+    let cycle = &cfg.loops[id];
+    let users = cfg.instructions_in(cycle).flat_map(Value::users);
+    users.filter(|&user| cfg.block_of(user).is_some_and(|block| !cycle.blocks.contains(&block)))
 }
 
 impl Value<'_> {

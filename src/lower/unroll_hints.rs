@@ -18,8 +18,7 @@ pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
         }
     }
     let budget = |cycle: &Loop, _| {
-        let has_hint = cfg.back_edges(cycle).any(|branch| branch.metadata("llvm.loop").is_some());
-        if has_hint { UNROLLED_BY_HINT } else { UNROLLED_UNASKED }
+        if cfg.has_hints(cycle) { UNROLLED_BY_HINT } else { UNROLLED_UNASKED }
     };
     for (cycle, _) in cfg.unrollable(|_| 1, budget).into_iter().filter(|&(_, has_room)| !has_room) {
         cfg.hint(cycle, &[KEEP_ROLLED]);

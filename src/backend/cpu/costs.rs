@@ -2,6 +2,7 @@
 //! [`super::abilities`].
 
 use crate::backend::common::outline;
+use crate::ir::Cfg;
 
 // What an instruction costs, in vector instructions on one register.
 
@@ -23,8 +24,14 @@ pub const SHARED_PLACE: f32 = 0.5;
 // Choosing the vector width.
 
 /// How many times a loop is taken to repeat, and how deep loops count.
-pub const LOOP_ITERATIONS: f32 = 8.0;
-pub const LOOP_DEPTH: usize = 8;
+const LOOP_ITERATIONS: f32 = 8.0;
+const LOOP_DEPTH: usize = 8;
+
+/// How many times a block is taken to run.
+pub fn repeats(cfg: &Cfg<'_>, block: usize) -> f32 {
+    LOOP_ITERATIONS.powi(cfg.loops_around(block).take(LOOP_DEPTH).count() as i32)
+}
+
 /// A wider vector is slower to compile and diverges more, so it has to gain this factor.
 pub const WORTH_WIDENING: f32 = 1.1;
 /// Beyond this many instructions the code is slow to compile, and has work enough to overlap.

@@ -15,7 +15,7 @@ pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let budget = |cycle: &Loop, _| {
         let in_memory = cfg.instructions_in(cycle).filter(|it| !in_registers.contains(it));
         let mut addresses = in_memory.filter_map(Value::address);
-        if cfg.back_edges(cycle).any(|branch| branch.metadata("llvm.loop").is_some()) {
+        if cfg.has_hints(cycle) {
             0
         } else if addresses.any(|address| address.ty().space() == Some(Space::PRIVATE)) {
             costs::UNROLLED_FOR_REGISTERS

@@ -78,8 +78,7 @@ impl<'w, 'c> Emitter<'w, 'c> {
     /// Gives the phis of `to` their values from `from`. That is harmless if the edge is not taken.
     pub fn feed_phis(&mut self, from: Block<'c>, to: Block<'c>) -> Result<()> {
         for phi in to.phis() {
-            let incoming = phi.incoming().into_iter().find(|&(_, block)| block == from);
-            let scalars = self.scalars(incoming.ok_or_else(|| unexpected(phi))?.0)?;
+            let scalars = self.scalars(phi.incoming_from(from).ok_or_else(|| unexpected(phi))?)?;
             for (variable, scalar) in self.phi_variables(phi).into_iter().zip(scalars) {
                 self.w.perform(Op::Store, ids(&[variable, scalar.id]));
             }

@@ -74,8 +74,7 @@ impl<'c> Plan<'c> {
         let loads: Vec<_> = instructions(cfg, in_loops).filter(|&i| is_load(i)).collect();
         let lanes = Uniformity::of_subgroup(cfg);
         let is_common = |&&load: &&Value<'c>| {
-            let block = load.block().and_then(|block| cfg.index(block));
-            block.is_some_and(|block| self.joint_blocks.contains(&block))
+            cfg.block_of(load).is_some_and(|block| self.joint_blocks.contains(&block))
                 && self.uniformity.is_uniform(load)
                 && !lanes.is_uniform(load)
         };

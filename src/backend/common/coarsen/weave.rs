@@ -147,7 +147,7 @@ impl<'c> Weaver<'_, 'c> {
             }
         }
         for phi in block.successors().into_iter().flat_map(Block::phis) {
-            let (value, _) = phi.incoming().into_iter().find(|&(_, from)| from == block)?;
+            let value = phi.incoming_from(block)?;
             for instance in instances.clone() {
                 let value = self.read((value, instance));
                 self.write((phi, instance), Role::Incoming, value);

@@ -25,7 +25,7 @@ pub use operation::{Operation, States};
 pub use view::Descriptor;
 
 use crate::abi::TexelFormat;
-use crate::ir::{Builder, Cfg, Function, ImageCall, ImageOp, Space, Type, Value};
+use crate::ir::{Builder, Cfg, Function, ImageCall, ImageOp, KEEP_ROLLED, Space, Type, Value};
 use crate::model::{Bound, Unit};
 use crate::{Error, Result};
 use ash::vk::Format;
@@ -113,9 +113,9 @@ fn keep_loops_rolled<'c>(
         call.operands.sampler.is_some() || (call.op.converts() && is_unknown())
     });
     let cfg = Cfg::new(function);
-    let blocks = long.filter_map(|(_, instruction)| cfg.index(instruction.block()?));
+    let blocks = long.filter_map(|&(_, instruction)| cfg.block_of(instruction));
     let loops: BTreeSet<_> = blocks.flat_map(|block| cfg.loops_around(block)).collect();
-    loops.into_iter().for_each(|id| cfg.hint(&cfg.loops[id], &["llvm.loop.unroll.disable"]));
+    loops.into_iter().for_each(|id| cfg.hint(&cfg.loops[id], &[KEEP_ROLLED]));
 }
 
 /// Gives the scalars of the result.

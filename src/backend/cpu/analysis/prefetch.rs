@@ -6,7 +6,7 @@
 
 use super::access::{Access, Memory};
 use crate::backend::cpu::costs::{FARTHEST_PREFETCH, NEAREST_PREFETCH, PREFETCH_WORKGROUPS};
-use crate::ir::{Call, Cfg, Linear, Opcode, Value};
+use crate::ir::{Call, Cfg, Linear, Opcode, Value, dependents};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -35,17 +35,10 @@ pub struct Progress<'c> {
 impl<'c> Progress<'c> {
     pub fn new(cfg: &Cfg<'c>) -> Self {
         let ids = cfg.instructions().filter(|&call| Call::of(call) == Some(Call::WorkgroupId));
-        let mut pending: Vec<_> = ids.collect();
+        let ids: Vec<_> = ids.collect();
         let axis_of = |id: &Value<'c>| id.operand(0).as_u64().unwrap_or(0);
-        let axis = pending.iter().map(axis_of).min().unwrap_or(0);
-        pending.retain(|id| axis_of(id) == axis);
-        let mut moving = FxHashSet::default();
-        while let Some(value) = pending.pop() {
-            if moving.insert(value) {
-                pending.extend(value.users());
-            }
-        }
-        Self { moving }
+        let axis = ids.iter().map(axis_of).min().unwrap_or(0);
+        Self { moving: dependents(ids.into_iter().filter(|id| axis_of(id) == axis)) }
     }
 
     /// How far ahead to prefetch, if that is likely to help.

@@ -174,8 +174,8 @@ impl<'c> Search<'_, 'c> {
             None if is_phi && self.shapes.divergence.joins[block] => -costs::STRETCHING,
             None => 0.0,
         };
-        let depth = self.cfg.loops_around(block).take(costs::LOOP_DEPTH).count();
-        Some((own - unpaid.map(cost).sum::<f32>()) * costs::LOOP_ITERATIONS.powi(depth as i32))
+
+        Some((own - unpaid.map(cost).sum::<f32>()) * costs::repeats(self.cfg, block))
     }
 
     /// Whether the operands are one word of workgroup memory for each register of `user`.

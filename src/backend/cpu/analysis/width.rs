@@ -87,17 +87,15 @@ fn size<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>) -> usize {
 /// invocation can then overlap its own loads, which it cannot when it searches or follows links.
 fn walks_own_ranges<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>) -> bool {
     let only_counts = |id: usize| {
-        let blocks = &cfg.loops[id].blocks;
-        let is_outside = |value: Value<'c>| {
-            value.block().and_then(|block| cfg.index(block)).is_none_or(|at| !blocks.contains(&at))
-        };
+        let cycle = &cfg.loops[id];
+        let is_outside = |value| !cfg.holds(cycle, value);
         let counts = |phi: Value<'c>| {
             let steps = |next: Value<'c>| {
                 next.is(Opcode::Add) && next.operand(0) == phi && is_outside(next.operand(1))
             };
             phi.operands().into_iter().all(|next| is_outside(next) || steps(next))
         };
-        let phis = cfg.blocks[blocks.start].phis();
+        let phis = cfg.blocks[cycle.blocks.start].phis();
         cfg.exits(id).count() == 1 && phis.into_iter().all(|phi| phi.ty().is_float() || counts(phi))
     };
     let mut divergent = (0..cfg.loops.len()).filter(|&id| shapes.divergence.loops[id]).peekable();
@@ -148,9 +146,7 @@ fn cost<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>, isa: Isa, invocations: u32) -> f
         None => vector,
     };
     let of_block = |(index, block): (usize, &crate::ir::Block<'c>)| {
-        let repeats = costs::LOOP_ITERATIONS
-            .powi(cfg.loops_around(index).take(costs::LOOP_DEPTH).count() as i32);
-        repeats * block.instructions().map(of_instruction).sum::<f32>()
+        costs::repeats(cfg, index) * block.instructions().map(of_instruction).sum::<f32>()
     };
     invocations.div_ceil(shapes.width) as f32
         * cfg.blocks.iter().enumerate().map(of_block).sum::<f32>()

@@ -17,11 +17,10 @@ impl Order {
         // For each role, the components that are accessed by rows and by columns.
         let mut moved = [[0.0; 2]; 3];
         for (index, block) in cfg.blocks.iter().enumerate() {
-            let depth = cfg.loops_around(index).take(costs::LOOP_DEPTH).count();
             for access in block.instructions().filter_map(MatrixAccess::of) {
                 let components = (access.shape.rows * access.shape.columns) as f32;
                 moved[access.shape.role as usize][usize::from(access.is_column_major)] +=
-                    components * costs::LOOP_ITERATIONS.powi(depth as i32);
+                    components * costs::repeats(cfg, index);
             }
         }
         let transposed = |order: &[bool; 3]| -> f32 {

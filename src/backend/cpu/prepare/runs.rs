@@ -8,7 +8,7 @@ use crate::backend::cpu::analysis::access::{Access, Memory};
 use crate::backend::cpu::analysis::shapes::Shapes;
 use crate::backend::cpu::analysis::table::Terms;
 use crate::backend::cpu::{Cpu, costs};
-use crate::ir::{Affine, Call, Cfg, Function, Loop, Opcode, Value};
+use crate::ir::{Affine, Call, Cfg, Function, KEEP_ROLLED, Loop, Opcode, Value};
 use crate::model::Unit;
 use std::cell::LazyCell;
 
@@ -47,7 +47,7 @@ pub fn run<'c>(unit: &mut Unit<'_>, function: Function<'c>, cpu: &mut Cpu) -> Re
     }
     chosen.truncate(costs::MOST_WALKING_LOOPS);
     if !chosen.is_empty() {
-        cfg.loops.iter().for_each(|cycle| cfg.hint(cycle, &["llvm.loop.unroll.disable"]));
+        cfg.loops.iter().for_each(|cycle| cfg.hint(cycle, &[KEEP_ROLLED]));
         chosen.into_iter().for_each(|id| cfg.hint_rounds(&cfg.loops[id], costs::WALKED_ROUNDS));
         unit.follow_up = Some(UNROLL);
     }

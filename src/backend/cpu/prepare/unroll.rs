@@ -25,10 +25,7 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result
         let call = ImageCall::of(instruction).filter(|_| cpu.launch.images.is_some())?;
         Some(image::routine::size(&call, &States::of(&call, &unit.options.bound)))
     };
-    let taps = |cycle: &Loop| {
-        let blocks = cfg.blocks[cycle.blocks.clone()].iter();
-        blocks.flat_map(|block| block.instructions()).filter_map(tap_size)
-    };
+    let taps = |cycle: &Loop| cfg.instructions_in(cycle).filter_map(tap_size);
     for cycle in &cfg.loops {
         // LLVM takes an image call for short.
         cfg.hint(cycle, if taps(cycle).next().is_some() { &[KEEP_ROLLED] } else { &[] });

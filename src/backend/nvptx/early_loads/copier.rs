@@ -23,6 +23,13 @@ impl<'a, 'c> Reach<'a, 'c> {
         self.earliest(value, MOST_DEPTH) <= block
     }
 
+    /// The phis of a loop's header whose next values are known as a round starts.
+    pub fn counters(&mut self, header: usize) -> Vec<Value<'c>> {
+        let mut phis = self.cfg.blocks[header].phis();
+        phis.retain(|phi| phi.operands().into_iter().all(|value| self.has(value, header)));
+        phis
+    }
+
     /// Blocks on one chain of dominators are numbered in order, so a number says enough.
     fn earliest(&mut self, value: Value<'c>, depth: u32) -> usize {
         let Some(block) = self.cfg.block_of(value) else { return 0 };

@@ -111,7 +111,7 @@ impl<'c> Planner<'_, 'c> {
         let site = sites.entry(block).or_default();
         site.registers += registers(load);
         if round_ahead.is_some() {
-            (site.round_ahead, site.counters) = (round_ahead, self.counters(block));
+            (site.round_ahead, site.counters) = (round_ahead, self.reach.counters(block));
         }
         match site.groups.iter_mut().find(|group| group.guards == guards) {
             Some(group) => group.loads.push(load),
@@ -136,12 +136,6 @@ impl<'c> Planner<'_, 'c> {
         (cfg.predecessors[block][..] == [above]).then_some((above, Some(guard)))
     }
 
-    fn counters(&mut self, header: usize) -> Vec<Value<'c>> {
-        let mut phis = self.cfg.blocks[header].phis();
-        phis.retain(|phi| phi.operands().into_iter().all(|value| self.reach.has(value, header)));
-        phis
-    }
-
     /// In a loop that stages its data between barriers, what follows the first barrier after the
     /// load. Its registers are free by then, and the next round's load overlaps this round's work.
     fn place_for_next_round(
@@ -160,14 +154,13 @@ impl<'c> Planner<'_, 'c> {
         }
         let mut pending: Vec<_> =
             load.operands().into_iter().chain(guards.iter().map(|guard| guard.0)).collect();
-        let (counters, mut seen) = (self.counters(header), FxHashSet::default());
+        let (counters, mut seen) = (self.reach.counters(header), FxHashSet::default());
         while let Some(value) = pending.pop() {
             if cfg.holds(cycle, value) && seen.insert(value) && !counters.contains(&value) {
                 pending.extend((!value.is(Opcode::Phi)).then(|| value.operands())?);
             }
         }
-        let in_each_round =
-            |&block: &usize| cfg.loop_of[block] == Some(id) && cfg.dominates(block, latch);
+        let in_each_round = |&block: &usize| cfg.runs_once_a_round(block, id, latch);
         let own = cfg.block_of(load)?;
         let later = (own + 1..=latch)
             .filter(in_each_round)

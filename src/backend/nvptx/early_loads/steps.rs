@@ -47,16 +47,13 @@ impl<'c> Rounds<'c> {
             && back.is(Opcode::Br)
             && cfg.exits(id).all(|(from, _)| from == latch)
             && !cfg.instructions_in(cycle).any(may_change_memory);
-        let phis = cfg.blocks[header].phis();
-        let mut counters = phis.clone();
-        counters.retain(|phi| phi.operands().into_iter().all(|it| reach.has(it, header)));
+        let (phis, counters) = (cfg.blocks[header].phis(), reach.counters(header));
         let body = cfg.instructions_in(cycle).filter(|it| !phis.contains(it)).collect();
         let mut rounds = Self { steps: vec![Step::default()], counters, entry, back, body };
         if !is_simple || !reach.has(back.condition()?, header) {
             return None;
         }
-        let in_each_round =
-            |&block: &usize| cfg.loop_of[block] == Some(id) && cfg.dominates(block, latch);
+        let in_each_round = |&block: &usize| cfg.runs_once_a_round(block, id, latch);
         let mut known = FxHashMap::default();
         for instruction in
             cycle.blocks.clone().filter(in_each_round).flat_map(|it| cfg.blocks[it].instructions())
