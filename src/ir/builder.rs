@@ -227,6 +227,14 @@ impl<'c> Builder<'c> {
         )
     }
 
+    /// Floats or integers at another width.
+    pub fn resize_number(&self, value: Value<'c>, to: Type<'c>, signed: bool) -> Value<'c> {
+        match to.scalar().is_float() {
+            true => self.resize_float(value, to),
+            false => self.resize(value, to, signed),
+        }
+    }
+
     /// The bits of a number, as an integer.
     pub fn to_bits(&self, value: Value<'c>) -> Value<'c> {
         self.bitcast(value, value.ty().as_int())

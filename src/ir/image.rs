@@ -32,6 +32,11 @@ impl ImageOp {
         matches!(self, Self::Load | Self::Store | Self::Sample | Self::Gather(_))
     }
 
+    /// Whether it reads only the descriptor.
+    pub fn is_query(self) -> bool {
+        matches!(self, Self::Size | Self::Levels | Self::Samples)
+    }
+
     fn code(self) -> u32 {
         match self {
             Self::Load => 0,
@@ -130,6 +135,18 @@ pub struct Handle<'c> {
     /// An index into `Reflection::resources`. After lowering it is a constant.
     pub resource: Value<'c>,
     pub element: Value<'c>,
+}
+
+impl<'c> Handle<'c> {
+    /// The `ty` that lies so many bytes into the descriptor.
+    pub fn field(self, b: &Builder<'c>, ty: Type<'c>, offset: usize) -> Value<'c> {
+        b.llpc(Call::DescriptorLoad, ty, &[self.resource, self.element, b.u32(offset as u32)])
+    }
+
+    /// The bytes of a buffer.
+    pub fn range(self, b: &Builder<'c>) -> Value<'c> {
+        b.llpc(Call::BufferRange, b.i32(), &[self.resource, self.element])
+    }
 }
 
 /// The operands that differ between operations. Numbers are `i32` or `float`.
@@ -246,7 +263,7 @@ impl<'c> ImageCall<'c> {
     pub fn build(&self, b: &Builder<'c>, result: Type<'c>) -> Value<'c> {
         let call = match self.op {
             _ if self.implicit => Call::ImageImplicit,
-            ImageOp::Size | ImageOp::Levels | ImageOp::Samples => Call::ImageQuery,
+            op if op.is_query() => Call::ImageQuery,
             ImageOp::Load | ImageOp::Sample | ImageOp::Gather(_) if !self.coherent => {
                 Call::ImageRead
             }

@@ -144,6 +144,19 @@ impl<'c> Type<'c> {
         Self::wrap(llvm!(LLVMVectorType(self.0, lanes) if self.is_scalar() && lanes > 0))
     }
 
+    /// The same, but one lane is the scalar itself.
+    pub fn times(self, lanes: u32) -> Self {
+        if lanes == 1 { self } else { self.vector(lanes) }
+    }
+
+    /// What so many neighbours of this scalar move as. More than a vector may have go as dwords.
+    pub fn run_of(self, count: u32) -> Self {
+        match count {
+            ..=MOST_COMPONENTS => self.times(count),
+            _ => self.with_int(32).vector(count * self.bytes() / 4),
+        }
+    }
+
     pub fn array_of(self, length: u64) -> Self {
         Self::wrap(llvm!(LLVMArrayType2(self.0, length) if self.is_sized()))
     }

@@ -191,11 +191,7 @@ impl<'a> Translator<'a> {
         if is_split(pointer, ty) {
             let mut lanes = Vec::new();
             for (piece, range) in pieces(pointer, ty) {
-                let ty = if range.len() == 1 {
-                    ty.scalar()
-                } else {
-                    ty.scalar().vector(range.len() as u32)
-                };
+                let ty = ty.scalar().times(range.len() as u32);
                 lanes.extend(b.lanes(self.read_value(&piece, ty)?));
             }
             return Ok(b.vector(&lanes));

@@ -442,7 +442,7 @@ impl<'a> Translator<'a> {
         else {
             return Err(invalid!("the member is not a runtime array of a buffer"));
         };
-        let range = b.llpc(Call::BufferRange, b.i32(), &[handle.resource, handle.element]);
+        let range = handle.range(b);
         let start = self.offset(&array);
         let bytes = if start.is_zero() { range } else { b.math("usub.sat", &[range, start]) };
         Ok(if stride == 0 { b.u32(0) } else { b.with_constant(Opcode::UDiv, bytes, stride.into()) })

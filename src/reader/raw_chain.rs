@@ -35,7 +35,7 @@ impl<'a> Translator<'a> {
         let robustness = Robustness::from_bits_truncate(inst.word(4).unwrap_or(0));
         if let (Base::Descriptor(handle), false) = (base.base, robustness.is_empty()) {
             let per_component = robustness.contains(Robustness::ROBUSTNESS_PER_COMPONENT_NV);
-            let range = b.llpc(Call::BufferRange, b.i32(), &[handle.resource, handle.element]);
+            let range = handle.range(b);
             // The element has to end within the range, or the component to start there. Nothing
             // that passes can have wrapped.
             let extent = if per_component { offset } else { b.u32(stride) };

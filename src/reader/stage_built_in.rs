@@ -91,7 +91,7 @@ impl<'a> Translator<'a> {
             let value = if ty.is_bool() {
                 b.is_nonzero(value)
             } else {
-                self.resize_number(value, ty, false)
+                self.b.resize_number(value, ty, false)
             };
             self.write_value(&part, value)?;
         }
@@ -102,7 +102,7 @@ impl<'a> Translator<'a> {
         let Some(shape) = BuiltInShape::of(built_in) else { return Ok(()) };
         for (index, part) in (0..shape.count).zip(self.scalars_of(output)?) {
             let value = self.read_value(&part, part.pointee.numeric()?)?;
-            let value = self.resize_number(value, self.word_of(shape), false);
+            let value = self.b.resize_number(value, self.word_of(shape), false);
             StageCall::BuiltInOutput { built_in, index, value }.build(self.b, self.b.void());
         }
         Ok(())

@@ -267,18 +267,10 @@ impl<'a> Translator<'a> {
         };
         let words: Vec<_> = varying.slots().map(read).collect();
         let numbers = words.chunks(varying.bits.div_ceil(32) as usize).map(|words| match words {
-            &[only] => self.resize_number(only, scalar, false),
+            &[only] => self.b.resize_number(only, scalar, false),
             pair => b.bitcast(b.vector(pair), scalar),
         });
         b.vector(&numbers.collect::<Vec<_>>())
-    }
-
-    /// A float or an integer at another width.
-    pub(super) fn resize_number(&self, value: Value<'a>, to: Type<'a>, signed: bool) -> Value<'a> {
-        match to.is_float() {
-            true => self.b.resize_float(value, to),
-            false => self.b.resize(value, to, signed),
-        }
     }
 
     /// What the pointer `id`, which leads into an input, holds at another place of the primitive.
@@ -325,7 +317,7 @@ impl<'a> Translator<'a> {
             64 => b.lanes(b.bitcast(number, b.i32().vector(2))),
             _ => {
                 let word = if number.ty().is_float() { b.f32() } else { b.i32() };
-                vec![self.resize_number(number, word, varying.number == Number::Signed)]
+                vec![self.b.resize_number(number, word, varying.number == Number::Signed)]
             }
         });
         for ((location, component), value) in varying.slots().zip(words) {

@@ -2,10 +2,10 @@
 
 use crate::ir::{Builder, Function, Opcode, Value};
 
-/// One side of a dot product: a vector of four bytes.
+/// One side of a dot product: four bytes, as a vector or as a word.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Factor<'c> {
-    bytes: Value<'c>,
+    pub bytes: Value<'c>,
     pub is_signed: bool,
 }
 
@@ -38,23 +38,26 @@ pub fn replace<'c>(
 
 /// The two vectors whose lanes from 0 to `last` `sum` multiplies and adds, in that order.
 fn sum_up_to(sum: Value<'_>, last: u64) -> Option<[Factor<'_>; 2]> {
+    let of_last = |term| product(term).filter(|&(_, lane)| lane == last).map(|(both, _)| both);
     if last == 0 {
-        return product(sum, 0);
+        return of_last(sum);
     }
-    let factors = product(sum.is(Opcode::Add).then(|| sum.operand(1))?, last)?;
+    let factors = of_last(sum.is(Opcode::Add).then(|| sum.operand(1))?)?;
     sum_up_to(sum.operand(0), last - 1).filter(|earlier| *earlier == factors)
 }
 
-fn product(value: Value<'_>, lane: u64) -> Option<[Factor<'_>; 2]> {
+/// The two vectors that `value` multiplies one lane of, and that lane.
+pub fn product(value: Value<'_>) -> Option<([Factor<'_>; 2], u64)> {
     let operands = value.is(Opcode::Mul).then(|| value.operands())?;
-    Some([factor(operands[0], lane)?, factor(operands[1], lane)?])
+    let ((left, lane), (right, other)) = (factor(operands[0])?, factor(operands[1])?);
+    (lane == other).then_some(([left, right], lane))
 }
 
-fn factor(widened: Value<'_>, lane: u64) -> Option<Factor<'_>> {
+fn factor(widened: Value<'_>) -> Option<(Factor<'_>, u64)> {
     let is_signed = widened.is(Opcode::SExt);
     let byte = (is_signed || widened.is(Opcode::ZExt)).then(|| widened.operand(0))?;
     let bytes = byte.is(Opcode::ExtractElement).then(|| byte.operand(0))?;
+    let lane = byte.operand(1).as_u64().filter(|&lane| lane < 4)?;
     let has_four_bytes = bytes.ty().lanes() == 4 && bytes.ty().bits() == 32;
-    (has_four_bytes && byte.operand(1).as_u64() == Some(lane))
-        .then_some(Factor { bytes, is_signed })
+    has_four_bytes.then_some((Factor { bytes, is_signed }, lane))
 }

@@ -46,9 +46,7 @@ fn access_whole<'c>(b: &Builder<'c>, array: &PrivateArray<'c>) {
             access.erase();
         } else {
             let picked = (0..ty.lanes()).map(|lane| b.extract_element(held, index(lane)));
-            let picked: Vec<Value<'c>> = picked.collect();
-            let loaded = if ty.is_vector() { b.vector(&picked) } else { picked[0] };
-            access.replace_with(b.bitcast(loaded, ty));
+            access.replace_with(b.bitcast(b.vector(&picked.collect::<Vec<_>>()), ty));
         }
     }
     let unused = array.lifetime_markers.iter().chain(array.steps.iter().rev());

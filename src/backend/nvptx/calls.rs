@@ -1,6 +1,6 @@
 //! Turns a function into a kernel, and its remaining `llpc.*` calls into NVVM's terms.
 
-use super::{Nvptx, WARP_SIZE, constant, costs, malformed};
+use super::{Nvptx, WARP_SIZE, constant, costs, malformed, special_register};
 use crate::Result;
 use crate::backend::common::built_ins::below;
 use crate::backend::common::offsets::Splitter;
@@ -115,7 +115,7 @@ impl<'c> Lowering<'_, 'c> {
     fn call(&mut self, call: Call, instruction: Value<'c>) -> Result<Option<Value<'c>>> {
         let b = self.b;
         let first = || instruction.operand(0);
-        let register = |name| b.call_intrinsic(&format!("nvvm.read.ptx.sreg.{name}"), &[], &[]);
+        let register = |name| special_register(b, name);
         let axis = || constant(instruction, 0).map(|axis| axis as usize);
         Ok(Some(match call {
             Call::LocalId => {

@@ -1,6 +1,6 @@
 //! Has a kernel that is launched early wait for the kernels before it, as its [`Order`] says.
 
-use super::{Nvptx, malformed};
+use super::{Nvptx, malformed, special_register};
 use crate::Result;
 use crate::ir::{Builder, Cfg, Function, Opcode, Space, Value};
 use crate::model::{Order, Unit};
@@ -62,7 +62,6 @@ fn must_wait(instruction: Value<'_>) -> bool {
 }
 
 fn is_first_block<'c>(b: &Builder<'c>) -> Value<'c> {
-    let [x, y, z] = ["x", "y", "z"]
-        .map(|axis| b.call_intrinsic(&format!("nvvm.read.ptx.sreg.ctaid.{axis}"), &[], &[]));
+    let [x, y, z] = ["ctaid.x", "ctaid.y", "ctaid.z"].map(|name| special_register(b, name));
     b.equal(b.or(b.or(x, y), z), b.u32(0))
 }

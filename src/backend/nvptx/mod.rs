@@ -32,7 +32,9 @@ use super::common::{
     built_ins, coarsen, flatten, image, outline, repeated, saturate, short_arrays, spine,
 };
 use super::{Code, Passes};
-use crate::ir::{Architecture, CodegenLevel, Footprint, Function, Machine, OutputKind};
+use crate::ir::{
+    Architecture, Builder, CodegenLevel, Footprint, Function, Machine, OutputKind, Value,
+};
 use crate::model::{Emit, Launch, Optimization, Pass, Reflection, Runner, Unit};
 use crate::{Error, Result};
 use std::collections::BTreeSet;
@@ -229,11 +231,16 @@ impl Passes for Nvptx {
     }
 }
 
+/// Reads one of PTX's special registers, such as `tid.x`.
+fn special_register<'c>(b: &Builder<'c>, name: &str) -> Value<'c> {
+    b.call_intrinsic(&format!("nvvm.read.ptx.sreg.{name}"), &[], &[])
+}
+
 fn malformed(what: &str) -> Error {
     Error::internal("nvptx", format!("unexpected {what} in the lowered IR"))
 }
 
 /// An argument that the lowered IR promises to be a constant.
-fn constant(call: crate::ir::Value<'_>, index: u32) -> Result<u32> {
+fn constant(call: Value<'_>, index: u32) -> Result<u32> {
     call.operand(index).as_u64().map(|value| value as u32).ok_or_else(|| malformed("argument"))
 }

@@ -6,7 +6,7 @@
 //! share its barrier, which only makes each wait for the others too.
 
 use super::launch::MAX_DEPTH;
-use super::{Nvptx, WARP_SIZE, costs};
+use super::{Nvptx, WARP_SIZE, costs, special_register};
 use crate::Result;
 use crate::backend::common::built_ins::below;
 use crate::backend::common::coarsen::{is_warp_instruction, may_poll};
@@ -36,7 +36,7 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, nvptx: &mut Nvptx) -> Re
 
     let b = Builder::new(function.module());
     instructions.iter().find(|it| !it.is(Opcode::Alloca)).inspect(|&&start| b.move_before(start));
-    let register = |name| b.call_intrinsic(&format!("nvvm.read.ptx.sreg.{name}"), &[], &[]);
+    let register = |name| special_register(&b, name);
     let z = below(&b, register("tid.z"), depth * packed.most_packed);
     let (own, own_z) = (b.udiv(z, b.u32(depth)), b.with_constant(Opcode::URem, z, depth.into()));
     let count = b.udiv(register("ntid.z"), b.u32(depth));

@@ -4,7 +4,7 @@ use crate::Result;
 use crate::abi::{Channel, ImageDescriptor};
 use crate::backend::common::image;
 use crate::backend::common::parameter::TEXTURE_BYTES;
-use crate::ir::{Builder, Call, Function, Handle, ImageCall, ImageOp, Opcode, Type, Value};
+use crate::ir::{Builder, Call, Function, ImageCall, ImageOp, Opcode, Value};
 use crate::model::{Bound, Texture, TextureShape, Unit};
 use std::mem::offset_of;
 
@@ -81,7 +81,7 @@ fn coordinates<'c>(
     if call.op == ImageOp::Load {
         return Some(given.into_iter().map(|texel| b.sitofp(texel, b.f32())).collect());
     }
-    let count = |offset: usize| b.uitofp(field(b, call.image, offset, b.i32()), b.f32());
+    let count = |offset: usize| b.uitofp(call.image.field(b, b.i32(), offset), b.f32());
     let layer = given.split_off(call.shape.sampling_axes() as usize).first().copied();
     let offsets = call.operands.offset.into_iter().flat_map(|offset| b.lanes(offset));
     for (axis, (coordinate, offset)) in given.iter_mut().zip(offsets).enumerate() {
@@ -89,7 +89,7 @@ fn coordinates<'c>(
         *coordinate = b.fadd(*coordinate, b.fdiv(b.sitofp(offset, b.f32()), size));
     }
     if let Some(layer) = layer.filter(|_| call.shape.arrayed) {
-        let layers = field(b, call.image, offset_of!(ImageDescriptor, view.layers), b.i32());
+        let layers = call.image.field(b, b.i32(), offset_of!(ImageDescriptor, view.layers));
         let faces = if shape == TextureShape::Cubes { 6 } else { 1 };
         let last = b.sub(b.with_constant(Opcode::UDiv, layers, faces), b.u32(1));
         // The conversion takes a negative number for 0.
@@ -107,7 +107,7 @@ fn level_of_detail<'c>(b: &Builder<'c>, call: &ImageCall<'c>) -> Option<Value<'c
         offset_of!(ImageDescriptor, sampler.min_lod),
         offset_of!(ImageDescriptor, sampler.max_lod),
     ]
-    .map(|offset| field(b, sampler, offset, b.f32()));
+    .map(|offset| sampler.field(b, b.f32(), offset));
     let biased = operands.lod.map_or(bias, |lod| b.fadd(lod, bias));
     let floors = operands.min_lod.into_iter().chain([least]);
     Some(
@@ -116,8 +116,4 @@ fn level_of_detail<'c>(b: &Builder<'c>, call: &ImageCall<'c>) -> Option<Value<'c
             &[floors.fold(biased, |lod, floor| b.math("maxnum", &[lod, floor])), most],
         ),
     )
-}
-
-fn field<'c>(b: &Builder<'c>, handle: Handle<'c>, offset: usize, ty: Type<'c>) -> Value<'c> {
-    b.llpc(Call::DescriptorLoad, ty, &[handle.resource, handle.element, b.u32(offset as u32)])
 }

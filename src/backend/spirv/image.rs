@@ -55,7 +55,7 @@ impl<'c> Emitter<'_, 'c> {
     pub fn image(&mut self, call: &ImageCall<'c>, instruction: Value<'c>) -> Result<Vec<Scalar>> {
         let (w, image) = (self.w, self.declare_image(call, instruction)?);
         let required = |operand: Option<Value<'c>>| operand.ok_or_else(|| unexpected(instruction));
-        if matches!(call.op, ImageOp::Size | ImageOp::Levels | ImageOp::Samples) {
+        if call.op.is_query() {
             return self.query(call, image, instruction.ty().lanes() as usize);
         }
         let coordinates = match image.is_attachment {
@@ -125,9 +125,7 @@ impl<'c> Emitter<'_, 'c> {
         );
         // A query says nothing about the texels, so it takes a type that fits any image.
         let (kind, signed, format) = match call.op {
-            ImageOp::Size | ImageOp::Levels | ImageOp::Samples => {
-                (Kind::Float(32), false, ImageFormat::Unknown)
-            }
+            op if op.is_query() => (Kind::Float(32), false, ImageFormat::Unknown),
             _ if call.residency => (
                 if shape.signed { U32 } else { Kind::Float(32) },
                 shape.signed,

@@ -156,22 +156,13 @@ impl<'a> Translator<'a> {
     /// The leading components of `value`, as `ty`.
     fn narrow(&self, value: Value<'a>, ty: Type<'a>) -> Value<'a> {
         let leading = self.b.vector(&self.b.lanes(value)[..ty.lanes() as usize]);
-        if ty.scalar().is_float() {
-            self.b.resize_float(leading, ty)
-        } else {
-            self.b.resize(leading, ty, true)
-        }
+        self.b.resize_number(leading, ty, true)
     }
 
     /// A texel with the components of `value`, and then zeros.
     fn widen(&self, value: Value<'a>, signed: bool) -> Result<Value<'a>> {
         let channel = self.texel_type(value.ty())?.scalar();
-        let ty = value.ty().with_scalar(channel);
-        let wide = if channel.is_float() {
-            self.b.resize_float(value, ty)
-        } else {
-            self.b.resize(value, ty, signed)
-        };
+        let wide = self.b.resize_number(value, value.ty().with_scalar(channel), signed);
         let mut channels = self.b.lanes(wide);
         channels.resize(4, channel.zero());
         Ok(self.b.vector(&channels))

@@ -106,14 +106,14 @@ impl<'a> Translator<'a> {
     pub(super) fn leading_ints(&self, value: Value<'a>, count: u32) -> Result<Value<'a>> {
         let ty = value.ty();
         ensure!(ty.scalar().is_int() && ty.lanes() >= count, "{ty:?} is not {count} integers");
-        Ok(self.narrow(value, if count == 1 { self.b.i32() } else { self.b.i32().vector(count) }))
+        Ok(self.narrow(value, self.b.i32().times(count)))
     }
 
     /// The first `count` components of a float, each of 32 bits.
     pub(in crate::reader) fn leading_floats(&self, id: Id, count: u32) -> Result<Value<'a>> {
         let value = self.float(id)?;
         ensure!(value.ty().lanes() >= count, "%{id} has fewer than {count} components");
-        Ok(self.narrow(value, if count == 1 { self.b.f32() } else { self.b.f32().vector(count) }))
+        Ok(self.narrow(value, self.b.f32().times(count)))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::transfer::{InBlocks, Tensor, Transfer, WIDEST_BYTES};
 use crate::Result;
-use crate::ir::{IntPredicate, MOST_COMPONENTS, Opcode, Value, common_divisor};
+use crate::ir::{IntPredicate, Opcode, Value, common_divisor};
 use crate::reader::Translator;
 use crate::reader::pointer::{Base, Pointer};
 use spirv::TensorClampMode;
@@ -175,7 +175,7 @@ impl<'a> Translator<'a> {
         let (b, &Transfer { mut pointer, component, stored, .. }) = (self.b, walk.transfer);
         let run = walk.transfer.run(walk.is_column_major);
         let (whole, bytes) = (b.vector(&vec![outside; run as usize]), run * component.bytes());
-        let moved = if run > MOST_COMPONENTS { b.i32().vector(bytes / 4) } else { whole.ty() };
+        let moved = component.run_of(run);
         if let Base::Descriptor(_) = pointer.base {
             // Targets find an address quicker from a sum of multiples.
             let first = b.with_constant(Opcode::UDiv, self.offset(&pointer), bytes.into());

@@ -5,7 +5,7 @@ use super::tensor::{Layout, View};
 use crate::Result;
 use crate::abi::BufferDescriptor;
 use crate::error::{ensure, invalid};
-use crate::ir::{Call, MatrixRole, Spread, Tiled, Type, Value};
+use crate::ir::{MatrixRole, Spread, Tiled, Type, Value};
 use crate::reader::function::Callback;
 use crate::reader::pointer::{Base, Pointer};
 use crate::reader::{Id, Instruction, Kind, Translator, Ty};
@@ -166,8 +166,7 @@ impl<'a> Translator<'a> {
         let base = match pointer.base {
             Base::Address(address) => address,
             Base::Descriptor(handle) => {
-                let field = b.u32(std::mem::offset_of!(BufferDescriptor, address) as u32);
-                b.llpc(Call::DescriptorLoad, b.i64(), &[handle.resource, handle.element, field])
+                handle.field(b, b.i64(), std::mem::offset_of!(BufferDescriptor, address))
             }
             _ => return Err(invalid!("only what lies in a buffer can be decoded")),
         };

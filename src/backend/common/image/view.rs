@@ -7,7 +7,7 @@ use super::expression::Expr;
 use super::format::{Field, Format, Words};
 use super::lanes::{Lanes, Place, Spacing, Texels};
 use crate::abi::{Channel, ImageDescriptor, TexelFormat};
-use crate::ir::{Builder, Call, Dimension, Handle, ImageOperands, ImageShape, Type, Value};
+use crate::ir::{Builder, Dimension, Handle, ImageOperands, ImageShape, Type, Value};
 use std::mem::offset_of;
 
 /// The sizes of texels, the commonest first.
@@ -29,9 +29,7 @@ impl<'a> Descriptor<'a> {
     pub fn load(self, ty: Type<'a>, offset: usize) -> Expr<'a> {
         let b = self.builder();
         let value = match self {
-            Self::Named(_, Handle { resource, element }) => {
-                b.llpc(Call::DescriptorLoad, ty, &[resource, element, b.u32(offset as u32)])
-            }
+            Self::Named(_, handle) => handle.field(b, ty, offset),
             Self::At(_, pointer) => {
                 b.load_invariant(ty, b.offset(pointer, b.u64(offset as u64)), 1)
             }

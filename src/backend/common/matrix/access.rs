@@ -18,12 +18,7 @@ pub fn expand<'c>(
     let is_next = |&bit: &u32| in_memory(layout.lanes << bit) == [0, 1 << bit];
     let longest = MOST_COMPONENTS * (4 / component.bytes()).max(1);
     let run = 1 << (0..longest.min(ty.lanes()).ilog2()).take_while(is_next).count();
-    // More narrow components than a vector may have go as dwords.
-    let moved = match run {
-        1 => component,
-        ..=MOST_COMPONENTS => component.vector(run),
-        _ => b.i32().vector(run * component.bytes() / 4),
-    };
+    let moved = component.run_of(run);
     let alignment = (run * component.bytes()).min(access.alignment(component));
     let [line, along] = [0, 1].map(|axis| layout.of_lane(b, lane, |lane| in_memory(lane)[axis]));
     let mut loaded = Vec::new();
@@ -38,8 +33,8 @@ pub fn expand<'c>(
                 let lanes: Vec<_> = (first..first + run).map(|at| b.lane(whole, at)).collect();
                 part.store(b, b.bitcast(b.vector(&lanes), moved));
             }
-            None if run == 1 => loaded.push(part.load(b, component)),
-            None => loaded.extend(b.lanes(b.bitcast(part.load(b, moved), component.vector(run)))),
+
+            None => loaded.extend(b.lanes(b.bitcast(part.load(b, moved), component.times(run)))),
         }
     }
     access.value.is_none().then(|| b.vector(&loaded))

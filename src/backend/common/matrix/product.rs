@@ -31,8 +31,7 @@ impl<'c> Sums<'c> {
     }
 
     pub fn result(&self, b: &Builder<'c>, sums: &[Value<'c>]) -> Value<'c> {
-        let (sums, result) = (b.vector(sums), self.addend.value.ty());
-        if self.ty.is_float() { b.resize_float(sums, result) } else { b.trunc(sums, result) }
+        b.resize_number(b.vector(sums), self.addend.value.ty(), false)
     }
 }
 
@@ -67,8 +66,7 @@ pub fn widen<'c>(
             let bits = b.with_constant(Opcode::Shl, b.zext(value, ty.with_int(32)), 16);
             b.resize_float(b.bitcast(bits, ty.with_scalar(b.f32())), to)
         }
-        _ if ty.scalar().is_float() => b.resize_float(value, to),
-        encoding => b.resize(value, to, encoding == Encoding::Signed),
+        encoding => b.resize_number(value, to, encoding == Encoding::Signed),
     }
 }
 

@@ -32,8 +32,7 @@ fn split<'c>(b: &Builder<'c>, access: Value<'c>, least_bits: u32) {
         if let Some(lanes) = &stored {
             b.store(b.vector(&lanes[first as usize..][..count as usize]), address, alignment);
         } else {
-            let part = if count == 1 { scalar } else { scalar.vector(count) };
-            loaded.extend(b.lanes(b.load(part, address, alignment)));
+            loaded.extend(b.lanes(b.load(scalar.times(count), address, alignment)));
         }
     }
     if stored.is_some() { access.erase() } else { access.replace_with(b.vector(&loaded)) }

@@ -1,8 +1,7 @@
 //! The workgroup memory through which tiled matrices pass from some invocations to others.
 
 use crate::ir::{
-    Builder, Call, MOST_COMPONENTS, Opcode, Space, Spread, TILE, TILE_LANES, Tiled, Type, Value,
-    common_divisor,
+    Builder, Call, Opcode, Space, Spread, TILE, TILE_LANES, Tiled, Type, Value, common_divisor,
 };
 
 use crate::{Result, limits};
@@ -75,19 +74,10 @@ impl<'c> Stage<'c> {
         }
     }
 
-    /// More narrow components than a vector may have go as dwords.
-    fn moved_type(&self, b: &Builder<'c>, run: u32) -> Type<'c> {
-        match run {
-            1 => self.component,
-            ..=MOST_COMPONENTS => self.component.vector(run),
-            _ => b.i32().vector(run * self.component.bytes() / 4),
-        }
-    }
-
     fn write(&self, b: &Builder<'c>, value: Value<'c>) {
         let lanes = b.lanes(value);
         self.each_run(b, self.spread, |first, run, address| {
-            let ty = self.moved_type(b, run);
+            let ty = self.component.run_of(run);
             let part = b.vector(&lanes[first as usize..][..run as usize]);
             b.store(b.bitcast(part, ty), address, ty.bytes());
         });
@@ -97,13 +87,9 @@ impl<'c> Stage<'c> {
     pub fn read(&self, b: &Builder<'c>, spread: Spread) -> Value<'c> {
         let mut lanes = Vec::new();
         self.each_run(b, spread, |_, run, address| {
-            let ty = self.moved_type(b, run);
+            let ty = self.component.run_of(run);
             let part = b.load(ty, address, ty.bytes());
-            lanes.extend(b.lanes(if run == 1 {
-                part
-            } else {
-                b.bitcast(part, self.component.vector(run))
-            }));
+            lanes.extend(b.lanes(b.bitcast(part, self.component.times(run))));
         });
         b.vector(&lanes)
     }

@@ -39,8 +39,8 @@ pub fn lower(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Resu
     }
     let (bound, calls) = (&unit.options.bound, ImageCall::all_in(function));
     let is_kept = |call: &ImageCall<'_>| call.op.converts() && !call.coherent;
-    let is_query = |op| matches!(op, ImageOp::Size | ImageOp::Levels | ImageOp::Samples);
-    if calls.iter().any(|(call, _)| !is_kept(call) && !is_query(call.op)) {
+
+    if calls.iter().any(|(call, _)| !is_kept(call) && !call.op.is_query()) {
         function.module().alias_buffers();
     }
     let kept = || calls.iter().map(|(call, _)| call).filter(|call| is_kept(call));

@@ -137,16 +137,13 @@ impl<'c> Lowering<'_, 'c> {
             let reach = if is_shared { Reach::Workgroup } else { Reach::Trusted };
             return (reach, access.position, b.u64(0));
         };
-        let field = b.u32(std::mem::offset_of!(BufferDescriptor, address) as u32);
-        let address =
-            b.llpc(Call::DescriptorLoad, b.i64(), &[buffer.resource, buffer.element, field]);
+        let address = buffer.field(b, b.i64(), std::mem::offset_of!(BufferDescriptor, address));
         let offset = b.zext(access.position, b.i64());
         let start = b.add(address, offset);
         if !self.is_robust {
             return (Reach::Trusted, start, b.u64(0));
         }
-        let range = b.llpc(Call::BufferRange, b.i32(), &[buffer.resource, buffer.element]);
-        (Reach::Checked, start, b.sub(b.zext(range, b.i64()), offset))
+        (Reach::Checked, start, b.sub(b.zext(buffer.range(b), b.i64()), offset))
     }
 
     fn multiply(&mut self, call: Value<'c>, &MatrixProduct { a, b, c }: &MatrixProduct<'c>) {

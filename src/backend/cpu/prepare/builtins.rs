@@ -1,6 +1,7 @@
 //! Built-ins in terms of the local index, the one value that the vectoriser spreads over lanes.
 
 use crate::Result;
+use crate::backend::common::built_ins::below;
 use crate::backend::cpu::{Cpu, launch::Launch};
 use crate::ir::{Builder, Call, Function};
 use crate::model::Unit;
@@ -14,14 +15,11 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result
     let b = Builder::new(function.module());
     let invocations: u32 = size.iter().product();
     // Knowing that the index is small, LLVM makes signed divisions unsigned, and drops masks.
-    let below = |end| b.metadata_node(&[0, end].map(|bound| b.u32(bound).as_metadata()));
-    let packed_index = || {
-        b.llpc(Call::LocalIndex, b.i32(), &[]).set_metadata("range", below(launch.invocations()))
-    };
+    let packed_index = || below(&b, b.llpc(Call::LocalIndex, b.i32(), &[]), launch.invocations());
     let [width, invocations_of_one] = [size[0], invocations].map(|length| b.u32(length));
     let line = || match launch.rows() {
         1 => b.u32(0),
-        rows => b.llpc(Call::LocalId, b.i32(), &[b.u32(1)]).set_metadata("range", below(rows)),
+        rows => below(&b, b.llpc(Call::LocalId, b.i32(), &[b.u32(1)]), rows),
     };
     let index = || match (packed_groups, row) {
         (_, Some(_)) => b.add(b.mul(line(), width), b.urem(packed_index(), width)),
@@ -48,15 +46,15 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result
             Call::Lane => b.urem(index(), b.u32(subgroup_size)),
             Call::LocalId => {
                 let axis = instruction.operand(0).as_u64().unwrap_or(0) as usize;
-                let below: u32 = size[..axis].iter().product();
+                let step: u32 = size[..axis].iter().product();
                 let steps = || match row {
                     Some(_) if axis == 0 => b.urem(packed_index(), width),
-                    Some(_) => b.udiv(line(), b.u32(below / size[0])),
-                    None => b.udiv(index(), b.u32(below)),
+                    Some(_) => b.udiv(line(), b.u32(step / size[0])),
+                    None => b.udiv(index(), b.u32(step)),
                 };
                 match size[axis] {
                     1 => b.u32(0),
-                    last if below * last == invocations => steps(),
+                    last if step * last == invocations => steps(),
                     length => b.urem(steps(), b.u32(length)),
                 }
             }

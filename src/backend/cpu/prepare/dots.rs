@@ -1,6 +1,7 @@
 //! Finds dot products of the four bytes of two words, for which x86 has instructions.
 
 use crate::Result;
+use crate::backend::common::dot::{Factor, product};
 use crate::backend::cpu::costs::MOST_JOINED_DOTS;
 use crate::ir::{Builder, Effects, Function, Opcode, Value};
 use crate::model::Unit;
@@ -9,20 +10,13 @@ use crate::model::Unit;
 /// dot products of one or more pairs.
 const DOT: &str = "llpc.cpu.dot";
 
-/// The four bytes of a word, as a vector or not.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Bytes<'c> {
-    pub word: Value<'c>,
-    pub signed: bool,
-}
-
 /// Needs vectors whole, and the arithmetic as the shader has it.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let b = Builder::new(function.module());
     for sum in function.instructions() {
         let Some(pair) = summed_products(sum).filter(|_| sum.ty() == b.i32()) else { continue };
         b.move_before(sum);
-        let pair = pair.map(|bytes| Bytes { word: b.bitcast(bytes.word, b.i32()), ..bytes });
+        let pair = pair.map(|factor| Factor { bytes: factor.dword(&b), ..factor });
         sum.replace_with(call(&b, &[pair]));
         // What is dead now would count against unrolling.
         unit.follow_up = Some("function(dce)");
@@ -45,7 +39,7 @@ pub fn join<'c>(_: &mut Unit<'_>, function: Function<'c>) -> Result<()> {
         let (dots, rest): (Vec<_>, Vec<_>) =
             terms.into_iter().partition(|&term| pairs(term).is_some() && is_own(term));
         let all: Vec<_> = dots.iter().filter_map(|&dot| pairs(dot)).flatten().collect();
-        let signs = |pair: &[Bytes<'c>; 2]| pair.map(|bytes| bytes.signed);
+        let signs = |pair: &[Factor<'c>; 2]| pair.map(|factor| factor.is_signed);
         if dots.len() > 1
             && all.len() <= MOST_JOINED_DOTS
             && all.iter().all(|it| signs(it) == signs(&all[0]))
@@ -58,22 +52,22 @@ pub fn join<'c>(_: &mut Unit<'_>, function: Function<'c>) -> Result<()> {
     Ok(())
 }
 
-fn call<'c>(b: &Builder<'c>, pairs: &[[Bytes<'c>; 2]]) -> Value<'c> {
+fn call<'c>(b: &Builder<'c>, pairs: &[[Factor<'c>; 2]]) -> Value<'c> {
     let dot = b.declare(DOT, Effects::Speculatable, || b.i32().function(&[b.bool(); 2], true));
-    let (signs, words) = (pairs[0].map(|it| b.flag(it.signed)), pairs.as_flattened());
-    b.call(dot, &signs.into_iter().chain(words.iter().map(|it| it.word)).collect::<Vec<_>>())
+    let (signs, words) = (pairs[0].map(|it| b.flag(it.is_signed)), pairs.as_flattened());
+    b.call(dot, &signs.into_iter().chain(words.iter().map(|it| it.bytes)).collect::<Vec<_>>())
 }
 
 /// The factors of the dot products that a call of [`run`] or [`join`] adds up.
-pub fn pairs(instruction: Value<'_>) -> Option<Vec<[Bytes<'_>; 2]>> {
+pub fn pairs(instruction: Value<'_>) -> Option<Vec<[Factor<'_>; 2]>> {
     instruction.callee().filter(|callee| callee.name() == DOT)?;
     let operands = instruction.operands();
-    let bytes = |at: usize| Bytes { word: operands[at], signed: !operands[at % 2].is_zero() };
-    Some((2..operands.len()).step_by(2).map(|at| [bytes(at), bytes(at + 1)]).collect())
+    let factor = |at: usize| Factor { bytes: operands[at], is_signed: !operands[at % 2].is_zero() };
+    Some((2..operands.len()).step_by(2).map(|at| [factor(at), factor(at + 1)]).collect())
 }
 
 /// The factors of `a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w`, with its products in any order.
-fn summed_products(sum: Value<'_>) -> Option<[Bytes<'_>; 2]> {
+fn summed_products(sum: Value<'_>) -> Option<[Factor<'_>; 2]> {
     let mut products = Vec::new();
     let mut rest = sum;
     for _ in 0..3 {
@@ -84,19 +78,4 @@ fn summed_products(sum: Value<'_>) -> Option<[Bytes<'_>; 2]> {
     let (factors, lane) = product(rest)?;
     let same = products.into_iter().filter(|&(others, _)| others == factors);
     (same.fold(1 << lane, |lanes, (_, lane)| lanes | 1 << lane) == 0b1111).then_some(factors)
-}
-
-fn product(value: Value<'_>) -> Option<([Bytes<'_>; 2], u64)> {
-    value.is(Opcode::Mul).then_some(())?;
-    let ((left, lane), (right, other)) = (byte(value.operand(0))?, byte(value.operand(1))?);
-    (lane == other).then_some(([left, right], lane))
-}
-
-/// An extended byte, and which one it is.
-fn byte(value: Value<'_>) -> Option<(Bytes<'_>, u64)> {
-    let signed = value.is(Opcode::SExt);
-    let picked = (signed || value.is(Opcode::ZExt)).then(|| value.operand(0))?;
-    let word = picked.is(Opcode::ExtractElement).then(|| picked.operand(0))?;
-    let lane = picked.operand(1).as_u64().filter(|&lane| lane < 4)?;
-    (picked.ty().bits() == 8 && word.ty().lanes() == 4).then_some((Bytes { word, signed }, lane))
 }

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::backend::cpu::costs::MOST_EARLY_PARAMETERS;
-use crate::ir::{Builder, Call, Cfg, Effects, Footprint, Function, Opcode, Region, Space, Value};
+use crate::ir::{Builder, Call, Cfg, Effects, Footprint, Function, Opcode, Value};
 use crate::model::Unit;
 use rustc_hash::FxHashSet;
 
@@ -55,10 +55,9 @@ pub fn run<'c>(unit: &mut Unit<'_>, function: Function<'c>) -> Result<()> {
 
 /// Whether it may write a buffer, or learn that another invocation has.
 fn disturbs_buffers(instruction: Value<'_>) -> bool {
-    let is_own = |region| matches!(region, Region::Space(Space::WORKGROUP | Space::PRIVATE));
     Call::of(instruction) == Some(Call::MatrixRoutine)
         || Footprint::of(instruction)
-            .is_some_and(|it| it.is_coherent || (it.writes() && !is_own(it.region)))
+            .is_some_and(|it| it.is_coherent || (it.writes() && it.region.may_hold_buffers()))
 }
 
 fn may_write(instruction: Value<'_>) -> bool {

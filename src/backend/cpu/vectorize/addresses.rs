@@ -116,7 +116,7 @@ impl<'a, 'c> Addresses<'a, 'c> {
 
     /// Prefetches ahead of each cluster whose lanes, with `bytes` each, fill much of their lines.
     pub fn prefetch(&self, regular: &Regular<'c>, bytes: u32) {
-        const LINE: i64 = 64;
+        const LINE: i64 = costs::CACHE_LINE as i64;
         let (b, own) = (self.simd, u64::from(bytes * regular.cluster));
         let Some(lead) = self.lead.filter(|_| regular.pattern.span() >= own / 2) else { return };
         let mut offsets: Vec<_> =

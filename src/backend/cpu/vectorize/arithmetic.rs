@@ -4,9 +4,10 @@ use super::Vectorizer;
 use super::registers::Dot;
 use super::simd::Spread;
 use crate::Result;
+use crate::backend::common::dot::Factor;
 use crate::backend::cpu::analysis::{bits, products::Half};
 use crate::backend::cpu::elementwise;
-use crate::backend::cpu::prepare::dots::{self, Bytes};
+use crate::backend::cpu::prepare::dots;
 use crate::ir::{Opcode, Value};
 use smallvec::SmallVec;
 
@@ -98,18 +99,18 @@ impl<'c> Vectorizer<'_, 'c> {
         Some(if is_high { b.high_product(left, right) } else { b.mul(left, right) })
     }
 
-    fn dots(&mut self, pairs: Vec<[Bytes<'c>; 2]>, is_uniform: bool) -> Value<'c> {
+    fn dots(&mut self, pairs: Vec<[Factor<'c>; 2]>, is_uniform: bool) -> Value<'c> {
         let b = self.simd;
-        let is_small = |factor: Bytes<'c>| bits::possible(factor.word) & 0x8080_8080 == 0;
-        let dot = |mut factors: [Bytes<'c>; 2]| {
+        let is_small = |factor: Factor<'c>| bits::possible(factor.bytes) & 0x8080_8080 == 0;
+        let dot = |mut factors: [Factor<'c>; 2]| {
             if is_small(factors[1]) {
                 factors.reverse();
             }
-            let words = factors.map(|factor| match self.operand(factor.word) {
+            let words = factors.map(|factor| match self.operand(factor.bytes) {
                 word if is_uniform => b.splat(word.value, 4),
                 word => b.expand(&word),
             });
-            Dot { words, signed: factors.map(|it| it.signed), is_small: is_small(factors[0]) }
+            Dot { words, signed: factors.map(|it| it.is_signed), is_small: is_small(factors[0]) }
         };
         let sums = b.add_dots(&pairs.into_iter().map(dot).collect::<Vec<_>>());
         if is_uniform { b.lane(sums, 0) } else { sums }

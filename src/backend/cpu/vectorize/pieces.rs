@@ -98,7 +98,7 @@ impl<'c> Simd<'c> {
     }
 
     fn load_side_by_side(&self, regular: &Regular<'c>, pieces: &[Place], words: u32) -> Value<'c> {
-        let ty = if words == 1 { self.i32() } else { self.i32().vector(words) };
+        let ty = self.i32().times(words);
         let mut loads: Vec<_> =
             pieces.iter().map(|&piece| self.load(ty, regular.at(self, piece), 1)).collect();
         loads.resize((self.covered_lanes() / words) as usize, ty.poison());

@@ -107,7 +107,7 @@ impl<'p, 'c> Plan<'p, 'c> {
         let (ty, arguments) =
             (b.struct_of(&vec![register; sums.len()]), [operands.inputs, sums].concat());
         let result = b.inline_assembly(&text, &constraints.join(","), ty, &arguments);
-        let part = if each == 1 { component } else { component.vector(2) };
+        let part = component.times(each as u32);
         let lanes =
             super::registers(b, result).into_iter().flat_map(|it| b.lanes(b.bitcast(it, part)));
         b.vector(&lanes.collect::<Vec<_>>())
