@@ -104,10 +104,10 @@ impl Drop for Emitter {
 }
 
 fn file_in_memory() -> io::Result<File> {
-    // SAFETY: the name ends in NUL, and the new descriptor has no other owner.
+    // SAFETY: the name ends in NUL.
     match unsafe { libc::memfd_create(c"llpc-object".as_ptr(), libc::MFD_CLOEXEC) } {
         -1 => Err(io::Error::last_os_error()),
-        // SAFETY: as above.
+        // SAFETY: the descriptor is new, and so has no other owner.
         descriptor => Ok(unsafe { File::from_raw_fd(descriptor) }),
     }
 }

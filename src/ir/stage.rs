@@ -232,6 +232,10 @@ impl BuiltInShape {
         })
     }
 
+    pub fn is_barycentric(built_in: BuiltIn) -> bool {
+        matches!(built_in, BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR)
+    }
+
     /// The index of the first of `BaryCoordKHR`'s weights, when they are taken at `sampling`.
     pub fn first_weight(sampling: Sampling) -> u32 {
         4 * sampling as u32

@@ -6,7 +6,6 @@ use super::{Data, Kind, Operand, Translator, Ty};
 use crate::error::{ensure, invalid};
 use crate::ir::{Call, IntPredicate, MOST_COMPONENTS, Opcode, Type, Value};
 use crate::{Result, limits};
-use spirv::StorageClass;
 use std::ops::Range;
 
 /// Where one scalar or vector lies, in the terms of `docs/ir.md`.
@@ -29,7 +28,10 @@ impl<'a> Translator<'a> {
         match pointer.base {
             _ if !ty.is_large() => self.read(pointer),
             Base::Table(_) | Base::PushConstants => Ok(source),
-            _ => self.stored_copy(source),
+            _ => {
+                let copy = self.copy_in_memory(source)?;
+                Ok(Operand { ty, data: Data::Stored(self.arena.alloc(copy)) })
+            }
         }
     }
 
@@ -44,7 +46,7 @@ impl<'a> Translator<'a> {
 
     /// New private memory for one `ty`.
     pub(super) fn temporary(&self, ty: Ty<'a>) -> Result<Pointer<'a>> {
-        ensure!(ty.is_sized, "the type %{} has no size, so a variable cannot hold it", ty.id);
+        ty.check_fits_variable()?;
         limits::PRIVATE_BYTES.check(ty.size)?;
         // Targets keep an array in registers only if they can see its element type.
         let element = ty.only_scalar.unwrap_or(self.b.i8());
@@ -54,11 +56,11 @@ impl<'a> Translator<'a> {
         Ok(Pointer::new(Base::Private(self.b.alloca(memory, ty.alignment)), ty, ty.alignment))
     }
 
-    /// A copy of a large aggregate that nothing else writes.
-    pub(super) fn stored_copy(&mut self, operand: Operand<'a>) -> Result<Operand<'a>> {
+    /// New private memory that holds `operand`.
+    pub(super) fn copy_in_memory(&mut self, operand: Operand<'a>) -> Result<Pointer<'a>> {
         let copy = self.temporary(operand.ty)?;
         self.store(&copy, operand)?;
-        Ok(Operand { data: Data::Stored(self.arena.alloc(copy)), ..operand })
+        Ok(copy)
     }
 
     /// The value behind `pointer`. If it is large, it is only a view of that memory.
@@ -259,9 +261,7 @@ fn pieces<'a>(
 }
 
 fn check_holds_opaque(pointer: &Pointer<'_>) -> Result<()> {
-    let is_address =
-        matches!(pointer.pointee.kind, Kind::Pointer(StorageClass::PhysicalStorageBuffer, _));
-    let allowed = is_address || matches!(pointer.base, Base::Private(_));
+    let allowed = pointer.pointee.is_address() || matches!(pointer.base, Base::Private(_));
     ensure!(allowed, "only private memory can hold the type %{}", pointer.pointee.id);
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Atomic instructions: a relaxed access, between the fences that its semantics ask for.
 
 use super::access::Location;
-use super::pointer::{Base, Pointer};
+use super::pointer::Pointer;
 use super::{Data, Instruction, Translator, Ty};
 use crate::Result;
 use crate::error::{ensure, invalid};
@@ -106,9 +106,7 @@ impl<'a> Translator<'a> {
         access: Atomic<'a>,
         ty: Type<'a>,
     ) -> Result<Value<'a>> {
-        let is_shared =
-            matches!(pointer.base, Base::Descriptor(_) | Base::Workgroup(_) | Base::Address(_));
-        ensure!(is_shared, "the pointer's storage class has no atomic operations");
+        ensure!(pointer.base.is_shared(), "the pointer's storage class has no atomic operations");
         pointer.coherent = true;
         let b = self.b;
         let call = |call, place: [Value<'a>; 4], more: &[Value<'a>]| {

@@ -116,8 +116,7 @@ impl<'a> Translator<'a> {
         path: &[u32],
         new: Operand<'a>,
     ) -> Result<Operand<'a>> {
-        let copy = self.temporary(whole.ty)?;
-        self.store(&copy, whole)?;
+        let copy = self.copy_in_memory(whole)?;
         let target =
             path.iter().try_fold(copy, |pointer, &index| self.step(&pointer, self.b.u32(index)))?;
         self.store(&target, new)?;

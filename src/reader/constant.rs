@@ -75,7 +75,7 @@ impl<'a> Translator<'a> {
     /// Evaluates an `OpSpecConstantOp`, by translating its operation: constant operands fold.
     fn fold(&mut self, inst: Instruction<'a>) -> Result<Data<'a>> {
         let op = inst.enumerant(0, Op::from_u32)?;
-        let within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
+        let within = |first, last| words::is_between(op, first, last);
         let is_pure = op == Op::CooperativeMatrixLengthKHR
             || within(Op::VectorShuffle, Op::CompositeInsert)
             || within(Op::ConvertFToU, Op::FMod)

@@ -6,7 +6,7 @@ use super::{Data, Flags, Instruction, Kind, Operand, Translator, Ty};
 use crate::Result;
 use crate::error::ensure;
 use crate::ir::{Builder, MOST_COMPONENTS, Opcode, Type, Value};
-use spirv::{FPRoundingMode, Op, StorageClass};
+use spirv::{FPRoundingMode, Op};
 
 impl<'a> Translator<'a> {
     pub(super) fn conversion_family(
@@ -33,7 +33,7 @@ impl<'a> Translator<'a> {
                     .bitcast(b.resize(self.scalar_int(inst.word(0)?)?, b.i64(), false), ty)
                     .map(Some);
             }
-            Op::Bitcast if matches!(ty.kind, Kind::Pointer(..)) && !is_address(ty) => {
+            Op::Bitcast if matches!(ty.kind, Kind::Pointer(..)) && !ty.is_address() => {
                 let pointer = self.operand(inst.word(0)?)?.expect(ty)?;
                 return Ok(Some(self.join_fields(ty, &self.fields(pointer)?)?.data));
             }
@@ -71,20 +71,16 @@ impl<'a> Translator<'a> {
     /// A number, or the address in a physical pointer.
     pub(super) fn bits(&self, operand: Operand<'a>) -> Result<Value<'a>> {
         let value =
-            if is_address(operand.ty) { self.fields(operand)?[0] } else { operand.value()? };
+            if operand.ty.is_address() { self.fields(operand)?[0] } else { operand.value()? };
         ensure!(!value.ty().scalar().is_bool(), "a boolean has no bits");
         Ok(value)
     }
 
     fn bitcast(&self, value: Value<'a>, ty: Ty<'a>) -> Result<Data<'a>> {
-        let to = if is_address(ty) { self.b.i64() } else { ty.numeric()? };
+        let to = if ty.is_address() { self.b.i64() } else { ty.numeric()? };
         ensure!(to.bits() == value.ty().bits(), "the widths of the operand and the result differ");
         Ok(self.join_fields(ty, &[reinterpret(self.b, value, to)])?.data)
     }
-}
-
-fn is_address(ty: Ty<'_>) -> bool {
-    matches!(ty.kind, Kind::Pointer(StorageClass::PhysicalStorageBuffer, _))
 }
 
 fn floats_like<'a>(value: Value<'a>, ty: Ty<'a>) -> Result<Type<'a>> {

@@ -4,8 +4,9 @@
 //! compute with it and take it apart. Only what knows rows and columns is here.
 
 use super::access::Location;
-use super::pointer::{Base, Pointer};
+use super::pointer::Pointer;
 use super::small_float::SmallFloat;
+use super::words::is_between;
 use super::{Data, Flags, Id, Instruction, Kind, Translator, Ty};
 use crate::error::{ensure, invalid};
 use crate::ir::{
@@ -141,9 +142,10 @@ impl<'a> Translator<'a> {
     ) -> Result<Pointer<'a>> {
         self.charge(ty.part_count().into())?;
         let pointer = self.with_memory_operands(self.pointer_to(id, ty.part(0)?)?, rest)?;
-        let is_shared =
-            matches!(pointer.base, Base::Descriptor(_) | Base::Workgroup(_) | Base::Address(_));
-        ensure!(is_shared, "a matrix can lie only in a buffer or in workgroup memory");
+        ensure!(
+            pointer.base.is_shared(),
+            "a matrix can lie only in a buffer or in workgroup memory"
+        );
         Ok(pointer)
     }
 
@@ -314,5 +316,5 @@ fn is_float(shape: MatrixShape, vector: Type<'_>) -> bool {
 }
 
 fn is_conversion(op: Op) -> bool {
-    op == Op::Bitcast || (Op::ConvertFToU as u32..=Op::FConvert as u32).contains(&(op as u32))
+    op == Op::Bitcast || is_between(op, Op::ConvertFToU, Op::FConvert)
 }

@@ -3,6 +3,7 @@
 //! In a compute shader, a quad is four lanes in a row. Where the shader wants squares of two by two, it is the
 //! local ids that are dealt out differently.
 
+use super::words::is_between;
 use super::{Data, Instruction, Translator, Ty};
 use crate::error::ensure;
 use crate::ir::{Call, Opcode, StageCall, Value};
@@ -23,8 +24,7 @@ const AXES: [u32; 2] = [1, 2];
 
 /// Whether an instruction reads the other invocations of its quad.
 pub fn takes_derivatives(op: Op) -> bool {
-    (Op::DPdx as u32..=Op::FwidthCoarse as u32).contains(&(op as u32))
-        || super::image::has_implicit_level(op)
+    is_between(op, Op::DPdx, Op::FwidthCoarse) || super::image::has_implicit_level(op)
 }
 
 impl<'a> Translator<'a> {

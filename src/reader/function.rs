@@ -212,8 +212,7 @@ impl<'a> Translator<'a> {
         if !operand.ty.is_aggregate() {
             return self.fields(operand);
         }
-        let copy = self.temporary(operand.ty)?;
-        self.store(&copy, operand)?;
+        let copy = self.copy_in_memory(operand)?;
         Ok(smallvec![self.private_base(&copy)])
     }
 

@@ -95,8 +95,7 @@ impl<'a> Translator<'a> {
         yes: Operand<'a>,
         no: Operand<'a>,
     ) -> Result<Operand<'a>> {
-        let (b, result) = (self.b, self.temporary(yes.ty)?);
-        self.store(&result, no)?;
+        let (b, result) = (self.b, self.copy_in_memory(no)?);
         let overwrite = b.block().append_after();
         let after = overwrite.append_after();
         b.branch(condition, overwrite, after);

@@ -28,6 +28,13 @@ pub enum Base<'a> {
     Address(Value<'a>),
 }
 
+impl Base<'_> {
+    /// Whether invocations can write it for each other.
+    pub fn is_shared(self) -> bool {
+        matches!(self, Self::Descriptor(_) | Self::Workgroup(_) | Self::Address(_))
+    }
+}
+
 /// The bytes between the columns of a matrix, and between the components of a column.
 #[derive(Clone, Copy)]
 pub struct Strides<'a> {

@@ -71,8 +71,7 @@ impl<'a> Translator<'a> {
         probe: Option<Probe<'a>>,
     ) -> Result<()> {
         let b = self.b;
-        let is_barycentric =
-            matches!(built_in, BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR);
+        let is_barycentric = BuiltInShape::is_barycentric(built_in);
         let first = match probe {
             None => u32::from(is_barycentric) * BuiltInShape::first_weight(sampling),
             Some(Probe::At(Position::Fixed(at))) if is_barycentric => {

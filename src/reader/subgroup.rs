@@ -2,6 +2,7 @@
 
 use super::convert::reinterpret;
 use super::integer::{low_bits, shift};
+use super::words::is_between;
 use super::{Data, Id, Instruction, Translator, Ty};
 use crate::error::{ensure, invalid};
 use crate::ir::{Call, FloatPredicate, Opcode, ReduceOp, Value};
@@ -24,7 +25,7 @@ pub enum LaneMask {
 
 /// Whether the first operand is an execution scope.
 fn has_scope(op: Op) -> bool {
-    (Op::GroupNonUniformElect as u32..=Op::GroupNonUniformQuadSwap as u32).contains(&(op as u32))
+    is_between(op, Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap)
         || op == Op::GroupNonUniformRotateKHR
         || reduction(op).is_some()
 }
@@ -42,10 +43,8 @@ pub fn is_subgroup_operation(op: Op) -> bool {
                 | Op::GroupNonUniformQuadAllKHR
                 | Op::GroupNonUniformQuadAnyKHR
         )
-        || (Op::CooperativeMatrixLoadKHR as u32..=Op::CooperativeMatrixLengthKHR as u32)
-            .contains(&(op as u32))
-        || (Op::CooperativeMatrixReduceNV as u32..=Op::CooperativeMatrixPerElementOpNV as u32)
-            .contains(&(op as u32))
+        || is_between(op, Op::CooperativeMatrixLoadKHR, Op::CooperativeMatrixLengthKHR)
+        || is_between(op, Op::CooperativeMatrixReduceNV, Op::CooperativeMatrixPerElementOpNV)
 }
 
 type Getter<'a> = fn(&Translator<'a>, Id) -> Result<Value<'a>>;
@@ -200,7 +199,7 @@ impl<'a> Translator<'a> {
         Ok(Some(match inst.op {
             Op::GroupNonUniformElect => {
                 let first = b.math("cttz", &[self.ballot(b.flag(true)), b.flag(false)]);
-                b.equal(b.llpc(Call::Lane, b.i32(), &[]), b.trunc(first, b.i32()))
+                b.equal(self.lane(), b.trunc(first, b.i32()))
             }
             Op::GroupNonUniformAny | Op::SubgroupAnyKHR => any(condition()?),
             Op::GroupNonUniformAll | Op::SubgroupAllKHR => b.not(any(b.not(condition()?))),

@@ -109,6 +109,16 @@ impl<'a> TypeInfo<'a> {
         self.llvm.ok_or_else(|| invalid!("the type %{} is not a scalar or a vector", self.id))
     }
 
+    pub fn check_fits_variable(&self) -> Result<()> {
+        ensure!(self.is_sized, "the type %{} has no size, so a variable cannot hold it", self.id);
+        Ok(())
+    }
+
+    /// Whether it is a physical pointer.
+    pub fn is_address(&self) -> bool {
+        matches!(self.kind, Kind::Pointer(StorageClass::PhysicalStorageBuffer, _))
+    }
+
     pub fn is_signed(&self) -> bool {
         matches!(self.innermost_scalar().kind, Kind::Scalar { signed: true })
     }

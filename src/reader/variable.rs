@@ -96,11 +96,7 @@ impl<'a> Translator<'a> {
             StorageClass::Workgroup if is_compute => {
                 let is_block = ty.without_arrays().is_block();
                 self.variables.has_workgroup_blocks |= is_block;
-                ensure!(
-                    ty.is_sized,
-                    "the type %{} has no size, so a variable cannot hold it",
-                    ty.id
-                );
+                ty.check_fits_variable()?;
                 if is_block && self.index.decorations(inst.id).flags.contains(Flags::ALIASED) {
                     self.variables.aliased_blocks.push(inst);
                     return Ok(());

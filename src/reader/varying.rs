@@ -75,7 +75,7 @@ impl<'a> Translator<'a> {
 
     /// Gives the parts of an `Input` or `Output` variable their places.
     pub(super) fn declare_ports(&mut self, id: Id, class: StorageClass, ty: Ty<'a>) -> Result<()> {
-        ensure!(ty.is_sized, "the type %{} has no size, so a variable cannot hold it", ty.id);
+        ty.check_fits_variable()?;
         let decorations = self.index.decorations(id);
         let is_output = class == StorageClass::Output;
         let mut walk = Walk { variable: id, is_output, next_location: None, ports: Vec::new() };

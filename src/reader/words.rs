@@ -123,3 +123,8 @@ pub fn instructions(words: &[u32], range: Range<usize>) -> impl Iterator<Item = 
 pub fn literal(words: &[u32]) -> u64 {
     words.iter().take(2).rev().fold(0, |high, &low| high << 32 | u64::from(low))
 }
+
+/// Whether `op` is one of the opcodes from `first` to `last`.
+pub fn is_between(op: Op, first: Op, last: Op) -> bool {
+    (first as u32..=last as u32).contains(&(op as u32))
+}

@@ -1,9 +1,8 @@
 //! LLVM's arithmetic, comparison and conversion instructions, for one lane.
 
-use super::scalar::{Kind, Scalar};
-use super::writer::{GLSL, Writer};
+use super::scalar::{Kind, Scalar, operands};
+use super::writer::Writer;
 use crate::ir::{FastMath, FloatPredicate, IntPredicate, Opcode, Value};
-use rspirv::dr::Operand;
 use spirv::{Decoration, GlslStd450Op, Op};
 
 /// `None` if the instruction is not of this family.
@@ -54,10 +53,9 @@ pub fn exact(w: &Writer, result: Scalar) -> Scalar {
 /// pair.
 fn widen_rounded(w: &Writer, half: Scalar, to: Kind) -> Scalar {
     let float = Kind::Float(32);
-    let unpack = Operand::LiteralExtInstInteger(GlslStd450Op::UnpackHalf2x16 as u32);
-    let arguments = vec![Operand::IdRef(GLSL), unpack, Operand::IdRef(w.bits_of(half).id)];
-    let value =
-        w.extract(float, w.compute(Op::ExtInst, w.vector_type(w.ty(float), 2), arguments), 0);
+    let bits = operands(&[w.bits_of(half)]);
+    let pair = w.extended(GlslStd450Op::UnpackHalf2x16, w.vector_type(w.ty(float), 2), bits);
+    let value = w.extract(float, pair, 0);
     if to == float { value } else { w.op(Op::FConvert, to, &[value]) }
 }
 

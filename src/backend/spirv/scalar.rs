@@ -3,7 +3,7 @@
 //! LLVM makes integers of any width. Each is held zero-extended in 32 or 64 bits, so the output
 //! needs no narrow arithmetic. A pointer is an integer: an address, or an offset into its space.
 
-use super::writer::{GLSL, Writer, ids};
+use super::writer::{Writer, ids};
 use crate::ir::{Space, Type};
 use rspirv::dr::Operand;
 use spirv::{GlslStd450Op, Op, Word};
@@ -115,11 +115,7 @@ impl Writer {
 
     pub fn glsl(&self, function: GlslStd450Op, arguments: &[Scalar]) -> Scalar {
         let kind = arguments[0].kind;
-        let callee = vec![Operand::IdRef(GLSL), Operand::LiteralExtInstInteger(function as u32)];
-        Scalar {
-            id: self.compute(Op::ExtInst, self.ty(kind), [callee, operands(arguments)].concat()),
-            kind,
-        }
+        Scalar { id: self.extended(function, self.ty(kind), operands(arguments)), kind }
     }
 
     pub fn load_variable(&self, kind: Kind, pointer: Word) -> Scalar {

@@ -4,16 +4,13 @@
 
 use super::emitter::{Emitter, unexpected};
 use super::scalar::{Kind, Scalar, U32, U64, operands};
-use super::writer::{GLSL, Writer, ids};
+use super::writer::{Writer, ids};
 use crate::ir::{BuiltInShape, Discard, Interpolation, Position, Sampling, Slot, StageCall, Value};
 use crate::model::{DepthBound, Interface, Number, Stage, Varying};
 use crate::{Error, Result};
 use rspirv::dr::Operand;
 use rustc_hash::FxHashMap;
-use spirv::{
-    BuiltIn, Capability, Decoration, ExecutionMode, GlslStd450Op, Op, SelectionControl,
-    StorageClass, Word,
-};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, GlslStd450Op, Op, StorageClass, Word};
 
 /// The variable of a varying.
 #[derive(Clone, Copy)]
@@ -257,8 +254,7 @@ impl<'w, 'c> Emitter<'w, 'c> {
             }
         };
         w.require(Capability::InterpolationFunction);
-        let callee = vec![Operand::IdRef(GLSL), Operand::LiteralExtInstInteger(function as u32)];
-        Ok(w.compute(Op::ExtInst, ty, [callee, ids(&[pointer]), ids(place.as_slice())].concat()))
+        Ok(w.extended(function, ty, [ids(&[pointer]), ids(place.as_slice())].concat()))
     }
 
     fn write_output(&mut self, (port, word): (Port<'w>, u32), value: Value<'c>) -> Result<()> {
@@ -280,8 +276,7 @@ impl<'w, 'c> Emitter<'w, 'c> {
 
     fn read_built_in(&mut self, built_in: BuiltIn, index: u32) -> Result<Scalar> {
         let w = self.w;
-        let is_barycentric =
-            matches!(built_in, BuiltIn::BaryCoordKHR | BuiltIn::BaryCoordNoPerspKHR);
+        let is_barycentric = BuiltInShape::is_barycentric(built_in);
         let (index, sampling) = if is_barycentric { (index % 4, index / 4) } else { (index, 0) };
         let (variable, pointer, kind) = self.built_in_part(StorageClass::Input, built_in, index)?;
         Ok(match Sampling::from_code(sampling).filter(|&it| it != Sampling::Center) {
@@ -371,8 +366,7 @@ fn require_built_in(w: &Writer, built_in: BuiltIn, stage: Stage) {
 /// A selection of its own, since two of the instructions end a block.
 fn discard(w: &Writer, condition: Scalar, kind: Discard) {
     let [inside, merge] = [w.id(), w.id()];
-    w.perform(Op::SelectionMerge, [ids(&[merge]), vec![SelectionControl::NONE.into()]].concat());
-    w.perform(Op::BranchConditional, ids(&[condition.id, inside, merge]));
+    w.begin_selection(condition.id, [inside, merge], merge);
     w.begin_block(inside);
     match kind {
         Discard::Kill | Discard::KillAsHelper => w.perform(Op::Kill, Vec::new()),

@@ -10,7 +10,7 @@ use super::scalar::{Scalar, U32};
 use super::writer::{Writer, ids};
 use crate::Result;
 use crate::ir::{Cfg, Opcode, Value};
-use spirv::{LoopControl, Op, SelectionControl, StorageClass, Word};
+use spirv::{LoopControl, Op, StorageClass, Word};
 use std::collections::BTreeMap;
 
 /// Deeper selections leave their blocks to an outer one. SPIR-V allows 1023 levels with loops.
@@ -104,11 +104,7 @@ impl Structurer<'_, '_, '_> {
         let w = self.w;
         let labels = [w.id(), w.id(), w.id()];
         let merge = labels[arms.len()];
-        w.perform(
-            Op::SelectionMerge,
-            [ids(&[merge]), vec![SelectionControl::NONE.into()]].concat(),
-        );
-        w.perform(Op::BranchConditional, ids(&[condition.id, labels[0], labels[1]]));
+        w.begin_selection(condition.id, [labels[0], labels[1]], merge);
         let mut all = Frontier::default();
         for (arm, label) in arms.iter().zip(labels) {
             w.begin_block(label);

@@ -6,11 +6,14 @@ use super::scalar::Kind;
 use crate::model::Reflection;
 use rspirv::dr::{self, Instruction, Operand};
 use rustc_hash::FxHashMap;
-use spirv::{AddressingModel, Capability, Decoration, ExecutionMode, Op, StorageClass, Word};
+use spirv::{
+    AddressingModel, Capability, Decoration, ExecutionMode, GlslStd450Op, Op, SelectionControl,
+    StorageClass, Word,
+};
 use std::cell::{Cell, RefCell};
 
 /// The id of the GLSL.std.450 import.
-pub const GLSL: Word = 1;
+const GLSL: Word = 1;
 
 /// A list of ids, as operands.
 pub fn ids(words: &[Word]) -> Vec<Operand> {
@@ -202,6 +205,21 @@ impl Writer {
             operands,
         ));
         id
+    }
+
+    /// Adds an instruction of GLSL.std.450.
+    pub fn extended(&self, function: GlslStd450Op, ty: Word, operands: Vec<Operand>) -> Word {
+        let callee = vec![Operand::IdRef(GLSL), Operand::LiteralExtInstInteger(function as u32)];
+        self.compute(Op::ExtInst, ty, [callee, operands].concat())
+    }
+
+    /// Ends a block with the branch of a selection.
+    pub fn begin_selection(&self, condition: Word, [yes, no]: [Word; 2], merge: Word) {
+        self.perform(
+            Op::SelectionMerge,
+            vec![Operand::IdRef(merge), SelectionControl::NONE.into()],
+        );
+        self.perform(Op::BranchConditional, ids(&[condition, yes, no]));
     }
 
     /// Adds an instruction that has none.

@@ -7,6 +7,7 @@ mod sparse;
 use super::atomic::Atomic;
 use super::pointer::Base;
 use super::types::ImageType;
+use super::words::is_between;
 use super::{Data, Id, Instruction, Kind, Translator, Ty};
 use crate::error::{ensure, invalid};
 use crate::ir::{Dimension, Handle, ImageCall, ImageOp, ImageOperands, ImageShape, Type, Value};
@@ -62,9 +63,7 @@ impl<'a> Translator<'a> {
         match op {
             Op::ImageRead | Op::ImageFetch => Some(Self::image_read),
             Op::ImageGather | Op::ImageDrefGather => Some(Self::image_gather),
-            _ if (Op::ImageSampleImplicitLod as u32..Op::ImageFetch as u32)
-                .contains(&(op as u32)) =>
-            {
+            _ if is_between(op, Op::ImageSampleImplicitLod, Op::ImageSampleProjDrefExplicitLod) => {
                 Some(Self::image_sample)
             }
             _ => None,
