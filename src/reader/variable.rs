@@ -1,4 +1,4 @@
-//! Variables: resources, push constants, workgroup memory and private memory.
+//! Variables, and the memory that each storage class gives them.
 
 use super::pointer::{Base, Pointer};
 use super::{Data, Flags, Id, Instruction, Kind, Operand, Translator, Ty, marks};

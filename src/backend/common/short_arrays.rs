@@ -3,7 +3,7 @@
 //! Such an array is mostly a vector, as in `position[axis]`. Selects pick its component sooner than
 //! a GPU's local memory does, or a CPU's masked loads, which can wait a hundred cycles for a store.
 
-use crate::ir::{Builder, Function, Opcode, PrivateArray, Type, Value};
+use crate::ir::{Builder, Function, Opcode, PrivateArray, Type};
 use crate::lower::promote_whole_variables;
 
 const MOST_BYTES: u64 = 16;
