@@ -23,7 +23,7 @@ impl<'c> Pieces<'c> {
     }
 
     fn vector(&self, count: u32) -> Type<'c> {
-        if count == 1 { self.unit } else { self.unit.vector(count) }
+        self.unit.times(count)
     }
 
     /// The first unit and the number of units of each instruction.

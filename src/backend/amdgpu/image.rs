@@ -182,7 +182,7 @@ impl<'c> Lowering<'_, 'c> {
     fn store_texel(&self, texel: &Texel<'c>, value: Value<'c>, is_coherent: bool) -> Value<'c> {
         let b = self.b;
         let count = value.ty().bits() / 32;
-        let channels = b.bitcast(value, if count == 1 { b.f32() } else { b.f32().vector(count) });
+        let channels = b.bitcast(value, b.f32().times(count));
         self.transfer(texel, channels.ty(), Some(channels), self.store_policy(is_coherent))
     }
 

@@ -122,7 +122,7 @@ fn replace<'c>(b: &Builder<'c>, kind: Call, loads: &[Load<'c>]) {
     arguments[2] =
         b.with_constant(Opcode::Add, arguments[2], u64::from((start - first.start) as u32));
     arguments[3] = b.u32(alignment);
-    let ty = if dwords == 1 { b.i32() } else { b.i32().vector(dwords) };
+    let ty = b.i32().times(dwords);
     let dwords = b.lanes(b.llpc(kind, ty, &arguments));
     for load in loads {
         b.move_before(load.call);

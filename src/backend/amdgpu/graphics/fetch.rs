@@ -110,7 +110,7 @@ impl<'c> Lowering<'_, 'c> {
 
     fn load_attribute(&self, buffer: [Value<'c>; 2], first: Piece, count: u32) -> Value<'c> {
         let b = self.b;
-        let ty = if count == 1 { b.f32() } else { b.f32().vector(count) };
+        let ty = b.f32().times(count);
         let mut arguments = vec![buffer[0], buffer[1], b.u32(first.offset), b.u32(0)];
         // LLVM would merge the loads of channels, whatever their alignment, and read four for three.
         let policy = first.format.map_or(0, |_| self.plan.gpu.swizzled_policy());

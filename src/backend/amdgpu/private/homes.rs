@@ -99,7 +99,7 @@ impl<'c> Array<'c> {
                     (0..count).map(|lane| transfer(place, index, lane, None)).collect();
                 return Some(b.bitcast(b.vector(&lanes), access.ty()));
             }
-            let ty = if count == 1 { self.element } else { self.element.vector(count as u32) };
+            let ty = self.element.times(count as u32);
             for (lane, new) in (0..).zip(b.lanes(b.bitcast(access.operand(0), ty))) {
                 transfer(place, index, lane, Some(new));
             }
