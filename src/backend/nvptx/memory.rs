@@ -37,15 +37,16 @@ pub fn place_tables(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
 }
 
 /// Makes the loads through `old` go through `new`, which is in another address space.
+/// Those that take any step but one of bytes stay as they are.
 fn redirect<'c>(b: &Builder<'c>, old: Value<'c>, new: Value<'c>) {
     for user in old.users() {
         if user.is(Opcode::Load) {
             user.set_operand(0, new);
-        } else if user.is(Opcode::Gep) {
+        } else if let Some((_, bytes)) = user.as_byte_offset() {
             if user.is_instruction() {
                 b.move_before(user);
             }
-            redirect(b, user, b.offset(new, user.operand(1)));
+            redirect(b, user, b.offset(new, bytes));
         }
     }
 }
