@@ -7,6 +7,7 @@ pub mod dwords;
 pub mod flatten;
 pub mod fuse;
 pub mod image;
+mod log;
 pub mod matrix;
 pub mod offsets;
 pub mod outline;

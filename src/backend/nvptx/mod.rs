@@ -22,6 +22,7 @@ mod memory;
 mod pack;
 mod small_numbers;
 mod subgroup;
+mod tables;
 mod texture;
 mod unroll;
 
@@ -166,7 +167,7 @@ impl Passes for Nvptx {
         Pass::rust("use-textures", texture::run),
         Pass::rust("share-image-calls", image_sharing::run),
         Pass::rust("lower-images", image::run_for_gpu),
-        Pass::rust("place-tables", memory::place_tables),
+        Pass::rust("place-tables", tables::run),
         Pass::retarget(|_, this: &Self| this.settings.machine()),
         Pass::rust("prepare-spine", spine::prepare),
         Pass::with_state("lower-subgroups", subgroup::run),
