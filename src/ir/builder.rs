@@ -361,6 +361,12 @@ impl<'c> Builder<'c> {
         Value::wrap(llvm!(LLVMBuildStore(self.placed(), value.0, pointer.0) if pointer.ty().is_pointer() && value.ty().is_sized())).set_alignment(alignment)
     }
 
+    /// Asks for data that will be read. `nearness` goes up to 3, which is the first cache.
+    pub fn prefetch(&self, pointer: Value<'c>, nearness: u32) {
+        let [read, nearness, data] = [0, nearness, 1].map(|number| self.u32(number));
+        self.call_intrinsic("prefetch", &[pointer.ty()], &[pointer, read, nearness, data]);
+    }
+
     /// A monotonic `atomicrmw`.
     pub fn atomic(&self, op: AtomicOp, pointer: Value<'c>, value: Value<'c>) -> Value<'c> {
         let order = Ordering::Monotonic.into();

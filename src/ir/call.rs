@@ -179,6 +179,11 @@ impl Call {
             || matches!(self, Self::BufferAtomic | Self::BufferCompareExchange)
     }
 
+    /// Whether they begin with a resource and an element, in a call that is not of images or matrices.
+    pub fn names_descriptor(self) -> bool {
+        self.accesses_buffer() || matches!(self, Self::BufferRange | Self::DescriptorLoad)
+    }
+
     /// Whether [`ImageCall`](super::ImageCall) describes it.
     pub fn is_image(self) -> bool {
         matches!(self, Self::ImageQuery | Self::ImageRead | Self::ImageImplicit | Self::ImageAccess)

@@ -45,6 +45,11 @@ impl<'c> Function<'c> {
         Block::nullable(llvm!(LLVMGetFirstBasicBlock(self.0)))
     }
 
+    /// The first instruction after the variables.
+    pub fn start(self) -> Option<Value<'c>> {
+        self.entry()?.instructions().find(|instruction| !instruction.is(Opcode::Alloca))
+    }
+
     pub fn blocks(self) -> Vec<Block<'c>> {
         successors(self.entry(), |block| Block::nullable(llvm!(LLVMGetNextBasicBlock(block.0))))
             .collect()

@@ -11,6 +11,17 @@ impl<'c> Builder<'c> {
         }
     }
 
+    /// The one of `count` lanes that `index` names, by selects. Beyond them it is the first.
+    pub fn pick_lane(
+        &self,
+        index: Value<'c>,
+        count: u32,
+        lane: impl Fn(u32) -> Value<'c>,
+    ) -> Value<'c> {
+        let is_named = |at: u32| self.equal(index, index.ty().int(at.into()));
+        (1..count).fold(lane(0), |other, at| self.select(is_named(at), lane(at), other))
+    }
+
     /// The vectors one after another. Their number is a power of two.
     pub fn concatenate(&self, mut parts: Vec<Value<'c>>) -> Value<'c> {
         while parts.len() > 1 {

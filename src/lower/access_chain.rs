@@ -58,9 +58,7 @@ fn resource_operands(call: Call, instruction: Value<'_>) -> smallvec::SmallVec<[
         Call::MatrixAccess if !instruction.operand(0).ty().is_bool() => {
             operands.push((0, Role::Buffer))
         }
-        _ if call.accesses_buffer() || matches!(call, Call::BufferRange | Call::DescriptorLoad) => {
-            operands.push((0, Role::Buffer))
-        }
+        _ if call.names_descriptor() => operands.push((0, Role::Buffer)),
         _ => {}
     }
     operands

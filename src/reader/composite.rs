@@ -156,9 +156,7 @@ impl<'a> Translator<'a> {
     /// of.
     fn extract_dynamic(&self, inst: Instruction<'a>) -> Result<Value<'a>> {
         let (b, vector, index) = (self.b, self.vector(inst.word(0)?)?, self.int32(inst.word(1)?)?);
-        let choose =
-            |other, lane| b.select(b.equal(index, b.u32(lane)), b.lane(vector, lane), other);
-        Ok((1..vector.ty().lanes()).fold(b.lane(vector, 0), choose))
+        Ok(b.pick_lane(index, vector.ty().lanes(), |lane| b.lane(vector, lane)))
     }
 
     fn insert_dynamic(&self, inst: Instruction<'a>) -> Result<Value<'a>> {

@@ -19,8 +19,7 @@ pub fn run(_: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Result<
         b.is_nonzero(b.and(b.load_invariant(b.i32(), field, 4), b.u32(order.bits())))
     };
     let launch_next = |order| b.if_else(has(order), || control("launch.dependents"), Vec::new);
-    let start = instructions.iter().find(|instruction| !instruction.is(Opcode::Alloca));
-    b.with_control_flow(*start.unwrap_or(&place), || {
+    b.with_control_flow(kernel.start().unwrap_or(place), || {
         launch_next(Order { hurries: true, ..Order::default() })
     });
     b.with_control_flow(place, || {

@@ -35,7 +35,7 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, nvptx: &mut Nvptx) -> Re
     nvptx.launch.kernels[index] = packed;
 
     let b = Builder::new(function.module());
-    instructions.iter().find(|it| !it.is(Opcode::Alloca)).inspect(|&&start| b.move_before(start));
+    function.start().inspect(|&start| b.move_before(start));
     let register = |name| special_register(&b, name);
     let z = below(&b, register("tid.z"), depth * packed.most_packed);
     let (own, own_z) = (b.udiv(z, b.u32(depth)), b.with_constant(Opcode::URem, z, depth.into()));

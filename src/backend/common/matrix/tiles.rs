@@ -34,7 +34,7 @@ pub fn run<'c>(
     };
     let (products, deals) = (with_call(Call::TilesProduct), with_call(Call::TilesDeal));
     let is_needed = !products.is_empty() || !deals.is_empty();
-    let Some(entry) = function.entry().filter(|_| is_needed) else { return Ok(()) };
+    let Some(start) = function.start().filter(|_| is_needed) else { return Ok(()) };
     // Of subgroups, and of the workgroup.
     let mut bytes = [0; 2];
     let of_products = products.iter().filter_map(|&it| TiledProduct::of(it));
@@ -45,10 +45,7 @@ pub fn run<'c>(
         let most = &mut bytes[scope_of(matrices[0])];
         *most = matrices.into_iter().map(Stage::bytes_for).sum::<u32>().max(*most);
     }
-    let b = &Builder::new(function.module());
-    b.move_before(
-        entry.instructions().find(|it| !it.is(Opcode::Alloca)).expect("a block has an end"),
-    );
+    let b = &Builder::before(start);
     let areas = Area::both(
         b,
         bytes,

@@ -18,7 +18,6 @@ pub fn ahead<'a>(texels: Texels<'a>, first: Expr<'a>, length: u32) {
 }
 
 fn one<'a>(texels: Texels<'a>, index: Expr<'a>) {
-    let (b, pointer) = (index.b, texels.pointer(index));
-    let [read, to_second_cache, data] = [0, 2, 1].map(|number| b.u32(number));
-    b.call_intrinsic("prefetch", &[pointer.ty()], &[pointer, read, to_second_cache, data]);
+    const SECOND_CACHE: u32 = 2;
+    index.b.prefetch(texels.pointer(index), SECOND_CACHE);
 }

@@ -23,9 +23,7 @@ pub fn confine_indices(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()
 
 /// The operands of a call that are a resource, with its element after it.
 fn handles((call, instruction): (Call, Value<'_>)) -> impl Iterator<Item = (Value<'_>, u32)> {
-    let has_handle = call.accesses_buffer()
-        || call.is_image()
-        || matches!(call, Call::BufferRange | Call::DescriptorLoad);
+    let has_handle = call.names_descriptor() || call.is_image();
     let sampler = ImageCall::of(instruction).and_then(|call| call.operands.sampler);
     let operands = [has_handle.then_some(0), sampler.map(|_| ImageCall::SAMPLER_OPERAND)];
     operands.into_iter().flatten().map(move |at| (instruction, at))

@@ -189,9 +189,7 @@ impl<'c> Scalarizer<'c> {
         if let Some(index) = index.as_u64() {
             return *lanes.get(index as usize).unwrap_or(&lanes[0]);
         }
-        let choose =
-            |old, (i, &new)| self.b.select(self.b.equal(index, index.ty().int(i)), new, old);
-        (1..).zip(&lanes[1..]).fold(lanes[0], choose)
+        self.b.pick_lane(index, lanes.len() as u32, |lane| lanes[lane as usize])
     }
 
     fn put(&self, lanes: &[Value<'c>], new: Value<'c>, index: Value<'c>) -> Parts<'c> {

@@ -116,6 +116,7 @@ impl<'a, 'c> Addresses<'a, 'c> {
 
     /// Prefetches ahead of each cluster whose lanes, with `bytes` each, fill much of their lines.
     pub fn prefetch(&self, regular: &Regular<'c>, bytes: u32) {
+        const FIRST_CACHE: u32 = 3;
         const LINE: i64 = costs::CACHE_LINE as i64;
         let (b, own) = (self.simd, u64::from(bytes * regular.cluster));
         let Some(lead) = self.lead.filter(|_| regular.pattern.span() >= own / 2) else { return };
@@ -129,9 +130,7 @@ impl<'a, 'c> Addresses<'a, 'c> {
         for cluster in 0..regular.firsts.len() as u32 {
             for &line in &offsets {
                 let pointer = regular.at(b, Place { cluster, offset: line });
-                let pointer = b.offset(pointer, lead);
-                let (read, keep_close, data) = (b.u32(0), b.u32(3), b.u32(1));
-                b.call_intrinsic("prefetch", &[pointer.ty()], &[pointer, read, keep_close, data]);
+                b.prefetch(b.offset(pointer, lead), FIRST_CACHE);
             }
         }
     }
