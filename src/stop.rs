@@ -1,19 +1,19 @@
 //! Giving up on a compilation.
 //!
-//! Nothing can interrupt LLVM within a pass. So a compilation that may be stopped runs on a thread
-//! of its own, with a copy of its inputs, while the caller waits. A caller that gives up returns at
+//! Nothing can interrupt LLVM within a pass. So a compilation that may be stopped runs on a second
+//! thread, with a copy of its inputs, while the caller waits. A caller that gives up returns at
 //! once, and the thread ends when it next [checks](check).
 
 use crate::{Error, Result};
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, PoisonError, Weak, mpsc};
 use std::time::{Duration, Instant};
-use std::{panic, process, thread};
+use std::{process, thread};
 
 /// How often a waiting caller looks at its [`Canceller`].
-const POLL: Duration = Duration::from_millis(2);
+const POLL: Duration = Duration::from_millis(5);
 
 /// While so many threads wind down, no other starts. That bounds their memory.
 const MOST_ABANDONED: usize = 8;
@@ -79,58 +79,78 @@ impl Stop {
         }
     }
 
-    /// Runs `work` on a new thread, and waits for it until it is time to give up.
+    /// Runs `work` on this thread's worker, and waits for it until it is time to give up.
     pub(crate) fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
         self.patience()?;
+        let idle = WORKER.try_with(Cell::take).ok().flatten();
+        let idle = idle.filter(|worker| worker.process == process::id());
+        let worker = idle.map_or_else(|| self.start_worker(), Ok)?;
+        let (sender, receiver) = mpsc::sync_channel(1);
+        let job = move || _ = sender.send(panic::catch_unwind(AssertUnwindSafe(work)));
+        worker.jobs.send(Box::new(job)).expect("a worker lives as long as it can get jobs");
+        loop {
+            let patience = self.patience().inspect_err(|_| worker.abandon())?;
+            if let Ok(outcome) = receiver.recv_timeout(patience) {
+                _ = WORKER.try_with(|idle| idle.set(Some(worker)));
+                return outcome.unwrap_or_else(|cause| panic::resume_unwind(cause));
+            }
+        }
+    }
+
+    fn start_worker(&self) -> Result<Worker> {
         while abandoned_count() >= MOST_ABANDONED {
             thread::sleep(self.patience()?.min(POLL));
         }
-        let (sender, receiver) = mpsc::sync_channel(1);
+        let (jobs, queue) = mpsc::channel::<Job>();
         let given_up = Canceller::new();
         let own = given_up.clone();
-        let worker = thread::Builder::new().name("llpc-compile".into()).spawn(move || {
+        let started = thread::Builder::new().name("llpc-compile".into()).spawn(move || {
             GIVEN_UP.with(|cell| _ = cell.set(own));
-            _ = sender.send(work());
+            queue.into_iter().for_each(|job| job());
         });
-        let worker =
-            worker.map_err(|cause| Error::System(format!("cannot start a thread: {cause}")))?;
-        loop {
-            let patience = self.patience().inspect_err(|_| abandon(&given_up))?;
-            let received = receiver.recv_timeout(patience);
-            if !matches!(received, Err(RecvTimeoutError::Timeout)) {
-                // As the thread ends, it leaves its code generators to the next.
-                worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause));
-                return received.expect("a thread that does not panic sends its result");
-            }
-        }
+        started.map_err(|cause| Error::System(format!("cannot start a thread: {cause}")))?;
+        Ok(Worker { process: process::id(), jobs, given_up })
+    }
+}
+
+type Job = Box<dyn FnOnce() + Send>;
+
+/// A thread that compiles for one other. It ends once this is dropped and its job is over.
+struct Worker {
+    /// A fork leaves threads behind.
+    process: u32,
+    jobs: mpsc::Sender<Job>,
+    given_up: Canceller,
+}
+
+impl Worker {
+    fn abandon(&self) {
+        self.given_up.cancel();
+        let mut all = ABANDONED.lock().unwrap_or_else(PoisonError::into_inner);
+        all.push((self.process, Arc::downgrade(&self.given_up.0)));
     }
 }
 
 thread_local! {
-    /// On a thread that [`Stop::run`] started, whether its caller has left.
+    /// Kept between compilations, since a new thread's cold heap slows a small one.
+    static WORKER: Cell<Option<Worker>> = const { Cell::new(None) };
+    /// On a worker's thread, whether its caller has left.
     static GIVEN_UP: OnceCell<Canceller> = const { OnceCell::new() };
 }
 
 /// Fails if nobody waits for this thread's compilation any more.
 pub fn check() -> Result<()> {
-    match GIVEN_UP.with(|cell| cell.get().is_some_and(Canceller::is_cancelled)) {
-        true => Err(Error::Cancelled),
-        false => Ok(()),
+    match GIVEN_UP.try_with(|cell| cell.get().is_some_and(Canceller::is_cancelled)) {
+        Ok(true) => Err(Error::Cancelled),
+        _ => Ok(()),
     }
 }
 
-/// Each thread that was given up on: its process, since a fork leaves threads behind, and its
-/// switch, which lives as long as it does.
+/// The process of each worker that was given up on, and its switch, which lives as long as it does.
 static ABANDONED: Mutex<Vec<(u32, Weak<AtomicBool>)>> = Mutex::new(Vec::new());
-
-fn abandon(given_up: &Canceller) {
-    given_up.cancel();
-    let mut all = ABANDONED.lock().unwrap_or_else(PoisonError::into_inner);
-    all.push((process::id(), Arc::downgrade(&given_up.0)));
-}
 
 fn abandoned_count() -> usize {
     let mut all = ABANDONED.lock().unwrap_or_else(PoisonError::into_inner);

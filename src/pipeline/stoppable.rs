@@ -27,7 +27,7 @@ use std::sync::Once;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
-/// The work is done on a thread of its own, which may need a little longer to end. A process that
+/// The work is done on a second thread, which may need a little longer to stop. A process that
 /// exits waits for it.
 pub fn compile_until(pipeline: &ComputePipeline<'_>, stop: &Stop) -> Result<Compiled> {
     run_compute(pipeline, stop, compile)
