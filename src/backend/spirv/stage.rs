@@ -30,6 +30,8 @@ pub struct Ports<'w> {
     built_ins: FxHashMap<(StorageClass, BuiltIn), Word>,
     /// The first half of a 64-bit output, until the second follows.
     low_half: Option<Scalar>,
+    /// What each output vector of 64-bit numbers holds so far.
+    wide_vectors: FxHashMap<Word, Word>,
 }
 
 impl<'w> Port<'w> {
@@ -268,6 +270,16 @@ impl<'w, 'c> Emitter<'w, 'c> {
         }
         if port.number != w.ty(value.kind) {
             value.id = w.compute(Op::Bitcast, port.number, operands(&[value]));
+        }
+        // NVIDIA's driver 580 misplaces a store to one 64-bit component of an output.
+        if let Some(lane) = port.lane(word).filter(|_| port.kind.bits() == 64) {
+            let ty = w.vector_type(port.number, port.varying.components as usize);
+            let unset = || w.compute(Op::Undef, ty, Vec::new());
+            let whole = self.ports.wide_vectors.entry(port.variable).or_insert_with(unset);
+            let parts = [ids(&[value.id, *whole]), vec![lane.into()]].concat();
+            *whole = w.compute(Op::CompositeInsert, ty, parts);
+            w.perform(Op::Store, ids(&[port.variable, *whole]));
+            return Ok(());
         }
         let pointer = part_of(w, StorageClass::Output, port.variable, port.number, port.lane(word));
         w.perform(Op::Store, ids(&[pointer, value.id]));
