@@ -23,6 +23,9 @@ type Stream = [u128; 32];
 const PLAIN_STREAM: c_int = 0;
 const OBJECT_FILE: c_int = 1;
 
+/// The passes keep some kilobytes of each module for as long as they live.
+const MOST_RUNS: u32 = 256;
+
 unsafe extern "C" {
     #[link_name = "_ZN4llvm14raw_fd_ostreamC1EibbNS_11raw_ostream11OStreamKindE"]
     fn open_stream(at: *mut Stream, file: c_int, closes: bool, is_unbuffered: bool, kind: c_int);
@@ -47,7 +50,7 @@ unsafe extern "C" {
 /// Writes the objects of one machine.
 pub struct Emitter {
     passes: LLVMPassManagerRef,
-    has_passes: bool,
+    runs: u32,
     /// See [`Machine::expect_pixel_shaders`](super::Machine::expect_pixel_shaders).
     pub has_seen_pixel_shader: bool,
     /// The passes keep its address. It holds a stream only while they are added or run.
@@ -58,7 +61,12 @@ impl Emitter {
     pub fn new() -> Self {
         // SAFETY: it takes no argument.
         let passes = unsafe { LLVMCreatePassManager() };
-        Self { passes, has_passes: false, has_seen_pixel_shader: false, stream: Box::default() }
+        Self { passes, runs: 0, has_seen_pixel_shader: false, stream: Box::default() }
+    }
+
+    /// Whether it is time for a new one.
+    pub fn is_worn(&self) -> bool {
+        self.runs >= MOST_RUNS
     }
 
     /// # Safety
@@ -74,7 +82,8 @@ impl Emitter {
         // starts with the base class that is asked for, as LLVM's own C API assumes of its handles.
         unsafe {
             open_stream(stream, file.as_raw_fd(), false, false, PLAIN_STREAM);
-            if !std::mem::replace(&mut self.has_passes, true) {
+            self.runs += 1;
+            if self.runs == 1 {
                 let failed = add_passes(
                     machine,
                     self.passes,

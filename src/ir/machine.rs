@@ -173,9 +173,9 @@ impl Machine {
             !amdgpu.pal.metadata.msgpack = !{!0}
             !0 = !{!"\81\AEamdpal.version\92\03\00"}"#;
         let Some(emitter) = &self.emitter else { return Ok(()) };
-        if !emitter.borrow().has_seen_pixel_shader {
+        // That one may wear the emitter out, and then its successor needs one too.
+        while !std::mem::replace(&mut emitter.borrow_mut().has_seen_pixel_shader, true) {
             super::Program::from_text(FIRST)?.emit(self, OutputKind::Object)?;
-            emitter.borrow_mut().has_seen_pixel_shader = true;
         }
         Ok(())
     }

@@ -219,9 +219,12 @@ impl Program {
             // SAFETY: the machine owns the emitter, and each pass of ours leaves valid IR.
             let object =
                 unsafe { emitter.borrow_mut().emit(machine.inner.as_mut_ptr(), self.module) };
-            // The passes may have stopped half way.
-            take_errors().inspect_err(|_| drop(emitter.replace(Emitter::new())))?;
-            return object.map_err(|cause| cause.to_string());
+            let outcome = take_errors();
+            // After an error, the passes may have stopped half way.
+            if outcome.is_err() || emitter.borrow().is_worn() {
+                emitter.replace(Emitter::new());
+            }
+            return outcome.and(object.map_err(|cause| cause.to_string()));
         }
         let buffer = self.with_inkwell(|module| machine.inner.write_to_memory_buffer(module, kind));
         take_errors()?;

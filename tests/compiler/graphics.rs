@@ -359,3 +359,15 @@ fn two_stages_share_a_layout_a_cache_entry_and_their_errors() {
     both.fragment = Some(GraphicsShader::new(&fragment[..40]));
     assert_eq!(llpc::compile_graphics(&both).unwrap_err().stage_name(), Some("fragment"));
 }
+
+#[test]
+fn amd_code_stays_the_same_when_the_code_generator_is_renewed() {
+    let source = "layout(location = 0) in float a; layout(location = 0) out float b;
+        void main() { b = a; }";
+    let spirv = glsl(Stage::Fragment, source);
+    let mut pipeline = GraphicsPipeline::new(Target::Amdgpu(amdgpu::Settings::default()));
+    pipeline.fragment = Some(GraphicsShader::new(&spirv));
+    let code = || llpc::compile_graphics(&pipeline).unwrap().code;
+    let first = code();
+    assert!((0..300).all(|_| code() == first));
+}
