@@ -49,6 +49,16 @@ pub struct Options {
     pub dump_after: Vec<String>,
 }
 
+impl Options {
+    /// Sets [`workgroup_size`](Self::workgroup_size) as LLPC does: all zeros change nothing, and
+    /// otherwise a zero counts as 1.
+    pub fn override_workgroup_size(&mut self, size: [u32; 3]) {
+        if size != [0; 3] {
+            self.workgroup_size = Some(size.map(|length| length.max(1)));
+        }
+    }
+}
+
 /// How much compile time to spend on faster code. Results are the same bits at every level, but
 /// on AMD, where floats that are not `precise` fuse and fold as the level finds them.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]

@@ -76,11 +76,29 @@ impl<'a> From<ComputePipeline<'a>> for GraphicsShader<'a> {
     }
 }
 
-impl GraphicsPipeline<'_> {
+impl<'s> GraphicsPipeline<'s> {
     /// A pipeline with no shaders yet, and the default state and options.
     pub fn new(target: Target) -> Self {
         let (state, options) = Default::default();
         Self { vertex: None, fragment: None, state, layout: None, target, options }
+    }
+
+    /// Joins shaders that are each described as if alone. The first gives the pipeline its target and
+    /// options. If both have a layout, it must be the same.
+    pub fn of_stages(
+        vertex: Option<ComputePipeline<'s>>,
+        fragment: Option<ComputePipeline<'s>>,
+        state: GraphicsState,
+    ) -> Result<Self> {
+        let first = vertex.as_ref().or(fragment.as_ref()).ok_or_else(no_shader)?;
+        let mut layouts = vertex.iter().chain(&fragment).filter_map(|stage| stage.layout.clone());
+        let layout = layouts.next();
+        if layouts.any(|other| Some(other) != layout) {
+            return Err(Error::Pipeline("the stages have different layouts".into()));
+        }
+        let (target, options) = (first.target.clone(), first.options.clone());
+        let (vertex, fragment) = (vertex.map(Into::into), fragment.map(Into::into));
+        Ok(Self { vertex, fragment, state, layout, target, options })
     }
 
     /// Reads and lowers one stage, in the LLVM context of `first`.
@@ -108,12 +126,16 @@ impl GraphicsPipeline<'_> {
     }
 }
 
+fn no_shader() -> Error {
+    Error::Pipeline("the pipeline has no shader".into())
+}
+
 /// Compiles one graphics pipeline. Safe to call from many threads at once.
 pub fn compile_graphics(pipeline: &GraphicsPipeline<'_>) -> Result<CompiledGraphics> {
     let GraphicsPipeline { vertex, fragment, state, layout, target, .. } = pipeline;
     let largest =
         vertex.iter().chain(fragment).map(|shader| shader.spirv).max_by_key(|it| it.len());
-    let largest = largest.ok_or_else(|| Error::Pipeline("the pipeline has no shader".into()))?;
+    let largest = largest.ok_or_else(no_shader)?;
     stack::compile_on_own(largest, || {
         let first = Program::new();
         first.discard_names();

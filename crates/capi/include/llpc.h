@@ -465,7 +465,7 @@ typedef struct LlpcRequest {
 // Points.
 #define LLPC_TOPOLOGY_POINT_LIST 5
 
-// Something that a compute shader does not read.
+// Something that no shader reads.
 #define LLPC_NODE_RESERVED 0
 
 // The low 32 bits of the address of a table of `children`. Only in the root.

@@ -5,7 +5,7 @@ use llpc::{LayoutNode, NodeContent, NodeKind, ResourceLayout, Result};
 
 /// What a layout node holds.
 pub type LlpcNodeType = u32;
-/// Something that a compute shader does not read.
+/// Something that no shader reads.
 pub const LLPC_NODE_RESERVED: LlpcNodeType = 0;
 /// The low 32 bits of the address of a table of `children`. Only in the root.
 pub const LLPC_NODE_TABLE: LlpcNodeType = 1;

@@ -91,8 +91,7 @@ impl LlpcOptions {
         let options = &mut shader.options;
         let forms = [options.emit, Emit::Assembly, Emit::LlvmIr, Emit::LlvmBitcode];
         options.emit = chosen(self.form, forms, "LlpcForm")?;
-        options.workgroup_size =
-            (self.workgroup_size != [0; 3]).then(|| self.workgroup_size.map(|it| it.max(1)));
+        options.override_workgroup_size(self.workgroup_size);
         options.disjoint_resources = self.disjoint_resources;
         options.verify = self.verify_ir;
         // SAFETY: the caller promises a C string.

@@ -9,7 +9,7 @@ use crate::{
     LlpcPipelineInfo,
 };
 use llpc::cache::Key;
-use llpc::{ComputePipeline, GraphicsPipeline, GraphicsState, Result, Stop, Target};
+use llpc::{ComputePipeline, GraphicsPipeline, Result, Stop, Target};
 use std::ffi::c_char;
 use std::path::Path;
 use std::time::Duration;
@@ -60,7 +60,8 @@ impl LlpcRequest {
             let folder = text(self.dump_folder, "dump_folder")?.map(Path::new);
             let Some(pipeline) = compute else {
                 let state = growth::read(self.graphics)?.map(|it| it.describe()).transpose()?;
-                let pipeline = join(vertex, fragment, state.unwrap_or_default())?;
+                let pipeline =
+                    GraphicsPipeline::of_stages(vertex, fragment, state.unwrap_or_default())?;
                 folder.map(|folder| pipeline.dump(folder)).transpose()?;
                 let compile = || llpc::compile_graphics_until(&pipeline, &stop);
                 let made = cache.get_or_make(|| Key::of_graphics(&pipeline), compile)?;
@@ -109,23 +110,6 @@ unsafe fn shader<'a>(
         }
         Ok(Some(shader))
     }
-}
-
-fn join<'a>(
-    vertex: Option<ComputePipeline<'a>>,
-    fragment: Option<ComputePipeline<'a>>,
-    state: GraphicsState,
-) -> Result<GraphicsPipeline<'a>> {
-    let first = vertex.as_ref().or(fragment.as_ref());
-    let first = first.ok_or_else(|| wrong("the request has no shader"))?;
-    let mut layouts = vertex.iter().chain(&fragment).filter_map(|stage| stage.layout.clone());
-    let layout = layouts.next();
-    if layouts.any(|other| Some(other) != layout) {
-        return Err(wrong("the stages have different layouts"));
-    }
-    let (target, options) = (first.target.clone(), first.options.clone());
-    let (vertex, fragment) = (vertex.map(Into::into), fragment.map(Into::into));
-    Ok(GraphicsPipeline { vertex, fragment, state, layout, target, options })
 }
 
 /// Compiles a pipeline, or finds it in the cache, into `*output`. Returns `NULL`, or an error.

@@ -62,7 +62,7 @@ pub enum Error {
         reason: String,
     },
     /// The named section is of a stage that was not asked for, or [that we lack](other_stage).
-    #[error("[{0}] is not part of a compute pipeline")]
+    #[error("[{0}] is of a stage that this pipeline cannot have")]
     NotCompute(String),
     /// No section holds or names a shader.
     #[error("no shader: expected a section such as [CsGlsl], [VsSpirv] or [FsSpvFile]")]

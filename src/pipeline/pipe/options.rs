@@ -105,9 +105,8 @@ impl Draft {
         let mut state = self.state;
         let options = &mut state.options;
         options.robust_buffer_access |= self.has_basic_robustness || self.allows_null_descriptors;
-        let mut sizes = [self.workgroup_size, self.pipeline_workgroup_size].into_iter();
-        let size = sizes.find(|&size| size != [0; 3]);
-        options.workgroup_size = size.map(|size| size.map(|length| length.max(1)));
+        options.override_workgroup_size(self.pipeline_workgroup_size);
+        options.override_workgroup_size(self.workgroup_size);
         state.hides_wave_size = !self.allows_any_wave_size;
         state.amd.shadow_table = match self.shadow_usage {
             ShadowUsage::Auto => Some(DEFAULT_SHADOW_TABLE),

@@ -401,10 +401,7 @@ impl Flags {
             Some(Level::Default) => Optimization::Full,
             None => options.optimization,
         };
-        let size = [rare.size_x, rare.size_y, rare.size_z];
-        if size != [0; 3] {
-            options.workgroup_size = Some(size.map(|length| length.max(1)));
-        }
+        options.override_workgroup_size([rare.size_x, rare.size_y, rare.size_z]);
         options.verify = rare.verify_ir;
         options.emit = self.emit();
     }

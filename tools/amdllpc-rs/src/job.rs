@@ -241,19 +241,20 @@ impl Context<'_> {
     /// Writes the outputs and their depfiles. `inputs` are the files that the code was made from.
     fn write(&self, codes: &[Vec<Piece>], inputs: &[PathBuf]) -> Result<(), Failure> {
         let (depfile, is_beside) = (&self.flags.depfile, self.flags.rare.depfile_beside_output);
-        let mut files = Vec::new();
+        let (mut files, mut written) = (Vec::new(), Vec::new());
         let outputs = self.job.outputs.iter().zip(codes);
         for (output, (stage, code)) in
             outputs.flat_map(|(output, all)| all.iter().map(move |it| (output, it)))
         {
             match &output.destination {
                 Destination::File(path) => {
-                    let path = &file_of(path, *stage);
+                    let path = file_of(path, *stage);
                     files.push((path.clone(), code.clone()));
-                    let beside = is_beside.then(|| with_suffix(path, ".d"));
-                    if let Some(depfile) = depfile.clone().or(beside) {
-                        files.push((depfile, output::depfile(path, inputs)?));
+                    if is_beside && depfile.is_none() {
+                        let rule = output::depfile(std::slice::from_ref(&path), inputs)?;
+                        files.push((with_suffix(&path, ".d"), rule));
                     }
+                    written.push(path);
                 }
                 _ if depfile.is_some() || is_beside => {
                     return Err(Failure::Usage("a depfile needs an output file to name".into()));
@@ -265,6 +266,9 @@ impl Context<'_> {
                     output::write_stream(path, File::options().append(true).open(path), code)?;
                 }
             }
+        }
+        if let Some(depfile) = depfile {
+            files.push((depfile.clone(), output::depfile(&written, inputs)?));
         }
         let is_own_input =
             |real: &Path| inputs.iter().any(|it| it.canonicalize().is_ok_and(|it| it == real));

@@ -73,8 +73,9 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
 }
 
 /// The rule `output: inputs`, as Make and Ninja read it.
-pub fn depfile(output: &Path, inputs: &[PathBuf]) -> Result<Vec<u8>, Failure> {
-    let mut rule = escaped(output)?;
+pub fn depfile(outputs: &[PathBuf], inputs: &[PathBuf]) -> Result<Vec<u8>, Failure> {
+    let outputs: Result<Vec<_>, _> = outputs.iter().map(|output| escaped(output)).collect();
+    let mut rule = outputs?.join(&b' ');
     rule.push(b':');
     for input in inputs {
         rule.push(b' ');

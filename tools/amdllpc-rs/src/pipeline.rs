@@ -38,7 +38,7 @@ impl<'a> Pipeline<'a> {
     }
 
     pub fn compile(&self) -> llpc::Result<Product> {
-        let Some(pipeline) = self.as_graphics() else {
+        let Some(pipeline) = self.as_graphics()? else {
             return Ok(Product {
                 joint_code: Vec::new(),
                 stages: vec![llpc::compile_until(self.first(), &self.stop)?],
@@ -60,20 +60,17 @@ impl<'a> Pipeline<'a> {
     }
 
     pub fn dump(&self, folder: &Path) -> llpc::Result<PathBuf> {
-        self.as_graphics().map_or_else(|| self.first().dump(folder), |it| it.dump(folder))
+        self.as_graphics()?.map_or_else(|| self.first().dump(folder), |it| it.dump(folder))
     }
 
-    fn as_graphics(&self) -> Option<GraphicsPipeline<'a>> {
-        let state = self.graphics?.clone();
+    fn as_graphics(&self) -> llpc::Result<Option<GraphicsPipeline<'a>>> {
         let shader = |wanted| {
-            self.shaders
-                .iter()
-                .find(|(stage, _)| *stage == wanted)
-                .map(|(_, own)| own.clone().into())
+            self.shaders.iter().find(|(stage, _)| *stage == wanted).map(|(_, own)| own.clone())
         };
-        let ComputePipeline { layout, target, options, .. } = self.first().clone();
-        let (vertex, fragment) = (shader(Stage::Vertex), shader(Stage::Fragment));
-        Some(GraphicsPipeline { vertex, fragment, state, layout, target, options })
+        let join = |state| {
+            GraphicsPipeline::of_stages(shader(Stage::Vertex), shader(Stage::Fragment), state)
+        };
+        self.graphics.cloned().map(join).transpose()
     }
 }
 

@@ -55,8 +55,8 @@ impl Class {
     }
 
     fn of(opcode: &str) -> Option<Self> {
-        let has = |prefixes: &str| prefixes.split(' ').any(|prefix| opcode.starts_with(prefix));
-        CLASSES.iter().find(|(_, _, prefixes)| has(prefixes)).map(|&(class, ..)| class)
+        let found = CLASSES.iter().find(|(_, _, prefixes)| operands::is_among(opcode, prefixes));
+        found.map(|&(class, ..)| class)
     }
 }
 

@@ -96,7 +96,7 @@ impl Effect {
     }
 }
 
-fn is_among(opcode: &str, prefixes: &str) -> bool {
+pub fn is_among(opcode: &str, prefixes: &str) -> bool {
     prefixes.split(' ').any(|prefix| opcode.starts_with(prefix))
 }
 

@@ -54,7 +54,8 @@ fn folder() -> Folder {
 #[test]
 fn spirv_has_a_file_for_each_stage() {
     let folder = folder();
-    folder.succeeds("-target=spirv -o out/a.spv sky.frag sky.vert");
+    folder.succeeds("-target=spirv -o out/a.spv -depfile a.d sky.frag sky.vert");
+    assert!(folder.text("a.d").starts_with("out/a.vert.spv out/a.frag.spv: "));
     assert_eq!(folder.list("out"), ["a.frag.spv", "a.vert.spv"]);
     assert!(folder.read("out/a.vert.spv") == folder.code("-target=spirv sky.vert"));
     assert!(folder.read("out/a.frag.spv") == folder.code("-target=spirv sky.frag"));
