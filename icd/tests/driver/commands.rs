@@ -154,6 +154,15 @@ fn each_invocation_prints_its_message() {
 }
 
 #[test]
+fn new_memory_of_the_device_holds_zeros() {
+    let gpu = Gpu::new();
+    let (seen, new) = (gpu.buffer(&[1, 2]), gpu.device_buffer(2));
+    let region = [vk::BufferCopy::default().size(8)];
+    gpu.run(|commands| unsafe { gpu.cmd_copy_buffer(commands, new.handle, seen.handle, &region) });
+    assert_eq!(seen.read(), [0, 0]);
+}
+
+#[test]
 fn a_small_upload_takes_its_source_before_its_fence() {
     let gpu = Gpu::new();
     let (staging, hidden) = (gpu.buffer(&[1, 2]), gpu.device_buffer(2));

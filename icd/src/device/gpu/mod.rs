@@ -41,6 +41,9 @@ const HOST_SPIN: Duration = Duration::from_millis(2);
 const ON_DEVICE: usize = 0;
 const ON_HOST: usize = 1;
 
+/// A runtime hands out smaller blocks again as they are. Larger ones are pages from the system.
+const LARGEST_RECYCLED: u64 = 2 << 20;
+
 pub struct Adapter {
     gpu: Box<dyn Gpu>,
     properties: Properties,
@@ -160,10 +163,23 @@ impl Context {
 
 struct Device(Arc<Context>);
 
+impl Device {
+    /// Vulkan leaves new memory undefined, but llama.cpp multiplies what it has not written by zero.
+    fn allocate_zeros(&self, bytes: u64) -> Result<Box<dyn Allocation>> {
+        let memory = self.0.runtime.allocate_on_device(bytes)?;
+        if bytes <= LARGEST_RECYCLED {
+            let mut stream = self.0.runtime.stream()?;
+            stream.write(memory.address(), &vec![0; bytes as usize])?;
+            stream.mark()?.wait()?;
+        }
+        Ok(memory)
+    }
+}
+
 impl device::Device for Device {
     fn allocate(&self, memory_type: usize, bytes: u64) -> Result<Box<dyn Allocation>> {
         match memory_type {
-            ON_DEVICE => self.0.runtime.allocate_on_device(bytes.max(1)),
+            ON_DEVICE => self.allocate_zeros(bytes.max(1)),
             _ => self.0.runtime.allocate_on_host(bytes.max(1)),
         }
     }
