@@ -48,7 +48,7 @@ fn keep_base_at_hand<'c>(b: &Builder<'c>, access: Value<'c>) {
         _ => return,
     };
     let pointers = access.operand(index);
-    if pointers.is(Opcode::Gep) && pointers.block() != access.block() {
+    if pointers.is(Opcode::Gep) && pointers.block().is_some_and(|own| Some(own) != access.block()) {
         b.move_before(access);
         access.set_operand(index, b.insert(pointers.duplicate()));
     }
