@@ -125,6 +125,30 @@ impl<'c> Builder<'c> {
         next
     }
 
+    /// Builds a loop over the set bits of an integer, lowest first. `body` gets the number of the bit
+    /// and the carried values, and gives their next values.
+    pub fn for_each_bit(
+        &self,
+        bits: Value<'c>,
+        initial: &[Value<'c>],
+        body: impl FnOnce(Value<'c>, &[Value<'c>]) -> Vec<Value<'c>>,
+    ) -> Vec<Value<'c>> {
+        let each = || {
+            let last = self.do_while(&[&[bits], initial].concat(), |carried| {
+                let next = body(self.lowest_bit(carried[0]), &carried[1..]);
+                let rest = self.and(carried[0], self.sub(carried[0], bits.ty().int(1)));
+                ([vec![rest], next].concat(), self.is_nonzero(rest))
+            });
+            last[1..].to_vec()
+        };
+        self.if_else(self.is_nonzero(bits), each, || initial.to_vec())
+    }
+
+    /// The number of the lowest set bit, of which there must be one.
+    pub fn lowest_bit(&self, bits: Value<'c>) -> Value<'c> {
+        self.math("cttz", &[bits, self.flag(true)])
+    }
+
     /// Runs `build` at the end of a block that leads to `instruction`, so that it may add control
     /// flow. The cost grows with the instructions before `instruction` in its block.
     pub fn with_control_flow<T>(&self, instruction: Value<'c>, build: impl FnOnce() -> T) -> T {

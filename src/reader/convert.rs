@@ -94,7 +94,7 @@ fn floats_like<'a>(value: Value<'a>, ty: Ty<'a>) -> Result<Type<'a>> {
 pub fn reinterpret<'a>(b: &Builder<'a>, value: Value<'a>, to: Type<'a>) -> Value<'a> {
     let (from, count) = (value.ty().lanes(), to.lanes());
     if from != count && from.max(count) > MOST_COMPONENTS {
-        return regroup(b, value, to);
+        return b.vector(&b.repack(&b.lanes(value), to.scalar(), count));
     }
     let regroups = value.is_constant() && value.ty().lanes() != to.lanes();
     let lanes = regroups
@@ -108,21 +108,6 @@ pub fn reinterpret<'a>(b: &Builder<'a>, value: Value<'a>, to: Type<'a>) -> Value
         .chunks(to.scalar().bytes() as usize)
         .map(|chunk| to.scalar().with_bits(number(chunk)));
     b.vector(&parts.collect::<Vec<_>>())
-}
-
-/// A bit cast between vectors of different lengths, lane by lane.
-fn regroup<'a>(b: &Builder<'a>, value: Value<'a>, to: Type<'a>) -> Value<'a> {
-    let (lanes, int) = (b.lanes(b.to_bits(value)), to.scalar().as_int());
-    let (old, new) = (value.ty().scalar().bits(), int.bits());
-    let piece = |start: u32| {
-        let lane = lanes[(start / old) as usize];
-        let low = b.resize(b.with_constant(Opcode::LShr, lane, (start % old).into()), int, false);
-        b.with_constant(Opcode::Shl, low, (start % new).into())
-    };
-    let pieces: Vec<_> = (0..to.bits()).step_by(old.min(new) as usize).map(piece).collect();
-    let join = |pieces: &[Value<'a>]| pieces[1..].iter().fold(pieces[0], |all, &x| b.or(all, x));
-    let joined: Vec<_> = pieces.chunks((new / old).max(1) as usize).map(join).collect();
-    b.bitcast(b.vector(&joined), to)
 }
 
 /// Out of range, LLVM's conversion gives poison. This gives some number.

@@ -23,7 +23,7 @@ pub fn replace<'c>(
 ) {
     let b = Builder::new(function.module());
     let sums = function.instructions().into_iter().filter(|sum| sum.ty() == b.i32());
-    let products: Vec<_> = sums.filter_map(|sum| Some((sum, sum_up_to(sum, 3)?))).collect();
+    let products: Vec<_> = sums.filter_map(|sum| Some((sum, summed_products(sum)?))).collect();
     for (sum, factors) in products {
         let (replaced, addend) = match sum.users()[..] {
             [total] if total.is(Opcode::Add) && total.block() == sum.block() => {
@@ -36,18 +36,22 @@ pub fn replace<'c>(
     }
 }
 
-/// The two vectors whose lanes from 0 to `last` `sum` multiplies and adds, in that order.
-fn sum_up_to(sum: Value<'_>, last: u64) -> Option<[Factor<'_>; 2]> {
-    let of_last = |term| product(term).filter(|&(_, lane)| lane == last).map(|(both, _)| both);
-    if last == 0 {
-        return of_last(sum);
+/// The factors of `a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w`, with its products in any order.
+pub fn summed_products(sum: Value<'_>) -> Option<[Factor<'_>; 2]> {
+    let mut products = Vec::new();
+    let mut rest = sum;
+    for _ in 0..3 {
+        rest.is(Opcode::Add).then_some(())?;
+        products.push(product(rest.operand(1))?);
+        rest = rest.operand(0);
     }
-    let factors = of_last(sum.is(Opcode::Add).then(|| sum.operand(1))?)?;
-    sum_up_to(sum.operand(0), last - 1).filter(|earlier| *earlier == factors)
+    let (factors, lane) = product(rest)?;
+    let same = products.into_iter().filter(|&(others, _)| others == factors);
+    (same.fold(1 << lane, |lanes, (_, lane)| lanes | 1 << lane) == 0b1111).then_some(factors)
 }
 
 /// The two vectors that `value` multiplies one lane of, and that lane.
-pub fn product(value: Value<'_>) -> Option<([Factor<'_>; 2], u64)> {
+fn product(value: Value<'_>) -> Option<([Factor<'_>; 2], u64)> {
     let operands = value.is(Opcode::Mul).then(|| value.operands())?;
     let ((left, lane), (right, other)) = (factor(operands[0])?, factor(operands[1])?);
     (lane == other).then_some(([left, right], lane))

@@ -34,7 +34,13 @@ impl Launch {
 
     /// Puts as many workgroups side by side as fit a register, unless their invocations cooperate.
     /// With images and other grids, it is as many as make a long row.
-    pub fn pack(&mut self, function: Function<'_>, reflection: &Reflection, isa: Isa) {
+    pub fn pack(
+        &mut self,
+        function: Function<'_>,
+        reflection: &Reflection,
+        isa: Isa,
+        has_global_ids: impl FnOnce() -> bool,
+    ) {
         let mut globals = function.module().globals().into_iter();
         let cooperates = reflection.uses_subgroups
             || reflection.may_wait
@@ -44,7 +50,7 @@ impl Launch {
             return;
         }
         let walks_images = self.images.is_some_and(|images| images.have_rows);
-        let has_pattern = self.size[0].is_power_of_two() || !self.global_ids(function).is_empty();
+        let has_pattern = self.size[0].is_power_of_two() || has_global_ids();
         let has_rows = has_pattern && (walks_images || self.walks_grid(function, isa));
         // A row is whole workgroups and whole vectors.
         let step =

@@ -21,6 +21,7 @@ mod runtime;
 mod scratch;
 mod settings;
 mod sink;
+mod transpose;
 mod vectorize;
 
 pub use kernel::{Dispatch, Kernel, READ_SLACK, Scratch};

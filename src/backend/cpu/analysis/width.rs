@@ -61,7 +61,8 @@ pub fn choose_with_images<'c>(cfg: &Cfg<'c>, isa: Isa, launch: Launch) -> Shapes
 
 /// Whether a loop stores to a row of its own in each lane. Many rows push each other out of the cache.
 fn walks_own_rows<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>) -> bool {
-    let in_loops = cfg.loops.iter().flat_map(|cycle| cfg.instructions_in(cycle));
+    let outermost = cfg.loops.iter().filter(|cycle| cycle.parent.is_none());
+    let in_loops = outermost.flat_map(|cycle| cfg.instructions_in(cycle));
     let stores = in_loops.filter(|it| it.ty().is_void()).filter_map(|it| Scalar::of(it)?.listed());
     stores.filter_map(|store| store.operands.coordinates).any(|at| {
         matches!(at[..], [x, y, ..] if shapes.of(x).is_uniform() && !shapes.of(y).is_uniform())

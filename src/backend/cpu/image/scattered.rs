@@ -6,7 +6,7 @@
 use super::columns::{self, part, run_type, words};
 use super::vectors::readable;
 use crate::backend::common::image::{Expr, Place, Spacing, Texels, Words};
-use crate::backend::cpu::Isa;
+use crate::backend::cpu::{Isa, transpose};
 use crate::ir::{Builder, Effects, Function, Space, Value};
 
 /// The largest texel, and the most bytes that a gather takes for a lane.
@@ -122,24 +122,8 @@ fn load_each<'c>(
     });
     let of_texel = |texel: u32| {
         let own = || (0..width).map(move |at| at / 4 * (bytes / 4) + 4 * texel + at % 4);
-        transposed(b, every_fourth.map(|all| columns::settled(b, b.swizzle(all, own()))))
+        let settle = |vector| columns::settled(b, vector);
+        transpose::fours(b, &every_fourth.map(|all| settle(b.swizzle(all, own()))), settle)
     };
     (0..bytes / WIDEST).flat_map(of_texel).collect()
-}
-
-/// Transposes each square of four words in four registers. No word leaves its 16 bytes, which is
-/// the cheapest kind of shuffle.
-fn transposed<'c>(
-    b: &Builder<'c>,
-    [first, second, third, fourth]: [Value<'c>; 4],
-) -> [Value<'c>; 4] {
-    let width = first.ty().lanes();
-    let zipped = |left, right| {
-        let picks =
-            |half: u32| (0..width).map(move |at| at / 4 * 4 + half + at % 4 / 2 + at % 2 * width);
-        [0, 2].map(|half| columns::settled(b, b.shuffle(left, right, picks(half))))
-    };
-    let (evens, odds) = (zipped(first, third), zipped(second, fourth));
-    let ([red, green], [blue, alpha]) = (zipped(evens[0], odds[0]), zipped(evens[1], odds[1]));
-    [red, green, blue, alpha]
 }

@@ -104,7 +104,7 @@ impl<'a> Site<'a> {
         let mut outcome = Ok(());
         let round = |carried: &[Value<'a>]| {
             let left = Expr { b, value: carried[0] };
-            let lane = b.math("cttz", &[left.bits().value, b.flag(true)]);
+            let lane = b.lowest_bit(left.bits().value);
             let chosen =
                 elements.map(|all| all.with(b.extract_element(all.spread(width).value, lane)));
             let alike = left & elements[0].equals(chosen[0]) & elements[1].equals(chosen[1]);

@@ -169,24 +169,15 @@ impl<'a> Vectors<'a> {
             place
         });
         let bits = active.spread(self.width).bits().resize(b.i64());
-        let copy_lowest = |left: &[Value<'a>]| {
-            let lane = b.math("cttz", &[left[0], b.flag(true)]);
+        b.for_each_bit(bits.value, &[], |lane, _| {
             let own = |array, bytes: u32| {
                 b.offset(array, b.with_constant(Opcode::Mul, lane, bytes.into()))
             };
             let pointer = texels.pointer(bits.with(b.load(b.i32(), own(indices, 4), 4)));
             let (from, into) = way(pointer, own(staged, texels.bytes));
             b.store(b.load(texels.ty(), from, 1), into, 1);
-            let left = bits.with(left[0]) & (bits.with(left[0]) - 1);
-            (vec![left.value], (!left.equals(0)).value)
-        };
-        bits.equals(0).branch(
-            || [],
-            || {
-                b.do_while(&[bits.value], copy_lowest);
-                []
-            },
-        );
+            Vec::new()
+        });
         b.load(run.ty(), staged, 16)
     }
 

@@ -2,7 +2,7 @@
 
 use super::routine::Element;
 use super::words::{Words, each_tile};
-use crate::backend::cpu::Isa;
+use crate::backend::cpu::{Isa, transpose};
 use crate::ir::{Builder, IntPredicate, Opcode, Value};
 
 /// What keeps a transfer within its memory.
@@ -63,7 +63,9 @@ impl Transfer {
                 false => Words::new(home, self.length).from(b, [line, place]),
             };
             let in_private = (0..side).map(|line| tile.at(b, line, 0));
-            let turn = |lines| if self.is_transposed { transpose(b, lines) } else { lines };
+            let turn = |lines: Vec<_>| {
+                if self.is_transposed { transpose::square(b, &lines) } else { lines }
+            };
             if self.is_store {
                 let lines = turn(in_private.map(|pointer| b.load(words, pointer, 4)).collect());
                 in_shared
@@ -94,22 +96,4 @@ impl Transfer {
             b.trunc(b.to_bits(words), line)
         }
     }
-}
-
-/// Transposes a square of at least four words, in the shuffles that x86 has at every width: two
-/// rounds that interleave within groups of four, and then rounds that deal whole groups out.
-fn transpose<'c>(b: &Builder<'c>, mut lines: Vec<Value<'c>>) -> Vec<Value<'c>> {
-    let side = lines.len() as u32;
-    for bit in [1, 0].into_iter().chain(2..side.ilog2()) {
-        let pick = |half: u32, lane: u32| match bit {
-            ..2 => lane % 2 * side + lane / 4 * 4 + 2 * half + lane % 4 / 2,
-            _ => (2 * (lane / 4) + half) * 4 + lane % 4,
-        };
-        let exchange = |line: usize| {
-            let (first, second) = (lines[line & !(1 << bit)], lines[line | 1 << bit]);
-            b.shuffle(first, second, (0..side).map(|lane| pick(line as u32 >> bit & 1, lane)))
-        };
-        lines = (0..lines.len()).map(exchange).collect();
-    }
-    lines
 }

@@ -5,11 +5,14 @@ use crate::backend::common::built_ins::below;
 use crate::backend::cpu::{Cpu, launch::Launch};
 use crate::ir::{Builder, Call, Function};
 use crate::model::Unit;
+use std::cell::LazyCell;
 
 /// Leaves only `llpc.local.index`, `llpc.workgroup.id` and `llpc.num.workgroups`. Where
 /// workgroups run row by row, `llpc.local.id` stays too, as the number of the row.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result<()> {
-    cpu.launch.pack(function, &unit.reflection, cpu.isa);
+    let alone = cpu.launch;
+    let global_ids = LazyCell::new(|| alone.global_ids(function));
+    cpu.launch.pack(function, &unit.reflection, cpu.isa, || !global_ids.is_empty());
     let launch = cpu.launch;
     let Launch { size, subgroup_size, packed_groups, row, .. } = launch;
     let b = Builder::new(function.module());
@@ -28,7 +31,7 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result
     };
     let calls = Call::all_in(function);
     // As a quotient and a remainder, a global id would have a pattern only for a power of two.
-    for id in launch.global_ids(function).into_iter().filter(|_| row.is_some()) {
+    for &id in row.iter().flat_map(|_| global_ids.iter()) {
         b.move_before(id);
         let first = b.llpc(Call::WorkgroupId, b.i32(), &[b.u32(0)]);
         id.replace_with(b.add(b.mul(first, width), packed_index()));

@@ -1,7 +1,7 @@
 //! Finds dot products of the four bytes of two words, for which x86 has instructions.
 
 use crate::Result;
-use crate::backend::common::dot::{Factor, product};
+use crate::backend::common::dot::{Factor, summed_products};
 use crate::backend::cpu::costs::MOST_JOINED_DOTS;
 use crate::ir::{Builder, Effects, Function, Opcode, Value};
 use crate::model::Unit;
@@ -64,18 +64,4 @@ pub fn pairs(instruction: Value<'_>) -> Option<Vec<[Factor<'_>; 2]>> {
     let operands = instruction.operands();
     let factor = |at: usize| Factor { bytes: operands[at], is_signed: !operands[at % 2].is_zero() };
     Some((2..operands.len()).step_by(2).map(|at| [factor(at), factor(at + 1)]).collect())
-}
-
-/// The factors of `a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w`, with its products in any order.
-fn summed_products(sum: Value<'_>) -> Option<[Factor<'_>; 2]> {
-    let mut products = Vec::new();
-    let mut rest = sum;
-    for _ in 0..3 {
-        rest.is(Opcode::Add).then_some(())?;
-        products.push(product(rest.operand(1))?);
-        rest = rest.operand(0);
-    }
-    let (factors, lane) = product(rest)?;
-    let same = products.into_iter().filter(|&(others, _)| others == factors);
-    (same.fold(1 << lane, |lanes, (_, lane)| lanes | 1 << lane) == 0b1111).then_some(factors)
 }

@@ -146,7 +146,7 @@ impl<'c> Scalarizer<'c> {
                 let lanes = ty.lanes() as usize;
                 operands[0][instruction.member_index() as usize * lanes..][..lanes].into()
             }
-            Opcode::BitCast => self.repack(&operands[0], part, ty.lanes()),
+            Opcode::BitCast => b.repack(&operands[0], part, ty.lanes()).into(),
             Opcode::PtrToInt | Opcode::IntToPtr => {
                 operands[0].iter().map(|&value| b.resize(value, part, false)).collect()
             }
@@ -199,26 +199,6 @@ impl<'c> Scalarizer<'c> {
             None => self.b.select(self.b.equal(index, index.ty().int(i)), new, old),
         };
         (0..).zip(lanes).map(lane).collect()
-    }
-
-    /// The bits of `from`, lowest first, as `count` values of type `to`.
-    fn repack(&self, from: &[Value<'c>], to: Type<'c>, count: u32) -> Parts<'c> {
-        if from[0].ty() == to {
-            return from.into();
-        }
-        let b = &self.b;
-        let (from_bits, to_bits) = (from[0].ty().bits(), to.bits());
-        let part = |index: u32| {
-            let start = index * to_bits;
-            let pieces = (start / from_bits..(start + to_bits).div_ceil(from_bits)).map(|source| {
-                let (bits, at) = (b.to_bits(from[source as usize]), source * from_bits);
-                let low = b.with_constant(Opcode::LShr, bits, start.saturating_sub(at).into());
-                let piece = b.resize(low, to.as_int(), false);
-                b.with_constant(Opcode::Shl, piece, at.saturating_sub(start).into())
-            });
-            b.bitcast(pieces.reduce(|low, high| b.or(low, high)).unwrap_or(to.zero()), to)
-        };
-        (0..count).map(part).collect()
     }
 
     fn address(&self, gep: Value<'c>, operands: &[Parts<'c>]) -> Result<Value<'c>> {
@@ -290,7 +270,7 @@ impl<'c> Scalarizer<'c> {
             ..4 => b.bitcast(b.trunc(b.lshr(b.load(b.i32(), word, 4), shift), ty.as_int()), ty),
             bytes => {
                 let load = |i: u32| self.load_private(b.i32(), b.add(offset, b.u32(4 * i)));
-                self.repack(&(0..bytes / 4).map(load).collect::<Parts<'c>>(), ty, 1)[0]
+                b.repack(&(0..bytes / 4).map(load).collect::<Parts<'c>>(), ty, 1)[0]
             }
         }
     }
@@ -306,7 +286,7 @@ impl<'c> Scalarizer<'c> {
                 b.store(b.or(kept, placed(b.to_bits(value))), word, 4);
             }
             bytes => {
-                for (i, part) in (0..).zip(self.repack(&[value], b.i32(), bytes / 4)) {
+                for (i, part) in (0..).zip(b.repack(&[value], b.i32(), bytes / 4)) {
                     self.store_private(part, b.add(offset, b.u32(4 * i)));
                 }
             }
@@ -325,7 +305,7 @@ impl<'c> Scalarizer<'c> {
         let bytes = lanes * element.bytes();
         let unit = if element.bytes() < 4 && bytes.is_multiple_of(4) { b.i32() } else { element };
         let count = bytes / unit.bytes();
-        let stored = stored.map(|parts| self.repack(parts, unit, count));
+        let stored = stored.map(|parts| b.repack(parts, unit, count));
         let offset_index = if call == Call::PushLoad { 0 } else { 2 };
         let transfer = |index: u32| {
             let mut arguments: Vec<_> = operands.iter().map(|parts| parts[0]).collect();
@@ -336,7 +316,7 @@ impl<'c> Scalarizer<'c> {
             b.llpc(call, b.void(), &arguments)
         };
         let results: Parts<'c> = (0..count).map(transfer).collect();
-        if stored.is_some() { Parts::new() } else { self.repack(&results, element, lanes) }
+        if stored.is_some() { Parts::new() } else { b.repack(&results, element, lanes).into() }
     }
 
     /// The results of `llvm.{s,u}{add,sub,mul}.with.overflow`, then its flags.

@@ -1,6 +1,7 @@
 //! Rows of 2 or 4 words at any addresses: one access for each lane, and a transposition.
 
 use super::simd::Simd;
+use crate::backend::cpu::transpose;
 use crate::ir::Value;
 
 impl<'c> Simd<'c> {
@@ -23,9 +24,12 @@ impl<'c> Simd<'c> {
         let registers: Vec<_> = (0..count).map(register).collect();
         let columns = match registers[..] {
             [a, b] => {
-                vec![self.within_128(a, b, [0, 2, 4, 6]), self.within_128(a, b, [1, 3, 5, 7])]
+                // In each 128 bits, every other word of `a` and then of `b`.
+                let pick = |lane: u32| lane / 4 * 4 + lane % 2 * 2 + lane % 4 / 2 * self.width;
+                let words = |first| (0..self.width).map(move |lane| pick(lane) + first);
+                vec![self.shuffle(a, b, words(0)), self.shuffle(a, b, words(1))]
             }
-            _ => self.transpose(&registers),
+            _ => transpose::fours(self, &registers, |it| it),
         };
         columns.into_iter().map(|column| self.to_bits(column)).collect()
     }
@@ -36,12 +40,11 @@ impl<'c> Simd<'c> {
             self.store_rows(pointers, &columns[..4]);
             return self.store_rows(&self.moved(pointers, 16), &columns[4..]);
         }
-        let floats =
-            || columns.iter().map(|&column| self.bitcast(column, self.f32().vector(self.width)));
-        let registers = match columns {
-            [_] => columns.to_vec(),
-            [_, _] => self.interleave(&floats().collect::<Vec<_>>()).to_vec(),
-            _ => self.transpose(&floats().collect::<Vec<_>>()),
+        let floats = |at: usize| self.bitcast(columns[at], self.f32().vector(self.width));
+        let registers = match count {
+            1 => columns.to_vec(),
+            2 => transpose::interleave(self, floats(0), floats(1)).to_vec(),
+            _ => transpose::fours(self, &[0, 1, 2, 3].map(floats), |it| it),
         };
         for (index, register) in (0..).zip(registers) {
             for (row, lane) in (0..).zip(self.lanes_in_register(index, count)) {
@@ -54,24 +57,5 @@ impl<'c> Simd<'c> {
             }
         }
         Vec::new()
-    }
-
-    /// In each 128 bits, picks from the four words of `a` followed by the four of `b`.
-    fn within_128(&self, a: Value<'c>, b: Value<'c>, picks: [u32; 4]) -> Value<'c> {
-        let pick = |lane: u32| {
-            lane / 4 * 4 + picks[lane as usize % 4] % 4 + picks[lane as usize % 4] / 4 * self.width
-        };
-        self.shuffle(a, b, (0..self.width).map(pick))
-    }
-
-    fn interleave(&self, pair: &[Value<'c>]) -> [Value<'c>; 2] {
-        [[0, 4, 1, 5], [2, 6, 3, 7]].map(|picks| self.within_128(pair[0], pair[1], picks))
-    }
-
-    fn transpose(&self, four: &[Value<'c>]) -> Vec<Value<'c>> {
-        let (front, back) = (self.interleave(&four[..2]), self.interleave(&four[2..]));
-        let halves =
-            |(a, b)| [[0, 1, 4, 5], [2, 3, 6, 7]].map(|picks| self.within_128(a, b, picks));
-        front.into_iter().zip(back).flat_map(halves).collect()
     }
 }

@@ -282,10 +282,6 @@ impl<'c> Simd<'c> {
         mask.map_or(new, |truths| self.select(self.condition(truths), new, old))
     }
 
-    pub fn lowest_bit(&self, bits: Value<'c>) -> Value<'c> {
-        self.math("cttz", &[bits, self.flag(true)])
-    }
-
     /// The value in the first active lane, of which there must be one.
     pub fn first_active(&self, spread: &Spread<'c>, mask: Mask<'c>) -> Value<'c> {
         match (&spread.shape, mask) {
@@ -320,23 +316,5 @@ impl<'c> Simd<'c> {
         body: impl FnOnce(Value<'c>, &[Value<'c>]) -> Vec<Value<'c>>,
     ) -> Vec<Value<'c>> {
         self.for_each_bit(self.zext(self.bits(mask), self.i32()), initial, body)
-    }
-
-    /// The same for lanes that are the bits of a word.
-    pub fn for_each_bit(
-        &self,
-        bits: Value<'c>,
-        initial: &[Value<'c>],
-        body: impl FnOnce(Value<'c>, &[Value<'c>]) -> Vec<Value<'c>>,
-    ) -> Vec<Value<'c>> {
-        let each = || {
-            let last = self.do_while(&[&[bits], initial].concat(), |carried| {
-                let next = body(self.lowest_bit(carried[0]), &carried[1..]);
-                let rest = self.and(carried[0], self.with_constant(Opcode::Sub, carried[0], 1));
-                ([vec![rest], next].concat(), self.is_nonzero(rest))
-            });
-            last[1..].to_vec()
-        };
-        self.if_else(self.is_nonzero(bits), each, || initial.to_vec())
     }
 }
