@@ -33,7 +33,7 @@ pub enum Error {
     /// A draw has state that the rasteriser lacks, which is named.
     #[error("the rasteriser lacks {0}")]
     State(String),
-    /// A workgroup ran past [`Setup::instruction_limit`](crate::Setup::instruction_limit).
+    /// A workgroup ran past [`crate::Allocation::instruction_limit`].
     #[error("a workgroup was still running after {0} instructions")]
     Runaway(u64),
 }

@@ -4,7 +4,9 @@
 use crate::elf::{self, Elf, INSTRUCTION_LIMIT, Loaded, load_error};
 use crate::program::Code;
 use crate::wave::{GARBAGE, split};
-use crate::{Error, Generation, Gpu, Heap, Kernel, Memory, SCRATCH_ADDRESS, Setup, memory};
+use crate::{
+    Allocation, Error, Generation, Gpu, Heap, Kernel, Memory, SCRATCH_ADDRESS, Setup, memory,
+};
 use object::elf::{ET_DYN, PF_X, PT_LOAD};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{LittleEndian as Le, Object, ObjectSymbol};
@@ -76,18 +78,21 @@ impl Descriptor {
     fn setup(&self, gpu: Gpu) -> Setup {
         let ([first, second], is_wave32) = (self.resources, self.properties & WAVE32 != 0);
         let has = |bit: u32| second >> bit & 1 == 1;
-        Setup {
+        let allocation = Allocation {
             gpu,
             wave_size: if is_wave32 { 32 } else { 64 },
-            workgroup_size: [1; 3],
-            workgroup_ids: [7, 8, 9].map(has),
-            group_info: has(10),
-            local_ids: (second as usize >> 11 & 3) + 1,
             vgprs: ((first as usize & 0x3f) + 1) * if is_wave32 { 8 } else { 4 },
             lds_bytes: self.lds_bytes,
             scratch_bytes: has(0).then_some(self.scratch_bytes),
             float_mode: (first >> 12) as u8,
             instruction_limit: INSTRUCTION_LIMIT,
+        };
+        Setup {
+            allocation,
+            workgroup_size: [1; 3],
+            workgroup_ids: [7, 8, 9].map(has),
+            group_info: has(10),
+            local_ids: (second as usize >> 11 & 3) + 1,
         }
     }
 

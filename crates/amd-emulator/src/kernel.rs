@@ -4,12 +4,12 @@
 //! writes. Two workgroups run at once, and more join them while none ends, as they may be waiting
 //! for a later one.
 
+use crate::Generation;
 use crate::error::Error;
 use crate::memory::Memory;
 use crate::program::{Allocation, Code, Group, Program, Stage};
 use crate::syntax::{EXEC, TTMP};
 use crate::wave::{GARBAGE, Wave, first_lanes};
-use crate::{Generation, Gpu};
 use std::ops::Range;
 
 /// The workgroups that are always running, so that locks between them are contended.
@@ -23,10 +23,8 @@ const MAX_USER_SGPRS: usize = 16;
 /// What a driver writes to the dispatch registers.
 #[derive(Debug, Clone)]
 pub struct Setup {
-    /// Whose registers they are.
-    pub gpu: Gpu,
-    /// Lanes in a wave: 32 or 64.
-    pub wave_size: usize,
+    /// What each wave and workgroup gets.
+    pub allocation: Allocation,
     /// Invocations in a workgroup along x, y and z.
     pub workgroup_size: [u32; 3],
     /// Which workgroup ids follow the user SGPRs, or on gfx12 are in trap registers.
@@ -35,16 +33,6 @@ pub struct Setup {
     pub group_info: bool,
     /// How many axes of the local id a wave gets, from 1 to 3.
     pub local_ids: usize,
-    /// Vector registers for each wave.
-    pub vgprs: usize,
-    /// LDS for each workgroup.
-    pub lds_bytes: u32,
-    /// Scratch for each lane, if it is enabled.
-    pub scratch_bytes: Option<u32>,
-    /// The rounding and denormal fields of the `MODE` register.
-    pub float_mode: u8,
-    /// The most instructions that one workgroup may execute.
-    pub instruction_limit: u64,
 }
 
 impl Setup {
@@ -53,28 +41,13 @@ impl Setup {
     }
 
     fn waves(&self) -> usize {
-        (self.invocations() as usize).div_ceil(self.wave_size)
+        (self.invocations() as usize).div_ceil(self.allocation.wave_size)
     }
 
     fn check(&self) -> Result<(), Error> {
         let fits = (1..=MAX_INVOCATIONS).contains(&self.invocations())
             && (1..=3).contains(&self.local_ids);
         fits.then_some(()).ok_or_else(|| Error::Load(format!("the hardware cannot run {self:?}")))
-    }
-
-    fn allocation(&self) -> Allocation {
-        let Self { gpu, wave_size, vgprs, lds_bytes, scratch_bytes, float_mode, .. } = *self;
-        let (stage, instruction_limit) = (Stage::Compute, self.instruction_limit);
-        Allocation {
-            gpu,
-            stage,
-            wave_size,
-            vgprs,
-            lds_bytes,
-            scratch_bytes,
-            float_mode,
-            instruction_limit,
-        }
     }
 
     /// A register for each axis on gfx10. Later, `v0` has ten bits for each.
@@ -119,7 +92,7 @@ impl Kernel {
 
     pub(crate) fn with_entry(code: Code, setup: Setup) -> Result<Self, Error> {
         setup.check()?;
-        Ok(Self { program: Program::new(code, setup.allocation())?, setup })
+        Ok(Self { program: Program::new(code, Stage::Compute, setup.allocation)?, setup })
     }
 
     pub(crate) fn resize_workgroups(&mut self, size: [u32; 3]) -> Result<(), Error> {
@@ -173,8 +146,8 @@ impl Kernel {
         sgprs.extend(self.program.place_scratch(&mut wave, index as u32));
         wave.sgprs[..sgprs.len()].copy_from_slice(&sgprs);
 
-        let first = index * setup.wave_size;
-        let live = (setup.invocations() as usize - first).min(setup.wave_size);
+        let first = index * setup.allocation.wave_size;
+        let live = (setup.invocations() as usize - first).min(setup.allocation.wave_size);
         wave.set_scalar(EXEC, 2, first_lanes(live));
         (0..live).for_each(|lane| setup.give_local_id(&mut wave, lane, (first + lane) as u32));
         wave

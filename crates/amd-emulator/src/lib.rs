@@ -38,5 +38,5 @@ pub use hsa::CodeObject;
 pub use kernel::{Kernel, Setup};
 pub use memory::{Heap, Memory};
 pub use pal::Shader;
-pub use program::SCRATCH_ADDRESS;
+pub use program::{Allocation, SCRATCH_ADDRESS};
 pub use sampler::{Sampler, Wrap};

@@ -24,16 +24,22 @@ pub enum Stage {
     Fragment,
 }
 
-/// What the hardware gives the waves of any stage. The fields are those of [`crate::Setup`].
+/// What the hardware gives the waves of any stage.
 #[derive(Debug, Clone, Copy)]
 pub struct Allocation {
+    /// Whose registers they are.
     pub gpu: Gpu,
-    pub stage: Stage,
+    /// Lanes in a wave: 32 or 64.
     pub wave_size: usize,
+    /// Vector registers for each wave.
     pub vgprs: usize,
+    /// LDS for each workgroup.
     pub lds_bytes: u32,
+    /// Scratch for each lane, if it is enabled.
     pub scratch_bytes: Option<u32>,
+    /// The rounding and denormal fields of the `MODE` register.
     pub float_mode: u8,
+    /// The most instructions that one workgroup may execute.
     pub instruction_limit: u64,
 }
 
@@ -65,6 +71,7 @@ impl Group {
 
 pub struct Program {
     pub allocation: Allocation,
+    stage: Stage,
     code: Range<u64>,
     entry: u64,
     disassembler: Disassembler,
@@ -73,7 +80,11 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn new(Code { range, entry }: Code, allocation: Allocation) -> Result<Self, Error> {
+    pub fn new(
+        Code { range, entry }: Code,
+        stage: Stage,
+        allocation: Allocation,
+    ) -> Result<Self, Error> {
         let fits = matches!(allocation.wave_size, 32 | 64)
             && (1..=MAX_VGPRS).contains(&allocation.vgprs)
             && allocation.lds_bytes <= MAX_LDS_BYTES;
@@ -83,7 +94,7 @@ impl Program {
         let disassembler = Disassembler::new(allocation.gpu, allocation.wave_size)
             .ok_or_else(|| Error::Gpu(allocation.gpu.name().into()))?;
         let decoded = range.clone().step_by(4).map(|_| None).collect();
-        Ok(Self { allocation, code: range, entry, disassembler, decoded })
+        Ok(Self { allocation, stage, code: range, entry, disassembler, decoded })
     }
 
     /// A wave at the entry point, with garbage in all registers.
@@ -179,8 +190,13 @@ impl Program {
                     .disassembler
                     .instruction(code)
                     .ok_or_else(|| unreadable(Fault::Unknown))?;
-                let action = isa::decode(&text, memory::load(&code[..2]) as u16, &self.allocation)
-                    .map_err(|fault| failure(offset, &text, fault))?;
+                let action = isa::decode(
+                    &text,
+                    memory::load(&code[..2]) as u16,
+                    self.stage,
+                    &self.allocation,
+                )
+                .map_err(|fault| failure(offset, &text, fault))?;
                 Ok(slot.insert(Instruction { text, bytes: bytes as u64, action }))
             }
         }

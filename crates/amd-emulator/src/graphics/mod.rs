@@ -125,7 +125,7 @@ impl Pipeline {
 fn program(binary: &Binary, stage: Stage, code: Code, is_wave32: bool) -> Result<Program, Error> {
     let allocation = binary.allocation(stage);
     require((allocation.wave_size == 32) == is_wave32, "`.wavefront_size` and `_w32_en` differ")?;
-    Program::new(code, allocation)
+    Program::new(code, stage, allocation)
 }
 
 /// Refuses metadata that hardware could not draw with.

@@ -5,7 +5,7 @@ use super::{Action, Machine};
 use crate::Generation;
 use crate::error::{Fault, Result};
 use crate::ports::{Export, Target};
-use crate::program::{Allocation, Stage};
+use crate::program::Stage;
 use crate::syntax::{M0, Text};
 use crate::wave::{GARBAGE, MAX_LANES};
 
@@ -14,9 +14,9 @@ pub const MESSAGE_REQUEST: u16 = 9;
 /// More than a wave has targets.
 const MAX_EXPORTS: usize = 64;
 
-fn target(text: &Text<'_>, allocation: &Allocation) -> Result<Target> {
-    let is_gfx10 = allocation.gpu.generation() == Generation::Rdna2;
-    Ok(match (allocation.stage, usize::from(text.immediate >> 4 & 63)) {
+fn target(text: &Text<'_>, stage: Stage, generation: Generation) -> Result<Target> {
+    let is_gfx10 = generation == Generation::Rdna2;
+    Ok(match (stage, usize::from(text.immediate >> 4 & 63)) {
         (Stage::Fragment, number @ 0..8) => Target::Colour(number),
         (Stage::Fragment, 8) => Target::Depth,
         (Stage::Fragment, 9) if is_gfx10 => Target::Null,
@@ -28,10 +28,10 @@ fn target(text: &Text<'_>, allocation: &Allocation) -> Result<Target> {
     })
 }
 
-pub fn decode(text: &Text<'_>, allocation: &Allocation) -> Result<Action> {
+pub fn decode(text: &Text<'_>, stage: Stage, generation: Generation) -> Result<Action> {
     let (target, done, compressed) =
-        (target(text, allocation)?, text.has("done"), text.has("compr"));
-    let tells_coverage = text.has("vm") || allocation.gpu.generation() > Generation::Rdna2;
+        (target(text, stage, generation)?, text.has("done"), text.has("compr"));
+    let tells_coverage = text.has("vm") || generation > Generation::Rdna2;
     let sources = text.operands.last_chunk::<4>().ok_or(Fault::Unknown)?;
     let mut sources = sources.map(|source| source.vector().ok());
     if compressed {

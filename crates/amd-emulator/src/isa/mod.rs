@@ -20,6 +20,7 @@ mod texel_data;
 mod transfer;
 mod vector;
 
+use crate::Generation;
 use crate::Memory;
 use crate::error::{Fault, Result};
 use crate::program::{Allocation, Stage};
@@ -40,8 +41,8 @@ pub type Action = Box<dyn Fn(&mut Machine<'_>) -> Result<()> + Send>;
 const IDLE: &str = "s_wait s_delay_alu s_clause s_nop s_sleep s_setprio s_set_inst_prefetch \
     s_inst_prefetch s_prefetch s_dcache_inv s_gl1_inv buffer_gl global_inv global_wb v_nop";
 
-/// Decodes `line` for the waves of `allocation`. `immediate` is the low end of its encoding.
-pub fn decode(line: &str, immediate: u16, allocation: &Allocation) -> Result<Action> {
+/// Decodes `line` for the waves of `stage`. `immediate` is the low end of its encoding.
+pub fn decode(line: &str, immediate: u16, stage: Stage, allocation: &Allocation) -> Result<Action> {
     if IDLE.split(' ').any(|idle| line.starts_with(idle)) {
         return on_wave(|_| {});
     }
@@ -57,7 +58,7 @@ pub fn decode(line: &str, immediate: u16, allocation: &Allocation) -> Result<Act
         }
     }
     let text = &parts[0];
-    if let Some(action) = of_stage(text, allocation) {
+    if let Some(action) = of_stage(text, stage, generation) {
         return action;
     }
     let (unit, name) = text.name.split_once('_').ok_or(Fault::Unknown)?;
@@ -81,9 +82,9 @@ pub fn decode(line: &str, immediate: u16, allocation: &Allocation) -> Result<Act
 }
 
 /// `None` if the instruction is not one that only this stage has.
-fn of_stage(text: &Text<'_>, allocation: &Allocation) -> Option<Result<Action>> {
-    Some(match (allocation.stage, text.name) {
-        (Stage::Vertex | Stage::Fragment, "exp") => export::decode(text, allocation),
+fn of_stage(text: &Text<'_>, stage: Stage, generation: Generation) -> Option<Result<Action>> {
+    Some(match (stage, text.name) {
+        (Stage::Vertex | Stage::Fragment, "exp") => export::decode(text, stage, generation),
         (Stage::Vertex, "s_sendmsg") if text.immediate == export::MESSAGE_REQUEST => {
             export::request()
         }

@@ -2,7 +2,7 @@
 
 use super::{Binary, GLOBAL_TABLE, global_table, scratch_descriptor};
 use crate::elf::load_error;
-use crate::program::{Allocation, Stage};
+use crate::program::Stage;
 use crate::wave::split;
 use crate::{Error, Kernel, Memory, Setup};
 
@@ -43,27 +43,11 @@ impl Shader {
 fn setup(binary: &Binary) -> Setup {
     let registers = &binary.metadata[".compute_registers"];
     let size = &binary.stage(Stage::Compute)[".threadgroup_dimensions"];
-    let Allocation {
-        gpu,
-        wave_size,
-        vgprs,
-        lds_bytes,
-        scratch_bytes,
-        float_mode,
-        instruction_limit,
-        ..
-    } = binary.allocation(Stage::Compute);
     Setup {
-        gpu,
-        wave_size,
+        allocation: binary.allocation(Stage::Compute),
         workgroup_size: [0, 1, 2].map(|axis| size.item(axis).number()),
         workgroup_ids: [".tgid_x_en", ".tgid_y_en", ".tgid_z_en"].map(|key| registers[key].flag()),
         group_info: registers[".tg_size_en"].flag(),
         local_ids: registers[".tidig_comp_cnt"].count() + 1,
-        vgprs,
-        lds_bytes,
-        scratch_bytes,
-        float_mode,
-        instruction_limit,
     }
 }

@@ -57,7 +57,6 @@ impl Binary {
         let keys = self.stage(stage);
         Allocation {
             gpu: self.gpu,
-            stage,
             wave_size: Some(keys[".wavefront_size"].count()).filter(|&size| size > 0).unwrap_or(64),
             vgprs: keys[".vgpr_count"].count().max(1),
             lds_bytes: keys[".lds_size"].number(),

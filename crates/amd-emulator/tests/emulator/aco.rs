@@ -4,7 +4,7 @@ use crate::assembly::dwords;
 use crate::drawing::{self, Canvas, HEIGHT, WIDTH, pixels};
 use amd_emulator::descriptor::{self, Image, Texels};
 use amd_emulator::graphics::Draw;
-use amd_emulator::{Format, Gpu, Heap, Kernel, Memory, Numeric, Sampler, Setup, Wrap};
+use amd_emulator::{Allocation, Format, Gpu, Heap, Kernel, Memory, Numeric, Sampler, Setup, Wrap};
 use ash::vk;
 
 const INVOCATIONS: usize = 128;
@@ -51,26 +51,29 @@ fn a_divergent_loop_a_scan_and_a_barrier() {
         let (data, start) =
             (memory.allocate(Heap::Data, bytes), memory.allocate(Heap::Tables, code));
         let set = memory.allocate_table(&descriptor::buffer(gpu.generation(), data, size as u32));
-        let setup = Setup {
-            gpu,
-            wave_size,
-            workgroup_size: [INVOCATIONS as u32, 1, 1],
-            workgroup_ids: [false; 3],
-            group_info: false,
-            local_ids: 1,
-            vgprs: 256,
-            lds_bytes: 512,
-            scratch_bytes: None,
-            float_mode: 0xc0,
-            instruction_limit: 100_000,
+        let kernel = |instruction_limit| {
+            let allocation = Allocation {
+                gpu,
+                wave_size,
+                vgprs: 256,
+                lds_bytes: 512,
+                scratch_bytes: None,
+                float_mode: 0xc0,
+                instruction_limit,
+            };
+            let setup = Setup {
+                allocation,
+                workgroup_size: [INVOCATIONS as u32, 1, 1],
+                workgroup_ids: [false; 3],
+                group_info: false,
+                local_ids: 1,
+            };
+            Kernel::new(start..start + length, setup).unwrap()
         };
-        let mut kernel = Kernel::new(start..start + length, setup.clone()).unwrap();
-        kernel.dispatch(&mut memory, &[0, 0, set as u32], [1; 3]).unwrap();
+        kernel(100_000).dispatch(&mut memory, &[0, 0, set as u32], [1; 3]).unwrap();
         assert_eq!(dwords(&mut memory, data, INVOCATIONS + 1), expected(&inputs, wave_size));
 
-        let mut impatient =
-            Kernel::new(start..start + length, Setup { instruction_limit: 10, ..setup }).unwrap();
-        let error = impatient.dispatch(&mut memory, &[0, 0, set as u32], [1; 3]).unwrap_err();
+        let error = kernel(10).dispatch(&mut memory, &[0, 0, set as u32], [1; 3]).unwrap_err();
         assert_eq!(error.to_string(), "a workgroup was still running after 10 instructions");
     }
 }
