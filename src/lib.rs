@@ -50,11 +50,12 @@ pub use features::{capabilities, extensions};
 pub use model::{
     Awaited, BlockLayout, BlockMember, Bound, ColorTarget, Compiled, Component, Denormals,
     DepthBound, Emit, FloatControls, GraphicsState, ImageShape, Interface, Interpolation,
-    KernelShape, KnownBuffer, Launch, LayoutNode, MatrixKind, NodeContent, NodeKind, Number,
-    OccupancyLimit, Optimization, Options, Order, Placement, Qualifiers, Reflection, Repeated,
-    Resource, ResourceKind, ResourceLayout, SamplerState, Sampling, Shader, Specialization,
-    SpecializationConstant, Stage, Statistics, StructLayout, Texture, TextureShape, Topology,
-    Varying, VertexAttribute, VertexBinding, VertexInput, ViewState, specialization_value,
+    KernelShape, KnownBuffer, Language, Launch, LayoutNode, MatrixKind, NodeContent, NodeKind,
+    Number, OccupancyLimit, Optimization, Options, Order, Placement, Qualifiers, Reflection,
+    Repeated, Resource, ResourceKind, ResourceLayout, SamplerState, Sampling, Shader,
+    Specialization, SpecializationConstant, Stage, Statistics, StructLayout, Texture, TextureShape,
+    Topology, Varying, VertexAttribute, VertexBinding, VertexInput, ViewState,
+    specialization_value, stage_suffix,
 };
 pub use pipeline::{
     CompiledGraphics, ComputePipeline, GraphicsPipeline, GraphicsShader, cache, compile,

@@ -14,6 +14,7 @@ mod pass;
 mod reflection;
 mod runner;
 mod shader;
+mod source;
 
 pub use bound::{
     Awaited, Bound, KnownBuffer, Repeated, SamplerState, Texture, TextureShape, ViewState,
@@ -34,3 +35,4 @@ pub use reflection::{
 };
 pub use runner::Runner;
 pub use shader::{Shader, Specialization, Stage, specialization_value};
+pub use source::{Language, stage_suffix};

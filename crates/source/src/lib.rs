@@ -20,6 +20,7 @@ mod text;
 
 pub use environment::Environment;
 pub use hlsl::RegisterShifts;
+pub use llpc::{Language, Stage, stage_suffix};
 pub use program::SHIPPED_PROGRAMS;
 pub use shipped::{PACKED_FOLDER, shipped};
 pub use spirv_tools::{
@@ -79,65 +80,6 @@ impl Error {
 
     fn io(action: impl std::fmt::Display) -> impl FnOnce(std::io::Error) -> Self {
         move |cause| Self::Io { action: action.to_string(), cause }
-    }
-}
-
-/// A language that shaders are written in.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Language {
-    /// GLSL for Vulkan.
-    Glsl,
-    /// HLSL, as far as glslang reads it.
-    Hlsl,
-    /// SPIR-V assembly.
-    Assembly,
-}
-
-impl Language {
-    /// The language that a file's suffix names.
-    pub fn of_path(path: &Path) -> Option<Self> {
-        match path.extension()?.to_ascii_lowercase().to_str()? {
-            "comp" | "vert" | "frag" | "glsl" => Some(Self::Glsl),
-            "hlsl" => Some(Self::Hlsl),
-            "spvasm" => Some(Self::Assembly),
-            _ => None,
-        }
-    }
-}
-
-/// What a shader runs as.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the names are Vulkan's")]
-pub enum Stage {
-    #[default]
-    Compute,
-    Vertex,
-    Fragment,
-}
-
-impl Stage {
-    /// The stage that a file's name shows, as `a.vert` and `a.vert.hlsl` do.
-    pub fn of_path(path: &Path) -> Option<Self> {
-        let suffix = stage_suffix(path)?;
-        [Self::Compute, Self::Vertex, Self::Fragment].into_iter().find(|it| it.suffix() == suffix)
-    }
-
-    /// The suffix of its files, which is also glslang's name for it.
-    pub fn suffix(self) -> &'static str {
-        match self {
-            Self::Compute => "comp",
-            Self::Vertex => "vert",
-            Self::Fragment => "frag",
-        }
-    }
-}
-
-/// The suffix that would name a file's stage, in lower case: the last, or the one before a language's.
-pub fn stage_suffix(path: &Path) -> Option<String> {
-    let suffix = |path: &Path| Some(path.extension()?.to_str()?.to_ascii_lowercase());
-    match suffix(path)?.as_str() {
-        "glsl" | "hlsl" => suffix(Path::new(path.file_stem()?)),
-        last => Some(last.to_owned()),
     }
 }
 

@@ -131,7 +131,7 @@ pub fn compile(text: &str, folder: &Path, options: &Options) -> Option<Shader> {
         stage: match options.stage {
             Stage::Vertex => 0,
             Stage::Fragment => 4,
-            Stage::Compute => 5,
+            _ => 5,
         },
         client: 1,
         client_version: 1 << 22 | c_int::from(vulkan) << 12,

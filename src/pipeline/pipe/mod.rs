@@ -13,6 +13,7 @@ mod other_options;
 mod specialization;
 mod syntax;
 
+pub use crate::model::Language;
 pub use options::DEFAULT_SHADOW_TABLE;
 pub use syntax::parse_integer;
 
@@ -70,17 +71,6 @@ pub enum Error {
 }
 
 type Result<T> = std::result::Result<T, Error>;
-
-/// The language of a shader's text.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Language {
-    /// GLSL for Vulkan.
-    Glsl,
-    /// HLSL.
-    Hlsl,
-    /// SPIR-V assembly.
-    Assembly,
-}
 
 /// Where a pipeline's shader is.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use crate::console::Console;
 use crate::failure::Failure;
 use crate::flags::Flags;
 use crate::isa::{self, Analysis};
-use crate::load::{Loaded, Purpose, Sources, load, source_stage};
+use crate::load::{Loaded, Purpose, Sources, load};
 use crate::module::Module;
 use crate::output::{self, Destination};
 use crate::pipeline::{Piece, Pipeline, Product};
@@ -287,7 +287,7 @@ impl Context<'_> {
 
 /// Where there is a file for each stage, its suffix comes before that of the output.
 fn file_of(output: &Path, stage: Option<Stage>) -> PathBuf {
-    stage.map_or(output.to_owned(), |stage| with_infix(output, source_stage(stage).suffix()))
+    stage.map_or(output.to_owned(), |stage| with_infix(output, stage.suffix()))
 }
 
 fn with_suffix(path: &Path, suffix: &str) -> PathBuf {

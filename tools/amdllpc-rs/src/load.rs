@@ -207,7 +207,7 @@ fn source_options(
     // Text inside a `.pipe` file includes from that file's folder.
     let own_folder = pipe.map(|path| Path::new(".").join(path).with_file_name(""));
     llpc_source::Options {
-        stage: source_stage(stage),
+        stage,
         environment: flags.rare.target_env,
         entry_point: state.entry_point.clone(),
         include_dirs: own_folder.into_iter().chain(flags.include_dirs.iter().cloned()).collect(),
@@ -218,22 +218,6 @@ fn source_options(
     }
 }
 
-pub fn source_stage(stage: Stage) -> llpc_source::Stage {
-    match stage {
-        Stage::Vertex => llpc_source::Stage::Vertex,
-        Stage::Fragment => llpc_source::Stage::Fragment,
-        _ => llpc_source::Stage::Compute,
-    }
-}
-
-fn source_language(language: Language) -> llpc_source::Language {
-    match language {
-        Language::Glsl => llpc_source::Language::Glsl,
-        Language::Hlsl => llpc_source::Language::Hlsl,
-        Language::Assembly => llpc_source::Language::Assembly,
-    }
-}
-
 /// Gives the shader, and its text if that is assembly.
 fn compile(
     source: &Source,
@@ -241,7 +225,7 @@ fn compile(
     options: &llpc_source::Options,
 ) -> Result<(Shader, Option<String>), Failure> {
     let from_text = |language, text: String| {
-        let shader = llpc_source::compile(source_language(language), &text, options);
+        let shader = llpc_source::compile(language, &text, options);
         let shader = shader.map_err(|error| error.in_file(holder))?;
         Ok((shader, (language == Language::Assembly).then_some(text)))
     };
@@ -251,7 +235,7 @@ fn compile(
             from_text(Language::Assembly, llpc_source::read_text(path)?)
         }
         Source::File(language, path) => {
-            Ok((llpc_source::compile_file(source_language(*language), path, options)?, None))
+            Ok((llpc_source::compile_file(*language, path, options)?, None))
         }
         Source::Binary(path) => {
             let spirv =
