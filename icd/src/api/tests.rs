@@ -1,14 +1,14 @@
 //! The layers above the devices, on a discrete device whose memory nothing can touch.
 
 use super::handle::RawHandle;
-use crate::command::{Barrier, Command, Grid, ImageTransfer, Recording, Scope, Subject};
+use crate::command::{Command, Grid, ImageTransfer, Recording};
 use crate::config::Config;
 use crate::device::{self, Adapter, Allocation, Budget, Described, Device, Executor, Properties};
 use crate::error::{Error, Result};
 use crate::instance::Instance;
 use crate::memory::{DeviceAddress, MappedAddress, Span};
 use crate::queue::{Progress, Step};
-use ash::vk::{self, AccessFlags2 as Access, PipelineStageFlags2 as Stages};
+use ash::vk;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
@@ -230,28 +230,12 @@ fn transfers_and_barriers_reach_the_device_as_data() {
         vk.bind_image_memory(image, memory, 0).unwrap();
         let recording = application.submit(|vk, commands| {
             vk.cmd_update_buffer(commands, buffer, 16, &[7; 8]);
-            let (stage, access) =
-                (vk::PipelineStageFlags::TRANSFER, vk::AccessFlags::TRANSFER_WRITE);
-            let part = vk::BufferMemoryBarrier::default().buffer(buffer).offset(16).size(8);
-            let next = vk::PipelineStageFlags::COMPUTE_SHADER;
-            vk.cmd_pipeline_barrier(
-                commands,
-                stage,
-                next,
-                Default::default(),
-                &[],
-                &[part.src_access_mask(access)],
-                &[],
-            );
-            let part = vk::BufferMemoryBarrier2::default().buffer(buffer).offset(16).size(8);
-            let parts = [part
-                .src_stage_mask(Stages::TRANSFER)
-                .src_access_mask(Access::TRANSFER_WRITE)
-                .dst_stage_mask(Stages::COMPUTE_SHADER)];
-            vk.cmd_pipeline_barrier2(
-                commands,
-                &vk::DependencyInfo::default().buffer_memory_barriers(&parts),
-            );
+            let (all, flags) = (vk::PipelineStageFlags::ALL_COMMANDS, Default::default());
+            vk.cmd_pipeline_barrier(commands, all, all, flags, &[], &[], &[]);
+            let parts = [vk::BufferMemoryBarrier2::default().buffer(buffer).size(8); 2];
+            let none = vk::DependencyInfo::default();
+            vk.cmd_pipeline_barrier2(commands, &none.buffer_memory_barriers(&parts));
+            vk.cmd_pipeline_barrier2(commands, &none);
             let layers = vk::ImageSubresourceLayers::default()
                 .base_array_layer(1)
                 .layer_count(vk::REMAINING_ARRAY_LAYERS);
@@ -272,12 +256,7 @@ fn transfers_and_barriers_reach_the_device_as_data() {
         };
         assert_eq!((into.address(), into.bytes()), (FAR.offset(272), 8));
         assert_eq!(recording.data[*data].to_le_bytes(), [7; 8]);
-        let barrier = Command::Barrier(Barrier {
-            before: Scope { stages: Stages::TRANSFER, access: Access::TRANSFER_WRITE },
-            after: Scope { stages: Stages::COMPUTE_SHADER, access: Access::NONE },
-            subject: Subject::Buffer(*into),
-        });
-        assert_eq!([first, second], [&barrier; 2]);
+        assert_eq!([first, second], [&Command::Barrier; 2]);
         assert!(matches!(&**upload, ImageTransfer::Upload { into, .. } if into.layers == (1..3)));
     }
 }

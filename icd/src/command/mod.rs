@@ -4,13 +4,11 @@
 //! that can be compared and hashed. A dispatch's arguments lie apart from it, so two recordings of
 //! the same work on other descriptors and push constants have equal [`Recording::commands`].
 
-mod barrier;
 mod exclusive;
 mod record;
 mod shared;
 mod transfer;
 
-pub use barrier::{Barrier, Scope, Subject};
 pub use record::{CommandBuffer, MAX_PUSH_BYTES, MAX_SETS, Recorder};
 pub use shared::Shared;
 pub use transfer::{BufferTexels, ImageCorner, ImageTransfer};
@@ -28,7 +26,8 @@ use std::ops::Range;
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Command {
     Dispatch(Dispatch),
-    Barrier(Barrier),
+    /// All earlier work ends, and its writes are visible, before any later work starts.
+    Barrier,
     Copy {
         from: Span,
         into: Span,
@@ -46,7 +45,7 @@ pub enum Command {
     Image(Box<ImageTransfer>),
     SetEvent(Shared<Event>),
     ResetEvent(Shared<Event>),
-    /// What follows starts after the event is set. The wait's barriers are the next commands.
+    /// What follows starts after the event is set. The wait's barrier is the next command.
     WaitEvent(Shared<Event>),
     ResetQueries(Shared<QueryPool>, Range<u32>),
     /// Starts to count invocations.

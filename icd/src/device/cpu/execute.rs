@@ -74,7 +74,7 @@ impl Executor {
         let monitor = &self.progress.monitor;
         match command {
             Command::Dispatch(dispatch) => self.dispatch(dispatch, recording)?,
-            Command::Barrier(_) => {}
+            Command::Barrier => {}
             &Command::Copy { from, into } => {
                 let from = region(from);
                 self.transfer(into, move |part, blocks| {

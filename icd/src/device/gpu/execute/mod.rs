@@ -70,8 +70,7 @@ impl device::Executor for Executor {
     /// Programs send each small input by itself, and wait for it. If only later commands can see the
     /// destination, the copy is as good as done once its bytes are taken.
     fn finish_at_once(&mut self, recording: &Recording) -> Result<bool> {
-        let mut commands =
-            recording.commands.iter().filter(|it| !matches!(it, Command::Barrier(_)));
+        let mut commands = recording.commands.iter().filter(|it| !matches!(it, Command::Barrier));
         let (Some(&Command::Copy { from, into }), None) = (commands.next(), commands.next()) else {
             return Ok(false);
         };
@@ -144,7 +143,7 @@ impl Executor {
     fn run_command(&mut self, command: &Command, recording: &Recording) -> Result {
         match command {
             Command::Dispatch(dispatch) => self.dispatch(dispatch, recording)?,
-            Command::Barrier(_) => self.batch.barrier(),
+            Command::Barrier => self.batch.barrier(),
             Command::Copy { from, into } => {
                 let parts = Transfer::copy(from.address(), into.part(0, from.bytes()));
                 self.transfer(parts, &Arguments::default())?
