@@ -1,7 +1,7 @@
 //! Any bytes as SPIR-V, through code generation.
 #![no_main]
 
-#[path = "../modules.rs"]
+#[path = "../modules/mod.rs"]
 mod modules;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -3,15 +3,13 @@
 mod graphics;
 mod quality;
 
-use crate::support::glsl;
+use crate::support::{GENERATIONS, glsl, inspect, text_of};
 use llpc::amdgpu::{Gpu, Settings};
 use llpc::{
     Compiled, ComputePipeline, Denormals, Error, LayoutNode, NodeContent, NodeKind, ResourceLayout,
     Target,
 };
-use std::process::Command;
 
-const GENERATIONS: [&str; 5] = ["gfx900", "gfx1010", "gfx1030", "gfx1100", "gfx1201"];
 const UNMAPPED: u64 = 0xffff_ffff;
 const GLOBAL_TABLE: u64 = 0x1000_0000;
 const SPILL_TABLE: u64 = 0x1000_0002;
@@ -50,15 +48,15 @@ struct Elf(Compiled);
 
 impl Elf {
     fn read_with(&self, tool: &str, option: &str) -> String {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&file, &self.0.code).unwrap();
-        let output = Command::new(tool).arg(option).arg(file.path()).output().expect(tool);
-        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
-        String::from_utf8(output.stdout).unwrap()
+        inspect(&self.0.code, tool, &[option])
     }
 
     fn disassembly(&self) -> String {
         self.read_with("llvm-objdump-22", "--disassemble")
+    }
+
+    fn mentions(&self, text: &str) -> usize {
+        self.disassembly().matches(text).count()
     }
 
     /// The value or the list under a key of the metadata. Booleans are 0 and 1.
@@ -264,9 +262,8 @@ fn no_code_names_half_a_register() {
         {OUTPUT} void main() {{ o[ID] = packFloat2x16(sqrt(unpackFloat2x16(o[ID]))); }}"
     ));
     for gpu in ["gfx1100", "gfx1151", "gfx1201"] {
-        let mut pipeline = ComputePipeline::new(&spirv, Target::Amdgpu(settings(gpu)));
-        pipeline.options.emit = llpc::Emit::Assembly;
-        let code = String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap();
+        let pipeline = ComputePipeline::new(&spirv, Target::Amdgpu(settings(gpu)));
+        let code = text_of(&pipeline, llpc::Emit::Assembly);
         assert!(code.contains("v_sqrt_f16") && !code.contains(".h,"), "{code}");
     }
 }
@@ -352,8 +349,7 @@ fn dot_products_of_bytes_are_one_instruction_where_there_is_one() {
             o[2] = dotPacked4x8EXT(int(o[ID + 4]), o[ID + 5]);
         }}"
     ));
-    let count =
-        |gpu| compile(&spirv, settings(gpu), None).unwrap().disassembly().matches("v_dot4").count();
+    let count = |gpu| compile(&spirv, settings(gpu), None).unwrap().mentions("v_dot4");
     let gpus = ["gfx900", "gfx906", "gfx1010", "gfx1011", "gfx1030", "gfx1100", "gfx1201"];
     assert_eq!(gpus.map(count), [0, 2, 0, 2, 2, 3, 3]);
 }
@@ -387,7 +383,7 @@ fn workgroup_memory_bounds_occupancy() {
     assert_eq!(elf.0.statistics.occupancy, Some(2));
 }
 
-/// The emulator runs only gfx11, and a missing instruction would end the process on the others.
+/// The emulator runs nothing before gfx10.3, and there a missing instruction would end the process.
 #[test]
 fn every_family_of_calls_compiles_for_every_generation() {
     let spirv = glsl(include_str!("amdgpu_families.comp"));

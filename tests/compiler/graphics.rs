@@ -1,6 +1,6 @@
 //! Vertex and fragment shaders as far as lowering, and as SPIR-V. Scripts check their values.
 
-use crate::support::{in_project, targets};
+use crate::support::{glsl_for, load, targets};
 use llpc::cache::Key;
 use llpc::{
     Compiled, CompiledGraphics, DepthBound, Error, GraphicsPipeline, GraphicsShader, Interface,
@@ -8,13 +8,8 @@ use llpc::{
 };
 use llpc_source::{Language, Options, Stage};
 
-fn glsl(stage: Stage, text: &str) -> Vec<u8> {
-    let options = Options { stage, ..Options::default() };
-    llpc_source::compile(Language::Glsl, &format!("#version 460\n{text}"), &options).unwrap().spirv
-}
-
 fn feature(name: &str) -> Vec<u8> {
-    llpc_source::load(in_project("shaders/features").join(name), &Options::default()).unwrap().spirv
+    load(format!("shaders/features/{name}"))
 }
 
 fn pipeline(stage: Stage, spirv: &[u8]) -> GraphicsPipeline<'_> {
@@ -53,7 +48,10 @@ fn fragment(body: &str) -> Compiled {
         layout(location = 0) out float color;
         layout(binding = 0) uniform sampler2D paint;
         layout(binding = 1) buffer Log { uint count; };";
-    compile(Stage::Fragment, &glsl(Stage::Fragment, &format!("{head}\nvoid main() {{ {body} }}")))
+    compile(
+        Stage::Fragment,
+        &glsl_for(Stage::Fragment, &format!("{head}\nvoid main() {{ {body} }}")),
+    )
 }
 
 fn places(varyings: &[Varying]) -> Vec<String> {
@@ -149,7 +147,7 @@ fn only_what_is_written_is_handed_on() {
         layout(location = 1) out float some[3];
         void place() { gl_Position = vec4(1); }
         void main() { place(); if (gl_VertexIndex == 0) return; some[1] = 2; }";
-    let compiled = compile(Stage::Vertex, &glsl(Stage::Vertex, source));
+    let compiled = compile(Stage::Vertex, &glsl_for(Stage::Vertex, source));
     assert_eq!(interface(&compiled).built_in_outputs, ["Position"]);
     assert_eq!(interface(&compiled).outputs.len(), 4);
     let located: Vec<_> =
@@ -306,7 +304,7 @@ fn faulty_interfaces_are_named() {
 
 #[test]
 fn targets_without_these_stages_say_so() {
-    let spirv = glsl(Stage::Fragment, "void main() {}");
+    let spirv = glsl_for(Stage::Fragment, "void main() {}");
     let hsa = Target::Amdgpu(amdgpu::Settings { abi: amdgpu::Abi::Hsa, ..Default::default() });
     let [_, nvptx, cpu, _] = targets();
     for (target, name) in [(hsa, "the HSA ABI"), (nvptx, "nvptx"), (cpu, "the cpu target")] {
@@ -332,11 +330,13 @@ fn two_stages_share_a_layout_a_cache_entry_and_their_errors() {
             "layout(binding = {binding}) uniform B {{ vec4 v; }}; layout(push_constant) uniform P {{ vec4 p[{size}]; }};"
         )
     };
-    let vertex =
-        glsl(Stage::Vertex, &format!("{} void main() {{ gl_Position = v + p[0]; }}", block(2, 1)));
+    let vertex = glsl_for(
+        Stage::Vertex,
+        &format!("{} void main() {{ gl_Position = v + p[0]; }}", block(2, 1)),
+    );
     let fragment =
         format!("{} layout(location = 0) out vec4 c; void main() {{ c = v + p[1]; }}", block(7, 2));
-    let fragment = glsl(Stage::Fragment, &fragment);
+    let fragment = glsl_for(Stage::Fragment, &fragment);
     let mut both = GraphicsPipeline {
         fragment: Some(GraphicsShader::new(&fragment)),
         ..pipeline(Stage::Vertex, &vertex)
@@ -364,7 +364,7 @@ fn two_stages_share_a_layout_a_cache_entry_and_their_errors() {
 fn amd_code_stays_the_same_when_the_code_generator_is_renewed() {
     let source = "layout(location = 0) in float a; layout(location = 0) out float b;
         void main() { b = a; }";
-    let spirv = glsl(Stage::Fragment, source);
+    let spirv = glsl_for(Stage::Fragment, source);
     let mut pipeline = GraphicsPipeline::new(Target::Amdgpu(amdgpu::Settings::default()));
     pipeline.fragment = Some(GraphicsShader::new(&spirv));
     let code = || llpc::compile_graphics(&pipeline).unwrap().code;

@@ -1,9 +1,8 @@
 //! HSA code objects, as LLVM's own tools read them. The stand-in for HIP runs them.
 
-use crate::support::glsl;
+use crate::support::{GENERATIONS, glsl, inspect};
 use llpc::amdgpu::{Abi, Gpu, Settings};
 use llpc::{Compiled, ComputePipeline, Error, Target};
-use std::process::Command;
 
 /// It has a constant table, workgroup memory, scratch, and the number of workgroups.
 const SHADER: &str = "layout(local_size_x = 64) in;
@@ -28,17 +27,13 @@ fn compile(source: &str, gpu: Gpu, line_tables: bool) -> llpc::Result<Compiled> 
 
 /// Without the padding between words.
 fn report(compiled: &Compiled) -> String {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, &compiled.code).unwrap();
-    let mut tool = Command::new("llvm-readelf-22");
-    let output = tool.args(["--all", "--hash-symbols"]).arg(file.path()).output().unwrap();
-    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap().split_whitespace().collect::<Vec<_>>().join(" ")
+    let report = inspect(&compiled.code, "llvm-readelf-22", &["--all", "--hash-symbols"]);
+    report.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 #[test]
 fn each_generation_gets_a_shared_object_with_one_kernel() {
-    for gpu in ["gfx900", "gfx1010", "gfx1030", "gfx1100", "gfx1201"] {
+    for gpu in GENERATIONS {
         let compiled = compile(SHADER, gpu.parse().unwrap(), gpu == "gfx1100").unwrap();
         let (report, launch) = (report(&compiled), compiled.launch.unwrap());
         let expected = [

@@ -1,7 +1,7 @@
 //! Each limit refuses what lies past it, and the manual states it.
 
-use crate::support::{assembly, compile, glsl, table_rows};
-use llpc::Error;
+use crate::support::{assembly, compile, glsl, table_rows, targets, text_of};
+use llpc::{ComputePipeline, Emit, Error, Target};
 
 #[track_caller]
 fn assert_past_limit(spirv: &[u8], measure: &str) {
@@ -123,17 +123,18 @@ fn a_small_stack_is_enough() {
     thread.spawn(move || compile(&module).unwrap()).unwrap().join().unwrap();
 }
 
-#[test]
-fn unrolling_stops_when_the_whole_shader_has_grown_enough() {
-    let loops = "[[unroll]] for (uint i = 0; i < 1000; i++) data[i] *= data[i + 7];".repeat(40);
-    let spirv = glsl(&format!(
+fn hinted(loops: &str) -> Vec<u8> {
+    glsl(&format!(
         "#extension GL_EXT_control_flow_attributes : require
         layout(binding = 0) buffer Data {{ float data[]; }};
         void main() {{ {loops} }}"
-    ));
-    let mut pipeline = llpc::ComputePipeline::new(&spirv, llpc::Target::Spirv);
-    pipeline.options.emit = llpc::Emit::LlvmIr;
-    let text = String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap();
+    ))
+}
+
+#[test]
+fn unrolling_stops_when_the_whole_shader_has_grown_enough() {
+    let loops = "[[unroll]] for (uint i = 0; i < 1000; i++) data[i] *= data[i + 7];".repeat(40);
+    let text = text_of(&ComputePipeline::new(&hinted(&loops), Target::Spirv), Emit::LlvmIr);
     assert!(text.contains("unroll.enable") && text.contains("unroll.disable"));
 }
 
@@ -143,13 +144,9 @@ fn unrolling_hints_do_not_blow_the_code_up() {
     let triangle = "[[unroll]] for (uint i = 0; i < 100; i++)
         [[unroll]] for (uint j = 0; j < i; j++) data[i] *= data[j];";
     for body in [long, triangle] {
-        let spirv = glsl(&format!(
-            "#extension GL_EXT_control_flow_attributes : require
-            layout(binding = 0) buffer Data {{ float data[]; }};
-            void main() {{ {body} }}"
-        ));
-        for target in crate::support::targets() {
-            let code = llpc::compile(&llpc::ComputePipeline::new(&spirv, target)).unwrap().code;
+        let spirv = hinted(body);
+        for target in targets() {
+            let code = llpc::compile(&ComputePipeline::new(&spirv, target)).unwrap().code;
             assert!(code.len() < 200_000, "{} bytes for {body}", code.len());
         }
     }

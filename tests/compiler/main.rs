@@ -1,6 +1,7 @@
 //! Tests of the library alone: what it accepts, refuses and reports, and what its CPU code does.
 
 mod amdgpu;
+mod cache;
 mod cpu;
 mod cpu_memory;
 mod features;

@@ -1,7 +1,7 @@
 //! What becomes of cooperative matrices. The operation tests check the values.
 
 use crate::cpu;
-use crate::support::{assembly, compile, glsl, targets};
+use crate::support::{assembly, compile, glsl, targets, text_of};
 use llpc::cpu::{Isa, Settings};
 use llpc::{ComputePipeline, Emit, Error, Options, Target, amdgpu};
 
@@ -115,9 +115,7 @@ const KINDS: [[&str; 3]; 5] = [
 ];
 
 fn listing(spirv: &[u8], target: Target) -> String {
-    let mut pipeline = ComputePipeline::new(spirv, target);
-    pipeline.options.emit = Emit::Assembly;
-    String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap()
+    text_of(&ComputePipeline::new(spirv, target), Emit::Assembly)
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A short, seeded round of what the `spirv` fuzz target does.
 
-#[path = "../../fuzz/modules.rs"]
+#[path = "../../fuzz/modules/mod.rs"]
 pub mod modules;
 
 use crate::support::shaders_in;

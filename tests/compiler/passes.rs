@@ -67,7 +67,7 @@ fn check(folder: &str, target: Target, passes: Vec<&str>) {
         if let Target::Amdgpu(settings) = &mut pipeline.target {
             settings.abi = if pass == "make-kernel" { amdgpu::Abi::Hsa } else { amdgpu::Abi::Pal };
         }
-        let path = in_project(&format!("tests/passes/{folder}/{pass}.ll"));
+        let path = in_project(format!("tests/passes/{folder}/{pass}.ll"));
         let file = fs::read_to_string(&path).unwrap_or_else(|error| panic!("{path:?}: {error}"));
         let (input, expected) = file.split_once(DIVIDER).unwrap_or((&file, ""));
         let first =

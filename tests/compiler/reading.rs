@@ -1,6 +1,8 @@
 //! Modules as they come, and what the reader reports about them.
 
-use crate::support::{assembly, compile, dump, glsl, pipeline, refusal, shaders_in, targets};
+use crate::support::{
+    assembly, compile, dump, glsl, pipeline, refusal, shaders_in, targets, text_of,
+};
 use llpc::{ComputePipeline, Emit, ResourceKind};
 
 #[test]
@@ -86,7 +88,7 @@ fn an_unsupported_type_is_an_error_only_when_it_is_used() {
 
 #[test]
 fn a_refusal_names_the_capability_that_the_module_declares() {
-    let message = refusal(&crate::support::glsl(
+    let message = refusal(&glsl(
         "#extension GL_EXT_ray_query : require
         layout(binding = 0) uniform accelerationStructureEXT scene;
         void trace(accelerationStructureEXT a) {
@@ -119,8 +121,8 @@ fn line_tables_reach_the_assembly() {
     let body = "OpLine %outer 41 0\nOpStore %word %one\n%call = OpFunctionCall %void %callee";
     let module = assembly(names, callee, body);
     let mut pipeline = pipeline(&module);
-    (pipeline.options.line_tables, pipeline.options.emit) = (true, Emit::Assembly);
-    let text = String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap();
+    pipeline.options.line_tables = true;
+    let text = text_of(&pipeline, Emit::Assembly);
     let directives = |name| {
         text.lines()
             .map(str::split_whitespace)
@@ -135,7 +137,7 @@ fn line_tables_reach_the_assembly() {
 fn a_source_file_needs_no_name() {
     let module = assembly("%file = OpString \"\"", "", "OpLine %file 41 0\nOpStore %word %one");
     let mut pipeline = pipeline(&module);
-    (pipeline.options.line_tables, pipeline.options.emit) = (true, Emit::Assembly);
-    let text = String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap();
+    pipeline.options.line_tables = true;
+    let text = text_of(&pipeline, Emit::Assembly);
     assert!(text.contains("\"<unnamed>\""), "{text}");
 }

@@ -1,6 +1,6 @@
 //! Cancelling a compilation, and limiting its time.
 
-use crate::support::{glsl, pipeline, targets};
+use crate::support::{glsl, glsl_for, pipeline, targets};
 use llpc::{
     Canceller, ComputePipeline, Emit, Error, GraphicsPipeline, GraphicsShader, Stop, Target,
 };
@@ -35,10 +35,8 @@ fn a_stop_that_never_comes_changes_nothing() {
 
 #[test]
 fn graphics_pipelines_stop_too() {
-    use llpc_source::{Language, Options, Stage};
-    let source = "#version 450\nvoid main() { gl_Position = vec4(gl_VertexIndex); }";
-    let options = Options { stage: Stage::Vertex, ..Options::default() };
-    let spirv = llpc_source::compile(Language::Glsl, source, &options).unwrap().spirv;
+    let spirv =
+        glsl_for(llpc::Stage::Vertex, "void main() { gl_Position = vec4(gl_VertexIndex); }");
     let mut graphics = GraphicsPipeline::new(pipeline(&[]).target);
     graphics.vertex = Some(GraphicsShader::new(&spirv));
     let within = |limit| llpc::compile_graphics_until(&graphics, &Stop::new().after(limit));

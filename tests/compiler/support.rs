@@ -1,7 +1,11 @@
 //! Making modules, and compiling them.
 
-use llpc::{Compiled, ComputePipeline, Result, Target, amdgpu, cpu, nvptx};
+use llpc::{Compiled, ComputePipeline, Emit, Language, Result, Stage, Target, amdgpu, cpu, nvptx};
 use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// An AMD GPU of each generation.
+pub const GENERATIONS: [&str; 5] = ["gfx900", "gfx1010", "gfx1030", "gfx1100", "gfx1201"];
 
 /// The targets, in the order of the columns of `docs/features.md`.
 pub fn targets() -> [Target; 4] {
@@ -34,8 +38,29 @@ pub fn dump(spirv: &[u8], pass: &str) -> String {
     llpc::compile(&pipeline).unwrap().dumps.remove(0).1
 }
 
+/// The output of `pipeline` in a form that is text.
+pub fn text_of(pipeline: &ComputePipeline<'_>, emit: Emit) -> String {
+    let mut pipeline = pipeline.clone();
+    pipeline.options.emit = emit;
+    String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap()
+}
+
+/// What one of LLVM's programs prints about an ELF, with no warning.
+pub fn inspect(elf: &[u8], tool: &str, options: &[&str]) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, elf).unwrap();
+    let output = Command::new(tool).args(options).arg(file.path()).output().expect(tool);
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
 pub fn glsl(text: &str) -> Vec<u8> {
-    llpc_source::glsl(&format!("#version 460\n{text}")).unwrap()
+    glsl_for(Stage::Compute, text)
+}
+
+pub fn glsl_for(stage: Stage, text: &str) -> Vec<u8> {
+    let options = llpc_source::Options { stage, ..Default::default() };
+    llpc_source::compile(Language::Glsl, &format!("#version 460\n{text}"), &options).unwrap().spirv
 }
 
 /// A module with common types and constants, more `declarations`, and `body` in its entry block.
@@ -67,8 +92,13 @@ pub fn assembly(decorations: &str, declarations: &str, body: &str) -> Vec<u8> {
     llpc_source::assemble(&text).unwrap()
 }
 
-pub fn in_project(path: &str) -> PathBuf {
+pub fn in_project(path: impl AsRef<Path>) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The module of a shader of the project.
+pub fn load(path: impl AsRef<Path>) -> Vec<u8> {
+    llpc_source::load(in_project(path), &Default::default()).unwrap().spirv
 }
 
 /// The GLSL and assembly shaders in a folder of the project, each with its name.
@@ -78,11 +108,8 @@ pub fn shaders_in(folder: &str) -> Vec<(String, Vec<u8>)> {
     paths.retain(|path| llpc_source::Language::of_path(path).is_some());
     paths.sort();
     assert!(!paths.is_empty(), "{folder} has no shaders");
-    let load = |path: PathBuf| {
-        let spirv = llpc_source::load(&path, &llpc_source::Options::default()).unwrap().spirv;
-        (path.file_stem().unwrap().to_string_lossy().into_owned(), spirv)
-    };
-    paths.into_iter().map(load).collect()
+    let name = |path: &Path| path.file_stem().unwrap().to_string_lossy().into_owned();
+    paths.iter().map(|path| (name(path), load(path))).collect()
 }
 
 /// The cells of each row of the tables in a page of the manual.

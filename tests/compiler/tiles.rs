@@ -1,7 +1,7 @@
 //! `SPV_NV_cooperative_matrix2`: its values on the CPU, and the form of its PTX.
 
 use crate::cpu;
-use crate::support::in_project;
+use crate::support::load;
 use llpc::cpu::Isa;
 use llpc::{ComputePipeline, Options, Target, nvptx};
 
@@ -173,9 +173,7 @@ fn a_decode_function_gets_its_block_and_coordinates() {
 }
 
 fn ptx(sm: u32) -> String {
-    let source =
-        std::fs::read_to_string(in_project("shaders/features/workgroup_matrices.comp")).unwrap();
-    let spirv = llpc_source::glsl(&source).unwrap();
+    let spirv = load("shaders/features/workgroup_matrices.comp");
     let pipeline = ComputePipeline::new(&spirv, Target::Nvptx(nvptx::Settings { sm }));
     String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap()
 }

@@ -1,13 +1,13 @@
 //! Vertex and fragment shaders: what the metadata says, and what the emulator cannot show.
 
 use super::{Elf, GLOBAL_TABLE, UNMAPPED, settings};
+use crate::support::glsl_for;
 use ash::vk::Format;
 use llpc::amdgpu::{Gpu, Settings};
 use llpc::{
     ColorTarget, CompiledGraphics, Emit, GraphicsPipeline, GraphicsShader, GraphicsState,
-    Optimization, Target, VertexAttribute, VertexBinding, VertexInput,
+    Optimization, Stage, Target, VertexAttribute, VertexBinding, VertexInput,
 };
-use llpc_source::{Language, Stage};
 
 const VERTEX_TABLE: u64 = 0x1000_000f;
 const BASE_VERTEX: u64 = 0x1000_0003;
@@ -24,18 +24,13 @@ const FRAGMENT: &str = "layout(binding = 0) uniform sampler2D image;
     layout(location = 0) out vec4 colour;
     void main() { if (number > 9) discard; colour = texture(image, read.xz); }";
 
-fn module(stage: Stage, text: &str) -> Vec<u8> {
-    let options = llpc_source::Options { stage, ..Default::default() };
-    llpc_source::compile(Language::Glsl, &format!("#version 460\n{text}"), &options).unwrap().spirv
-}
-
 /// The modules of a pipeline. An empty text is a stage that it lacks.
 struct Pair([Option<Vec<u8>>; 2]);
 
 impl Pair {
     fn new(vertex: &str, fragment: &str) -> Self {
         let stages = [(Stage::Vertex, vertex), (Stage::Fragment, fragment)];
-        Self(stages.map(|(stage, text)| (!text.is_empty()).then(|| module(stage, text))))
+        Self(stages.map(|(stage, text)| (!text.is_empty()).then(|| glsl_for(stage, text))))
     }
 
     fn pipeline(&self, gpu: &str) -> GraphicsPipeline<'_> {
@@ -69,10 +64,6 @@ impl Elf {
         let notes = self.read_with("llvm-readelf-22", "--notes");
         let lines = notes.lines().filter_map(|line| line.split_once(&format!(" {key}:")));
         lines.map(|(_, value)| value.trim().to_owned()).collect()
-    }
-
-    fn mentions(&self, text: &str) -> usize {
-        self.disassembly().matches(text).count()
     }
 }
 

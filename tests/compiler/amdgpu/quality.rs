@@ -1,18 +1,11 @@
 //! Code that is as short as it should be. The runner's scripts check what it computes.
 
 use super::{Elf, OUTPUT, compile, settings, shader};
-use crate::support::{glsl, in_project};
+use crate::support::{glsl, in_project, load};
 use llpc::{ComputePipeline, Target};
 
-impl Elf {
-    fn count(&self, opcode: &str) -> usize {
-        self.disassembly().lines().filter(|line| line.contains(opcode)).count()
-    }
-}
-
 fn case(name: &str) -> Elf {
-    let path = in_project(&format!("shaders/cases/offline/{name}.comp"));
-    let spirv = llpc_source::load(path, &Default::default()).unwrap().spirv;
+    let spirv = load(format!("shaders/cases/offline/{name}.comp"));
     compile(&spirv, settings("gfx1101"), None).unwrap()
 }
 
@@ -21,9 +14,9 @@ fn tables_copied_structs_and_indexed_vectors_need_no_scratch() {
     for name in ["scratch_computed_table", "scratch_struct_copy", "scratch_vector_index"] {
         assert_eq!(case(name).0.statistics.private_bytes, 0, "{name}");
     }
-    assert_eq!(case("scratch_computed_table").count("global_load_b128"), 2);
+    assert_eq!(case("scratch_computed_table").mentions("global_load_b128"), 2);
     // One member of each of the eight elements.
-    assert!(case("scratch_struct_copy").count("v_cndmask") <= 7);
+    assert!(case("scratch_struct_copy").mentions("v_cndmask") <= 7);
 }
 
 #[test]
@@ -53,7 +46,7 @@ fn an_access_that_unrolling_leaves_out_of_range_costs_no_scratch() {
 
 #[test]
 fn zeros_fold_unless_the_shader_forbids_it() {
-    assert_eq!(case("no_float_folds").count("_f32"), 0);
+    assert_eq!(case("no_float_folds").mentions("_f32"), 0);
     let arithmetic = |mode: &str, qualifier: &str| {
         let text = format!(
             "#extension GL_EXT_spirv_intrinsics : require\n{OUTPUT}{mode}
@@ -62,7 +55,7 @@ fn zeros_fold_unless_the_shader_forbids_it() {
                 o[ID] = floatBitsToUint(x);
             }}"
         );
-        compile(&glsl(&text), settings("gfx1101"), None).unwrap().count("v_mul_f32")
+        compile(&glsl(&text), settings("gfx1101"), None).unwrap().mentions("v_mul_f32")
     };
     let preserving = "spirv_execution_mode(capabilities = [4466], 4461, 32);";
     assert_eq!(
@@ -79,7 +72,7 @@ fn divisions_share_a_reciprocal_and_none_takes_the_long_way() {
             o[ID] = floatBitsToUint((x.x / x.w) * (x.y / x.w) * -(x.z / (4 * x.y)) + mod(x.z, 0.3));
         }",
     );
-    assert_eq!([elf.count("v_rcp_f32"), elf.count("v_div_")], [2, 0]);
+    assert_eq!([elf.mentions("v_rcp_f32"), elf.mentions("v_div_")], [2, 0]);
 }
 
 #[test]
@@ -93,7 +86,7 @@ fn bytes_of_one_dword_are_one_load_unless_access_is_robust() {
     let loads = |is_robust| {
         let mut pipeline = ComputePipeline::new(&spirv, Target::Amdgpu(settings("gfx1101")));
         pipeline.options.robust_buffer_access = is_robust;
-        Elf(llpc::compile(&pipeline).unwrap()).count("buffer_load")
+        Elf(llpc::compile(&pipeline).unwrap()).mentions("buffer_load")
     };
     assert_eq!([false, true].map(loads), [1, 3]);
 }
@@ -104,7 +97,7 @@ fn a_store_sends_only_the_channels_of_its_format() {
         "layout(binding = 1, rg16f) uniform image2D image;
         void main() { imageStore(image, ivec2(ID), vec4(ID)); }",
     );
-    assert_eq!(elf.count("dmask:0x3"), 1);
+    assert_eq!(elf.mentions("dmask:0x3"), 1);
 }
 
 #[test]
@@ -116,7 +109,7 @@ fn quad_broadcasts_and_uniform_shuffles_stay_out_of_the_lds_unit() {
             o[ID] = subgroupQuadBroadcast(o[ID], 0) * subgroupQuadBroadcast(ID, 2) + subgroupShuffle(ID, o[99]);
         }}"
     );
-    assert_eq!(compile(&glsl(&text), settings("gfx1101"), None).unwrap().count("ds_"), 0);
+    assert_eq!(compile(&glsl(&text), settings("gfx1101"), None).unwrap().mentions("ds_"), 0);
 }
 
 #[test]
