@@ -33,10 +33,6 @@ fn assert_inside(host: &[u32; 64], expected: [u32; 4]) {
     assert_eq!((&host[..4], &host[4..]), (&expected[..], &[CANARY; 60][..]));
 }
 
-fn update(gpu: &Gpu, write: vk::WriteDescriptorSet<'_>) {
-    unsafe { gpu.update_descriptor_sets(&[write], &[]) }
-}
-
 /// What [`TAKE`], or a shader like it, finds once `prepare` has had its set.
 fn take(gpu: &Gpu, program: &Program, prepare: impl FnOnce(vk::DescriptorSet)) -> Vec<u32> {
     let out = gpu.buffer(&[9; 8]);
@@ -59,14 +55,11 @@ fn a_range_ends_with_its_buffer_and_a_buffer_with_its_memory() {
     ] {
         let (mut host, set) = ([CANARY; 64], gpu.set(&program, &[]));
         let buffer = fenced(&gpu, &mut host, words).handle;
-        update(
-            &gpu,
-            write(set, 0, STORAGE).buffer_info(&[vk::DescriptorBufferInfo {
-                buffer,
-                offset,
-                range,
-            }]),
-        );
+        gpu.update(write(set, 0, STORAGE).buffer_info(&[vk::DescriptorBufferInfo {
+            buffer,
+            offset,
+            range,
+        }]));
         gpu.dispatch(&program, set, &[1], 1000);
         assert_inside(&host, expected);
     }
@@ -77,10 +70,7 @@ fn a_dynamic_offset_shortens_the_range() {
     let (gpu, kind) = (cpu_device(), Type::STORAGE_BUFFER_DYNAMIC);
     let (program, mut host) = (gpu.program(&glsl(ADD), &[binding(0, kind, 1)]), [CANARY; 64]);
     let set = gpu.set(&program, &[]);
-    update(
-        &gpu,
-        write(set, 0, kind).buffer_info(&[fenced(&gpu, &mut host, 4).info()[0].range(12)]),
-    );
+    gpu.update(write(set, 0, kind).buffer_info(&[fenced(&gpu, &mut host, 4).info()[0].range(12)]));
     gpu.run(|commands| unsafe {
         gpu.cmd_bind_pipeline(commands, COMPUTE, program.pipeline);
         gpu.cmd_push_constants(commands, program.layout, crate::harness::STAGE, 0, &[1, 0, 0, 0]);
@@ -101,7 +91,7 @@ fn what_is_unwritten_unbound_or_without_memory_is_empty() {
         unsafe { gpu.create_buffer(&vk::BufferCreateInfo::default().size(4096), None) }.unwrap();
     let infos = [vk::DescriptorBufferInfo { buffer, offset: 64, range: 64 }];
     assert_eq!(
-        take(&gpu, &program, |set| update(&gpu, write(set, 1, STORAGE).buffer_info(&infos))),
+        take(&gpu, &program, |set| gpu.update(write(set, 1, STORAGE).buffer_info(&infos))),
         [0; 8]
     );
     for shader in [TAKE.to_owned(), TAKE.replace("binding = 1", "set = 3, binding = 0")] {
@@ -116,13 +106,8 @@ fn freed_memory_and_freed_sets_are_not_handed_to_the_program() {
     let gpu = cpu_device();
     let (program, memory) = (gpu.adder(), gpu.memory(BYTES as u64));
     let stale = gpu.buffer_in(memory, BYTES / 4);
-    let (layouts, pool) = (
-        [program.set_layout],
-        unsafe { gpu.create_descriptor_pool(&Default::default(), None) }.unwrap(),
-    );
-    let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
-    let set = unsafe { gpu.allocate_descriptor_sets(&info) }.unwrap()[0];
-    update(&gpu, write(set, 0, STORAGE).buffer_info(&stale.info()));
+    let (pool, set) = gpu.allocate_set(&program, &[]);
+    gpu.update(write(set, 0, STORAGE).buffer_info(&stale.info()));
     let commands = gpu.record(|commands| unsafe {
         gpu.bind(commands, &program, set, &[1]);
         gpu.cmd_dispatch(commands, BYTES as u32 / 16, 1, 1);
@@ -146,7 +131,7 @@ fn no_update_of_another_type_forges_a_descriptor() {
     let put_inline = |set, number| {
         let mut block =
             vk::WriteDescriptorSetInlineUniformBlock::default().data(bytemuck::bytes_of(&forged));
-        update(&gpu, write(set, number, INLINE).descriptor_count(16).push_next(&mut block));
+        gpu.update(write(set, number, INLINE).descriptor_count(16).push_next(&mut block));
     };
     let bindings = [binding(0, STORAGE, 1), binding(1, STORAGE, 16), binding(2, INLINE, 16)];
     let program = gpu.program(&glsl(TAKE), &bindings);
@@ -160,20 +145,14 @@ fn no_update_of_another_type_forges_a_descriptor() {
     let sampler = unsafe { gpu.create_sampler(&Default::default(), None) }.unwrap();
     let samplers = [vk::DescriptorImageInfo::default().sampler(sampler)];
     assert_eq!(
-        take(&gpu, &program, |set| update(
-            &gpu,
-            write(set, 1, Type::SAMPLER).image_info(&samplers)
-        )),
+        take(&gpu, &program, |set| gpu.update(write(set, 1, Type::SAMPLER).image_info(&samplers))),
         [0; 8]
     );
 
     // The shader, too, may disagree with the layout.
     let program = gpu.program(&glsl(TAKE), &[bindings[0], binding(1, Type::SAMPLER, 1)]);
     assert_eq!(
-        take(&gpu, &program, |set| update(
-            &gpu,
-            write(set, 1, Type::SAMPLER).image_info(&samplers)
-        )),
+        take(&gpu, &program, |set| gpu.update(write(set, 1, Type::SAMPLER).image_info(&samplers))),
         [0; 8]
     );
     let program = gpu.program(&glsl(TAKE), &[bindings[0], binding(1, INLINE, 16), bindings[2]]);
@@ -196,7 +175,7 @@ fn an_array_that_is_shorter_than_the_shader_says_ends_in_null_descriptors() {
         &[binding(0, STORAGE, 1), binding(1, STORAGE, 1), binding(2, STORAGE, 1)],
     );
     let infos = [5, 6].map(|word| gpu.buffer(&[word]).info()[0]);
-    let seen = take(&gpu, &program, |set| update(&gpu, write(set, 1, STORAGE).buffer_info(&infos)));
+    let seen = take(&gpu, &program, |set| gpu.update(write(set, 1, STORAGE).buffer_info(&infos)));
     assert_eq!(seen[..3], [5, 0, 0]);
 }
 
@@ -220,20 +199,11 @@ fn no_index_leaves_its_array_of_descriptors() {
                 taken[i] = parts[nonuniformEXT(taken[i])].word;
             }}"
         ));
-        let mut flags =
-            vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&flags);
-        let layout = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-        let program = gpu.program_with(&shader, layout.push_next(&mut flags));
-        let (layouts, counts) = ([program.set_layout], [allocated]);
-        let mut counts = vk::DescriptorSetVariableDescriptorCountAllocateInfo::default()
-            .descriptor_counts(&counts);
-        let pool = unsafe { gpu.create_descriptor_pool(&Default::default(), None) }.unwrap();
-        let info =
-            vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
-        let set = unsafe { gpu.allocate_descriptor_sets(&info.push_next(&mut counts)) }.unwrap()[0];
+        let program = gpu.flagged_program(&shader, &bindings, &flags);
+        let (_, set) = gpu.allocate_set(&program, &[allocated]);
         let indices = gpu.buffer(&[0, 1, 2, 999, 1 << 20, 1 << 28, 1 << 31, u32::MAX]);
-        update(&gpu, write(set, 0, STORAGE).buffer_info(&indices.info()));
-        update(&gpu, write(set, 1, STORAGE).buffer_info(&infos));
+        gpu.update(write(set, 0, STORAGE).buffer_info(&indices.info()));
+        gpu.update(write(set, 1, STORAGE).buffer_info(&infos));
         gpu.dispatch(&program, set, &[], 1);
         assert_eq!(indices.read(), [&expected[..2], &[expected[2]; 6]].concat());
     }
@@ -251,7 +221,7 @@ fn texel_buffers_and_images_end_with_their_memory() {
     let info = vk::BufferViewCreateInfo::default().buffer(buffer).format(vk::Format::R32_UINT);
     unsafe {
         let views = [gpu.create_buffer_view(&info.offset(8).range(200), None).unwrap()];
-        update(&gpu, write(set, 0, kind).texel_buffer_view(&views));
+        gpu.update(write(set, 0, kind).texel_buffer_view(&views));
         gpu.dispatch(&program, set, &[], 64);
         assert_inside(&host, [0, 0, 1, 1]);
 

@@ -1,10 +1,12 @@
 //! A device, and short ways to give it work. What a test creates lives until the process ends.
 
+mod process;
+
+pub use process::{is_child, process_kib, run_child};
+
 use ash::vk;
 use std::ffi::CStr;
 use std::ops::Deref;
-use std::process::Command;
-use std::sync::Once;
 
 pub const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 pub const STAGE: vk::ShaderStageFlags = vk::ShaderStageFlags::COMPUTE;
@@ -18,38 +20,13 @@ pub const ADD: &str = "
     layout(binding = 0) buffer Words { uint words[]; };
     void main() { words[gl_GlobalInvocationID.x] += FIXED + pushed; }";
 
-const CHILD: &str = "LLPC_TEST_CHILD";
-
-/// Tests compile what they run, and their small dispatches would only ever get quick code.
-const USUAL: [(&str, &str); 2] = [("LLPC_SHADER_CACHE", "0"), ("LLPC_OPTIMIZE", "always")];
-
 pub fn glsl(body: &str) -> Vec<u8> {
     llpc_source::glsl(&format!("#version 450\n{body}")).unwrap()
 }
 
-/// Runs the calling test again in a process of its own, and returns what that logged.
-pub fn run_child(variables: &[(&str, &str)]) -> String {
-    let test = std::thread::current().name().unwrap().to_owned();
-    let mut child = Command::new(std::env::current_exe().unwrap());
-    child.args([&test, "--exact", "--nocapture", "--include-ignored"]).env(CHILD, "1");
-    let output = child.envs(USUAL).envs(variables.iter().copied()).output().unwrap();
-    let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(output.status.success() && log.contains("1 passed"), "{log}");
-    log
-}
-
-pub fn is_child() -> bool {
-    std::env::var_os(CHILD).is_some()
-}
-
 /// The driver that is linked into this program.
 pub fn linked_driver() -> ash::Entry {
-    static SET: Once = Once::new();
-    if !is_child() {
-        SET.call_once(|| {
-            USUAL.into_iter().for_each(|(name, value)| unsafe { std::env::set_var(name, value) })
-        });
-    }
+    process::set_usual_variables();
     let get_instance_proc_addr = llpc_icd::vk_icdGetInstanceProcAddr;
     unsafe { ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr }) }
 }
@@ -280,6 +257,19 @@ impl Gpu {
         program
     }
 
+    /// A program whose bindings each have one of `flags`.
+    pub fn flagged_program(
+        &self,
+        spirv: &[u8],
+        bindings: &[vk::DescriptorSetLayoutBinding<'_>],
+        flags: &[vk::DescriptorBindingFlags],
+    ) -> Program {
+        let mut flags =
+            vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(flags);
+        let set = vk::DescriptorSetLayoutCreateInfo::default().bindings(bindings);
+        self.program_with(spirv, set.push_next(&mut flags))
+    }
+
     /// All of a program but its pipeline.
     pub fn uncompiled(&self, spirv: &[u8], set: vk::DescriptorSetLayoutCreateInfo<'_>) -> Program {
         let sets = [unsafe { self.create_descriptor_set_layout(&set, None) }.unwrap()];
@@ -310,21 +300,32 @@ impl Gpu {
         self.program(&glsl(ADD), &[binding(0, STORAGE, 1)])
     }
 
+    /// A set in a pool of its own. `counts` has the length of a variable binding, if there is one.
+    pub fn allocate_set(
+        &self,
+        program: &Program,
+        counts: &[u32],
+    ) -> (vk::DescriptorPool, vk::DescriptorSet) {
+        let pool = unsafe { self.create_descriptor_pool(&Default::default(), None) }.unwrap();
+        let layouts = [program.set_layout];
+        let mut counts = vk::DescriptorSetVariableDescriptorCountAllocateInfo::default()
+            .descriptor_counts(counts);
+        let info =
+            vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
+        (pool, unsafe { self.allocate_descriptor_sets(&info.push_next(&mut counts)) }.unwrap()[0])
+    }
+
     /// A set with one storage buffer at each of the first bindings.
     pub fn set(&self, program: &Program, buffers: &[&Buffer]) -> vk::DescriptorSet {
-        unsafe {
-            let pool = self.create_descriptor_pool(&Default::default(), None).unwrap();
-            let layouts = [program.set_layout];
-            let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool);
-            let set = self.allocate_descriptor_sets(&info.set_layouts(&layouts)).unwrap()[0];
-            for (number, buffer) in (0..).zip(buffers) {
-                self.update_descriptor_sets(
-                    &[write(set, number, STORAGE).buffer_info(&buffer.info())],
-                    &[],
-                );
-            }
-            set
+        let (_, set) = self.allocate_set(program, &[]);
+        for (number, buffer) in (0..).zip(buffers) {
+            self.update(write(set, number, STORAGE).buffer_info(&buffer.info()));
         }
+        set
+    }
+
+    pub fn update(&self, write: vk::WriteDescriptorSet<'_>) {
+        unsafe { self.update_descriptor_sets(&[write], &[]) }
     }
 
     pub fn bind(
@@ -401,11 +402,4 @@ impl Gpu {
             self.cmd_dispatch(commands, groups, 1, 1);
         });
     }
-}
-
-/// A size from `/proc/self/status`, such as `VmRSS`.
-pub fn process_kib(field: &str) -> u64 {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse().unwrap()
 }

@@ -1,6 +1,6 @@
 //! What Vulkan 1.4 took from extensions, and mutable descriptors.
 
-use crate::harness::{COMPUTE, Gpu, STAGE, STORAGE, binding, glsl, linked_driver, write};
+use crate::harness::{COMPUTE, Gpu, STAGE, STORAGE, binding, glsl, write};
 use crate::textures::{GENERAL, Image, describe};
 use ash::ext::host_image_copy;
 use ash::khr::{maintenance5, maintenance6, map_memory2};
@@ -8,12 +8,7 @@ use ash::vk::{self, DescriptorType as Kind, Format};
 
 #[test]
 fn the_host_copies_images() {
-    let names = [host_image_copy::NAME.as_ptr()];
-    let gpu = Gpu::with(
-        &linked_driver(),
-        vk::DeviceCreateInfo::default().enabled_extension_names(&names),
-    );
-    let gpu = gpu.unwrap();
+    let gpu = Gpu::with_extensions(&[host_image_copy::NAME]);
     let host = host_image_copy::Device::new(&gpu.instance, &gpu);
     let [first, second] =
         [(); 2].map(|()| Image::new(&gpu, describe(Format::R32_UINT, [3, 2, 1], 1, 1)));

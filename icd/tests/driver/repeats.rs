@@ -118,5 +118,8 @@ fn dispatches_that_overlap_both_see_what_came_before_their_barrier() {
             gpu.barrier(commands);
         }
     });
-    assert_eq!(many.read(), [ROUNDS * (ROUNDS + 1) / 2; GROUPS as usize]);
+    assert_eq!(
+        [few.read(), many.read()].concat(),
+        [ROUNDS * (ROUNDS + 1) / 2; 1 + GROUPS as usize]
+    );
 }

@@ -160,11 +160,7 @@ impl Probe<'_> {
             if self.sampler.is_some() { Kind::COMBINED_IMAGE_SAMPLER } else { Kind::STORAGE_IMAGE };
         let bindings = [binding(0, STORAGE, 1), binding(1, kind, 1)];
         let flags = [Default::default(), vk::DescriptorBindingFlags::UPDATE_AFTER_BIND];
-        let mut flags =
-            vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&flags);
-        let layout =
-            vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings).push_next(&mut flags);
-        let program = gpu.program_with(&glsl(&source), layout);
+        let program = gpu.flagged_program(&glsl(&source), &bindings, &flags);
         let results = gpu.buffer(&vec![u32::MAX; 4 * expressions.len()]);
         let set = gpu.set(&program, &[&results]);
         // The image is named last, so nothing about it may be settled while recording.

@@ -59,18 +59,18 @@ const LONG_ROWS: &str = "
 
 /// Runs the test's body once for each instruction set of the device and for quick code, each in a process.
 fn is_one_of_each_isa() -> bool {
-    if !is_child() && !Gpu::new().is_cpu() {
+    if is_child() {
+        return true;
+    }
+    if !Gpu::new().is_cpu() {
         run_child(&[]);
         return false;
-    } else if !is_child() {
-        run_child(&[("LLPC_OPTIMIZE", "never")]);
     }
-    for isa in [Isa::Sse42, Isa::Avx2, Isa::Avx512] {
-        if !is_child() && isa <= Isa::host() {
-            run_child(&[("LLPC_CPU", isa.name())]);
-        }
+    run_child(&[("LLPC_OPTIMIZE", "never")]);
+    for isa in [Isa::Sse42, Isa::Avx2, Isa::Avx512].into_iter().filter(|&isa| isa <= Isa::host()) {
+        run_child(&[("LLPC_CPU", isa.name())]);
     }
-    is_child()
+    false
 }
 
 fn random_image(gpu: &Gpu, format: (Format, usize), extent: [u32; 2]) -> Image<'_> {
