@@ -3,7 +3,7 @@
 use super::entry::{entry_points, succeed};
 use super::ffi::slice;
 use super::handle::{Handle, RawHandle, create_default, destroy, free, null_handles};
-use crate::command::{Command, CommandBuffer, Grid, Shared};
+use crate::command::{Command, CommandBuffer, Grid, Recorder, Shared};
 use crate::error::Result;
 use crate::instance::LogicalDevice;
 use crate::memory::Buffer;
@@ -26,7 +26,7 @@ entry_points! {
     PFN_vkEndCommandBuffer(commands) => CommandBuffer::end,
     PFN_vkCmdExecuteCommands(commands, count, secondaries) => execute,
     PFN_vkCmdSetDeviceMask(_, _) => succeed,
-    PFN_vkCmdBindPipeline(commands, _, pipeline) => bind_pipeline,
+    PFN_vkCmdBindPipeline(commands, bind_point, pipeline) => bind_pipeline,
     PFN_vkCmdPushConstants(commands, _, stages, offset, bytes, values) => push_constants,
     PFN_vkCmdPushConstants2KHR(commands, info) => push_constants2,
     PFN_vkCmdDispatch(commands, x, y, z) => dispatch,
@@ -66,8 +66,30 @@ unsafe fn execute(
     })
 }
 
-fn bind_pipeline(commands: &CommandBuffer, pipeline: Handle<'_, Pipeline>) -> Result {
-    commands.record(|recorder| {
+/// The bind point that matters here, of those that `stages` belong to.
+pub fn bind_point_of(stages: vk::ShaderStageFlags) -> vk::PipelineBindPoint {
+    match stages.contains(vk::ShaderStageFlags::COMPUTE) {
+        true => vk::PipelineBindPoint::COMPUTE,
+        false => vk::PipelineBindPoint::GRAPHICS,
+    }
+}
+
+/// Changes the state of `bind_point`. Programs that believe in the graphics bit set state for it as
+/// well, which must not reach their dispatches.
+pub fn record_at(
+    commands: &CommandBuffer,
+    bind_point: vk::PipelineBindPoint,
+    change: impl FnOnce(&mut Recorder) -> Result,
+) -> Result {
+    if bind_point == vk::PipelineBindPoint::COMPUTE { commands.record(change) } else { Ok(()) }
+}
+
+fn bind_pipeline(
+    commands: &CommandBuffer,
+    bind_point: vk::PipelineBindPoint,
+    pipeline: Handle<'_, Pipeline>,
+) -> Result {
+    record_at(commands, bind_point, |recorder| {
         recorder.bind_pipeline(pipeline.share());
         Ok(())
     })
@@ -80,11 +102,9 @@ unsafe fn push_constants(
     bytes: u32,
     values: *const c_void,
 ) -> Result {
-    if !stages.contains(vk::ShaderStageFlags::COMPUTE) {
-        return Ok(());
-    }
-    commands
-        .record(|recorder| recorder.push_constants(offset as usize, slice(values.cast(), bytes)))
+    record_at(commands, bind_point_of(stages), |recorder| {
+        recorder.push_constants(offset as usize, slice(values.cast(), bytes))
+    })
 }
 
 unsafe fn push_constants2(commands: &CommandBuffer, info: &vk::PushConstantsInfoKHR<'_>) -> Result {

@@ -1,5 +1,6 @@
 //! Layouts, descriptor sets, and the three ways to update them: writes, templates and pushes.
 
+use super::command::{bind_point_of, record_at};
 use super::entry::entry_points;
 use super::ffi::{Out, find, find_mut, slice};
 use super::handle::{Handle, RawHandle, create_default, destroy, free, null_handles};
@@ -17,7 +18,12 @@ use ash::vk::{self, DescriptorType as Type};
 use std::ffi::c_void;
 
 type SetPool = Pool<DescriptorSet>;
-pub type Template = Vec<vk::DescriptorUpdateTemplateEntry>;
+
+pub struct Template {
+    entries: Vec<vk::DescriptorUpdateTemplateEntry>,
+    /// Where it pushes. A template that updates sets may have any value here.
+    bind_point: vk::PipelineBindPoint,
+}
 
 entry_points! {
     PFN_vkCreateDescriptorSetLayout(_, info, _, out) => create_set_layout,
@@ -38,7 +44,7 @@ entry_points! {
     PFN_vkCmdBindDescriptorSets2KHR(commands, info) => bind_sets2,
     PFN_vkCmdPushDescriptorSet2KHR(commands, info) => push2,
     PFN_vkCmdPushDescriptorSetWithTemplate2KHR(commands, info) => push_with_template2,
-    PFN_vkCmdPushDescriptorSetKHR(commands, _, layout, index, count, writes) => push,
+    PFN_vkCmdPushDescriptorSetKHR(commands, bind_point, layout, index, count, writes) => push,
     PFN_vkCmdPushDescriptorSetWithTemplateKHR(commands, template, layout, index, data) => push_with_template,
 }
 
@@ -218,11 +224,12 @@ unsafe fn create_template(
     info: &vk::DescriptorUpdateTemplateCreateInfo<'_>,
     out: Out<'_, vk::DescriptorUpdateTemplate>,
 ) -> vk::Result {
-    out.create(slice(info.p_descriptor_update_entries, info.descriptor_update_entry_count).to_vec())
+    let entries = slice(info.p_descriptor_update_entries, info.descriptor_update_entry_count);
+    out.create(Template { entries: entries.to_vec(), bind_point: info.pipeline_bind_point })
 }
 
 unsafe fn update_with_template(set: &DescriptorSet, template: &Template, data: *const c_void) {
-    template.iter().for_each(|entry| apply_entry(set, entry, data.cast()));
+    template.entries.iter().for_each(|entry| apply_entry(set, entry, data.cast()));
 }
 
 unsafe fn bind_sets(
@@ -234,12 +241,8 @@ unsafe fn bind_sets(
     offset_count: u32,
     offsets: *const u32,
 ) -> Result {
-    // Programs that believe in the graphics bit bind their sets for it as well.
-    if bind_point != vk::PipelineBindPoint::COMPUTE {
-        return Ok(());
-    }
     let mut offsets = slice(offsets, offset_count);
-    commands.record(|recorder| {
+    record_at(commands, bind_point, |recorder| {
         let mut sets = (first..)
             .zip(slice(sets, count).iter().map(|set| set.object()))
             .filter(|(_, set)| set.get().is_some());
@@ -249,12 +252,13 @@ unsafe fn bind_sets(
 
 unsafe fn push(
     commands: &CommandBuffer,
+    bind_point: vk::PipelineBindPoint,
     layout: &PipelineLayout,
     index: u32,
     count: u32,
     writes: *const vk::WriteDescriptorSet<'_>,
 ) -> Result {
-    commands.record(|recorder| {
+    record_at(commands, bind_point, |recorder| {
         let set = recorder.pushed_set(&*commands.device, index, layout.set(index)?)?;
         slice(writes, count).iter().for_each(|write| apply_write(set, write));
         Ok(())
@@ -268,7 +272,7 @@ unsafe fn push_with_template(
     index: u32,
     data: *const c_void,
 ) -> Result {
-    commands.record(|recorder| {
+    record_at(commands, template.bind_point, |recorder| {
         let set = recorder.pushed_set(&*commands.device, index, layout.set(index)?)?;
         update_with_template(set, template, data);
         Ok(())
@@ -276,12 +280,9 @@ unsafe fn push_with_template(
 }
 
 unsafe fn bind_sets2(commands: &CommandBuffer, info: &vk::BindDescriptorSetsInfoKHR<'_>) -> Result {
-    if !info.stage_flags.contains(vk::ShaderStageFlags::COMPUTE) {
-        return Ok(());
-    }
     bind_sets(
         commands,
-        vk::PipelineBindPoint::COMPUTE,
+        bind_point_of(info.stage_flags),
         info.first_set,
         info.descriptor_set_count,
         info.p_descriptor_sets,
@@ -291,11 +292,8 @@ unsafe fn bind_sets2(commands: &CommandBuffer, info: &vk::BindDescriptorSetsInfo
 }
 
 unsafe fn push2(commands: &CommandBuffer, info: &vk::PushDescriptorSetInfoKHR<'_>) -> Result {
-    if !info.stage_flags.contains(vk::ShaderStageFlags::COMPUTE) {
-        return Ok(());
-    }
     let (count, writes) = (info.descriptor_write_count, info.p_descriptor_writes);
-    push(commands, &info.layout.object(), info.set, count, writes)
+    push(commands, bind_point_of(info.stage_flags), &info.layout.object(), info.set, count, writes)
 }
 
 unsafe fn push_with_template2(

@@ -1,6 +1,6 @@
 //! Each way to put a buffer in front of a shader.
 
-use crate::harness::{ADD, COMPUTE, Gpu, STORAGE, binding, glsl, write};
+use crate::harness::{ADD, Buffer, COMPUTE, Gpu, Program, STAGE, STORAGE, binding, glsl, write};
 use ash::vk::{self, DescriptorType as Type};
 
 /// Copies the first word of each of three buffers.
@@ -78,14 +78,81 @@ fn dynamic_offsets_go_in_the_order_of_bindings() {
     assert_eq!(out.read(), [20, 8, 52]);
 }
 
+fn with_pushed_set(
+    gpu: &Gpu,
+    shader: &str,
+    bindings: &[vk::DescriptorSetLayoutBinding<'_>],
+) -> Program {
+    let set = vk::DescriptorSetLayoutCreateInfo::default().bindings(bindings);
+    gpu.program_with(
+        &glsl(shader),
+        set.flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR),
+    )
+}
+
+#[test]
+fn only_what_is_pushed_for_compute_reaches_a_dispatch() {
+    use ash::khr::{maintenance6, push_descriptor};
+    let gpu = Gpu::with_extensions(&[push_descriptor::NAME, maintenance6::NAME]);
+    let older = push_descriptor::Device::new(&gpu.instance, &gpu);
+    let newer = maintenance6::Device::new(&gpu.instance, &gpu).fp().clone();
+    let program @ Program { layout, .. } = with_pushed_set(&gpu, ADD, &[binding(0, STORAGE, 1)]);
+    let entries =
+        [vk::DescriptorUpdateTemplateEntry::default().descriptor_type(STORAGE).descriptor_count(1)];
+    let template = vk::DescriptorUpdateTemplateCreateInfo::default()
+        .descriptor_update_entries(&entries)
+        .template_type(vk::DescriptorUpdateTemplateType::PUSH_DESCRIPTORS_KHR)
+        .pipeline_layout(layout);
+    for form in ["writes", "writes in a structure", "a template", "a template in a structure"] {
+        let push = |commands, (point, stage), buffer: &Buffer| unsafe {
+            let (infos, template) = (buffer.info(), template.pipeline_bind_point(point));
+            let template = gpu.create_descriptor_update_template(&template, None).unwrap();
+            let writes = [write(vk::DescriptorSet::null(), 0, STORAGE).buffer_info(&infos)];
+            let p_data = infos.as_ptr().cast();
+            match form {
+                "writes" => older.cmd_push_descriptor_set(commands, point, layout, 0, &writes),
+                "writes in a structure" => {
+                    let info = vk::PushDescriptorSetInfoKHR::default().descriptor_writes(&writes);
+                    (newer.cmd_push_descriptor_set2_khr)(
+                        commands,
+                        &info.layout(layout).stage_flags(stage),
+                    )
+                }
+                "a template" => older
+                    .cmd_push_descriptor_set_with_template(commands, template, layout, 0, p_data),
+                _ => {
+                    let info = vk::PushDescriptorSetWithTemplateInfoKHR {
+                        p_data,
+                        layout,
+                        ..Default::default()
+                    };
+                    (newer.cmd_push_descriptor_set_with_template2_khr)(
+                        commands,
+                        &info.descriptor_update_template(template),
+                    )
+                }
+            }
+        };
+        let graphics = (vk::PipelineBindPoint::GRAPHICS, vk::ShaderStageFlags::FRAGMENT);
+        let buffers = [gpu.buffer(&[0; 4]), gpu.buffer(&[0; 4])];
+        gpu.run(|commands| unsafe {
+            gpu.cmd_bind_pipeline(commands, COMPUTE, program.pipeline);
+            gpu.cmd_bind_pipeline(commands, graphics.0, vk::Pipeline::null());
+            gpu.cmd_push_constants(commands, layout, STAGE, 0, &[1, 0, 0, 0]);
+            gpu.cmd_push_constants(commands, layout, graphics.1, 0, &[2, 0, 0, 0]);
+            push(commands, (COMPUTE, STAGE), &buffers[0]);
+            push(commands, graphics, &buffers[1]);
+            gpu.cmd_dispatch(commands, 1, 1, 1);
+        });
+        assert_eq!(buffers.map(|buffer| buffer.read()), [[1; 4], [0; 4]], "{form}");
+    }
+}
+
 #[test]
 fn each_dispatch_keeps_the_descriptors_pushed_before_it() {
     let gpu = Gpu::with_extensions(&[ash::khr::push_descriptor::NAME]);
     let pusher = ash::khr::push_descriptor::Device::new(&gpu.instance, &gpu);
-    let bindings = gather_bindings(STORAGE);
-    let set = vk::DescriptorSetLayoutCreateInfo::default()
-        .flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);
-    let program = gpu.program_with(&glsl(GATHER), set.bindings(&bindings));
+    let program = with_pushed_set(&gpu, GATHER, &gather_bindings(STORAGE));
     let (outs, parts) = ([gpu.buffer(&[0; 3]), gpu.buffer(&[0; 3])], three_parts(&gpu));
     gpu.run(|commands| unsafe {
         let push = |number, buffers: &[_]| {
@@ -142,28 +209,15 @@ fn a_variable_array_is_indexed_by_lane_and_updated_after_binding() {
         void main() { parts[nonuniformEXT(gl_LocalInvocationIndex)].word += gl_LocalInvocationIndex + 1; }");
     let flags = [vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT
         | vk::DescriptorBindingFlags::UPDATE_AFTER_BIND];
-    let mut flags = vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&flags);
-    let bindings = [binding(0, STORAGE, 1 << 20)];
-    let set =
-        vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings).push_next(&mut flags);
-    let program = gpu.program_with(&shader, set);
+    let program = gpu.flagged_program(&shader, &[binding(0, STORAGE, 1 << 20)], &flags);
     let parts = [10, 20, 30].map(|word| gpu.buffer(&[word]));
-    let layouts = [program.set_layout];
-    let mut counts =
-        vk::DescriptorSetVariableDescriptorCountAllocateInfo::default().descriptor_counts(&[3]);
-    unsafe {
-        let pool = gpu.create_descriptor_pool(&Default::default(), None).unwrap();
-        let info =
-            vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
-        let set = gpu.allocate_descriptor_sets(&info.push_next(&mut counts)).unwrap()[0];
-        let commands = gpu.record(|commands| {
-            gpu.bind(commands, &program, set, &[]);
-            gpu.cmd_dispatch(commands, 1, 1, 1);
-        });
-        let infos = parts.each_ref().map(|part| part.info()[0]);
-        gpu.update_descriptor_sets(&[write(set, 0, STORAGE).buffer_info(&infos)], &[]);
-        gpu.finish(gpu.submit(commands));
-    }
+    let (_, set) = gpu.allocate_set(&program, &[3]);
+    let commands = gpu.record(|commands| unsafe {
+        gpu.bind(commands, &program, set, &[]);
+        gpu.cmd_dispatch(commands, 1, 1, 1);
+    });
+    gpu.update(write(set, 0, STORAGE).buffer_info(&parts.each_ref().map(|part| part.info()[0])));
+    gpu.finish(gpu.submit(commands));
     assert_eq!(parts.map(|part| part.read()[0]), [11, 22, 33]);
 }
 
@@ -175,7 +229,7 @@ fn robust_access_stops_at_the_range_and_allows_null_buffers() {
     let set = gpu.set(&program, &[]);
     for buffer in [words.handle, vk::Buffer::null()] {
         let infos = [vk::DescriptorBufferInfo { buffer, offset: 0, range: 20 }];
-        unsafe { gpu.update_descriptor_sets(&[write(set, 0, STORAGE).buffer_info(&infos)], &[]) };
+        gpu.update(write(set, 0, STORAGE).buffer_info(&infos));
         gpu.dispatch(&program, set, &[1], 1000);
     }
     assert_eq!(words.read(), [1, 1, 1, 1, 1, 0, 0, 0]);
