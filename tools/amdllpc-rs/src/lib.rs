@@ -11,7 +11,6 @@ mod failure;
 mod flags;
 mod isa;
 mod job;
-mod legacy;
 mod listing;
 mod load;
 mod locate;

@@ -14,6 +14,10 @@ fn cause(name: &str) -> &'static str {
     causes.into_iter().find(|(part, _)| name.contains(part)).expect("a known kind of fault").1
 }
 
+fn with_a_wrong_sum() -> String {
+    TWO_ENTRIES.replace("%a = OpLabel", "%a = OpLabel\n%sum = OpIAdd %void %a %a")
+}
+
 #[test]
 fn invalid_modules_are_refused_with_and_without_the_validator() {
     let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shaders/cases/invalid");
@@ -54,7 +58,7 @@ fn errors_begin_with_the_file_and_the_line() {
     let undeclared = "#version 450\nvoid main() { oops = 1; }\n";
     let unsupported = "#version 460\n#extension GL_EXT_ray_query : require
         void main() {\nrayQueryEXT query; rayQueryTerminateEXT(query); }";
-    let invalid = TWO_ENTRIES.replace("%a = OpLabel", "%a = OpLabel\n%sum = OpIAdd %void %a %a");
+    let invalid = with_a_wrong_sum();
     folder.write("inner.h", "\n\nvoid f() { oops = 1; }\n");
     for (input, text, place) in [
         ("a.comp", undeclared, "a.comp:2"),
@@ -79,7 +83,7 @@ fn errors_begin_with_the_file_and_the_line() {
 #[test]
 fn errors_show_the_instruction() {
     let folder = Folder::new();
-    let text = TWO_ENTRIES.replace("%a = OpLabel", "%a = OpLabel\n%sum = OpIAdd %void %a %a");
+    let text = with_a_wrong_sum();
     folder.write("a.spvasm", &text);
     assert_has(&folder.fails("-validate-spirv=false a.spvasm"), "11 | %sum = OpIAdd %void %a %a");
     folder.write("a.spv", llpc_source::assemble(&text).unwrap());

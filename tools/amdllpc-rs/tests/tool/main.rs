@@ -8,6 +8,7 @@ mod graphics;
 mod inputs;
 mod outputs;
 mod pipe;
+mod pipe_options;
 mod reflection;
 
 use std::fs;

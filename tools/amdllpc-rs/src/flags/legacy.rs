@@ -1,7 +1,7 @@
 //! The flags of amdllpc that we parse but do not act on.
 
+use super::syntax::switch;
 use crate::failure::Failure;
-use crate::flags::switch;
 use clap::{Arg, ArgMatches};
 
 /// Flags that tune LLPC's internals or its caches. A valid

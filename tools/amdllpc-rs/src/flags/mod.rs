@@ -1,19 +1,17 @@
-//! The command line, in LLVM's syntax: one dash or two, and switches that take `=false`.
-//!
-//! clap parses it, once the long names have been given their second dash.
+//! The flags of the command line, and which of them go together.
+
+mod legacy;
+mod settings;
+mod syntax;
 
 use crate::failure::Failure;
-use crate::legacy;
-use clap::builder::BoolishValueParser;
-use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser, ValueEnum};
-use llpc::pipe::{DEFAULT_SHADOW_TABLE, State};
-use llpc::{Emit, Optimization, Stop, Target, amdgpu, cpu, nvptx};
+use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, ValueEnum};
+use llpc::pipe::DEFAULT_SHADOW_TABLE;
+use llpc::{Emit, Stop, amdgpu, cpu};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
-
-/// The subgroup size of an AMD device, as amdllpc takes it.
-const DEFAULT_SUBGROUP_SIZE: u32 = 64;
+use syntax::{as_llvm_switch, with_two_dashes};
 
 const EXAMPLES: &str = "\
 Options take one dash or two. The manual, amdllpc-rs.md, has the rest of them.
@@ -315,11 +313,6 @@ impl Flags {
         (self.rare.cap || self.rare.ext).then(|| lines.collect())
     }
 
-    /// Whether source lines are kept, if a flag says so either way.
-    pub fn line_tables(&self) -> Option<bool> {
-        self.debug_info.then_some(true).or(self.rare.trim_debug_info.map(|trim| !trim))
-    }
-
     /// When to give up on a pipeline that starts now.
     pub fn stop(&self) -> Stop {
         self.time_limit.map_or_else(Stop::new, |limit| Stop::new().after(limit))
@@ -365,95 +358,6 @@ impl Flags {
             (_, TargetName::Cpu) => "o",
             (_, TargetName::Spirv) => "out.spv",
         }
-    }
-
-    /// Overrides a pipeline's options with those that flags give.
-    pub fn apply(&self, State { options, amd, hides_wave_size, .. }: &mut State) {
-        let rare = &self.rare;
-        let number = |flag: Option<u32>, old| flag.map_or(old, |new| (new != 0).then_some(new));
-        if self.amd_abi == Some(AmdAbi::Hsa) {
-            amd.abi = amdgpu::Abi::Hsa;
-        }
-        amd.wave_size = number(self.wave_size, amd.wave_size);
-        amd.vgpr_limit = number(rare.vgpr_limit, amd.vgpr_limit);
-        amd.sgpr_limit = number(rare.sgpr_limit, amd.sgpr_limit);
-        amd.waves_per_eu = number(rare.waves_per_eu, amd.waves_per_eu);
-        amd.include_ir = rare.include_llvm_ir.unwrap_or(amd.include_ir);
-        amd.propagate_no_contraction =
-            rare.forward_propagate_no_contract.unwrap_or(amd.propagate_no_contraction);
-        if let Some(is_enabled) = rare.enable_shadow_desc {
-            amd.shadow_table = is_enabled.then_some(rare.shadow_desc_table_ptr_high);
-        } else if amd.shadow_table == Some(DEFAULT_SHADOW_TABLE) {
-            amd.shadow_table = Some(rare.shadow_desc_table_ptr_high);
-        }
-        // In amdllpc this flag is the device's default, which a pipeline's own size overrides.
-        options.subgroup_size = options.subgroup_size.or(number(rare.subgroup_size, None));
-        let wave_size_is_from_file = amd.wave_size.is_some() && self.wave_size.is_none();
-        if *hides_wave_size && wave_size_is_from_file && self.target == TargetName::Amdgpu {
-            options.subgroup_size.get_or_insert(DEFAULT_SUBGROUP_SIZE);
-        }
-        options.robust_buffer_access =
-            rare.robust_buffer_access.unwrap_or(options.robust_buffer_access);
-        options.disjoint_resources |= rare.disjoint_resources;
-        options.line_tables = self.line_tables().unwrap_or(options.line_tables);
-        options.optimization = match rare.llpc_opt {
-            Some(Level::Quick) => Optimization::Quick,
-            Some(Level::Default) => Optimization::Full,
-            None => options.optimization,
-        };
-        options.override_workgroup_size([rare.size_x, rare.size_y, rare.size_z]);
-        options.verify = rare.verify_ir;
-        options.emit = self.emit();
-    }
-
-    /// The GPUs to compile for, if they are several. Otherwise only `None`.
-    pub fn gpus(&self) -> Vec<Option<amdgpu::Gpu>> {
-        if self.gfxip.len() > 1 {
-            self.gfxip.iter().copied().map(Some).collect()
-        } else {
-            vec![None]
-        }
-    }
-
-    /// No default depends on this machine, so that the same command always gives the same bytes.
-    pub fn target(&self, gpu: Option<amdgpu::Gpu>, amd: amdgpu::Settings) -> Target {
-        match self.target {
-            TargetName::Amdgpu => {
-                let gpu = gpu.or(self.gfxip.first().copied()).unwrap_or_default();
-                Target::Amdgpu(amdgpu::Settings { gpu, ..amd })
-            }
-            TargetName::Nvptx => Target::Nvptx(nvptx::Settings { sm: self.sm.unwrap_or(90) }),
-            TargetName::Cpu => {
-                Target::Cpu(cpu::Settings { isa: self.isa.unwrap_or(cpu::Isa::Avx2) })
-            }
-            TargetName::Spirv => Target::Spirv,
-        }
-    }
-}
-
-/// Makes a boolean argument take `-name`, `-name=false` and `-name=0`, but never the next word.
-pub fn switch(argument: Arg) -> Arg {
-    let argument = argument.action(ArgAction::Set).value_parser(BoolishValueParser::new());
-    argument.num_args(0..=1).require_equals(true).default_missing_value("true")
-}
-
-fn as_llvm_switch(argument: Arg) -> Arg {
-    if matches!(argument.get_action(), ArgAction::SetTrue) {
-        switch(argument).default_value("false")
-    } else if argument.get_value_parser().type_id() == clap::value_parser!(bool).type_id() {
-        switch(argument)
-    } else {
-        argument
-    }
-}
-
-fn with_two_dashes(argument: OsString) -> OsString {
-    match argument.as_encoded_bytes() {
-        [b'-', b'I' | b'D' | b'-', ..] | [b'-', b'j', b'0'..=b'9', ..] | [b'-', _, b'=', ..] => {
-            argument
-        }
-        [b'-', _, _, ..] => ["-".as_ref(), argument.as_os_str()].into_iter().collect(),
-        _ => argument,
     }
 }
 
