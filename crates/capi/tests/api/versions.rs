@@ -1,4 +1,4 @@
-//! Programs that were written for another version of the API.
+//! The header, and programs that were written for another version of it.
 
 use super::*;
 use std::path::Path;
@@ -58,4 +58,19 @@ fn a_longer_struct_is_refused_only_if_it_uses_a_later_field() {
     for wrong_size in [0, 12, usize::MAX - 7] {
         assert_eq!(compile(wrong_size, 0), Err(LLPC_ERROR_INVALID_ARGUMENT));
     }
+}
+
+#[test]
+fn the_header_is_current() {
+    let folder = env!("CARGO_MANIFEST_DIR");
+    let config = cbindgen::Config::from_root_or_default(folder);
+    let builder =
+        cbindgen::Builder::new().with_config(config).with_src(format!("{folder}/src/lib.rs"));
+    let mut header = Vec::new();
+    builder.generate().unwrap().write(&mut header);
+    let path = format!("{folder}/include/llpc.h");
+    if std::env::var_os("LLPC_BLESS").is_some() {
+        std::fs::write(&path, &header).unwrap();
+    }
+    assert!(std::fs::read(&path).unwrap() == header, "run this test with LLPC_BLESS=1");
 }
