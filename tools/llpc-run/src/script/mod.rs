@@ -6,6 +6,7 @@
 mod amber;
 mod check;
 mod data;
+mod draw;
 mod graphics;
 mod image;
 mod lines;
@@ -15,7 +16,8 @@ mod vkscript;
 
 pub use check::{Check, Expectation, Relation, Tolerance};
 pub use data::{DataType, Number, Scalar};
-pub use graphics::{Attribute, ClearValues, ColourTarget, Draw, Graphics};
+pub use draw::Draw;
+pub use graphics::{Attribute, ClearValues, ColourTarget, Graphics};
 pub use image::{ImageShape, Plane};
 pub use texel::{Channel, Encoding, Texels, to_srgb};
 
@@ -71,6 +73,30 @@ pub struct Script {
     pub pipelines: Vec<Pipeline>,
     /// What to do, in order.
     pub commands: Vec<Command>,
+}
+
+impl Script {
+    /// Adds a resource, and gives its index.
+    fn add(&mut self, name: &str, data_type: DataType, bytes: Vec<u8>) -> usize {
+        self.resources.push(Resource { name: name.into(), data_type, bytes, image: None });
+        self.resources.len() - 1
+    }
+
+    /// Gives an image another shape, and fills it with zeros.
+    fn reshape(
+        &mut self,
+        lines: &Lines<'_>,
+        budget: &mut Budget,
+        index: usize,
+        shape: ImageShape,
+    ) -> lines::Result<()> {
+        let resource = &mut self.resources[index];
+        shape.check(resource.data_type).or_else(|reason| lines.error(reason))?;
+        let size = shape.size(resource.data_type);
+        budget.spend(lines, size.saturating_sub(resource.bytes.len()))?;
+        (resource.image, resource.bytes) = (Some(shape), vec![0; size]);
+        Ok(())
+    }
 }
 
 /// What a script needs from the device.

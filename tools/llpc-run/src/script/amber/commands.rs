@@ -1,7 +1,7 @@
 //! `RUN`, `CLEAR`, `COPY`, `EXPECT` and `REPEAT`.
 
 use super::{Parser, UNIT};
-use crate::script::graphics::{Geometry, topology};
+use crate::script::draw::{Geometry, topology};
 use crate::script::lines::Result;
 use crate::script::{
     Check, ClearValues, Command, DataType, Dispatch, Expectation, Graphics, Relation, Scalar, Step,

@@ -1,7 +1,7 @@
 //! VkScript's vertex data, draws, probes and fixed-function state.
 
 use super::Parser;
-use crate::script::graphics::{Geometry, topology};
+use crate::script::draw::{Geometry, topology};
 use crate::script::lines::Result;
 use crate::script::{
     Attribute, Check, ColourTarget, Command, DataType, Expectation, ImageShape, Number, Pipeline,
