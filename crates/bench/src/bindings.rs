@@ -26,11 +26,8 @@ pub fn pipeline_and_buffers(kernel: &Kernel, launch: &Launch) -> (Pipeline, Vec<
         data_type: (buffer.image.and_then(|image| DataType::of_format(image.format)))
             .unwrap_or(DataType::new(Scalar::Unsigned(4), 1, 1)),
         bytes: buffer.initial_bytes(),
-        image: buffer.image.map(|Image { size: [width, height], .. }| ImageShape {
-            dimensions: vk::ImageType::TYPE_2D,
-            extent: vk::Extent3D { width, height, depth: 1 },
-            samples: 1,
-            levels: 1,
+        image: buffer.image.map(|Image { size: [width, height], .. }| {
+            ImageShape::new(vk::ImageType::TYPE_2D, vk::Extent3D { width, height, depth: 1 })
         }),
     });
     (pipeline, buffers.collect())

@@ -160,20 +160,17 @@ impl Place {
             };
             Ok(Box::new(vulkan::Vulkan::new(vulkan::Adapter::own(choices)?)) as _)
         };
+        let installed = || {
+            vulkan::Adapter::installed(settings.device.as_deref(), None).map(vulkan::Vulkan::new)
+        };
         match self {
-            Self::Vendor => {
-                let adapter = vulkan::Adapter::installed(settings.device.as_deref(), None)?;
-                Ok(Box::new(vulkan::Vulkan::new(adapter)))
-            }
+            Self::Vendor => Ok(Box::new(installed()?)),
             Self::Cpu => own(DeviceKind::Cpu),
             Self::Cuda => own(DeviceKind::Cuda),
             Self::Hip => own(DeviceKind::Hip),
             Self::Nvidia => Ok(Box::new(nvidia::Nvidia::open(settings)?)),
             Self::AmdEmulator => Ok(Box::new(amd_emulator::AmdEmulator::new(settings)?)),
-            Self::Spirv => {
-                let adapter = vulkan::Adapter::installed(settings.device.as_deref(), None)?;
-                Ok(Box::new(spirv::Spirv(vulkan::Vulkan::new(adapter))))
-            }
+            Self::Spirv => Ok(Box::new(spirv::Spirv(installed()?))),
         }
     }
 }

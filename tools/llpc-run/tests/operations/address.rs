@@ -1,6 +1,6 @@
 //! Buffer device addresses: pointers that are computed, stored, chosen between and followed.
 
-use crate::device::{Bindings, Device, Failures};
+use crate::device::{Bindings, Device, assert_words};
 
 const NODES: usize = 100;
 
@@ -62,11 +62,5 @@ fn chains_of_pointers() {
     };
     let expected: Vec<_> = (0..NODES).map(walk).collect();
     let spirv = llpc_source::glsl(SHADER).unwrap();
-    let mut failures = Failures::default();
-    failures.on_each(&Device::every_subgroup_size(), |device| {
-        let actual: Vec<u32> = bytemuck::pod_collect_to_vec(&device.run(&spirv, 1, &bound)?[sums]);
-        anyhow::ensure!(actual == expected, "the sums are {actual:?}, not {expected:?}");
-        Ok(Vec::new())
-    });
-    failures.assert_none();
+    assert_words(&Device::every_subgroup_size(), &spirv, &bound, sums, &expected);
 }

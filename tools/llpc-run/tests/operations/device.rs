@@ -156,12 +156,8 @@ impl Bindings {
         sampler: Option<vk::SamplerCreateInfo<'static>>,
     ) -> usize {
         let [width, height, depth] = std::array::from_fn(|axis| *extent.get(axis).unwrap_or(&1));
-        let shape = ImageShape {
-            dimensions: vk::ImageType::from_raw(extent.len() as i32 - 1),
-            extent: vk::Extent3D { width, height, depth },
-            samples: 1,
-            levels: 1,
-        };
+        let dimensions = vk::ImageType::from_raw(extent.len() as i32 - 1);
+        let shape = ImageShape::new(dimensions, vk::Extent3D { width, height, depth });
         let kind = match sampler {
             Some(_) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
             None => vk::DescriptorType::STORAGE_IMAGE,
@@ -212,4 +208,20 @@ impl Failures {
     pub fn assert_none(self) {
         assert!(self.0.is_empty(), "{} failures:\n{}", self.0.len(), self.0.join("\n"));
     }
+}
+
+/// Checks the words that one workgroup leaves in the buffer at `index`.
+pub fn assert_words(
+    devices: &[Device],
+    spirv: &[u8],
+    bound: &Bindings,
+    index: usize,
+    expected: &[u32],
+) {
+    let mut failures = Failures::default();
+    failures.on_each(devices, |device| {
+        let actual: Vec<u32> = bytemuck::pod_collect_to_vec(&device.run(spirv, 1, bound)?[index]);
+        Ok(Vec::from_iter((actual != expected).then(|| format!("{actual:?} is not {expected:?}"))))
+    });
+    failures.assert_none();
 }

@@ -1,6 +1,6 @@
 //! Shaders so large that their calls are shared, or that they are cut into functions.
 
-use crate::device::{Bindings, Device, Failures};
+use crate::device::{Bindings, Device, assert_words};
 use llpc::{ComputePipeline, Emit, Target, amdgpu, cpu, nvptx};
 
 const INVOCATIONS: u32 = 64;
@@ -32,15 +32,10 @@ fn inputs() -> Vec<u32> {
 }
 
 fn check(spirv: &[u8], bind_more: impl Fn(&mut Bindings), expected: &[u32]) {
-    let (mut bound, mut failures) = (Bindings::default(), Failures::default());
+    let mut bound = Bindings::default();
     let words = bound.buffer(&inputs());
     bind_more(&mut bound);
-    failures.on_each(&Device::one_of_each_place(), |device| {
-        let actual: Vec<u32> = bytemuck::pod_collect_to_vec(&device.run(spirv, 1, &bound)?[words]);
-        anyhow::ensure!(actual == expected, "{actual:?} is not {expected:?}");
-        Ok(Vec::new())
-    });
-    failures.assert_none();
+    assert_words(&Device::one_of_each_place(), spirv, &bound, words, expected);
 }
 
 /// Checks that no target hands LLVM a function of more lines than `most`.

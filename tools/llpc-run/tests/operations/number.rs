@@ -1,4 +1,10 @@
-//! Types, operands, and what a result may be.
+//! Types and their values.
+
+mod domain;
+mod expected;
+
+pub use domain::{Domain, EDGES};
+pub use expected::{Expected, admits_all, ulps, within};
 
 use half::f16;
 use rspirv::spirv::FPEncoding;
@@ -116,6 +122,12 @@ impl Type {
         }
     }
 
+    /// The value in one row of a table, which has a column of `rows` cells for each scalar.
+    pub fn read_row(&self, cells: &[u64], row: usize, rows: usize) -> Vec<Number> {
+        let scalars = self.scalars().into_iter().zip(cells.iter().skip(row).step_by(rows));
+        scalars.map(|(scalar, &bits)| Number { scalar, bits }).collect()
+    }
+
     pub fn scalars(&self) -> Vec<Scalar> {
         match self {
             Self::Scalar(scalar) => vec![*scalar],
@@ -151,181 +163,6 @@ impl fmt::Debug for Number {
         match self.scalar {
             Scalar::Float(_) => write!(formatter, "{:e} ({:#x})", self.float(), self.bits),
             _ => write!(formatter, "{}", self.int()),
-        }
-    }
-}
-
-/// What one scalar of a result may be.
-#[derive(Debug, Clone, Copy)]
-pub enum Expected {
-    /// Vulkan leaves it undefined.
-    Anything,
-    /// The low bits of this.
-    Bits(i128),
-    /// A float within the larger of two errors, or the nearest float if both are zero.
-    /// A denormal may be flushed, and zero may have either sign.
-    Near { value: f64, ulps: f64, absolute: f64 },
-}
-
-pub fn ulps(value: f64, ulps: f64) -> Expected {
-    Expected::Near { value, ulps, absolute: 0.0 }
-}
-
-pub fn within(value: f64, absolute: f64) -> Expected {
-    Expected::Near { value, ulps: 0.0, absolute }
-}
-
-impl Expected {
-    pub fn admits(self, actual: Number) -> bool {
-        match self {
-            Self::Anything => true,
-            Self::Bits(bits) => actual == actual.scalar.wrap(bits),
-            Self::Near { value, .. } if value.is_nan() => actual.float().is_nan(),
-            Self::Near { value, ulps, absolute } => {
-                let (scalar, actual) = (actual.scalar, actual.float());
-                let error = absolute.max(ulps * scalar.ulp(value).min(f64::MAX));
-                let flushed = actual == 0.0 && value.abs() - error < scalar.least_normal();
-                let [low, high] = [-error, error].map(|by| scalar.round(value + by).float());
-                flushed || actual == value || (low..=high).contains(&actual)
-            }
-        }
-    }
-}
-
-impl From<i128> for Expected {
-    fn from(value: i128) -> Self {
-        Self::Bits(value)
-    }
-}
-
-impl From<bool> for Expected {
-    fn from(value: bool) -> Self {
-        Self::Bits(value.into())
-    }
-}
-
-impl From<f64> for Expected {
-    fn from(value: f64) -> Self {
-        ulps(value, 0.0)
-    }
-}
-
-impl From<Number> for Expected {
-    fn from(value: Number) -> Self {
-        Self::Bits(value.bits.into())
-    }
-}
-
-impl<T: Into<Expected>> From<Option<T>> for Expected {
-    fn from(value: Option<T>) -> Self {
-        value.map_or(Self::Anything, Into::into)
-    }
-}
-
-/// The values that an operand takes.
-#[derive(Debug, Clone, Copy)]
-pub enum Domain {
-    /// Every integer; every float but denormals.
-    All,
-    /// Floats around and below the least normal one.
-    Tiny,
-    /// A closed range.
-    Range(f64, f64),
-    OneOf(&'static [f64]),
-}
-
-/// The number of edge values of each domain.
-pub const EDGES: usize = 16;
-
-impl Domain {
-    pub fn edge(self, scalar: Scalar, index: usize) -> Number {
-        let Scalar::Float(_) = scalar else {
-            let (min, max, half) = (scalar.min(), scalar.max(), 1 << (scalar.width() / 2));
-            let edges: [i128; EDGES] = [
-                0,
-                1,
-                -1,
-                2,
-                -2,
-                3,
-                7,
-                min,
-                min + 1,
-                max,
-                max - 1,
-                max / 2,
-                max / 2 + 1,
-                max / 3,
-                half,
-                half - 1,
-            ];
-            return self.confine(scalar.wrap(edges[index]));
-        };
-        let (least, epsilon) = (scalar.least_normal(), scalar.epsilon());
-        let edges: [f64; EDGES] = [
-            0.0,
-            -0.0,
-            1.0,
-            -1.0,
-            0.5,
-            -1.5,
-            2.5,
-            1.0 + epsilon,
-            0.5 - epsilon / 4.0,
-            1.0 / epsilon + 1.0,
-            least,
-            -least,
-            scalar.greatest(),
-            f64::INFINITY,
-            f64::NEG_INFINITY,
-            f64::NAN,
-        ];
-        let scale = if let Self::Tiny = self { least } else { 1.0 };
-        self.confine(scalar.round(edges[index] * scale))
-    }
-
-    pub fn random(self, scalar: Scalar, rng: &mut fastrand::Rng) -> Number {
-        let Scalar::Float(_) = scalar else {
-            let shift = if rng.bool() { 0 } else { 64 - rng.u32(1..=scalar.width()) };
-            return self.confine(scalar.wrap((rng.i64(..) >> shift).into()));
-        };
-        let any = scalar.wrap(rng.u64(..).into());
-        let signed = rng.f64() * 2.0 - 1.0;
-        match self {
-            Self::All if rng.bool() && any.float().abs() >= scalar.least_normal() => any,
-            Self::All => self.confine(scalar.round(signed * 100.0)),
-            Self::Tiny => scalar.round(signed * 2.0 * scalar.least_normal()),
-            Self::Range(low, high) => self.confine(scalar.round(low + rng.f64() * (high - low))),
-            Self::OneOf(_) => self.confine(any),
-        }
-    }
-
-    fn confine(self, number: Number) -> Number {
-        let scalar = number.scalar;
-        match (self, scalar) {
-            (Self::OneOf(values), _) => {
-                let value = values[number.bits as usize % values.len()];
-                if let Scalar::Float(_) = scalar {
-                    scalar.round(value)
-                } else {
-                    scalar.wrap(value as i128)
-                }
-            }
-            (Self::Range(low, high), Scalar::Float(_)) => {
-                let value = number.float();
-                Self::All.confine(scalar.round(if value.is_nan() {
-                    low
-                } else {
-                    value.clamp(low, high)
-                }))
-            }
-            (Self::Range(low, high), _) => {
-                scalar.wrap(low as i128 + number.int().rem_euclid((high - low) as i128 + 1))
-            }
-            (Self::All, Scalar::Float(_)) if number.float().abs() < scalar.least_normal() => {
-                scalar.round(number.float() * 0.0)
-            }
-            _ => number,
         }
     }
 }

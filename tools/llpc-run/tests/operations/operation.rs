@@ -2,7 +2,7 @@
 
 use crate::device::{Device, Failures};
 use crate::kernel::{Kernel, Opcode, U32};
-use crate::number::{Domain, EDGES, Expected, Number, Scalar, Type};
+use crate::number::{Domain, EDGES, Expected, Number, Scalar, Type, admits_all};
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Decoration, Op, Word};
 use std::rc::Rc;
@@ -179,18 +179,12 @@ impl Operation {
 
     /// The first row whose result is wrong, described.
     fn mismatch(&self, columns: &[Vec<Number>], results: &[u64]) -> Option<String> {
-        let scalars = self.result.scalars();
         (0..ROWS).find_map(|row| {
             let operands: Vec<_> = columns.iter().map(|column| column[row]).collect();
-            let cells = results.iter().skip(row).step_by(ROWS);
-            let actual: Vec<_> =
-                scalars.iter().zip(cells).map(|(&scalar, &bits)| Number { scalar, bits }).collect();
-            let expected = (self.reference)(&operands);
-            assert_eq!(expected.len(), actual.len(), "the reference of {:?}", self.opcode);
-            let right = expected.iter().zip(&actual).all(|(expected, &actual)| expected.admits(actual));
-            let Self { opcode, result, .. } = self;
+            let (actual, expected) = (self.result.read_row(results, row, ROWS), (self.reference)(&operands));
+let Self { opcode, result, .. } = self;
             let from = &self.operands[0].0;
-            (!right).then(|| {
+            (!admits_all(&expected, &actual)).then(|| {
                 format!("{opcode:?} {from:?} -> {result:?} of {operands:?} is {actual:?}, not {expected:?}")
             })
         })

@@ -27,6 +27,33 @@ impl Texture<'_> {
             .border_color(vk::BorderColor::FLOAT_OPAQUE_WHITE)
     }
 
+    /// Samples an image, and asks `is_right` about each point's results: two samples and, in 2D, a gather.
+    fn check(
+        &self,
+        spirv: &[u8],
+        (format, bytes): (&str, &[u8]),
+        points: &[[f32; 4]],
+        failures: &mut Failures,
+        is_right: impl Fn([f32; 4], &[[f32; 4]]) -> bool,
+    ) {
+        let (Self { filter, modes, .. }, mut bound) = (self, Bindings::default());
+        bound.image(format, &EXTENT[..modes.len()], bytes, Some(self.sampler()));
+        bound.buffer(points);
+        let results = bound.buffer(&[[0_f32; 12]; POINTS]);
+        failures.on_each(&Device::default_subgroup_size(), |device| {
+            let actual: Vec<[[f32; 4]; 3]> =
+                bytemuck::pod_collect_to_vec(&device.run(spirv, 1, &bound)?[results]);
+            for (&at, actual) in points.iter().zip(actual) {
+                let actual = &actual[..if modes.len() == 2 { 3 } else { 2 }];
+                anyhow::ensure!(
+                    is_right(at, actual),
+                    "{format} {filter:?} {modes:?} at {at:?} is {actual:?}"
+                );
+            }
+            Ok(Vec::new())
+        });
+    }
+
     fn texel(&self, indices: [i32; 3], channel: usize) -> f32 {
         let mut index = 0;
         for (axis, &mode) in self.modes.iter().enumerate().rev() {
@@ -68,9 +95,7 @@ impl Texture<'_> {
             .flat_map(|at| (0..4).map(move |channel| self.sample(at, channel)));
         let [i, j, _] = position.map(|at| (at - 0.5).floor() as i32);
         let gathered = [[i, j + 1, 0], [i + 1, j + 1, 0], [i + 1, j, 0], [i, j, 0]];
-        samples
-            .chain(gathered.map(|at| if self.modes.len() == 2 { self.texel(at, 2) } else { 0.0 }))
-            .collect()
+        samples.chain(gathered.map(|at| self.texel(at, 2))).collect()
     }
 }
 
@@ -103,8 +128,7 @@ fn every_filter_and_address_mode() {
         (0..POINTS).map(|_| [(); 4].map(|()| (rng.i32(-40..60) * 2 + 1) as f32 / 8.0)).collect();
     for axes in 1..=3 {
         let spirv = shader(axes);
-        let texels: Vec<_> =
-            (0..EXTENT[..axes].iter().product()).map(|_: u32| rng.u32(..).to_le_bytes()).collect();
+        let texels: Vec<_> = (0..texel_count(axes)).map(|_| rng.u32(..).to_le_bytes()).collect();
         for (filter, first) in [Filter::NEAREST, Filter::LINEAR]
             .into_iter()
             .flat_map(|filter| (0..4).map(move |first| (filter, first)))
@@ -114,29 +138,10 @@ fn every_filter_and_address_mode() {
                 filter,
                 modes: MODES.into_iter().cycle().skip(first).take(axes).collect(),
             };
-            let mut bound = Bindings::default();
-            bound.image(
-                "R8G8B8A8_UNORM",
-                &EXTENT[..axes],
-                texels.as_flattened(),
-                Some(texture.sampler()),
-            );
-            bound.buffer(&points);
-            let results = bound.buffer(&[[0_f32; 12]; POINTS]);
-            failures.on_each(&Device::default_subgroup_size(), |device| {
-                let actual: Vec<[f32; 12]> =
-                    bytemuck::pod_collect_to_vec(&device.run(&spirv, 1, &bound)?[results]);
-                for (&[x, y, z, _], actual) in points.iter().zip(actual) {
-                    let expected = texture.results([x, y, z]);
-                    let right =
-                        actual.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 2.0 / 255.0);
-                    anyhow::ensure!(
-                        right,
-                        "{filter:?} {:?} at {x}, {y}, {z} is {actual:?}, not {expected:?}",
-                        texture.modes
-                    );
-                }
-                Ok(Vec::new())
+            let image = ("R8G8B8A8_UNORM", texels.as_flattened());
+            texture.check(&spirv, image, &points, &mut failures, |[x, y, z, _], actual| {
+                let mut pairs = actual.as_flattened().iter().zip(texture.results([x, y, z]));
+                pairs.all(|(actual, expected)| (actual - expected).abs() < 2.0 / 255.0)
             });
         }
     }
@@ -163,7 +168,6 @@ struct Filtered<'a> {
 }
 
 impl Filtered<'_> {
-    /// Asks `is_right` about each point's results: two samples and, in 2D, a gather.
     fn check(
         &self,
         points: &[[f32; 4]],
@@ -171,20 +175,8 @@ impl Filtered<'_> {
         is_right: impl Fn([f32; 4], &[[f32; 4]]) -> bool,
     ) {
         let Self { spirv, axes, format, ref texels, mode } = *self;
-        let sampler = Texture { texels: &[], filter: Filter::LINEAR, modes: vec![mode; axes] };
-        let mut bound = Bindings::default();
-        bound.image(format, &EXTENT[..axes], texels, Some(sampler.sampler()));
-        bound.buffer(points);
-        let results = bound.buffer(&[[0_f32; 12]; POINTS]);
-        failures.on_each(&Device::default_subgroup_size(), |device| {
-            let actual: Vec<[[f32; 4]; 3]> =
-                bytemuck::pod_collect_to_vec(&device.run(spirv, 1, &bound)?[results]);
-            for (&at, actual) in points.iter().zip(actual) {
-                let actual = &actual[..if axes == 2 { 3 } else { 2 }];
-                anyhow::ensure!(is_right(at, actual), "{format} {mode:?} at {at:?} is {actual:?}");
-            }
-            Ok(Vec::new())
-        });
+        let texture = Texture { texels: &[], filter: Filter::LINEAR, modes: vec![mode; axes] };
+        texture.check(spirv, (format, texels), points, failures, is_right);
     }
 }
 

@@ -5,7 +5,7 @@
 use crate::device::{Device, Failures};
 use crate::kernel::{Kernel, U32};
 use crate::number::Scalar::{self, Bool, Float, Int, Uint};
-use crate::number::{Binary, Domain, Expected, Number, Type};
+use crate::number::{Binary, Domain, Expected, FLOATS, INTEGER_WIDTHS, Number, Type, admits_all};
 use crate::operation::OPERATIONS_IN_A_SHADER;
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Capability, GroupOperation, Op, Scope};
@@ -125,14 +125,11 @@ impl Case {
         let operands = |row: usize| columns.iter().map(|column| column[row]).collect();
         let active = subgroup.iter().map(|(&id, &row)| (id, operands(row))).collect();
         subgroup.iter().find_map(|(&id, &row)| {
-            let cells = results.iter().skip(row).step_by(ROWS);
-            let scalars = self.result.scalars().into_iter().zip(cells);
-            let actual: Vec<_> = scalars.map(|(scalar, &bits)| Number { scalar, bits }).collect();
+            let actual = self.result.read_row(results, row, ROWS);
             let expected = (self.reference)(&Lane { id, size, active: &active });
-            let right =
-                expected.iter().zip(&actual).all(|(expected, &actual)| expected.admits(actual));
+
             let Self { op, result, .. } = self;
-            (!right).then(|| {
+            (!admits_all(&expected, &actual)).then(|| {
                 format!(
                     "{op:?} {result:?} in lane {id} is {actual:?}, not {expected:?}, of {active:?}"
                 )
@@ -334,7 +331,7 @@ fn folds(
 #[test]
 fn integer_arithmetic() {
     let odd = Domain::OneOf(&[1.0, -1.0, 3.0, 5.0, -77.0, 1234567.0, -2.0]);
-    for width in [8, 16, 32, 64] {
+    for width in INTEGER_WIDTHS {
         let (int, uint) = (Int(width), Uint(width));
         let mut table: Vec<(Op, Domain, Number, Binary<i128>)> = vec![
             (Op::GroupNonUniformIAdd, Domain::All, int.wrap(0), i128::wrapping_add),
@@ -375,7 +372,7 @@ fn float_arithmetic() {
         (Op::GroupNonUniformFMin, Domain::Range(-1e3, 1e3), f64::INFINITY, f64::min),
         (Op::GroupNonUniformFMax, Domain::Range(-1e3, 1e3), f64::NEG_INFINITY, f64::max),
     ];
-    let cases = crate::number::FLOATS.into_iter().flat_map(|scalar| {
+    let cases = FLOATS.into_iter().flat_map(|scalar| {
         table.into_iter().flat_map(move |(op, domain, identity, combine)| {
             folds(op, domain, scalar.round(identity), move |a, b| {
                 scalar.round(combine(a.float(), b.float()))
