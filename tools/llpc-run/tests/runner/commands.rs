@@ -1,17 +1,9 @@
 //! Suites, reports, comparison and packing.
 
-use crate::{Run, llpc_run, script};
+use crate::{Run, folder_of, llpc_run, script};
 use std::fs;
 use std::process::Command;
 use tempfile::TempDir;
-
-fn folder_of(files: &[(&str, &str)]) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, text) in files {
-        fs::write(folder.path().join(name), text).unwrap();
-    }
-    folder
-}
 
 fn mixed_suite() -> TempDir {
     let good = script("v[0] = 9;", "9");

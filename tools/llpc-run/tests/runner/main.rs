@@ -1,12 +1,15 @@
 //! The runner, as its users start it, and the project's own scripts run through it.
 
 mod commands;
+mod generator;
 mod graphics;
 mod scripts;
 mod shaders;
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use tempfile::TempDir;
 
 /// What a run of `llpc-run` printed, and whether it succeeded.
 #[derive(Debug)]
@@ -38,6 +41,16 @@ impl Run {
 fn llpc_run(folder: &Path, arguments: &str) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_llpc-run"));
     Run::of(command.current_dir(folder).args(arguments.split_whitespace()))
+}
+
+fn folder_of(files: &[(&str, &str)]) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    folder
 }
 
 fn project_shaders() -> PathBuf {
