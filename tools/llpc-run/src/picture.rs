@@ -6,14 +6,23 @@ use anyhow::Result;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-/// Writes each target of `script` that has one sample to `STEM.NAME.png`.
+/// Writes each target of `script` that has one sample to `STEM.NAME.png`. A name that
+/// is taken gets a number.
 pub fn save_targets(script: &Script, resources: &[Resource], stem: &Path) -> Result<()> {
     let pipelines = script.pipelines.iter().flat_map(|pipeline| &pipeline.graphics);
     let targets: BTreeSet<_> = pipelines.flat_map(|it| it.targets()).map(|(at, _)| at).collect();
+    let mut taken = BTreeSet::new();
     for resource in targets.into_iter().map(|index| &resources[index]) {
         let Some(png) = encode(resource)? else { continue };
         let is_plain = |letter: char| letter.is_alphanumeric() || letter == '-';
-        let name = resource.name.replace(|letter| !is_plain(letter), "_");
+        let plain = resource.name.replace(|letter| !is_plain(letter), "_");
+        let mut name = plain.clone();
+        for number in 2.. {
+            if taken.insert(name.clone()) {
+                break;
+            }
+            name = format!("{plain}-{number}");
+        }
         let mut path = stem.as_os_str().to_owned();
         path.push(format!(".{name}.png"));
         files::write_whole(Path::new(&path), png)?;

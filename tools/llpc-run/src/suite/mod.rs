@@ -2,6 +2,7 @@
 
 mod find;
 mod report;
+mod stems;
 
 pub use find::{Entry, MANIFEST, find, is_script};
 pub use report::Tally;
@@ -13,7 +14,7 @@ use crate::{files, pool};
 use anyhow::{Result, ensure};
 use report::{ExpectedFailures, Report};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Runs scripts.
 #[derive(Debug, clap::Args)]
@@ -68,14 +69,18 @@ impl Suite {
         for path in self.junit.iter().chain(&self.json) {
             ensure!(!is_script(path), "a report must not be written over {}", path.display());
         }
-        let entries = &self.select()?;
+        let found = find(&self.paths, &self.shaders)?;
+        // Also of the scripts that are left out, as the shards of a suite may share the folder.
+        let stems = &stems::distinct(&self.paths, found.iter().map(|entry| entry.path.as_path()));
+        let entries = &self.select(found);
         let expected = self.expected_failures.as_deref().map(ExpectedFailures::read).transpose()?;
         let mut report = Report::new(self.on, expected);
         let start = || {
             let mut worker = Worker::new(self.station.at(self.on));
             move |index: usize| {
                 let Entry { path, shaders } = entries[index].clone();
-                let (source, pictures) = (Source::File(path.clone()), self.pictures_of(&path));
+                let source = Source::File(path.clone());
+                let pictures = self.png.as_ref().map(|folder| folder.join(&stems[&path]));
                 let task = Task {
                     strict_colours: self.strict_colours,
                     pictures,
@@ -95,22 +100,13 @@ impl Suite {
         Ok(report.is_success())
     }
 
-    /// A script keeps its path within the folder that it was found in.
-    fn pictures_of(&self, script: &Path) -> Option<PathBuf> {
-        let mut folders = self.paths.iter().filter(|folder| *folder != script);
-        let inner = folders.find_map(|folder| script.strip_prefix(folder).ok());
-        let inner = inner.or(script.file_name().map(Path::new))?;
-        Some(self.png.as_ref()?.join(inner.with_extension("")))
-    }
-
-    fn select(&self) -> Result<Vec<Entry>> {
+    fn select(&self, found: Vec<Entry>) -> Vec<Entry> {
         let (part, parts) = self.shard;
         let wanted = |entry: &Entry| {
             let path = entry.path.to_string_lossy();
             let matches = |texts: &[String]| texts.iter().any(|text| path.contains(text));
             (self.filter.is_empty() || matches(&self.filter)) && !matches(&self.exclude)
         };
-        let entries = find(&self.paths, &self.shaders)?.into_iter().filter(wanted);
-        Ok(entries.skip(part - 1).step_by(parts).collect())
+        found.into_iter().filter(wanted).skip(part - 1).step_by(parts).collect()
     }
 }

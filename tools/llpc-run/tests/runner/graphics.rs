@@ -1,7 +1,7 @@
 //! Scripts that draw: how they are read, and what the host does for them.
 
 use crate::scripts::{amber, outcome};
-use crate::{llpc_run, project_shaders};
+use crate::{folder_of, llpc_run, project_shaders};
 use ash::vk;
 use llpc_run::script::{Command, Script, Step, Texels, parse};
 
@@ -166,12 +166,11 @@ fn histograms_ignore_where_the_texels_lie() {
 
 #[test]
 fn a_failing_script_leaves_its_picture_and_a_loose_tolerance_a_warning() {
-    let folder = tempfile::tempdir().unwrap();
     let text = format!(
         "#!amber\n{}CLEAR_COLOR p 10 20 30 40\nCLEAR p\nEXPECT c IDX 0 0 SIZE 1 1 EQ_RGB 12 20 30 TOLERANCE 1",
         pipeline("B8G8R8A8_UNORM", "FRAMEBUFFER_SIZE 2 1")
     );
-    std::fs::write(folder.path().join("a.amber"), text).unwrap();
+    let folder = folder_of(&[("a.amber", &text)]);
     let loose = llpc_run(folder.path(), "a.amber");
     assert!(loose.success && loose.stderr.contains("warning: line 11"), "{loose:#?}");
     let strict = llpc_run(folder.path(), "a.amber --strict-colours --png out");
@@ -184,6 +183,35 @@ fn a_failing_script_leaves_its_picture_and_a_loose_tolerance_a_warning() {
         .next_frame(&mut pixels)
         .unwrap();
     assert_eq!(pixels, [10, 20, 30, 40, 10, 20, 30, 40]);
+}
+
+#[test]
+fn no_picture_takes_the_place_of_another() {
+    let with_own_target = |name| format!("PIPELINE graphics {name}\nATTACH v\nEND\nCLEAR {name}\n");
+    let one = format!("#!amber\nSHADER vertex v PASSTHROUGH\n{}", with_own_target("p"));
+    let two = one.clone() + &with_own_target("q");
+    let folder = folder_of(&[
+        ("x/a.amber", &one),
+        ("x/a.vkscript", &one),
+        ("x/b.amber", &one),
+        ("y/b.amber", &one),
+        ("y/c.amber", &two),
+    ]);
+    for shard in ["1/2", "2/2"] {
+        assert!(llpc_run(folder.path(), &format!("x y --png out --shard {shard}")).success);
+    }
+    let whole = folder.path().canonicalize().unwrap();
+    let whole = whole.strip_prefix("/").unwrap().display();
+    for name in [
+        "a.amber.framebuffer",
+        "a.vkscript.framebuffer",
+        &format!("{whole}/x/b.amber.framebuffer"),
+        &format!("{whole}/y/b.amber.framebuffer"),
+        "c.framebuffer",
+        "c.framebuffer-2",
+    ] {
+        assert!(folder.path().join(format!("out/{name}.png")).is_file(), "{name}");
+    }
 }
 
 #[test]
