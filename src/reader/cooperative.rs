@@ -53,10 +53,12 @@ impl<'a> Translator<'a> {
         let sharers = self.factor_lanes.filter(|_| role != MatrixRole::Accumulator);
         let lanes = sharers.or(self.subgroup_size).unwrap_or(LEAST_UNKNOWN_SUBGROUP_SIZE);
         let components = rows.saturating_mul(columns);
-        if !components.is_power_of_two() || !LENGTHS.contains(&(components / lanes)) {
+        // The first lanes hold all of a small matrix, and the others hold copies.
+        let length = (components / lanes).max(*LENGTHS.start()).min(components);
+        if !components.is_power_of_two() || !LENGTHS.contains(&length) {
             return Err(refuse_size(shape, lanes));
         }
-        Ok(Kind::Cooperative(component, components / lanes, None, shape))
+        Ok(Kind::Cooperative(component, length, None, shape))
     }
 
     /// Comes before the other families, to which it leaves what is done component by component.

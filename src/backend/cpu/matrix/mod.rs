@@ -64,7 +64,11 @@ pub fn lower(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Resu
     let calls = Call::all_in(function).into_iter().map(|(_, instruction)| instruction);
     let calls: Vec<_> = calls.filter(|&call| !matrices(call).is_empty()).collect();
     let fits = |(shape, ty): (MatrixShape, Type<'_>)| {
-        SIDES.contains(&shape.rows) && SIDES.contains(&shape.columns) && ty.scalar().bits() <= 32
+        let has_no_copies = shape.rows * shape.columns == ty.lanes() * cpu.launch.subgroup_size;
+        SIDES.contains(&shape.rows)
+            && SIDES.contains(&shape.columns)
+            && ty.scalar().bits() <= 32
+            && has_no_copies
     };
     if Cpu::is_coarse(unit, cpu) || !calls.iter().flat_map(|&call| matrices(call)).all(fits) {
         return expansion::run(unit, function, &());
