@@ -60,6 +60,6 @@ pub use model::{
 pub use pipeline::{
     CompiledGraphics, ComputePipeline, GraphicsPipeline, GraphicsShader, cache, compile,
     compile_graphics, compile_graphics_until, compile_until, device, finish, finish_until,
-    lowering_passes, pipe, run_passes, run_passes_for, warm_up,
+    lowering_passes, pipe, run_passes, run_passes_for, start, warm_up,
 };
 pub use stop::{Canceller, Stop};

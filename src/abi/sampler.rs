@@ -35,6 +35,10 @@ impl SamplerState {
     /// Three bits.
     pub(crate) const COMPARE_OP: i32 = 13;
 
+    pub(crate) fn takes_nearest_of_normalized(self) -> bool {
+        self.0 & (1 << Self::MAGNIFIES_LINEARLY | 1 << Self::UNNORMALIZED) == 0
+    }
+
     fn new(info: &vk::SamplerCreateInfo<'_>) -> Self {
         let fields = [
             (Self::MAGNIFIES_LINEARLY, (info.mag_filter == vk::Filter::LINEAR).into()),

@@ -119,10 +119,14 @@ impl TextureDescription {
         for alpha in format.channels.into_iter().filter(|it| it.bits != 0 && it.is_alpha != 0) {
             border[usize::from(alpha.position / alpha.bits)] = sampler.border_alpha;
         }
-        (has_one_filter && wraps).then_some(Self {
+        let blends_levels = field(SamplerState::BLENDS_LEVELS, 1) != 0;
+        // The code chooses a nearest texel itself, but only one, and not on a cube.
+        let is_cube = matches!(shape, TextureShape::Cube | TextureShape::Cubes);
+        let is_exact = is_linear || !(is_cube || (blends_levels && image.levels > 1));
+        (has_one_filter && wraps && is_exact).then_some(Self {
             image,
             is_linear,
-            blends_levels: field(SamplerState::BLENDS_LEVELS, 1) != 0,
+            blends_levels,
             is_normalized: field(SamplerState::UNNORMALIZED, 1) == 0,
             address_modes,
             border,

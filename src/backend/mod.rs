@@ -32,9 +32,15 @@ trait Passes: Sized + 'static {
 
     /// Writes the code.
     fn emit(&self, runner: &mut Runner<'_>) -> Result<Code>;
+
+    /// Runs passes until no later one can find a fault, and says whether that was all of them.
+    fn check(&mut self, runner: &mut Runner<'_>) -> Result<bool> {
+        runner.run(Self::PASSES, self).map(|()| true)
+    }
 }
 
 /// What a back end gives.
+#[derive(Default)]
 pub struct Code {
     pub bytes: Vec<u8>,
     pub launch: Option<Launch>,
@@ -62,6 +68,9 @@ pub struct Lowered<'a> {
 pub trait Backend {
     fn generate(&mut self, runner: &mut Runner<'_>) -> Result<Code>;
 
+    /// The same, but with no code if every fault shows before the last pass.
+    fn start(&mut self, runner: &mut Runner<'_>) -> Result<Code>;
+
     /// Runs one pass alone. `None` if it has none of that name.
     fn run_named(&mut self, runner: &mut Runner<'_>, name: &str) -> Option<Result<()>>;
 
@@ -73,6 +82,10 @@ impl<B: Passes> Backend for B {
     fn generate(&mut self, runner: &mut Runner<'_>) -> Result<Code> {
         runner.run(B::PASSES, self)?;
         Passes::emit(self, runner)
+    }
+
+    fn start(&mut self, runner: &mut Runner<'_>) -> Result<Code> {
+        if self.check(runner)? { Passes::emit(self, runner) } else { Ok(Code::default()) }
     }
 
     fn run_named(&mut self, runner: &mut Runner<'_>, name: &str) -> Option<Result<()>> {

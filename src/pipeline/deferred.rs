@@ -1,18 +1,28 @@
 //! Compiling in two parts, with bitcode in between.
 #![allow(unsafe_code, reason = "the LLVM boundary")]
 
-use super::{ComputePipeline, cache};
+use super::{ComputePipeline, cache, compile, compile_by};
 use crate::backend::Target;
 use crate::backend::amdgpu::{Abi, Settings};
 use crate::ir::Program;
 use crate::model::{Compiled, Emit, Runner};
 use crate::{Error, Result, stack};
 
-/// Finishes a `cpu`, `nvptx` or HSA pipeline that was compiled as far as [`Emit::LlvmBitcode`], which gave `started`.
+/// Compiles only as far as it takes to find every fault of a shader, so that a driver can put off
+/// the rest until a pipeline is used. That is the bitcode of [`Emit::LlvmBitcode`].
 ///
-/// Every fault of a shader shows before that point, and most of the time is spent after it. So a
-/// driver can put this off until a pipeline is used. `pipeline.spirv` is not read. Bitcode that this
-/// build did not write for the same target is refused.
+/// For `nvptx` it is mostly far less. The result then has no code and no launch, and its statistics
+/// are those before optimisation.
+pub fn start(pipeline: &ComputePipeline<'_>) -> Result<Compiled> {
+    let mut pipeline = pipeline.clone();
+    pipeline.options.emit = Emit::LlvmBitcode;
+    compile_by(&pipeline, |backend, runner| backend.start(runner))
+}
+
+/// Finishes a `cpu`, `nvptx` or HSA pipeline for which [`start`] or [`Emit::LlvmBitcode`] gave `started`.
+///
+/// `pipeline.spirv` is read only if that has no code. Bitcode that this build did not write for the
+/// same target is refused.
 pub fn finish(pipeline: &ComputePipeline<'_>, started: &Compiled) -> Result<Compiled> {
     if !matches!(
         pipeline.target,
@@ -23,6 +33,8 @@ pub fn finish(pipeline: &ComputePipeline<'_>, started: &Compiled) -> Result<Comp
         return Err(Error::Pipeline(
             "the code is not this compiler's bitcode for the target".into(),
         ));
+    } else if started.code.is_empty() {
+        return compile(pipeline);
     }
     stack::compile_on_own(&started.code, || {
         // SAFETY: the seal shows that `compile` wrote these bytes.

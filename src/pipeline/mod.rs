@@ -11,12 +11,12 @@ mod stoppable;
 mod warm_up;
 
 pub use alone::{lowering_passes, run_passes, run_passes_for};
-pub use deferred::finish;
+pub use deferred::{finish, start};
 pub use graphics::{CompiledGraphics, GraphicsPipeline, GraphicsShader, compile_graphics};
 pub use stoppable::{compile_graphics_until, compile_until, finish_until};
 pub use warm_up::warm_up;
 
-use crate::backend::Target;
+use crate::backend::{Backend, Code, Target};
 use crate::ir::Program;
 use crate::model::{Compiled, Options, ResourceLayout, Runner, Shader, Specialization, Stage};
 use crate::{Result, lower, reader, stack};
@@ -62,6 +62,13 @@ impl<'a> ComputePipeline<'a> {
 
 /// Compiles one compute pipeline. Safe to call from many threads at once.
 pub fn compile(pipeline: &ComputePipeline<'_>) -> Result<Compiled> {
+    compile_by(pipeline, |backend, runner| backend.generate(runner))
+}
+
+fn compile_by(
+    pipeline: &ComputePipeline<'_>,
+    generate: fn(&mut dyn Backend, &mut Runner<'_>) -> Result<Code>,
+) -> Result<Compiled> {
     let ComputePipeline { target, options, layout, .. } = pipeline;
     let shader = pipeline.shader();
     stack::compile_on_own(shader.spirv, || {
@@ -74,7 +81,7 @@ pub fn compile(pipeline: &ComputePipeline<'_>) -> Result<Compiled> {
                 return Ok(Compiled { awaited, ..runner.finish(Vec::new(), None) });
             }
         }
-        let code = target.backend(&runner, &shader, layout.as_ref())?.generate(&mut runner)?;
+        let code = generate(&mut *target.backend(&runner, &shader, layout.as_ref())?, &mut runner)?;
         Ok(deferred::sealed(pipeline, runner.finish(code.bytes, code.launch)))
     })
 }

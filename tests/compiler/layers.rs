@@ -20,10 +20,10 @@ const ROWS: &[&[&str]] = &[
 fn part_of(path: &str) -> (usize, &'static str) {
     let mut parts =
         ROWS.iter().enumerate().flat_map(|(row, parts)| parts.iter().map(move |&p| (row, p)));
+    let is_item = |name: &str| name.starts_with(char::is_uppercase);
     let is_within = |part| {
         Path::new(path).starts_with(part)
-            || (part == "backend/mod"
-                && ["backend/Target", "backend/Stages", "backend/Lowered"].contains(&path))
+            || (part == "backend/mod" && path.strip_prefix("backend/").is_some_and(is_item))
     };
     parts.find(|&(_, part)| is_within(part)).unwrap_or_else(|| panic!("`{path}` is in no layer"))
 }

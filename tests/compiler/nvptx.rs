@@ -175,6 +175,27 @@ fn what_the_hardware_cannot_hold_is_refused() {
 }
 
 #[test]
+fn starting_finds_what_compiling_finds() {
+    let cases = [
+        ("shared uint a[9]; void main() { a[inputs[0]] = 1; outputs[0] = a[inputs[1]]; }", true),
+        (
+            "shared uint a[12289]; void main() { a[inputs[0]] = 1; outputs[0] = a[inputs[1]]; }",
+            false,
+        ),
+        ("void main() { uint a[200000]; a[inputs[0]] = 1; outputs[0] = a[inputs[1]]; }", false),
+        ("shared uint a[12289]; void main() { if (id * 0 > 0) outputs[0] = a[inputs[1]]; }", true),
+    ];
+    for (body, fits) in cases {
+        let spirv = glsl(&format!("{BUFFERS} {body}"));
+        let pipeline = ComputePipeline::new(&spirv, Target::Nvptx(nvptx::Settings { sm: 90 }));
+        let started = llpc::start(&pipeline);
+        assert_eq!(started.is_ok(), fits, "{body}");
+        let finished = started.and_then(|started| llpc::finish(&pipeline, &started));
+        assert!(finished.map(|it| it.code) == llpc::compile(&pipeline).map(|it| it.code), "{body}");
+    }
+}
+
+#[test]
 fn a_kernel_that_starts_early_has_no_load_that_could_cross_its_wait() {
     let spirv = llpc_source::glsl(
         "#version 450

@@ -68,7 +68,7 @@ impl Code {
         Ok(Self { key, reflection, variants, early_statistics: None, is_pending, outcome })
     }
 
-    /// The code that the bitcode in `started` will give.
+    /// The code that `started` will be finished to.
     pub fn deferred(
         key: Key,
         description: &ComputePipeline<'_>,
@@ -78,12 +78,11 @@ impl Code {
         let variants = Variants::for_repeats(key, description, device);
         let (disk, device) = (device.config.disk_cache.clone(), device.device.clone());
         let reflection = started.reflection.clone();
-        let (options, started) = (description.options.clone(), Arc::new(started));
+        let (all, started) = (variants.clone(), Arc::new(started));
         variants.go_on_from(&started);
         let early_statistics = Some(started.statistics.clone());
-        let rest =
-            ComputePipeline { options, ..ComputePipeline::new(&[], description.target.clone()) };
         let finish = move || {
+            let rest = all.description(&Bound::default());
             let compiled =
                 super::compile(key, &key, disk.as_ref(), || llpc::finish(&rest, &started))?;
             let loaded = Loaded::new(key, &compiled, &*device)?;

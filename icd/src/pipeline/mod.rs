@@ -1,7 +1,7 @@
 //! Compute pipelines: found in a cache or compiled, then loaded.
 //!
 //! Some programs create far more pipelines than they run. While a device has a backlog of unused
-//! ones, a new pipeline is compiled only as far as bitcode, which finds every fault of its shader.
+//! ones, a new pipeline is only [started](llpc::start), which finds every fault of its shader.
 //! Its machine code is generated when a command buffer that uses it ends. Beside a GPU the host
 //! is idle, so every pipeline is compiled that way, and the rest starts in the background at once.
 //!
@@ -122,7 +122,8 @@ impl Request<'_> {
                 ));
             }
             None if self.may_wait(device) => {
-                let started = load_or_compile_as(key, &self.emitting(Emit::LlvmBitcode), disk)?;
+                let started =
+                    load_or_compile_as(key, &self.emitting(Emit::LlvmBitcode), disk, llpc::start)?;
                 if started.awaited.is_empty() {
                     let code = Arc::new(Code::deferred(key, &self.description, started, device));
                     cache.inspect(|cache| cache.store_deferred(code.clone()));
@@ -174,7 +175,7 @@ pub fn load_or_compile(
     pipeline: &ComputePipeline<'_>,
     disk: Option<&DiskCache>,
 ) -> Result<Compiled> {
-    load_or_compile_as(Key::new(pipeline), pipeline, disk)
+    load_or_compile_as(Key::new(pipeline), pipeline, disk, llpc::compile)
 }
 
 /// The same for a part or a variant of the pipeline `key`.
@@ -182,10 +183,11 @@ fn load_or_compile_as(
     key: Key,
     part: &ComputePipeline<'_>,
     disk: Option<&DiskCache>,
+    run: fn(&ComputePipeline<'_>) -> llpc::Result<Compiled>,
 ) -> Result<Compiled> {
     let entry = Key::new(part);
     let stored = disk.and_then(|disk| disk.load(&entry));
-    stored.map_or_else(|| compile(key, &entry, disk, || llpc::compile(part)), Ok)
+    stored.map_or_else(|| compile(key, &entry, disk, || run(part)), Ok)
 }
 
 /// Runs the compiler, logs how that went, and keeps the result on disk under `entry`.

@@ -161,7 +161,7 @@ impl Variants {
         has_room.then(|| slots.entry(bound.clone()).or_default().clone())
     }
 
-    fn description(&self, bound: &Bound) -> ComputePipeline<'_> {
+    pub(super) fn description(&self, bound: &Bound) -> ComputePipeline<'_> {
         let (spirv, entry_point) = (&self.spirv[..], self.entry_point.as_deref());
         let mut description = ComputePipeline { spirv, entry_point, ..self.rest.clone() };
         description.options.bound = bound.clone();
@@ -170,7 +170,7 @@ impl Variants {
 
     fn compile(&self, bound: &Bound) -> Result<Loaded> {
         let (description, disk) = (self.description(bound), self.disk.as_ref());
-        let compiled = super::load_or_compile_as(self.key, &description, disk)?;
+        let compiled = super::load_or_compile_as(self.key, &description, disk, llpc::compile)?;
         Loaded::new(self.key, &compiled, &*self.device)
     }
 

@@ -14,6 +14,28 @@ fn sampler(filter: Filter, mode: Mode) -> vk::SamplerCreateInfo<'static> {
         .border_color(vk::BorderColor::FLOAT_OPAQUE_WHITE)
 }
 
+#[test]
+fn a_nearest_sample_on_an_edge_takes_the_same_texel_of_any_equal_image() {
+    let gpu = Gpu::new();
+    for (width, levels) in [(17, 1), (22, 1), (51, 1), (51, 3)] {
+        let stored = describe(FORMAT, [width, 2, 1], levels, 1);
+        let last = width >> (levels - 1);
+        let edges = Vec::from_iter((0..last).map(|x| x as f32 / last as f32));
+        let sample = |u: &f32| {
+            format!("textureLod(image, vec2(uintBitsToFloat({}u + zero), 0), 2)", u.to_bits())
+        };
+        let samples = Vec::from_iter(edges.iter().map(sample));
+        let expected = Vec::from_iter(edges.iter().map(|u| (u * last as f32).floor()));
+        for info in [stored, asset(stored)] {
+            let view = Some(Image::new(&gpu, info).paint(|at| at).view_info(ViewType::TYPE_2D));
+            let sampler = Some(sampler(Filter::NEAREST, Mode::REPEAT));
+            let texels =
+                Probe { declaration: "uniform sampler2D", view, sampler }.evaluate(&gpu, &samples);
+            assert_eq!(Vec::from_iter(texels.iter().map(|it| it[0])), expected, "{info:?}");
+        }
+    }
+}
+
 /// A storage image is sampled in software, unless it is flat, has one level and is aligned.
 #[test]
 fn every_shape_samples_as_a_storage_image_does() {

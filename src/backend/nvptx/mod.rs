@@ -23,6 +23,7 @@ mod pack;
 mod small_numbers;
 mod subgroup;
 mod tables;
+mod texel_loads;
 mod texture;
 mod unroll;
 
@@ -156,6 +157,8 @@ const OPTIMIZE: &str = "function(loop(indvars,loop-unroll-full),sroa,early-cse<m
     instcombine<no-verify-fixpoint>,simplifycfg,loop(loop-unroll-full),sroa,early-cse,\
     instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce";
 
+const MEASURE_MEMORY: Pass<Nvptx> = Pass::with_state("measure-memory", memory::measure);
+
 impl Passes for Nvptx {
     const PASSES: &[Pass<Self>] = &[
         Pass::with_state("lower-matrices", Self::lower_matrices),
@@ -195,7 +198,7 @@ impl Passes for Nvptx {
         Pass::llvm("optimize-again", OPTIMIZE).when(Self::is_repeated),
         Pass::rust("promote-short-arrays", Self::promote_short_arrays),
         Pass::rust("flatten-choices", flatten::run),
-        Pass::with_state("measure-memory", memory::measure),
+        MEASURE_MEMORY,
         Pass::llvm("close-loops", coarsen::CANONICALIZE).when(Self::may_coarsen),
         Pass::with_state("coarsen", Self::coarsen).when(Self::may_coarsen),
         Pass::rust("split-clamped-sums", clamped_sums::run).when(|_, this| this.launch.kernels.len() > 1),
@@ -215,9 +218,20 @@ impl Passes for Nvptx {
         Pass::rust("hide-constants", floats::hide_constants),
         Pass::with_state("wait-for-earlier-kernels", early_launch::run)
             .when(|_, this| this.launch.starts_early),
+        Pass::rust("predicate-texel-loads", texel_loads::run),
         Pass::rust("prepare-outlining", |unit, f| outline::prepare(unit, f, &costs::OUTLINING)),
         Pass::rust("outline", |_, function| outline::run(function, &costs::OUTLINING)),
     ];
+
+    /// Only the need for memory can be too great, and after matrices no pass adds to it.
+    fn check(&mut self, runner: &mut Runner<'_>) -> Result<bool> {
+        let (matrices, rest) = Self::PASSES.split_at(1);
+        runner.run(matrices, self)?;
+        match runner.run_one(&MEASURE_MEMORY, self) {
+            Err(Error::Limit { .. }) => runner.run(rest, self).map(|()| true),
+            outcome => outcome.map(|()| false),
+        }
+    }
 
     fn emit(&self, runner: &mut Runner<'_>) -> Result<Code> {
         let mut bytes = runner.emit(OutputKind::Assembly)?;
@@ -235,6 +249,14 @@ impl Passes for Nvptx {
 /// Reads one of PTX's special registers, such as `tid.x`.
 fn special_register<'c>(b: &Builder<'c>, name: &str) -> Value<'c> {
     b.call_intrinsic(&format!("nvvm.read.ptx.sreg.{name}"), &[], &[])
+}
+
+/// The members of what an intrinsic or assembly text gives.
+fn registers<'c>(b: &Builder<'c>, result: Value<'c>) -> Vec<Value<'c>> {
+    match result.ty().members().len() as u32 {
+        0 => vec![result],
+        count => (0..count).map(|index| b.extract_value(result, index)).collect(),
+    }
 }
 
 fn malformed(what: &str) -> Error {

@@ -9,7 +9,8 @@ const EXPONENT_BIAS: u64 = 127;
 
 /// Needs to come after the last optimisation, which would not look past the assembly text.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
-    function.rewrite(convert_field);
+    function.rewrite(scale_field);
+    function.rewrite(|b, it| it.is_used().then(|| convert_field(b, it))?);
     unit.follow_up = Some("function(dce)");
     Ok(())
 }
@@ -103,20 +104,50 @@ impl<'c> SmallNumber<'c> {
     }
 }
 
-/// Quantized weights are small fields. Under an exponent that gives its lowest bit the value 1, a
-/// field is a float already, but for a constant. That takes one logical operation and an addition,
-/// where shifting, masking, offsetting and converting all wait for the slower integer units.
+/// Quantized weights and texels are small fields. Under an exponent that gives its lowest bit the
+/// value 1, a field is a float already, but for a constant. That takes one logical operation and an
+/// addition, where shifting, masking, offsetting and converting all wait for the slower integer units.
 fn convert_field<'c>(b: &Builder<'c>, conversion: Value<'c>) -> Option<Value<'c>> {
-    let SmallNumber { field, sign, offset } =
-        (conversion.ty() == b.f32()).then(|| SmallNumber::of(conversion))??;
+    let (float, excess) = with_excess(b, number_in(conversion)?)?;
+    Some(b.fadd(float, b.f32().float(-excess as f64)))
+}
+
+/// An excess that is a power of two scales exactly, so a multiply-add rounds as the product does.
+fn scale_field<'c>(b: &Builder<'c>, product: Value<'c>) -> Option<Value<'c>> {
+    let (conversion, scale) =
+        product.is(Opcode::FMul).then(|| (product.operand(0), product.operand(1)))?;
+    let number = number_in(conversion).filter(|it| it.sign == 0 && it.offset == 0)?;
+    let factor =
+        scale.as_f64().filter(|it| (1e-9..1e9).contains(it) && conversion.has_one_use())?;
+    let (float, excess) = with_excess(b, number)?;
+    Some(b.math("fma", &[float, scale, b.f32().float(-excess as f64 * factor)]))
+}
+
+fn number_in(conversion: Value<'_>) -> Option<SmallNumber<'_>> {
+    let ty = conversion.ty();
+    SmallNumber::of(conversion).filter(|_| ty.is_float() && ty.bits() == 32 && ty.lanes() == 1)
+}
+
+/// A float, and by how much it is greater than the number.
+fn with_excess<'c>(
+    b: &Builder<'c>,
+    SmallNumber { field, sign, offset }: SmallNumber<'c>,
+) -> Option<(Value<'c>, i64)> {
     let shift = [0, 16, field.start]
         .into_iter()
         .find(|&shift| shift <= field.start && field.start - shift + field.bits <= FRACTION_BITS)?;
-    let word = b.with_constant(Opcode::LShr, b.zext(field.source, b.i32()), shift);
-    let start = field.start - shift;
-    let exponent = (EXPONENT_BIAS + FRACTION_BITS - start) << FRACTION_BITS;
-    let (mask, flips) = (((1 << field.bits) - 1) << start, exponent | sign << start);
+    let (word, start) = (b.zext(field.source, b.i32()), field.start - shift);
+    let exponent = |start| (EXPONENT_BIAS + FRACTION_BITS - start) << FRACTION_BITS;
+    if shift != 0 && sign == 0 && (field.start | field.bits).is_multiple_of(8) {
+        // A permutation of bytes needs no shift. Bytes 4 to 7 are those of the exponent.
+        let first = field.start / 8;
+        let selector = 0x7400 | (if field.bits == 16 { first + 1 } else { 4 }) << 4 | first;
+        let arguments = [word, b.u32(exponent(0) as u32), b.u32(selector as u32)];
+        let float = b.inline_assembly("prmt.b32 $0, $1, $2, $3;", "=f,r,n,n", b.f32(), &arguments);
+        return Some((float, (1 << FRACTION_BITS) - offset));
+    }
+    let (mask, flips) = (((1 << field.bits) - 1) << start, exponent(start) | sign << start);
+    let word = b.with_constant(Opcode::LShr, word, shift);
     let float = SmallNumber::mask_and_flip(b, word, mask, flips, b.f32());
-    let excess = (1i64 << (FRACTION_BITS - start)) + sign as i64 - offset;
-    Some(b.fadd(float, b.f32().float(-excess as f64)))
+    Some((float, (1 << (FRACTION_BITS - start)) + sign as i64 - offset))
 }

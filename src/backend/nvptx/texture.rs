@@ -14,14 +14,17 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     if !bound.textures.is_empty() {
         // Turns gradients into levels of detail.
         image::lower_where(bound, function, |_| false)?;
-        function
-            .rewrite(|b, instruction| lower(b, bound, ImageCall::of(instruction)?, instruction));
+        let b = Builder::new(function.module());
+        for (call, instruction) in ImageCall::each_in(function) {
+            b.move_before(instruction);
+            lower(&b, bound, call, instruction).inspect(|&texel| instruction.replace_with(texel));
+        }
     }
     Ok(())
 }
 
 fn lower<'c>(
-    b: &Builder<'c>,
+    b: &'c Builder<'c>,
     bound: &Bound,
     call: ImageCall<'c>,
     instruction: Value<'c>,
@@ -34,12 +37,16 @@ fn lower<'c>(
     if has_levels && (call.op != ImageOp::Sample || call.operands.offset.is_some()) {
         return None;
     }
+    let sampler = bound.samplers.iter().find(|sampler| Some(sampler.0) == texture.sampler);
+    let mut given = b.lanes(call.operands.coordinates?);
+    let mut lod = call.operands.sampler.filter(|_| has_levels).map(|it| image::lod(b, &call, it));
+    // The hardware may take another texel than software for a coordinate on an edge.
+    if call.op == ImageOp::Sample && sampler.is_some_and(|it| it.1.takes_nearest_of_normalized()) {
+        image::centre_on_texel(b, &call, &mut given, &mut lod);
+    }
     let mut arguments =
         vec![b.llpc(Call::Texture, b.i64(), &[b.u32(index as u32 * TEXTURE_BYTES)])];
-    arguments.extend(coordinates(b, &call, texture.shape)?);
-    if has_levels {
-        arguments.push(level_of_detail(b, &call)?);
-    }
+    arguments.extend(coordinates(b, &call, given, texture.shape).into_iter().chain(lod));
     let geometry = match texture.shape {
         TextureShape::Flat => "2d",
         TextureShape::Layers => "2d.array",
@@ -75,11 +82,11 @@ fn lower<'c>(
 fn coordinates<'c>(
     b: &Builder<'c>,
     call: &ImageCall<'c>,
+    mut given: Vec<Value<'c>>,
     shape: TextureShape,
-) -> Option<Vec<Value<'c>>> {
-    let mut given = b.lanes(call.operands.coordinates?);
+) -> Vec<Value<'c>> {
     if call.op == ImageOp::Load {
-        return Some(given.into_iter().map(|texel| b.sitofp(texel, b.f32())).collect());
+        return given.into_iter().map(|texel| b.sitofp(texel, b.f32())).collect();
     }
     let count = |offset: usize| b.uitofp(call.image.field(b, b.i32(), offset), b.f32());
     let layer = given.split_off(call.shape.sampling_axes() as usize).first().copied();
@@ -96,24 +103,5 @@ fn coordinates<'c>(
         let nearest = b.call_intrinsic("nvvm.f2ui.rn", &[], &[layer]);
         given.insert(0, b.math("umin", &[nearest, last]));
     }
-    Some(given)
-}
-
-/// With the sampler's bias and limits. The hardware clamps it to the view's levels.
-fn level_of_detail<'c>(b: &Builder<'c>, call: &ImageCall<'c>) -> Option<Value<'c>> {
-    let (sampler, operands) = (call.operands.sampler?, &call.operands);
-    let [bias, least, most] = [
-        offset_of!(ImageDescriptor, sampler.lod_bias),
-        offset_of!(ImageDescriptor, sampler.min_lod),
-        offset_of!(ImageDescriptor, sampler.max_lod),
-    ]
-    .map(|offset| sampler.field(b, b.f32(), offset));
-    let biased = operands.lod.map_or(bias, |lod| b.fadd(lod, bias));
-    let floors = operands.min_lod.into_iter().chain([least]);
-    Some(
-        b.math(
-            "minnum",
-            &[floors.fold(biased, |lod, floor| b.math("maxnum", &[lod, floor])), most],
-        ),
-    )
+    given
 }

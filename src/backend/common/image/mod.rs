@@ -15,6 +15,7 @@ mod line;
 mod operation;
 mod sampler;
 mod sampling;
+mod texture;
 mod view;
 
 pub use expression::Expr;
@@ -22,6 +23,7 @@ pub use format::Words;
 pub use lanes::{Alone, Lanes, Place, Spacing, Texels};
 pub use line::Line;
 pub use operation::{Operation, States};
+pub use texture::{centre_on_texel, lod};
 pub use view::Descriptor;
 
 use crate::abi::TexelFormat;

@@ -48,6 +48,17 @@ impl<'a> Sampler<'a> {
             border_alpha: descriptor.word(at!(border_alpha)),
         }
     }
+
+    /// With the state that the descriptor has.
+    pub fn described(descriptor: Descriptor<'a>) -> Self {
+        Self::new(descriptor, descriptor.word(offset_of!(ImageDescriptor, sampler.state)))
+    }
+
+    /// Applies the bias and the limits, and the `least` that the shader asks for.
+    pub fn level_of_detail(&self, given: Option<Expr<'a>>, least: Option<Expr<'a>>) -> Expr<'a> {
+        let least = least.map_or(self.min_lod, |least| self.min_lod.max(least));
+        (given.unwrap_or(self.min_lod.like(0.0)) + self.lod_bias).clamp(least, self.max_lod)
+    }
 }
 
 impl<'a> AddressMode<'a> {

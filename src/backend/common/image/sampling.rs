@@ -11,9 +11,8 @@ use super::format::{Texel, Words};
 use super::lanes::{Lanes, Place, Spacing};
 use super::sampler::Sampler;
 use super::view::{Coordinate, Descriptor, Level, View};
-use crate::abi::{ImageDescriptor, Numeric};
+use crate::abi::Numeric;
 use crate::ir::{Call, Dimension, ImageOperands, Type};
-use std::mem::offset_of;
 
 /// One sample or gather operation.
 pub struct Sampling<'v, 'a> {
@@ -63,17 +62,17 @@ pub fn lod_of_gradients<'a>(
 
 /// The level that sampling at `lod` would read, and `lod` with the sampler's bias.
 pub fn query<'a>(view: &View<'a>, sampler: Descriptor<'a>, lod: Expr<'a>) -> [Expr<'a>; 2] {
-    let sampler = Sampler::new(sampler, sampler.word(offset_of!(ImageDescriptor, sampler.state)));
+    let sampler = Sampler::described(sampler);
     let biased = lod + sampler.lod_bias;
     let depth = depth_in(view, biased.clamp(sampler.min_lod, sampler.max_lod));
     [sampler.blends_levels.select(depth, nearest_level(depth)), biased]
 }
 
-fn depth_in<'a>(view: &View<'a>, lod: Expr<'a>) -> Expr<'a> {
+pub fn depth_in<'a>(view: &View<'a>, lod: Expr<'a>) -> Expr<'a> {
     lod.clamp(0.0, (view.levels - 1).max(0).to_float())
 }
 
-fn nearest_level(depth: Expr<'_>) -> Expr<'_> {
+pub fn nearest_level(depth: Expr<'_>) -> Expr<'_> {
     (depth + 0.5).math("ceil") - 1.0
 }
 
@@ -112,10 +111,8 @@ impl<'a> Sampling<'_, 'a> {
     }
 
     fn level_of_detail(&self) -> Expr<'a> {
-        let Sampler { lod_bias, min_lod, max_lod, .. } = self.sampler;
-        let base = self.operands.lod.as_ref().map_or(min_lod.like(0.0), |lod| lod[0]);
-        let least = self.operands.min_lod.as_ref().map_or(min_lod, |least| min_lod.max(least[0]));
-        (base + lod_bias).clamp(least, max_lod)
+        let first = |operand: &Option<Vec<Expr<'a>>>| operand.as_ref().map(|list| list[0]);
+        self.sampler.level_of_detail(first(&self.operands.lod), first(&self.operands.min_lod))
     }
 
     /// What a loop over texels starts with.

@@ -14,6 +14,7 @@ pub use pairs::run as pair_halves;
 pub use wait::run as wait_for_products;
 
 use super::memory::MAX_WORKGROUP_BYTES;
+use super::registers;
 use super::{Settings, costs};
 use crate::Result;
 use crate::backend::common::matrix::{
@@ -272,13 +273,5 @@ impl Settings {
         let name = format!("nvvm.mma.m16n8k{depth}.row.col.{types}");
         let fits = product.c.shape.rows >= 16 && is_tiled(product.c.shape);
         fits.then_some(Instruction { name, depth, register })
-    }
-}
-
-/// The members of an intrinsic's result.
-fn registers<'c>(b: &Builder<'c>, result: Value<'c>) -> Vec<Value<'c>> {
-    match result.ty().members().len() as u32 {
-        0 => vec![result],
-        count => (0..count).map(|index| b.extract_value(result, index)).collect(),
     }
 }

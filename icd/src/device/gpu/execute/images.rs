@@ -16,13 +16,6 @@ struct Wanted {
     may_copy: bool,
 }
 
-/// Whether the texture units and software may take different texels for a coordinate on the edge
-/// between two. A copy would then sample otherwise than an equal image that has none.
-fn may_part_at_edges(description: &TextureDescription) -> bool {
-    let is_exact = description.image.extent.iter().all(|size| size.is_power_of_two());
-    description.is_normalized && !description.is_linear && !is_exact
-}
-
 impl Executor {
     /// Code for the formats, samplers and textures that are bound, if the pipeline awaits any.
     /// `bind` makes the arguments anew, should the batch be launched.
@@ -72,10 +65,7 @@ impl Executor {
             };
             // A fetch would copy the first level a second time.
             let is_whole = view.levels == description.image.levels;
-            let may_copy = view.state.is_sampled_only()
-                && is_whole
-                && !is_blit
-                && !may_part_at_edges(&description);
+            let may_copy = view.state.is_sampled_only() && is_whole && !is_blit;
             Some(Wanted { texture, description, may_copy })
         };
         textures.iter().filter_map(describe).collect()
