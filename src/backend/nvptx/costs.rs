@@ -6,6 +6,8 @@ use crate::backend::common::{coarsen, outline};
 pub const UNROLLED_INSTRUCTIONS: u64 = 1024;
 /// The same where unrolling may also turn a private array into registers.
 pub const UNROLLED_FOR_REGISTERS: u64 = 8192;
+/// The same where it may merge the reads of texels, as those of a window overlap.
+pub const UNROLLED_FOR_TEXELS: u64 = 2560;
 
 pub const COARSENING: coarsen::Costs = coarsen::Costs {
     instances: &[2, 4],

@@ -3,7 +3,7 @@
 use super::costs;
 use crate::Result;
 use crate::backend::common::{short_arrays, unroll};
-use crate::ir::{Cfg, Function, Loop, PrivateArray, Space, Value};
+use crate::ir::{Cfg, Function, Loop, PrivateArray, Space};
 use crate::model::Unit;
 use rustc_hash::FxHashSet;
 
@@ -14,11 +14,13 @@ pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let in_registers: FxHashSet<_> = short.flat_map(|array| array.accesses).collect();
     let budget = |cycle: &Loop, _| {
         let in_memory = cfg.instructions_in(cycle).filter(|it| !in_registers.contains(it));
-        let mut addresses = in_memory.filter_map(Value::address);
+        let spaces: FxHashSet<_> = in_memory.filter_map(|it| it.address()?.ty().space()).collect();
         if cfg.has_hints(cycle) {
             0
-        } else if addresses.any(|address| address.ty().space() == Some(Space::PRIVATE)) {
+        } else if spaces.contains(&Space::PRIVATE) {
             costs::UNROLLED_FOR_REGISTERS
+        } else if spaces.contains(&Space::GLOBAL) {
+            costs::UNROLLED_FOR_TEXELS
         } else {
             costs::UNROLLED_INSTRUCTIONS
         }

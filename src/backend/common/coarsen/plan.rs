@@ -5,6 +5,9 @@ use crate::ir::{Call, Cfg, Effects, Opcode, Space, Uniformity, Value, dependents
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
+/// The instructions beside which starting a thread costs nothing.
+const LONG_FORK: usize = 200;
+
 pub struct Plan<'c> {
     pub spread: Spread,
     pub uniformity: Uniformity<'c>,
@@ -92,9 +95,14 @@ impl<'c> Plan<'c> {
         self.forks.values().filter(loads).count()
     }
 
-    /// Whether instances would run their loops one after another, and overlap no load.
+    /// Whether instances would run their loops or long arms one after another, and overlap no load.
     fn only_queues_loops(&self, cfg: &Cfg<'c>) -> bool {
-        cfg.loops.iter().any(|cycle| !self.joint_blocks.contains(&cycle.blocks.start))
+        let is_long = |fork: &Fork| {
+            cfg.loops.iter().any(|cycle| fork.blocks.contains(&cycle.blocks.start))
+                || instructions(cfg, fork.blocks.iter().copied()).count() > LONG_FORK
+        };
+        (cfg.loops.iter().any(|cycle| !self.joint_blocks.contains(&cycle.blocks.start))
+            || self.forks.values().any(is_long))
             && !instructions(cfg, self.joint_blocks.iter().copied()).any(reads_global_memory)
     }
 }
