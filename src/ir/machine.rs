@@ -28,6 +28,8 @@ const OPTIONS: &[&CStr] = &[
     c"-amdgpu-codegenprepare-force-break-large-phis",
     // Strength reduction takes a seventh of an x86 compile, and gains nothing on 32-bit offsets.
     c"-disable-lsr",
+    // For PTX these take a fifth of the time, and seconds on a hash. They save under 1% of the code.
+    c"-opt-disable=slsr,nary-reassociate",
     // Above this many blocks CodeGenPrepare revisits only what changed, and so stays linear.
     c"-cgpp-huge-func=200",
 ];
