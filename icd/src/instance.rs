@@ -76,6 +76,8 @@ pub struct LogicalDevice {
     pub device: Arc<dyn Device>,
     /// How many live pipelines have never been dispatched.
     pub unused_pipelines: Arc<AtomicUsize>,
+    /// For [`crate::pipeline::PipelineCache::avoid_waiting`].
+    pub lone_saves: AtomicUsize,
     pub blit_pipelines: blit::Pipelines,
     pub background: Background,
 }
@@ -106,6 +108,7 @@ impl LogicalDevice {
             progress,
             device,
             unused_pipelines: Arc::default(),
+            lone_saves: AtomicUsize::default(),
             blit_pipelines: Default::default(),
             background,
         })

@@ -18,7 +18,7 @@ entry_points! {
     PFN_vkDestroyPipeline(_, pipeline, _) => destroy_pipeline,
     PFN_vkCreatePipelineCache(device, info, _, out) => create_cache,
     PFN_vkDestroyPipelineCache(_, object, _) => destroy::<PipelineCache>,
-    PFN_vkGetPipelineCacheData(_, cache, bytes, out) => cache_data,
+    PFN_vkGetPipelineCacheData(device, cache, bytes, out) => cache_data,
     PFN_vkMergePipelineCaches(_, cache, count, sources) => merge_caches,
     PFN_vkGetPipelineExecutablePropertiesKHR(device, info, count, out) => executables,
     PFN_vkGetPipelineExecutableStatisticsKHR(device, info, count, out) => statistics,
@@ -181,7 +181,13 @@ unsafe fn create_cache(
     ))
 }
 
-unsafe fn cache_data(cache: &PipelineCache, bytes: &mut usize, out: *mut c_void) -> vk::Result {
+unsafe fn cache_data(
+    device: &LogicalDevice,
+    cache: &PipelineCache,
+    bytes: &mut usize,
+    out: *mut c_void,
+) -> vk::Result {
+    cache.avoid_waiting(&device.lone_saves);
     let (data, is_whole) = cache.data(if out.is_null() { usize::MAX } else { *bytes });
     *bytes = data.len();
     if !out.is_null() {

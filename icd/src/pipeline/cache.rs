@@ -11,6 +11,7 @@ use ash::vk;
 use llpc::Compiled;
 use llpc::cache::Key;
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 const HEADER_BYTES: usize = size_of::<vk::PipelineCacheHeaderVersionOne>();
@@ -31,6 +32,8 @@ enum Entry {
     Sealed(Vec<u8>),
     /// Saving the cache has its code generated.
     Deferred(Arc<Code>),
+    /// The same, but saving leaves it out.
+    Unsaved(Arc<Code>),
 }
 
 impl Entry {
@@ -38,6 +41,7 @@ impl Entry {
         match self {
             Self::Sealed(entry) => Some(entry),
             Self::Deferred(code) => code.entry(),
+            Self::Unsaved(_) => None,
         }
     }
 }
@@ -68,7 +72,7 @@ impl PipelineCache {
         let entry = lock(&self.entries).get(&key)?.clone();
         match entry {
             Entry::Sealed(entry) => load(&key.open(&entry)?).ok().map(Arc::new),
-            Entry::Deferred(code) => Some(code),
+            Entry::Deferred(code) | Entry::Unsaved(code) => Some(code),
         }
     }
 
@@ -84,6 +88,21 @@ impl PipelineCache {
     pub fn merge(&self, source: &Self) {
         let entries = lock(&source.entries).clone();
         lock(&self.entries).extend(entries);
+    }
+
+    /// Dawn saves a cache for each pipeline as soon as it has created it, and so would have them
+    /// compiled one after another. `waits` counts such caches, and only the first gets the code.
+    pub fn avoid_waiting(&self, waits: &AtomicUsize) {
+        let mut entries = lock(&self.entries);
+        if let [entry] = &mut Vec::from_iter(entries.values_mut().take(2))[..]
+            && let Entry::Deferred(code) = &**entry
+            && code.is_pending()
+        {
+            **entry = match waits.fetch_add(1, Relaxed) {
+                0 => code.entry().map_or(entry.clone(), |sealed| Entry::Sealed(sealed.to_vec())),
+                _ => Entry::Unsaved(code.clone()),
+            };
+        }
     }
 
     /// As much data as fits `limit_bytes` in whole entries, and whether that is all of it.

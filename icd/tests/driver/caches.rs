@@ -54,6 +54,26 @@ fn saved_data_hits_unless_it_is_cut_or_damaged() {
 }
 
 #[test]
+fn saving_a_cache_for_each_new_pipeline_waits_only_once() {
+    let gpu = Gpu::new();
+    let program = gpu.adder();
+    let save = |pipelines: u32| {
+        let cache = cache_of(&gpu, &[]);
+        for bias in 1..=pipelines {
+            let (entries, data) =
+                ([vk::SpecializationMapEntry::default().size(4)], bias.to_ne_bytes());
+            let constants = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
+            let mut info = program.info();
+            info.stage = info.stage.specialization_info(&constants);
+            gpu.pipeline(cache, info).unwrap();
+        }
+        let data = unsafe { gpu.get_pipeline_cache_data(cache) }.unwrap();
+        data.len() > size_of::<vk::PipelineCacheHeaderVersionOne>()
+    };
+    assert_eq!([1, 1, 2].map(save), [true, false, true]);
+}
+
+#[test]
 fn the_disk_cache_serves_the_next_process() {
     if is_child() {
         return println!("hit: {}", is_hit(&Gpu::new(), vk::PipelineCache::null()));
