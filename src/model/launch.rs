@@ -50,7 +50,7 @@ pub struct Order {
     /// The next kernel is launched as soon as this one may touch memory. Otherwise that happens as
     /// this one ends, which spreads the next one's blocks evenly.
     pub leads: bool,
-    /// The next kernel is launched even before this one waits. That one must not follow.
+    /// As `leads`, but even before this one waits, if it has no loop. The next must not follow.
     pub hurries: bool,
 }
 

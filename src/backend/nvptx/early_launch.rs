@@ -9,7 +9,8 @@ use crate::model::{Order, Unit};
 pub fn run(_: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Result<()> {
     let (b, instructions) = (Builder::new(kernel.module()), kernel.instructions());
     let offset = nvptx.launch.order_offset().ok_or_else(|| malformed("launch"))?;
-    let place = last_place_to_wait(kernel).ok_or_else(|| malformed("kernel"))?;
+    let cfg = Cfg::new(kernel);
+    let place = last_place_to_wait(&cfg).ok_or_else(|| malformed("kernel"))?;
     let control = |action: &str| {
         b.call_intrinsic(&format!("nvvm.griddepcontrol.{action}"), &[], &[]);
         Vec::new()
@@ -19,12 +20,16 @@ pub fn run(_: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Result<
         b.is_nonzero(b.and(b.load_invariant(b.i32(), field, 4), b.u32(order.bits())))
     };
     let launch_next = |order| b.if_else(has(order), || control("launch.dependents"), Vec::new);
-    b.with_control_flow(kernel.start().unwrap_or(place), || {
-        launch_next(Order { hurries: true, ..Order::default() })
-    });
+    // Kernels that all hurry at once fill the GPU unevenly. That halves the speed of a long one.
+    let is_long = !cfg.loops.is_empty();
+    if !is_long {
+        b.with_control_flow(kernel.start().unwrap_or(place), || {
+            launch_next(Order { hurries: true, ..Order::default() })
+        });
+    }
     b.with_control_flow(place, || {
         b.if_else(has(Order { follows: true, ..Order::default() }), Vec::new, || control("wait"));
-        launch_next(Order { leads: true, ..Order::default() })
+        launch_next(Order { leads: true, hurries: is_long, ..Order::default() })
     });
     // The next kernel waits only for this one. One block is enough to keep it from ending early.
     for &end in instructions.iter().filter(|instruction| instruction.is(Opcode::Ret)) {
@@ -34,8 +39,7 @@ pub fn run(_: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Result<
 }
 
 /// What comes before it, mostly addresses, needs nothing from the earlier kernel.
-fn last_place_to_wait(kernel: Function<'_>) -> Option<Value<'_>> {
-    let cfg = Cfg::new(kernel);
+fn last_place_to_wait<'c>(cfg: &Cfg<'c>) -> Option<Value<'c>> {
     let waiting =
         (0..cfg.blocks.len()).filter(|&block| cfg.blocks[block].instructions().any(must_wait));
     let mut block = waiting.reduce(|one, other| cfg.common_dominator(one, other)).unwrap_or(0);

@@ -29,19 +29,20 @@ pub struct Link {
     pub after: Range<usize>,
 }
 
-/// The threads for each multiprocessor, of the 2,048 that it holds, up to which a launch is small.
-const SMALL_THREADS: u64 = 128;
+/// Launches are measured in blocks of so many threads. A multiprocessor holds 16.
+const BLOCK_THREADS: u64 = 128;
+/// With so many for each multiprocessor, one more launch still spreads evenly beside it.
+const BLOCKS_BESIDE_ONE: u32 = 4;
 
 impl Link {
     pub fn starts_early(&self) -> bool {
         self.order_place.is_some()
     }
 
-    /// Whether it is so small that the next kernel's blocks spread evenly while it runs.
-    fn leaves_room(&self, multiprocessors: u32) -> bool {
+    fn fits(&self, most_blocks: u32) -> bool {
         let count = |sizes: [u32; 3]| sizes.into_iter().map(u64::from).product::<u64>();
-        let (blocks, room) = (count(self.blocks), u64::from(multiprocessors));
-        blocks <= room && blocks * count(self.threads) <= room * SMALL_THREADS
+        let (blocks, room) = (count(self.blocks), u64::from(most_blocks));
+        blocks <= room && blocks * count(self.threads) <= room * BLOCK_THREADS
     }
 
     fn kernel_id(&self) -> usize {
@@ -64,7 +65,9 @@ impl Chain {
                 let leader = index.checked_sub(lanes).map(|leader| start + leader);
                 link.after = leader.map_or(ends.clone(), |leader| leader..leader + 1);
                 let (follows, leads) = (leader.is_some(), index + lanes < count);
-                let hurries = !leads && link.leaves_room(self.multiprocessors);
+                let hurries = !leads && link.fits(self.multiprocessors);
+                let has_room = link.fits(BLOCKS_BESIDE_ONE * self.multiprocessors);
+                let leads = leads || (has_room && !follows && !hurries);
                 let bits = Order { follows, leads, hurries }.bits().to_ne_bytes();
                 if let Some(place) = link.order_place {
                     self.parameters[place..][..bits.len()].copy_from_slice(&bits);
@@ -139,6 +142,19 @@ pub mod tests {
         assert_eq!(arranged("||--|", 2, 0), in_two);
         let in_one = [(0..0, leads), (0..1, follows | leads), (1..2, follows), (2..3, waits)];
         assert_eq!(arranged("|--|", 1, 0), in_one);
+    }
+
+    #[test]
+    fn a_link_that_leaves_room_for_one_more_leads_it() {
+        let kernel: Arc<dyn Kernel> = Arc::new(Idle);
+        let order_of = |blocks| {
+            let links =
+                vec![Link { blocks: [blocks, 1, 1], order_place: Some(0), ..link(&kernel, 0..4) }];
+            let mut chain = Chain { links, parameters: vec![0; 4], multiprocessors: 100 };
+            chain.arrange(1);
+            bytemuck::pod_read_unaligned::<u32>(&chain.parameters)
+        };
+        assert_eq!([400, 401].map(order_of), [Order { leads: true, ..Order::default() }.bits(), 0]);
     }
 
     #[test]
