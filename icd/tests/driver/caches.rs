@@ -55,6 +55,9 @@ fn saved_data_hits_unless_it_is_cut_or_damaged() {
 
 #[test]
 fn saving_a_cache_for_each_new_pipeline_waits_only_once() {
+    if !is_child() {
+        return drop(run_child(&[("LLPC_OPTIMIZE", "when-used"), ("LLPC_DEVICE", "cpu")]));
+    }
     let gpu = Gpu::new();
     let program = gpu.adder();
     let save = |pipelines: u32| {
