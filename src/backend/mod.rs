@@ -33,10 +33,9 @@ trait Passes: Sized + 'static {
     /// Writes the code.
     fn emit(&self, runner: &mut Runner<'_>) -> Result<Code>;
 
-    /// Runs passes until no later one can find a fault, and says whether that was all of them.
-    fn check(&mut self, runner: &mut Runner<'_>) -> Result<bool> {
-        runner.run(Self::PASSES, self).map(|()| true)
-    }
+    /// For a target where only the need for memory can be a fault: how many passes may add much to
+    /// it, and a pass that measures it.
+    const MEMORY_CHECK: Option<(usize, Pass<Self>)> = None;
 }
 
 /// What a back end gives.
@@ -85,7 +84,16 @@ impl<B: Passes> Backend for B {
     }
 
     fn start(&mut self, runner: &mut Runner<'_>) -> Result<Code> {
-        if self.check(runner)? { Passes::emit(self, runner) } else { Ok(Code::default()) }
+        let Some((count, measure)) = B::MEMORY_CHECK else { return self.generate(runner) };
+        let (first, rest) = B::PASSES.split_at(count);
+        runner.run(first, self)?;
+        match runner.run_one(&measure, self) {
+            // Optimisation may yet remove a variable.
+            Err(Error::Limit { .. }) => {
+                runner.run(rest, self).and_then(|()| Passes::emit(self, runner))
+            }
+            outcome => outcome.map(|()| Code::default()),
+        }
     }
 
     fn run_named(&mut self, runner: &mut Runner<'_>, name: &str) -> Option<Result<()>> {

@@ -11,7 +11,7 @@ use crate::{Error, Result, stack};
 /// Compiles only as far as it takes to find every fault of a shader, so that a driver can put off
 /// the rest until a pipeline is used. That is the bitcode of [`Emit::LlvmBitcode`].
 ///
-/// For `nvptx` it is mostly far less. The result then has no code and no launch, and its statistics
+/// For `cpu` and `nvptx` it is mostly far less. The result then has no code and no launch, and its statistics
 /// are those before optimisation.
 pub fn start(pipeline: &ComputePipeline<'_>) -> Result<Compiled> {
     let mut pipeline = pipeline.clone();

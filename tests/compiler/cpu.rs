@@ -315,3 +315,31 @@ fn warming_up_compiles_its_sample_for_every_target() {
         warm.join().unwrap().unwrap();
     }
 }
+
+#[test]
+fn a_started_pipeline_is_finished_at_either_level() {
+    let spirv = glsl(&format!("{WORDS} void main() {{ words[words[0]]++; }}"));
+    let mut pipeline = ComputePipeline::new(&spirv, Target::Cpu(Settings::host()));
+    let started = llpc::start(&pipeline).unwrap();
+    for level in [Optimization::Quick, Optimization::Full] {
+        pipeline.options.optimization = level;
+        assert_eq!(run(&llpc::finish(&pipeline, &started).unwrap(), [1; 3], &[1, 7]), [1, 8]);
+    }
+}
+
+#[test]
+fn the_width_suits_the_shader() {
+    let width = |body: &str| {
+        let spirv = glsl(&format!(
+            "layout(local_size_x = 128) in;
+            layout(binding = 0) buffer B {{ float a[]; }};
+            layout(push_constant) uniform P {{ uint n; }};
+            void main() {{ uint id = gl_GlobalInvocationID.x; float x = 0; {body} }}"
+        ));
+        let target = Target::Cpu(Settings { isa: Isa::Avx512 });
+        llpc::compile(&ComputePipeline::new(&spirv, target)).unwrap().statistics.subgroup_size
+    };
+    assert_eq!(width("for (x = a[id]; x < 9; x = x * x + 1); a[id] = x;"), 64);
+    assert_eq!(width("for (x = a[id % n]; x < 9; x = x * x + 1); a[id] = x;"), 32);
+    assert_eq!(width("for (uint i = id * n; i < id * n + id; i++) x += a[i]; a[id] = x;"), 1);
+}

@@ -1,7 +1,7 @@
 //! How much a pipeline may run before it needs optimised code.
 //!
-//! Quick code gives the same bits, compiles in half the time and runs several times slower. So it
-//! serves a pipeline only for as long as its dispatches are few, small and short.
+//! Quick code gives the same bits, compiles in a third of the time and runs several times slower.
+//! So it serves a pipeline only for as long as its dispatches are few, small and short.
 
 use llpc::Optimization;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

@@ -78,8 +78,7 @@ impl Code {
         let variants = Variants::for_repeats(key, description, device);
         let (disk, device) = (device.config.disk_cache.clone(), device.device.clone());
         let reflection = started.reflection.clone();
-        let (all, started) = (variants.clone(), Arc::new(started));
-        variants.go_on_from(&started);
+        let all = variants.clone();
         let early_statistics = Some(started.statistics.clone());
         let finish = move || {
             let rest = all.description(&Bound::default());

@@ -6,7 +6,7 @@
 //! is idle, so every pipeline is compiled that way, and the rest starts in the background at once.
 //!
 //! A device may also run a pipeline's first small dispatches with quick code: see [`allowance`]. Each
-//! pipeline that is created alone then stops at bitcode, since only its dispatches say which it needs.
+//! pipeline that is created alone is then only started, since only its dispatches say which it needs.
 //!
 //! A pipeline whose code depends on the formats and samplers that are bound is only checked, if its
 //! device asks for that. The device then takes one of its [`Variants`] for each dispatch.
@@ -202,7 +202,8 @@ fn compile(
     crate::profile::compiled(key, start.elapsed());
     log::info!("pipeline {key:.8}: compiled in {} us", start.elapsed().as_micros());
     compiled.remarks.iter().for_each(|remark| log::info!("pipeline {key:.8}: {remark}"));
-    disk.inspect(|disk| disk.store(entry, &compiled));
+    // A mere check is as quick to repeat as to load.
+    disk.filter(|_| !compiled.code.is_empty()).inspect(|disk| disk.store(entry, &compiled));
     Ok(compiled)
 }
 

@@ -9,9 +9,9 @@ use crate::instance::LogicalDevice;
 use crate::sync::lock;
 use llpc::abi::ImageDescriptor;
 use llpc::cache::{DiskCache, Key};
-use llpc::{Awaited, Bound, Compiled, ComputePipeline, Optimization};
+use llpc::{Awaited, Bound, ComputePipeline, Optimization};
 use rustc_hash::FxHashMap;
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// A pipeline that meets more combinations than this runs the rest with code that promises nothing.
 const MOST_VARIANTS: usize = 16;
@@ -45,8 +45,6 @@ pub struct Variants {
     disk: Option<DiskCache>,
     background: Background,
     slots: Mutex<FxHashMap<Bound, Arc<Slot>>>,
-    /// The bitcode of a deferred pipeline, until its full code is generated.
-    started: OnceLock<Weak<Compiled>>,
 }
 
 impl Variants {
@@ -75,7 +73,6 @@ impl Variants {
             disk: device.config.disk_cache.clone(),
             background: device.background.clone(),
             slots: Mutex::default(),
-            started: OnceLock::new(),
         }
     }
 
@@ -139,11 +136,6 @@ impl Variants {
         outcome.clone().map_err(|error| error.in_pipeline(self.key))
     }
 
-    /// Lets [`quick`](Self::quick) use the pipeline's bitcode.
-    pub(super) fn go_on_from(&self, started: &Arc<Compiled>) {
-        self.started.get_or_init(|| Arc::downgrade(started));
-    }
-
     /// The code for `bound` that takes the least time to get.
     pub(super) fn quick(&self, bound: &Bound) -> Result<Arc<Loaded>> {
         let Some(slot) = self.slot(bound) else { return self.quick(&Bound::default()) };
@@ -179,10 +171,7 @@ impl Variants {
         let full = Key::new(&description);
         description.options.optimization = Optimization::Quick;
         let entry = Key::new(&description);
-        let generate = || match self.started.get().and_then(Weak::upgrade) {
-            Some(started) => llpc::finish(&description, &started),
-            None => llpc::compile(&description),
-        };
+        let generate = || llpc::compile(&description);
         let stored = disk.and_then(|disk| disk.load(&full).or_else(|| disk.load(&entry)));
         let compiled =
             stored.map_or_else(|| super::compile(self.key, &entry, disk, generate), Ok)?;

@@ -8,18 +8,20 @@ use crate::ir::Cfg;
 
 /// One that is the same for all lanes, or follows a pattern, and so is scalar.
 pub const SCALAR_INSTRUCTION: f32 = 0.3;
-/// One on a vector of two registers, whose halves overlap in time.
-pub const TWO_REGISTERS: f32 = 1.7;
 /// An access to one address for all lanes.
 pub const SCALAR_ACCESS: f32 = 1.0;
 /// An access to neighbouring addresses, for each register.
 pub const VECTOR_ACCESS: f32 = 2.0;
 /// An access with no pattern, for each lane.
-pub const IRREGULAR_LANE: f32 = 2.0;
-/// A load with no pattern mostly waits, so two registers of them take so much longer than one.
-pub const TWO_REGISTERS_OF_LOADS: f32 = 1.3;
+pub const IRREGULAR_LANE: f32 = 5.0;
+/// The same for a load whose address is data, which no other width would give a pattern.
+pub const LOOKED_UP_LANE: f32 = 2.0;
 /// Each address of one whose lanes share them in a known way.
 pub const SHARED_PLACE: f32 = 0.5;
+/// Waiting for a vector instruction's result, and how many such waits two kinds of access take.
+pub const WAIT: f32 = 3.0;
+pub const WAITS_OF_SHUFFLES: u32 = 2;
+pub const WAITS_OF_A_LOOK_UP: u32 = 6;
 
 // Choosing the vector width.
 
@@ -32,12 +34,16 @@ pub fn repeats(cfg: &Cfg<'_>, block: usize) -> f32 {
     LOOP_ITERATIONS.powi(cfg.loops_around(block).take(LOOP_DEPTH).count() as i32)
 }
 
-/// A wider vector is slower to compile and diverges more, so it has to gain this factor.
-pub const WORTH_WIDENING: f32 = 1.1;
-/// Beyond this many instructions the code is slow to compile, and has work enough to overlap.
-pub const LARGEST_TO_DOUBLE: usize = 700;
+/// Twice the registers are slower to compile and diverge more, so they have to gain this factor.
+/// So has half a register.
+pub const WORTH_DOUBLING: f32 = 1.06;
+/// The most instructions for two registers, and for four. More are slow to compile, and have work
+/// enough to overlap.
+pub const LARGEST_TO_DOUBLE: [usize; 2] = [700, 600];
 /// How many instructions an access counts as there, when each lane needs its own.
 pub const IRREGULAR_ACCESS_SIZE: usize = 16;
+/// No vector has more lanes, since a mask must fit an integer register.
+pub const WIDEST: u32 = 64;
 /// Vectors are not halved below this many lanes.
 pub const NARROWEST_HALF: u32 = 8;
 
@@ -46,6 +52,11 @@ pub const NARROWEST_HALF: u32 = 8;
 /// The most scalar instructions that a loop may grow to, and the most rounds that it may have.
 pub const UNROLLED_INSTRUCTIONS: u64 = 1200;
 pub const UNROLLED_ITERATIONS: u64 = 32;
+/// The same for any other loop, whose counter then folds into strides and masks. Those of a shader
+/// may come to so many instructions together.
+pub const FOLDED_INSTRUCTIONS: u64 = 600;
+pub const FOLDED_ITERATIONS: u64 = 16;
+pub const ALL_FOLDED_INSTRUCTIONS: u64 = 1500;
 /// Where each invocation walks a run of elements, so many rounds are done at a time. That is for so
 /// many loops at most, of so many instructions.
 pub const WALKED_ROUNDS: u32 = 4;
@@ -94,6 +105,9 @@ pub const LONGEST_NEAR_INDEX: usize = 24;
 pub const MOST_EARLY_PARAMETERS: usize = 64;
 /// Lanes that count in one place of a buffer are counted together while there are so many in each.
 pub const FEWEST_COUNTED_TOGETHER: u32 = 3;
+/// A thread keeps a tally of a buffer of so many bytes at most, and for each invocation of its first chunk.
+pub const LARGEST_TALLY: usize = 2 << 20;
+pub const TALLIED_BYTES_PER_INVOCATION: u64 = 16;
 /// With no more than one lane in so many active, a loop over them beats a store for every lane.
 pub const SPARSE_LANES: u32 = 4;
 /// The most registers that a table may fill.

@@ -3,6 +3,7 @@
 
 use super::float_mode::{FloatMode, flushes_denormals};
 use super::loader::Image;
+use super::tally::{self, Tallies};
 use crate::model::Compiled;
 use crate::{Error, Result, stack};
 use bytemuck::{Pod, Zeroable};
@@ -50,6 +51,7 @@ type Entry = unsafe extern "C" fn(
     workgroup: *mut u8,
     private: *mut u8,
     saved: *mut u8,
+    tallies: *const *mut u32,
     x_start: u32,
     x_end: u32,
     y_start: u32,
@@ -66,21 +68,26 @@ pub(super) struct ScratchLayout {
     /// The values that subgroups keep across barriers.
     pub saved: u64,
     pub bytes: u64,
+    /// A bit for each resource that may have a [tally].
+    pub counted: u64,
 }
 
 /// The working memory of one thread. It grows to fit, and serves any kernel.
 #[derive(Default)]
-pub struct Scratch(Option<MmapMut>);
+pub struct Scratch {
+    memory: Option<MmapMut>,
+    tallies: tally::Spares,
+}
 
 impl Scratch {
     fn at_least(&mut self, bytes: usize) -> Result<*mut u8> {
-        let memory = match self.0.take().filter(|memory| memory.len() >= bytes) {
+        let memory = match self.memory.take().filter(|memory| memory.len() >= bytes) {
             Some(memory) => memory,
             None => MmapMut::map_anon(bytes.max(1)).map_err(|error| {
                 Error::System(format!("no working memory for a shader: {error}"))
             })?,
         };
-        Ok(self.0.insert(memory).as_mut_ptr())
+        Ok(self.memory.insert(memory).as_mut_ptr())
     }
 }
 
@@ -89,6 +96,7 @@ pub struct Kernel {
     _image: Image,
     entry: Entry,
     layout: ScratchLayout,
+    tallies: tally::Plan,
     printf_formats: Vec<String>,
     float_mode: u32,
     stack_bytes: usize,
@@ -99,7 +107,7 @@ impl Kernel {
     /// any bytes are safe to load.
     pub fn load(compiled: &Compiled) -> Result<Self> {
         let image = Image::load(&compiled.code)?;
-        let layout = bytemuck::try_pod_read_unaligned(image.symbol(SCRATCH_SYMBOL)?)
+        let layout: ScratchLayout = bytemuck::try_pod_read_unaligned(image.symbol(SCRATCH_SYMBOL)?)
             .map_err(|error| Error::internal("load", error))?;
         let code = image.symbol(ENTRY_SYMBOL)?;
         let stack_bytes = RUNTIME_STACK_BYTES + FRAME_BYTES_PER_CODE_BYTE * code.len();
@@ -111,6 +119,7 @@ impl Kernel {
             _image: image,
             entry,
             layout,
+            tallies: tally::Plan::new(layout.counted, &compiled.reflection),
             printf_formats,
             float_mode: FloatMode::STANDARD | flush,
             stack_bytes,
@@ -152,16 +161,43 @@ impl Kernel {
         groups: Range<u64>,
         scratch: &mut Scratch,
     ) -> Result<()> {
-        let memory = scratch.at_least(self.scratch_bytes())?;
+        // SAFETY: the caller's promises.
+        unsafe { self.run_all(dispatch, &mut std::iter::once(groups), scratch) }
+    }
+
+    /// [`run`](Self::run) for each of `chunks`, such as those that a thread claims one after another.
+    /// That is faster for a shader that counts in a buffer, as the counts are added there only once.
+    ///
+    /// # Errors
+    /// As for [`Self::run`].
+    ///
+    /// # Safety
+    /// As for [`Self::run`].
+    pub unsafe fn run_all(
+        &self,
+        dispatch: &Dispatch,
+        chunks: &mut dyn Iterator<Item = Range<u64>>,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        let (memory, mut chunks) = (scratch.at_least(self.scratch_bytes())?, chunks.peekable());
         // SAFETY: the caller's promises, with working memory and a stack of the right sizes.
         stack::with_at_least(self.stack_bytes, || unsafe {
-            self.run_rows(dispatch, groups, memory)
+            let first = chunks.peek().map_or(0, |groups| groups.end.saturating_sub(groups.start));
+            let tallies = self.tallies.open(dispatch, first, &mut scratch.tallies);
+            chunks.for_each(|groups| self.run_rows(dispatch, groups, memory, &tallies));
+            tallies.add_to_buffers(&mut scratch.tallies);
         })
     }
 
     /// # Safety
     /// As for [`Self::run`]. `memory` and the stack must also be large enough.
-    unsafe fn run_rows(&self, dispatch: &Dispatch, groups: Range<u64>, memory: *mut u8) {
+    unsafe fn run_rows(
+        &self,
+        dispatch: &Dispatch,
+        groups: Range<u64>,
+        memory: *mut u8,
+        tallies: &Tallies,
+    ) {
         let at = |offset: u64| memory.wrapping_add(offset as usize);
         let (workgroup, private, saved) =
             (at(self.layout.workgroup), at(self.layout.private), at(self.layout.saved));
@@ -183,6 +219,7 @@ impl Kernel {
                     workgroup,
                     private,
                     saved,
+                    tallies.pointers.as_ptr(),
                     id(0, x),
                     id(0, x + count),
                     id(1, y),

@@ -1,6 +1,6 @@
 //! How invocations are dealt out to vectors.
 
-use super::{Isa, MAX_SUBGROUP_SIZE, MIN_SUBGROUP_SIZE, costs};
+use super::{Isa, MIN_SUBGROUP_SIZE, costs};
 use crate::ir::{Call, Cfg, Function, Opcode, Space, Uniformity, Value};
 use crate::model::Reflection;
 
@@ -54,7 +54,7 @@ impl Launch {
         let has_rows = has_pattern && (walks_images || self.walks_grid(function, isa));
         // A row is whole workgroups and whole vectors.
         let step =
-            self.size[0] << MAX_SUBGROUP_SIZE.ilog2().saturating_sub(self.size[0].trailing_zeros());
+            self.size[0] << costs::WIDEST.ilog2().saturating_sub(self.size[0].trailing_zeros());
         self.row = (has_rows && step <= costs::IMAGE_ROW).then(|| costs::IMAGE_ROW / step * step);
         self.packed_groups = match self.row {
             Some(row) => row / self.size[0],

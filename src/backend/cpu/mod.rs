@@ -21,6 +21,7 @@ mod runtime;
 mod scratch;
 mod settings;
 mod sink;
+mod tally;
 mod transpose;
 mod vectorize;
 
@@ -87,7 +88,8 @@ impl Cpu {
 }
 
 impl Passes for Cpu {
-    /// The same at every optimisation level, since these passes may change how floats round.
+    /// Those before `vectorize` are the same at every optimisation level, since they may change how
+    /// floats round.
     const PASSES: &[Pass<Self>] = &[
         Pass::with_state("survey-writes", repeated::survey).when(Self::is_repeated),
         Pass::with_state("lower-matrices", matrix::lower),
@@ -156,6 +158,11 @@ impl Passes for Cpu {
         Pass::llvm("drop-range-tests", repeated::DROP_RANGE_TESTS).when(Self::is_repeated),
         Pass::rust("sink-into-slow-forms", sink::run),
     ];
+
+    const MEMORY_CHECK: Option<(usize, Pass<Self>)> = Some((
+        2,
+        Pass::rust("measure-memory", |_, function| prepare::arenas::allocate(function).map(drop)),
+    ));
 
     fn emit(&self, runner: &mut Runner<'_>) -> Result<Code> {
         let bytes = runner.emit(OutputKind::Object)?;

@@ -23,12 +23,20 @@ pub enum Isa {
     Avx512Vnni,
     /// The same with dot products of bfloat16, which cooperative matrices use.
     Avx512Bf16,
+    /// The same with counts of bits and permutations of bytes, as from Zen 4 and Sapphire Rapids on.
+    Avx512Vbmi,
 }
 
 impl Isa {
     /// Every level, lowest first.
-    pub const ALL: [Self; 5] =
-        [Self::Sse42, Self::Avx2, Self::Avx512, Self::Avx512Vnni, Self::Avx512Bf16];
+    pub const ALL: [Self; 6] = [
+        Self::Sse42,
+        Self::Avx2,
+        Self::Avx512,
+        Self::Avx512Vnni,
+        Self::Avx512Bf16,
+        Self::Avx512Vbmi,
+    ];
 
     /// The highest level that this machine runs.
     pub fn host() -> Self {
@@ -39,12 +47,14 @@ impl Isa {
             Self::Sse42
         } else if !has!("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl") {
             Self::Avx2
-        } else if has!("avx512vnni", "avx512bf16") {
-            Self::Avx512Bf16
-        } else if has!("avx512vnni") {
-            Self::Avx512Vnni
-        } else {
+        } else if !has!("avx512vnni") {
             Self::Avx512
+        } else if !has!("avx512bf16") {
+            Self::Avx512Vnni
+        } else if !has!("avx512vpopcntdq", "avx512bitalg", "avx512vbmi", "avx512vbmi2", "gfni") {
+            Self::Avx512Bf16
+        } else {
+            Self::Avx512Vbmi
         }
     }
 
@@ -53,7 +63,7 @@ impl Isa {
         match self {
             Self::Sse42 => 4,
             Self::Avx2 => 8,
-            Self::Avx512 | Self::Avx512Vnni | Self::Avx512Bf16 => 16,
+            Self::Avx512 | Self::Avx512Vnni | Self::Avx512Bf16 | Self::Avx512Vbmi => 16,
         }
     }
 
@@ -70,10 +80,15 @@ impl Isa {
             Self::Avx512Bf16 => {
                 ("x86-64-v4", "+fast-gather,-prefer-256-bit,+avx512vnni,+fast-dpwssd,+avx512bf16")
             }
+            Self::Avx512Vbmi => (
+                "x86-64-v4",
+                "+fast-gather,-prefer-256-bit,+avx512vnni,+fast-dpwssd,+avx512bf16,\
+                 +avx512vpopcntdq,+avx512bitalg,+avx512vbmi,+avx512vbmi2,+gfni",
+            ),
         }
     }
 
-    /// The name that tools take: `sse4.2`, `avx2`, `avx512`, `avx512-vnni` or `avx512-bf16`.
+    /// The name that tools take, such as `sse4.2` or `avx512-vnni`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Sse42 => "sse4.2",
@@ -81,6 +96,7 @@ impl Isa {
             Self::Avx512 => "avx512",
             Self::Avx512Vnni => "avx512-vnni",
             Self::Avx512Bf16 => "avx512-bf16",
+            Self::Avx512Vbmi => "avx512-vbmi",
         }
     }
 }

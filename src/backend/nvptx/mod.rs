@@ -223,15 +223,7 @@ impl Passes for Nvptx {
         Pass::rust("outline", |_, function| outline::run(function, &costs::OUTLINING)),
     ];
 
-    /// Only the need for memory can be too great, and after matrices no pass adds to it.
-    fn check(&mut self, runner: &mut Runner<'_>) -> Result<bool> {
-        let (matrices, rest) = Self::PASSES.split_at(1);
-        runner.run(matrices, self)?;
-        match runner.run_one(&MEASURE_MEMORY, self) {
-            Err(Error::Limit { .. }) => runner.run(rest, self).map(|()| true),
-            outcome => outcome.map(|()| false),
-        }
-    }
+    const MEMORY_CHECK: Option<(usize, Pass<Self>)> = Some((1, MEASURE_MEMORY));
 
     fn emit(&self, runner: &mut Runner<'_>) -> Result<Code> {
         let mut bytes = runner.emit(OutputKind::Assembly)?;

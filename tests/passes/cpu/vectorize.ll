@@ -22,99 +22,71 @@ read:
 }
 ; ---- becomes ----
 @data = internal unnamed_addr constant [8 x i8] zeroinitializer, align 8
-@llpc_scratch = dso_local unnamed_addr constant [32 x i8] c"\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00@\00\00\00\00\00\00\00", align 8
-define void @llpc_run(ptr %0, ptr %1, ptr noalias %2, ptr noalias %3, ptr noalias %4, i32 %5, i32 %6, i32 %7, i32 %8, i32 %9) #1 {
-  %11 = alloca i64, align 8
-  %12 = alloca <16 x i32>, align 1
-  %13 = load ptr, ptr %0, align 1, !invariant.load !0
-  %14 = load ptr, ptr %13, align 1, !invariant.load !0
-  %15 = load i64, ptr %14, align 1, !invariant.load !0
-  %16 = load ptr, ptr %0, align 1, !invariant.load !0
-  %17 = load ptr, ptr %16, align 1, !invariant.load !0
-  %18 = getelementptr i8, ptr %17, i64 8
-  %19 = load i32, ptr %18, align 1, !invariant.load !0
-  br label %20
-20:
-  %21 = phi i32 [ %7, %10 ], [ %78, %77 ]
-  br label %22
-22:
-  %23 = phi i32 [ %5, %20 ], [ %74, %73 ]
-  br label %24
-24:
-  %25 = phi i32 [ 0, %22 ], [ %57, %56 ]
+@llpc_scratch = dso_local unnamed_addr constant [40 x i8] c"\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00@\00\00\00\00\00\00\00\00\00\00\00\00\00\00\00", align 8
+define void @llpc_run(ptr %0, ptr %1, ptr noalias %2, ptr noalias %3, ptr noalias %4, ptr %5, i32 %6, i32 %7, i32 %8, i32 %9, i32 %10) #1 {
+  %12 = alloca i64, align 8
+  %13 = alloca <32 x i32>, align 1
+  %14 = load ptr, ptr %0, align 1, !invariant.load !0
+  %15 = load ptr, ptr %14, align 1, !invariant.load !0
+  %16 = load i64, ptr %15, align 1, !invariant.load !0
+  %17 = load ptr, ptr %0, align 1, !invariant.load !0
+  %18 = load ptr, ptr %17, align 1, !invariant.load !0
+  %19 = getelementptr i8, ptr %18, i64 8
+  %20 = load i32, ptr %19, align 1, !invariant.load !0
+  br label %21
+21:
+  %22 = phi i32 [ %8, %11 ], [ %57, %56 ]
+  br label %23
+23:
+  %24 = phi i32 [ %6, %21 ], [ %53, %52 ]
+  br label %25
+25:
   br label %26
 26:
   br label %27
 27:
-  %28 = insertelement <16 x i32> poison, i32 %25, i32 0
-  %29 = shufflevector <16 x i32> %28, <16 x i32> poison, <16 x i32> zeroinitializer
-  %30 = add <16 x i32> %29, <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15>
-  %31 = trunc <16 x i32> %30 to <16 x i1>
-  %32 = sext <16 x i1> %31 to <16 x i32>
-  store <16 x i32> zeroinitializer, ptr %12, align 1
-  %33 = xor <16 x i32> %32, splat (i32 -1)
-  %34 = load <16 x i32>, ptr %12, align 1
-  %35 = or <16 x i32> %34, %32
-  store <16 x i32> %35, ptr %12, align 1
-  %36 = load <16 x i32>, ptr %12, align 1
-  %37 = shufflevector <16 x i32> %36, <16 x i32> poison, <8 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7>
-  %38 = shufflevector <16 x i32> %36, <16 x i32> poison, <8 x i32> <i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15>
-  %39 = or <8 x i32> %37, %38
-  %40 = icmp slt <8 x i32> %39, zeroinitializer
-  %41 = bitcast <8 x i1> %40 to i8
-  %42 = icmp ne i8 %41, 0
-  br i1 %42, label %43, label %55
-43:
-  %44 = load <16 x i32>, ptr %12, align 1
-  %45 = shl i32 %25, 2
-  %46 = insertelement <16 x i32> poison, i32 %25, i32 0
-  %47 = shufflevector <16 x i32> %46, <16 x i32> poison, <16 x i32> zeroinitializer
-  %48 = add <16 x i32> %47, <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15>
-  %49 = trunc i32 %45 to i16
-  %50 = sext i16 %49 to i64
-  %51 = getelementptr i8, ptr %2, i64 %50
-  %52 = load volatile <16 x i32>, ptr %51, align 1
-  %53 = icmp slt <16 x i32> %44, zeroinitializer
-  %54 = select <16 x i1> %53, <16 x i32> %48, <16 x i32> %52
-  store <16 x i32> %54, ptr %51, align 1
-  br label %55
-55:
-  br label %56
+  store <32 x i32> zeroinitializer, ptr %13, align 1
+  %28 = load <32 x i32>, ptr %13, align 1
+  %29 = or <32 x i32> %28, <i32 0, i32 -1, i32 0, i32 -1, i32 0, i32 -1, i32 0, i32 -1, i32 0, i32 -1, i32 0, i32 -1, i32 0, i32 -1, i32 0, i32 -1, i32 0, i32 -1, i32 0, i32 -1, i32 0, i32 -1, i32 0, i32 -1, i32 0, i32 -1, i32 0, i32 -1, i32 0, i32 -1, i32 0, i32 -1>
+  store <32 x i32> %29, ptr %13, align 1
+  %30 = load <32 x i32>, ptr %13, align 1
+  %31 = shufflevector <32 x i32> %30, <32 x i32> poison, <16 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15>
+  %32 = shufflevector <32 x i32> %30, <32 x i32> poison, <16 x i32> <i32 16, i32 17, i32 18, i32 19, i32 20, i32 21, i32 22, i32 23, i32 24, i32 25, i32 26, i32 27, i32 28, i32 29, i32 30, i32 31>
+  %33 = or <16 x i32> %31, %32
+  %34 = shufflevector <16 x i32> %33, <16 x i32> poison, <8 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7>
+  %35 = shufflevector <16 x i32> %33, <16 x i32> poison, <8 x i32> <i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15>
+  %36 = or <8 x i32> %34, %35
+  %37 = icmp slt <8 x i32> %36, zeroinitializer
+  %38 = bitcast <8 x i1> %37 to i8
+  %39 = icmp ne i8 %38, 0
+  br i1 %39, label %40, label %45
+40:
+  %41 = load <32 x i32>, ptr %13, align 1
+  %42 = load volatile <32 x i32>, ptr %2, align 1
+  %43 = icmp slt <32 x i32> %41, zeroinitializer
+  %44 = select <32 x i1> %43, <32 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7, i32 8, i32 9, i32 10, i32 11, i32 12, i32 13, i32 14, i32 15, i32 16, i32 17, i32 18, i32 19, i32 20, i32 21, i32 22, i32 23, i32 24, i32 25, i32 26, i32 27, i32 28, i32 29, i32 30, i32 31>, <32 x i32> %42
+  store <32 x i32> %44, ptr %2, align 1
+  br label %45
+45:
+  %46 = load i32, ptr %2, align 1
+  %47 = inttoptr i64 %16 to ptr
+  %48 = call i32 @llvm.usub.sat.i32(i32 %20, i32 3)
+  %49 = zext i32 %48 to i64
+  %50 = icmp ult i64 0, %49
+  %51 = select i1 %50, ptr %47, ptr %12
+  store i32 %46, ptr %51, align 1
+  br label %52
+52:
+  %53 = add i32 %24, 1
+  %54 = sub i32 %7, %24
+  %55 = icmp ugt i32 %54, 1
+  br i1 %55, label %23, label %56
 56:
-  %57 = add i32 %25, 16
-  %58 = icmp uge i32 %57, 32
-  br i1 %58, label %59, label %24
-59:
-  %60 = load i32, ptr %2, align 1
-  br label %61
-61:
-  %62 = phi i32 [ 0, %59 ], [ %71, %70 ]
-  br label %63
-63:
-  br label %64
-64:
-  %65 = inttoptr i64 %15 to ptr
-  %66 = call i32 @llvm.usub.sat.i32(i32 %19, i32 3)
-  %67 = zext i32 %66 to i64
-  %68 = icmp ult i64 0, %67
-  %69 = select i1 %68, ptr %65, ptr %11
-  store i32 %60, ptr %69, align 1
-  br label %70
-70:
-  %71 = add i32 %62, 16
-  %72 = icmp uge i32 %71, 32
-  br i1 %72, label %73, label %61
-73:
-  %74 = add i32 %23, 1
-  %75 = sub i32 %6, %23
-  %76 = icmp ugt i32 %75, 1
-  br i1 %76, label %22, label %77
-77:
-  %78 = add i32 %21, 1
-  %79 = sub i32 %8, %21
-  %80 = icmp ugt i32 %79, 1
-  br i1 %80, label %20, label %81
-81:
+  %57 = add i32 %22, 1
+  %58 = sub i32 %9, %22
+  %59 = icmp ugt i32 %58, 1
+  br i1 %59, label %21, label %60
+60:
   ret void
 }
 !0 = !{}

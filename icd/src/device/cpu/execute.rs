@@ -5,7 +5,7 @@ use super::memory::Region;
 use super::program::Program;
 use super::repeats::{Repeats, Sighting};
 use super::table::Table;
-use super::workers::{Cost, Workers};
+use super::workers::{Chunks, Cost, Workers};
 use crate::command::{Command, Dispatch, Grid, Recording};
 use crate::device::linear::{self, Mover, Pattern, Rewritable, Size, Window};
 use crate::device::{self, own};
@@ -112,8 +112,8 @@ impl Executor {
         work: impl Fn(Region, &Range<u64>) + Send + Sync + 'static,
     ) -> Result {
         let (blocks, into) = (into.bytes().div_ceil(BLOCK_BYTES), region(into));
-        self.workers.run(blocks, &self.transfer_cost, move |blocks, _: &mut _| {
-            work(into.blocks(&blocks, BLOCK_BYTES), &blocks);
+        self.workers.run(blocks, &self.transfer_cost, move |chunks: Chunks<'_>, _: &mut _| {
+            chunks.for_each(|blocks| work(into.blocks(&blocks, BLOCK_BYTES), &blocks));
             Ok(())
         })
     }
@@ -162,7 +162,7 @@ impl Executor {
         let is_reported = profile::is_on() || log::log_enabled!(log::Level::Trace);
         let is_timed = is_reported || quick.is_some() || (is_watched && repeated.is_none());
         let start = is_timed.then(Instant::now);
-        let work = move |groups, scratch: &mut _| launch.run(groups, scratch);
+        let work = move |groups: Chunks<'_>, scratch: &mut _| launch.run(groups, scratch);
         let outcome = match code.reflection.may_wait {
             true => self.workers.run_waiting(groups, work),
             false => self.workers.run(groups, &program.cost, work),
@@ -238,7 +238,7 @@ unsafe impl Send for Launch {}
 unsafe impl Sync for Launch {}
 
 impl Launch {
-    fn run(&self, groups: Range<u64>, scratch: &mut Scratch) -> Result {
+    fn run(&self, groups: Chunks<'_>, scratch: &mut Scratch) -> Result {
         // SAFETY: the executor keeps the table, the program and the recording alive, and with them
         // the sets. The code comes from the compiler or a sealed cache entry, for the host's
         // instructions, and checks its accesses against descriptors that are cut to their memory.

@@ -1,13 +1,12 @@
 //! A loaded kernel, and the working memory that it runs in.
 #![allow(unsafe_code, reason = "calls compiled kernels")]
 
-use super::workers::Cost;
+use super::workers::{Chunks, Cost};
 use crate::device::{self, habits::Habits};
 use crate::error::Result;
 use crate::sync::lock;
 use llpc::Compiled;
 use llpc::cpu::{Dispatch, Kernel, Scratch};
-use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 /// The most working memory that a thread keeps for whichever kernel comes next.
@@ -39,9 +38,10 @@ impl Program {
     ///
     /// # Safety
     /// As for [`Kernel::run`].
-    pub unsafe fn run(&self, dispatch: &Dispatch, groups: Range<u64>, own: &mut Scratch) -> Result {
+    pub unsafe fn run(&self, dispatch: &Dispatch, groups: Chunks<'_>, own: &mut Scratch) -> Result {
         // SAFETY: the caller's promise.
-        let run = |scratch: &mut _| Ok(unsafe { self.kernel.run(dispatch, groups, scratch) }?);
+        let mut run =
+            |scratch: &mut _| Ok(unsafe { self.kernel.run_all(dispatch, groups, scratch) }?);
         let Some(blocks) = &self.large_scratch else { return run(own) };
         let mut borrowed = lock(blocks).pop().unwrap_or_default();
         let outcome = run(&mut borrowed);

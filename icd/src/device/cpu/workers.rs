@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::sync::{Monitor, lock};
 use crate::threads::spawn;
 use llpc::cpu::Scratch;
+use std::iter::{from_fn, once};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
@@ -55,10 +56,13 @@ impl Cost {
     }
 }
 
-/// Runs a range of a command's items.
-pub trait Work: Fn(Range<u64>, &mut Scratch) -> Result + Send + Sync + 'static {}
+/// The ranges of a command's items that one thread gets. There is at least one.
+pub type Chunks<'a> = &'a mut dyn Iterator<Item = Range<u64>>;
 
-impl<F: Fn(Range<u64>, &mut Scratch) -> Result + Send + Sync + 'static> Work for F {}
+/// Runs all the chunks that it is given.
+pub trait Work: Fn(Chunks<'_>, &mut Scratch) -> Result + Send + Sync + 'static {}
+
+impl<F: Fn(Chunks<'_>, &mut Scratch) -> Result + Send + Sync + 'static> Work for F {}
 
 struct Job<W: ?Sized = dyn Work> {
     next: AtomicU64,
@@ -91,10 +95,12 @@ impl Job {
     /// Runs chunks until none is left, and returns how many items that was.
     fn drain(&self, scratch: &mut Scratch) -> u64 {
         let mut items = 0;
-        while let Some(chunk) = self.claim() {
-            items += chunk.end - chunk.start;
-            // A chunk that panics still counts as finished, or the queue would wait for ever.
-            let outcome = catch_unwind(AssertUnwindSafe(|| (self.work)(chunk, scratch)));
+        while let Some(first) = self.claim() {
+            // Chunks that fail or panic still count as finished, or the queue would wait for ever.
+            let mut claim = || self.claim().inspect(|chunk| items += chunk.end - chunk.start);
+            let chunks = &mut once(first.clone()).chain(from_fn(&mut claim));
+            let outcome = catch_unwind(AssertUnwindSafe(|| (self.work)(chunks, scratch)));
+            items += first.end - first.start;
             if let Err(error) = outcome.unwrap_or_else(|_| Err(Error::panicked())) {
                 self.failure.get_or_init(|| error);
             }
@@ -150,7 +156,7 @@ impl Workers {
         if count == 0 {
             return Ok(());
         } else if count == 1 || self.threads == 1 {
-            return work(0..count, &mut self.scratch);
+            return work(&mut once(0..count), &mut self.scratch);
         }
         // The cost is only last time's, so work that looks small is checked on the way.
         let (start, mut done) = (Instant::now(), 0);
@@ -159,7 +165,7 @@ impl Workers {
                 return self.share(done..count, threads, cost, work);
             }
             let end = (done * 8).max(count.div_ceil(16)).min(count);
-            work(done..end, &mut self.scratch)?;
+            work(&mut once(done..end), &mut self.scratch)?;
             done = end;
             cost.measure(start, done);
             if done == count {
@@ -192,7 +198,7 @@ impl Workers {
     /// takes one at a time, and whenever all of them are stuck, their number doubles.
     pub fn run_waiting(&mut self, count: u64, work: impl Work) -> Result {
         if count <= 1 {
-            return work(0..count, &mut self.scratch);
+            return work(&mut once(0..count), &mut self.scratch);
         }
         let job = Job::new(0..count, 1, u64::MAX, work);
         self.post(&job, self.threads);
@@ -263,11 +269,12 @@ mod tests {
         for helper_panics in [true, false] {
             // Each of the two items waits for the other, so each thread gets one.
             let (caller, both) = (thread::current().id(), std::sync::Barrier::new(2));
-            let result = Workers::new(2).run(2, &Cost::default(), move |_, _: &mut _| {
-                both.wait();
-                assert_eq!(thread::current().id() == caller, helper_panics);
-                Ok(())
-            });
+            let result =
+                Workers::new(2).run(2, &Cost::default(), move |_: Chunks<'_>, _: &mut _| {
+                    both.wait();
+                    assert_eq!(thread::current().id() == caller, helper_panics);
+                    Ok(())
+                });
             assert!(result.unwrap_err().to_string().contains("panicked"));
         }
     }

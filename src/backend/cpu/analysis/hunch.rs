@@ -7,7 +7,7 @@
 use super::access::{Access, Memory};
 use super::shape::Pattern;
 use super::shapes::Shapes;
-use crate::backend::cpu::{MAX_SUBGROUP_SIZE, costs};
+use crate::backend::cpu::costs;
 use crate::ir::{Cfg, Opcode, Value};
 use rustc_hash::FxHashSet;
 use std::cell::OnceCell;
@@ -25,7 +25,7 @@ pub struct Hunches<'a, 'c> {
     cfg: &'a Cfg<'c>,
     invocations: u32,
     /// By the logarithm of their width.
-    shapes: [OnceCell<Shapes<'c>>; MAX_SUBGROUP_SIZE.ilog2() as usize + 1],
+    shapes: [OnceCell<Shapes<'c>>; costs::WIDEST.ilog2() as usize + 1],
 }
 
 impl<'a, 'c> Hunches<'a, 'c> {

@@ -8,12 +8,20 @@ use crate::ir::{Call, Cfg, Divergence, IntPredicate, Opcode, Value, Varies};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+/// Which shapes are taken to be likely.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Guessing {
+    Never,
+    Usual,
+    Bold,
+}
+
 pub struct Shapes<'c> {
     pub width: u32,
     pub divergence: Divergence,
     /// That of the branches alone whose lanes are not even likely to agree.
     usual_divergence: Divergence,
-    is_bold: bool,
+    guessing: Guessing,
     local_index: Shape,
     shapes: FxHashMap<Value<'c>, Shape>,
 }
@@ -22,20 +30,25 @@ impl<'c> Shapes<'c> {
     /// Needs a scalarized function in loop-closed form, so that only phis see a loop's values
     /// from outside it. Starts from the best case for each phi, and weakens until nothing changes.
     pub fn new(cfg: &Cfg<'c>, width: u32, invocations: u32) -> Self {
-        Self::find(cfg, width, invocations, false)
+        Self::find(cfg, width, invocations, Guessing::Usual)
     }
 
     /// The same, with guesses that are often wrong.
     pub fn bold(cfg: &Cfg<'c>, width: u32, invocations: u32) -> Self {
-        Self::find(cfg, width, invocations, true)
+        Self::find(cfg, width, invocations, Guessing::Bold)
     }
 
-    fn find(cfg: &Cfg<'c>, width: u32, invocations: u32, is_bold: bool) -> Self {
+    /// The same with no guesses, whose tests take long to compile.
+    pub fn certain(cfg: &Cfg<'c>, width: u32, invocations: u32) -> Self {
+        Self::find(cfg, width, invocations, Guessing::Never)
+    }
+
+    fn find(cfg: &Cfg<'c>, width: u32, invocations: u32, guessing: Guessing) -> Self {
         let mut this = Self {
             width,
             divergence: Divergence::new(cfg),
             usual_divergence: Divergence::new(cfg),
-            is_bold,
+            guessing,
             local_index: Shape::consecutive(width, invocations <= width),
             shapes: FxHashMap::default(),
         };
@@ -100,7 +113,7 @@ impl<'c> Shapes<'c> {
         let mut changed = false;
         for instruction in cfg.blocks[block].instructions() {
             if instruction.is(Opcode::Phi) {
-                let shape = self.of_phi(instruction, block);
+                let shape = self.believed(self.of_phi(instruction, block));
                 changed |= self.shapes.insert(instruction, shape.clone()) != Some(shape);
             } else if let Some(condition) = instruction.condition() {
                 let shape = self.of(condition);
@@ -111,10 +124,14 @@ impl<'c> Shapes<'c> {
                     self.usual_divergence.add_branch(cfg, block);
                 }
             } else if !instruction.ty().is_void() {
-                self.shapes.insert(instruction, self.of_instruction(instruction));
+                self.shapes.insert(instruction, self.believed(self.of_instruction(instruction)));
             }
         }
         changed
+    }
+
+    fn believed(&self, shape: Shape) -> Shape {
+        if self.guessing == Guessing::Never && !shape.is_exact() { Shape::Varying } else { shape }
     }
 
     fn of_phi(&self, phi: Value<'c>, block: usize) -> Shape {
@@ -169,7 +186,11 @@ impl<'c> Shapes<'c> {
         let has_patterns =
             |value: Value<'c>| value.ty().is_int() && (2..=64).contains(&value.ty().bits());
         let input = *instruction.operands().last().filter(|&&last| has_patterns(last))?;
-        let rules = Rules { width: self.width, bits: input.ty().bits(), is_bold: self.is_bold };
+        let rules = Rules {
+            width: self.width,
+            bits: input.ty().bits(),
+            is_bold: self.guessing == Guessing::Bold,
+        };
         let opcode =
             if instruction.is_disjoint_or() { Opcode::Add } else { instruction.opcode()? };
         if opcode == Opcode::ICmp {

@@ -1,42 +1,50 @@
 //! Chooses the vector width of a shader that cannot see it.
 //!
-//! Two registers for each value hide latency and halve the scalar work. But a vector that is wider
+//! Several registers for each value hide latency and share the scalar work. But a vector that is wider
 //! than a row of the workgroup has no pattern in two-dimensional addresses, so narrower may be
 //! better. Where each invocation walks a range of its own, as in a sparse matrix, no vector may be.
 
 use super::access::{Access, Memory, Operation};
 use super::indices;
+use super::price::{self, is_irregular};
+use super::shape::Shape;
 use super::shapes::Shapes;
 use crate::backend::cpu::image::calls::Scalar;
 use crate::backend::cpu::launch::Launch;
 use crate::backend::cpu::{Isa, MIN_SUBGROUP_SIZE, costs};
-use crate::ir::{Call, Cfg, Opcode, Value, dependents};
+use crate::ir::{Call, Cfg, Opcode, Value};
 use rustc_hash::FxHashSet;
-use std::cell::LazyCell;
 
 /// `walks` says that a loop is known to gather from runs that one invocation could walk by itself.
 pub fn choose<'c>(cfg: &Cfg<'c>, isa: Isa, invocations: u32, walks: bool) -> Shapes<'c> {
-    let priced = |width| {
+    let priced = |width: u32| {
         let shapes = Shapes::new(cfg, width, invocations);
-        (cost(cfg, &shapes, isa, invocations), shapes)
+        let doublings = width.ilog2().abs_diff(isa.lanes().ilog2()) as i32;
+        let time = price::of_workgroup(cfg, &shapes, isa, invocations);
+        (time * costs::WORTH_DOUBLING.powi(doublings), shapes)
     };
-    let better = |best: (f32, Shapes<'c>), next: (f32, Shapes<'c>)| {
-        if next.0 < best.0 * costs::WORTH_WIDENING { next } else { best }
+    let mut best = priced(fitted(isa.lanes().min(costs::NARROWEST_HALF), invocations));
+    let may_take = |shapes: &Shapes<'c>| {
+        let doublings = shapes.width.div_ceil(isa.lanes()).ilog2() as usize;
+        (doublings == 0 || size(cfg, shapes) <= costs::LARGEST_TO_DOUBLE[doublings - 1])
+            && (doublings < 2 || !guesses_addresses(cfg, shapes))
     };
-    let widest = (2 * isa.lanes()).min(invocations.next_power_of_two()).max(MIN_SUBGROUP_SIZE);
-    let mut best = priced(widest);
-    if widest > isa.lanes() && size(cfg, &best.1) > costs::LARGEST_TO_DOUBLE {
-        best = priced(isa.lanes());
+    let widest = fitted(isa.lanes() << costs::LARGEST_TO_DOUBLE.len(), invocations);
+    let wider = (best.1.width.ilog2() + 1..=widest.ilog2()).map(|power| priced(1 << power));
+    for next in wider.take_while(|next| may_take(&next.1)) {
+        best = if next.0 < best.0 { next } else { best };
     }
-    let halved = |&width: &u32| {
-        Some(width / 2).filter(|&half| half >= isa.lanes().min(costs::NARROWEST_HALF))
-    };
-    let narrower = std::iter::successors(halved(&best.1.width), halved);
-    best = narrower.map(priced).fold(best, better);
     if (walks || walks_own_ranges(cfg, &best.1)) && needs_no_vector(cfg) {
-        best = better(best, priced(1));
+        let alone = Shapes::new(cfg, 1, invocations);
+        let alone = (price::of_workgroup(cfg, &alone, isa, invocations), alone);
+        best = if alone.0 < best.0 { alone } else { best };
     }
     best.1
+}
+
+/// `width`, or less if so many invocations would not fill half of it.
+pub fn fitted(width: u32, invocations: u32) -> u32 {
+    width.min(invocations.next_power_of_two()).max(MIN_SUBGROUP_SIZE)
 }
 
 /// The code for images is as quick for any pattern, and needs many registers.
@@ -48,9 +56,9 @@ pub fn choose_with_images<'c>(cfg: &Cfg<'c>, isa: Isa, launch: Launch) -> Shapes
         && calls.len() <= costs::MOST_IMAGE_CALLS_TO_DOUBLE;
     let doubles = (is_light || !isa.has_mask_registers())
         && launch.row.is_some()
-        && cfg.instructions().count() <= costs::LARGEST_TO_DOUBLE;
-    let width = (isa.lanes() << u32::from(doubles)).min(launch.invocations().next_power_of_two());
-    let shapes = Shapes::new(cfg, width.max(MIN_SUBGROUP_SIZE), launch.invocations());
+        && cfg.instructions().count() <= costs::LARGEST_TO_DOUBLE[0];
+    let width = fitted(isa.lanes() << u32::from(doubles), launch.invocations());
+    let shapes = Shapes::new(cfg, width, launch.invocations());
     match walks_own_rows(cfg, &shapes) {
         true => {
             Shapes::new(cfg, costs::ROWS_WALKED_TOGETHER.min(shapes.width), launch.invocations())
@@ -69,11 +77,10 @@ fn walks_own_rows<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>) -> bool {
     })
 }
 
-fn is_irregular<'c>(shapes: &Shapes<'c>, access: &Access<'c>) -> bool {
-    let shape = shapes.of_address(access);
-    !shape
-        .pattern()
-        .is_some_and(|p| p.is_uniform() || p.is_compact(shapes.width, access.ty.bytes()))
+/// A guess such as that `i % n` is consecutive fails for a vector that is wider than `n`.
+fn guesses_addresses<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>) -> bool {
+    let mut addresses = cfg.instructions().filter_map(Access::of).map(|it| shapes.of_address(&it));
+    addresses.any(|shape| matches!(shape, Shape::Likely(pattern) if !pattern.is_uniform()))
 }
 
 fn size<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>) -> usize {
@@ -97,7 +104,14 @@ fn walks_own_ranges<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>) -> bool {
             phi.operands().into_iter().all(|next| is_outside(next) || steps(next))
         };
         let phis = cfg.blocks[cycle.blocks.start].phis();
-        cfg.exits(id).count() == 1 && phis.into_iter().all(|phi| phi.ty().is_float() || counts(phi))
+        let ends_by_count = |(from, _): (usize, usize)| {
+            cfg.blocks[from]
+                .terminator()
+                .and_then(Value::condition)
+                .is_some_and(|it| it.is(Opcode::ICmp))
+        };
+        cfg.exits(id).map(ends_by_count).eq([true])
+            && phis.into_iter().all(|phi| phi.ty().is_float() || counts(phi))
     };
     let mut divergent = (0..cfg.loops.len()).filter(|&id| shapes.divergence.loops[id]).peekable();
     divergent.peek().is_some() && divergent.all(only_counts)
@@ -112,43 +126,4 @@ fn needs_no_vector(cfg: &Cfg<'_>) -> bool {
         Some(_) => false,
         None => !matches!(Call::of(instruction), Some(Call::Barrier | Call::Printf)),
     })
-}
-
-/// An estimate of the time for a workgroup, in vector instructions.
-fn cost<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>, isa: Isa, invocations: u32) -> f32 {
-    let vector = if shapes.width > isa.lanes() { costs::TWO_REGISTERS } else { 1.0 };
-    // Loads from addresses that data decides wait side by side, unless one lane would overlap them.
-    let overlaps = shapes.width > isa.lanes() && !walks_own_ranges(cfg, shapes);
-    let is_data = |&it: &Value<'c>| Access::of(it).is_some() && !shapes.of(it).is_uniform();
-    let from_data = LazyCell::new(|| dependents(cfg.instructions().filter(is_data)));
-    let of_instruction = |instruction| match Access::of(instruction) {
-        Some(access) if is_irregular(shapes, &access) => {
-            let shape = shapes.of_address(&access);
-            let lanes = match overlaps && access.is_load() && from_data.contains(&access.term) {
-                true => costs::TWO_REGISTERS_OF_LOADS * isa.lanes() as f32,
-                false => shapes.width as f32,
-            };
-            let apart = costs::IRREGULAR_LANE * lanes;
-            // Lanes that share an address, as those of a tile's row do, share its load.
-            let places = shape.pattern().map_or(shapes.width, |it| it.places(shapes.width));
-            match 2 * places <= shapes.width && access.memory != Memory::Private {
-                true => costs::VECTOR_ACCESS * vector + costs::SHARED_PLACE * places as f32,
-                false => apart,
-            }
-        }
-        Some(access) => match shapes.of_address(&access).pattern() {
-            Some(pattern) if pattern.is_uniform() && access.memory != Memory::Private => {
-                costs::SCALAR_ACCESS
-            }
-            _ => costs::VECTOR_ACCESS * vector,
-        },
-        None if indices::is_mark(instruction) => 0.0,
-        None if shapes.of(instruction).is_exact() => costs::SCALAR_INSTRUCTION,
-        None => vector,
-    };
-    let of_block = |(index, block): (usize, &crate::ir::Block<'c>)| {
-        costs::repeats(cfg, index) * block.instructions().map(of_instruction).sum::<f32>()
-    };
-    invocations.div_ceil(shapes.width) as f32
-        * cfg.blocks.iter().enumerate().map(of_block).sum::<f32>()
 }

@@ -1,8 +1,9 @@
 //! Chooses which loops to unroll, in place of the shader's hints.
 //!
 //! Hints are written for GPUs, where unrolling is nearly free. Here each instruction becomes
-//! several, so it pays only where it turns a private array into registers, or lets a few taps
-//! of an image share their coordinates. LLVM still unrolls tiny loops.
+//! several, so it pays only where it turns a private array into registers, lets a few taps of an
+//! image share their coordinates, or is short. The strides of a short loop become constants, and
+//! so its addresses get a pattern.
 
 use crate::Result;
 use crate::backend::common::image::States;
@@ -12,6 +13,7 @@ use crate::backend::cpu::{Cpu, image};
 use crate::ir::{Cfg, Function, ImageCall, KEEP_ROLLED, Loop, Opcode, Space, Value};
 use crate::model::Unit;
 use rustc_hash::FxHashSet;
+use std::cell::Cell;
 
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result<()> {
     // A subgroup that is wider than a register multiplies each instruction again, and LLVM's
@@ -30,6 +32,8 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result
         // LLVM takes an image call for short.
         cfg.hint(cycle, if taps(cycle).next().is_some() { &[KEEP_ROLLED] } else { &[] });
     }
+    let size = |it: Value<'_>| if it.is(Opcode::BitCast) { 0 } else { it.ty().lanes().into() };
+    let left = Cell::new(costs::ALL_FOLDED_INSTRUCTIONS);
     let budget = |cycle: &Loop, trips| {
         let counters = || cfg.blocks[cycle.blocks.start].phis();
         let has_short_taps = || taps(cycle).max().is_some_and(|size| size <= costs::TEXEL_SIZE);
@@ -37,11 +41,19 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result
             UNROLLED_INSTRUCTIONS / u64::from(registers)
         } else if trips <= costs::UNROLLED_TAPS && has_short_taps() {
             costs::UNROLLED_TAP_INSTRUCTIONS / u64::from(registers)
+        } else if trips <= costs::FOLDED_ITERATIONS && taps(cycle).next().is_none() {
+            let most = left.get().min(costs::FOLDED_INSTRUCTIONS) / u64::from(registers);
+            let all = trips * cfg.instructions_in(cycle).map(size).sum::<u64>();
+            left.set(left.get().saturating_sub(if all <= most {
+                all * u64::from(registers)
+            } else {
+                0
+            }));
+            most
         } else {
             0
         }
     };
-    let size = |it: Value<'_>| if it.is(Opcode::BitCast) { 0 } else { it.ty().lanes().into() };
     unroll::request(&cfg, size, budget);
     Ok(())
 }

@@ -1,10 +1,10 @@
-//! Atomics. Those on workgroup memory need no lock, since one thread runs the workgroup.
+//! Atomics. Those on workgroup memory or a tally need no lock, since only one thread uses these.
 
 use super::Vectorizer;
 use super::addresses::Addresses;
 use super::counting;
 use super::simd::{Mask, Shelved, Simd};
-use crate::backend::cpu::analysis::access::{Access, Operation};
+use crate::backend::cpu::analysis::access::{Access, Memory, Operation};
 use crate::ir::{AtomicOp, ReduceOp, Value};
 
 /// How several lanes' operands combine into one. A subtraction's are added up.
@@ -35,6 +35,17 @@ fn apply<'c>(b: &Simd<'c>, op: AtomicOp, old: Value<'c>, operand: Value<'c>) -> 
 
 /// Changes one value in memory, and gives the old one. Without an `op` it compares and exchanges.
 fn update<'c>(
+    b: &Simd<'c>,
+    op: Option<AtomicOp>,
+    pointer: Value<'c>,
+    operands: &[Value<'c>],
+    is_shared: Value<'c>,
+) -> Value<'c> {
+    let form = |locked| move || vec![update_as(b, op, pointer, operands, locked)];
+    b.if_else(is_shared, form(true), form(false))[0]
+}
+
+fn update_as<'c>(
     b: &Simd<'c>,
     op: Option<AtomicOp>,
     pointer: Value<'c>,
@@ -106,6 +117,7 @@ fn update_each<'c>(
     operands: &[Value<'c>],
     lanes: Value<'c>,
     is_used: bool,
+    is_shared: Value<'c>,
 ) -> Value<'c> {
     let b = addresses.simd;
     let shelved = b.shelve(&[&[addresses.offsets(), operands[0].ty().zero()], operands].concat());
@@ -116,8 +128,7 @@ fn update_each<'c>(
             constant.unwrap_or_else(|| shelved.lane(b, lane))
         };
         let own: Vec<_> = operands.iter().zip(&shelved[2..]).map(own).collect();
-        let old =
-            update(b, op, addresses.pointer(offsets.lane(b, lane)), &own, !addresses.is_arena());
+        let old = update(b, op, addresses.pointer(offsets.lane(b, lane)), &own, is_shared);
         if is_used {
             b.store(old, olds.pointer(b, lane), 1);
         }
@@ -142,6 +153,11 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         let operands: Vec<_> =
             sources.iter().map(|&source| b.expand(&self.operand(source))).collect();
         let locked = !addresses.is_arena();
+        let tally = match access.memory {
+            Memory::Buffer { resource, .. } => self.frame.tally(resource),
+            _ => None,
+        };
+        let is_shared = tally.map_or(b.flag(locked), |tally| b.not(b.is_nonzero(tally)));
 
         if let Some((op, combination)) = op.and_then(|op| Some((op, combination(op)?)))
             && let Some(pointer) = addresses.single(ty.bytes(), || b.sink())
@@ -150,15 +166,21 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
                 return update_in_turn(b, combination, pointer, operands[0], mask, locked);
             }
             let all = b.reduce(combination, operands[0], mask);
-            let old = b.splat(update(b, Some(op), pointer, &[all], locked), b.width);
+            let old = b.splat(update(b, Some(op), pointer, &[all], is_shared), b.width);
             return apply(b, op, old, b.exclusive_scan(combination, operands[0], mask));
         }
-        let mut lanes = b.zext(b.bits(addresses.admitted(mask, ty.bytes())), b.i32());
+        let mut lanes = b.lane_word(addresses.admitted(mask, ty.bytes()));
         let is_step = !is_used && self.shapes.of(sources[0]).is_uniform();
         match (op, is_step.then(|| self.operand(sources[0]).value)) {
             (Some(op @ (AtomicOp::Add | AtomicOp::Sub)), Some(step)) if locked => {
                 lanes = counting::by_place(addresses, lanes, |pointer, count| {
-                    b.atomic(op, pointer, b.mul(b.resize(count, ty, false), step));
+                    update(
+                        b,
+                        Some(op),
+                        pointer,
+                        &[b.mul(b.resize(count, ty, false), step)],
+                        is_shared,
+                    );
                 });
             }
             (Some(AtomicOp::Add), Some(step))
@@ -168,7 +190,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
             }
             _ => {}
         }
-        let each = || vec![update_each(addresses, op, &operands, lanes, is_used)];
+        let each = || vec![update_each(addresses, op, &operands, lanes, is_used, is_shared)];
         b.if_else(b.is_nonzero(lanes), each, || vec![ty.vector(b.width).zero()])[0]
     }
 }

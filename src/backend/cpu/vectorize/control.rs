@@ -40,7 +40,7 @@ pub struct Flow {
     /// Whether an edge to each block has been translated.
     pub assigned: Vec<bool>,
     /// For each block, a bit for each lane that the edges so far can bring there.
-    pub possible: Vec<u32>,
+    pub possible: Vec<u64>,
     /// The extent of the innermost guard or loop that is open.
     innermost: Extent,
 }
@@ -235,7 +235,7 @@ impl<'c> Vectorizer<'_, 'c> {
         b.move_to_end(inside);
         let lanes = self.is_mask(reached).then_some(reached);
         let outer = b.possible.get();
-        b.possible.set(outer & lanes.map_or(u32::MAX, |_| self.flow.possible[block]));
+        b.possible.set(outer & lanes.map_or(u64::MAX, |_| self.flow.possible[block]));
         self.within(extent, lanes, |this| this.sequence(body))?;
         b.possible.set(outer);
         b.jump(after);

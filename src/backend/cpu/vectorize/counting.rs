@@ -19,7 +19,7 @@ const LARGEST_KNOWN_TABLE: u64 = 1 << 16;
 pub fn may_fit_registers(b: &Simd<'_>, access: &Access<'_>) -> bool {
     let is_larger =
         (4 * u64::from(WORDS)..LARGEST_KNOWN_TABLE).contains(&bits::possible(access.term));
-    b.isa.has_mask_registers() && !is_larger
+    b.isa.has_mask_registers() && b.width <= 32 && !is_larger
 }
 
 /// Gives `add` the pointer of the first lane and how many have it, and goes on while those are many.
@@ -32,11 +32,12 @@ pub fn by_place<'c>(
     let shelved = b.shelve(&[offsets])[0];
     let round = |carried: &[Value<'c>]| {
         let offset = shelved.lane(b, b.lowest_bit(carried[0]));
-        let alike = b.bits(Some(b.equal(offsets, b.splat(offset, b.width))));
-        let together = b.and(carried[0], b.zext(alike, b.i32()));
+        let alike = b.lane_word(Some(b.equal(offsets, b.splat(offset, b.width))));
+        let together = b.and(carried[0], alike);
         let (count, rest) = (b.math("ctpop", &[together]), b.xor(carried[0], together));
         add(addresses.pointer(offset), count);
-        let are_many = b.icmp(IntPredicate::UGE, count, b.u32(costs::FEWEST_COUNTED_TOGETHER));
+        let are_many =
+            b.icmp(IntPredicate::UGE, count, count.ty().int(costs::FEWEST_COUNTED_TOGETHER.into()));
         (vec![rest], b.and(are_many, b.is_nonzero(rest)))
     };
     b.if_else(b.is_nonzero(lanes), || b.do_while(&[lanes], round), || vec![lanes])[0]

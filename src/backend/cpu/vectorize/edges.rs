@@ -78,7 +78,7 @@ impl<'c> Vectorizer<'_, 'c> {
                 if goes_back { &self.flow.repeated } else { &self.flow.reached }[edge.target];
             writes.extend(arrivals.map(|arrivals| (arrivals, self.arrive(arrivals, edge))));
             let taken = edge.taken.as_ref().and_then(|taken| self.simd.constant_lanes(taken));
-            self.flow.possible[edge.target] |= taken.unwrap_or(u32::MAX);
+            self.flow.possible[edge.target] |= taken.unwrap_or(u64::MAX);
             self.assign_phis(block, edge, &mut writes);
         }
         writes.into_iter().for_each(|(variable, value)| self.storage.write(variable, value));

@@ -24,6 +24,9 @@ pub struct Frame<'a, 'c> {
     pub private: Value<'c>,
     pub saved: Value<'c>,
     pub constants: Value<'c>,
+    tallies: Value<'c>,
+    /// A bit for each resource that may have a tally.
+    pub counted: u64,
 
     pub workgroup_id: [Value<'c>; 3],
     /// The row of the packed workgroups, if they run row by row.
@@ -52,7 +55,7 @@ impl<'a, 'c> Frame<'a, 'c> {
         robust: bool,
     ) -> Self {
         let b = simd;
-        let types = [[b.pointer(Space::FLAT); 5].as_slice(), &[b.i32(); 5]].concat();
+        let types = [[b.pointer(Space::FLAT); 6].as_slice(), &[b.i32(); 5]].concat();
         let function = b.add_function(ENTRY_SYMBOL, b.void().function(&types, false));
         function.take_subprogram(scalar);
         function.add_attribute("nounwind", 0);
@@ -62,7 +65,7 @@ impl<'a, 'c> Frame<'a, 'c> {
         function.add_string_attribute("probe-stack", "inline-asm");
         (2..5).for_each(|block| function.add_parameter_attribute(block, "noalias", 0));
         let arguments = function.parameters();
-        let (x_start, x_end) = (arguments[5], arguments[6]);
+        let (x_start, x_end) = (arguments[6], arguments[7]);
 
         let entry = function.append_block();
         b.move_to_end(entry);
@@ -75,7 +78,7 @@ impl<'a, 'c> Frame<'a, 'c> {
             loops.insert(0, Count { counter, step, end, header });
             counter
         };
-        let y = count(arguments[7], 1, arguments[8]);
+        let y = count(arguments[8], 1, arguments[9]);
         let x = count(x_start, launch.packed_groups, x_end);
         let row = match launch.rows() {
             1 => b.u32(0),
@@ -108,9 +111,11 @@ impl<'a, 'c> Frame<'a, 'c> {
             workgroup: arguments[2],
             private: arguments[3],
             saved: arguments[SAVED_PARAMETER],
+            tallies: arguments[5],
+            counted: 0,
             constants: b.add_constant("data", b.bytes(&constants), Space::FLAT, 8),
 
-            workgroup_id: [x, y, arguments[9]],
+            workgroup_id: [x, y, arguments[10]],
             row,
             live_invocations,
             loops,
@@ -137,6 +142,13 @@ impl<'a, 'c> Frame<'a, 'c> {
 
     pub fn push_constants(&self) -> Value<'c> {
         self.pointer_once(self.dispatch, offset_of!(Dispatch, push_constants))
+    }
+
+    /// The address of the thread's [tally](crate::backend::cpu::tally) of a resource, which may be zero.
+    pub fn tally(&self, resource: u32) -> Option<Value<'c>> {
+        let bit = 1u64.checked_shl(resource).filter(|bit| self.counted & bit != 0)?;
+        let rank = (self.counted & (bit - 1)).count_ones() as usize;
+        Some(self.load_once(self.simd.i64(), self.tallies, rank * size_of::<usize>()))
     }
 
     /// The first descriptor of a resource.
@@ -186,6 +198,7 @@ impl<'a, 'c> Frame<'a, 'c> {
             private: private_start,
             saved,
             bytes: saved + saved_bytes + 64,
+            counted: self.counted,
         };
         b.add_constant(SCRATCH_SYMBOL, b.bytes(bytemuck::bytes_of(&layout)), Space::FLAT, 8)
             .export();

@@ -122,12 +122,19 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         element: Value<'c>,
     ) -> Addresses<'a, 'c> {
         let b = self.simd;
-        let address = self.descriptor_field(
+        let mut address = self.descriptor_field(
             resource,
             element,
             b.i64(),
             offset_of!(BufferDescriptor, address),
         );
+        if let Some(tally) = self.frame.tally(resource) {
+            address = Spread::uniform(b.select(
+                b.is_nonzero(tally),
+                tally,
+                b.first_active(&address, self.storage.mask),
+            ));
+        }
         let bytes = match self.repeated.and_then(|repeated| repeated.buffer(resource)?.range) {
             Some(range) => Spread::uniform(b.u32(range)),
             None => self.descriptor_field(

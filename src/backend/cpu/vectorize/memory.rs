@@ -43,17 +43,20 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         {
             return Some(value);
         }
-        if let Some(value) = self.load_from_table(access) {
-            return Some(value);
-        }
-        if let Some(result) = self.visit_private_rows(access) {
+        if !self.is_quick
+            && let Some(result) =
+                self.load_from_table(access).map(Some).or_else(|| self.visit_private_rows(access))
+        {
             return result;
         }
         if access.coherent {
             // It only keeps LLVM from moving or merging the access. x86 needs nothing more.
             self.simd.fence(Ordering::AcquireRelease).set_sync_scope("singlethread");
         }
-        let addresses = self.approach(instruction, access, access.ty.bytes());
+        let addresses = match self.is_quick {
+            true => self.approach_plainly(access),
+            false => self.approach(instruction, access, access.ty.bytes()),
+        };
         match access.operation {
             Operation::Load => Some(self.load(&addresses, access.ty, access.invariant).value),
             Operation::Store(value) => {
@@ -61,6 +64,22 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
                 None
             }
             _ => Some(self.atomic(access, &addresses, instruction.is_used())),
+        }
+    }
+
+    /// Addresses for which there is only one form of access, and so the shortest code.
+    fn approach_plainly(&mut self, access: &Access<'c>) -> Addresses<'a, 'c> {
+        let addresses = Addresses { unit: access.ty.bytes(), ..self.locate(access) };
+        let needs_no_test = |pattern: Pattern| {
+            pattern.is_uniform() || (addresses.is_arena() && pattern.has_stride(addresses.unit))
+        };
+        if addresses.pattern().is_some_and(needs_no_test) {
+            return addresses;
+        }
+        Addresses {
+            term: Spread::varying(self.simd.expand(&addresses.term)),
+            guess: None,
+            ..addresses
         }
     }
 

@@ -49,7 +49,7 @@ use super::analysis::prefetch::Progress;
 use super::analysis::quads::Quads;
 use super::analysis::schedule::Schedule;
 use super::analysis::shapes::Shapes;
-use super::analysis::width;
+use super::analysis::{tallies, width};
 use super::image::calls::Scalar;
 use super::matrix::routine::Routine;
 use super::runtime::PRINTF_SYMBOL;
@@ -57,7 +57,7 @@ use super::{Cpu, costs};
 use crate::ir::{
     Call, Cfg, Effects, FenceScope, Function, Opcode, Ordering, Space, Uniformity, Value,
 };
-use crate::model::{Repeated, Unit};
+use crate::model::{Optimization, Repeated, Unit};
 use crate::{Error, Result};
 use control::{Flow, Sequel};
 use frame::Frame;
@@ -69,6 +69,8 @@ use storage::{Sharing, Storage};
 /// The state of one translation.
 struct Vectorizer<'a, 'c> {
     simd: &'a Simd<'c>,
+    /// Whether the code should be short, not fast.
+    is_quick: bool,
     cfg: &'a Cfg<'c>,
     shapes: &'a Shapes<'c>,
     hunches: Hunches<'a, 'c>,
@@ -106,22 +108,36 @@ pub fn run(unit: &mut Unit<'_>, scalar: Function<'_>, cpu: &mut Cpu) -> Result<(
     if !cfg.is_reducible() {
         return Err(Error::internal("vectorize", "the control flow is not reducible"));
     }
+    let is_quick = unit.options.optimization == Optimization::Quick;
+    let invocations = launch.invocations();
     let shapes = match unit.reflection.uses_subgroups {
-        true => Shapes::new(&cfg, launch.subgroup_size, launch.invocations()),
+        true if is_quick => Shapes::certain(&cfg, launch.subgroup_size, invocations),
+        true => Shapes::new(&cfg, launch.subgroup_size, invocations),
+        false if is_quick => {
+            Shapes::certain(&cfg, width::fitted(isa.lanes(), invocations), invocations)
+        }
         false if launch.images.is_some() => width::choose_with_images(&cfg, isa, launch),
-        false => width::choose(&cfg, isa, launch.invocations(), cpu.walks_by_gathers),
+        false => width::choose(&cfg, isa, invocations, cpu.walks_by_gathers),
     };
     let schedule = Schedule::new(&cfg, unit.reflection.may_wait);
-    let is_cut = schedule.root.has_barrier && launch.invocations() > shapes.width;
+    let is_cut = schedule.root.has_barrier && invocations > shapes.width;
     let simd = Simd::new(scalar.module(), shapes.width, isa);
     let robust = unit.options.robust_buffer_access;
-    let frame = Frame::open(&simd, scalar, launch, arenas, &unit.reflection.resources, robust);
-    let groups: Vec<_> = cfg.blocks.iter().map(|&it| Groups::find(it, &shapes, robust)).collect();
+    let mut frame = Frame::open(&simd, scalar, launch, arenas, &unit.reflection.resources, robust);
+    if !is_quick {
+        frame.counted = tallies::find(&cfg, frame.resources);
+    }
+    let group = |&block| match is_quick {
+        true => Groups::default(),
+        false => Groups::find(block, &shapes, robust),
+    };
+    let groups: Vec<_> = cfg.blocks.iter().map(group).collect();
     let mut vectorizer = Vectorizer {
         simd: &simd,
+        is_quick,
         cfg: &cfg,
         shapes: &shapes,
-        hunches: Hunches::new(&cfg, launch.invocations()),
+        hunches: Hunches::new(&cfg, invocations),
         guesses: Guesses::new(&cfg, &shapes),
         schedule: &schedule,
         routines: &cpu.routines,
@@ -145,7 +161,7 @@ pub fn run(unit: &mut Unit<'_>, scalar: Function<'_>, cpu: &mut Cpu) -> Result<(
     let Vectorizer { frame, storage, remarks, .. } = vectorizer;
     let saved_bytes = storage.finish(frame.saved);
     // Where barriers cut the code, all subgroups' private memory is live at once.
-    frame.close(saved_bytes, if is_cut { launch.invocations() } else { shapes.width });
+    frame.close(saved_bytes, if is_cut { invocations } else { shapes.width });
 
     scalar.erase();
     unit.remarks.extend(remarks);

@@ -54,7 +54,7 @@ pub struct Simd<'c> {
     pub width: u32,
     pub isa: Isa,
     /// A bit for each lane that can be active here, as after `if (id % 4 == 0)`.
-    pub possible: Cell<u32>,
+    pub possible: Cell<u64>,
     sink: OnceCell<Value<'c>>,
     staging: OnceCell<[Value<'c>; 2]>,
 }
@@ -73,7 +73,7 @@ impl<'c> Simd<'c> {
             builder: Builder::new(module),
             width,
             isa,
-            possible: Cell::new(u32::MAX),
+            possible: Cell::new(u64::MAX),
             sink: OnceCell::new(),
             staging: OnceCell::new(),
         }
@@ -163,10 +163,15 @@ impl<'c> Simd<'c> {
         mask.map_or(ty.ones(), |truths| self.bitcast(self.condition(truths), ty))
     }
 
+    /// The same in an integer of at least a word.
+    pub fn lane_word(&self, mask: Mask<'c>) -> Value<'c> {
+        self.zext(self.bits(mask), self.int(self.width.max(32)))
+    }
+
     /// A bit for each lane in which a truth holds, if that differs by lane and is known.
-    pub fn constant_lanes(&self, truths: &Spread<'c>) -> Option<u32> {
+    pub fn constant_lanes(&self, truths: &Spread<'c>) -> Option<u64> {
         (!truths.shape.is_exact() && truths.value.is_constant()).then_some(())?;
-        let bit = |lane| Some(u32::from(truths.value.element(lane)?.as_u64()? != 0) << lane);
+        let bit = |lane| Some(u64::from(truths.value.element(lane)?.as_u64()? != 0) << lane);
         (0..self.width).map(bit).sum()
     }
 
@@ -288,7 +293,7 @@ impl<'c> Simd<'c> {
             (Shape::Exact(pattern, _), _) if pattern.is_uniform() || mask.is_none() => spread.value,
             (_, None) => self.lane(spread.value, 0),
             _ => {
-                let lane = self.lowest_bit(self.zext(self.bits(mask), self.i32()));
+                let lane = self.lowest_bit(self.lane_word(mask));
                 self.extract_element(self.natural(spread), lane)
             }
         }
@@ -315,6 +320,6 @@ impl<'c> Simd<'c> {
         initial: &[Value<'c>],
         body: impl FnOnce(Value<'c>, &[Value<'c>]) -> Vec<Value<'c>>,
     ) -> Vec<Value<'c>> {
-        self.for_each_bit(self.zext(self.bits(mask), self.i32()), initial, body)
+        self.for_each_bit(self.lane_word(mask), initial, body)
     }
 }

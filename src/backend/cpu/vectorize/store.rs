@@ -116,9 +116,12 @@ impl<'c> Simd<'c> {
             return store_each(mask);
         } else if addresses.is_arena() {
             // As where a few lanes have something to append.
-            let active = self.math("ctpop", &[self.zext(self.bits(mask), self.i32())]);
-            let are_few =
-                self.icmp(IntPredicate::ULE, active, self.u32(self.width / costs::SPARSE_LANES));
+            let active = self.math("ctpop", &[self.lane_word(mask)]);
+            let are_few = self.icmp(
+                IntPredicate::ULE,
+                active,
+                active.ty().int((self.width / costs::SPARSE_LANES).into()),
+            );
             let in_turn = || self.store_in_turn(addresses, columns, mask);
             return self.if_else(are_few, in_turn, || store_each(mask));
         }
@@ -214,9 +217,8 @@ impl<'c> Simd<'c> {
         let size = columns[0].ty().scalar().bytes();
         let admitted = |column: u32| addresses.moved(4 * column).admitted(mask, size);
         let shelved = self.shelve(&[&[addresses.offsets()], columns].concat());
-        let in_range: Vec<_> = (0..columns.len() as u32)
-            .map(|i| self.zext(self.bits(admitted(i)), self.i32()))
-            .collect();
+        let in_range: Vec<_> =
+            (0..columns.len() as u32).map(|i| self.lane_word(admitted(i))).collect();
         self.for_each_active(mask, &[], |lane, _| {
             let offset = shelved[0].lane(self, lane);
             for (column, (&vector, &in_range)) in (0..).zip(shelved[1..].iter().zip(&in_range)) {

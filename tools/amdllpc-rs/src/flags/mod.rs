@@ -52,7 +52,7 @@ pub struct Flags {
     /// NVIDIA compute capability [default: 90]
     #[arg(long, value_name = "N", value_parser = compute_capability)]
     sm: Option<u32>,
-    /// CPU instructions: sse4.2, avx2, avx512, avx512-vnni, avx512-bf16 or host [default: avx2]
+    /// CPU instructions: sse4.2, avx2, avx512, avx512-vnni, avx512-bf16, avx512-vbmi or host [default: avx2]
     #[arg(long, value_parser = instruction_set)]
     isa: Option<cpu::Isa>,
     /// Sets a specialization constant, by SpecId or name
