@@ -11,7 +11,8 @@ pub enum Reach {
     /// The arena's margins, once the caller has cut the offset and the stride.
     Workgroup,
     Trusted,
-    /// A test of each part of a line. One that does not fit reads as zeros, and is not written.
+    /// A test of the whole, and if that fails of each component. One that does not fit reads as zero,
+    /// and is not written. llama.cpp loads lines that end past their buffer, and uses the rest.
     Checked,
 }
 
@@ -29,15 +30,32 @@ pub struct Transfer {
 
 impl Transfer {
     /// `room` is the bytes from `start` on that a checked transfer may touch, and may be negative.
-    pub fn build<'c>(
+    pub fn build<'c>(&self, b: &Builder<'c>, isa: Isa, arguments: [Value<'c>; 4]) {
+        let [.., stride, room] = arguments;
+        let last_line = b.with_constant(Opcode::Mul, stride, (self.lines - 1).into());
+        let end =
+            b.with_constant(Opcode::Add, last_line, (self.length * self.element.bits / 8).into());
+        let fits = match self.reach {
+            Reach::Checked => b.icmp(IntPredicate::SLE, end, room),
+            _ => b.flag(true),
+        };
+        let in_tiles = |side, is_checked| {
+            self.move_tiles(b, side, is_checked, arguments);
+            Vec::new()
+        };
+        let side = isa.lanes().min(self.lines).min(self.length);
+        b.if_else(fits, || in_tiles(side, false), || in_tiles(1, true));
+    }
+
+    fn move_tiles<'c>(
         &self,
         b: &Builder<'c>,
-        isa: Isa,
+        side: u32,
+        is_checked: bool,
         [home, start, stride, room]: [Value<'c>; 4],
     ) {
-        let side = isa.lanes().min(self.lines).min(self.length);
         let (part, words) = (self.element.scalar(b).vector(side), b.f32().vector(side));
-        let outside = (self.reach == Reach::Checked).then(|| {
+        let outside = is_checked.then(|| {
             let spare = b.alloca(part, 4);
             b.store(part.zero(), spare, 4);
             spare
@@ -64,7 +82,7 @@ impl Transfer {
             };
             let in_private = (0..side).map(|line| tile.at(b, line, 0));
             let turn = |lines: Vec<_>| {
-                if self.is_transposed { transpose::square(b, &lines) } else { lines }
+                if self.is_transposed && side > 1 { transpose::square(b, &lines) } else { lines }
             };
             if self.is_store {
                 let lines = turn(in_private.map(|pointer| b.load(words, pointer, 4)).collect());
