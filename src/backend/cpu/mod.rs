@@ -21,6 +21,7 @@ mod runtime;
 mod scratch;
 mod settings;
 mod sink;
+mod stack;
 mod tally;
 mod transpose;
 mod vectorize;
@@ -157,6 +158,7 @@ impl Passes for Cpu {
         ),
         Pass::llvm("drop-range-tests", repeated::DROP_RANGE_TESTS).when(Self::is_repeated),
         Pass::rust("sink-into-slow-forms", sink::run),
+        Pass::rust("shape-frames", stack::run),
     ];
 
     const MEMORY_CHECK: Option<(usize, Pass<Self>)> = Some((

@@ -27,7 +27,6 @@ impl Routine {
             let function = module.add_function(&name, module.void().function(&types, false));
             function.set_internal();
             function.add_attribute("nounwind", 0);
-            function.add_string_attribute("probe-stack", "inline-asm");
             let (b, parameters) =
                 (&Builder::at_end(function.append_block()), function.parameters());
             let parameters = std::array::from_fn(|index| parameters[index]);

@@ -62,7 +62,6 @@ impl<'a, 'c> Frame<'a, 'c> {
         // Addresses are offsets from the null pointer, which would otherwise alias nothing.
         function.add_attribute("null_pointer_is_valid", 0);
         function.add_string_attribute("no-jump-tables", "true");
-        function.add_string_attribute("probe-stack", "inline-asm");
         (2..5).for_each(|block| function.add_parameter_attribute(block, "noalias", 0));
         let arguments = function.parameters();
         let (x_start, x_end) = (arguments[6], arguments[7]);
