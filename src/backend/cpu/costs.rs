@@ -149,15 +149,16 @@ pub const OUTLINING: outline::Costs = outline::Costs {
 
 /// So many invocations along x run before the next row, where workgroups may run side by side.
 pub const IMAGE_ROW: u32 = 4096;
-/// With more image calls than this, vectors of two registers spill more than they gain.
-pub const MOST_IMAGE_CALLS_TO_DOUBLE: usize = 6;
+/// With more image calls than this, vectors of two registers spill more than they gain. The second
+/// number is for reads that fill few registers.
+pub const MOST_IMAGE_CALLS_TO_DOUBLE: [usize; 2] = [3, 6];
 /// The lanes of a vector, where each walks along a row of its own.
 pub const ROWS_WALKED_TOGETHER: u32 = 4;
 /// A loop of so many rounds around loads or nearest samples is unrolled, up to so many instructions.
 pub const UNROLLED_TAPS: u64 = 9;
 pub const UNROLLED_TAP_INSTRUCTIONS: u64 = 800;
 /// A view has so many strips, and the lines between two rows spread over so many of them.
-pub const STRIPS: u32 = 127;
+pub const STRIPS: u32 = 128;
 pub const STRIPS_IN_A_ROW: i32 = 8;
 /// A strip's texels, and how many of them lie before those of the tap that fills it.
 pub const STRIP_TEXELS: u32 = 256;

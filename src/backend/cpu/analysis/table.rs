@@ -1,6 +1,6 @@
 //! Loads whose lanes all pick from a few neighbouring elements, which then fit in registers.
 
-use super::access::{Access, Memory};
+use super::access::Access;
 use super::bits;
 use super::shapes::Shapes;
 use crate::ir::{Affine, Value};
@@ -20,14 +20,9 @@ pub struct Table<'c> {
 }
 
 impl<'c> Table<'c> {
-    /// Only memory that has margins qualifies, since the whole table is read.
     pub fn of(access: &Access<'c>, shapes: &Shapes<'c>, longest: u32) -> Option<Self> {
         let size = u64::from(access.ty.bytes());
-        if !matches!(access.memory, Memory::Workgroup | Memory::Constants | Memory::Private)
-            || size > 4
-        {
-            return None;
-        }
+        (size <= 4).then_some(())?;
         let Affine { terms, constant } = Affine::of(access.term);
         let (start, distance): (Terms<'c>, Terms<'c>) =
             terms.into_iter().partition(|&(value, _)| shapes.of(value).is_uniform());

@@ -52,9 +52,9 @@ pub fn choose_with_images<'c>(cfg: &Cfg<'c>, isa: Isa, launch: Launch) -> Shapes
     let calls = cfg.instructions().filter_map(Scalar::of).map(|call| call.arguments);
     // A read is a call for each channel.
     let calls: FxHashSet<_> = calls.collect();
-    let is_light = launch.images.is_some_and(|images| images.are_light)
-        && calls.len() <= costs::MOST_IMAGE_CALLS_TO_DOUBLE;
-    let doubles = (is_light || !isa.has_mask_registers())
+    let is_light = launch.images.is_some_and(|images| images.are_light);
+    let most_calls = costs::MOST_IMAGE_CALLS_TO_DOUBLE[usize::from(is_light)];
+    let doubles = (calls.len() <= most_calls || !isa.has_mask_registers())
         && launch.row.is_some()
         && cfg.instructions().count() <= costs::LARGEST_TO_DOUBLE[0];
     let width = fitted(isa.lanes() << u32::from(doubles), launch.invocations());

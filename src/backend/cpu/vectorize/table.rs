@@ -1,7 +1,7 @@
 //! Accesses to a small [`Table`], without a gather or a scatter.
 
 use super::Vectorizer;
-use super::addresses::Bounds;
+use super::addresses::{Addresses, Bounds};
 use super::simd::Spread;
 use crate::backend::cpu::analysis::access::{Access, Memory, Operation};
 use crate::backend::cpu::analysis::table::{Table, Terms};
@@ -19,28 +19,39 @@ impl<'c> Vectorizer<'_, 'c> {
         let registers =
             if may_be_large { costs::LARGE_TABLE_REGISTERS } else { costs::TABLE_REGISTERS };
         let table = Table::of(access, self.shapes, registers * b.isa.lanes())?;
-        self.large_look_ups += u32::from(table.length > costs::TABLE_REGISTERS * b.isa.lanes());
-        let start = match access.memory {
-            Memory::Workgroup => {
-                let start = self.sum(&table.start, b.u32(table.constant as u32), |term| term.value);
-                let bounds = Bounds::Workgroup(self.frame.arenas.workgroup);
-                b.offset(self.frame.workgroup, bounds.extended(b, start))
-            }
-            Memory::Private => return None,
-            _ => {
-                let offset = u64::try_from(table.constant).ok()?;
-                let is_inside = offset < self.frame.arenas.constants.len() as u64;
-                (is_inside && table.start.is_empty()).then_some(())?;
-                b.offset(self.frame.constants, b.u64(offset))
-            }
-        };
-        let words = b.i32().vector(b.width);
-        let distances = self.sum(&table.distance, words.zero(), |term| b.expand(term));
-        let indices = b.with_constant(Opcode::LShr, distances, access.ty.bytes().ilog2().into());
         let length = table.length.next_power_of_two().max(b.isa.lanes());
-        let elements = b.load(access.ty.as_int().vector(length), start, 1);
-        let found = b.look_up(b.zext(elements, b.i32().vector(length)), indices);
-        Some(b.low_bits_as(found, access.ty))
+        let start = self.sum(&table.start, b.u32(table.constant as u32), |term| term.value);
+        let distances = self.sum(&table.distance, b.i32().vector(b.width).zero(), |it| b.expand(it));
+        let indices = b.with_constant(Opcode::LShr, distances, access.ty.bytes().ilog2().into());
+        let look_up = |pointer| {
+            let elements = b.load(access.ty.as_int().vector(length), pointer, 1);
+            b.low_bits_as(b.look_up(b.zext(elements, b.i32().vector(length)), indices), access.ty)
+        };
+        let found = match access.memory {
+            Memory::Workgroup => {
+                let bounds = Bounds::Workgroup(self.frame.arenas.workgroup);
+                look_up(b.offset(self.frame.workgroup, bounds.extended(b, start)))
+            }
+            Memory::Constants => {
+                let is_inside = start.as_u64()? < self.frame.arenas.constants.len() as u64;
+                look_up(b.offset(self.frame.constants, is_inside.then_some(start)?))
+            }
+            Memory::Buffer { element, .. } if self.shapes.of(element).is_uniform() => {
+                let addresses = Addresses { unit: access.ty.bytes(), ..self.locate(access) };
+                let (Bounds::Known(range) | Bounds::Checked(range)) = &addresses.bounds else {
+                    return None;
+                };
+                // A buffer has no margins, so the whole table must lie in it.
+                let (mask, bytes) = (self.storage.mask, length * access.ty.bytes());
+                let fits = range.holds_offset(b, b.sext(start, b.i64()), 0..bytes.into());
+                let holds = b.and(fits, b.covers(addresses.admitted(mask, addresses.unit), mask));
+                let quick = || vec![look_up(addresses.pointer(start))];
+                b.usually(holds, quick, || b.gather_columns(&addresses, access.ty, 1, mask))[0]
+            }
+            _ => return None,
+        };
+        self.large_look_ups += u32::from(table.length > costs::TABLE_REGISTERS * b.isa.lanes());
+        Some(found)
     }
 
     /// An access to a short private array, as one to each of its elements for the lanes that mean it.
