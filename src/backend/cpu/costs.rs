@@ -84,10 +84,12 @@ pub const MATRIX_BLOCK_VECTORS: u32 = 2;
 
 // Memory.
 
-/// How many workgroups ahead to prefetch, and the least and the most bytes that this may be.
+/// How many workgroups ahead to prefetch, and between how many bytes that is kept.
 pub const PREFETCH_WORKGROUPS: i64 = 4;
 pub const NEAREST_PREFETCH: i64 = 256;
-pub const FARTHEST_PREFETCH: i64 = 4096;
+pub const USUAL_PREFETCH: i64 = 4096;
+/// One workgroup or round of a loop may be farther, up to what the second cache easily holds.
+pub const LONGEST_PREFETCHED_STEP: u32 = 64 << 10;
 /// Lanes are prefetched for if their cache lines are at most so many times their own bytes.
 pub const SPARSEST_PREFETCH: u64 = 2;
 /// Loads share a test of a buffer's range if they start within so many bytes. If it fails, all that

@@ -6,9 +6,7 @@ use super::control::communicates;
 use super::simd::Spread;
 use super::storage::Sharing;
 use crate::backend::cpu::analysis::access::{Access, Memory, Operation};
-use crate::backend::cpu::analysis::prefetch::Lead;
 use crate::backend::cpu::analysis::{groups::Row, hunch, shape::Pattern};
-use crate::backend::cpu::costs;
 use crate::ir::{Opcode, Ordering, Type, Value};
 
 impl<'a, 'c> Vectorizer<'a, 'c> {
@@ -90,7 +88,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         access: &Access<'c>,
         bytes: u32,
     ) -> Addresses<'a, 'c> {
-        let (unit, lead) = (access.ty.bytes(), self.lead(access));
+        let (unit, lead) = (access.ty.bytes(), self.lead(instruction, access));
         let mut addresses = Addresses { unit, lead, ..self.locate(access) };
         if let Some(window) = self.groups.windows.get(&instruction).cloned()
             // A lone load with a guess has a gather to fall back on anyway.
@@ -116,27 +114,6 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         }
         self.remark(instruction, access, &addresses);
         addresses
-    }
-
-    /// How many bytes ahead of an access to prefetch.
-    fn lead(&self, access: &Access<'c>) -> Option<Value<'c>> {
-        let b = &self.frame.prologue;
-        let step = match self.progress.lead(access)? {
-            Lead::Bytes(bytes) => return Some(b.u64(bytes as u64)),
-            Lead::Steps(step) => step,
-        };
-        let mut bytes = b.u32(step.constant as u32);
-        for factor in step.factors {
-            let factor = self.load_in_prologue(
-                Memory::PushConstants,
-                factor.ty(),
-                factor.operand(0).as_i64()?,
-            )?;
-            bytes = b.mul(bytes, b.resize(factor, b.i32(), false));
-        }
-        let farthest = b.u32(costs::FARTHEST_PREFETCH as u32);
-        let bytes = b.math("umin", &[b.math("umax", &[bytes, b.u32(1)]), farthest]);
-        Some(b.zext(b.sub(farthest, b.urem(farthest, bytes)), b.i64()))
     }
 
     /// Whether the quick form of a load reads for inactive lanes, which may be out of range.

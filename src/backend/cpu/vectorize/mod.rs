@@ -7,6 +7,7 @@
 //! | [`storage`] | Cuts the code into segments at barriers, and carries values across them |
 //! | [`locate`], [`guess`], [`clusters`], [`addresses`] | Find where each lane's access goes |
 //! | [`range`], [`window`] | Keep it within its buffer |
+//! | [`lead`] | Says how far ahead of it to prefetch |
 //! | [`memory`], [`load`], [`store`], [`pieces`], [`rows`], [`quads`], [`nearby`], [`table`], [`atomics`], [`counting`] | Make the access |
 //! | [`arithmetic`], [`fields`], [`image`], [`matrix`], [`subgroup`], [`registers`], [`reciprocal_root`] | Translate the other instructions |
 //!
@@ -24,6 +25,7 @@ mod frame;
 mod guess;
 mod image;
 mod joins;
+mod lead;
 mod load;
 mod locate;
 mod matrix;
@@ -95,7 +97,7 @@ struct Vectorizer<'a, 'c> {
     later_groups: Vec<Groups<'c>>,
     groups: Groups<'c>,
     panes: Vec<window::Pane<'c>>,
-    progress: Progress<'c>,
+    progress: Progress<'a, 'c>,
     /// The loads that have become permutations of a large table.
     large_look_ups: u32,
     remarks: Vec<String>,
