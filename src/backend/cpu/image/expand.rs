@@ -14,8 +14,6 @@ use crate::model::{Optimization, Unit};
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>, cpu: &mut Cpu) -> Result<()> {
     let (b, apart) = (Builder::new(function.module()), Builder::new(function.module()));
     for group in &find_groups(function, &unit.options.bound) {
-        // Many vectors are spilled, and each should lie in one cache line.
-        function.add_attribute("alignstack", 4 * u64::from(cpu.isa.lanes()));
         let aim = aim(group, unit.options.optimization, cpu);
         let routine = Routine::new(group, cpu.isa, aim);
         let shared = routine.is_shared.then(|| routine.define(&apart)).transpose()?;
