@@ -230,6 +230,29 @@ fn each_level_uses_its_own_registers() {
 }
 
 #[test]
+fn prefetches_hit_what_the_same_load_needs_later() {
+    let distances = |words_of_a_workgroup: u32| {
+        let body = format!(
+            "layout(local_size_x = 16) in;
+            layout(push_constant) uniform Rounds {{ uint rounds; }};
+            void main() {{
+                uint start = gl_WorkGroupID.x * {words_of_a_workgroup} + gl_LocalInvocationID.x, sum = 0;
+                for (uint i = 0; i < rounds; i++) sum += words[start + 3000 * i];
+                if (sum == 77) words[0] = 1;
+            }}"
+        );
+        let options = Options { emit: llpc::Emit::Assembly, ..Options::default() };
+        let assembly = String::from_utf8(compile(&body, Isa::Avx512, &options).code).unwrap();
+        let distance =
+            |line: &str| line.split_once("prefetcht0")?.1.split_once('(')?.0.trim().parse().ok();
+        assembly.lines().filter_map(distance).collect::<Vec<u32>>()
+    };
+    assert_eq!(distances(16), [4 * 4 * 16], "a few small workgroups");
+    assert_eq!(distances(9000), [4 * 9000], "the next workgroup");
+    assert_eq!(distances(900_000), [4 * 3000], "the next round");
+}
+
+#[test]
 fn shuffles_of_every_type_compile_at_every_level_and_subgroup_size() {
     let mut source = String::from(
         "#extension GL_KHR_shader_subgroup_shuffle : require

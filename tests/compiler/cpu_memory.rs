@@ -21,7 +21,7 @@ const VIEWS: &str = "#extension GL_EXT_shader_explicit_arithmetic_types : requir
 /// An index, from the invocation `i` and a parameter `p`, in GLSL and in Rust.
 type Index = (&'static str, fn(u32, u32) -> u32);
 
-const INDICES: [Index; 11] = [
+const INDICES: [Index; 13] = [
     ("uint(float(i) * 0.25 * float(p % 11))", |i, p| i * (p % 11) / 4),
     ("uint((int(i) - 3) % int(p))", |i, p| (i as i32 - 3).rem_euclid(p as i32) as u32),
     ("i / 4 * 5 + i % 4", |i, _| i / 4 * 5 + i % 4),
@@ -35,6 +35,8 @@ const INDICES: [Index; 11] = [
         ((i as i32 - 40 + p as i32) / p as i32 + 40) as u32
     }),
     ("min(uint(max(int(i + p) - 20, 0)), 2 * p)", |i, p| (i + p).saturating_sub(20).min(2 * p)),
+    ("p + (i * 2654435761u >> 24)", |i, p| p + (i.wrapping_mul(2654435761) >> 24)),
+    ("i * i * p & 31", |i, p| (i * i * p) & 31),
 ];
 
 /// `p`, and the first and the end of the active invocations.

@@ -5,7 +5,7 @@ define <32 x float> @llpc_run(ptr %views, i32 %x, i32 %y) {
   ret <32 x float> %texels
 }
 ; ---- becomes ----
-define <32 x float> @llpc_run(ptr %views, i32 %x, i32 %y) #0 {
+define <32 x float> @llpc_run(ptr %views, i32 %x, i32 %y) {
   %1 = insertelement <8 x i32> poison, i32 %x, i32 0
   %2 = shufflevector <8 x i32> %1, <8 x i32> poison, <8 x i32> zeroinitializer
   %3 = add <8 x i32> %2, <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7>

@@ -51,7 +51,8 @@ impl<'l, 'a> Strip<'l, 'a> {
     pub fn of(line: &'l Line<'l, 'a>, all: Expr<'a>, isa: Isa, wanted: u32) -> Self {
         let height = line.height(costs::STRIPS_IN_A_ROW);
         // Lines that lie a power of two apart get different strips.
-        let index = ((height + (height >> STRIPS.ilog2() as i32)) & (STRIPS as i32 - 1)).resize(all.ty());
+        let index =
+            ((height + (height >> STRIPS.ilog2() as i32)) & (STRIPS as i32 - 1)).resize(all.ty());
         let tag = all + index * size_of::<Tag>() as i32;
         Self {
             line,

@@ -4,7 +4,8 @@ use super::Vectorizer;
 use crate::backend::cpu::analysis::access::{Access, Memory};
 use crate::backend::cpu::analysis::prefetch::{Lead, Step};
 use crate::backend::cpu::costs::{
- LONGEST_PREFETCHED_STEP, NEAREST_PREFETCH, PREFETCH_WORKGROUPS, USUAL_PREFETCH};
+    LONGEST_PREFETCHED_STEP, NEAREST_PREFETCH, PREFETCH_WORKGROUPS, USUAL_PREFETCH,
+};
 use crate::ir::{IntPredicate, Opcode, Value};
 
 impl<'c> Vectorizer<'_, 'c> {

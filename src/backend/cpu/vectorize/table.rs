@@ -13,7 +13,12 @@ impl<'c> Vectorizer<'_, 'c> {
     pub(super) fn load_from_table(&mut self, access: &Access<'c>) -> Option<Value<'c>> {
         let b = self.simd;
         let is_irregular = self.shapes.of_address(access).pattern().is_none();
-        (is_irregular && access.is_load() && !access.coherent && b.isa.permutes()).then_some(())?;
+        let is_one_memory = match access.memory {
+            Memory::Buffer { element, .. } => self.shapes.of(element).is_uniform(),
+            memory => matches!(memory, Memory::Workgroup | Memory::Constants),
+        };
+        let is_plain_load = access.is_load() && !access.coherent;
+        (is_irregular && is_one_memory && is_plain_load && b.isa.permutes()).then_some(())?;
         let may_be_large =
             b.isa.permutes_two_registers() && self.large_look_ups < costs::MOST_LARGE_LOOK_UPS;
         let registers =
@@ -21,7 +26,8 @@ impl<'c> Vectorizer<'_, 'c> {
         let table = Table::of(access, self.shapes, registers * b.isa.lanes())?;
         let length = table.length.next_power_of_two().max(b.isa.lanes());
         let start = self.sum(&table.start, b.u32(table.constant as u32), |term| term.value);
-        let distances = self.sum(&table.distance, b.i32().vector(b.width).zero(), |it| b.expand(it));
+        let distances =
+            self.sum(&table.distance, b.i32().vector(b.width).zero(), |it| b.expand(it));
         let indices = b.with_constant(Opcode::LShr, distances, access.ty.bytes().ilog2().into());
         let look_up = |pointer| {
             let elements = b.load(access.ty.as_int().vector(length), pointer, 1);
@@ -36,7 +42,7 @@ impl<'c> Vectorizer<'_, 'c> {
                 let is_inside = start.as_u64()? < self.frame.arenas.constants.len() as u64;
                 look_up(b.offset(self.frame.constants, is_inside.then_some(start)?))
             }
-            Memory::Buffer { element, .. } if self.shapes.of(element).is_uniform() => {
+            _ => {
                 let addresses = Addresses { unit: access.ty.bytes(), ..self.locate(access) };
                 let (Bounds::Known(range) | Bounds::Checked(range)) = &addresses.bounds else {
                     return None;
@@ -48,7 +54,6 @@ impl<'c> Vectorizer<'_, 'c> {
                 let quick = || vec![look_up(addresses.pointer(start))];
                 b.usually(holds, quick, || b.gather_columns(&addresses, access.ty, 1, mask))[0]
             }
-            _ => return None,
         };
         self.large_look_ups += u32::from(table.length > costs::TABLE_REGISTERS * b.isa.lanes());
         Some(found)
