@@ -14,6 +14,20 @@ const MOST_GROWTH: u64 = 1 << 17;
 /// A counter that doubles or halves spans about the invocations of a workgroup.
 const GEOMETRIC_TRIPS: u64 = 10;
 
+impl Value<'_> {
+    /// For a phi that an operation advances in each round of its loop, that operation.
+    fn next_round(self) -> Option<Self> {
+        let advances =
+            |next: &Self| next.opcode().is_some_and(Opcode::is_binary) && next.operand(0) == self;
+        self.is(Opcode::Phi).then(|| self.operands().into_iter().find(advances))?
+    }
+
+    /// For a phi that counts, what each round adds to it.
+    pub fn counter_step(self) -> Option<Self> {
+        self.next_round().filter(|next| next.is(Opcode::Add)).map(|next| next.operand(1))
+    }
+}
+
 impl<'c> Cfg<'c> {
     /// From a counter with a constant start that is compared with a constant.
     pub fn estimate_trips(&self, cycle: &Loop) -> Option<u64> {
@@ -24,8 +38,7 @@ impl<'c> Cfg<'c> {
                 return self.back_edges(cycle).any(ends_loop).then_some(2);
             }
             let start = phi.operands().into_iter().find_map(Value::as_i64)?;
-            let is_step = |next: &Value<'_>| next.opcode().is_some_and(Opcode::is_binary);
-            let next = phi.operands().into_iter().find(is_step).filter(|n| n.operand(0) == phi)?;
+            let next = phi.next_round()?;
             let step = next.operand(1).as_i64()?;
             let tests = [phi.users(), next.users()].concat();
             let tests = tests.into_iter().filter(|user| user.is(Opcode::ICmp));

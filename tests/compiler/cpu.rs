@@ -17,6 +17,11 @@ pub fn compile(body: &str, isa: Isa, options: &Options) -> Compiled {
     llpc::compile(&ComputePipeline { options: options.clone(), ..pipeline }).unwrap()
 }
 
+fn assembly(body: &str, isa: Isa) -> String {
+    let options = Options { emit: llpc::Emit::Assembly, ..Options::default() };
+    String::from_utf8(compile(body, isa, &options).code).unwrap()
+}
+
 /// The buffer after a dispatch.
 fn run(compiled: &Compiled, groups: [u32; 3], words: &[u32]) -> Vec<u32> {
     let mut memory = [&CANARY, words, &CANARY].concat();
@@ -220,13 +225,30 @@ fn each_level_uses_its_own_registers() {
     let body =
         "layout(local_size_x = 64) in; void main() { words[gl_GlobalInvocationID.x] *= 77; }";
     for (isa, register) in Isa::ALL.into_iter().zip(["xmm", "ymm", "zmm"]) {
-        let options = Options { emit: llpc::Emit::Assembly, ..Options::default() };
-        let assembly = String::from_utf8(compile(body, isa, &options).code).unwrap();
+        let assembly = assembly(body, isa);
         assert!(
             assembly.lines().any(|line| line.contains("pmulld") && line.contains(register)),
             "{assembly}"
         );
     }
+}
+
+#[test]
+fn spilled_vectors_lie_within_cache_lines() {
+    let for_each = |line: fn(u32) -> String| (0..40).map(line).collect::<String>();
+    let body = format!(
+        "layout(local_size_x = 16) in;
+        void main() {{
+            uint own = gl_GlobalInvocationID.x; {}
+            for (uint round = 0; round < words[0]; round++) {{ {} }} {}
+        }}",
+        for_each(|k| format!("uint sum{k} = words[own + 16 * {k}];")),
+        for_each(|k| format!("sum{k} = sum{k} * sum{} + round;", (k + 1) % 40)),
+        for_each(|k| format!("words[own + 16 * {k}] = sum{k};")),
+    );
+    let assembly = assembly(&body, Isa::Avx512);
+    let spills = assembly.lines().any(|line| line.contains("%zmm") && line.contains("(%rsp)"));
+    assert!(spills && assembly.contains("$-64, %rsp"), "{assembly}");
 }
 
 #[test]
@@ -241,8 +263,7 @@ fn prefetches_hit_what_the_same_load_needs_later() {
                 if (sum == 77) words[0] = 1;
             }}"
         );
-        let options = Options { emit: llpc::Emit::Assembly, ..Options::default() };
-        let assembly = String::from_utf8(compile(&body, Isa::Avx512, &options).code).unwrap();
+        let assembly = assembly(&body, Isa::Avx512);
         let distance =
             |line: &str| line.split_once("prefetcht0")?.1.split_once('(')?.0.trim().parse().ok();
         assembly.lines().filter_map(distance).collect::<Vec<u32>>()

@@ -35,7 +35,7 @@ pub struct Progress<'a, 'c> {
 
 /// From one of what to the next a step goes.
 #[derive(Clone, Copy)]
-enum Unit<'a> {
+enum Pace<'a> {
     Workgroup,
     Round(&'a Loop),
 }
@@ -52,23 +52,23 @@ impl<'a, 'c> Progress<'a, 'c> {
     /// `None` if prefetching is not likely to help.
     pub fn lead(&self, instruction: Value<'c>, access: &Access<'c>) -> Option<Lead<'c>> {
         matches!(access.memory, Memory::Buffer { .. } | Memory::Global).then_some(())?;
-        let by_workgroup = self.step(access.term, Unit::Workgroup, DEPTH);
+        let by_workgroup = self.step(access.term, Pace::Workgroup, DEPTH);
         // Neighbouring workgroups that use the same bytes find them in the cache.
         let is_worth =
             |step: &Step<'c>| step.constant > 0.0 && (step.factors.is_empty() || access.is_load());
         by_workgroup.as_ref().is_none_or(is_worth).then_some(())?;
         let loops = self.cfg.loops_around(self.cfg.block_of(instruction)?);
         let mut rounds =
-            loops.map(|id| self.step(access.term, Unit::Round(&self.cfg.loops[id]), DEPTH));
+            loops.map(|id| self.step(access.term, Pace::Round(&self.cfg.loops[id]), DEPTH));
         let by_round = rounds.find(|step| !step.as_ref().is_some_and(Step::is_zero)).flatten();
         Some(Lead { by_workgroup, by_round: by_round.filter(|step| step.constant > 0.0) })
     }
 
-    fn step(&self, value: Value<'c>, unit: Unit<'_>, depth: u32) -> Option<Step<'c>> {
-        let of = |operand| self.step(operand, unit, depth - 1);
-        let moves = match unit {
-            Unit::Workgroup => self.moving.contains(&value),
-            Unit::Round(cycle) => self.cfg.holds(cycle, value),
+    fn step(&self, value: Value<'c>, pace: Pace<'_>, depth: u32) -> Option<Step<'c>> {
+        let of = |operand| self.step(operand, pace, depth - 1);
+        let moves = match pace {
+            Pace::Workgroup => self.moving.contains(&value),
+            Pace::Round(cycle) => self.cfg.holds(cycle, value),
         };
         if !moves {
             return Some(Step::default());
@@ -85,17 +85,18 @@ impl<'a, 'c> Progress<'a, 'c> {
         let operand = |index| of(value.operand(index));
         match value.opcode().filter(|_| depth > 0)? {
             Opcode::ZExt | Opcode::SExt | Opcode::Trunc | Opcode::Freeze => operand(0),
-            Opcode::Phi => {
-                let (next, starts): (Vec<_>, Vec<_>) = (value.operands().into_iter())
-                    .partition(|from| from.is_instruction() && from.operands().contains(&value));
-                match unit {
-                    Unit::Round(cycle) if self.cfg.block_of(value) == Some(cycle.blocks.start) => {
-                        Step::of_amount(next.first().filter(|it| it.is(Opcode::Add))?.operand(1))
-                    }
-                    // A loop's counter, by the value that it starts from.
-                    _ => of(*starts.iter().max_by_key(|start| self.moving.contains(start))?),
+            Opcode::Phi => match pace {
+                Pace::Round(cycle) if self.cfg.block_of(value) == Some(cycle.blocks.start) => {
+                    Step::of_amount(value.counter_step()?)
                 }
-            }
+                // A loop's counter, by the value that it starts from.
+                _ => {
+                    let is_next =
+                        |it: &Value<'c>| it.is_instruction() && it.operands().contains(&value);
+                    let starts = value.operands().into_iter().filter(|it| !is_next(it));
+                    of(starts.max_by_key(|start| self.moving.contains(start))?)
+                }
+            },
             _ if matches!(value.intrinsic(), Some("smin" | "smax" | "umin" | "umax")) => {
                 let known = [operand(0), operand(1)].into_iter().flatten();
                 known.max_by(|a, b| a.constant.total_cmp(&b.constant))

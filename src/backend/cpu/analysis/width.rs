@@ -98,10 +98,8 @@ fn walks_own_ranges<'c>(cfg: &Cfg<'c>, shapes: &Shapes<'c>) -> bool {
         let cycle = &cfg.loops[id];
         let is_outside = |value| !cfg.holds(cycle, value);
         let counts = |phi: Value<'c>| {
-            let steps = |next: Value<'c>| {
-                next.is(Opcode::Add) && next.operand(0) == phi && is_outside(next.operand(1))
-            };
-            phi.operands().into_iter().all(|next| is_outside(next) || steps(next))
+            let from_inside = phi.operands().into_iter().filter(|&it| !is_outside(it));
+            from_inside.count() == usize::from(phi.counter_step().is_some_and(is_outside))
         };
         let phis = cfg.blocks[cycle.blocks.start].phis();
         let ends_by_count = |(from, _): (usize, usize)| {

@@ -8,7 +8,7 @@ use crate::backend::cpu::analysis::access::{Access, Memory};
 use crate::backend::cpu::analysis::shapes::Shapes;
 use crate::backend::cpu::analysis::table::Terms;
 use crate::backend::cpu::{Cpu, costs};
-use crate::ir::{Affine, Call, Cfg, Function, KEEP_ROLLED, Loop, Opcode, Value};
+use crate::ir::{Affine, Call, Cfg, Function, KEEP_ROLLED, Loop, Value};
 use crate::model::Unit;
 use std::cell::LazyCell;
 
@@ -69,9 +69,7 @@ fn walked_terms<'c>(cfg: &Cfg<'c>, cycle: &Loop, access: &Access<'c>) -> Option<
         if !cfg.holds(cycle, value) {
             return Some(0);
         }
-        let counts = |next: &Value<'c>| next.is(Opcode::Add) && next.operand(0) == value;
-        let next = value.is(Opcode::Phi).then(|| value.operands().into_iter().find(counts))??;
-        next.operand(1).as_i64()?.checked_mul(factor)
+        value.counter_step()?.as_i64()?.checked_mul(factor)
     };
     let bytes = terms.iter().map(step).try_fold(0i64, |sum, step| sum.checked_add(step?))?;
     (bytes == i64::from(access.ty.bytes()) && bytes <= 4).then_some(terms)

@@ -234,7 +234,7 @@ impl<'c> Simd<'c> {
         [self.load_rows(pointers, front), self.load_each(&moved, ty, count - front)].concat()
     }
 
-    pub fn gather_columns(
+    fn gather_columns(
         &self,
         addresses: &Addresses<'_, 'c>,
         ty: Type<'c>,

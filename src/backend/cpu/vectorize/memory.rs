@@ -88,8 +88,7 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
         access: &Access<'c>,
         bytes: u32,
     ) -> Addresses<'a, 'c> {
-        let (unit, lead) = (access.ty.bytes(), self.lead(instruction, access));
-        let mut addresses = Addresses { unit, lead, ..self.locate(access) };
+        let mut addresses = Addresses { unit: access.ty.bytes(), ..self.locate(access) };
         if let Some(window) = self.groups.windows.get(&instruction).cloned()
             // A lone load with a guess has a gather to fall back on anyway.
             && (window.loads > 1 || addresses.is_exact())
@@ -109,7 +108,10 @@ impl<'a, 'c> Vectorizer<'a, 'c> {
                     && hunch::is_computed(access.term, self.shapes)
             }
         };
-        if let Some(regular) = lead.and_then(|_| addresses.regular()) {
+        if addresses.guess.is_some() || addresses.hunch.is_some() {
+            addresses.lead = self.lead(instruction, access);
+        }
+        if let Some(regular) = addresses.lead.and_then(|_| addresses.regular()) {
             addresses.prefetch(&regular, bytes);
         }
         self.remark(instruction, access, &addresses);

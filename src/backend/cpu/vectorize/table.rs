@@ -26,6 +26,9 @@ impl<'c> Vectorizer<'_, 'c> {
         let table = Table::of(access, self.shapes, registers * b.isa.lanes())?;
         let length = table.length.next_power_of_two().max(b.isa.lanes());
         let start = self.sum(&table.start, b.u32(table.constant as u32), |term| term.value);
+        if access.memory == Memory::Constants {
+            (start.as_u64()? < self.frame.arenas.constants.len() as u64).then_some(())?;
+        }
         let distances =
             self.sum(&table.distance, b.i32().vector(b.width).zero(), |it| b.expand(it));
         let indices = b.with_constant(Opcode::LShr, distances, access.ty.bytes().ilog2().into());
@@ -38,21 +41,20 @@ impl<'c> Vectorizer<'_, 'c> {
                 let bounds = Bounds::Workgroup(self.frame.arenas.workgroup);
                 look_up(b.offset(self.frame.workgroup, bounds.extended(b, start)))
             }
-            Memory::Constants => {
-                let is_inside = start.as_u64()? < self.frame.arenas.constants.len() as u64;
-                look_up(b.offset(self.frame.constants, is_inside.then_some(start)?))
-            }
+            Memory::Constants => look_up(b.offset(self.frame.constants, start)),
             _ => {
                 let addresses = Addresses { unit: access.ty.bytes(), ..self.locate(access) };
-                let (Bounds::Known(range) | Bounds::Checked(range)) = &addresses.bounds else {
-                    return None;
-                };
                 // A buffer has no margins, so the whole table must lie in it.
                 let (mask, bytes) = (self.storage.mask, length * access.ty.bytes());
-                let fits = range.holds_offset(b, b.sext(start, b.i64()), 0..bytes.into());
+                let fits = match &addresses.bounds {
+                    Bounds::Known(range) | Bounds::Checked(range) => {
+                        range.holds_offset(b, b.sext(start, b.i64()), 0..bytes.into())
+                    }
+                    _ => b.flag(false),
+                };
                 let holds = b.and(fits, b.covers(addresses.admitted(mask, addresses.unit), mask));
                 let quick = || vec![look_up(addresses.pointer(start))];
-                b.usually(holds, quick, || b.gather_columns(&addresses, access.ty, 1, mask))[0]
+                b.usually(holds, quick, || b.load_columns(&addresses, access.ty, 1, mask))[0]
             }
         };
         self.large_look_ups += u32::from(table.length > costs::TABLE_REGISTERS * b.isa.lanes());
