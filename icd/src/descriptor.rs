@@ -249,14 +249,18 @@ impl DescriptorSet {
     /// The elements from `start` on, and their offsets. An update that overruns a binding goes on
     /// in the next, as long as that holds the same form.
     fn elements(&self, start: Position, form: Form) -> impl Iterator<Item = (&Binding, usize)> {
-        let mut skipped = start.element;
-        let slots = self.layout.slots_from(start.binding).iter();
-        slots.take_while(move |slot| slot.binding.form().holds(form)).flat_map(move |slot| {
-            let first = skipped.min(self.count(slot));
-            skipped -= first;
-            let elements = (first..self.count(slot)).step_by(form.step());
-            elements
-                .map(move |element| (&slot.binding, self.array(slot, form) + form.offset(element)))
+        let mut slots = self.layout.slots_from(start.binding).iter();
+        let (mut slot, mut element) = (slots.next(), start.element);
+        std::iter::from_fn(move || {
+            loop {
+                let current = slot.filter(|slot| slot.binding.form().holds(form))?;
+                let Some(beyond) = element.checked_sub(self.count(current)) else {
+                    let offset = self.array(current, form) + form.offset(element);
+                    element += form.step() as u32;
+                    return Some((&current.binding, offset));
+                };
+                (slot, element) = (slots.next(), beyond);
+            }
         })
     }
 
@@ -314,7 +318,7 @@ impl DescriptorSet {
             return warn_if_cut(start, 0, count as usize);
         }
         let words = self.memory.words();
-        self.elements(start, form).take(count as usize).for_each(|(binding, offset)| {
+        for (binding, offset) in self.elements(start, form).take(count as usize) {
             let store = |bytes: &[u8]| store(&words[offset / WORD..], bytes);
             match descriptor(written, binding) {
                 Descriptor::Buffer(BufferDescriptor { address, range, .. }, beyond)
@@ -329,7 +333,7 @@ impl DescriptorSet {
                 }
             }
             written += 1;
-        });
+        }
         warn_if_cut(start, written, count as usize);
     }
 

@@ -10,6 +10,9 @@ use std::time::{Duration, Instant};
 /// How long a thread watches for a change before it sleeps: about the cost of being woken.
 const SPIN: Duration = Duration::from_micros(20);
 
+/// The pauses between two looks at the clock. They leave a core to its other hardware thread.
+const PAUSES: u32 = 64;
+
 /// Two polls of a fence that come closer than this are a busy loop.
 const BUSY_POLL: Duration = Duration::from_micros(100);
 
@@ -84,12 +87,16 @@ impl Monitor {
 /// Spins until `ready` holds or `limit` has passed, and returns whether it holds.
 fn watch(limit: Duration, ready: impl Fn() -> bool) -> bool {
     let start = Instant::now();
-    while !ready() {
+    let pause = |_| {
+        std::hint::spin_loop();
+        ready()
+    };
+    while !ready() && !(0..PAUSES).any(pause) {
         match start.elapsed() {
             waited if waited > limit => return false,
             // With few cores, what is awaited may need this one.
             waited if waited > SPIN => std::thread::yield_now(),
-            _ => std::hint::spin_loop(),
+            _ => {}
         }
     }
     true

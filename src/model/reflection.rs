@@ -140,6 +140,7 @@ pub enum ResourceKind {
 
 impl ResourceKind {
     /// Whether it is a uniform or storage buffer.
+    #[inline]
     pub fn is_buffer(self) -> bool {
         matches!(self, Self::UniformBuffer | Self::StorageBuffer)
     }
