@@ -82,10 +82,16 @@ impl Texture {
 pub struct Repeated {
     /// The number of workgroups along x, y and z.
     pub workgroups: [u32; 3],
+    /// Those of the GPU that will run it. Kernels that it would not [choose](crate::nvptx::choose_kernel)
+    /// may then be left out.
+    pub multiprocessors: Option<u32>,
     /// The push constants from offset 0 on, with `None` for a word that varies.
     pub push_words: Vec<Option<u32>>,
     /// The buffers that overlap none of those that the code [writes](crate::Launch::written).
     pub unwritten: Vec<u32>,
+    /// Of those, the ones that no kernel writes which may still run when this one
+    /// [starts early](crate::Options::early_launch). The code may read them without waiting.
+    pub settled: Vec<u32>,
     /// The buffers whose range is a multiple of 16 bytes. Robust access need not take their
     /// vectors apart.
     pub whole_vectors: Vec<u32>,

@@ -28,6 +28,8 @@ pub struct Launch {
     pub workgroups: Option<[u32; 3]>,
     /// The resources that the code may write.
     pub written: Vec<u32>,
+    /// Whether it may also write through buffer addresses.
+    pub writes_through_addresses: bool,
     /// The workgroup memory that the code needs beyond what it declares, for
     /// `SPV_NV_cooperative_matrix2`. CUDA calls it dynamic shared memory.
     pub added_workgroup_bytes: u32,
@@ -63,6 +65,7 @@ impl Order {
 
 impl Launch {
     /// Whether a resource's slot is its descriptor. Otherwise the slot begins with a table's address.
+    #[inline]
     pub fn holds_descriptor(resource: &Resource) -> bool {
         resource.kind.is_buffer() && resource.count == Some(1)
     }
@@ -115,6 +118,12 @@ impl KernelShape {
     /// The threads of a block.
     pub fn thread_count(self) -> u32 {
         self.threads.iter().product()
+    }
+
+    /// The threads that run so many workgroups.
+    pub(crate) fn threads_for(self, workgroups: [u32; 3]) -> u64 {
+        let workgroups = workgroups.into_iter().map(u64::from).fold(1, u64::saturating_mul);
+        (workgroups / u64::from(self.workgroups)).saturating_mul(self.thread_count().into())
     }
 
     /// The blocks and their threads for so many workgroups. Blocks are packed as far as that

@@ -53,8 +53,10 @@ fn ptxas_accepts_code_for_a_repeated_dispatch() {
             workgroups,
             push_words,
             unwritten: vec![0],
+            settled: vec![0],
             whole_vectors: vec![0],
-            buffers: vec![],
+            multiprocessors: Some(2),
+            ..Repeated::default()
         };
         pipeline.options.bound.repeated = Some(repeated);
         pipeline.options.early_launch = true;
@@ -217,4 +219,67 @@ fn a_kernel_that_starts_early_has_no_load_that_could_cross_its_wait() {
     let early = ptx(90);
     assemble("early", &early, 90);
     assert!(early.contains("griddepcontrol.wait") && !early.contains(".nc."), "{early}");
+}
+
+/// The last kernel for so many workgroups on a GPU with 100 multiprocessors, and how many there are.
+fn for_repeats(body: &str, workgroups: u32, settled: &[u32]) -> (String, usize) {
+    let weights = "layout(binding = 2) readonly buffer Weights { float weights[]; };";
+    let size = "layout(local_size_x = 128) in;";
+    let spirv = glsl(&format!("{BUFFERS} {weights} {size} void main() {{ {body} }}"));
+    let mut pipeline = ComputePipeline::new(&spirv, Target::Nvptx(nvptx::Settings { sm: 90 }));
+    let resources = llpc::compile(&pipeline).unwrap().reflection.resources;
+    let at = |bindings: &[u32]| {
+        let bound = (0..).zip(&resources).filter(|(_, it)| bindings.contains(&it.binding));
+        bound.map(|(index, _)| index).collect()
+    };
+    pipeline.options.early_launch = true;
+    pipeline.options.bound.repeated = Some(Repeated {
+        workgroups: [workgroups, 1, 1],
+        multiprocessors: Some(100),
+        unwritten: at(&[0, 2]),
+        settled: at(settled),
+        ..Repeated::default()
+    });
+    let ptx = String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap();
+    assemble(body, &ptx, 90);
+    (ptx.rsplit(".entry").next().unwrap().into(), ptx.matches(".entry").count())
+}
+
+#[test]
+fn only_settled_buffers_are_read_before_the_wait() {
+    let loads_around_wait = |body, settled| {
+        let (ptx, _) = for_repeats(body, 4, settled);
+        let (before, after) = ptx.split_once("griddepcontrol.wait").unwrap();
+        [before, after].map(|part| part.matches("ld.global").count())
+    };
+    let product = "outputs[id] = uint(inputs[id] * weights[id]);";
+    assert_eq!(loads_around_wait(product, &[]), [0, 2]);
+    assert_eq!(loads_around_wait(product, &[2]), [1, 1]);
+    assert_eq!(loads_around_wait("outputs[id] = uint(weights[inputs[id]]);", &[2]), [0, 2]);
+    assert_eq!(
+        loads_around_wait("if (inputs[id] > 0) outputs[id] = uint(weights[id]);", &[2]),
+        [0, 2]
+    );
+}
+
+#[test]
+fn a_known_dispatch_gets_its_own_kernel_and_fewer_registers_if_it_is_large() {
+    let [small, large] = [100, 100_000].map(|count| {
+        let (ptx, kernels) = for_repeats("outputs[id] = inputs[id] + 1;", count, &[]);
+        let blocks = ptx.split_once(".minnctapersm ").unwrap().1.lines().next().unwrap();
+        (kernels, blocks.parse::<u32>().unwrap())
+    });
+    assert_eq!((small, large), ((1, 2), (2, 4)));
+}
+
+#[test]
+fn reductions_of_floats_share_their_shuffles() {
+    let shuffles = |body| kernels("", body)[0].matches("shfl.").count();
+    let four =
+        "vec4 sums = subgroupAdd(unpackUnorm4x8(inputs[id])); outputs[id] = packUnorm4x8(sums);";
+    assert_eq!(shuffles(four), 2 + 1 + 3 + 4);
+    assert_eq!(
+        shuffles("outputs[id] = uint(subgroupAdd(subgroupAdd(float(inputs[id])) * id));"),
+        10
+    );
 }

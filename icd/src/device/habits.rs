@@ -28,6 +28,14 @@ pub struct Site {
     pub whole_vectors: ResourceSet,
 }
 
+/// What may differ between the dispatches of a [`Site`].
+#[derive(Clone, Copy, Default)]
+pub struct Given<'a> {
+    pub words: &'a [u32],
+    /// As in [`Repeated`].
+    pub settled: ResourceSet,
+}
+
 /// A bit for each of the first resources. Nothing is promised of later ones.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct ResourceSet(pub u64);
@@ -55,6 +63,10 @@ impl ResourceSet {
                 read != index && written.zip(descriptor(read)).is_some_and(are_apart)
             })
         })
+    }
+
+    pub fn contains(self, index: usize) -> bool {
+        self.0.unbounded_shr(index as u32) & 1 != 0
     }
 
     pub fn members(self) -> impl Iterator<Item = u32> {
@@ -89,6 +101,8 @@ struct Seen {
 struct Habit {
     /// `None` for a word that varies.
     push_words: Vec<Option<u32>>,
+    /// The buffers that were settled at every dispatch.
+    settled: ResourceSet,
     dispatches: u32,
     shares: f32,
     code: Option<Pending>,
@@ -96,7 +110,8 @@ struct Habit {
 
 impl Habit {
     fn new(push_words: impl Iterator<Item = Option<u32>>) -> Self {
-        Self { push_words: push_words.collect(), dispatches: 0, shares: 0.0, code: None }
+        let settled = ResourceSet(u64::MAX);
+        Self { push_words: push_words.collect(), settled, dispatches: 0, shares: 0.0, code: None }
     }
 
     fn fits(&self, words: &[u32]) -> bool {
@@ -109,7 +124,7 @@ impl Habits {
     pub fn note(
         &mut self,
         site: &Site,
-        words: &[u32],
+        Given { words, settled }: Given<'_>,
         worth: Worth,
         compile: impl FnOnce(Repeated) -> Pending,
     ) -> Option<Arc<Loaded>> {
@@ -136,6 +151,9 @@ impl Habits {
             all.push(exact());
         }
         let habit = all.get_mut(position).unwrap_or(common);
+        if habit.settled.0 & !settled.0 != 0 {
+            (habit.settled.0, habit.code) = (habit.settled.0 & settled.0, None);
+        }
         habit.dispatches = habit.dispatches.saturating_add(1);
         let is_due = match worth {
             Worth::AtOnce => true,
@@ -150,6 +168,7 @@ impl Habits {
                 workgroups: site.workgroups,
                 push_words: habit.push_words.clone(),
                 unwritten: site.unwritten.members().collect(),
+                settled: habit.settled.members().collect(),
                 whole_vectors: site.whole_vectors.members().collect(),
                 ..Repeated::default()
             }));
@@ -167,10 +186,15 @@ mod tests {
         let (mut habits, mut asked) = (Habits::default(), Vec::new());
         let site = Site::default();
         for words in dispatches {
-            habits.note(&site, &words, Worth::Share(1.0 / 16.0), |repeated| {
-                asked.push(repeated.push_words);
-                Pending::default()
-            });
+            habits.note(
+                &site,
+                Given { words: &words, ..Given::default() },
+                Worth::Share(1.0 / 16.0),
+                |repeated| {
+                    asked.push(repeated.push_words);
+                    Pending::default()
+                },
+            );
         }
         asked
     }
@@ -184,6 +208,23 @@ mod tests {
     #[test]
     fn a_habit_waits_until_its_shares_add_up() {
         assert_eq!([15, 16].map(|times| variants((0..times).map(|_| [7, 7])).len()), [0, 1]);
+    }
+
+    #[test]
+    fn code_is_dropped_when_a_buffer_is_not_settled_as_it_expects() {
+        let (mut habits, mut asked) = (Habits::default(), Vec::new());
+        for settled in [0b011, 0b111, 0b110, 0b011].map(ResourceSet) {
+            habits.note(
+                &Site::default(),
+                Given { words: &[], settled },
+                Worth::AtOnce,
+                |repeated| {
+                    asked.push(repeated.settled);
+                    Pending::default()
+                },
+            );
+        }
+        assert_eq!(asked, [vec![0, 1], vec![1]]);
     }
 
     #[test]

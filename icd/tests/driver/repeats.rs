@@ -123,3 +123,47 @@ fn dispatches_that_overlap_both_see_what_came_before_their_barrier() {
         [ROUNDS * (ROUNDS + 1) / 2; 1 + GROUPS as usize]
     );
 }
+
+#[test]
+fn a_buffer_that_was_constant_is_read_after_what_now_writes_it() {
+    const ROUNDS: u32 = 50;
+    if !is_child() {
+        return drop(run_child(&[("LLPC_SPECIALIZE", "always")]));
+    }
+    let gpu = Gpu::new();
+    let program = |body| {
+        let buffers =
+            "layout(binding = 0) buffer A { uint a; }; layout(binding = 1) buffer B { uint b; };";
+        let shader = glsl(&format!("{buffers} void main() {{ {body} }}"));
+        gpu.program(&shader, &[binding(0, STORAGE, 1), binding(1, STORAGE, 1)])
+    };
+    let (reader, slow_writer) = (
+        program("b += a;"),
+        program("uint x = b; for (uint i = 0; i < 999; i++) x = x * x + i; a += 1 + uint(x == 2);"),
+    );
+    let (source, seed, sum) = (gpu.device_buffer(4), gpu.buffer(&[0]), gpu.buffer(&[0]));
+    let (reading, writing) =
+        (gpu.set(&reader, &[&source, &sum]), gpu.set(&slow_writer, &[&source, &seed]));
+    let read_after = |write: &dyn Fn(vk::CommandBuffer, u32)| {
+        sum.write(&[0]);
+        gpu.run(|commands| unsafe {
+            for round in 1..=ROUNDS {
+                write(commands, round);
+                gpu.barrier(commands);
+                gpu.bind(commands, &reader, reading, &[]);
+                gpu.cmd_dispatch(commands, 1, 1, 1);
+                gpu.barrier(commands);
+            }
+        });
+        sum.read()[0]
+    };
+    let fill =
+        |commands, word| unsafe { gpu.cmd_fill_buffer(commands, source.handle, 0, 16, word) };
+    gpu.run(|commands| fill(commands, 0));
+    assert_eq!(read_after(&|_, _| {}), 0);
+    let count = |commands, _| unsafe {
+        gpu.bind(commands, &slow_writer, writing, &[]);
+        gpu.cmd_dispatch(commands, 1, 1, 1);
+    };
+    assert_eq!([read_after(&count), read_after(&fill)], [ROUNDS * (ROUNDS + 1) / 2; 2]);
+}

@@ -87,6 +87,7 @@ impl<'c> Lowering<'_, 'c> {
                 Call::BufferAtomic => AtomicOp::from_code(constant(call, 4)?.into()),
                 _ => None,
             },
+            is_settled: !self.launch.starts_early || self.settled.contains(&constant(call, 0)?),
         };
         let stored = kind.stores_buffer().then(|| call.operand(4));
         let ty = stored.map_or(call.ty(), Value::ty);
@@ -145,7 +146,7 @@ impl<'c> Lowering<'_, 'c> {
 
     fn access(
         &self,
-        Access { kind, pointer, alignment, op }: Access<'c>,
+        Access { kind, pointer, alignment, op, is_settled }: Access<'c>,
         call: Value<'c>,
         ty: Type<'c>,
         stored: Option<Value<'c>>,
@@ -157,8 +158,7 @@ impl<'c> Lowering<'_, 'c> {
         }
         Some(match (kind, op) {
             (_, Some(op)) => b.atomic(op, pointer, call.operand(5)),
-            // Such a load may move above the wait for the kernel that writes the buffer.
-            (Call::BufferLoadInvariant, _) if !self.launch.starts_early => {
+            (Call::BufferLoadInvariant, _) if is_settled => {
                 b.load_invariant(ty, pointer, alignment)
             }
             (Call::BufferCompareExchange, _) => {
@@ -176,4 +176,6 @@ struct Access<'c> {
     alignment: u32,
     /// Only `llpc.buffer.atomic` has one.
     op: Option<AtomicOp>,
+    /// Whether no earlier kernel may still write the buffer. An invariant load can pass the wait.
+    is_settled: bool,
 }

@@ -1,21 +1,18 @@
 //! Turns a function into a kernel, and its remaining `llpc.*` calls into NVVM's terms.
 
-use super::{Nvptx, WARP_SIZE, constant, costs, malformed, special_register};
+use super::{Nvptx, WARP_SIZE, constant, malformed, special_register};
 use crate::Result;
 use crate::backend::common::built_ins::below;
 use crate::backend::common::offsets::Splitter;
 use crate::backend::common::parameter::{Parameter, SLOT_BYTES};
 use crate::ir::{
-    Block, Builder, Call, FenceScope, FenceSemantics, Function, Module, Opcode, Ordering, Space,
+    Builder, Call, Cfg, FenceScope, FenceSemantics, Function, Module, Opcode, Ordering, Space,
     Value,
 };
 use crate::model::{KernelShape, Launch, Reflection, Unit};
 
 /// `CallingConv::PTX_Kernel`.
 const KERNEL_CONVENTION: u32 = 71;
-
-/// Those of a multiprocessor.
-const REGISTERS: u32 = 1 << 16;
 
 /// What lowering one call needs.
 pub struct Lowering<'a, 'c> {
@@ -29,6 +26,7 @@ pub struct Lowering<'a, 'c> {
     pub is_robust: bool,
     /// As in [`Repeated`](crate::Repeated).
     pub whole_vectors: &'a [u32],
+    pub settled: &'a [u32],
     /// Where the parameter has the first workgroup, unless that is zero.
     base_offset: Option<u32>,
     shape: KernelShape,
@@ -41,14 +39,15 @@ pub fn make_kernel(unit: &mut Unit<'_>, body: Function<'_>, nvptx: &mut Nvptx) -
     let launch = &nvptx.launch;
     let shape = launch.kernels[nvptx.kernel_index(body)];
     let kernel = declare_kernel(body.module(), shape, launch);
-    let blocks = if nvptx.has_matrices && !unit.has_tiles { fewest_blocks(body, shape) } else { 1 };
-    // Without this, the assembler gives up registers that would hide latency, to fit more blocks.
-    kernel.add_string_attribute("nvvm.minctasm", &blocks.to_string());
     kernel.take_blocks(body);
     kernel.take_subprogram(body);
     body.erase();
     super::memory::make_variables_generic(kernel);
     let calls = Call::all_in(kernel);
+    let repeated = unit.options.bound.repeated.as_ref();
+    // A long kernel gains little before its wait, and LLVM would sink the invariant loads that
+    // start a round ahead.
+    let is_short = !nvptx.has_matrices && Cfg::new(kernel).loops.is_empty();
     let mut lowering = Lowering {
         b: &Builder::new(kernel.module()),
         reflection: &unit.reflection,
@@ -56,7 +55,8 @@ pub fn make_kernel(unit: &mut Unit<'_>, body: Function<'_>, nvptx: &mut Nvptx) -
         parameter: kernel.parameters()[0],
         offsets: Splitter::new(kernel.module()),
         is_robust: unit.options.robust_buffer_access,
-        whole_vectors: unit.options.bound.repeated.as_ref().map_or(&[], |it| &it.whole_vectors),
+        whole_vectors: repeated.map_or(&[], |it| &it.whole_vectors),
+        settled: repeated.filter(|_| is_short).map_or(&[], |it| &it.settled),
         base_offset: launch
             .placement_offset
             .filter(|_| unit.options.dispatch_base && launch.workgroups.is_none()),
@@ -82,16 +82,6 @@ pub fn make_kernel(unit: &mut Unit<'_>, body: Function<'_>, nvptx: &mut Nvptx) -
     }
     kernel.instructions().into_iter().for_each(scope_atomic);
     Ok(())
-}
-
-/// The blocks of a product that a multiprocessor should hold. A lone one idles at each barrier, so
-/// there are two if their sums leave room to work.
-fn fewest_blocks(body: Function<'_>, shape: KernelShape) -> u32 {
-    let carried =
-        |block: Block<'_>| block.phis().iter().map(|it| it.ty().bytes().div_ceil(4)).sum();
-    let needed =
-        body.blocks().into_iter().map(carried).max().unwrap_or(0) + costs::WORKING_REGISTERS;
-    (REGISTERS / (needed * shape.thread_count())).clamp(1, 2)
 }
 
 fn declare_kernel<'c>(module: Module<'c>, shape: KernelShape, launch: &Launch) -> Function<'c> {

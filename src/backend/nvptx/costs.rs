@@ -24,8 +24,10 @@ pub const COARSENING: coarsen::Costs = coarsen::Costs {
     least_common_loads: 4.0 / 9.0,
 };
 
-/// Code for a repeated dispatch has its loops unrolled, and four workgroups would fill all registers.
-pub const REPEATED_COARSENING: coarsen::Costs =
+/// Code for a repeated dispatch has its loops unrolled. If that makes it longer than this, four
+/// workgroups would fill all registers.
+pub const SHORT_INSTRUCTIONS: usize = 320;
+pub const UNROLLED_COARSENING: coarsen::Costs =
     coarsen::Costs { most_merged_workgroups: 2, ..COARSENING };
 
 /// The threads for each multiprocessor under which coarse kernels lose: a quarter more than one
@@ -64,6 +66,8 @@ pub const IMAGE_CALLS_APART: usize = 64;
 pub const EARLY_REGISTERS: u32 = 32;
 /// The same for the next round of a loop with barriers, which has few warps to hide latency.
 pub const REGISTERS_A_ROUND_AHEAD: u32 = 48;
+/// The same for loads that pass the wait for an earlier kernel. With more, waiting blocks slow it down.
+pub const REGISTERS_BEFORE_WAIT: u32 = 16;
 /// A dispatch with no more than so many waits for each load, as it cannot fill a large GPU twice.
 pub const FEW_INVOCATIONS: u64 = 1 << 19;
 
@@ -74,3 +78,8 @@ pub const STAGE_BYTES_WITH_WARPGROUPS: u32 = 160 << 10;
 pub const REGISTERS_A_STEP_AHEAD: u32 = 64;
 /// The registers that a loop of products needs beside those that it carries from round to round.
 pub const WORKING_REGISTERS: u32 = 40;
+
+/// The registers of a thread with which a multiprocessor holds 32 warps, and 25.
+pub const REGISTER_BOUNDS: [u32; 2] = [64, 80];
+/// The launches that share the GPU's registers: one that runs, and one that runs beside it or waits.
+pub const LAUNCHES_AT_ONCE: u64 = 2;

@@ -1,9 +1,12 @@
 //! Has a kernel that is launched early wait for the kernels before it, as its [`Order`] says.
 
-use super::{Nvptx, malformed, special_register};
+use super::copier::{Copier, is_repeatable};
+use super::{Nvptx, costs, malformed, occupancy, special_register};
 use crate::Result;
 use crate::ir::{Builder, Cfg, Function, Opcode, Space, Value};
 use crate::model::{Order, Unit};
+use rustc_hash::FxHashSet;
+use std::iter::successors;
 
 /// Needs to come after the last optimisation, since LLVM lets loads cross the wait.
 pub fn run(_: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Result<()> {
@@ -11,6 +14,7 @@ pub fn run(_: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Result<
     let offset = nvptx.launch.order_offset().ok_or_else(|| malformed("launch"))?;
     let cfg = Cfg::new(kernel);
     let place = last_place_to_wait(&cfg).ok_or_else(|| malformed("kernel"))?;
+    load_before(&b, &cfg, place);
     let control = |action: &str| {
         b.call_intrinsic(&format!("nvvm.griddepcontrol.{action}"), &[], &[]);
         Vec::new()
@@ -38,7 +42,55 @@ pub fn run(_: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Result<
     Ok(())
 }
 
-/// What comes before it, mostly addresses, needs nothing from the earlier kernel.
+/// Moves the first loads of settled buffers above the wait.
+fn load_before<'c>(b: &Builder<'c>, cfg: &Cfg<'c>, wait: Value<'c>) {
+    let Some(first) = cfg.block_of(wait) else { return };
+    let later = cfg.blocks[first + 1..].iter().flat_map(|block| block.instructions());
+    let after: Vec<_> = successors(Some(wait), |at| at.next()).chain(later).collect();
+    let always = run_once_with(cfg, first);
+    let (mut loads, mut registers) = (independent_loads(&after), 0);
+    loads.retain(|&load| cfg.block_of(load).is_some_and(|block| always.contains(&block)));
+
+    let after: FxHashSet<_> = after.into_iter().collect();
+    let is_known = |value| !after.contains(&value);
+    let mut copier = Copier::new(b, &is_known);
+    b.move_before(wait);
+    for load in loads {
+        registers += occupancy::registers(load);
+        if registers <= costs::REGISTERS_BEFORE_WAIT {
+            load.replace_with(copier.copy(load));
+        }
+    }
+}
+
+/// The blocks from `first` on that run once whenever it does, and only then.
+fn run_once_with(cfg: &Cfg<'_>, first: usize) -> FxHashSet<usize> {
+    let post_dominators = cfg.post_dominators();
+    successors(Some(first), |&at| post_dominators.get(at).copied())
+        .take_while(|&at| at < cfg.blocks.len() && cfg.dominates(first, at))
+        .filter(|&at| cfg.loop_of[at].is_none())
+        .collect()
+}
+
+/// The invariant loads from global memory whose addresses can be computed ahead of all `instructions`.
+fn independent_loads<'c>(instructions: &[Value<'c>]) -> Vec<Value<'c>> {
+    let (mut late, mut loads) = (FxHashSet::default(), Vec::new());
+    for &instruction in instructions {
+        let is_load = is_invariant_load(instruction);
+        if !(is_load || is_repeatable(instruction))
+            || instruction.operands().iter().any(|operand| late.contains(operand))
+        {
+            late.insert(instruction);
+        } else if is_load && instruction.operand(0).ty().space() == Some(Space::GLOBAL) {
+            // An address that needs its result would hold up the wait.
+            late.insert(instruction);
+            loads.push(instruction);
+        }
+    }
+    loads
+}
+
+/// What comes before it needs nothing from the earlier kernel.
 fn last_place_to_wait<'c>(cfg: &Cfg<'c>) -> Option<Value<'c>> {
     let waiting =
         (0..cfg.blocks.len()).filter(|&block| cfg.blocks[block].instructions().any(must_wait));
@@ -54,14 +106,18 @@ fn must_wait(instruction: Value<'_>) -> bool {
     let is_local = |pointer: Value<'_>| {
         matches!(pointer.ty().space(), Some(Space::WORKGROUP | Space::PRIVATE | Space::CONSTANT))
     };
-    let is_parameter =
-        instruction.is(Opcode::Load) && instruction.metadata("invariant.load").is_some();
     let reads_time = instruction.intrinsic().is_some_and(|name| name.ends_with("globaltimer"));
     let accesses = matches!(
         instruction.opcode(),
         Some(Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg)
     );
-    reads_time || (accesses && !is_parameter && !instruction.address().is_some_and(is_local))
+    let is_free = is_invariant_load(instruction) || instruction.address().is_some_and(is_local);
+    reads_time || (accesses && !is_free)
+}
+
+/// It reads the parameter, a descriptor or a [settled](crate::Repeated::settled) buffer.
+fn is_invariant_load(instruction: Value<'_>) -> bool {
+    instruction.is(Opcode::Load) && instruction.metadata("invariant.load").is_some()
 }
 
 fn is_first_block<'c>(b: &Builder<'c>) -> Value<'c> {

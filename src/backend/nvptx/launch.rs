@@ -27,15 +27,14 @@ pub(super) fn plain(unit: &Unit<'_>, sm: u32) -> Result<Launch> {
 /// The index of the coarsest kernel that a dispatch of `groups` can use, and that keeps so many
 /// multiprocessors busy.
 pub fn choose_kernel(launch: &Launch, groups: [u32; 3], multiprocessors: u32) -> usize {
-    let workgroups = groups.into_iter().map(u64::from).fold(1, u64::saturating_mul);
-    let suits = |shape: &KernelShape| {
-        let threads =
-            (workgroups / u64::from(shape.workgroups)).saturating_mul(shape.thread_count().into());
-        let needed =
-            if shape.shares_loads { costs::THREADS_WHEN_SHARING } else { costs::THREADS_TO_FILL };
-        groups[0].is_multiple_of(shape.workgroups) && threads >= needed * u64::from(multiprocessors)
-    };
-    launch.kernels.iter().rposition(suits).unwrap_or(0)
+    launch.kernels.iter().rposition(|&shape| suits(shape, groups, multiprocessors)).unwrap_or(0)
+}
+
+pub(super) fn suits(shape: KernelShape, groups: [u32; 3], multiprocessors: u32) -> bool {
+    let needed =
+        if shape.shares_loads { costs::THREADS_WHEN_SHARING } else { costs::THREADS_TO_FILL };
+    groups[0].is_multiple_of(shape.workgroups)
+        && shape.threads_for(groups) >= needed * u64::from(multiprocessors)
 }
 
 /// Refuses what the hardware cannot hold.

@@ -9,6 +9,7 @@ mod assembler_faults;
 mod buffer;
 mod calls;
 mod clamped_sums;
+mod copier;
 mod costs;
 mod divisions;
 mod dots;
@@ -19,7 +20,9 @@ mod image_sharing;
 mod launch;
 mod matrix;
 mod memory;
+mod occupancy;
 mod pack;
+mod reductions;
 mod small_numbers;
 mod subgroup;
 mod tables;
@@ -35,9 +38,10 @@ use super::common::{
 };
 use super::{Code, Passes};
 use crate::ir::{
-    Architecture, Builder, CodegenLevel, Footprint, Function, Machine, OutputKind, Value,
+    Architecture, Builder, CodegenLevel, Footprint, Function, Machine, OutputKind, Region, Space,
+    Value,
 };
-use crate::model::{Emit, Launch, Optimization, Pass, Reflection, Runner, Unit};
+use crate::model::{Emit, Launch, Optimization, Pass, Reflection, Repeated, Runner, Unit};
 use crate::{Error, Result};
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -94,8 +98,11 @@ impl Nvptx {
 
     fn lower_matrices(unit: &mut Unit<'_>, function: Function<'_>, this: &mut Self) -> Result<()> {
         let accesses = function.instructions().into_iter().filter_map(Footprint::of);
-        let written = accesses.filter(|access| access.writes()).filter_map(Footprint::resource);
-        this.launch.written = written.collect::<BTreeSet<_>>().into_iter().collect();
+        let writes: Vec<_> = accesses.filter(|access| access.writes()).collect();
+        let written: BTreeSet<_> = writes.iter().filter_map(|write| write.resource()).collect();
+        this.launch.written = written.into_iter().collect();
+        this.launch.writes_through_addresses =
+            writes.iter().any(|write| write.region == Region::Space(Space::GLOBAL));
         this.has_matrices = function.has_matrices() || unit.has_tiles;
         if unit.has_tiles {
             this.launch.added_workgroup_bytes =
@@ -140,12 +147,17 @@ impl Nvptx {
     }
 
     fn coarsen(unit: &mut Unit<'_>, function: Function<'_>, this: &mut Self) -> Result<()> {
-        let costs = if Self::is_repeated(unit, this) {
-            &costs::REPEATED_COARSENING
-        } else {
-            &costs::COARSENING
-        };
-        let coarse = coarsen::run(unit, function, WARP_SIZE, costs);
+        let is_unrolled = Self::is_repeated(unit, this)
+            && function.instructions().len() > costs::SHORT_INSTRUCTIONS;
+        let costs = if is_unrolled { &costs::UNROLLED_COARSENING } else { &costs::COARSENING };
+        let mut coarse = coarsen::run(unit, function, WARP_SIZE, costs);
+        if let Some(Repeated { workgroups, multiprocessors: Some(count), .. }) =
+            unit.options.bound.repeated
+        {
+            let chosen = coarse.iter().rposition(|it| launch::suits(it.0, workgroups, count));
+            let chosen = Vec::from_iter(chosen.map(|index| coarse.remove(index)));
+            std::mem::replace(&mut coarse, chosen).into_iter().for_each(|(_, body)| body.erase());
+        }
         unit.follow_up = (!coarse.is_empty()).then_some("function(sroa)");
         this.coarse_bodies = coarse.iter().map(|(_, body)| body.name().into()).collect();
         this.launch.kernels.extend(coarse.into_iter().map(|(shape, _)| shape));
@@ -205,6 +217,7 @@ impl Passes for Nvptx {
         Pass::llvm("add-preheaders", "function(loop-simplify)").when(Self::has_tiles),
         Pass::rust("start-loads-early", early_loads::run).when(|unit, _| unit.options.optimization == Optimization::Full),
         Pass::with_state("pack-workgroups", pack::run).when(Self::may_pack),
+        Pass::rust("reduce-together", reductions::run),
         Pass::rust("expand-divisions", divisions::run),
         Pass::with_state("lower-calls", calls::make_kernel),
         Pass::llvm(
@@ -221,6 +234,7 @@ impl Passes for Nvptx {
         Pass::rust("predicate-texel-loads", texel_loads::run),
         Pass::rust("prepare-outlining", |unit, f| outline::prepare(unit, f, &costs::OUTLINING)),
         Pass::rust("outline", |_, function| outline::run(function, &costs::OUTLINING)),
+        Pass::with_state("bound-registers", occupancy::run),
     ];
 
     const MEMORY_CHECK: Option<(usize, Pass<Self>)> = Some((1, MEASURE_MEMORY));

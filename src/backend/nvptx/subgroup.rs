@@ -6,7 +6,8 @@ use crate::backend::common::{dwords::map_dwords, spine};
 use crate::ir::{Builder, Call, Function, IntPredicate, Opcode, ReduceOp, Value};
 use crate::model::Unit;
 
-/// Replaces every subgroup call and `llpc.opaque`. Needs the spine prepared.
+/// Replaces `llpc.opaque`, and every subgroup call but those that are left to [`reductions`](super::reductions).
+/// Needs the spine prepared.
 pub fn run<'c>(unit: &mut Unit<'_>, function: Function<'c>, nvptx: &mut Nvptx) -> Result<()> {
     let masks = spine::build(function, |b, condition| ballot(b, b.i32().ones(), condition));
     nvptx.has_spine = !masks.is_empty();
@@ -23,7 +24,9 @@ pub fn run<'c>(unit: &mut Unit<'_>, function: Function<'c>, nvptx: &mut Nvptx) -
             b.move_before(instruction);
             let mask = mask.unwrap_or_else(|| whole_subgroup(b, unit.reflection.invocations()));
             let warp = Warp { b, mask, has_redux: nvptx.settings.sm >= 80 };
-            instruction.replace_with(warp.lower(call, instruction)?);
+            if !warp.reduces_floats_of_all_lanes(call, instruction) {
+                instruction.replace_with(warp.lower(call, instruction)?);
+            }
         }
     }
     Ok(())
@@ -31,6 +34,20 @@ pub fn run<'c>(unit: &mut Unit<'_>, function: Function<'c>, nvptx: &mut Nvptx) -
 
 fn ballot<'c>(b: &Builder<'c>, mask: Value<'c>, condition: Value<'c>) -> Value<'c> {
     b.call_intrinsic("nvvm.vote.ballot.sync", &[], &[mask, condition])
+}
+
+pub fn shuffle<'c>(
+    b: &Builder<'c>,
+    mask: Value<'c>,
+    mode: &str,
+    value: Value<'c>,
+    lane: Value<'c>,
+) -> Value<'c> {
+    let farthest_source = b.u32(if mode == "up" { 0 } else { WARP_SIZE - 1 });
+    let name = format!("nvvm.shfl.sync.{mode}.i32");
+    map_dwords(b, value, |dword| {
+        b.call_intrinsic(&name, &[], &[mask, dword, lane, farthest_source])
+    })
 }
 
 /// The lanes that exist. The last subgroup of a workgroup may lack some.
@@ -77,13 +94,15 @@ impl<'c> Warp<'_, 'c> {
         })
     }
 
+    fn reduces_floats_of_all_lanes(&self, call: Call, instruction: Value<'c>) -> bool {
+        call == Call::Reduce
+            && self.mask == self.b.i32().ones()
+            && instruction.ty().is_float()
+            && instruction.operand(2).as_u64().is_some_and(|it| it == 0 || it >= WARP_SIZE.into())
+    }
+
     fn shuffle(&self, mode: &str, value: Value<'c>, lane: Value<'c>) -> Value<'c> {
-        let b = self.b;
-        let farthest_source = b.u32(if mode == "up" { 0 } else { WARP_SIZE - 1 });
-        let name = format!("nvvm.shfl.sync.{mode}.i32");
-        map_dwords(b, value, |dword| {
-            b.call_intrinsic(&name, &[], &[self.mask, dword, lane, farthest_source])
-        })
+        shuffle(self.b, self.mask, mode, value, lane)
     }
 
     fn lane(&self) -> Value<'c> {

@@ -8,7 +8,7 @@ use super::program::Program;
 use super::table::Filled;
 use crate::command::Grid;
 use crate::config::Specialize;
-use crate::device::habits::{ResourceSet, Site, Worth};
+use crate::device::habits::{Given, ResourceSet, Site, Worth};
 use crate::device::own;
 use crate::pipeline::{Code, Loaded};
 use crate::sync::lock;
@@ -79,7 +79,8 @@ impl Repeats {
         let time = program.pace.of(Grid::total(workgroups));
         let worth = if waits { Worth::AtOnce } else { Worth::Share(time as f32 / price as f32) };
         let site = Site { workgroups, unwritten, ..Site::default() };
-        lock(&program.habits).note(&site, &self.words, worth, |mut repeated: Repeated| {
+        let given = Given { words: &self.words, ..Given::default() };
+        lock(&program.habits).note(&site, given, worth, |mut repeated: Repeated| {
             let mut rest = repeated.push_words.split_off(push_words.len()).into_iter();
             let known = |resource: u32| KnownBuffer {
                 resource,

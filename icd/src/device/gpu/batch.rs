@@ -5,6 +5,7 @@
 
 use super::chain::{Chain, Link};
 use super::program::Chosen;
+use super::written::{ANYWHERE, Written};
 use crate::command::{Descriptors, Place, Recording};
 use crate::device::habits::ResourceSet;
 use crate::memory::DeviceAddress;
@@ -14,6 +15,7 @@ use llpc::abi::{
 use llpc::{Launch, Placement, Resource, ResourceKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::ops::Range;
 
 const WORD: usize = size_of::<u64>();
 
@@ -46,6 +48,12 @@ impl Arguments {
             })
     }
 
+    /// The memory of a resource, if it is a lone buffer.
+    fn addresses(&self, resource: usize) -> Option<Range<u64>> {
+        let BufferDescriptor { address, range, .. } = self.slots[resource];
+        self.lone_buffers.contains(resource).then(|| address..address + u64::from(range))
+    }
+
     pub fn whole_vectors(&self) -> ResourceSet {
         self.lone_buffers.filter(|index| self.slots[index].range.is_multiple_of(BUFFER_ALIGNMENT))
     }
@@ -61,6 +69,7 @@ pub struct Batch {
     copied: FxHashMap<(u64, usize), u64>,
     /// Whether no barrier has come since the last link.
     is_unordered: bool,
+    pub written: Written,
 }
 
 impl Batch {
@@ -147,6 +156,18 @@ impl Batch {
         BufferDescriptor { address, range: bytes as u32, reserved: 0 }
     }
 
+    /// Those of `buffers` that no launch so far writes.
+    pub fn settled(&self, arguments: &Arguments, buffers: ResourceSet) -> ResourceSet {
+        buffers.filter(|it| arguments.addresses(it).is_some_and(|it| !self.written.overlaps(&it)))
+    }
+
+    pub fn note_writes(&mut self, launch: &Launch, arguments: &Arguments) {
+        let ranges = launch.written.iter().map(|&it| arguments.addresses(it as usize));
+        for addresses in ranges.chain(launch.writes_through_addresses.then_some(None)) {
+            self.written.add(addresses.unwrap_or(ANYWHERE));
+        }
+    }
+
     /// The descriptors of a resource that is not a buffer.
     pub fn images(
         &self,
@@ -222,6 +243,7 @@ impl Batch {
         self.chain.clear();
         self.block.clear();
         self.copied.clear();
+        self.written.clear();
         self.barrier();
     }
 }

@@ -77,7 +77,7 @@ impl Completion {
         self.line.changed.notify();
     }
 
-    fn is_idle(&self) -> bool {
+    pub fn is_idle(&self) -> bool {
         self.line.unfinished.load(SeqCst) == 0
     }
 

@@ -18,6 +18,7 @@ mod program;
 mod runtime;
 mod textures;
 mod transfer;
+mod written;
 
 use crate::command::ImageTransfer;
 use crate::config::{Config, Specialize};

@@ -4,6 +4,7 @@ use crate::device::linear::{Pattern, Size, Window};
 use crate::error::{Error, Result};
 use crate::memory::{DeviceAddress, Span};
 use bytemuck::{Pod, Zeroable};
+use std::ops::Range;
 
 /// `transfer.comp`.
 pub const SPIRV: &[u8] = include_bytes!("transfer.spv");
@@ -88,6 +89,14 @@ impl Transfer {
             ..row(into.memory)
         };
         Ok(Self::new(Kind::Copy, constants, [height, depth]))
+    }
+
+    /// From the first byte that it writes to the last.
+    pub fn written(&self) -> Range<u64> {
+        let Constants { destination, destination_pitch: [row, slice], row_bytes, .. } =
+            self.constants;
+        let [_, rows, slices] = self.groups.map(|count| u64::from(count.saturating_sub(1)));
+        destination..destination + slices * slice + rows * row + row_bytes
     }
 
     /// Writes the time, in ticks of the GPU's clock.

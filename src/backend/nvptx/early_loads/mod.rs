@@ -4,14 +4,13 @@
 //! store. So a short kernel spends most of its time in a row of loads that could have overlapped.
 //! A load that moves takes along the conditions that it ran under, and never runs in vain.
 
-mod copier;
 mod plan;
 mod steps;
 
+use super::copier::Copier;
 use crate::Result;
 use crate::ir::{Builder, Cfg, Function, Opcode, Value};
 use crate::model::Unit;
-use copier::Copier;
 use plan::{Group, Site};
 use rustc_hash::FxHashMap;
 

@@ -1,7 +1,8 @@
 //! Which loads start earlier, and where.
 
-use super::copier::Reach;
+use crate::backend::nvptx::copier::Reach;
 use crate::backend::nvptx::costs;
+use crate::backend::nvptx::occupancy::registers;
 use crate::ir::{Call, Cfg, Footprint, Loop, Opcode, Region, Space, Value};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
@@ -171,10 +172,6 @@ impl<'c> Planner<'_, 'c> {
         std::iter::successors(barrier.next(), |at| at.next())
             .find(|&it| Call::of(it) != Some(Call::Fence))
     }
-}
-
-pub fn registers(load: Value<'_>) -> u32 {
-    load.ty().bytes().div_ceil(4)
 }
 
 fn global_access(instruction: Value<'_>) -> Option<Footprint<'_>> {

@@ -3,10 +3,11 @@
 //! A *step* ends at the barrier between the staging of factors and their product. The registers of
 //! its loads are free by then, and the next step's loads overlap the barrier and the product.
 
-use super::copier::{Copier, Reach};
-use super::plan::{is_plain_load, may_change_memory, registers};
+use super::plan::{is_plain_load, may_change_memory};
 use crate::backend::common::matrix::STAGE_BARRIER;
+use crate::backend::nvptx::copier::{Copier, Reach};
 use crate::backend::nvptx::costs;
+use crate::backend::nvptx::occupancy::registers;
 use crate::ir::{Builder, Call, Cfg, Loop, Opcode, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -6,7 +6,7 @@ use crate::config::Specialize;
 use crate::device::gpu::batch::Batch;
 use crate::device::gpu::completion::Effect;
 use crate::device::gpu::program::Program;
-use crate::device::habits::{Site, Worth};
+use crate::device::habits::{Given, Site, Worth};
 use crate::device::linear::{Mover, Pattern};
 use crate::device::own;
 use crate::error::Result;
@@ -46,7 +46,9 @@ impl Executor {
                 if is_robust { arguments.whole_vectors() } else { Default::default() };
             let unwritten = arguments.unwritten(resources, &general.launch.written);
             let site = Site { workgroups, unwritten, whole_vectors };
-            self.code_for_repeats(code, general, for_images.as_ref().map(|it| &it.1), &site, words)
+            let settled = self.batch.settled(&arguments, unwritten);
+            let bound = for_images.as_ref().map(|it| &it.1);
+            self.code_for_repeats(code, general, bound, &site, Given { words, settled })
         });
         let program = repeated.as_ref().map_or(general, |loaded| own(&*loaded.program));
         let kernel = program.kernel(workgroups, &self.context)?;
@@ -55,6 +57,7 @@ impl Executor {
         arguments.log = log.map(Span::descriptor).unwrap_or_default();
         let start = crate::profile::is_on().then(|| self.read_clock()).transpose()?;
         self.batch.add(kernel, &arguments, &bytemuck::cast_slice(words)[..bytes], [base, count]);
+        self.batch.note_writes(kernel.launch, &arguments);
         if let Some(start) = start {
             let end = self.read_clock()?;
             self.effects.push(Effect::Profile(code.key, start, end));
@@ -88,13 +91,14 @@ impl Executor {
         general: &Program,
         bound: Option<&Bound>,
         site: &Site,
-        push_words: &[u32],
+        given: Given<'_>,
     ) -> Option<Arc<Loaded>> {
         let (specialize, waits) =
             (self.context.specialize, self.context.specialize == Specialize::Always);
         let variants = (specialize != Specialize::Never).then_some(&code.variants)?;
         let worth = if waits { Worth::AtOnce } else { Worth::Share(1.0) };
-        lock(&general.habits).note(site, push_words, worth, |repeated| {
+        lock(&general.habits).note(site, given, worth, |mut repeated| {
+            repeated.multiprocessors = Some(self.context.facts.multiprocessors.count);
             variants.start(
                 Bound { repeated: Some(repeated), ..bound.cloned().unwrap_or_default() },
                 waits,

@@ -1,7 +1,8 @@
 //! Turns recorded commands into chains, on the queue's thread.
 //!
 //! A submission is one chain, unless the host has to act in the middle of it: for an indirect
-//! dispatch, a wait, a copy of queries, a compressed image or a tiled copy.
+//! dispatch, a wait, a copy of queries, a compressed image or a tiled copy. A long one is also cut
+//! so that an idle GPU can start.
 
 mod dispatch;
 mod images;
@@ -27,6 +28,13 @@ use std::sync::Arc;
 
 /// A longer chain would keep the GPU waiting for its first link.
 const MOST_LINKS: usize = 2048;
+
+/// An idle GPU gets so many links of a long submission ahead of the rest. It runs each such chain
+/// while the next is prepared, which may be so many times as long.
+const FIRST_LINKS: usize = 16;
+const LEAD_GROWTH: usize = 3;
+/// Fewer are prepared in about the time that one more chain costs.
+const LEAST_COMMANDS_LEFT: usize = 96;
 
 const LEAST_BLOCK_BYTES: u64 = 1 << 20;
 
@@ -129,11 +137,19 @@ impl Executor {
         self.drop_retired_copies()?;
         self.batch.barrier();
         recording.sets.iter().for_each(|set| set.fetch());
-        for command in &recording.commands {
+        let mut lead = if self.completion.is_idle() { FIRST_LINKS } else { MOST_LINKS };
+        for (done, command) in recording.commands.iter().enumerate() {
+            let links = self.batch.chain.links.len();
+            // Each chain would send its own block.
+            let ends_lead = links >= lead
+                && matches!(command, Command::Barrier)
+                && recording.commands.len() - done >= LEAST_COMMANDS_LEFT
+                && self.batch.block.is_empty();
             if self.progress.is_closed() {
                 break;
-            } else if self.batch.chain.links.len() >= MOST_LINKS {
+            } else if ends_lead || links >= MOST_LINKS {
                 self.launch()?;
+                lead = MOST_LINKS.min(LEAD_GROWTH * lead);
             }
             self.run_command(command, recording)?;
         }
@@ -182,6 +198,7 @@ impl Executor {
         for part in parts.into_iter().filter(|part| !part.groups.contains(&0)) {
             let constants = bytemuck::bytes_of(&part.constants);
             self.batch.add(kernel, arguments, constants, [[0; 3], part.groups]);
+            self.batch.written.add(part.written());
         }
         self.batch.barrier();
         Ok(())

@@ -52,7 +52,7 @@ impl<'a, 'c> Reach<'a, 'c> {
 }
 
 /// Whether it may also run where the shader would not run it.
-fn is_repeatable(instruction: Value<'_>) -> bool {
+pub fn is_repeatable(instruction: Value<'_>) -> bool {
     use Opcode::*;
     let (Some(opcode), call) = (instruction.opcode(), ir::Call::of(instruction)) else {
         return false;
