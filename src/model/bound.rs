@@ -20,6 +20,9 @@ pub struct Bound {
     pub textures: Vec<Texture>,
     /// What else stays the same. Only `nvptx` and `cpu` use it.
     pub repeated: Option<Repeated>,
+    /// Under [`Options::one_kernel`](crate::Options::one_kernel), the index of the kernel that is
+    /// launched. A repeated dispatch on a known GPU gets the one that [suits](crate::nvptx::choose_kernel) it.
+    pub kernel: usize,
 }
 
 /// Two resources of one descriptor each that are sampled together.
@@ -82,8 +85,7 @@ impl Texture {
 pub struct Repeated {
     /// The number of workgroups along x, y and z.
     pub workgroups: [u32; 3],
-    /// Those of the GPU that will run it. Kernels that it would not [choose](crate::nvptx::choose_kernel)
-    /// may then be left out.
+    /// Those of the GPU that will run it.
     pub multiprocessors: Option<u32>,
     /// The push constants from offset 0 on, with `None` for a word that varies.
     pub push_words: Vec<Option<u32>>,

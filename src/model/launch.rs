@@ -9,6 +9,8 @@ pub struct Launch {
     /// Each gives the same results. The first has a thread for each invocation and suits every
     /// dispatch. Each later one runs more invocations in a thread.
     pub kernels: Vec<KernelShape>,
+    /// The index of the only one in the code, under [`Options::one_kernel`](crate::Options::one_kernel).
+    pub only_kernel: Option<usize>,
     /// The size of the parameter: a slot for each resource, then the push constants.
     pub parameter_bytes: u32,
     /// Where the push constants start in it.

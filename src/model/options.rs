@@ -24,6 +24,9 @@ pub struct Options {
     /// A kernel takes a copy of each lone image's descriptor in its parameter, where reading it costs
     /// nothing. See [`Launch::image_offsets`](crate::Launch::image_offsets).
     pub images_in_parameter: bool,
+    /// PTX has just one of the kernels that its [`Launch`](crate::Launch) lists, which is much quicker
+    /// to compile. [`Bound::kernel`] says which.
+    pub one_kernel: bool,
     /// The subgroup size that the shader must see. `None` is the target's default.
     pub subgroup_size: Option<u32>,
     /// Replaces the workgroup size that the module declares.

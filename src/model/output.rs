@@ -11,7 +11,7 @@ pub struct Compiled {
     pub code: Vec<u8>,
     /// How to launch the code, on a target whose code is made of kernels.
     pub launch: Option<Launch>,
-    /// What a driver has had a vendor's assembler make of the first kernel, for its caches to keep,
+    /// What a driver has had a vendor's assembler make of the code, for its caches to keep,
     /// with a name for that assembler. The compiler leaves it empty.
     pub assembled: Option<(String, Vec<u8>)>,
     /// What the code needs from its caller.

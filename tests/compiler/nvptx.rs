@@ -232,7 +232,7 @@ fn for_repeats(body: &str, workgroups: u32, settled: &[u32]) -> (String, usize) 
         let bound = (0..).zip(&resources).filter(|(_, it)| bindings.contains(&it.binding));
         bound.map(|(index, _)| index).collect()
     };
-    pipeline.options.early_launch = true;
+    (pipeline.options.early_launch, pipeline.options.one_kernel) = (true, true);
     pipeline.options.bound.repeated = Some(Repeated {
         workgroups: [workgroups, 1, 1],
         multiprocessors: Some(100),
@@ -269,7 +269,7 @@ fn a_known_dispatch_gets_its_own_kernel_and_fewer_registers_if_it_is_large() {
         let blocks = ptx.split_once(".minnctapersm ").unwrap().1.lines().next().unwrap();
         (kernels, blocks.parse::<u32>().unwrap())
     });
-    assert_eq!((small, large), ((1, 2), (2, 4)));
+    assert_eq!((small, large), ((1, 2), (1, 4)));
 }
 
 #[test]
@@ -282,4 +282,29 @@ fn reductions_of_floats_share_their_shuffles() {
         shuffles("outputs[id] = uint(subgroupAdd(subgroupAdd(float(inputs[id])) * id));"),
         10
     );
+}
+
+#[test]
+fn a_kernel_is_the_same_alone_as_beside_the_others() {
+    let instructions = |kernel: &str| -> Vec<String> {
+        let lines = kernel
+            .lines()
+            .map(str::trim)
+            .filter(|line| line.ends_with(';') && !line.starts_with('.'));
+        lines.filter_map(|line| line.split_whitespace().next().map(String::from)).collect()
+    };
+    for (name, spirv) in shaders_in("shaders/bench").iter().step_by(8) {
+        let mut pipeline = ComputePipeline::new(spirv, Target::Nvptx(nvptx::Settings { sm: 90 }));
+        let all = String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap();
+        for (index, kernel) in all.split(".entry").skip(1).enumerate() {
+            (pipeline.options.one_kernel, pipeline.options.bound.kernel) = (true, index);
+            let compiled = llpc::compile(&pipeline).unwrap();
+            let alone = String::from_utf8(compiled.code).unwrap();
+            assert_eq!(compiled.launch.unwrap().only_kernel, Some(index));
+            let [_, alone] = alone.split(".entry").collect::<Vec<_>>()[..] else {
+                panic!("{alone}")
+            };
+            assert_eq!(instructions(alone), instructions(kernel), "{name}, kernel {index}");
+        }
+    }
 }

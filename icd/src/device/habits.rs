@@ -173,7 +173,7 @@ impl Habits {
                 ..Repeated::default()
             }));
         }
-        habit.code.as_ref()?.get().cloned()
+        habit.code.as_ref()?.get()?.clone()
     }
 }
 

@@ -4,7 +4,7 @@ use super::Background;
 use super::allowance::Allowance;
 use super::code::Loaded;
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::instance::LogicalDevice;
 use crate::sync::lock;
 use llpc::abi::ImageDescriptor;
@@ -28,8 +28,8 @@ struct Slot {
     quick: OnceLock<Result<Arc<Loaded>>>,
 }
 
-/// Code that the background is compiling. It stays empty if that fails.
-pub type Pending = Arc<OnceLock<Arc<Loaded>>>;
+/// Code that the background is compiling. It becomes `None` if that fails.
+pub type Pending = Arc<OnceLock<Option<Arc<Loaded>>>>;
 
 pub struct Variants {
     /// The resources that a [`Bound`] should list.
@@ -89,20 +89,19 @@ impl Variants {
     pub fn start(self: &Arc<Self>, bound: Bound, waits: bool) -> Pending {
         let (pending, variants) = (Pending::default(), Arc::downgrade(self));
         let filled = pending.clone();
-        let compile = move || match variants
-            .upgrade()
-            .map(|it| it.compile(&bound).map_err(|error| error.in_pipeline(it.key)))
-        {
-            Some(Ok(loaded)) => _ = filled.set(Arc::new(loaded)),
-            Some(Err(error)) => log::warn!("{}", error.reason()),
-            None => {}
-        };
+        let compile = move || _ = variants.upgrade().map(|it| it.finish(&filled, || bound));
         if waits {
             compile()
         } else {
             self.background.run(compile)
         }
         pending
+    }
+
+    /// Waits for what [`start`](Self::start) gave, or compiles it if no thread has begun to.
+    pub fn finish(&self, pending: &Pending, bound: impl FnOnce() -> Bound) -> Option<Arc<Loaded>> {
+        let warn = |error: Error| log::warn!("{}", error.in_pipeline(self.key).reason());
+        pending.get_or_init(|| self.compile(&bound()).map(Arc::new).map_err(warn).ok()).clone()
     }
 
     /// Lists the states of what is awaited in `bound`, which keeps its capacity. `images` gives the

@@ -36,9 +36,11 @@ pub fn build_spine<'c>(unit: &mut Unit<'_>, function: Function<'c>, cpu: &mut Cp
 /// Replaces the function with its coarsest form.
 pub fn coarsen<'c>(unit: &mut Unit<'_>, function: Function<'c>, cpu: &mut Cpu) -> Result<()> {
     let whole_threads = if unit.reflection.uses_subgroups { cpu.launch.subgroup_size } else { 1 };
-    let mut forms = coarsen::run(unit, function, whole_threads, &COSTS);
-    let Some((shape, coarse)) = forms.pop() else { return Ok(()) };
-    forms.into_iter().for_each(|(_, other)| other.erase());
+    let Some(forms) = coarsen::forms(unit, function, whole_threads, &COSTS) else { return Ok(()) };
+    let Some((last, shape)) = forms.shapes().into_iter().enumerate().next_back() else {
+        return Ok(());
+    };
+    let coarse = forms.make(last);
     unit.remarks.push(format!("runs as {}", shape.name()));
     unit.follow_up = Some(MAKE_ONE_FUNCTION);
     cpu.launch.size = shape.threads;

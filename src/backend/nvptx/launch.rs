@@ -2,7 +2,7 @@
 
 use super::costs;
 use crate::backend::common::parameter::{self, Abilities};
-use crate::model::{KernelShape, Launch, Unit};
+use crate::model::{Bound, KernelShape, Launch, Repeated, Unit};
 use crate::{Error, Result};
 
 const MAX_PARAMETER_BYTES: u64 = 4096;
@@ -21,7 +21,15 @@ pub(super) fn plain(unit: &Unit<'_>, sm: u32) -> Result<Launch> {
     })?;
     within("invocations along z", unit.reflection.workgroup_size[2].into(), MAX_DEPTH)?;
     let workgroups = options.bound.repeated.as_ref().map(|repeated| repeated.workgroups);
-    Ok(Launch { workgroups, ..launch })
+    Ok(Launch { workgroups, only_kernel: options.one_kernel.then_some(0), ..launch })
+}
+
+/// Which of those that `launch` lists the code should have, unless that is all.
+pub(super) fn only_kernel(unit: &Unit<'_>, launch: &Launch) -> Option<usize> {
+    let Bound { ref repeated, kernel, .. } = unit.options.bound;
+    let suitable = |it: &Repeated| Some(choose_kernel(launch, it.workgroups, it.multiprocessors?));
+    let index = repeated.as_ref().and_then(suitable).unwrap_or(kernel);
+    unit.options.one_kernel.then(|| index.min(launch.kernels.len() - 1))
 }
 
 /// The index of the coarsest kernel that a dispatch of `groups` can use, and that keeps so many
@@ -30,7 +38,7 @@ pub fn choose_kernel(launch: &Launch, groups: [u32; 3], multiprocessors: u32) ->
     launch.kernels.iter().rposition(|&shape| suits(shape, groups, multiprocessors)).unwrap_or(0)
 }
 
-pub(super) fn suits(shape: KernelShape, groups: [u32; 3], multiprocessors: u32) -> bool {
+fn suits(shape: KernelShape, groups: [u32; 3], multiprocessors: u32) -> bool {
     let needed =
         if shape.shares_loads { costs::THREADS_WHEN_SHARING } else { costs::THREADS_TO_FILL };
     groups[0].is_multiple_of(shape.workgroups)

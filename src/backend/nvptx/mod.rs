@@ -41,7 +41,7 @@ use crate::ir::{
     Architecture, Builder, CodegenLevel, Footprint, Function, Machine, OutputKind, Region, Space,
     Value,
 };
-use crate::model::{Emit, Launch, Optimization, Pass, Reflection, Repeated, Runner, Unit};
+use crate::model::{Emit, KernelShape, Launch, Optimization, Pass, Reflection, Runner, Unit};
 use crate::{Error, Result};
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -80,8 +80,6 @@ pub(crate) struct Nvptx {
     /// Whether member masks are found at run time.
     has_spine: bool,
     has_matrices: bool,
-    /// The names of the functions that coarsening has added, in the order of their kernels.
-    coarse_bodies: Vec<String>,
 }
 
 impl Nvptx {
@@ -92,7 +90,6 @@ impl Nvptx {
             launch: launch::plain(unit, settings.sm)?,
             has_spine: false,
             has_matrices: false,
-            coarse_bodies: Vec::new(),
         })
     }
 
@@ -124,7 +121,8 @@ impl Nvptx {
 
     /// The place in [`Launch::kernels`] of what `body` will become.
     fn kernel_index(&self, body: Function<'_>) -> usize {
-        self.coarse_bodies.iter().position(|name| name == body.name()).map_or(0, |at| at + 1)
+        let is_its = |&shape: &KernelShape| coarsen::body_name(shape) == body.name();
+        self.launch.kernels.iter().position(is_its).unwrap_or(0)
     }
 
     fn may_pack(unit: &Unit<'_>, this: &Self) -> bool {
@@ -150,17 +148,16 @@ impl Nvptx {
         let is_unrolled = Self::is_repeated(unit, this)
             && function.instructions().len() > costs::SHORT_INSTRUCTIONS;
         let costs = if is_unrolled { &costs::UNROLLED_COARSENING } else { &costs::COARSENING };
-        let mut coarse = coarsen::run(unit, function, WARP_SIZE, costs);
-        if let Some(Repeated { workgroups, multiprocessors: Some(count), .. }) =
-            unit.options.bound.repeated
-        {
-            let chosen = coarse.iter().rposition(|it| launch::suits(it.0, workgroups, count));
-            let chosen = Vec::from_iter(chosen.map(|index| coarse.remove(index)));
-            std::mem::replace(&mut coarse, chosen).into_iter().for_each(|(_, body)| body.erase());
+        let Some(forms) = coarsen::forms(unit, function, WARP_SIZE, costs) else { return Ok(()) };
+        let launch = &mut this.launch;
+        launch.kernels.extend(forms.shapes());
+        launch.only_kernel = launch::only_kernel(unit, launch);
+        let is_wanted = |index: &usize| launch.only_kernel.is_none_or(|only| only == *index);
+        (1..launch.kernels.len()).filter(is_wanted).for_each(|index| _ = forms.make(index - 1));
+        if !is_wanted(&0) {
+            function.erase();
         }
-        unit.follow_up = (!coarse.is_empty()).then_some("function(sroa)");
-        this.coarse_bodies = coarse.iter().map(|(_, body)| body.name().into()).collect();
-        this.launch.kernels.extend(coarse.into_iter().map(|(shape, _)| shape));
+        unit.follow_up = Some("function(sroa)");
         Ok(())
     }
 }

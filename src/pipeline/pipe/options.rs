@@ -79,6 +79,7 @@ const OPTIONS: &[Row] = rows! {
     Pipeline "earlyLaunch" => state.options.early_launch;
     Pipeline "dispatchBase" => state.options.dispatch_base;
     Pipeline "imagesInParameter" => state.options.images_in_parameter;
+    Pipeline "oneKernel" => state.options.one_kernel;
     Pipeline "extendedRobustness.nullDescriptor" => allows_null_descriptors;
     Pipeline "shadowDescriptorTableUsage" => shadow_usage;
     Pipeline "shadowDescriptorTablePtrHigh" => shadow_table;

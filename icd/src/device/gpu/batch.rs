@@ -4,7 +4,8 @@
 //! and all others into a block that is sent ahead of the chain.
 
 use super::chain::{Chain, Link};
-use super::program::Chosen;
+use super::program::Program;
+use super::runtime::Facts;
 use super::written::{ANYWHERE, Written};
 use crate::command::{Descriptors, Place, Recording};
 use crate::device::habits::ResourceSet;
@@ -70,9 +71,14 @@ pub struct Batch {
     /// Whether no barrier has come since the last link.
     is_unordered: bool,
     pub written: Written,
+    fewest_packed_blocks: u64,
 }
 
 impl Batch {
+    pub fn new(facts: &Facts) -> Self {
+        Self { fewest_packed_blocks: facts.fewest_packed_blocks, ..Self::default() }
+    }
+
     /// Has the next launch start after all earlier ones.
     pub fn barrier(&mut self) {
         self.is_unordered = false;
@@ -194,7 +200,7 @@ impl Batch {
 
     pub fn add(
         &mut self,
-        Chosen { launch, shape, fewest_blocks, kernel }: Chosen<'_>,
+        Program { launch, shape, kernel, .. }: &Program,
         arguments: &Arguments,
         push_constants: &[u8],
         [base, count]: [[u32; 3]; 2],
@@ -215,6 +221,8 @@ impl Batch {
         images
             .into_iter()
             .for_each(|(offset, image)| put(parameters, start + offset as usize, image));
+        // The first workgroup counts in blocks.
+        let fewest_blocks = if base == [0; 3] { self.fewest_packed_blocks } else { u64::MAX };
         let [blocks, threads] = shape.grid(count, fewest_blocks);
         self.chain.links.push(Link {
             kernel: kernel.clone(),

@@ -119,6 +119,7 @@ impl device::Adapter for Adapter {
             properties: self.properties.clone(),
             disk_cache: self.disk_cache.clone(),
             specialize: self.specialize,
+            is_always_coarse: self.coarse,
             transfer: OnceLock::new(),
             rewritable: Arc::default(),
             retired: Arc::default(),
@@ -133,6 +134,7 @@ struct Context {
     properties: Properties,
     disk_cache: Option<DiskCache>,
     specialize: Specialize,
+    is_always_coarse: bool,
     transfer: OnceLock<Result<Program>>,
     rewritable: Arc<Rewritable>,
     retired: Arc<Retired>,
@@ -145,6 +147,7 @@ impl Context {
         options.dispatch_base = true;
         options.await_bound = true;
         options.images_in_parameter = true;
+        options.one_kernel = true;
         self.facts.target.clone()
     }
 

@@ -64,8 +64,8 @@ pub trait Runtime: Send + Sync {
 
     fn import(&self, start: MappedAddress, bytes: u64) -> Result<Box<dyn Allocation>>;
 
-    /// The machine code of one of the kernels in the compiler's `code`.
-    fn assemble(&self, code: &[u8], name: &str) -> Result<Vec<u8>>;
+    /// The machine code of the compiler's `code`.
+    fn assemble(&self, code: &[u8]) -> Result<Vec<u8>>;
 
     /// The bytes of `span` as the host sees them now, if it can.
     fn peek(&self, span: Span) -> Option<Vec<u8>>;

@@ -15,7 +15,7 @@ use crate::model::{KernelShape, Reflection, Unit};
 use plan::Plan;
 pub use plan::{is_warp_instruction, may_poll};
 
-/// The form that [`run`] needs.
+/// The form that [`forms`] needs.
 pub const CANONICALIZE: &str = "function(lower-switch,loop-simplify,lcssa)";
 
 /// When coarsening pays on a target.
@@ -66,21 +66,40 @@ impl Spread {
     }
 }
 
-/// The name of the function that [`run`] makes for a shape.
+/// The name of the function that [`Forms::make`] makes for a shape.
 pub fn body_name(shape: KernelShape) -> String {
     format!("llpc.{}", shape.name())
 }
 
-/// Adds the coarse functions to the module, if the shader allows any and may gain from them. They
-/// keep values in variables, for LLVM to promote and merge.
+/// The coarse forms of a function.
+pub struct Forms<'c> {
+    cfg: Cfg<'c>,
+    plan: Plan<'c>,
+    /// Each with its number of instances, lowest first.
+    shapes: Vec<(KernelShape, u32)>,
+}
+
+impl<'c> Forms<'c> {
+    pub fn shapes(&self) -> Vec<KernelShape> {
+        self.shapes.iter().map(|&(shape, _)| shape).collect()
+    }
+
+    /// Adds one to the module. It keeps values in variables, for LLVM to promote and merge.
+    pub fn make(&self, index: usize) -> Function<'c> {
+        let (shape, instances) = self.shapes[index];
+        weave::run(&self.cfg, &self.plan, shape, instances)
+    }
+}
+
+/// `None` unless the shader allows some and may gain from them.
 ///
 /// Needs [`CANONICALIZE`], built-ins derived, and no subgroup operation that only some lanes reach.
-pub fn run<'c>(
+pub fn forms<'c>(
     unit: &Unit<'_>,
     function: Function<'c>,
     subgroup_size: u32,
     costs: &Costs,
-) -> Vec<(KernelShape, Function<'c>)> {
+) -> Option<Forms<'c>> {
     let (cfg, workgroup_bytes) = (Cfg::new(function), bytes_in(function, Space::WORKGROUP));
     let private_bytes = bytes_in(function, Space::PRIVATE);
     let shape_if_it_fits = |spread, instances: u32| {
@@ -108,13 +127,11 @@ pub fn run<'c>(
         Some(within) if within.shares_loads => Some(within),
         within => plan(Spread::Workgroups).filter(|across| across.shares_loads).or(within),
     };
-    let Some(plan) = chosen else { return Vec::new() };
-    let weave = |&instances: &u32| {
-        let shape = KernelShape {
-            shares_loads: plan.shares_loads,
-            ..shape_if_it_fits(plan.spread, instances)?
-        };
-        Some((shape, weave::run(&cfg, &plan, shape, instances)))
+    let plan = chosen?;
+    let shape = |&instances: &u32| {
+        let shape = shape_if_it_fits(plan.spread, instances)?;
+        Some((KernelShape { shares_loads: plan.shares_loads, ..shape }, instances))
     };
-    costs.instances.iter().filter_map(weave).collect()
+    let shapes = costs.instances.iter().filter_map(shape).collect();
+    Some(Forms { cfg, plan, shapes })
 }

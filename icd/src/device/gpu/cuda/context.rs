@@ -99,8 +99,8 @@ impl Library for Context {
         self.enter(|| launch::each_link(chain, stream))
     }
 
-    fn assemble(&self, ptx: &[u8], name: &str) -> Result<Vec<u8>> {
-        code::assemble(self, &String::from_utf8_lossy(ptx), name)
+    fn assemble(&self, ptx: &[u8]) -> Result<Vec<u8>> {
+        code::assemble(self, ptx)
     }
 
     fn prepare(self: &Arc<Self>, chain: &Chain) -> Result<Box<dyn Graph>> {

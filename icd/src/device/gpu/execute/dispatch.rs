@@ -40,7 +40,7 @@ impl Executor {
 
         let (words, bytes) = (dispatch.push_words(recording), code.push_bytes());
         let workgroups = (base == [0; 3]).then_some(count);
-        let repeated = workgroups.and_then(|workgroups| {
+        let better = workgroups.and_then(|workgroups| {
             let is_robust = code.variants.is_robust();
             let whole_vectors =
                 if is_robust { arguments.whole_vectors() } else { Default::default() };
@@ -49,15 +49,15 @@ impl Executor {
             let settled = self.batch.settled(&arguments, unwritten);
             let bound = for_images.as_ref().map(|it| &it.1);
             self.code_for_repeats(code, general, bound, &site, Given { words, settled })
+                .or_else(|| self.coarse_code(code, general, bound, workgroups))
         });
-        let program = repeated.as_ref().map_or(general, |loaded| own(&*loaded.program));
-        let kernel = program.kernel(workgroups, &self.context)?;
+        let program = better.as_ref().map_or(general, |loaded| own(&*loaded.program));
 
-        let log = kernel.launch.log_offset.map(|_| self.empty_log()).transpose()?;
+        let log = program.launch.log_offset.map(|_| self.empty_log()).transpose()?;
         arguments.log = log.map(Span::descriptor).unwrap_or_default();
         let start = crate::profile::is_on().then(|| self.read_clock()).transpose()?;
-        self.batch.add(kernel, &arguments, &bytemuck::cast_slice(words)[..bytes], [base, count]);
-        self.batch.note_writes(kernel.launch, &arguments);
+        self.batch.add(program, &arguments, &bytemuck::cast_slice(words)[..bytes], [base, count]);
+        self.batch.note_writes(&program.launch, &arguments);
         if let Some(start) = start {
             let end = self.read_clock()?;
             self.effects.push(Effect::Profile(code.key, start, end));
@@ -104,6 +104,29 @@ impl Executor {
                 waits,
             )
         })
+    }
+
+    /// The coarse kernel that suits so many workgroups. The first such dispatch only has it compiled,
+    /// so that a program's pipelines compile side by side.
+    fn coarse_code(
+        &self,
+        code: &Code,
+        general: &Program,
+        bound: Option<&Bound>,
+        workgroups: [u32; 3],
+    ) -> Option<Arc<Loaded>> {
+        let facts = &self.context.facts;
+        let kernel =
+            (facts.choose_kernel)(&general.launch, workgroups, facts.multiprocessors.count);
+        let other = general.others.get(kernel).filter(|_| kernel != 0)?;
+        let bound = || Bound { kernel, ..bound.cloned().unwrap_or_default() };
+        match other.get() {
+            Some(pending) => code.variants.finish(pending, bound),
+            None => {
+                let start = || code.variants.start(bound(), self.context.is_always_coarse);
+                other.get_or_init(start).get()?.clone()
+            }
+        }
     }
 
     fn empty_log(&mut self) -> Result<Span> {

@@ -92,13 +92,13 @@ impl device::Executor for Executor {
 
 impl Executor {
     pub fn new(context: Arc<Context>, progress: Arc<Progress>) -> Result<Self> {
-        let (batch, effects, graphs, sent, promised, clock) = Default::default();
+        let (effects, graphs, sent, promised, clock) = Default::default();
         Ok(Self {
             stream: context.runtime.stream()?,
             completion: Completion::start(progress.clone(), HOST_SPIN)?,
+            batch: Batch::new(&context.facts),
             context,
             progress,
-            batch,
             effects,
             graphs,
             block: None,
@@ -192,12 +192,12 @@ impl Executor {
         parts: impl IntoIterator<Item = Transfer>,
         arguments: &Arguments,
     ) -> Result {
-        let kernel = self.context.transfer_program()?.kernel(None, &self.context)?;
+        let program = self.context.transfer_program()?;
         // Other drivers finish a transfer before a dispatch, and programs have come to rely on it.
         self.batch.barrier();
         for part in parts.into_iter().filter(|part| !part.groups.contains(&0)) {
             let constants = bytemuck::bytes_of(&part.constants);
-            self.batch.add(kernel, arguments, constants, [[0; 3], part.groups]);
+            self.batch.add(program, arguments, constants, [[0; 3], part.groups]);
             self.batch.written.add(part.written());
         }
         self.batch.barrier();

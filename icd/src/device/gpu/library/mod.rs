@@ -39,7 +39,7 @@ pub trait Library: Send + Sync + Sized + 'static {
     fn launch(&self, chain: &Chain, stream: *mut Self::Stream) -> Result;
 
     /// Needs [`Facts::assembler`](runtime::Facts::assembler).
-    fn assemble(&self, _code: &[u8], _name: &str) -> Result<Vec<u8>> {
+    fn assemble(&self, _code: &[u8]) -> Result<Vec<u8>> {
         Err(Error::usage("the runtime has no assembler"))
     }
 
@@ -177,8 +177,8 @@ impl<L: Library> Runtime for Open<L> {
         Ok(Box::new(Block::imported(self, start, bytes)?))
     }
 
-    fn assemble(&self, code: &[u8], name: &str) -> Result<Vec<u8>> {
-        self.library.assemble(code, name)
+    fn assemble(&self, code: &[u8]) -> Result<Vec<u8>> {
+        self.library.assemble(code)
     }
 
     fn peek(&self, span: Span) -> Option<Vec<u8>> {
