@@ -1,6 +1,7 @@
 //! What an instruction does to memory, be it one of LLVM's or an `llpc.*` call.
 
-use super::{Call, Handle, ImageCall, ImageOp, MatrixAccess, Opcode, Space, Value};
+use super::{Call, Function, Handle, ImageCall, ImageOp, MatrixAccess, Opcode, Space, Value};
+use std::collections::BTreeSet;
 
 /// The memory that an access goes to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -118,5 +119,24 @@ impl<'c> Footprint<'c> {
     /// Whether other invocations can reach the memory and change it.
     pub fn is_shared(self) -> bool {
         !matches!(self.region, Region::Space(Space::PRIVATE | Space::CONSTANT))
+    }
+}
+
+/// What a function may write, apart from workgroup and private memory.
+pub struct Writes {
+    /// In order, and each once.
+    pub resources: Vec<u32>,
+    pub through_pointers: bool,
+}
+
+impl Writes {
+    pub fn of(function: Function<'_>) -> Self {
+        let accesses = function.instructions().into_iter().filter_map(Footprint::of);
+        let writes: Vec<_> = accesses.filter(|access| access.writes()).collect();
+        let resources: BTreeSet<_> = writes.iter().filter_map(|write| write.resource()).collect();
+        Self {
+            resources: resources.into_iter().collect(),
+            through_pointers: writes.iter().any(|it| it.region == Region::Space(Space::GLOBAL)),
+        }
     }
 }

@@ -50,7 +50,7 @@ pub use call::{Call, Effects, Varies};
 pub use cfg::{Cfg, Loop};
 pub use codes::{FenceScope, FenceSemantics, ReduceOp};
 pub use edges::Edge;
-pub use footprint::{Footprint, Region};
+pub use footprint::{Footprint, Region, Writes};
 pub use function::{Block, Function};
 pub use image::{Dimension, Handle, ImageCall, ImageOp, ImageOperands, ImageShape};
 pub use lines::LineTables;

@@ -4,9 +4,8 @@
 //! is `Restrict` or the caller says that none overlap.
 
 use crate::Result;
-use crate::ir::{Builder, Call, Footprint, Function, Region, Space};
+use crate::ir::{Builder, Call, Footprint, Function, Region, Space, Writes};
 use crate::model::{Resource, ResourceKind, Unit};
-use std::collections::BTreeSet;
 
 /// Needs constant resources. Changes only which `llpc.buffer` call an access makes.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
@@ -18,8 +17,12 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
 /// written overlaps those of `unwritten`.
 pub fn constant_buffers(unit: &Unit<'_>, function: Function<'_>, unwritten: &[u32]) -> Vec<bool> {
     let resources = &unit.reflection.resources;
-    let accesses: Vec<_> = function.instructions().into_iter().filter_map(Footprint::of).collect();
-    let writes = Writes::new(&accesses, resources, unit.options.disjoint_resources);
+    let Writes { resources: written, through_pointers } = Writes::of(function);
+    let writes = Reach {
+        resources: written.into_iter().filter_map(|at| resources.get(at as usize)).collect(),
+        through_pointers,
+        are_disjoint: unit.options.disjoint_resources,
+    };
     (0..).zip(resources).map(|(at, it)| writes.spare(it, unwritten.contains(&at))).collect()
 }
 
@@ -53,22 +56,14 @@ fn is_texel_buffer(kind: ResourceKind) -> bool {
     matches!(kind, ResourceKind::UniformTexelBuffer | ResourceKind::StorageTexelBuffer)
 }
 
-/// What the shader writes.
-struct Writes<'a> {
+/// What the shader's writes can reach.
+struct Reach<'a> {
     resources: Vec<&'a Resource>,
     through_pointers: bool,
     are_disjoint: bool,
 }
 
-impl<'a> Writes<'a> {
-    fn new(accesses: &[Footprint<'_>], resources: &'a [Resource], are_disjoint: bool) -> Self {
-        let writes = || accesses.iter().filter(|access| access.writes());
-        let through_pointers = writes().any(|write| write.region == Region::Space(Space::GLOBAL));
-        let written: BTreeSet<_> = writes().filter_map(|write| write.resource()).collect();
-        let resources = written.into_iter().filter_map(|at| resources.get(at as usize)).collect();
-        Self { resources, through_pointers, are_disjoint }
-    }
-
+impl Reach<'_> {
     /// Whether none of them can reach the buffer `read`.
     fn spare(&self, read: &Resource, is_apart_from_buffers: bool) -> bool {
         let may_overlap = |written: &&Resource| {

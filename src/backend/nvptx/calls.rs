@@ -47,7 +47,7 @@ pub fn make_kernel(unit: &mut Unit<'_>, body: Function<'_>, nvptx: &mut Nvptx) -
     let repeated = unit.options.bound.repeated.as_ref();
     // A long kernel gains little before its wait, and LLVM would sink the invariant loads that
     // start a round ahead.
-    let is_short = !nvptx.has_matrices && Cfg::new(kernel).loops.is_empty();
+    let is_short = || !nvptx.has_matrices && Cfg::new(kernel).loops.is_empty();
     let mut lowering = Lowering {
         b: &Builder::new(kernel.module()),
         reflection: &unit.reflection,
@@ -56,7 +56,7 @@ pub fn make_kernel(unit: &mut Unit<'_>, body: Function<'_>, nvptx: &mut Nvptx) -
         offsets: Splitter::new(kernel.module()),
         is_robust: unit.options.robust_buffer_access,
         whole_vectors: repeated.map_or(&[], |it| &it.whole_vectors),
-        settled: repeated.filter(|_| is_short).map_or(&[], |it| &it.settled),
+        settled: repeated.filter(|_| is_short()).map_or(&[], |it| &it.settled),
         base_offset: launch
             .placement_offset
             .filter(|_| unit.options.dispatch_base && launch.workgroups.is_none()),

@@ -47,8 +47,11 @@ fn load_before<'c>(b: &Builder<'c>, cfg: &Cfg<'c>, wait: Value<'c>) {
     let Some(first) = cfg.block_of(wait) else { return };
     let later = cfg.blocks[first + 1..].iter().flat_map(|block| block.instructions());
     let after: Vec<_> = successors(Some(wait), |at| at.next()).chain(later).collect();
-    let always = run_once_with(cfg, first);
     let (mut loads, mut registers) = (independent_loads(&after), 0);
+    if loads.is_empty() {
+        return;
+    }
+    let always = run_once_with(cfg, first);
     loads.retain(|&load| cfg.block_of(load).is_some_and(|block| always.contains(&block)));
 
     let after: FxHashSet<_> = after.into_iter().collect();

@@ -38,12 +38,10 @@ use super::common::{
 };
 use super::{Code, Passes};
 use crate::ir::{
-    Architecture, Builder, CodegenLevel, Footprint, Function, Machine, OutputKind, Region, Space,
-    Value,
+    Architecture, Builder, CodegenLevel, Function, Machine, OutputKind, Value, Writes,
 };
 use crate::model::{Emit, KernelShape, Launch, Optimization, Pass, Reflection, Runner, Unit};
 use crate::{Error, Result};
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// The threads of a warp, which is the only subgroup size.
@@ -94,12 +92,8 @@ impl Nvptx {
     }
 
     fn lower_matrices(unit: &mut Unit<'_>, function: Function<'_>, this: &mut Self) -> Result<()> {
-        let accesses = function.instructions().into_iter().filter_map(Footprint::of);
-        let writes: Vec<_> = accesses.filter(|access| access.writes()).collect();
-        let written: BTreeSet<_> = writes.iter().filter_map(|write| write.resource()).collect();
-        this.launch.written = written.into_iter().collect();
-        this.launch.writes_through_addresses =
-            writes.iter().any(|write| write.region == Region::Space(Space::GLOBAL));
+        let Writes { resources, through_pointers } = Writes::of(function);
+        (this.launch.written, this.launch.writes_through_addresses) = (resources, through_pointers);
         this.has_matrices = function.has_matrices() || unit.has_tiles;
         if unit.has_tiles {
             this.launch.added_workgroup_bytes =

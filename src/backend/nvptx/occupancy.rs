@@ -30,6 +30,7 @@ pub fn run(unit: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Resu
             registers.map_or(1, |registers| REGISTERS / registers / threads)
         }
     };
+    // Even 1 matters: without it, the assembler gives up registers to fit more blocks.
     kernel.add_string_attribute("nvvm.minctasm", &blocks.clamp(1, MOST_BLOCKS).to_string());
     Ok(())
 }

@@ -297,12 +297,9 @@ impl Executor {
 
 impl Mover for Executor {
     fn copy_box(&mut self, into: Window, from: Window, size: Size) -> Result {
-        let (first, last) = (
-            into.row([0; 3], 0),
-            into.row([0, size[1].saturating_sub(1), size[2].saturating_sub(1)], size[0]),
-        );
-        self.textures.note_write(first.address().0..last.addresses().end);
-        self.transfer([Transfer::copy_box(into, from, size)?], &Arguments::default())
+        let transfer = Transfer::copy_box(into, from, size)?;
+        self.textures.note_write(transfer.written());
+        self.transfer([transfer], &Arguments::default())
     }
 
     fn fill(&mut self, into: Span, pattern: Pattern) -> Result {
