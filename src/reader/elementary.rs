@@ -19,6 +19,12 @@ const ARCTANGENT: [f64; 9] = [
     1.0,
 ];
 
+/// `asin(x) / x` on 0 to 0.5, likewise. It is a minimax fit with a relative error under 1e-8.
+const ARCSINE: [f64; 6] = [0.042218605, 0.024147580, 0.045477103, 0.074952417, 0.166667539, 1.0];
+
+/// A power up to this takes at most four products, which also suit a negative base.
+const MOST_MULTIPLIED: u32 = 8;
+
 type Unary<'a> = fn(Floats<'a>, Value<'a>) -> Value<'a>;
 
 /// The function of 32-bit floats that `op` names, if it is one of these and has one operand.
@@ -31,9 +37,9 @@ pub fn unary<'a>(op: Glsl) -> Option<Unary<'a>> {
         Glsl::Sin => |f, x| f.each(Call::Sin, x),
         Glsl::Cos => |f, x| f.each(Call::Cos, x),
         Glsl::Tan => |f, x| f.div(f.each(Call::Sin, x), f.each(Call::Cos, x)),
-        Glsl::Asin => |f, x| f.atan2(x, f.other_leg(x)),
-        Glsl::Acos => |f, x| f.atan2(f.other_leg(x), x),
-        Glsl::Atan => |f, x| f.atan2(x, one(x)),
+        Glsl::Asin => Floats::asin,
+        Glsl::Acos => Floats::acos,
+        Glsl::Atan => Floats::atan,
         Glsl::Sinh => |f, x| f.scale(f.sub(f.exp(x), f.exp(f.b.fneg(x))), 0.5),
         Glsl::Cosh => |f, x| f.scale(f.add(f.exp(x), f.exp(f.b.fneg(x))), 0.5),
         Glsl::Tanh => |f, x| {
@@ -88,10 +94,20 @@ impl<'a> Floats<'a> {
     }
 
     pub fn pow(self, base: Value<'a>, exponent: Value<'a>) -> Value<'a> {
-        if exponent == exponent.ty().float(2.0) {
-            return self.mul(base, base);
+        let is = |value: f64| exponent == exponent.ty().float(value);
+        match (1..=MOST_MULTIPLIED).find(|&whole| is(whole.into())) {
+            Some(whole) => self.whole_power(base, whole),
+            None if is(0.5) => self.sqrt(base),
+            None if is(-1.0) => self.div(one(base), base),
+            None => self.each(Call::Exp2, self.mul(exponent, self.each(Call::Log2, base))),
         }
-        self.each(Call::Exp2, self.mul(exponent, self.each(Call::Log2, base)))
+    }
+
+    fn whole_power(self, base: Value<'a>, exponent: u32) -> Value<'a> {
+        (0..exponent.ilog2()).rev().fold(base, |power, bit| {
+            let square = self.mul(power, power);
+            if exponent >> bit & 1 == 0 { square } else { self.mul(square, base) }
+        })
     }
 
     pub fn inverse_sqrt(self, x: Value<'a>) -> Value<'a> {
@@ -103,9 +119,48 @@ impl<'a> Floats<'a> {
         }
     }
 
-    /// `sqrt(1 - x * x)`, without cancellation near 1.
-    fn other_leg(self, x: Value<'a>) -> Value<'a> {
-        self.sqrt(self.mul(self.sub(one(x), x), self.add(one(x), x)))
+    /// `x` times a polynomial in its `square`.
+    fn odd_series(self, coefficients: &[f64], x: Value<'a>, square: Value<'a>) -> Value<'a> {
+        let ty = x.ty();
+        let horner = |sum, &coefficient| self.add(self.mul(sum, square), ty.float(coefficient));
+        self.mul(x, coefficients[1..].iter().fold(ty.float(coefficients[0]), horner))
+    }
+
+    /// Whether `|x|` is over a half. If so, half the arccosine of `|x|`, and else the arcsine of `x`.
+    fn short_arc(self, x: Value<'a>) -> (Value<'a>, Value<'a>) {
+        let (b, half) = (self.b, x.ty().float(0.5));
+        let is_steep = self.less(half, self.abs(x));
+        let square =
+            b.select(is_steep, self.sub(half, self.mul(self.abs(x), half)), self.mul(x, x));
+        (is_steep, self.odd_series(&ARCSINE, b.select(is_steep, self.sqrt(square), x), square))
+    }
+
+    fn asin(self, x: Value<'a>) -> Value<'a> {
+        let (is_steep, arc) = self.short_arc(x);
+        let steep = self.sub(x.ty().float(FRAC_PI_2), self.scale(arc, 2.0));
+        self.copy_sign(self.b.select(is_steep, steep, arc), x)
+    }
+
+    fn acos(self, x: Value<'a>) -> Value<'a> {
+        let ((is_steep, arc), ty) = (self.short_arc(x), x.ty());
+        let steep = self.mirror_if(self.less(x, ty.zero()), PI, self.scale(arc, 2.0));
+        self.b.select(is_steep, steep, self.sub(ty.float(FRAC_PI_2), arc))
+    }
+
+    fn mirror_if(self, condition: Value<'a>, end: f64, angle: Value<'a>) -> Value<'a> {
+        self.b.select(condition, self.sub(angle.ty().float(end), angle), angle)
+    }
+
+    /// The angle in the first quadrant, from a slope of at most 1 against the nearer axis.
+    fn angle_of(self, slope: Value<'a>, is_steep: Value<'a>) -> Value<'a> {
+        let angle = self.odd_series(&ARCTANGENT, slope, self.mul(slope, slope));
+        self.mirror_if(is_steep, FRAC_PI_2, angle)
+    }
+
+    fn atan(self, x: Value<'a>) -> Value<'a> {
+        let is_steep = self.less(one(x), self.abs(x));
+        let slope = self.b.select(is_steep, self.div(one(x), self.abs(x)), self.abs(x));
+        self.copy_sign(self.angle_of(slope, is_steep), x)
     }
 
     /// Finds the angle in the first octant, and mirrors it into place.
@@ -120,14 +175,10 @@ impl<'a> Floats<'a> {
         let scale =
             b.select(self.less(ty.float(step), large), ty.float(1.0 / step), ty.float(step));
         // Two infinities have the slope 1.
-        let slope = b.fdiv(b.fmul(small, scale), b.fmul(large, scale));
+        let slope = self.div(b.fmul(small, scale), b.fmul(large, scale));
         let slope = b.select(b.fcmp(FloatPredicate::OEQ, small, large), one(x), slope);
-        let slope = b.select(is_origin, small, slope);
-        let square = self.mul(slope, slope);
-        let horner = |sum, &coefficient| self.add(self.mul(sum, square), ty.float(coefficient));
-        let angle = self.mul(slope, ARCTANGENT[1..].iter().fold(ty.float(ARCTANGENT[0]), horner));
-        let angle = b.select(is_steep, self.sub(ty.float(FRAC_PI_2), angle), angle);
-        self.copy_sign(b.select(self.less(x, ty.zero()), self.sub(ty.float(PI), angle), angle), y)
+        let angle = self.angle_of(b.select(is_origin, small, slope), is_steep);
+        self.copy_sign(self.mirror_if(self.less(x, ty.zero()), PI, angle), y)
     }
 
     /// `x` times two to the `exponent`, in three steps that are each a normal number.

@@ -188,17 +188,21 @@ fn double_width<'a>(b: &Builder<'a>, op: Op, x: Value<'a>, y: Value<'a>) -> [Val
             [sum, below(sum, x)]
         }
         Op::ISubBorrow => [b.sub(x, y), below(x, y)],
-        _ => [b.mul(x, y), high_product(b, x, y, op == Op::SMulExtended)],
+        _ => whole_product(b, x, y, op == Op::SMulExtended),
     }
 }
 
-fn high_product<'a>(b: &Builder<'a>, x: Value<'a>, y: Value<'a>, signed: bool) -> Value<'a> {
+fn whole_product<'a>(b: &Builder<'a>, x: Value<'a>, y: Value<'a>, signed: bool) -> [Value<'a>; 2] {
     let (ty, bits) = (x.ty(), x.ty().scalar().bits());
-    if bits < 64 {
-        let wide = ty.with_int(2 * bits);
-        let product = b.mul(b.resize(x, wide, signed), b.resize(y, wide, signed));
-        return b.trunc(b.with_constant(Opcode::LShr, product, bits.into()), ty);
+    if bits == 64 {
+        return [b.mul(x, y), high_product(b, x, y, signed)];
     }
+    let wide = ty.with_int(2 * bits);
+    let product = b.mul(b.resize(x, wide, signed), b.resize(y, wide, signed));
+    [product, b.with_constant(Opcode::LShr, product, bits.into())].map(|half| b.trunc(half, ty))
+}
+
+fn high_product<'a>(b: &Builder<'a>, x: Value<'a>, y: Value<'a>, signed: bool) -> Value<'a> {
     // The lowered IR has no 128-bit integers, so this is long multiplication in 32-bit digits.
     let low = |value| b.with_constant(Opcode::And, value, u32::MAX.into());
     let high = |value| b.with_constant(Opcode::LShr, value, 32);

@@ -87,9 +87,39 @@ fn matrices_use_the_tensor_cores_that_a_gpu_has() {
 }
 
 #[test]
-fn a_private_array_lives_in_local_memory() {
-    let body = "uint a[40]; for (uint i = 0; i < 40; i++) a[inputs[i]] = i; outputs[id] = a[id];";
-    assert!(kernels("", body)[0].contains("ld.local"));
+fn a_private_array_lives_in_shared_memory_unless_it_is_large_or_walks_a_tree() {
+    let is_local = |length: u32, result: &str| {
+        let fill = format!("uint a[{length}]; for (uint i = 0; i < 40; i++) a[inputs[i]] = i;");
+        let plain = &kernels("", &format!("{fill} outputs[id] = {result};"))[0];
+        assert_ne!(plain.contains("ld.local"), plain.contains("ld.shared"), "{plain}");
+        plain.contains("ld.local")
+    };
+    assert!(!is_local(40, "a[id]"));
+    assert!(is_local(400, "a[id]"));
+    assert!(is_local(40, "inputs[a[id]]"));
+}
+
+#[test]
+fn the_loads_of_several_rounds_come_before_their_stores() {
+    let body = "for (uint i = id; i < inputs[0]; i += 4096) outputs[i] = other[i] + 1;";
+    let plain = &kernels("layout(binding = 2) buffer Other { uint other[]; };", body)[0];
+    let place = |is_it: fn(&str) -> bool| plain.lines().position(is_it).unwrap();
+    let last_load = place(|line| line.contains("ld.global") && line.contains("+114688]"));
+    assert!(last_load < place(|line| line.contains("st.global") && !line.contains('+')), "{plain}");
+    assert_eq!(plain.matches("ld.global.b32").count(), 8 + 7, "buffers that overlap load again");
+}
+
+#[test]
+fn zeros_cancel_their_terms_unless_a_result_is_precise() {
+    let multiplies = |qualifier: &str| {
+        let body = format!(
+            "float x = uintBitsToFloat(inputs[id]); {qualifier} float y = x * 0.0 + x;
+            outputs[id] = floatBitsToUint(y);"
+        );
+        let plain = &kernels("", &body)[0];
+        plain.contains("fma.rn.f32") || plain.contains("mul.rn.f32")
+    };
+    assert_eq!(["", "precise"].map(multiplies), [false, true]);
 }
 
 #[test]
@@ -115,6 +145,14 @@ fn member_masks_come_from_ballots_only_under_divergence() {
     let votes = |test| kernels("", &format!("if ({test}) {sum}"))[0].matches("vote.sync").count();
     assert_eq!(votes("inputs[0] > 5"), 0);
     assert_eq!(votes("inputs[id] > 5"), 1);
+}
+
+#[test]
+fn a_uniform_loop_after_a_return_finds_its_members_once() {
+    let body = "if (id > inputs[0]) return; uint x = id, i = 0;
+        do x += subgroupAdd(x); while (++i < inputs[1]); outputs[id] = x;";
+    let plain = &kernels("", body)[0];
+    assert!(plain.rfind("vote.sync") < plain.find("redux.sync"), "{plain}");
 }
 
 #[test]

@@ -167,3 +167,23 @@ fn a_buffer_that_was_constant_is_read_after_what_now_writes_it() {
     };
     assert_eq!([read_after(&count), read_after(&fill)], [ROUNDS * (ROUNDS + 1) / 2; 2]);
 }
+
+/// On CUDA the first runs the plain kernel, and the others a coarse one.
+#[test]
+fn each_of_several_large_dispatches_runs_every_invocation_once() {
+    const GROUPS: u32 = 1 << 13;
+    let gpu = Gpu::new();
+    let shader = glsl(
+        "
+        layout(local_size_x = 256) in;
+        layout(binding = 0) buffer Data { uint data[]; };
+        void main() { data[gl_GlobalInvocationID.x] += gl_GlobalInvocationID.x; }",
+    );
+    let program = gpu.program(&shader, &[binding(0, STORAGE, 1)]);
+    let data = gpu.buffer(&vec![0; 256 * GROUPS as usize]);
+    let set = gpu.set(&program, &[&data]);
+    for times in 1..=3 {
+        gpu.dispatch(&program, set, &[], GROUPS);
+        assert!(data.read().into_iter().eq((0..256 * GROUPS).map(|id| id * times)));
+    }
+}

@@ -153,10 +153,16 @@ fn cost(instruction: Value<'_>) -> Option<u32> {
         Br | Switch | ExtractElement | InsertElement | ShuffleVector | Freeze => return Some(0),
         UDiv | SDiv | URem | SRem | FDiv => false,
         Phi | Select | FNeg | ICmp | FCmp => true,
-        Call => matches!(
-            instruction.intrinsic()?,
-            "fabs" | "floor" | "fma" | "fmuladd" | "abs" | "smin" | "smax" | "umin" | "umax"
-        ),
+        Call => match instruction.intrinsic()? {
+            // A GPU's special functions have a unit of their own.
+            name if name.starts_with("nvvm.") => {
+                name.contains(".approx") || name.contains("saturate")
+            }
+            "fabs" | "floor" | "fma" | "fmuladd" | "abs" | "smin" | "smax" | "umin" | "umax" => {
+                true
+            }
+            _ => false,
+        },
         opcode => opcode.is_binary() || opcode.is_cast(),
     };
     let ty = instruction.ty();

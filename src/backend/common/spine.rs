@@ -10,11 +10,13 @@
 //! must not wait at one for lanes that wait for it at a barrier.
 
 use crate::Result;
-use crate::ir::{Block, Builder, Call, Cfg, Function, Uniformity, Value};
+use crate::ir::{Block, Builder, Call, Cfg, Divergence, Edge, Function, Uniformity, Value};
 use crate::model::Unit;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
 
-/// Metadata of a subgroup operation that only some lanes may reach.
+/// Metadata of a subgroup operation that only some lanes may reach. Those with the same node have the
+/// same members, and the first comes before the others.
 const PARTIAL: &str = "llpc.partial";
 
 /// The member mask of each block with such operations.
@@ -26,12 +28,66 @@ pub fn prepare(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     if !function.instructions().into_iter().any(is_subgroup_operation) {
         return Ok(());
     }
-    let partial = partial_blocks(&Cfg::new(function)).into_iter().flat_map(Block::instructions);
-    for operation in partial.filter(|&instruction| is_subgroup_operation(instruction)) {
-        operation.set_metadata(PARTIAL, function.module().metadata_node(&[]));
+    let (cfg, b) = (Cfg::new(function), Builder::new(function.module()));
+    let divergence =
+        Uniformity::of_subgroup_given(&cfg, &branches_around_barriers(&cfg)).divergence;
+    for (top, blocks) in companies(&cfg, &divergence) {
+        let all = blocks.iter().flat_map(|&block| cfg.blocks[block].instructions());
+        let mut operations: Vec<_> = all.filter(|&it| is_subgroup_operation(it)).collect();
+        if move_to_start_of_company(&b, &cfg, &divergence, top, &blocks) {
+            operations.push(b.llpc(Call::Ballot, b.i64(), &[b.flag(true)]));
+        }
+        let node = b.metadata_node(&[b.u32(top as u32).as_metadata()]);
+        operations.iter().for_each(|operation| _ = operation.set_metadata(PARTIAL, node));
         unit.follow_up = Some("function(reg2mem)");
     }
     Ok(())
+}
+
+/// The blocks with subgroup operations that only some lanes may reach, by the first dominator from
+/// which the same lanes come to them. One stop serves such a *company*.
+fn companies(cfg: &Cfg<'_>, divergence: &Divergence) -> BTreeMap<usize, Vec<usize>> {
+    let cause = |block: usize| {
+        (divergence.parted_at[block], cfg.loops_around(block).find(|&id| divergence.loops[id]))
+    };
+    let (mut tops, mut companies) = (vec![0], BTreeMap::<_, Vec<_>>::new());
+    for block in 1..cfg.blocks.len() {
+        let above = cfg.dominator[block];
+        tops.push(if cause(above) == cause(block) { tops[above] } else { block });
+        if cause(block) != (None, None)
+            && cfg.blocks[block].instructions().any(is_subgroup_operation)
+        {
+            companies.entry(tops[block]).or_default().push(block);
+        }
+    }
+    companies
+}
+
+/// Finds a place before all `blocks` of a company and outside their uniform loops, unless the first
+/// block is one.
+fn move_to_start_of_company<'c>(
+    b: &Builder<'c>,
+    cfg: &Cfg<'c>,
+    divergence: &Divergence,
+    top: usize,
+    blocks: &[usize],
+) -> bool {
+    let is_repeated = |block: usize| cfg.loop_of[block].is_some_and(|id| !divergence.loops[id]);
+    let mut start = blocks.iter().fold(blocks[0], |one, &other| cfg.common_dominator(one, other));
+    while start != top && is_repeated(start) {
+        start = cfg.dominator[start];
+    }
+    if is_repeated(start) && cfg.headed_by(start).is_some() {
+        let (to, sources) = (cfg.blocks[start], cfg.predecessors[start].iter());
+        let entries =
+            sources.filter(|&&from| from < start).map(|&from| Edge { from: cfg.blocks[from], to });
+        b.move_before(b.funnel(&entries.collect::<Vec<_>>()));
+    } else if let Some(end) = cfg.blocks[start].terminator().filter(|_| start != blocks[0]) {
+        b.move_before(end);
+    } else {
+        return false;
+    }
+    true
 }
 
 /// Builds the spine, if [`prepare`] has found that the function needs one. `ballot` gives the lanes
@@ -40,14 +96,16 @@ pub fn build<'c>(
     function: Function<'c>,
     ballot: impl Fn(&Builder<'c>, Value<'c>) -> Value<'c>,
 ) -> Masks<'c> {
-    let is_partial =
-        |&call: &Value<'c>| is_subgroup_operation(call) && call.metadata(PARTIAL).is_some();
-    let partial: FxHashSet<_> =
-        function.instructions().into_iter().filter(is_partial).filter_map(Value::block).collect();
-    if partial.is_empty() {
+    let company =
+        |block: Block<'c>| Some((block, block.instructions().find_map(|it| it.metadata(PARTIAL))?));
+    if function.blocks().into_iter().all(|block| company(block).is_none()) {
         return Masks::default();
     }
-    let cfg = Cfg::new(function);
+    let (cfg, mut firsts) = (Cfg::new(function), FxHashMap::default());
+    let members = cfg.blocks.iter().copied().filter_map(company);
+    let members: Vec<_> =
+        members.map(|(block, node)| (block, *firsts.entry(node).or_insert(block))).collect();
+    let partial: FxHashSet<_> = firsts.into_values().collect();
     let owners = owners(&cfg, &partial);
     let meets_others = |i| is_subgroup_operation(i) || Call::of(i) == Some(Call::Barrier);
     let is_bound = cfg.reaching(|block| cfg.blocks[block].instructions().any(meets_others));
@@ -55,21 +113,12 @@ pub fn build<'c>(
     let next = b.alloca(b.i32(), 4);
     b.move_after(next);
     b.store(b.u32(0), next, 4);
-    Spine { b, cfg: &cfg, owners, is_bound, next }.build(&partial, ballot)
+    let masks = Spine { b, cfg: &cfg, owners, is_bound, next }.build(&partial, ballot);
+    members.into_iter().map(|(block, first)| (block, masks[&first])).collect()
 }
 
 fn is_subgroup_operation(instruction: Value<'_>) -> bool {
     Call::of(instruction).is_some_and(Call::is_subgroup_operation)
-}
-
-fn partial_blocks<'c>(cfg: &Cfg<'c>) -> FxHashSet<Block<'c>> {
-    let divergence = Uniformity::of_subgroup_given(cfg, &branches_around_barriers(cfg)).divergence;
-    let is_partial = |&index: &usize| {
-        let in_divergent_loop = || cfg.loops_around(index).any(|id| divergence.loops[id]);
-        (divergence.parted_at[index].is_some() || in_divergent_loop())
-            && cfg.blocks[index].instructions().any(is_subgroup_operation)
-    };
-    (0..cfg.blocks.len()).filter(is_partial).map(|index| cfg.blocks[index]).collect()
 }
 
 /// The branches that skip a barrier on their way to the next round of a loop with another barrier.

@@ -1,7 +1,7 @@
 //! Computes a value again at an earlier place, from what is known there.
 
 use crate::ir::{self, Builder, Cfg, Effects, Opcode, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The longest chain of instructions that is followed.
 const MOST_DEPTH: u32 = 48;
@@ -28,6 +28,24 @@ impl<'a, 'c> Reach<'a, 'c> {
         let mut phis = self.cfg.blocks[header].phis();
         phis.retain(|phi| phi.operands().into_iter().all(|value| self.has(value, header)));
         phis
+    }
+
+    /// Whether a value of a loop follows from its [counters](Self::counters) alone, so that it is known
+    /// for the next round too.
+    pub fn follows_counters(&mut self, value: Value<'c>, header: usize) -> bool {
+        let (cfg, counters, mut seen) = (self.cfg, self.counters(header), FxHashSet::default());
+        let is_inside = |value| cfg.block_of(value).is_some_and(|block| block >= header);
+        let mut pending = Vec::from_iter(self.has(value, header).then_some(value));
+        let is_reached = !pending.is_empty();
+        while let Some(value) = pending.pop() {
+            if is_inside(value) && seen.insert(value) && !counters.contains(&value) {
+                if value.is(Opcode::Phi) {
+                    return false;
+                }
+                pending.extend(value.operands());
+            }
+        }
+        is_reached
     }
 
     /// Blocks on one chain of dominators are numbered in order, so a number says enough.

@@ -45,6 +45,27 @@ pub const MOST_PACKED_BYTES: u64 = 6 << 10;
 /// A larger kernel runs for much longer than its blocks take to start.
 pub const MOST_PACKED_INSTRUCTIONS: usize = 4000;
 
+/// The shared memory that a thread may have if private arrays move there. It leaves a multiprocessor 24 warps.
+pub fn shared_bytes_a_thread(sm: u32) -> u64 {
+    let kibibytes = match sm {
+        90 | 100 | 103 => 228,
+        80 | 87 => 164,
+        75 => 64,
+        _ => 96,
+    };
+    (kibibytes << 10) / (24 * 32)
+}
+
+/// An array that holds where to load next may take no more. The walk of a tree needs that memory as its cache.
+pub const STACK_BYTES_BESIDE_TREE: u64 = 32;
+
+/// The rounds of a loop whose loads start together, and the registers and instructions that they may take.
+pub const MOST_OVERLAPPED_ROUNDS: u32 = 8;
+pub const OVERLAPPED_REGISTERS: u32 = 24;
+pub const OVERLAPPED_INSTRUCTIONS: u32 = 400;
+/// The written buffers that a kernel compares a buffer with, to read it before its stores.
+pub const MOST_COMPARED_BUFFERS: usize = 4;
+
 /// The private memory of a thread that variables may not take, so that registers can spill.
 pub const SPILL_BYTES: u64 = 32 << 10;
 

@@ -13,6 +13,10 @@ use crate::model::Unit;
 /// Leaves no fast-math flag that could change a result, and no call of a special function.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let may_flush = !unit.reflection.controls_of(32).needs_denormals();
+    function.rewrite(convert_lane);
+    if !unit.reflection.controls_of(32).preserves_specials {
+        function.rewrite(drop_zeros);
+    }
     function.rewrite(|b, instruction| Floats { b, may_flush }.cheapen(instruction));
     fuse::products(function, true);
     fuse::drop_flags(function, |_| false);
@@ -35,6 +39,29 @@ pub fn hide_constants(unit: &mut Unit<'_>, kernel: Function<'_>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Leaves out the terms that a constant zero cancels, as in a product with a rotation matrix. Vulkan
+/// lets a compiler assume that the other factor is finite.
+fn drop_zeros<'c>(b: &Builder<'c>, instruction: Value<'c>) -> Option<Value<'c>> {
+    let is_fused = instruction.intrinsic() == Some("fmuladd");
+    let is_free = is_fused || instruction.fast_math().contains(FastMath::CONTRACT);
+    let operands = (is_free && instruction.ty() == b.f32()).then(|| instruction.operands())?;
+    let zero = operands.iter().position(|operand| operand.as_f64() == Some(0.0))?;
+    Some(match (instruction.opcode()?, zero) {
+        (Opcode::FMul, _) => b.f32().zero(),
+        (Opcode::FSub, 0) => b.fneg(operands[1]),
+        (Opcode::FAdd | Opcode::FSub, _) => operands[1 - zero],
+        (_, 2) if is_fused => b.fmul(operands[0], operands[1]).with_fast_math(FastMath::CONTRACT),
+        _ => is_fused.then(|| operands[2])?,
+    })
+}
+
+/// The bytes or halves of a word count as one vector, but become floats one by one.
+fn convert_lane<'c>(b: &Builder<'c>, lane: Value<'c>) -> Option<Value<'c>> {
+    let all = (lane.is(Opcode::ExtractElement) && lane.ty() == b.f32()).then(|| lane.operand(0))?;
+    let opcode = all.opcode().filter(|it| matches!(it, Opcode::UIToFP | Opcode::SIToFP))?;
+    Some(b.cast(opcode, b.extract_element(all.operand(0), lane.operand(1)), lane.ty()))
 }
 
 struct Floats<'a, 'c> {
@@ -116,8 +143,10 @@ impl<'c> Floats<'_, 'c> {
         is_approximate: bool,
     ) -> Value<'c> {
         let b = self.b;
+        let is_root = divisor.intrinsic().is_some_and(|name| name.starts_with("nvvm.sqrt.approx"));
         let reciprocal = match divisor.is_constant() {
             true => b.fdiv(divisor.ty().float(1.0), divisor),
+            false if is_approximate && is_root => self.approximate("rsqrt", divisor.operand(0)),
             false => self.approximate("rcp", divisor),
         };
         let estimate = b.fmul(dividend, reciprocal);
@@ -126,9 +155,10 @@ impl<'c> Floats<'_, 'c> {
         }
         let remainder = b.math("fma", &[b.fneg(estimate), divisor, dividend]);
         let corrected = b.math("fma", &[remainder, reciprocal, estimate]);
-        if division.users().iter().all(|user| user.intrinsic() == Some("floor"))
-            && divisor.is_constant()
-        {
+        let is_floored = division.users().iter().all(|user| user.intrinsic() == Some("floor"));
+        let scales_integer = (dividend.is(Opcode::UIToFP) || dividend.is(Opcode::SIToFP))
+            && divisor.as_f64().is_some_and(|it| (1.0..1e10).contains(&it));
+        if scales_integer || (is_floored && divisor.is_constant()) {
             return corrected;
         }
         // Zeros keep their sign, and infinities do not become NaN.

@@ -5,6 +5,7 @@
 //! [`coarsen`] may add further kernels, in which a thread runs several invocations, and last each
 //! kernel's calls become NVVM intrinsics and accesses through its parameter.
 
+mod arrays;
 mod assembler_faults;
 mod buffer;
 mod calls;
@@ -22,6 +23,8 @@ mod matrix;
 mod memory;
 mod occupancy;
 mod pack;
+mod products;
+mod quads;
 mod reductions;
 mod small_numbers;
 mod subgroup;
@@ -78,6 +81,8 @@ pub(crate) struct Nvptx {
     /// Whether member masks are found at run time.
     has_spine: bool,
     has_matrices: bool,
+    /// Whether the plain kernel has loops that are unrolled for the sake of their loads.
+    has_unrolled_rounds: bool,
 }
 
 impl Nvptx {
@@ -88,6 +93,7 @@ impl Nvptx {
             launch: launch::plain(unit, settings.sm)?,
             has_spine: false,
             has_matrices: false,
+            has_unrolled_rounds: false,
         })
     }
 
@@ -119,10 +125,13 @@ impl Nvptx {
         self.launch.kernels.iter().position(is_its).unwrap_or(0)
     }
 
+    /// Kernels with matrices manage their own registers and shared memory.
+    fn is_ordinary(unit: &Unit<'_>, this: &Self) -> bool {
+        unit.options.optimization == Optimization::Full && !this.has_matrices
+    }
+
     fn may_pack(unit: &Unit<'_>, this: &Self) -> bool {
-        unit.options.optimization == Optimization::Full
-            && !unit.reflection.may_wait
-            && !this.has_matrices
+        Self::is_ordinary(unit, this) && !unit.reflection.may_wait
     }
 
     fn is_repeated(unit: &Unit<'_>, _: &Self) -> bool {
@@ -199,6 +208,7 @@ impl Passes for Nvptx {
         ).when(Self::is_repeated),
         Pass::rust("choose-more-unrolling", unroll::run).when(Self::is_repeated),
         Pass::llvm("optimize-again", OPTIMIZE).when(Self::is_repeated),
+        Pass::rust("unroll-bounded", unroll::bounded).when(Self::is_ordinary),
         Pass::rust("promote-short-arrays", Self::promote_short_arrays),
         Pass::rust("flatten-choices", flatten::run),
         MEASURE_MEMORY,
@@ -206,8 +216,11 @@ impl Passes for Nvptx {
         Pass::with_state("coarsen", Self::coarsen).when(Self::may_coarsen),
         Pass::rust("split-clamped-sums", clamped_sums::run).when(|_, this| this.launch.kernels.len() > 1),
         Pass::llvm("add-preheaders", "function(loop-simplify)").when(Self::has_tiles),
-        Pass::rust("start-loads-early", early_loads::run).when(|unit, _| unit.options.optimization == Optimization::Full),
+        Pass::with_state("unroll-for-loads", early_loads::rounds::run).when(Self::is_ordinary),
+        Pass::with_state("start-loads-early", early_loads::run).when(|unit, _| unit.options.optimization == Optimization::Full),
+        Pass::with_state("form-quads", quads::run).when(quads::pay),
         Pass::with_state("pack-workgroups", pack::run).when(Self::may_pack),
+        Pass::with_state("share-arrays", arrays::run).when(Self::is_ordinary),
         Pass::rust("reduce-together", reductions::run),
         Pass::rust("expand-divisions", divisions::run),
         Pass::with_state("lower-calls", calls::make_kernel),
@@ -219,6 +232,7 @@ impl Passes for Nvptx {
         Pass::rust("pair-halves", matrix::pair_halves).when(Self::has_tiles),
         Pass::rust("wait-for-products", matrix::wait_for_products).when(Self::has_tiles),
         Pass::rust("convert-fields", small_numbers::run),
+        Pass::rust("multiply-wide", products::run),
         Pass::rust("hide-constants", floats::hide_constants),
         Pass::with_state("wait-for-earlier-kernels", early_launch::run)
             .when(|_, this| this.launch.starts_early),

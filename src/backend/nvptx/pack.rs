@@ -6,12 +6,13 @@
 //! share its barrier, which only makes each wait for the others too.
 
 use super::launch::MAX_DEPTH;
+use super::subgroup::shuffle;
 use super::{Nvptx, WARP_SIZE, costs, special_register};
 use crate::Result;
 use crate::backend::common::built_ins::below;
 use crate::backend::common::coarsen::{is_warp_instruction, may_poll};
 use crate::backend::common::variables::{bytes_of, moved_to, variable_of};
-use crate::ir::{Builder, Call, Cfg, Function, Opcode, Space, Value};
+use crate::ir::{Builder, Call, Cfg, Footprint, Function, Opcode, Space, Value};
 use crate::model::{KernelShape, Unit};
 
 /// Needs coarsening done, and built-ins still as calls.
@@ -39,6 +40,12 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, nvptx: &mut Nvptx) -> Re
     let register = |name| special_register(&b, name);
     let z = below(&b, register("tid.z"), depth * packed.most_packed);
     let (own, own_z) = (b.udiv(z, b.u32(depth)), b.with_constant(Opcode::URem, z, depth.into()));
+    // The assembler merges a warp's atomics only where it can tell that they have one address.
+    let has_atomics = instructions.iter().any(|&it| is_atomic(it));
+    let own = match has_atomics && shape.thread_count().is_multiple_of(WARP_SIZE) {
+        true => below(&b, shuffle(&b, b.i32().ones(), "idx", own, b.u32(0)), packed.most_packed),
+        false => own,
+    };
     let count = b.udiv(register("ntid.z"), b.u32(depth));
     let in_blocks = |call| b.mul(b.llpc(call, b.i32(), &[b.u32(0)]), count);
     let (workgroup, width) =
@@ -73,6 +80,10 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, nvptx: &mut Nvptx) -> Re
         }
     }
     Ok(())
+}
+
+fn is_atomic(instruction: Value<'_>) -> bool {
+    Footprint::of(instruction).is_some_and(|access| access.reads() && access.writes())
 }
 
 fn may_pack(shape: KernelShape, instructions: &[Value<'_>]) -> bool {

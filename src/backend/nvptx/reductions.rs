@@ -16,7 +16,7 @@ pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
         let Some(&last) = calls.last() else { continue };
         let op = ReduceOp::from_code(constant(last, 1)?.into()).ok_or_else(|| malformed("sum"))?;
         b.move_before(last);
-        let results = reduce(b, op, calls.iter().map(|call| call.operand(0)).collect());
+        let results = reduce(b, op, calls.iter().map(|call| call.operand(0)).collect(), WARP_SIZE);
         calls.into_iter().zip(results).for_each(|(call, result)| call.replace_with(result));
     }
     Ok(())
@@ -42,12 +42,19 @@ fn independent_runs(block: Block<'_>) -> Vec<Vec<Value<'_>>> {
     runs
 }
 
-/// Takes at most as many values as there are lanes. The lane of a value's index ends up with its result.
-fn reduce<'c>(b: &Builder<'c>, op: ReduceOp, mut values: Vec<Value<'c>>) -> Vec<Value<'c>> {
+/// Takes a value for each lane at most, and only one for clusters that are smaller than the warp.
+/// The lane of a value's index ends up with its result.
+pub fn reduce<'c>(
+    b: &Builder<'c>,
+    op: ReduceOp,
+    mut values: Vec<Value<'c>>,
+    cluster: u32,
+) -> Vec<Value<'c>> {
     let shuffle =
         |mode, value, lane| subgroup::shuffle(b, b.i32().ones(), mode, value, b.u32(lane));
-    let (count, lane) = (values.len() as u32, b.llpc(Call::Lane, b.i32(), &[]));
-    for distance in (0..WARP_SIZE.ilog2()).map(|step| 1 << step) {
+    let count = values.len() as u32;
+    let lane = if count == 1 { b.u32(0) } else { b.llpc(Call::Lane, b.i32(), &[]) };
+    for distance in (0..cluster.ilog2()).map(|step| 1 << step) {
         let is_upper = b.is_nonzero(b.with_constant(Opcode::And, lane, distance.into()));
         let step = |pair: &[Value<'c>]| {
             let (kept, sent) = match *pair {

@@ -152,11 +152,10 @@ impl<'c> Warp<'_, 'c> {
     /// With every lane active, partners are at fixed distances.
     fn combine_all(&self, Combination { kind, op, value, cluster }: Combination<'c>) -> Value<'c> {
         let b = self.b;
-        let distances = (0..cluster.ilog2()).map(|step| b.u32(1 << step));
         if kind == Call::Reduce {
-            let add_partner = |sum, by| op.combine(b, self.shuffle("bfly", sum, by), sum);
-            return distances.fold(value, add_partner);
+            return super::reductions::reduce(b, op, vec![value], cluster)[0];
         }
+        let distances = (0..cluster.ilog2()).map(|step| b.u32(1 << step));
         let reaches = |distance| b.icmp(IntPredicate::UGE, self.lane(), distance);
         let inclusive = distances.fold(value, |sum, by| {
             b.select(reaches(by), op.combine(b, self.shuffle("up", sum, by), sum), sum)

@@ -46,7 +46,10 @@ fn lower<'c>(
     }
     let mut arguments =
         vec![b.llpc(Call::Texture, b.i64(), &[b.u32(index as u32 * TEXTURE_BYTES)])];
-    arguments.extend(coordinates(b, &call, given, texture.shape).into_iter().chain(lod));
+    arguments.extend(coordinates(b, &call, given, texture.shape));
+    // Told that the level is 0, the assembler takes a faster instruction with one operand less.
+    let is_gather = matches!(call.op, ImageOp::Gather(_));
+    arguments.extend(lod.or((!is_gather).then(|| b.f32().zero())));
     let geometry = match texture.shape {
         TextureShape::Flat => "2d",
         TextureShape::Layers => "2d.array",
@@ -54,7 +57,7 @@ fn lower<'c>(
         TextureShape::Cube => "cube",
         TextureShape::Cubes => "cube.array",
     };
-    let level = if has_levels { ".level" } else { "" };
+    let level = if is_gather { "" } else { ".level" };
     let fetch = |name: &str| {
         let name = format!("nvvm.{name}.{geometry}{level}.v4f32.f32");
         let texels = b.call_intrinsic(&name, &[], &arguments);

@@ -30,3 +30,17 @@ pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     }
     Ok(())
 }
+
+/// Unrolls the loops whose rounds vary but are few, as with `for (i = x % 2; i < 4; i += 2)`.
+pub fn bounded(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    let passes = "function(loop-unroll<O3;upperbound;no-partial;no-peeling;no-runtime>,sroa,\
+        early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
+    unit.follow_up = has_plain_loops(&Cfg::new(function)).then_some(passes);
+    Ok(())
+}
+
+/// Whether there are loops, and none has a hint. LLVM's `loop-unroll` would follow one that is left,
+/// and copy a loop of any size eight times.
+pub fn has_plain_loops(cfg: &Cfg<'_>) -> bool {
+    !cfg.loops.is_empty() && cfg.is_reducible() && !cfg.loops.iter().any(|it| cfg.has_hints(it))
+}

@@ -9,7 +9,7 @@ define <4 x float> @llpc.main(<2 x float> %at) {
   %1 = extractelement <2 x float> %at, i32 0
   %2 = extractelement <2 x float> %at, i32 1
   %3 = call i64 @llpc.texture.i64(i32 0)
-  %4 = call { float, float, float, float } @llvm.nvvm.tex.unified.2d.v4f32.f32(i64 %3, float %1, float %2)
+  %4 = call { float, float, float, float } @llvm.nvvm.tex.unified.2d.level.v4f32.f32(i64 %3, float %1, float %2, float 0.000000e+00)
   %5 = extractvalue { float, float, float, float } %4, 0
   %6 = extractvalue { float, float, float, float } %4, 1
   %7 = extractvalue { float, float, float, float } %4, 2

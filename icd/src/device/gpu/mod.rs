@@ -110,6 +110,7 @@ impl device::Adapter for Adapter {
 
     fn open(&self) -> Result<Arc<dyn device::Device>> {
         let mut facts = self.gpu.facts().clone();
+        // Any dispatch fills a GPU with no multiprocessors.
         if self.coarse {
             (facts.multiprocessors.count, facts.fewest_packed_blocks) = (0, 0);
         }
@@ -119,7 +120,6 @@ impl device::Adapter for Adapter {
             properties: self.properties.clone(),
             disk_cache: self.disk_cache.clone(),
             specialize: self.specialize,
-            is_always_coarse: self.coarse,
             transfer: OnceLock::new(),
             rewritable: Arc::default(),
             retired: Arc::default(),
@@ -134,7 +134,6 @@ struct Context {
     properties: Properties,
     disk_cache: Option<DiskCache>,
     specialize: Specialize,
-    is_always_coarse: bool,
     transfer: OnceLock<Result<Program>>,
     rewritable: Arc<Rewritable>,
     retired: Arc<Retired>,

@@ -13,7 +13,7 @@ use super::variables::bytes_in;
 use crate::ir::{Call, Cfg, Function, Space, Value};
 use crate::model::{KernelShape, Reflection, Unit};
 use plan::Plan;
-pub use plan::{is_warp_instruction, may_poll};
+pub use plan::{is_warp_instruction, may_poll, reads_global_memory};
 
 /// The form that [`forms`] needs.
 pub const CANONICALIZE: &str = "function(lower-switch,loop-simplify,lcssa)";

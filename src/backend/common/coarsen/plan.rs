@@ -172,7 +172,7 @@ pub fn may_poll(instruction: Value<'_>) -> bool {
         || (instruction.is(Opcode::Load) && instruction.is_volatile())
 }
 
-fn reads_global_memory(instruction: Value<'_>) -> bool {
+pub fn reads_global_memory(instruction: Value<'_>) -> bool {
     Call::of(instruction).is_some_and(Call::loads_buffer)
         || (instruction.is(Opcode::Load)
             && instruction.operand(0).ty().space() == Some(Space::GLOBAL))

@@ -25,7 +25,9 @@ pub fn centre_on_texel<'a>(
     let level = lod.map(|value| nearest_level(depth_in(&view, Expr { b, value })));
     let extent = level.map_or(view.extent.clone(), |level| view.extent_at(level.to_int()));
     for (value, size) in coordinates.iter_mut().zip(extent.into_iter().map(Expr::to_float)) {
-        *value = (((size * Expr { b, value: *value }).math("floor") + 0.5) / size).value;
+        let (texel, step) =
+            ((size * Expr { b, value: *value }).math("floor"), size.like(1.0) / size);
+        *value = texel.mul_add(step, step * 0.5).value;
     }
     *lod = level.map(|level| level.value);
 }

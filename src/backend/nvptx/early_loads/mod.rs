@@ -4,18 +4,22 @@
 //! store. So a short kernel spends most of its time in a row of loads that could have overlapped.
 //! A load that moves takes along the conditions that it ran under, and never runs in vain.
 
+mod overlaps;
 mod plan;
+pub mod rounds;
 mod steps;
 
 use super::copier::Copier;
+use super::{Nvptx, costs};
 use crate::Result;
 use crate::ir::{Builder, Cfg, Function, Opcode, Value};
 use crate::model::Unit;
-use plan::{Group, Site};
+use overlaps::Overlaps;
+use plan::{Group, Plan, Site};
 use rustc_hash::FxHashMap;
 
 /// Needs loops rotated, and buffer accesses still as calls.
-pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+pub fn run(unit: &mut Unit<'_>, function: Function<'_>, nvptx: &mut Nvptx) -> Result<()> {
     let cfg = Cfg::new(function);
     if !cfg.is_reducible() {
         return Ok(());
@@ -24,15 +28,32 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     if unit.has_tiles && steps::run(b, &cfg) {
         return Ok(());
     }
-    let is_small = unit.options.bound.repeated.as_ref().is_some_and(|repeated| {
-        let sizes = repeated.workgroups.into_iter().chain([unit.reflection.invocations()]);
-        sizes.map(u64::from).fold(1, u64::saturating_mul) <= super::costs::FEW_INVOCATIONS
-    });
+    // A coarse kernel has its instances' loads side by side already.
+    let is_plain = nvptx.kernel_index(function) == 0;
+    let overlaps = if is_plain { Overlaps::new(unit, function) } else { Overlaps::default() };
+    let has_rounds = is_plain && nvptx.has_unrolled_rounds;
+    move_loads(b, &cfg, has_rounds || is_small(unit) == Some(true), &overlaps);
+    if has_rounds {
+        // The addresses of gathers are now known earlier too.
+        move_loads(b, &Cfg::new(function), true, &Overlaps::default());
+    }
+    Ok(())
+}
+
+/// Whether the dispatch leaves the GPU too few other warps to run while one waits, if it is known.
+fn is_small(unit: &Unit<'_>) -> Option<bool> {
+    let workgroups = unit.options.bound.repeated.as_ref()?.workgroups;
+    let sizes = workgroups.into_iter().chain([unit.reflection.invocations()]);
+    Some(sizes.map(u64::from).fold(1, u64::saturating_mul) <= costs::FEW_INVOCATIONS)
+}
+
+fn move_loads<'c>(b: &Builder<'c>, cfg: &Cfg<'c>, is_eager: bool, overlaps: &Overlaps) {
+    let Plan { sites, doubtful } = plan::plan(cfg, is_eager, overlaps);
     // Taken first, since guards split blocks.
     let blocks: FxHashMap<_, _> =
         cfg.instructions().filter_map(|it| Some((it, cfg.block_of(it)?))).collect();
-    let places = |(block, site)| (block, Anchors::new(&cfg, block), site);
-    let sites: Vec<_> = plan::sites(&cfg, is_small).into_iter().map(places).collect();
+    let places = |(block, site)| (block, Anchors::new(cfg, block), site);
+    let sites: Vec<_> = sites.into_iter().map(places).collect();
     let mut moved = Vec::new();
     for (block, anchors, site) in sites {
         let is_known = |value| {
@@ -51,8 +72,10 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
         };
         moved.extend(site.groups.into_iter().flat_map(|group| group.loads).zip(values));
     }
-    moved.into_iter().for_each(|(load, early)| load.replace_with(early));
-    Ok(())
+    for (load, early) in moved {
+        let is_doubtful = doubtful.contains(&load);
+        load.replace_with(if is_doubtful { overlaps.confirm(b, load, early) } else { early });
+    }
 }
 
 /// Instructions by which a block is found again after others have been split.

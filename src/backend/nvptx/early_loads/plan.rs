@@ -1,5 +1,6 @@
 //! Which loads start earlier, and where.
 
+use super::overlaps::Overlaps;
 use crate::backend::nvptx::copier::Reach;
 use crate::backend::nvptx::costs;
 use crate::backend::nvptx::occupancy::registers;
@@ -30,8 +31,17 @@ pub struct Site<'c> {
     registers: u32,
 }
 
-/// `is_small` says that the GPU has too few other warps to run while one waits for a load.
-pub fn sites<'c>(cfg: &Cfg<'c>, is_small: bool) -> BTreeMap<usize, Site<'c>> {
+/// What moves.
+#[derive(Default)]
+pub struct Plan<'c> {
+    /// By block.
+    pub sites: BTreeMap<usize, Site<'c>>,
+    /// The loads that follow a write, and so need [`Overlaps::confirm`].
+    pub doubtful: FxHashSet<Value<'c>>,
+}
+
+/// `is_eager` also moves a load past other loads, where the GPU may have no other warp to run meanwhile.
+pub fn plan<'c>(cfg: &Cfg<'c>, is_eager: bool, overlaps: &Overlaps) -> Plan<'c> {
     let has = |test: fn(Value<'_>) -> bool| -> Vec<bool> {
         cfg.blocks.iter().map(|block| block.instructions().any(test)).collect()
     };
@@ -41,21 +51,23 @@ pub fn sites<'c>(cfg: &Cfg<'c>, is_small: bool) -> BTreeMap<usize, Site<'c>> {
         cfg,
         reach: Reach::new(cfg),
         post_dominators: cfg.post_dominators(),
-        stalls: has(if is_small { stalls } else { holds_up }),
+        stalls: has(if is_eager { stalls } else { holds_up }),
     };
-    let mut sites = BTreeMap::<usize, Site<'c>>::new();
+    let mut plan = Plan::default();
     for (block, instructions) in cfg.blocks.iter().enumerate() {
         let (mut is_after_change, mut is_held_up) = (follows_change[block], false);
         for instruction in instructions.instructions() {
             let is_invariant = Call::of(instruction) == Some(Call::BufferLoadInvariant);
-            if is_invariant || (is_plain_load(instruction) && !is_after_change) {
-                planner.place(instruction, block, is_held_up, &mut sites);
+            let is_doubtful = is_after_change && !is_invariant;
+            if is_plain_load(instruction) && (!is_doubtful || overlaps.covers(instruction)) {
+                planner.place(instruction, block, is_held_up, &mut plan.sites);
+                plan.doubtful.extend(is_doubtful.then_some(instruction));
             }
             is_after_change |= may_change_memory(instruction);
             is_held_up |= holds_up(instruction);
         }
     }
-    sites
+    plan
 }
 
 struct Planner<'a, 'c> {
@@ -153,14 +165,8 @@ impl<'c> Planner<'_, 'c> {
         if cfg.exits(id).any(|(from, _)| from != latch) || !self.reach.has(again, header) {
             return None;
         }
-        let mut pending: Vec<_> =
-            load.operands().into_iter().chain(guards.iter().map(|guard| guard.0)).collect();
-        let (counters, mut seen) = (self.reach.counters(header), FxHashSet::default());
-        while let Some(value) = pending.pop() {
-            if cfg.holds(cycle, value) && seen.insert(value) && !counters.contains(&value) {
-                pending.extend((!value.is(Opcode::Phi)).then(|| value.operands())?);
-            }
-        }
+        let mut needed = load.operands().into_iter().chain(guards.iter().map(|guard| guard.0));
+        needed.all(|value| self.reach.follows_counters(value, header)).then_some(())?;
         let in_each_round = |&block: &usize| cfg.runs_once_a_round(block, id, latch);
         let own = cfg.block_of(load)?;
         let later = (own + 1..=latch)
@@ -190,7 +196,7 @@ pub fn may_change_memory(instruction: Value<'_>) -> bool {
     global_access(instruction).is_some_and(|access| access.writes() || access.is_coherent)
 }
 
-fn is_barrier(instruction: Value<'_>) -> bool {
+pub fn is_barrier(instruction: Value<'_>) -> bool {
     Call::of(instruction) == Some(Call::Barrier)
 }
 

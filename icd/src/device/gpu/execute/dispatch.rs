@@ -123,7 +123,8 @@ impl Executor {
         match other.get() {
             Some(pending) => code.variants.finish(pending, bound),
             None => {
-                let start = || code.variants.start(bound(), self.context.is_always_coarse);
+                // Tests of coarse kernels have no multiprocessors, and may dispatch only once.
+                let start = || code.variants.start(bound(), facts.multiprocessors.count == 0);
                 other.get_or_init(start).get()?.clone()
             }
         }
