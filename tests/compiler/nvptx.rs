@@ -110,6 +110,25 @@ fn the_loads_of_several_rounds_come_before_their_stores() {
 }
 
 #[test]
+fn stores_merge_though_their_buffer_may_overlap_another() {
+    let body = "for (uint i = 0; i < 4; i++) outputs[id * 4 + i] = other[id * 4 + i] + 1;";
+    let plain = &kernels("layout(binding = 2) buffer Other { uint other[]; };", body)[0];
+    assert!(plain.contains("ld.global.v4") && plain.contains("st.global.v4"), "{plain}");
+    assert!(plain.contains("ld.global.b32"), "buffers that overlap take turns: {plain}");
+}
+
+#[test]
+fn a_nest_of_dependent_loops_leaves_an_array_in_registers() {
+    let body = "uint v[32]; for (uint i = 0; i < 32; i++) v[i] = inputs[id + i];
+        for (int m = 1; m < 32; m *= 2) for (int k = 0; k < 32; k += 2 * m) for (int j = k; j < k + m; j++) {
+            uint t = v[j + m] * v[j]; v[j + m] = v[j] - t; v[j] += t;
+        }
+        outputs[id] = v[5];";
+    let plain = &kernels("", body)[0];
+    assert!(!plain.contains(".local") && !plain.contains(".shared"), "{plain}");
+}
+
+#[test]
 fn zeros_cancel_their_terms_unless_a_result_is_precise() {
     let multiplies = |qualifier: &str| {
         let body = format!(

@@ -83,6 +83,9 @@ pub const OUTLINING: outline::Costs = outline::Costs {
 /// So many image calls each get their own code. Real shaders have a few dozen.
 pub const IMAGE_CALLS_APART: usize = 64;
 
+/// The registers that loads may hold by leaving their loop.
+pub const MOST_HOISTED_REGISTERS: u32 = 160;
+
 /// The registers that loads may hold by moving to one place.
 pub const EARLY_REGISTERS: u32 = 32;
 /// The same for the next round of a loop with barriers, which has few warps to hide latency.

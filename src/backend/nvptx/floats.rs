@@ -13,7 +13,7 @@ use crate::model::Unit;
 /// Leaves no fast-math flag that could change a result, and no call of a special function.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let may_flush = !unit.reflection.controls_of(32).needs_denormals();
-    function.rewrite(convert_lane);
+    function.rewrite(|b, it| convert_lane(b, it).or_else(|| evaluate(b, it)));
     if !unit.reflection.controls_of(32).preserves_specials {
         function.rewrite(drop_zeros);
     }
@@ -39,6 +39,20 @@ pub fn hide_constants(unit: &mut Unit<'_>, kernel: Function<'_>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A special function of a constant, such as a weight of an unrolled filter.
+fn evaluate<'c>(b: &Builder<'c>, call: Value<'c>) -> Option<Value<'c>> {
+    let function = match Call::of(call)? {
+        Call::Exp2 => f64::exp2,
+        Call::Log2 => f64::log2,
+        Call::Sin => f64::sin,
+        Call::Cos => f64::cos,
+        Call::Rsqrt => |x: f64| x.sqrt().recip(),
+        _ => return None,
+    };
+    let result = function(call.operand(0).as_f64()?) as f32;
+    (result.is_normal() || result == 0.0).then(|| b.f32().float(result.into()))
 }
 
 /// Leaves out the terms that a constant zero cancels, as in a product with a rotation matrix. Vulkan

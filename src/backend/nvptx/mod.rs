@@ -18,6 +18,7 @@ mod early_launch;
 mod early_loads;
 mod floats;
 mod image_sharing;
+mod invariants;
 mod launch;
 mod matrix;
 mod memory;
@@ -199,8 +200,10 @@ impl Passes for Nvptx {
         Pass::rust("share-fields", matrix::share_fields).when(Self::has_tiles),
         Pass::rust("choose-unrolling", unroll::run),
         Pass::llvm("optimize", OPTIMIZE),
+        Pass::rust("unroll-inner-loops", unroll::again),
         Pass::rust("fix-floats", floats::run),
-        Pass::rust("apply-repeated", repeated::run).when(Self::is_repeated),
+        Pass::rust("apply-repeated", |unit, f| repeated::run(unit, f).and_then(|()| invariants::run(unit, f)))
+            .when(Self::is_repeated),
         Pass::llvm(
             "propagate",
             "function(sccp,instcombine<no-verify-fixpoint>,correlated-propagation,simplifycfg,\
@@ -221,6 +224,7 @@ impl Passes for Nvptx {
         Pass::with_state("form-quads", quads::run).when(quads::pay),
         Pass::with_state("pack-workgroups", pack::run).when(Self::may_pack),
         Pass::with_state("share-arrays", arrays::run).when(Self::is_ordinary),
+        Pass::rust("keep-loads-in-loops", invariants::run),
         Pass::rust("reduce-together", reductions::run),
         Pass::rust("expand-divisions", divisions::run),
         Pass::with_state("lower-calls", calls::make_kernel),

@@ -1,7 +1,8 @@
 //! Unrolls short loops beyond LLVM's thresholds, which were made for CPUs.
 
-use super::costs;
+use super::{OPTIMIZE, costs};
 use crate::Result;
+use crate::backend::common::variables::variables_in;
 use crate::backend::common::{short_arrays, unroll};
 use crate::ir::{Cfg, Function, Loop, PrivateArray, Space};
 use crate::model::Unit;
@@ -28,6 +29,20 @@ pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     if cfg.is_reducible() {
         unroll::request(&cfg, |_| 1, budget);
     }
+    Ok(())
+}
+
+/// An inner loop whose rounds follow an outer counter, as in an FFT, has a known length once that is
+/// unrolled. Only a private array that is left repays a second optimisation.
+pub fn again(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    if variables_in(function, Space::PRIVATE).is_empty() {
+        return Ok(());
+    }
+    let cfg = Cfg::new(function);
+    let hinted = || cfg.loops.iter().filter(|cycle| cfg.has_hints(cycle)).count();
+    let before = hinted();
+    run(unit, function)?;
+    unit.follow_up = (hinted() > before).then_some(OPTIMIZE);
     Ok(())
 }
 

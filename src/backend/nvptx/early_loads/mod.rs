@@ -28,9 +28,9 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, nvptx: &mut Nvptx) -> Re
     if unit.has_tiles && steps::run(b, &cfg) {
         return Ok(());
     }
-    // A coarse kernel has its instances' loads side by side already.
+    // In a coarse kernel, another block is mostly another instance's copy, with loads in common.
     let is_plain = nvptx.kernel_index(function) == 0;
-    let overlaps = if is_plain { Overlaps::new(unit, function) } else { Overlaps::default() };
+    let overlaps = Overlaps::new(unit, function, !is_plain);
     let has_rounds = is_plain && nvptx.has_unrolled_rounds;
     move_loads(b, &cfg, has_rounds || is_small(unit) == Some(true), &overlaps);
     if has_rounds {
@@ -72,9 +72,15 @@ fn move_loads<'c>(b: &Builder<'c>, cfg: &Cfg<'c>, is_eager: bool, overlaps: &Ove
         };
         moved.extend(site.groups.into_iter().flat_map(|group| group.loads).zip(values));
     }
+    let mut unconfirmed = FxHashMap::<_, FxHashMap<_, _>>::default();
     for (load, early) in moved {
-        let is_doubtful = doubtful.contains(&load);
-        load.replace_with(if is_doubtful { overlaps.confirm(b, load, early) } else { early });
+        match load.block().filter(|_| doubtful.contains(&load)) {
+            Some(block) => _ = unconfirmed.entry(block).or_default().insert(load, early),
+            None => load.replace_with(early),
+        }
+    }
+    for block in cfg.blocks[0].function().blocks() {
+        unconfirmed.remove(&block).inspect(|early| overlaps.confirm(b, block, early));
     }
 }
 

@@ -1,12 +1,16 @@
 //! Lets a load pass the stores to other buffers, though they may hold the same memory.
 //!
-//! The kernel compares their descriptors. Where they do overlap, it loads again in the old place.
+//! The kernel compares their descriptors. Where they do overlap, it runs the old instructions.
 
+use super::plan::may_change_memory;
 use crate::abi::BufferDescriptor;
+use crate::backend::nvptx::copier::Copier;
 use crate::backend::nvptx::costs;
-use crate::ir::{Builder, Call, Footprint, Function, IntPredicate, Value, Writes};
+use crate::ir::{Block, Builder, Call, Footprint, Function, IntPredicate, Value, Writes};
 use crate::lower::constant_buffers;
 use crate::model::{Launch, Unit};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 use std::mem::offset_of;
 
 #[derive(Default)]
@@ -14,11 +18,13 @@ pub struct Overlaps {
     written: Vec<u32>,
     /// For each resource, whether only an overlap with one of those could change it.
     is_comparable: Vec<bool>,
+    /// Whether a load should pass only the stores of its own block.
+    pub is_local: bool,
 }
 
 impl Overlaps {
     /// Code for a repeated dispatch knows the answer, and needs none.
-    pub fn new(unit: &Unit<'_>, function: Function<'_>) -> Self {
+    pub fn new(unit: &Unit<'_>, function: Function<'_>, is_local: bool) -> Self {
         let resources = (0..).zip(&unit.reflection.resources);
         let single: Vec<u32> =
             resources.filter(|(_, it)| Launch::holds_descriptor(it)).map(|(at, _)| at).collect();
@@ -32,31 +38,71 @@ impl Overlaps {
         let constant = (0..).zip(constant_buffers(unit, function, &single));
         Self {
             written,
+            is_local,
             is_comparable: constant.map(|(at, is)| is && single.contains(&at)).collect(),
         }
     }
 
     pub fn covers(&self, load: Value<'_>) -> bool {
-        let resource = Footprint::of(load).and_then(Footprint::resource);
-        resource.is_some_and(|at| self.is_comparable.get(at as usize) == Some(&true))
+        resource(load).is_some_and(|at| self.is_comparable.get(at as usize) == Some(&true))
     }
 
-    /// What a load that it [covers](Self::covers) gives in its own place, knowing what it gave earlier.
-    pub fn confirm<'c>(&self, b: &Builder<'c>, load: Value<'c>, early: Value<'c>) -> Value<'c> {
-        let function = load.block().expect("nothing has been erased").function();
-        function.start().inspect(|&start| b.move_before(start));
-        let (start, end) = bounds(b, load.operand(0));
-        let overlaps = self.written.iter().fold(b.flag(false), |so_far, &resource| {
-            let (other_start, other_end) = bounds(b, b.u32(resource));
+    /// Replaces loads of one block that it [covers](Self::covers), each with what was loaded `early`.
+    /// They share one branch, so that the stores around them can merge.
+    pub fn confirm<'c>(
+        &self,
+        b: &Builder<'c>,
+        block: Block<'c>,
+        early: &FxHashMap<Value<'c>, Value<'c>>,
+    ) {
+        let all: Vec<_> = block.instructions().collect();
+        let (is_early, is_store) =
+            (|it| early.contains_key(it), |&it: &Value<'c>| may_change_memory(it));
+        let Some((first, last)) = all.iter().position(is_early).zip(all.iter().rposition(is_early))
+        else {
+            return;
+        };
+        let start = all[..first].iter().rposition(is_store).unwrap_or(first);
+        let run = &all[start..=last + all[last..].iter().position(is_store).unwrap_or(0)];
+        let inside: FxHashSet<_> = run.iter().copied().collect();
+        let mut results = run.to_vec();
+        results.retain(|it| it.users().iter().any(|user| !inside.contains(user)));
+
+        block.function().start().inspect(|&start| b.move_before(start));
+        let read: BTreeSet<_> = early.keys().filter_map(|&load| resource(load)).collect();
+        let overlaps =
+            read.into_iter().fold(b.flag(false), |any, it| b.or(any, self.is_written(b, it)));
+        let is_known = |value| !inside.contains(&value);
+        let copy = |known: &FxHashMap<Value<'c>, Value<'c>>| {
+            let mut copier = Copier::new(b, &is_known);
+            copier.copies.clone_from(known);
+            run.iter().for_each(|&it| _ = copier.get(it));
+            results.iter().map(|&it| copier.get(it)).collect()
+        };
+        // Without marks, LLVM would take the first and the last store out of both arms.
+        let mark = || b.inline_assembly("// in order", "", b.void(), &[]);
+        let in_order = || (mark(), copy(&FxHashMap::default()), mark()).1;
+        let merged = b.with_control_flow(run[0], || b.if_else(overlaps, in_order, || copy(early)));
+        results.iter().zip(merged).for_each(|(old, new)| old.replace_uses(new));
+        run.iter().rev().for_each(|it| it.erase());
+    }
+
+    fn is_written<'c>(&self, b: &Builder<'c>, resource: u32) -> Value<'c> {
+        let (start, end) = bounds(b, resource);
+        self.written.iter().fold(b.flag(false), |any, &written| {
+            let (other_start, other_end) = bounds(b, written);
             let below = |left, right| b.icmp(IntPredicate::ULT, left, right);
-            b.or(so_far, b.and(below(start, other_end), below(other_start, end)))
-        });
-        let again = || vec![b.insert(load.duplicate())];
-        b.with_control_flow(load, || b.if_else(overlaps, again, || vec![early])[0])
+            b.or(any, b.and(below(start, other_end), below(other_start, end)))
+        })
     }
 }
 
-fn bounds<'c>(b: &Builder<'c>, resource: Value<'c>) -> (Value<'c>, Value<'c>) {
+fn resource(load: Value<'_>) -> Option<u32> {
+    Footprint::of(load)?.resource()
+}
+
+fn bounds<'c>(b: &Builder<'c>, resource: u32) -> (Value<'c>, Value<'c>) {
+    let resource = b.u32(resource);
     let address = b.u32(offset_of!(BufferDescriptor, address) as u32);
     let start = b.llpc(Call::DescriptorLoad, b.i64(), &[resource, b.u32(0), address]);
     let range = b.llpc(Call::BufferRange, b.i32(), &[resource, b.u32(0)]);

@@ -59,7 +59,8 @@ pub fn plan<'c>(cfg: &Cfg<'c>, is_eager: bool, overlaps: &Overlaps) -> Plan<'c> 
         for instruction in instructions.instructions() {
             let is_invariant = Call::of(instruction) == Some(Call::BufferLoadInvariant);
             let is_doubtful = is_after_change && !is_invariant;
-            if is_plain_load(instruction) && (!is_doubtful || overlaps.covers(instruction)) {
+            let may_pass = || (is_held_up || !overlaps.is_local) && overlaps.covers(instruction);
+            if is_plain_load(instruction) && (!is_doubtful || may_pass()) {
                 planner.place(instruction, block, is_held_up, &mut plan.sites);
                 plan.doubtful.extend(is_doubtful.then_some(instruction));
             }

@@ -21,7 +21,7 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, nvptx: &mut Nvptx) -> Re
     if is_busy || !unroll::has_plain_loops(&cfg) || nvptx.kernel_index(function) != 0 {
         return Ok(());
     }
-    let (mut reach, overlaps) = (Reach::new(&cfg), Overlaps::new(unit, function));
+    let (mut reach, overlaps) = (Reach::new(&cfg), Overlaps::new(unit, function, false));
     for (id, cycle) in cfg.loops.iter().enumerate() {
         let is_innermost = cycle.blocks.clone().all(|block| cfg.loop_of[block] == Some(id));
         let rounds = is_innermost.then(|| rounds(&cfg, id, &mut reach, &overlaps)).flatten();
