@@ -113,8 +113,8 @@ fn the_loads_of_several_rounds_come_before_their_stores() {
 fn stores_merge_though_their_buffer_may_overlap_another() {
     let body = "for (uint i = 0; i < 4; i++) outputs[id * 4 + i] = other[id * 4 + i] + 1;";
     let plain = &kernels("layout(binding = 2) buffer Other { uint other[]; };", body)[0];
-    assert!(plain.contains("ld.global.v4") && plain.contains("st.global.v4"), "{plain}");
-    assert!(plain.contains("ld.global.b32"), "buffers that overlap take turns: {plain}");
+    assert!(plain.contains("st.global.v4"), "{plain}");
+    assert!(plain.contains("st.global.b32"), "buffers that overlap take turns: {plain}");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use super::Plan;
 use crate::Result;
+use crate::backend::common::zeros;
 use crate::ir::{Builder, FastMath, Function, Opcode, Value};
 use crate::model::Unit;
 
@@ -20,30 +21,12 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, plan: &mut Plan) -> Resu
                 value.with_fast_math(value.operand(0).fast_math());
                 None
             }
-            _ if unit.reflection.controls_of(ty.bits()).preserves_specials => None,
-            _ if value.intrinsic() == Some("fmuladd") => without_zero(b, value),
-            Opcode::FAdd | Opcode::FSub | Opcode::FMul if flags.contains(FastMath::CONTRACT) => {
-                without_zero(b, value.with_fast_math(flags | FastMath::NO_SIGNED_ZEROS))
-            }
-            _ => None,
+            _ if !zeros::may_drop(unit, value) => None,
+            Opcode::Call => zeros::without(b, value),
+            _ => zeros::without(b, value.with_fast_math(flags | FastMath::NO_SIGNED_ZEROS)),
         }
     });
     Ok(())
-}
-
-/// Takes `x * 0` for 0 and `x + 0` for `x`. Telling LLVM that there are no NaNs would do that too,
-/// but also fold the shader's own tests for them.
-fn without_zero<'c>(b: &Builder<'c>, value: Value<'c>) -> Option<Value<'c>> {
-    let [x, y] = [0, 1].map(|index| value.operand(index));
-    let is_zero = |value: Value<'c>| value.is_zero() || value.as_f64() == Some(0.0);
-    match (value.opcode()?, is_zero(x), is_zero(y)) {
-        (_, false, false) => None,
-        (Opcode::FMul, ..) => Some(value.ty().zero()),
-        (Opcode::Call, ..) => Some(value.operand(2)),
-        (_, _, true) => Some(x),
-        (Opcode::FAdd, ..) => Some(y),
-        _ => Some(b.fneg(y).with_fast_math(y.fast_math())),
-    }
 }
 
 /// A product with the reciprocal, which divisions by one value share.

@@ -18,3 +18,4 @@ pub mod short_arrays;
 pub mod spine;
 pub mod unroll;
 pub mod variables;
+pub mod zeros;

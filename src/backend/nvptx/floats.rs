@@ -6,7 +6,7 @@
 //! several more instructions to keep them, so they do only where the shader asks.
 
 use crate::Result;
-use crate::backend::common::fuse;
+use crate::backend::common::{fuse, zeros};
 use crate::ir::{Builder, Call, FastMath, FloatPredicate, Function, Opcode, Value};
 use crate::model::Unit;
 
@@ -14,9 +14,7 @@ use crate::model::Unit;
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
     let may_flush = !unit.reflection.controls_of(32).needs_denormals();
     function.rewrite(|b, it| convert_lane(b, it).or_else(|| evaluate(b, it)));
-    if !unit.reflection.controls_of(32).preserves_specials {
-        function.rewrite(drop_zeros);
-    }
+    function.rewrite(|b, it| zeros::may_drop(unit, it).then(|| zeros::without(b, it))?);
     function.rewrite(|b, instruction| Floats { b, may_flush }.cheapen(instruction));
     fuse::products(function, true);
     fuse::drop_flags(function, |_| false);
@@ -53,22 +51,6 @@ fn evaluate<'c>(b: &Builder<'c>, call: Value<'c>) -> Option<Value<'c>> {
     };
     let result = function(call.operand(0).as_f64()?) as f32;
     (result.is_normal() || result == 0.0).then(|| b.f32().float(result.into()))
-}
-
-/// Leaves out the terms that a constant zero cancels, as in a product with a rotation matrix. Vulkan
-/// lets a compiler assume that the other factor is finite.
-fn drop_zeros<'c>(b: &Builder<'c>, instruction: Value<'c>) -> Option<Value<'c>> {
-    let is_fused = instruction.intrinsic() == Some("fmuladd");
-    let is_free = is_fused || instruction.fast_math().contains(FastMath::CONTRACT);
-    let operands = (is_free && instruction.ty() == b.f32()).then(|| instruction.operands())?;
-    let zero = operands.iter().position(|operand| operand.as_f64() == Some(0.0))?;
-    Some(match (instruction.opcode()?, zero) {
-        (Opcode::FMul, _) => b.f32().zero(),
-        (Opcode::FSub, 0) => b.fneg(operands[1]),
-        (Opcode::FAdd | Opcode::FSub, _) => operands[1 - zero],
-        (_, 2) if is_fused => b.fmul(operands[0], operands[1]).with_fast_math(FastMath::CONTRACT),
-        _ => is_fused.then(|| operands[2])?,
-    })
 }
 
 /// The bytes or halves of a word count as one vector, but become floats one by one.
