@@ -30,7 +30,10 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, nvptx: &mut Nvptx) -> Re
     }
     // In a coarse kernel, another block is mostly another instance's copy, with loads in common.
     let is_plain = nvptx.kernel_index(function) == 0;
-    let overlaps = Overlaps::new(unit, function, !is_plain);
+    let overlaps = match nvptx.has_matrices {
+        true => Overlaps::default(),
+        false => Overlaps::new(unit, function, !is_plain),
+    };
     let has_rounds = is_plain && nvptx.has_unrolled_rounds;
     move_loads(b, &cfg, has_rounds || is_small(unit) == Some(true), &overlaps);
     if has_rounds {

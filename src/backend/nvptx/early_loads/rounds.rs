@@ -1,7 +1,6 @@
 //! Unrolls a loop in part, so that the loads of several rounds can start together.
 //!
-//! The assembler does so only for a loop with no branch, no store and a step of one, and then for four
-//! rounds. In any other, each round waits for its own loads.
+//! The assembler does so for four rounds at most, and not if the loop has a branch or a store.
 
 use super::is_small;
 use super::overlaps::Overlaps;
@@ -48,8 +47,8 @@ fn rounds<'c>(
     let stores = all().any(may_change_memory);
     // A loop in another is mostly short, as over a filter's taps. Rounds that do not come are not free.
     let may_be_long = cycle.parent.is_none() || cfg.estimate_trips(cycle).is_some();
-    let is_bound = |it| is_barrier(it) || is_warp_instruction(it);
-    if !may_be_long || all().any(is_bound) {
+    let meets_others = |it| is_barrier(it) || is_warp_instruction(it);
+    if !may_be_long || all().any(meets_others) {
         return None;
     }
     let tests = cfg.exits(id).map(|(from, _)| cfg.blocks[from].terminator()?.condition());
