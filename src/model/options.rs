@@ -24,6 +24,9 @@ pub struct Options {
     /// A kernel takes a copy of each lone image's descriptor in its parameter, where reading it costs
     /// nothing. See [`Launch::image_offsets`](crate::Launch::image_offsets).
     pub images_in_parameter: bool,
+    /// PTX may keep private arrays in shared memory, beyond what its statistics count. That is up to
+    /// several times as fast under CUDA, but can be slower under `VK_NVX_binary_import`.
+    pub arrays_in_shared_memory: bool,
     /// PTX has just one of the kernels that its [`Launch`](crate::Launch) lists, which is much quicker
     /// to compile. [`Bound::kernel`] says which.
     pub one_kernel: bool,

@@ -13,6 +13,7 @@ const BUFFERS: &str = "
 fn compile(spirv: &[u8], sm: u32, robust: bool) -> Result<String> {
     let mut pipeline = ComputePipeline::new(spirv, Target::Nvptx(nvptx::Settings { sm }));
     pipeline.options.robust_buffer_access = robust;
+    pipeline.options.arrays_in_shared_memory = !robust;
     Ok(String::from_utf8(llpc::compile(&pipeline)?.code).unwrap())
 }
 
@@ -97,6 +98,15 @@ fn a_private_array_lives_in_shared_memory_unless_it_is_large_or_walks_a_tree() {
     assert!(!is_local(40, "a[id]"));
     assert!(is_local(400, "a[id]"));
     assert!(is_local(40, "inputs[a[id]]"));
+}
+
+#[test]
+fn a_private_array_stays_in_local_memory_by_default() {
+    let body = "uint a[9]; for (uint i = 0; i < 9; i++) a[inputs[i]] = i; outputs[id] = a[id];";
+    let spirv = glsl(&format!("{BUFFERS} void main() {{ {body} }}"));
+    let pipeline = ComputePipeline::new(&spirv, Target::Nvptx(nvptx::Settings { sm: 90 }));
+    let ptx = String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap();
+    assert!(ptx.contains("ld.local") && !ptx.contains(".shared"), "{ptx}");
 }
 
 #[test]

@@ -223,7 +223,7 @@ impl Passes for Nvptx {
         Pass::with_state("start-loads-early", early_loads::run).when(|unit, _| unit.options.optimization == Optimization::Full),
         Pass::with_state("form-quads", quads::run).when(quads::pay),
         Pass::with_state("pack-workgroups", pack::run).when(Self::may_pack),
-        Pass::with_state("share-arrays", arrays::run).when(Self::is_ordinary),
+        Pass::with_state("share-arrays", arrays::run).when(|unit, this| unit.options.arrays_in_shared_memory && Self::is_ordinary(unit, this)),
         Pass::rust("keep-loads-in-loops", invariants::run),
         Pass::rust("reduce-together", reductions::run),
         Pass::rust("expand-divisions", divisions::run),

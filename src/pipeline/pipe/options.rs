@@ -78,6 +78,7 @@ const OPTIONS: &[Row] = rows! {
     Pipeline "disjointResources" => state.options.disjoint_resources;
     Pipeline "earlyLaunch" => state.options.early_launch;
     Pipeline "dispatchBase" => state.options.dispatch_base;
+    Pipeline "arraysInSharedMemory" => state.options.arrays_in_shared_memory;
     Pipeline "imagesInParameter" => state.options.images_in_parameter;
     Pipeline "oneKernel" => state.options.one_kernel;
     Pipeline "extendedRobustness.nullDescriptor" => allows_null_descriptors;

@@ -146,6 +146,7 @@ impl Context {
         options.dispatch_base = true;
         options.await_bound = true;
         options.images_in_parameter = true;
+        options.arrays_in_shared_memory = true;
         options.one_kernel = true;
         self.facts.target.clone()
     }
