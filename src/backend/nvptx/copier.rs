@@ -33,10 +33,12 @@ impl<'a, 'c> Reach<'a, 'c> {
     /// Whether a value of a loop follows from its [counters](Self::counters) alone, so that it is known
     /// for the next round too.
     pub fn follows_counters(&mut self, value: Value<'c>, header: usize) -> bool {
+        if !self.has(value, header) {
+            return false;
+        }
         let (cfg, counters, mut seen) = (self.cfg, self.counters(header), FxHashSet::default());
         let is_inside = |value| cfg.block_of(value).is_some_and(|block| block >= header);
-        let mut pending = Vec::from_iter(self.has(value, header).then_some(value));
-        let is_reached = !pending.is_empty();
+        let mut pending = vec![value];
         while let Some(value) = pending.pop() {
             if is_inside(value) && seen.insert(value) && !counters.contains(&value) {
                 if value.is(Opcode::Phi) {
@@ -45,7 +47,7 @@ impl<'a, 'c> Reach<'a, 'c> {
                 pending.extend(value.operands());
             }
         }
-        is_reached
+        true
     }
 
     /// Blocks on one chain of dominators are numbered in order, so a number says enough.

@@ -25,12 +25,14 @@ pub struct Overlaps {
 impl Overlaps {
     /// Code for a repeated dispatch knows the answer, and needs none.
     pub fn new(unit: &Unit<'_>, function: Function<'_>, is_local: bool) -> Self {
+        if unit.options.bound.repeated.is_some() {
+            return Self::default();
+        }
         let resources = (0..).zip(&unit.reflection.resources);
         let single: Vec<u32> =
             resources.filter(|(_, it)| Launch::holds_descriptor(it)).map(|(at, _)| at).collect();
         let written = Writes::of(function).resources;
-        let can_compare = unit.options.bound.repeated.is_none()
-            && written.len() <= costs::MOST_COMPARED_BUFFERS
+        let can_compare = written.len() <= costs::MOST_COMPARED_BUFFERS
             && written.iter().all(|resource| single.contains(resource));
         if !can_compare {
             return Self::default();

@@ -15,9 +15,11 @@ use crate::model::Unit;
 
 /// A large dispatch, as of a coarse kernel, has enough loads in flight.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>, nvptx: &mut Nvptx) -> Result<()> {
+    if is_small(unit) == Some(false) || nvptx.kernel_index(function) != 0 {
+        return Ok(());
+    }
     let cfg = Cfg::new(function);
-    let is_busy = is_small(unit) == Some(false);
-    if is_busy || !unroll::has_plain_loops(&cfg) || nvptx.kernel_index(function) != 0 {
+    if !unroll::has_plain_loops(&cfg) {
         return Ok(());
     }
     let (mut reach, overlaps) = (Reach::new(&cfg), Overlaps::new(unit, function, false));

@@ -9,7 +9,7 @@ use crate::backend::nvptx::copier::{Copier, Reach};
 use crate::backend::nvptx::costs;
 use crate::backend::nvptx::occupancy::registers;
 use crate::ir::{Builder, Call, Cfg, Loop, Opcode, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 #[derive(Default)]
 struct Step<'c> {
@@ -55,14 +55,11 @@ impl<'c> Rounds<'c> {
             return None;
         }
         let in_each_round = |&block: &usize| cfg.runs_once_a_round(block, id, latch);
-        let mut known = FxHashMap::default();
         for instruction in
             cycle.blocks.clone().filter(in_each_round).flat_map(|it| cfg.blocks[it].instructions())
         {
             let is_movable = is_plain_load(instruction)
-                && instruction.operands().into_iter().all(|it| {
-                    reach.has(it, header) && rounds.follows_counters(it, &phis, &mut known)
-                });
+                && instruction.operands().into_iter().all(|it| reach.follows_counters(it, header));
             let step = rounds.steps.last_mut()?;
             if is_movable
                 && step.registers + registers(instruction) <= costs::REGISTERS_A_STEP_AHEAD
@@ -78,23 +75,6 @@ impl<'c> Rounds<'c> {
         }
         rounds.steps.pop();
         (!rounds.steps.is_empty()).then_some(rounds)
-    }
-
-    /// Whether the only `phis` that `value` depends on are counters.
-    fn follows_counters(
-        &self,
-        value: Value<'c>,
-        phis: &[Value<'c>],
-        known: &mut FxHashMap<Value<'c>, bool>,
-    ) -> bool {
-        if !self.body.contains(&value) {
-            return !phis.contains(&value) || self.counters.contains(&value);
-        } else if let Some(&follows) = known.get(&value) {
-            return follows;
-        }
-        let follows = value.operands().into_iter().all(|it| self.follows_counters(it, phis, known));
-        known.insert(value, follows);
-        follows
     }
 
     /// Gives each load with what replaces it.
