@@ -94,12 +94,16 @@ impl<'c> Column<'c> {
         markers.into_iter().for_each(Value::erase);
         for (access, pointer) in users.into_iter().filter_map(|it| Some((it, it.address()?))) {
             b.move_before(access);
-            let mut offset = b.ptr_to_int(pointer, b.i32());
-            if !self.counted.is_uniform(pointer) {
+            let down = |from, bytes| b.offset(from, b.with_constant(Opcode::Mul, bytes, threads));
+            let first = if self.counted.is_uniform(pointer) {
+                // Only if constants come last does the assembler see that two accesses lie apart.
+                let (constants, others): (Vec<_>, Vec<_>) =
+                    terms(b, &self.arrays, pointer).into_iter().partition(|it| it.is_constant());
+                others.into_iter().chain(constants).fold(top, down)
+            } else {
                 let last = (self.bytes as u32).saturating_sub(access.moved_type().bytes());
-                offset = b.math("umin", &[offset, b.u32(last)]);
-            }
-            let first = b.offset(top, b.with_constant(Opcode::Mul, offset, threads));
+                down(top, b.math("umin", &[b.ptr_to_int(pointer, b.i32()), b.u32(last)]))
+            };
             access_words(b, access, |lane| b.offset(first, b.u32(lane * (WORD * threads) as u32)));
         }
         // A private pointer is now a place in the column.
@@ -107,6 +111,15 @@ impl<'c> Column<'c> {
             array.replace_with(b.int_to_ptr(b.u32(start as u32), array.ty()));
         }
     }
+}
+
+/// Their sum is the place of `pointer` in the column.
+fn terms<'c>(b: &Builder<'c>, arrays: &[(Value<'c>, u64)], pointer: Value<'c>) -> Vec<Value<'c>> {
+    if let Some((base, offset)) = pointer.as_byte_offset() {
+        return [terms(b, arrays, base), vec![b.resize(offset, b.i32(), true)]].concat();
+    }
+    let start = arrays.iter().find(|(array, _)| *array == pointer);
+    vec![start.map_or_else(|| b.ptr_to_int(pointer, b.i32()), |&(_, start)| b.u32(start as u32))]
 }
 
 fn can_move(user: Value<'_>) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! The kernel compares their descriptors. Where they do overlap, it runs the old instructions.
 
-use super::plan::may_change_memory;
+use super::plan::{is_barrier, is_plain_load, may_change_memory};
 use crate::abi::BufferDescriptor;
 use crate::backend::nvptx::copier::Copier;
 use crate::backend::nvptx::costs;
@@ -64,7 +64,11 @@ impl Overlaps {
         else {
             return;
         };
-        let start = all[..first].iter().rposition(is_store).unwrap_or(first);
+        let store = all[..first].iter().rposition(is_store).unwrap_or(first);
+        // LLVM sinks the early loads into their arm, and a load before the branch would hold them up.
+        let is_passed = |&it: &Value<'c>| is_barrier(it) || early.values().any(|&new| new == it);
+        let free = all[..store].iter().rposition(is_passed).map_or(0, |at| at + 1);
+        let start = (free..store).find(|&at| is_plain_load(all[at])).unwrap_or(store);
         let run = &all[start..=last + all[last..].iter().position(is_store).unwrap_or(0)];
         let inside: FxHashSet<_> = run.iter().copied().collect();
         let mut results = run.to_vec();
