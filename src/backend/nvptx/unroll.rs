@@ -10,6 +10,12 @@ use rustc_hash::FxHashSet;
 
 /// Leaves the shader's own hints alone.
 pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
+    request(function);
+    Ok(())
+}
+
+/// Whether it has given a hint.
+fn request(function: Function<'_>) -> bool {
     let cfg = Cfg::new(function);
     let short = PrivateArray::all_in(function).into_iter().filter(short_arrays::is_short);
     let in_registers: FxHashSet<_> = short.flat_map(|array| array.accesses).collect();
@@ -26,23 +32,14 @@ pub fn run(_: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
             costs::UNROLLED_INSTRUCTIONS
         }
     };
-    if cfg.is_reducible() {
-        unroll::request(&cfg, |_| 1, budget);
-    }
-    Ok(())
+    cfg.is_reducible() && unroll::request(&cfg, |_| 1, budget) > 0
 }
 
 /// An inner loop whose rounds follow an outer counter, as in an FFT, has a known length once that is
 /// unrolled. Only a private array that is left repays a second optimisation.
 pub fn again(unit: &mut Unit<'_>, function: Function<'_>) -> Result<()> {
-    if variables_in(function, Space::PRIVATE).is_empty() {
-        return Ok(());
-    }
-    let cfg = Cfg::new(function);
-    let hinted = || cfg.loops.iter().filter(|cycle| cfg.has_hints(cycle)).count();
-    let before = hinted();
-    run(unit, function)?;
-    unit.follow_up = (hinted() > before).then_some(OPTIMIZE);
+    let has_arrays = !variables_in(function, Space::PRIVATE).is_empty();
+    unit.follow_up = (has_arrays && request(function)).then_some(OPTIMIZE);
     Ok(())
 }
 
