@@ -4,7 +4,7 @@
 //! that starts at its header. So in a reducible graph, only an edge to a header goes backward.
 
 use super::{Block, Function, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -118,6 +118,15 @@ impl<'c> Cfg<'c> {
             nearest[block] = common.unwrap_or(end);
         }
         nearest
+    }
+
+    /// The blocks from `first` on that run once whenever it does, and only then.
+    pub fn run_once_with(&self, first: usize) -> FxHashSet<usize> {
+        let post_dominators = self.post_dominators();
+        std::iter::successors(Some(first), |&at| post_dominators.get(at).copied())
+            .take_while(|&at| at < self.blocks.len() && self.dominates(first, at))
+            .filter(|&at| self.loop_of[at].is_none())
+            .collect()
     }
 
     /// Whether every cycle is entered through one block only.

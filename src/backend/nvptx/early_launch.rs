@@ -14,6 +14,7 @@ pub fn run(_: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Result<
     let offset = nvptx.launch.order_offset().ok_or_else(|| malformed("launch"))?;
     let cfg = Cfg::new(kernel);
     let place = last_place_to_wait(&cfg).ok_or_else(|| malformed("kernel"))?;
+    let always_before = last_common_place(&cfg, place).ok_or_else(|| malformed("kernel"))?;
     load_before(&b, &cfg, place);
     let control = |action: &str| {
         b.call_intrinsic(&format!("nvvm.griddepcontrol.{action}"), &[], &[]);
@@ -25,21 +26,37 @@ pub fn run(_: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Result<
     };
     let launch_next = |order| b.if_else(has(order), || control("launch.dependents"), Vec::new);
     // Kernels that all hurry at once fill the GPU unevenly. That halves the speed of a long one.
-    let is_long = !cfg.loops.is_empty();
+    let is_long = !cfg.loops.is_empty() || !cfg.is_reducible();
     if !is_long {
         b.with_control_flow(kernel.start().unwrap_or(place), || {
             launch_next(Order { hurries: true, ..Order::default() })
         });
     }
+    // The next kernel waits only for this one. One block is enough to keep it from ending early.
+    // After a wait at the end, the assembler cannot let threads leave early, and takes all the code
+    // for divergent. So the first block of a short kernel just does not follow.
+    let ends: Vec<_> = instructions.into_iter().filter(|it| it.is(Opcode::Ret)).collect();
+    let first_waits_at = if is_long { ends } else { vec![always_before] };
+    let follows = || has(Order { follows: true, ..Order::default() });
+    let is_one_wait = first_waits_at == [place];
+    for at in first_waits_at.into_iter().filter(|_| !is_one_wait) {
+        b.with_control_flow(at, || b.if_else(is_first_block(&b), || control("wait"), Vec::new));
+    }
     b.with_control_flow(place, || {
-        b.if_else(has(Order { follows: true, ..Order::default() }), Vec::new, || control("wait"));
+        let skips =
+            if is_one_wait { b.and(follows(), b.not(is_first_block(&b))) } else { follows() };
+        b.if_else(skips, Vec::new, || control("wait"));
         launch_next(Order { leads: true, hurries: is_long, ..Order::default() })
     });
-    // The next kernel waits only for this one. One block is enough to keep it from ending early.
-    for &end in instructions.iter().filter(|instruction| instruction.is(Opcode::Ret)) {
-        b.with_control_flow(end, || b.if_else(is_first_block(&b), || control("wait"), Vec::new));
-    }
     Ok(())
+}
+
+/// The last instruction up to `place` that every thread comes to.
+fn last_common_place<'c>(cfg: &Cfg<'c>, place: Value<'c>) -> Option<Value<'c>> {
+    let (own, always) = (cfg.block_of(place)?, cfg.run_once_with(0));
+    let mut dominators = successors(Some(own), |&block| Some(cfg.dominator[block]));
+    let block = dominators.find(|block| *block == 0 || always.contains(block))?;
+    if block == own { Some(place) } else { cfg.blocks[block].terminator() }
 }
 
 /// Moves the first loads of settled buffers above the wait.
@@ -51,7 +68,7 @@ fn load_before<'c>(b: &Builder<'c>, cfg: &Cfg<'c>, wait: Value<'c>) {
     if loads.is_empty() {
         return;
     }
-    let always = run_once_with(cfg, first);
+    let always = cfg.run_once_with(first);
     loads.retain(|&load| cfg.block_of(load).is_some_and(|block| always.contains(&block)));
 
     let after: FxHashSet<_> = after.into_iter().collect();
@@ -64,15 +81,6 @@ fn load_before<'c>(b: &Builder<'c>, cfg: &Cfg<'c>, wait: Value<'c>) {
             load.replace_with(copier.copy(load));
         }
     }
-}
-
-/// The blocks from `first` on that run once whenever it does, and only then.
-fn run_once_with(cfg: &Cfg<'_>, first: usize) -> FxHashSet<usize> {
-    let post_dominators = cfg.post_dominators();
-    successors(Some(first), |&at| post_dominators.get(at).copied())
-        .take_while(|&at| at < cfg.blocks.len() && cfg.dominates(first, at))
-        .filter(|&at| cfg.loop_of[at].is_none())
-        .collect()
 }
 
 /// The invariant loads from global memory whose addresses can be computed ahead of all `instructions`.

@@ -31,48 +31,48 @@ define ptx_kernel void @main_64x1x1x1(ptr byval([32 x i8]) align 16 %0) #0 {
   %15 = load i32, ptr %14, align 4, !invariant.load !0
   %16 = call i32 @llvm.usub.sat.i32(i32 %15, i32 3)
   %17 = icmp ult i32 %10, %16
-  br i1 %17, label %18, label %34
-18:
-  %19 = getelementptr i8, ptr %0, i32 28
-  %20 = load i32, ptr %19, align 4, !invariant.load !0
-  %21 = and i32 %20, 1
-  %22 = icmp ne i32 %21, 0
-  br i1 %22, label %23, label %24
-23:
-  br label %25
+  %18 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %19 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
+  %20 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
+  %21 = or i32 %18, %19
+  %22 = or i32 %21, %20
+  %23 = icmp eq i32 %22, 0
+  br i1 %23, label %24, label %25
 24:
   call void @llvm.nvvm.griddepcontrol.wait()
-  br label %25
+  br label %26
 25:
-  %26 = getelementptr i8, ptr %0, i32 28
-  %27 = load i32, ptr %26, align 4, !invariant.load !0
-  %28 = and i32 %27, 2
-  %29 = icmp ne i32 %28, 0
-  br i1 %29, label %30, label %31
-30:
-  call void @llvm.nvvm.griddepcontrol.launch.dependents()
-  br label %32
-31:
-  br label %32
-32:
-  br label %33
+  br label %26
+26:
+  br label %27
+27:
+  br i1 %17, label %28, label %44
+28:
+  %29 = getelementptr i8, ptr %0, i32 28
+  %30 = load i32, ptr %29, align 4, !invariant.load !0
+  %31 = and i32 %30, 1
+  %32 = icmp ne i32 %31, 0
+  br i1 %32, label %33, label %34
 33:
-  store i32 1, ptr addrspace(1) %13, align 4
   br label %35
 34:
+  call void @llvm.nvvm.griddepcontrol.wait()
   br label %35
 35:
-  br label %36
-36:
-  %37 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
-  %38 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()
-  %39 = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.z()
-  %40 = or i32 %37, %38
-  %41 = or i32 %40, %39
-  %42 = icmp eq i32 %41, 0
-  br i1 %42, label %43, label %44
+  %36 = getelementptr i8, ptr %0, i32 28
+  %37 = load i32, ptr %36, align 4, !invariant.load !0
+  %38 = and i32 %37, 2
+  %39 = icmp ne i32 %38, 0
+  br i1 %39, label %40, label %41
+40:
+  call void @llvm.nvvm.griddepcontrol.launch.dependents()
+  br label %42
+41:
+  br label %42
+42:
+  br label %43
 43:
-  call void @llvm.nvvm.griddepcontrol.wait()
+  store i32 1, ptr addrspace(1) %13, align 4
   br label %45
 44:
   br label %45
