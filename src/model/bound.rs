@@ -94,6 +94,9 @@ pub struct Repeated {
     /// Of those, the ones that no kernel writes which may still run when this one
     /// [starts early](crate::Options::early_launch). The code may read them without waiting.
     pub settled: Vec<u32>,
+    /// Whether those are other buffers at most dispatches, as the weights of a network's layers are.
+    /// The code may then have the caches drop them first.
+    pub is_streamed: bool,
     /// The buffers whose range is a multiple of 16 bytes. Robust access need not take their
     /// vectors apart.
     pub whole_vectors: Vec<u32>,

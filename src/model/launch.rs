@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 /// The kernels of a module, and the one parameter that each takes.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Launch {
-    /// Each gives the same results. The first has a thread for each invocation and suits every
-    /// dispatch. Each later one runs more invocations in a thread.
+    /// Each gives the same results. The first has a block for each workgroup and suits every
+    /// dispatch. Each later one runs more invocations in a thread, or more workgroups in a block.
     pub kernels: Vec<KernelShape>,
     /// The index of the only one in the code, under [`Options::one_kernel`](crate::Options::one_kernel).
     pub only_kernel: Option<usize>,
@@ -103,8 +103,10 @@ impl Launch {
 pub struct KernelShape {
     /// The threads of a block, along x, y and z.
     pub threads: [u32; 3],
-    /// The neighbouring workgroups along x that one block runs.
+    /// The neighbouring workgroups that one block runs.
     pub workgroups: u32,
+    /// Whether they are neighbours along y and not x, under [`Options::merge_along_y`](crate::Options::merge_along_y).
+    pub along_y: bool,
     /// Whether it makes so many fewer loads that it pays even where it does not fill the GPU.
     pub shares_loads: bool,
     /// How many blocks that are neighbours along x may be launched as one, stacked along z.
@@ -114,12 +116,17 @@ pub struct KernelShape {
 impl KernelShape {
     /// A thread for each invocation.
     pub(crate) fn plain(threads: [u32; 3]) -> Self {
-        Self { threads, workgroups: 1, shares_loads: false, most_packed: 1 }
+        Self { threads, workgroups: 1, along_y: false, shares_loads: false, most_packed: 1 }
     }
 
     /// The threads of a block.
     pub fn thread_count(self) -> u32 {
         self.threads.iter().product()
+    }
+
+    /// The workgroups of one block, along x, y and z.
+    pub(crate) fn merged(self) -> [u32; 3] {
+        if self.along_y { [1, self.workgroups, 1] } else { [self.workgroups, 1, 1] }
     }
 
     /// The threads that run so many workgroups.
@@ -131,7 +138,8 @@ impl KernelShape {
     /// The blocks and their threads for so many workgroups. Blocks are packed as far as that
     /// divides the grid and leaves `fewest_blocks`.
     pub fn grid(self, [x, y, z]: [u32; 3], fewest_blocks: u64) -> [[u32; 3]; 2] {
-        let (width, rows) = (x / self.workgroups, u64::from(y) * u64::from(z));
+        let (width, y) = (x / self.merged()[0], y / self.merged()[1]);
+        let rows = u64::from(y) * u64::from(z);
         let fits = |&count: &u32| {
             width.is_multiple_of(count)
                 && rows.saturating_mul((width / count).into()) >= fewest_blocks

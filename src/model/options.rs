@@ -27,6 +27,9 @@ pub struct Options {
     /// PTX may keep private arrays in shared memory, beyond what its statistics count. That is up to
     /// several times as fast under CUDA, but can be slower under `VK_NVX_binary_import`.
     pub arrays_in_shared_memory: bool,
+    /// A block of PTX may run workgroups that are neighbours along y. The host must then size launches with
+    /// [`KernelShape::grid`](crate::KernelShape::grid).
+    pub merge_along_y: bool,
     /// PTX has just one of the kernels that its [`Launch`](crate::Launch) lists, which is much quicker
     /// to compile. [`Bound::kernel`] says which.
     pub one_kernel: bool,

@@ -1,7 +1,7 @@
 //! The form of the PTX, and that NVIDIA's assembler accepts it. Its results need a GPU.
 
 use crate::support::{glsl, shaders_in};
-use llpc::{ComputePipeline, Error, Repeated, Result, Target, nvptx};
+use llpc::{ComputePipeline, Error, KernelShape, Repeated, Result, Target, nvptx};
 use std::process::Command;
 
 const BUFFERS: &str = "
@@ -337,6 +337,82 @@ fn a_known_dispatch_gets_its_own_kernel_and_fewer_registers_if_it_is_large() {
         (kernels, blocks.parse::<u32>().unwrap())
     });
     assert_eq!((small, large), ((1, 2), (1, 4)));
+}
+
+#[test]
+fn only_a_kernel_with_a_loop_waits_at_its_end() {
+    let waits_after_store = |body| {
+        let (ptx, _) = for_repeats(body, 4, &[]);
+        ptx.rsplit("st.global").next().unwrap().contains("griddepcontrol.wait")
+    };
+    assert!(!waits_after_store("if (id < 500) outputs[id] = inputs[id];"));
+    assert!(waits_after_store("uint at = id; while (at > 9) at = inputs[at]; outputs[id] = at;"));
+}
+
+#[test]
+fn caches_drop_streamed_buffers_first() {
+    let size = "layout(local_size_x = 128) in;";
+    let spirv = glsl(&format!("{BUFFERS} {size} void main() {{ outputs[id] += inputs[id]; }}"));
+    let hints = [false, true].map(|is_streamed| {
+        let mut pipeline = ComputePipeline::new(&spirv, Target::Nvptx(nvptx::Settings { sm: 90 }));
+        let (workgroups, settled) = ([4, 1, 1], vec![0, 1]);
+        pipeline.options.bound.repeated =
+            Some(Repeated { workgroups, settled, is_streamed, ..Repeated::default() });
+        (pipeline.options.early_launch, pipeline.options.one_kernel) = (true, true);
+        let ptx = String::from_utf8(llpc::compile(&pipeline).unwrap().code).unwrap();
+        assemble("streamed", &ptx, 90);
+        ptx.matches("evict_first").count()
+    });
+    assert_eq!(hints, [0, 1]);
+}
+
+/// The kernels for a workgroup of this size. `at(x, y)` is its invocation's place in rows of memory.
+fn lanes_for([width, height]: [u32; 2], body: &str) -> Vec<KernelShape> {
+    let spirv = glsl(&format!(
+        "{BUFFERS} layout(local_size_x = {width}, local_size_y = {height}) in;
+        layout(push_constant) uniform Sizes {{ uint pitch; }};
+        shared uint line[64];
+        #define at(x, y) (gl_GlobalInvocationID.y * pitch + gl_GlobalInvocationID.x)
+        #define own gl_LocalInvocationIndex
+        void main() {{ {body} }}"
+    ));
+    let mut pipeline = ComputePipeline::new(&spirv, Target::Nvptx(nvptx::Settings { sm: 90 }));
+    pipeline.options.merge_along_y = true;
+    let compiled = llpc::compile(&pipeline).unwrap();
+    assemble(body, &String::from_utf8(compiled.code).unwrap(), 90);
+    compiled.launch.unwrap().kernels
+}
+
+#[test]
+fn lanes_go_along_the_rows_of_memory() {
+    let plain = |size, body| {
+        let kernels = lanes_for(size, body);
+        (kernels[0].threads, kernels.len() > 1)
+    };
+    assert_eq!(plain([32, 4], "outputs[at(x, y)] = inputs[at(x, y)];"), ([32, 4, 1], true));
+    assert_eq!(plain([32, 4], "outputs[at(y, x)] = inputs[at(y, x)];"), ([4, 32, 1], true));
+    // In tiles, which are not coarsened.
+    assert_eq!(plain([16, 16], "outputs[at(y, x)] = inputs[at(x, y)];"), ([16, 16, 1], false));
+    assert_eq!(plain([32, 4], "outputs[at(y, x)] = subgroupAdd(inputs[at(y, x)]);").0, [32, 4, 1]);
+}
+
+#[test]
+fn workgroups_that_walk_down_columns_share_their_warps() {
+    let interleaved = |size, body: &str| {
+        let last = lanes_for(size, body).pop().unwrap();
+        (last.threads == [8, 64, 1]).then(|| last.grid([80, 160, 1], u64::MAX)[0])
+    };
+    let reverse = |x, y, between| {
+        format!(
+            "line[own] = inputs[at({x}, {y})]; {between}; outputs[at({x}, {y})] = line[63 - own];"
+        )
+    };
+    assert_eq!(interleaved([1, 64], &reverse("x", "y", "barrier()")), Some([10, 160, 1]));
+    assert_eq!(interleaved([64, 1], &reverse("y", "x", "barrier()")), Some([80, 20, 1]));
+    assert_eq!(interleaved([64, 1], &reverse("x", "y", "barrier()")), None);
+    for between in ["memoryBarrierShared()", "if (gl_WorkGroupID.x > pitch) return; barrier()"] {
+        assert_eq!(interleaved([1, 64], &reverse("x", "y", between)), None);
+    }
 }
 
 #[test]

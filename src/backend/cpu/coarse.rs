@@ -3,7 +3,7 @@
 use super::Cpu;
 use crate::Result;
 use crate::backend::common::{built_ins, coarsen, spine};
-use crate::ir::{Builder, Call, Function};
+use crate::ir::{Builder, Call, Cfg, Function};
 use crate::model::Unit;
 
 /// Coarsens whatever can be, be it worth it or not.
@@ -36,7 +36,10 @@ pub fn build_spine<'c>(unit: &mut Unit<'_>, function: Function<'c>, cpu: &mut Cp
 /// Replaces the function with its coarsest form.
 pub fn coarsen<'c>(unit: &mut Unit<'_>, function: Function<'c>, cpu: &mut Cpu) -> Result<()> {
     let whole_threads = if unit.reflection.uses_subgroups { cpu.launch.subgroup_size } else { 1 };
-    let Some(forms) = coarsen::forms(unit, function, whole_threads, &COSTS) else { return Ok(()) };
+    let (cfg, size) = (Cfg::new(function), unit.reflection.workgroup_size);
+    let Some(forms) = coarsen::forms(unit, &cfg, size, whole_threads, &COSTS) else {
+        return Ok(());
+    };
     let Some((last, shape)) = forms.shapes().into_iter().enumerate().next_back() else {
         return Ok(());
     };

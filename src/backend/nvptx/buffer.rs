@@ -46,10 +46,14 @@ fn divide_terms<'c>(b: &Builder<'c>, sum: Value<'c>, by: i64, terms: u32) -> Opt
 }
 
 /// The bytes of an element: the whole value if it is aligned to its size, or else one component.
-fn unit_of(kind: Call, call: Value<'_>) -> Result<u32> {
-    let ty = if kind.stores_buffer() { call.operand(4).ty() } else { call.ty() };
+pub fn unit_of(kind: Call, call: Value<'_>) -> Result<u32> {
+    let ty = moved_type(kind, call);
     let is_aligned = constant(call, 3)?.is_multiple_of(ty.bytes());
     Ok(if is_aligned { ty.bytes() } else { ty.scalar().bytes() })
+}
+
+pub fn moved_type(kind: Call, call: Value<'_>) -> Type<'_> {
+    if kind.stores_buffer() { call.operand(4).ty() } else { call.ty() }
 }
 
 impl<'c> Lowering<'_, 'c> {
@@ -90,7 +94,7 @@ impl<'c> Lowering<'_, 'c> {
             is_settled: !self.launch.starts_early || self.settled.contains(&constant(call, 0)?),
         };
         let stored = kind.stores_buffer().then(|| call.operand(4));
-        let ty = stored.map_or(call.ty(), Value::ty);
+        let ty = moved_type(kind, call);
         if !self.is_robust {
             return Ok(self.access(access, call, ty, stored));
         }

@@ -80,6 +80,8 @@ pub fn make_kernel(unit: &mut Unit<'_>, body: Function<'_>, nvptx: &mut Nvptx) -
             None => instruction.erase(),
         }
     }
+    nvptx.streams_settled |=
+        repeated.is_some_and(|it| it.is_streamed) && !lowering.settled.is_empty();
     kernel.instructions().into_iter().for_each(scope_atomic);
     Ok(())
 }
@@ -119,10 +121,11 @@ impl<'c> Lowering<'_, 'c> {
                 let base = self.base_offset.map(|start| b.load_invariant(b.i32(), field(start), 4));
                 base.map_or(block, |base| b.add(block, base))
             }
-            Call::NumWorkgroups => match axis()? {
-                0 => b.mul(register("nctaid.x"), b.u32(self.shape.workgroups)),
-                axis => register(if axis == 1 { "nctaid.y" } else { "nctaid.z" }),
-            },
+            Call::NumWorkgroups => {
+                let axis = axis()?;
+                let blocks = register(["nctaid.x", "nctaid.y", "nctaid.z"][axis]);
+                b.with_constant(Opcode::Mul, blocks, self.shape.merged()[axis].into())
+            }
             Call::Lane => below(b, register("laneid"), WARP_SIZE),
             Call::Multiprocessor => register(["nwarpid", "nsmid", "warpid", "smid"][axis()? % 4]),
             Call::Clock => register(if first().is_zero() { "clock64" } else { "globaltimer" }),

@@ -36,6 +36,14 @@ pub const THREADS_TO_FILL: u64 = 2560;
 /// The same for a kernel whose instances share their loads.
 pub const THREADS_WHEN_SHARING: u64 = 384;
 
+/// How much faster another order of lanes must seem, and what that estimate takes for a loop and a sector.
+pub const LEAST_GAIN_OF_AN_ORDER: f32 = 1.4;
+pub const ROUNDS_OF_A_LOOP: u64 = 32;
+pub const INSTRUCTIONS_A_SECTOR: u64 = 10;
+/// The workgroups that may share each warp, of which 8 fill a sector with words, and their memory.
+pub const INTERLEAVED_WORKGROUPS: [u32; 3] = [2, 4, 8];
+pub const MOST_INTERLEAVED_BYTES: u64 = 40 << 10;
+
 /// The threads of a block that holds several workgroups. More would limit their registers.
 pub const MOST_PACKED_THREADS: u32 = 256;
 /// The blocks that [packing](crate::KernelShape::grid) should leave. They start within 1.4 µs and still balance the load.
@@ -54,6 +62,15 @@ pub fn shared_bytes_a_thread(sm: u32) -> u64 {
         _ => 96,
     };
     (kibibytes << 10) / (24 * 32)
+}
+
+/// The threads that a multiprocessor holds.
+pub fn threads_at_once(sm: u32) -> u32 {
+    match sm {
+        70 | 72 | 80 | 90 | 100 | 103 => 2048,
+        75 => 1024,
+        _ => 1536,
+    }
 }
 
 /// An array that holds where to load next may take no more. The walk of a tree needs that memory as its cache.

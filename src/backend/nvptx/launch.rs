@@ -41,7 +41,7 @@ pub fn choose_kernel(launch: &Launch, groups: [u32; 3], multiprocessors: u32) ->
 fn suits(shape: KernelShape, groups: [u32; 3], multiprocessors: u32) -> bool {
     let needed =
         if shape.shares_loads { costs::THREADS_WHEN_SHARING } else { costs::THREADS_TO_FILL };
-    groups[0].is_multiple_of(shape.workgroups)
+    groups.into_iter().zip(shape.merged()).all(|(count, merged)| count.is_multiple_of(merged))
         && shape.threads_for(groups) >= needed * u64::from(multiprocessors)
 }
 

@@ -19,6 +19,9 @@ mod early_loads;
 mod floats;
 mod image_sharing;
 mod invariants;
+mod joined;
+mod kernels;
+mod lanes;
 mod launch;
 mod matrix;
 mod memory;
@@ -84,6 +87,10 @@ pub(crate) struct Nvptx {
     has_matrices: bool,
     /// Whether the plain kernel has loops that are unrolled for the sake of their loads.
     has_unrolled_rounds: bool,
+    /// Whether the further kernels [interleave](lanes::interleave) workgroups.
+    interleaves: bool,
+    /// Whether its invariant loads are of [streamed](crate::Repeated::is_streamed) buffers.
+    streams_settled: bool,
 }
 
 impl Nvptx {
@@ -95,6 +102,8 @@ impl Nvptx {
             has_spine: false,
             has_matrices: false,
             has_unrolled_rounds: false,
+            interleaves: false,
+            streams_settled: false,
         })
     }
 
@@ -146,23 +155,6 @@ impl Nvptx {
         unit.options.optimization == Optimization::Full
             && !unit.options.line_tables
             && !needs_own_thread
-    }
-
-    fn coarsen(unit: &mut Unit<'_>, function: Function<'_>, this: &mut Self) -> Result<()> {
-        let is_unrolled = Self::is_repeated(unit, this)
-            && function.instructions().len() > costs::SHORT_INSTRUCTIONS;
-        let costs = if is_unrolled { &costs::UNROLLED_COARSENING } else { &costs::COARSENING };
-        let Some(forms) = coarsen::forms(unit, function, WARP_SIZE, costs) else { return Ok(()) };
-        let launch = &mut this.launch;
-        launch.kernels.extend(forms.shapes());
-        launch.only_kernel = launch::only_kernel(unit, launch);
-        let is_wanted = |index: &usize| launch.only_kernel.is_none_or(|only| only == *index);
-        (1..launch.kernels.len()).filter(is_wanted).for_each(|index| _ = forms.make(index - 1));
-        if !is_wanted(&0) {
-            function.erase();
-        }
-        unit.follow_up = Some("function(sroa)");
-        Ok(())
     }
 }
 
@@ -216,7 +208,7 @@ impl Passes for Nvptx {
         Pass::rust("flatten-choices", flatten::run),
         MEASURE_MEMORY,
         Pass::llvm("close-loops", coarsen::CANONICALIZE).when(Self::may_coarsen),
-        Pass::with_state("coarsen", Self::coarsen).when(Self::may_coarsen),
+        Pass::with_state("coarsen", kernels::run).when(Self::may_coarsen),
         Pass::rust("split-clamped-sums", clamped_sums::run).when(|_, this| this.launch.kernels.len() > 1),
         Pass::llvm("add-preheaders", "function(loop-simplify)").when(Self::has_tiles),
         Pass::with_state("unroll-for-loads", early_loads::rounds::run).when(Self::is_ordinary),
@@ -252,7 +244,11 @@ impl Passes for Nvptx {
         let mut bytes = runner.emit(OutputKind::Assembly)?;
         let unit = &mut runner.unit;
         if matches!(unit.options.emit, Emit::Binary | Emit::Assembly) {
-            let text = assembler_faults::avoid(&String::from_utf8_lossy(&bytes));
+            let mut text = assembler_faults::avoid(&String::from_utf8_lossy(&bytes));
+            if self.streams_settled {
+                // They would push the results of earlier kernels out of the caches.
+                text = text.replace("ld.global.nc.", "ld.global.nc.L1::evict_first.");
+            }
             bytes = matrix::finish_text(text).into_bytes();
         }
         unit.statistics.code_bytes = bytes.len() as u32;

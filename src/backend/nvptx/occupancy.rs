@@ -19,10 +19,15 @@ pub fn run(unit: &mut Unit<'_>, kernel: Function<'_>, nvptx: &mut Nvptx) -> Resu
     let (index, &shape) =
         shapes.find(|(_, it)| it.name() == kernel.name()).ok_or_else(|| malformed("kernel"))?;
     let threads = (shape.thread_count() * shape.most_packed).next_multiple_of(WARP_SIZE);
+    let is_interleaved = index > 0 && nvptx.interleaves;
     let blocks = match (nvptx.has_matrices, unit.has_tiles) {
         (true, true) => 1,
         // A lone block of a product idles at each barrier.
         (true, false) => (REGISTERS / (registers_of_product(kernel) * threads)).min(2),
+        // So does one of these, which are short if they are that large.
+        (false, _) if is_interleaved && threads > 512 && !has_calls(kernel) => {
+            (costs::threads_at_once(nvptx.settings.sm) / threads).min(2)
+        }
         (false, _) => {
             // Only large dispatches take a coarse kernel.
             let share = share_of_gpu(unit, shape).or((index > 0).then_some(0));
@@ -49,11 +54,13 @@ fn registers_of_product(kernel: Function<'_>) -> u32 {
 
 /// A low bound that makes nothing spill, if there is one.
 fn enough_registers(kernel: Function<'_>) -> Option<u32> {
-    let cfg = Cfg::new(kernel);
-    // The assembler refuses a callee that has more registers than its kernel.
-    let has_calls = cfg.instructions().any(|it| it.callee().is_some_and(|it| it.entry().is_some()));
-    let live = (!has_calls).then(|| most_live(&cfg))?;
+    let live = (!has_calls(kernel)).then(|| most_live(&Cfg::new(kernel)))?;
     costs::REGISTER_BOUNDS.into_iter().find(|&bound| live <= bound)
+}
+
+/// The assembler refuses a callee that has more registers than its kernel.
+fn has_calls(kernel: Function<'_>) -> bool {
+    kernel.instructions().iter().any(|it| it.callee().is_some_and(|it| it.entry().is_some()))
 }
 
 /// The most registers that values hold at once, if instructions run in the order of their blocks.

@@ -7,19 +7,18 @@
 
 use super::launch::MAX_DEPTH;
 use super::subgroup::shuffle;
-use super::{Nvptx, WARP_SIZE, costs, special_register};
+use super::{Nvptx, WARP_SIZE, costs, joined, special_register};
 use crate::Result;
 use crate::backend::common::built_ins::below;
-use crate::backend::common::coarsen::{is_warp_instruction, may_poll};
-use crate::backend::common::variables::{bytes_of, moved_to, variable_of};
-use crate::ir::{Builder, Call, Cfg, Footprint, Function, Opcode, Space, Value};
+use crate::backend::common::coarsen::is_warp_instruction;
+use crate::ir::{Builder, Call, Cfg, Footprint, Function, Opcode, Value};
 use crate::model::{KernelShape, Unit};
 
 /// Needs coarsening done, and built-ins still as calls.
 pub fn run(unit: &mut Unit<'_>, function: Function<'_>, nvptx: &mut Nvptx) -> Result<()> {
     let (index, instructions) = (nvptx.kernel_index(function), function.instructions());
-    let (shape, variables) = (nvptx.launch.kernels[index], workgroup_variables(&instructions));
-    let bytes: u64 = variables.iter().map(|&variable| stride(function, variable)).sum();
+    let (shape, variables) = (nvptx.launch.kernels[index], joined::variables(&instructions));
+    let bytes: u64 = variables.iter().map(|&variable| joined::bytes(function, variable)).sum();
     let (depth, room) = (shape.threads[2], costs::MOST_PACKED_BYTES / bytes.max(1));
     let limits = [
         room,
@@ -50,35 +49,14 @@ pub fn run(unit: &mut Unit<'_>, function: Function<'_>, nvptx: &mut Nvptx) -> Re
     let in_blocks = |call| b.mul(b.llpc(call, b.i32(), &[b.u32(0)]), count);
     let (workgroup, width) =
         (b.add(in_blocks(Call::WorkgroupId), own), in_blocks(Call::NumWorkgroups));
-    for variable in variables {
-        let stride = stride(function, variable);
-        let contents = b.i8().array_of(stride * u64::from(packed.most_packed)).undef();
-        let all = b.add_global("data", contents, Space::WORKGROUP, variable.alignment());
-        let start = b.offset(all, b.with_constant(Opcode::Mul, own, stride));
-        for user in &instructions {
-            for (at, pointer) in (0..).zip(user.operands()) {
-                if variable_of(pointer) == Some(variable) {
-                    user.set_operand(at, moved_to(&b, pointer, variable, start));
-                }
-            }
-        }
-    }
+    joined::copy_variables(&b, &instructions, own, packed.most_packed, |it| {
+        joined::bytes(function, it)
+    });
+    joined::replace_id(&instructions, (Call::LocalId, 2), own_z);
+    joined::replace_id(&instructions, (Call::WorkgroupId, 0), workgroup);
+    joined::replace_id(&instructions, (Call::NumWorkgroups, 0), width);
     // Folds the offsets into the variables.
     unit.follow_up = Some("function(instcombine<no-verify-fixpoint>)");
-    for instruction in instructions {
-        match Call::of(instruction).map(|call| (call, instruction.operands().first().copied())) {
-            Some((Call::LocalId, Some(axis))) if axis == b.u32(2) => {
-                instruction.replace_with(own_z)
-            }
-            Some((Call::WorkgroupId, Some(axis))) if axis.is_zero() => {
-                instruction.replace_with(workgroup)
-            }
-            Some((Call::NumWorkgroups, Some(axis))) if axis.is_zero() => {
-                instruction.replace_with(width)
-            }
-            _ => {}
-        }
-    }
     Ok(())
 }
 
@@ -90,28 +68,8 @@ fn may_pack(shape: KernelShape, instructions: &[Value<'_>]) -> bool {
     let needs_own_warps = |&it: &Value<'_>| {
         is_warp_instruction(it) || matches!(Call::of(it), Some(Call::Barrier | Call::Lane))
     };
-    // It may hold the address of a variable, which would not move.
-    let is_expression = |value: &Value<'_>| {
-        value.is_constant() && value.opcode().is_some_and(|it| it != Opcode::Gep)
-    };
-    let is_fixed = |&it: &Value<'_>| may_poll(it) || it.operands().iter().any(is_expression);
     instructions.len() <= costs::MOST_PACKED_INSTRUCTIONS
-        && !instructions.iter().any(is_fixed)
+        && joined::can_join(instructions)
         && (shape.thread_count().is_multiple_of(WARP_SIZE)
             || !instructions.iter().any(needs_own_warps))
-}
-
-fn workgroup_variables<'c>(instructions: &[Value<'c>]) -> Vec<Value<'c>> {
-    let mut variables = Vec::new();
-    for variable in instructions.iter().flat_map(|it| it.operands()).filter_map(variable_of) {
-        if variable.ty().space() == Some(Space::WORKGROUP) && !variables.contains(&variable) {
-            variables.push(variable);
-        }
-    }
-    variables
-}
-
-/// The bytes from one workgroup's copy of a variable to the next.
-fn stride<'c>(function: Function<'c>, variable: Value<'c>) -> u64 {
-    bytes_of(function, variable).next_multiple_of(variable.alignment().max(1).into())
 }

@@ -79,6 +79,7 @@ const OPTIONS: &[Row] = rows! {
     Pipeline "earlyLaunch" => state.options.early_launch;
     Pipeline "dispatchBase" => state.options.dispatch_base;
     Pipeline "arraysInSharedMemory" => state.options.arrays_in_shared_memory;
+    Pipeline "mergeAlongY" => state.options.merge_along_y;
     Pipeline "imagesInParameter" => state.options.images_in_parameter;
     Pipeline "oneKernel" => state.options.one_kernel;
     Pipeline "extendedRobustness.nullDescriptor" => allows_null_descriptors;

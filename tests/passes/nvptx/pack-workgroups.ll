@@ -25,6 +25,8 @@ define i32 @llpc.main() {
   %10 = zext nneg i32 %9 to i64
   %11 = getelementptr i8, ptr addrspace(3) @data.1, i64 %10
   %12 = getelementptr i8, ptr addrspace(3) %11, i64 4
+  %z = call i32 @llpc.local.id.i32(i32 2)
+  %group = call i32 @llpc.workgroup.id.i32(i32 0)
   store i32 %3, ptr addrspace(3) %12, align 4
   ret i32 %8
 }

@@ -50,8 +50,8 @@ enum Spread {
 }
 
 impl Spread {
-    fn within_workgroup(reflection: &Reflection) -> Option<Self> {
-        let axis = reflection.workgroup_size.iter().rposition(|&length| length > 1)?;
+    fn within_workgroup(reflection: &Reflection, threads: [u32; 3]) -> Option<Self> {
+        let axis = threads.iter().rposition(|&length| length > 1)?;
         let is_free = axis > 0 && !reflection.uses_subgroups;
         Some(if is_free { Self::Adjacent(axis) } else { Self::Spaced(axis) })
     }
@@ -72,14 +72,14 @@ pub fn body_name(shape: KernelShape) -> String {
 }
 
 /// The coarse forms of a function.
-pub struct Forms<'c> {
-    cfg: Cfg<'c>,
+pub struct Forms<'a, 'c> {
+    cfg: &'a Cfg<'c>,
     plan: Plan<'c>,
     /// Each with its number of instances, lowest first.
     shapes: Vec<(KernelShape, u32)>,
 }
 
-impl<'c> Forms<'c> {
+impl<'c> Forms<'_, 'c> {
     pub fn shapes(&self) -> Vec<KernelShape> {
         self.shapes.iter().map(|&(shape, _)| shape).collect()
     }
@@ -87,23 +87,31 @@ impl<'c> Forms<'c> {
     /// Adds one to the module. It keeps values in variables, for LLVM to promote and merge.
     pub fn make(&self, index: usize) -> Function<'c> {
         let (shape, instances) = self.shapes[index];
-        weave::run(&self.cfg, &self.plan, shape, instances)
+        weave::run(self.cfg, &self.plan, shape, instances)
     }
 }
 
-/// `None` unless the shader allows some and may gain from them.
+/// Adds a function for `shape` that is the same as this one. It needs what [`forms`] does, and has
+/// variables as theirs do.
+pub fn copy<'c>(cfg: &Cfg<'c>, shape: KernelShape) -> Function<'c> {
+    weave::run(cfg, &Plan::without_forks(cfg), shape, 1)
+}
+
+/// `None` unless the shader, which runs in a block of these `threads`, allows some and may gain from them.
 ///
 /// Needs [`CANONICALIZE`], built-ins derived, and no subgroup operation that only some lanes reach.
-pub fn forms<'c>(
+pub fn forms<'a, 'c>(
     unit: &Unit<'_>,
-    function: Function<'c>,
+    cfg: &'a Cfg<'c>,
+    threads: [u32; 3],
     subgroup_size: u32,
     costs: &Costs,
-) -> Option<Forms<'c>> {
-    let (cfg, workgroup_bytes) = (Cfg::new(function), bytes_in(function, Space::WORKGROUP));
+) -> Option<Forms<'a, 'c>> {
+    let function = cfg.blocks[0].function();
+    let workgroup_bytes = bytes_in(function, Space::WORKGROUP);
     let private_bytes = bytes_in(function, Space::PRIVATE);
     let shape_if_it_fits = |spread, instances: u32| {
-        let mut shape = KernelShape::plain(unit.reflection.workgroup_size);
+        let mut shape = KernelShape::plain(threads);
         let fits = match spread {
             Spread::Adjacent(axis) | Spread::Spaced(axis) => {
                 let divides = shape.threads[axis].is_multiple_of(instances);
@@ -120,10 +128,10 @@ pub fn forms<'c>(
         (fits && private_bytes * u64::from(instances) <= costs.most_private_bytes).then_some(shape)
     };
     let plan = |spread| {
-        shape_if_it_fits(spread, costs.instances[0]).and_then(|_| Plan::new(&cfg, spread, costs))
+        shape_if_it_fits(spread, costs.instances[0]).and_then(|_| Plan::new(cfg, spread, costs))
     };
     // Merged workgroups need more memory and make fewer blocks, which only common loads repay.
-    let chosen = match Spread::within_workgroup(&unit.reflection).and_then(plan) {
+    let chosen = match Spread::within_workgroup(&unit.reflection, threads).and_then(plan) {
         Some(within) if within.shares_loads => Some(within),
         within => plan(Spread::Workgroups).filter(|across| across.shares_loads).or(within),
     };

@@ -67,6 +67,14 @@ impl<'c> Plan<'c> {
         (plan.shares_loads || !is_futile).then_some(plan)
     }
 
+    /// For a single instance.
+    pub fn without_forks(cfg: &Cfg<'c>) -> Self {
+        let (uniformity, joint_blocks) =
+            (Uniformity::new(cfg, |_| None), (0..cfg.blocks.len()).collect());
+        let forks = FxHashMap::default();
+        Self { spread: Spread::Workgroups, uniformity, forks, joint_blocks, shares_loads: false }
+    }
+
     /// Counts innermost loops, or all of a function that has none. A load that is the same for a whole warp is cheap anyway, and does not count as common.
     fn share_of_common_loads(&self, cfg: &Cfg<'c>) -> f32 {
         let outer: FxHashSet<_> = cfg.loops.iter().filter_map(|cycle| cycle.parent).collect();
