@@ -1,6 +1,6 @@
 //! Descriptor sets, held in the very form that kernels read.
 //!
-//! A set is one block of the device's memory, in which each binding is an array of descriptors. A
+//! A set is one block of the host's memory, in which each binding is an array of descriptors. A
 //! dispatch names the place of each array, so later updates reach it and binding copies nothing.
 //! An inline uniform block is a buffer descriptor followed by the bytes that it points to. A mutable
 //! binding is an array of buffers and then an array of images, so neither is ever read as the other.
@@ -8,13 +8,13 @@
 //! Kernels trust every descriptor. So an update reaches only elements of its own [`Form`] that the
 //! set has, and whatever has not been written is null.
 
-use crate::device::{Description, Device, SetMemory};
+use crate::device::Description;
 use crate::error::{Error, Result};
 use crate::memory::DeviceAddress;
 use ash::vk::DescriptorType as Type;
 use bytemuck::{Pod, Zeroable, bytes_of};
-use llpc::ResourceKind;
 use llpc::abi::{BUFFER_ALIGNMENT, BufferDescriptor, ImageDescriptor};
+use llpc::{Resource, ResourceKind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -89,7 +89,7 @@ impl Binding {
     }
 
     /// The form of its descriptors for a resource, if it has any that the resource can read.
-    pub fn form_for(&self, resource: ResourceKind) -> Option<Form> {
+    fn form_for(&self, resource: ResourceKind) -> Option<Form> {
         match self.form() {
             Form::Mutable => Some(if resource.is_buffer() { Form::Buffer } else { Form::Image }),
             form => ((form != Form::Image) == resource.is_buffer()).then_some(form),
@@ -167,6 +167,13 @@ impl SetLayout {
             && self.slots.iter().zip(&other.slots).all(same_samplers)
     }
 
+    /// The slot that has descriptors for `resource`, and their form.
+    #[inline]
+    pub fn slot_for(&self, resource: &Resource) -> Option<(&Slot, Form)> {
+        let slot = self.slot(resource.binding)?;
+        Some((slot, slot.binding.form_for(resource.kind)?))
+    }
+
     pub fn slot(&self, number: u32) -> Option<&Slot> {
         self.slots_from(number).first().filter(|slot| slot.binding.number == number)
     }
@@ -212,20 +219,26 @@ pub enum Descriptor {
 #[repr(align(64))]
 pub struct DescriptorSet {
     pub layout: Arc<SetLayout>,
-    /// Where the device's code finds it.
-    pub address: DeviceAddress,
     variable_count: u32,
-    memory: Box<dyn SetMemory>,
+    /// They are atomic because a set may be updated while other parts are in use.
+    words: Vec<AtomicU32>,
 }
 
 impl DescriptorSet {
     /// A set of null descriptors. `variable_count` sizes a last binding that is variable.
-    pub fn new(device: &dyn Device, layout: Arc<SetLayout>, variable_count: u32) -> Result<Self> {
+    pub fn new(layout: Arc<SetLayout>, variable_count: u32) -> Result<Self> {
         let end = |slot: &Slot| slot.element_offset(slot.binding.count_in_set(variable_count));
-        let memory = device.allocate_set(layout.slots.last().map_or(0, end).div_ceil(WORD))?;
-        let set = Self { layout, address: memory.address(), variable_count, memory };
+        let (count, mut words) = (layout.slots.last().map_or(0, end).div_ceil(WORD), Vec::new());
+        words.try_reserve_exact(count).map_err(Error::host)?;
+        words.resize_with(count, AtomicU32::default);
+        let set = Self { layout, variable_count, words };
         set.layout.slots.iter().for_each(|slot| set.initialize(slot, set.count(slot)));
         Ok(set)
+    }
+
+    /// Where the CPU device's code finds the byte at `offset`.
+    pub fn address(&self, offset: usize) -> DeviceAddress {
+        DeviceAddress((self.words.as_ptr().expose_provenance() + offset) as u64)
     }
 
     /// The elements that this set has of a binding.
@@ -251,22 +264,25 @@ impl DescriptorSet {
     fn elements(&self, start: Position, form: Form) -> impl Iterator<Item = (&Binding, usize)> {
         let mut slots = self.layout.slots_from(start.binding).iter();
         let (mut slot, mut element) = (slots.next(), start.element);
-        std::iter::from_fn(move || {
-            loop {
-                let current = slot.filter(|slot| slot.binding.form().holds(form))?;
-                let Some(beyond) = element.checked_sub(self.count(current)) else {
-                    let offset = self.array(current, form) + form.offset(element);
-                    element += form.step() as u32;
-                    return Some((&current.binding, offset));
-                };
-                (slot, element) = (slots.next(), beyond);
-            }
-        })
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                loop {
+                    let current = slot.filter(|slot| slot.binding.form().holds(form))?;
+                    let Some(beyond) = element.checked_sub(self.count(current)) else {
+                        let offset = self.array(current, form) + form.offset(element);
+                        element += form.step() as u32;
+                        return Some((&current.binding, offset));
+                    };
+                    (slot, element) = (slots.next(), beyond);
+                }
+            },
+        )
     }
 
     fn initialize(&self, slot: &Slot, count: u32) {
         if slot.binding.form() == Form::Inline {
-            let address = self.address.offset((slot.offset + INLINE_HEADER) as u64).0;
+            let address = self.address(slot.offset + INLINE_HEADER).0;
             let header = BufferDescriptor { address, range: count, ..Zeroable::zeroed() };
             self.store(slot.offset, bytes_of(&header));
         }
@@ -281,19 +297,23 @@ impl DescriptorSet {
         self.read(self.array(slot, form), form.offset(self.count(slot)))
     }
 
-    /// The bytes of the inline uniform block that `descriptor` points to, if it is one of this set.
-    pub fn inline_block(&self, descriptor: BufferDescriptor) -> Option<impl Iterator<Item = u32>> {
-        let offset = descriptor.address.checked_sub(self.address.0)? as usize;
-        let words =
-            self.memory.words().get(offset / WORD..)?.get(..descriptor.range as usize / WORD)?;
-        Some(words.iter().map(|word| word.load(Relaxed)))
+    /// The bytes that `descriptor`, which lies at `offset`, points to if it heads an inline uniform block.
+    pub fn inline_block(
+        &self,
+        offset: usize,
+        descriptor: BufferDescriptor,
+    ) -> Option<impl Iterator<Item = u32>> {
+        let start = offset + INLINE_HEADER;
+        (descriptor.address == self.address(start).0).then_some(())?;
+        let words = self.words.get(start / WORD..)?;
+        Some(words.get(..descriptor.range as usize / WORD)?.iter().map(|word| word.load(Relaxed)))
     }
 
     /// Brings the start of the set into this core's cache. Another core has just written it, and
     /// the misses of a loop that does nothing else overlap.
     pub fn fetch(&self) {
         const LINE_WORDS: usize = 64 / WORD;
-        let lines = self.memory.words().iter().step_by(LINE_WORDS).take(4);
+        let lines = self.words.iter().step_by(LINE_WORDS).take(4);
         lines.for_each(|word| _ = std::hint::black_box(word.load(Relaxed)));
     }
 
@@ -317,9 +337,8 @@ impl DescriptorSet {
         if form == Form::Mutable {
             return warn_if_cut(start, 0, count as usize);
         }
-        let words = self.memory.words();
         for (binding, offset) in self.elements(start, form).take(count as usize) {
-            let store = |bytes: &[u8]| store(&words[offset / WORD..], bytes);
+            let store = |bytes: &[u8]| store(&self.words[offset / WORD..], bytes);
             match descriptor(written, binding) {
                 Descriptor::Buffer(BufferDescriptor { address, range, .. }, beyond)
                     if form == Form::DynamicBuffer =>
@@ -382,7 +401,7 @@ impl DescriptorSet {
     }
 
     fn words(&self, offset: usize, bytes: usize) -> &[AtomicU32] {
-        &self.memory.words()[offset / WORD..][..bytes / WORD]
+        &self.words[offset / WORD..][..bytes / WORD]
     }
 }
 

@@ -90,7 +90,7 @@ fn bind_pipeline(
     pipeline: Handle<'_, Pipeline>,
 ) -> Result {
     record_at(commands, bind_point, |recorder| {
-        recorder.bind_pipeline(pipeline.share());
+        recorder.bind_pipeline(&pipeline, || pipeline.share());
         Ok(())
     })
 }

@@ -12,7 +12,6 @@ use crate::descriptor::{
 use crate::device::Description;
 use crate::error::Result;
 use crate::image::View;
-use crate::instance::LogicalDevice;
 use crate::pool::Pool;
 use ash::vk::{self, DescriptorType as Type};
 use std::ffi::c_void;
@@ -34,7 +33,7 @@ entry_points! {
     PFN_vkCreateDescriptorPool(_, _, _, out) => create_default::<vk::DescriptorPool>,
     PFN_vkDestroyDescriptorPool(_, object, _) => destroy::<SetPool>,
     PFN_vkResetDescriptorPool(_, pool, _) => reset_pool,
-    PFN_vkAllocateDescriptorSets(device, info, out) => allocate_sets,
+    PFN_vkAllocateDescriptorSets(_, info, out) => allocate_sets,
     PFN_vkFreeDescriptorSets(_, pool, count, members) => free::<vk::DescriptorSet>,
     PFN_vkUpdateDescriptorSets(_, write_count, writes, copy_count, copies) => update_sets,
     PFN_vkCreateDescriptorUpdateTemplate(_, info, _, out) => create_template,
@@ -119,7 +118,6 @@ fn reset_pool(pool: &SetPool) -> vk::Result {
 }
 
 unsafe fn allocate_sets(
-    device: &LogicalDevice,
     info: &vk::DescriptorSetAllocateInfo<'_>,
     out: *mut vk::DescriptorSet,
 ) -> Result {
@@ -128,11 +126,7 @@ unsafe fn allocate_sets(
     let layouts = slice(info.p_set_layouts, info.descriptor_set_count);
     let handles = null_handles(out, info.descriptor_set_count);
     let create = |(index, layout): (usize, &vk::DescriptorSetLayout)| {
-        DescriptorSet::new(
-            &*device.device,
-            layout.object().share(),
-            counts.get(index).copied().unwrap_or(0),
-        )
+        DescriptorSet::new(layout.object().share(), counts.get(index).copied().unwrap_or(0))
     };
     let sets: Vec<_> = layouts.iter().enumerate().map(create).collect::<Result<_>>()?;
     for (handle, set) in handles.iter_mut().zip(sets) {
@@ -143,6 +137,7 @@ unsafe fn allocate_sets(
 
 /// Reads the structure of type `kind` that describes one element of `binding`. Null handles give
 /// null descriptors.
+#[inline(always)]
 unsafe fn read_descriptor(source: *const u8, kind: Type, binding: &Binding) -> Descriptor {
     let view =
         |view: Handle<'_, View>| view.get().map(|view| view.0.description()).unwrap_or_default();
@@ -246,7 +241,9 @@ unsafe fn bind_sets(
         let mut sets = (first..)
             .zip(slice(sets, count).iter().map(|set| set.object()))
             .filter(|(_, set)| set.get().is_some());
-        sets.try_for_each(|(index, set)| recorder.bind_set(index, set.share(), &mut offsets))
+        sets.try_for_each(|(index, set)| {
+            recorder.bind_set(index, &set, || set.share(), &mut offsets)
+        })
     })
 }
 
@@ -259,7 +256,7 @@ unsafe fn push(
     writes: *const vk::WriteDescriptorSet<'_>,
 ) -> Result {
     record_at(commands, bind_point, |recorder| {
-        let set = recorder.pushed_set(&*commands.device, index, layout.set(index)?)?;
+        let set = recorder.pushed_set(index, layout.set(index)?)?;
         slice(writes, count).iter().for_each(|write| apply_write(set, write));
         Ok(())
     })
@@ -273,7 +270,7 @@ unsafe fn push_with_template(
     data: *const c_void,
 ) -> Result {
     record_at(commands, template.bind_point, |recorder| {
-        let set = recorder.pushed_set(&*commands.device, index, layout.set(index)?)?;
+        let set = recorder.pushed_set(index, layout.set(index)?)?;
         update_with_template(set, template, data);
         Ok(())
     })

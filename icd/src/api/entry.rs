@@ -71,6 +71,7 @@ macro_rules! outcomes {
         impl Outcome<$raw> for $given {
             const AFTER_PANIC: $raw = $after_panic;
 
+            #[inline]
             fn into_raw(self, name: &str) -> $raw {
                 let convert: fn(Self, &str) -> $raw = $convert;
                 convert(self, name)

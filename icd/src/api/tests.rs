@@ -11,7 +11,6 @@ use crate::queue::{Progress, Step};
 use ash::vk;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 /// No pointer of the host has these upper bits, so following the address would fault.
@@ -25,11 +24,7 @@ struct Discrete {
 }
 
 /// Each object of that device.
-struct Remote(Vec<AtomicU32>);
-
-fn remote() -> Box<Remote> {
-    Box::new(Remote(Vec::new()))
-}
+struct Remote;
 
 impl Adapter for Discrete {
     fn properties(&self) -> &Properties {
@@ -62,19 +57,15 @@ impl Adapter for Discrete {
 
 impl Device for Discrete {
     fn allocate(&self, _: usize, _: u64) -> Result<Box<dyn Allocation>> {
-        Ok(remote())
+        Ok(Box::new(Remote))
     }
 
     fn import(&self, _: MappedAddress, _: u64) -> Result<Box<dyn Allocation>> {
         Err(Error::usage("no import"))
     }
 
-    fn allocate_set(&self, words: usize) -> Result<Box<dyn device::SetMemory>> {
-        Ok(Box::new(Remote((0..words).map(|_| 0.into()).collect())))
-    }
-
     fn create_image(&self, _: &vk::ImageCreateInfo<'_>) -> Result<Box<dyn device::Image>> {
-        Ok(remote())
+        Ok(Box::new(Remote))
     }
 
     fn create_buffer_view(&self, _: Span, _: vk::Format) -> Result<Box<dyn Described>> {
@@ -100,7 +91,7 @@ impl Device for Discrete {
     fn warm_up(&self) {}
 
     fn load(&self, _: &llpc::Compiled) -> Result<Box<dyn device::Program>> {
-        Ok(remote())
+        Ok(Box::new(Remote))
     }
 
     fn executor(&self, _: Arc<Progress>) -> Result<Box<dyn Executor>> {
@@ -121,16 +112,6 @@ impl Allocation for Remote {
 
     fn mapped(&self) -> Option<MappedAddress> {
         None
-    }
-}
-
-impl device::SetMemory for Remote {
-    fn address(&self) -> DeviceAddress {
-        FAR
-    }
-
-    fn words(&self) -> &[AtomicU32] {
-        &self.0
     }
 }
 

@@ -79,7 +79,7 @@ pub fn record(
     for (read, written) in from.corner.layers.clone().zip(into.corner.layers.clone()) {
         let read = recorder.keep(layer_view(&from.corner, read, formats[0])?);
         let written = recorder.keep(layer_view(&into.corner, written, stored)?);
-        let set = describe(device, [read, written], sampler)?;
+        let set = describe([read, written], sampler)?;
         recorder.dispatch_aside(pipeline.clone(), set, bytemuck::bytes_of(&region), count)?;
     }
     Ok(())
@@ -139,11 +139,7 @@ fn layer_view(
     Ok(View(image.on_device.create_view(&info.subresource_range(range))?))
 }
 
-fn describe(
-    device: &LogicalDevice,
-    views: [Description; 2],
-    sampler: Description,
-) -> Result<DescriptorSet> {
+fn describe(views: [Description; 2], sampler: Description) -> Result<DescriptorSet> {
     let binding = |(number, kind)| Binding {
         number,
         kind,
@@ -152,7 +148,7 @@ fn describe(
         immutable_samplers: Vec::new(),
     };
     let layout = SetLayout::new((0..).zip(BINDINGS).map(binding).collect());
-    let set = DescriptorSet::new(&*device.device, Arc::new(layout), 0)?;
+    let set = DescriptorSet::new(Arc::new(layout), 0)?;
     for ((binding, kind), view) in (0..).zip(BINDINGS).zip(views) {
         set.write(Position { binding, element: 0 }, kind, 1, |_, _| Descriptor::Image {
             view,

@@ -7,6 +7,7 @@
 mod exclusive;
 mod record;
 mod shared;
+mod spares;
 mod transfer;
 
 pub use record::{CommandBuffer, MAX_PUSH_BYTES, MAX_SETS, Recorder};
@@ -16,9 +17,10 @@ pub use transfer::{BufferTexels, ImageCorner, ImageTransfer};
 use crate::descriptor::DescriptorSet;
 use crate::image::View;
 use crate::memory::Span;
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Code, Pipeline};
 use crate::query::{QueryPool, Results};
 use crate::sync::Event;
+use llpc::Resource;
 use std::ops::Range;
 
 /// Only barriers order dispatches and transfers. Commands on events and queries take effect after
@@ -61,13 +63,42 @@ pub enum Command {
 pub struct Dispatch {
     pub pipeline: Shared<Pipeline>,
     pub grid: Grid,
-    /// Where its resources start in [`Recording::resources`], in the order of its reflection.
-    pub resources: usize,
+    pub resources: Resources,
     /// Where its push constants start in [`Recording::data`].
     pub push_constants: usize,
 }
 
+/// Where a dispatch has the descriptors of its resources.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Resources {
+    /// All lie in this one of [`Recording::sets`]. Finding them is left to the queue's thread, as the
+    /// application's is the one that programs with many small dispatches wait for.
+    InSet(u32),
+    /// They start at this index of [`Recording::resources`], in the order of the reflection.
+    Listed(usize),
+}
+
 impl Dispatch {
+    /// Its resources, each with what `recording` binds to it.
+    pub fn bound<'a>(
+        &'a self,
+        recording: &'a Recording,
+    ) -> impl Iterator<Item = (&'a Resource, Descriptors)> {
+        let code = &self.pipeline.code;
+        code.reflection.resources.iter().enumerate().map(
+            #[inline(always)]
+            move |(index, resource)| {
+                let descriptors = match self.resources {
+                    Resources::Listed(first) => recording.resources[first + index],
+                    Resources::InSet(set) => recording
+                        .find_in_set(set, resource)
+                        .unwrap_or_else(|| Descriptors::unbound(code, resource)),
+                };
+                (resource, descriptors)
+            },
+        )
+    }
+
     /// Its push constants, which `recording` holds.
     pub fn push_words<'a>(&self, recording: &'a Recording) -> &'a [u32] {
         let words = self.pipeline.code.push_bytes().div_ceil(size_of::<u32>());
@@ -101,6 +132,16 @@ pub struct Descriptors {
     pub count: u32,
 }
 
+impl Descriptors {
+    /// None, for a resource that the shader may never reach.
+    #[inline(always)]
+    fn unbound(code: &Code, Resource { set, binding, kind, .. }: &Resource) -> Self {
+        let key = code.key;
+        log::warn!("pipeline {key:.8}: a dispatch has no {kind:?} at set {set}, binding {binding}");
+        Self { place: Place::Recorded(0), count: 0 }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Place {
     /// At a byte offset in one of [`Recording::sets`], where they may change until submission.
@@ -121,11 +162,12 @@ pub struct Recording {
 }
 
 impl Recording {
-    fn clear(&mut self) {
-        self.commands.clear();
-        self.resources.clear();
-        self.data.clear();
-        self.sets.clear();
-        self.views.clear();
+    /// `None` unless that one of its sets has descriptors of the resource's kind.
+    #[inline(always)]
+    fn find_in_set(&self, index: u32, resource: &Resource) -> Option<Descriptors> {
+        let set = &self.sets[index as usize];
+        let (slot, form) = set.layout.slot_for(resource)?;
+        let place = Place::InSet { set: index, offset: set.array(slot, form) };
+        Some(Descriptors { place, count: set.descriptor_count(slot) })
     }
 }

@@ -1,7 +1,8 @@
 //! The bound state of a command buffer, and how a dispatch captures it.
 
 use super::exclusive::Exclusive;
-use super::{Command, Descriptors, Dispatch, Grid, Place, Recording, Shared};
+use super::spares::Spares;
+use super::{Command, Descriptors, Dispatch, Grid, Place, Recording, Resources, Shared};
 use crate::descriptor::{DescriptorSet, DynamicDescriptor, Form, SetLayout};
 use crate::device::{Description, Device};
 use crate::error::{Error, Result};
@@ -12,7 +13,6 @@ use crate::pipeline::{Code, Pipeline, Work, map_in_parallel};
 use crate::sync::lock;
 use ash::vk;
 use llpc::Resource;
-use smallvec::SmallVec;
 use std::mem::take;
 use std::sync::{Arc, Mutex, Weak};
 
@@ -53,10 +53,8 @@ impl CommandBuffer {
     pub fn reset(&self) {
         let finished = lock(&self.finished).take().and_then(Arc::into_inner);
         self.state.with(|state| {
-            // The vectors keep their capacity, even through a reset that another one follows.
-            let mut recording = finished.unwrap_or(take(state).recorder.recording);
-            recording.clear();
-            state.recorder.recording = recording;
+            state.failure = None;
+            state.recorder.restart(finished);
         })
     }
 
@@ -70,14 +68,15 @@ impl CommandBuffer {
         })
     }
 
+    #[inline]
     pub fn push(&self, command: Command) {
         self.state.with(|state| state.recorder.push(command));
     }
 
     pub fn end(&self) -> Result {
-        let Recorder { recording, pending, .. } = self.state.with(|state| match state.failure {
+        let (recording, pending) = self.state.with(|state| match state.failure {
             Some(code) => Err(Error::new(code, "a command could not be recorded")),
-            None => Ok(take(&mut state.recorder)),
+            None => Ok(state.recorder.finish()),
         })?;
         if !pending.is_empty() {
             map_in_parallel(&pending, self.threads, |(code, work)| code.prepare(*work))
@@ -94,10 +93,18 @@ impl CommandBuffer {
     }
 }
 
+/// The first dispatch takes over the reference, since a change of its count waits for all stores.
+enum BoundPipeline {
+    Unused(Arc<Pipeline>),
+    /// That of the dispatch at this index of [`Recording::commands`].
+    OfCommand(usize),
+}
+
 struct BoundSet {
     /// Its index in [`Recording::sets`].
     set: u32,
-    dynamic_offsets: SmallVec<[u32; 4]>,
+    /// In [`Bound::dynamic_offsets`], if it has any.
+    first_offset: Option<u32>,
     is_pushed: bool,
 }
 
@@ -106,65 +113,108 @@ pub struct Recorder {
     recording: Recording,
     /// The deferred code that the recording needs.
     pending: Vec<(Arc<Code>, Work)>,
-    pipeline: Option<Arc<Pipeline>>,
+    bound: Bound,
+    spare_pipelines: Spares<Pipeline>,
+    spare_sets: Spares<DescriptorSet>,
+}
+
+#[derive(Default)]
+struct Bound {
+    pipeline: Option<BoundPipeline>,
     sets: [Option<BoundSet>; MAX_SETS],
+    dynamic_offsets: Vec<u32>,
     push_constants: [u64; MAX_PUSH_BYTES / size_of::<u64>()],
 }
 
 impl Recorder {
-    pub fn bind_pipeline(&mut self, pipeline: Arc<Pipeline>) {
-        self.pipeline = Some(pipeline);
+    /// Starts anew, with the vectors and the references of `finished` or of what it had begun.
+    fn restart(&mut self, finished: Option<Recording>) {
+        (self.bound, self.pending) = Default::default();
+        if let Some(finished) = finished {
+            self.recording = finished;
+        }
+        let Recording { commands, resources, data, sets, views } = &mut self.recording;
+        self.spare_pipelines.extend(commands.drain(..).filter_map(|command| match command {
+            Command::Dispatch(dispatch) => Some(dispatch.pipeline.0),
+            _ => None,
+        }));
+        self.spare_sets.extend(sets.drain(..).map(|set| set.0));
+        resources.clear();
+        data.clear();
+        views.clear();
+    }
+
+    fn finish(&mut self) -> (Recording, Vec<(Arc<Code>, Work)>) {
+        self.bound = Bound::default();
+        self.spare_pipelines.clear();
+        self.spare_sets.clear();
+        (take(&mut self.recording), take(&mut self.pending))
+    }
+
+    /// `share` gives a new reference to the pipeline.
+    pub fn bind_pipeline(&mut self, pipeline: &Pipeline, share: impl FnOnce() -> Arc<Pipeline>) {
+        self.bound.pipeline =
+            Some(BoundPipeline::Unused(self.spare_pipelines.take(pipeline, share)));
     }
 
     /// Binds `set`, which takes its dynamic offsets from the front of `offsets`.
     pub fn bind_set(
         &mut self,
         index: u32,
-        set: Arc<DescriptorSet>,
+        set: &DescriptorSet,
+        share: impl FnOnce() -> Arc<DescriptorSet>,
         offsets: &mut &[u32],
     ) -> Result {
+        let set = self.spare_sets.take(set, share);
         let own = offsets.split_off(..set.layout.dynamic_count);
-        let dynamic_offsets = own.ok_or_else(|| Error::usage("too few dynamic offsets"))?.into();
-        self.put_set(index, set, dynamic_offsets, false)
+        self.put_set(index, set, own.ok_or_else(|| Error::usage("too few dynamic offsets"))?, false)
+    }
+
+    /// It takes the turn of a spare, or those would pile up in a recording that never ends.
+    fn put_new_set(&mut self, index: u32, set: DescriptorSet, is_pushed: bool) -> Result {
+        let set = Arc::new(set);
+        let set = self.spare_sets.take(&set, || set.clone());
+        self.put_set(index, set, &[], is_pushed)
     }
 
     fn put_set(
         &mut self,
         index: u32,
         set: Arc<DescriptorSet>,
-        dynamic_offsets: SmallVec<[u32; 4]>,
+        dynamic_offsets: &[u32],
         is_pushed: bool,
     ) -> Result {
         let beyond = || Error::usage(format!("set {index} is past the limit of {MAX_SETS} sets"));
-        let bound = self.sets.get_mut(index as usize).ok_or_else(beyond)?;
-        *bound =
-            Some(BoundSet { set: self.recording.sets.len() as u32, dynamic_offsets, is_pushed });
-        self.recording.sets.push(Shared(set));
+        let bound = self.bound.sets.get_mut(index as usize).ok_or_else(beyond)?;
+        let (sets, all) = (&mut self.recording.sets, &mut self.bound.dynamic_offsets);
+        let first_offset = (!dynamic_offsets.is_empty()).then_some(all.len() as u32);
+        *bound = Some(BoundSet { set: sets.len() as u32, first_offset, is_pushed });
+        all.extend_from_slice(dynamic_offsets);
+        sets.push(Shared(set));
         Ok(())
     }
 
     /// The set that takes push descriptors. It keeps earlier ones while the layout is the same.
-    pub fn pushed_set(
-        &mut self,
-        device: &dyn Device,
-        index: u32,
-        layout: &Arc<SetLayout>,
-    ) -> Result<&DescriptorSet> {
-        let old =
-            self.sets.get(index as usize).and_then(Option::as_ref).filter(|old| old.is_pushed);
+    pub fn pushed_set(&mut self, index: u32, layout: &Arc<SetLayout>) -> Result<&DescriptorSet> {
+        let old = self
+            .bound
+            .sets
+            .get(index as usize)
+            .and_then(Option::as_ref)
+            .filter(|old| old.is_pushed);
         let kept = old
             .map(|old| old.set as usize)
             .filter(|&set| self.recording.sets[set].layout.matches(layout));
         let position = kept.unwrap_or(self.recording.sets.len());
         if kept.is_none() {
-            let set = DescriptorSet::new(device, layout.clone(), 0)?;
-            self.put_set(index, Arc::new(set), SmallVec::new(), true)?;
+            let set = DescriptorSet::new(layout.clone(), 0)?;
+            self.put_new_set(index, set, true)?;
         }
         Ok(&self.recording.sets[position])
     }
 
     pub fn push_constants(&mut self, offset: usize, bytes: &[u8]) -> Result {
-        let constants: &mut [u8] = bytemuck::cast_slice_mut(&mut self.push_constants);
+        let constants: &mut [u8] = bytemuck::cast_slice_mut(&mut self.bound.push_constants);
         let beyond = || Error::usage(format!("push constants end past byte {MAX_PUSH_BYTES}"));
         constants.get_mut(offset..offset + bytes.len()).ok_or_else(beyond)?.copy_from_slice(bytes);
         Ok(())
@@ -180,21 +230,47 @@ impl Recorder {
     }
 
     pub fn dispatch(&mut self, grid: Grid) -> Result {
-        let pipeline = self.pipeline.clone().ok_or_else(|| Error::usage("no pipeline is bound"))?;
+        let pipeline = self.take_pipeline().ok_or_else(|| Error::usage("no pipeline is bound"))?;
         pipeline.leave_backlog();
-        let code = &pipeline.code;
-        if code.is_pending() {
-            self.note_pending(code, grid);
+        if pipeline.code.is_pending() {
+            self.note_pending(&pipeline.code, grid);
         }
-        let resources = self.recording.resources.len();
-        for resource in &pipeline.code.reflection.resources {
-            let descriptors = self.capture(resource).unwrap_or_else(|| unbound(code, resource));
-            self.recording.resources.push(descriptors);
-        }
+        let resources = match pipeline.only_set.and_then(|set| self.bound.sets.get(set as usize)) {
+            Some(Some(bound)) if !bound.is_pushed && bound.first_offset.is_none() => {
+                Resources::InSet(bound.set)
+            }
+            _ => self.list_resources(&pipeline.code),
+        };
         let push_constants = self.capture_push_constants(&pipeline);
         let pipeline = Shared(pipeline);
         self.push(Command::Dispatch(Dispatch { pipeline, grid, resources, push_constants }));
         Ok(())
+    }
+
+    /// The bound pipeline, for the command that comes next.
+    fn take_pipeline(&mut self) -> Option<Arc<Pipeline>> {
+        let commands = &self.recording.commands;
+        let pipeline = match take(&mut self.bound.pipeline)? {
+            BoundPipeline::Unused(pipeline) => pipeline,
+            BoundPipeline::OfCommand(index) => match &commands[index] {
+                Command::Dispatch(Dispatch { pipeline, .. }) => {
+                    self.spare_pipelines.take(pipeline, || pipeline.0.clone())
+                }
+                _ => unreachable!("only a dispatch takes the pipeline"),
+            },
+        };
+        self.bound.pipeline = Some(BoundPipeline::OfCommand(commands.len()));
+        Some(pipeline)
+    }
+
+    fn list_resources(&mut self, code: &Code) -> Resources {
+        let first = self.recording.resources.len();
+        for resource in &code.reflection.resources {
+            let descriptors =
+                self.capture(resource).unwrap_or_else(|| Descriptors::unbound(code, resource));
+            self.recording.resources.push(descriptors);
+        }
+        Resources::Listed(first)
     }
 
     fn note_pending(&mut self, code: &Arc<Code>, grid: Grid) {
@@ -217,11 +293,13 @@ impl Recorder {
         push_constants: &[u8],
         count: [u32; 3],
     ) -> Result {
-        let bound = (self.pipeline.replace(pipeline), self.sets[0].take(), self.push_constants);
-        self.bind_set(0, Arc::new(set), &mut &[][..])?;
+        let bound =
+            (self.bound.pipeline.take(), self.bound.sets[0].take(), self.bound.push_constants);
+        self.bind_pipeline(&pipeline, || pipeline.clone());
+        self.put_new_set(0, set, false)?;
         self.push_constants(0, push_constants)?;
         self.dispatch(Grid::Direct { base: [0; 3], count })?;
-        (self.pipeline, self.sets[0], self.push_constants) = bound;
+        (self.bound.pipeline, self.bound.sets[0], self.bound.push_constants) = bound;
         Ok(())
     }
 
@@ -232,6 +310,7 @@ impl Recorder {
         description
     }
 
+    #[inline]
     pub fn push(&mut self, command: Command) {
         self.recording.commands.push(command);
     }
@@ -239,43 +318,30 @@ impl Recorder {
     fn capture_push_constants(&mut self, pipeline: &Pipeline) -> usize {
         let data = &mut self.recording.data;
         let (start, words) = (data.len(), pipeline.code.push_bytes().div_ceil(size_of::<u64>()));
-        data.extend(self.push_constants.iter().take(words));
+        data.extend(self.bound.push_constants.iter().take(words));
         data.resize(start + words, 0);
         start
     }
 
     /// Where the descriptors of `resource` will be, if descriptors of its kind are bound.
     fn capture(&mut self, resource: &Resource) -> Option<Descriptors> {
-        let bound = self.sets.get(resource.set as usize)?.as_ref()?;
+        let bound = self.bound.sets.get(resource.set as usize)?.as_ref()?;
         let set = &self.recording.sets[bound.set as usize];
-        let slot = set.layout.slot(resource.binding)?;
-        let form = slot.binding.form_for(resource.kind)?;
-        let count = set.descriptor_count(slot);
+        let (slot, form) = set.layout.slot_for(resource)?;
         if form == Form::Inline || (!bound.is_pushed && form != Form::DynamicBuffer) {
-            return Some(Descriptors {
-                place: Place::InSet { set: bound.set, offset: set.array(slot, form) },
-                count,
-            });
+            return self.recording.find_in_set(bound.set, resource);
         }
         let data = &mut self.recording.data;
         let start = data.len();
         data.extend(set.contents(slot, form));
         if form == Form::DynamicBuffer {
             let buffers: &mut [DynamicDescriptor] = bytemuck::cast_slice_mut(&mut data[start..]);
-            let offsets = bound.dynamic_offsets.iter().skip(slot.first_dynamic);
+            let offsets =
+                &self.bound.dynamic_offsets[bound.first_offset? as usize + slot.first_dynamic..];
             for (buffer, &offset) in buffers.iter_mut().zip(offsets) {
                 *buffer = bytemuck::cast(buffer.resolve(offset));
             }
         }
-        Some(Descriptors { place: Place::Recorded(start), count })
+        Some(Descriptors { place: Place::Recorded(start), count: set.descriptor_count(slot) })
     }
-}
-
-/// No descriptors, for a resource that the shader may never reach.
-fn unbound(code: &Code, Resource { set, binding, kind, .. }: &Resource) -> Descriptors {
-    log::warn!(
-        "pipeline {:.8}: a dispatch has no {kind:?} at set {set}, binding {binding}",
-        code.key
-    );
-    Descriptors { place: Place::Recorded(0), count: 0 }
 }

@@ -34,6 +34,8 @@ pub struct Given<'a> {
     pub words: &'a [u32],
     /// As in [`Repeated`].
     pub settled: ResourceSet,
+    /// The sum of their addresses.
+    pub place: u64,
 }
 
 /// A bit for each of the first resources. Nothing is promised of later ones.
@@ -103,6 +105,9 @@ struct Habit {
     push_words: Vec<Option<u32>>,
     /// The buffers that were settled at every dispatch.
     settled: ResourceSet,
+    /// The last [`Given::place`], and the dispatches that had another one than the one before.
+    place: u64,
+    moves: u32,
     dispatches: u32,
     shares: f32,
     code: Option<Pending>,
@@ -111,7 +116,15 @@ struct Habit {
 impl Habit {
     fn new(push_words: impl Iterator<Item = Option<u32>>) -> Self {
         let settled = ResourceSet(u64::MAX);
-        Self { push_words: push_words.collect(), settled, dispatches: 0, shares: 0.0, code: None }
+        Self {
+            push_words: push_words.collect(),
+            settled,
+            place: 0,
+            moves: 0,
+            dispatches: 0,
+            shares: 0.0,
+            code: None,
+        }
     }
 
     fn fits(&self, words: &[u32]) -> bool {
@@ -124,7 +137,7 @@ impl Habits {
     pub fn note(
         &mut self,
         site: &Site,
-        Given { words, settled }: Given<'_>,
+        Given { words, settled, place }: Given<'_>,
         worth: Worth,
         compile: impl FnOnce(Repeated) -> Pending,
     ) -> Option<Arc<Loaded>> {
@@ -154,6 +167,8 @@ impl Habits {
         if habit.settled.0 & !settled.0 != 0 {
             (habit.settled.0, habit.code) = (habit.settled.0 & settled.0, None);
         }
+        let has_moved = std::mem::replace(&mut habit.place, place) != place && habit.dispatches > 0;
+        habit.moves = habit.moves.saturating_add(has_moved.into());
         habit.dispatches = habit.dispatches.saturating_add(1);
         let is_due = match worth {
             Worth::AtOnce => true,
@@ -169,6 +184,7 @@ impl Habits {
                 push_words: habit.push_words.clone(),
                 unwritten: site.unwritten.members().collect(),
                 settled: habit.settled.members().collect(),
+                is_streamed: habit.moves > habit.dispatches / 2,
                 whole_vectors: site.whole_vectors.members().collect(),
                 ..Repeated::default()
             }));
@@ -216,7 +232,7 @@ mod tests {
         for settled in [0b011, 0b111, 0b110, 0b011].map(ResourceSet) {
             habits.note(
                 &Site::default(),
-                Given { words: &[], settled },
+                Given { settled, ..Given::default() },
                 Worth::AtOnce,
                 |repeated| {
                     asked.push(repeated.settled);
@@ -225,6 +241,23 @@ mod tests {
             );
         }
         assert_eq!(asked, [vec![0, 1], vec![1]]);
+    }
+
+    #[test]
+    fn buffers_are_streamed_if_most_dispatches_have_others() {
+        let is_streamed = |dispatches_a_place: u64| {
+            let (mut habits, mut asked) = (Habits::default(), Vec::new());
+            for turn in 0..20 {
+                let given =
+                    Given { place: 256 * (1 + turn / dispatches_a_place), ..Given::default() };
+                habits.note(&Site::default(), given, Worth::Share(1.0), |repeated| {
+                    asked.push(repeated.is_streamed);
+                    Pending::default()
+                });
+            }
+            asked
+        };
+        assert_eq!([1, 4, 20].map(is_streamed), [[true], [false], [false]]);
     }
 
     #[test]

@@ -11,7 +11,6 @@ mod habits;
 mod host;
 mod linear;
 mod properties;
-mod set_words;
 
 pub use choice::{Choices, DeviceKind, choose, discover};
 pub use linear::formats::LIMITS as IMAGE_LIMITS;
@@ -27,7 +26,6 @@ use llpc::abi::{ImageDescriptor, SamplerDescriptor};
 use llpc::{Compiled, Options, Target};
 use std::any::Any;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
 
 /// An object that a device made, in that device's own type.
 fn own<T: Any>(object: &dyn Any) -> &T {
@@ -74,11 +72,6 @@ pub trait Device: Send + Sync {
     /// Lets the device reach the application's own memory, which Vulkan has it keep alive.
     fn import(&self, start: MappedAddress, bytes: u64) -> Result<Box<dyn Allocation>>;
 
-    /// Zeroed memory for one descriptor set.
-    fn allocate_set(&self, words: usize) -> Result<Box<dyn SetMemory>> {
-        Ok(Box::new(set_words::SetWords::new(words)?))
-    }
-
     fn create_image(&self, info: &vk::ImageCreateInfo<'_>) -> Result<Box<dyn Image>>;
 
     fn create_buffer_view(&self, texels: Span, format: vk::Format) -> Result<Box<dyn Described>> {
@@ -119,14 +112,6 @@ pub trait Allocation: Send + Sync {
 
     /// Where the host sees the block, coherently, if it can.
     fn mapped(&self) -> Option<MappedAddress>;
-}
-
-/// The memory of a descriptor set, which the host writes and kernels read.
-pub trait SetMemory: Send + Sync {
-    fn address(&self) -> DeviceAddress;
-
-    /// The host's side. It is atomic because a set may be updated while other parts are in use.
-    fn words(&self) -> &[AtomicU32];
 }
 
 pub trait Image: Any + Send + Sync {

@@ -48,6 +48,8 @@ pub struct Pipeline {
     pub listings: Vec<(&'static str, String)>,
     /// Whether it came from the application's [`PipelineCache`].
     pub was_cached: bool,
+    /// The number of the set that has all of its resources, if one does.
+    pub only_set: Option<u32>,
     is_in_backlog: AtomicBool,
     backlog: Arc<AtomicUsize>,
 }
@@ -103,7 +105,10 @@ impl Request<'_> {
         let listings = self.listings()?;
         let backlog = device.unused_pipelines.clone();
         backlog.fetch_add(1, Relaxed);
-        Ok(Arc::new(Pipeline { code, listings, was_cached, is_in_backlog: true.into(), backlog }))
+        let mut sets = code.reflection.resources.iter().map(|resource| resource.set);
+        let only_set = sets.next().filter(|&first| sets.all(|set| set == first));
+        let is_in_backlog = true.into();
+        Ok(Arc::new(Pipeline { code, listings, was_cached, only_set, is_in_backlog, backlog }))
     }
 
     fn load_or_compile(

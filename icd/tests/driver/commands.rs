@@ -176,3 +176,25 @@ fn a_small_upload_takes_its_source_before_its_fence() {
     });
     assert_eq!(staging.read(), [1, 2]);
 }
+
+#[test]
+fn small_uploads_arrive_in_order_and_end_with_their_memory() {
+    let gpu = Gpu::new();
+    let copy = |from: vk::Buffer, into: vk::Buffer, offset: u64, bytes: u64| {
+        let region = [vk::BufferCopy::default().dst_offset(offset).size(bytes)];
+        gpu.run(|commands| unsafe { gpu.cmd_copy_buffer(commands, from, into, &region) });
+    };
+    let (staging, kept) = (gpu.buffer(&[0; 3]), gpu.device_buffer(3));
+    for turn in 0..40 {
+        staging.write(&[turn; 3]);
+        copy(staging.handle, kept.handle, u64::from(turn % 3 * 4), 4);
+    }
+    let memory = gpu.device_memory(3);
+    copy(staging.handle, gpu.device_buffer_in(memory, 3).handle, 0, 12);
+    unsafe { gpu.free_memory(memory, None) };
+    let reads = [gpu.device_buffer(3), kept].map(|buffer| {
+        copy(buffer.handle, staging.handle, 0, 12);
+        staging.read()
+    });
+    assert_eq!(reads, [[0, 0, 0], [39, 37, 38]]);
+}

@@ -209,10 +209,17 @@ impl Gpu {
 
     /// A buffer in the first memory type, which is a GPU's own. Only commands may touch it.
     pub fn device_buffer(&self, words: usize) -> Buffer {
+        self.device_buffer_in(self.device_memory(words), words)
+    }
+
+    pub fn device_memory(&self, words: usize) -> vk::DeviceMemory {
+        let info = vk::MemoryAllocateInfo::default().allocation_size(4 * words as u64);
+        unsafe { self.allocate_memory(&info, None).unwrap() }
+    }
+
+    pub fn device_buffer_in(&self, memory: vk::DeviceMemory, words: usize) -> Buffer {
         let bytes = 4 * words as u64;
         unsafe {
-            let info = vk::MemoryAllocateInfo::default().allocation_size(bytes);
-            let memory = self.allocate_memory(&info, None).unwrap();
             let handle =
                 self.create_buffer(&vk::BufferCreateInfo::default().size(bytes), None).unwrap();
             self.bind_buffer_memory(handle, memory, 0).unwrap();

@@ -120,12 +120,11 @@ impl Executor {
 
     fn dispatch(&mut self, dispatch: &Dispatch, recording: &Recording) -> Result {
         let code = &dispatch.pipeline.code;
-        let resources = &code.reflection.resources;
         let (base_group, group_count) = resolve(dispatch.grid);
         let (groups, invocations) = (Grid::total(group_count), code.invocations(group_count));
         self.invocations = self.invocations.wrapping_add(invocations);
 
-        let table = self.table.fill(resources, recording, dispatch.resources)?;
+        let table = self.table.fill(dispatch, recording)?;
         self.bound.views.clear();
         self.bound.samplers.clear();
         if let Some(variants) = code.awaiting() {

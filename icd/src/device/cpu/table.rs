@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "reads descriptors where kernels do")]
 
 use super::memory::pointer;
-use crate::command::{Place, Recording};
+use crate::command::{Dispatch, Place, Recording};
 use crate::error::{Error, Result};
 use llpc::abi::{BufferDescriptor, ImageDescriptor, descriptor_stride};
 use llpc::{Resource, ResourceKind};
@@ -23,22 +23,19 @@ pub struct Filled<'a> {
 }
 
 impl Table {
-    /// The table for `resources`, whose descriptors start at `first` of those in `recording`.
     pub fn fill<'a>(
         &'a mut self,
-        resources: &'a [Resource],
+        dispatch: &'a Dispatch,
         recording: &'a Recording,
-        first: usize,
     ) -> Result<Filled<'a>> {
+        let resources = &dispatch.pipeline.code.reflection.resources;
         self.padded.clear();
         self.entries.resize(2 * resources.len(), 0);
         let (addresses, lengths) = self.entries.split_at_mut(resources.len());
-        for (index, (resource, bound)) in
-            resources.iter().zip(&recording.resources[first..]).enumerate()
-        {
+        for (index, (resource, bound)) in dispatch.bound(recording).enumerate() {
             let mut array = match bound.place {
                 Place::InSet { set, offset } => {
-                    pointer(recording.sets[set as usize].address.offset(offset as u64)).cast_const()
+                    pointer(recording.sets[set as usize].address(offset)).cast_const()
                 }
                 Place::Recorded(index) => recording.data[index..].as_ptr().cast(),
             };

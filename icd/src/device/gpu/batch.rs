@@ -7,7 +7,7 @@ use super::chain::{Chain, Link};
 use super::program::Program;
 use super::runtime::Facts;
 use super::written::{ANYWHERE, Written};
-use crate::command::{Descriptors, Place, Recording};
+use crate::command::{Descriptors, Dispatch, Place, Recording};
 use crate::device::habits::ResourceSet;
 use crate::memory::DeviceAddress;
 use llpc::abi::{
@@ -55,6 +55,11 @@ impl Arguments {
         self.lone_buffers.contains(resource).then(|| address..address + u64::from(range))
     }
 
+    /// The sum of the addresses of some lone buffers.
+    pub fn place(&self, buffers: ResourceSet) -> u64 {
+        buffers.members().map(|it| self.slots[it as usize].address).fold(0, u64::wrapping_add)
+    }
+
     pub fn whole_vectors(&self) -> ResourceSet {
         self.lone_buffers.filter(|index| self.slots[index].range.is_multiple_of(BUFFER_ALIGNMENT))
     }
@@ -93,15 +98,10 @@ impl Batch {
         (start * WORD) as u64
     }
 
-    /// Takes the descriptors of `resources`, which start at `first` of those in `recording`.
-    pub fn bind(
-        &mut self,
-        resources: &[Resource],
-        recording: &Recording,
-        first: usize,
-    ) -> Arguments {
+    /// Takes the descriptors of a dispatch.
+    pub fn bind(&mut self, dispatch: &Dispatch, recording: &Recording) -> Arguments {
         let mut arguments = Arguments::default();
-        for (resource, &bound) in resources.iter().zip(&recording.resources[first..]) {
+        for (resource, bound) in dispatch.bound(recording) {
             let (slot, is_in_block) = match Launch::holds_descriptor(resource) {
                 true => self.lone_buffer(recording, bound),
                 false => (self.table(recording, bound, resource), true),
@@ -132,7 +132,7 @@ impl Batch {
         };
         let mut words = set.read(offset, size_of::<BufferDescriptor>());
         let descriptor = bytemuck::cast([(); 2].map(|()| words.next().unwrap_or(0)));
-        let Some(mut inline) = set.inline_block(descriptor) else {
+        let Some(mut inline) = set.inline_block(offset, descriptor) else {
             return (descriptor, false);
         };
         let pair = || Some(u64::from(inline.next()?) | u64::from(inline.next().unwrap_or(0)) << 32);
@@ -150,7 +150,7 @@ impl Batch {
         let bytes = bound.count.max(resource.count.unwrap_or(1)).max(1) as usize * stride;
         let key = match bound.place {
             Place::InSet { set, offset } => {
-                Some((recording.sets[set as usize].address.offset(offset as u64).0, bytes))
+                Some((recording.sets[set as usize].address(offset).0, bytes))
             }
             Place::Recorded(_) => None,
         };

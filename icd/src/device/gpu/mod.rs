@@ -18,6 +18,7 @@ mod program;
 mod runtime;
 mod textures;
 mod transfer;
+mod uploads;
 mod written;
 
 use crate::command::ImageTransfer;
@@ -34,6 +35,7 @@ use program::Program;
 use runtime::{Facts, Gpu, Runtime};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
+use uploads::Uploads;
 
 /// Waking a thread takes as long as dozens of launches, so threads watch for about a token's time.
 const HOST_SPIN: Duration = Duration::from_millis(2);
@@ -123,6 +125,7 @@ impl device::Adapter for Adapter {
             transfer: OnceLock::new(),
             rewritable: Arc::default(),
             retired: Arc::default(),
+            uploads: Arc::default(),
         }))))
     }
 }
@@ -137,6 +140,7 @@ struct Context {
     transfer: OnceLock<Result<Program>>,
     rewritable: Arc<Rewritable>,
     retired: Arc<Retired>,
+    uploads: Arc<Uploads>,
 }
 
 impl Context {
@@ -147,6 +151,7 @@ impl Context {
         options.await_bound = true;
         options.images_in_parameter = true;
         options.arrays_in_shared_memory = true;
+        options.merge_along_y = true;
         options.one_kernel = true;
         self.facts.target.clone()
     }
@@ -183,7 +188,7 @@ impl Device {
 impl device::Device for Device {
     fn allocate(&self, memory_type: usize, bytes: u64) -> Result<Box<dyn Allocation>> {
         match memory_type {
-            ON_DEVICE => self.allocate_zeros(bytes.max(1)),
+            ON_DEVICE => Ok(self.0.uploads.watch(self.allocate_zeros(bytes.max(1))?, bytes)),
             _ => self.0.runtime.allocate_on_host(bytes.max(1)),
         }
     }

@@ -31,7 +31,7 @@ impl Executor {
             self.textures.drop_textures();
         }
         let resources = &code.reflection.resources;
-        let bind = |batch: &mut Batch| batch.bind(resources, recording, dispatch.resources);
+        let bind = |batch: &mut Batch| batch.bind(dispatch, recording);
         let mut arguments = bind(&mut self.batch);
         let for_images = self.code_for_images(code, &mut arguments, bind)?;
         let loaded =
@@ -48,8 +48,14 @@ impl Executor {
             let site = Site { workgroups, unwritten, whole_vectors };
             let settled = self.batch.settled(&arguments, unwritten);
             let bound = for_images.as_ref().map(|it| &it.1);
-            self.code_for_repeats(code, general, bound, &site, Given { words, settled })
-                .or_else(|| self.coarse_code(code, general, bound, workgroups))
+            self.code_for_repeats(
+                code,
+                general,
+                bound,
+                &site,
+                Given { words, settled, place: arguments.place(settled) },
+            )
+            .or_else(|| self.coarse_code(code, general, bound, workgroups))
         });
         let program = better.as_ref().map_or(general, |loaded| own(&*loaded.program));
 

@@ -34,7 +34,7 @@ const MOST_LINKS: usize = 2048;
 const FIRST_LINKS: usize = 16;
 const LEAD_GROWTH: usize = 3;
 /// Fewer are prepared in about the time that one more chain costs.
-const LEAST_COMMANDS_LEFT: usize = 96;
+const LEAST_COMMANDS_LEFT: usize = 40;
 
 const LEAST_BLOCK_BYTES: u64 = 1 << 20;
 
@@ -68,6 +68,7 @@ pub struct Executor {
 
 impl device::Executor for Executor {
     fn start(&mut self, step: Step) -> Result {
+        self.context.uploads.send(&mut *self.stream)?;
         match step {
             Step::Wait(semaphore, value) => self.wait(&semaphore, value),
             Step::Run(recording) => self.run(&recording),
@@ -75,8 +76,7 @@ impl device::Executor for Executor {
         }
     }
 
-    /// Programs send each small input by itself, and wait for it. If only later commands can see the
-    /// destination, the copy is as good as done once its bytes are taken.
+    /// Takes an [upload](super::uploads).
     fn finish_at_once(&mut self, recording: &Recording) -> Result<bool> {
         let mut commands = recording.commands.iter().filter(|it| !matches!(it, Command::Barrier));
         let (Some(&Command::Copy { from, into }), None) = (commands.next(), commands.next()) else {
@@ -86,7 +86,8 @@ impl device::Executor for Executor {
         let fits = (1..=into.bytes().min(MOST_UPLOAD_BYTES)).contains(&from.bytes());
         let is_hidden = || runtime.peek(into.part(0, 0)).is_none();
         let bytes = (fits && is_hidden()).then(|| runtime.peek(from)).flatten();
-        bytes.map_or(Ok(false), |bytes| self.stream.write(into.address(), &bytes).map(|()| true))
+        let Some(bytes) = bytes else { return Ok(false) };
+        self.context.uploads.add(into.address(), bytes, &mut *self.stream).map(|()| true)
     }
 }
 
