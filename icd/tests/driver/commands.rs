@@ -89,6 +89,26 @@ fn command_buffers_nest_repeat_and_reset() {
 }
 
 #[test]
+fn a_command_buffer_stays_right_when_its_dispatches_get_specialized_code() {
+    let gpu = Gpu::new();
+    let (program, words) = (gpu.adder(), gpu.buffer(&[0; 4]));
+    let set = gpu.set(&program, &[&words]);
+    let commands = gpu.record(|commands| {
+        for amount in [1, 10, 100, 1000] {
+            gpu.bind(commands, &program, set, &[amount]);
+            unsafe { gpu.cmd_dispatch(commands, 1, 1, 1) };
+            gpu.barrier(commands);
+        }
+    });
+    for round in 1..=60 {
+        gpu.finish(gpu.submit(commands));
+        assert_eq!(words.read(), [1111 * round; 4]);
+        // Leaves time for the compiler in the background.
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+}
+
+#[test]
 fn queries_count_invocations_and_tell_what_is_available() {
     let gpu = Gpu::new();
     let (program, words, copied) = (gpu.adder(), gpu.buffer(&[0; 12]), gpu.buffer(&[9; 4]));

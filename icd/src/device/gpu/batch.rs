@@ -3,7 +3,7 @@
 //! Descriptors are copied when a command buffer is submitted: a lone buffer's into the parameter,
 //! and all others into a block that is sent ahead of the chain.
 
-use super::chain::{Chain, Link};
+use super::chain::{Chain, Link, Origin};
 use super::program::Program;
 use super::runtime::Facts;
 use super::written::{ANYWHERE, Written};
@@ -201,6 +201,7 @@ impl Batch {
     pub fn add(
         &mut self,
         Program { launch, shape, kernel, .. }: &Program,
+        origin: Origin,
         arguments: &Arguments,
         push_constants: &[u8],
         [base, count]: [[u32; 3]; 2],
@@ -226,6 +227,7 @@ impl Batch {
         let [blocks, threads] = shape.grid(count, fewest_blocks);
         self.chain.links.push(Link {
             kernel: kernel.clone(),
+            origin,
             blocks,
             threads,
             parameter: start..parameters.len(),

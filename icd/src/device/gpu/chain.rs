@@ -17,6 +17,7 @@ pub struct Chain {
 #[derive(Clone)]
 pub struct Link {
     pub kernel: Arc<dyn Kernel>,
+    pub origin: Origin,
     pub blocks: [u32; 3],
     pub threads: [u32; 3],
     /// In [`Chain::parameters`].
@@ -27,6 +28,21 @@ pub struct Link {
     pub is_unordered: bool,
     /// The links that it comes after, as [`Chain::arrange`] has chosen them.
     pub after: Range<usize>,
+}
+
+/// Which of a pipeline's kernels a link has.
+#[derive(Default, Clone, Copy)]
+pub struct Origin {
+    /// The address of the one that suits any dispatch.
+    general: usize,
+    /// Whether the link's own is made for a dispatch that repeats.
+    is_specialized: bool,
+}
+
+impl Origin {
+    pub fn new(general: &Arc<dyn Kernel>, is_specialized: bool) -> Self {
+        Self { general: Arc::as_ptr(general).addr(), is_specialized }
+    }
 }
 
 /// Launches are measured in blocks of so many threads. A multiprocessor holds 16.
@@ -45,8 +61,16 @@ impl Link {
         blocks <= room && blocks * count(self.threads) <= room * BLOCK_THREADS
     }
 
-    fn kernel_id(&self) -> usize {
-        Arc::as_ptr(&self.kernel).addr()
+    pub fn has_kernel_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.kernel, &other.kernel)
+    }
+
+    /// Whether it has the specialized kernel that was not ready for `old`.
+    pub fn succeeds(&self, old: &Self) -> bool {
+        self.origin.general == old.origin.general
+            && self.origin.is_specialized
+            && !old.origin.is_specialized
+            && self.starts_early() == old.starts_early()
     }
 }
 
@@ -78,17 +102,20 @@ impl Chain {
         }
     }
 
-    /// Whether it has the same kernels and barriers.
-    pub fn has_form_of(&self, other: &Self) -> bool {
-        let form = |link: &Link| (link.kernel_id(), link.is_unordered);
-        self.links.iter().map(form).eq(other.links.iter().map(form))
+    /// Whether it has the same barriers as `old`, and each link `fits` the one in its place there.
+    pub fn has_form_of(&self, old: &Self, fits: impl Fn(&Link, &Link) -> bool) -> bool {
+        let mut pairs = self.links.iter().zip(&old.links);
+        self.links.len() == old.links.len()
+            && pairs.all(|(ours, old)| ours.is_unordered == old.is_unordered && fits(ours, old))
     }
 
     /// The links that differ from those of a chain of the same form.
     pub fn changes_from<'a>(&'a self, old: &'a Self) -> impl Iterator<Item = usize> + 'a {
         (0..self.links.len()).filter(move |&index| {
             let (ours, theirs) = (&self.links[index], &old.links[index]);
-            ours.blocks != theirs.blocks || self.parameter(ours) != old.parameter(theirs)
+            !ours.has_kernel_of(theirs)
+                || ours.blocks != theirs.blocks
+                || self.parameter(ours) != old.parameter(theirs)
         })
     }
 
@@ -110,6 +137,7 @@ pub mod tests {
         let (kernel, blocks, threads) = (kernel.clone(), [1; 3], [1; 3]);
         Link {
             kernel,
+            origin: Origin::default(),
             blocks,
             threads,
             parameter,

@@ -119,7 +119,7 @@ pub trait Stream: Any + Send {
 
 /// A chain that is launched in one call.
 pub trait Graph: Any + Send {
-    /// Gives a link another grid and parameter, for later launches only.
+    /// Gives a link another kernel, grid and parameter, for later launches only.
     fn change(&mut self, index: usize, link: &Link, parameter: &[u8]) -> Result;
 }
 

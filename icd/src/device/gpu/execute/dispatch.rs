@@ -4,6 +4,7 @@ use super::Executor;
 use crate::command::{Dispatch, Grid, Recording};
 use crate::config::Specialize;
 use crate::device::gpu::batch::Batch;
+use crate::device::gpu::chain::Origin;
 use crate::device::gpu::completion::Effect;
 use crate::device::gpu::program::Program;
 use crate::device::habits::{Given, Site, Worth};
@@ -40,29 +41,26 @@ impl Executor {
 
         let (words, bytes) = (dispatch.push_words(recording), code.push_bytes());
         let workgroups = (base == [0; 3]).then_some(count);
-        let better = workgroups.and_then(|workgroups| {
+        let bound = for_images.as_ref().map(|it| &it.1);
+        let specialized = workgroups.and_then(|workgroups| {
             let is_robust = code.variants.is_robust();
             let whole_vectors =
                 if is_robust { arguments.whole_vectors() } else { Default::default() };
             let unwritten = arguments.unwritten(resources, &general.launch.written);
             let site = Site { workgroups, unwritten, whole_vectors };
             let settled = self.batch.settled(&arguments, unwritten);
-            let bound = for_images.as_ref().map(|it| &it.1);
-            self.code_for_repeats(
-                code,
-                general,
-                bound,
-                &site,
-                Given { words, settled, place: arguments.place(settled) },
-            )
-            .or_else(|| self.coarse_code(code, general, bound, workgroups))
+            let given = Given { words, settled, place: arguments.place(settled) };
+            self.code_for_repeats(code, general, bound, &site, given)
         });
+        let origin = Origin::new(&general.kernel, specialized.is_some());
+        let better = specialized.or_else(|| self.coarse_code(code, general, bound, workgroups?));
         let program = better.as_ref().map_or(general, |loaded| own(&*loaded.program));
 
         let log = program.launch.log_offset.map(|_| self.empty_log()).transpose()?;
         arguments.log = log.map(Span::descriptor).unwrap_or_default();
         let start = crate::profile::is_on().then(|| self.read_clock()).transpose()?;
-        self.batch.add(program, &arguments, &bytemuck::cast_slice(words)[..bytes], [base, count]);
+        let push_constants = &bytemuck::cast_slice(words)[..bytes];
+        self.batch.add(program, origin, &arguments, push_constants, [base, count]);
         self.batch.note_writes(&program.launch, &arguments);
         if let Some(start) = start {
             let end = self.read_clock()?;

@@ -8,6 +8,7 @@ mod dispatch;
 mod images;
 
 use super::batch::{Arguments, Batch};
+use super::chain::Origin;
 use super::clock::{Clock, Reading};
 use super::completion::{Completion, Effect};
 use super::graphs::{Graphs, launch_in_a_row};
@@ -198,7 +199,7 @@ impl Executor {
         self.batch.barrier();
         for part in parts.into_iter().filter(|part| !part.groups.contains(&0)) {
             let constants = bytemuck::bytes_of(&part.constants);
-            self.batch.add(program, arguments, constants, [[0; 3], part.groups]);
+            self.batch.add(program, Origin::default(), arguments, constants, [[0; 3], part.groups]);
             self.batch.written.add(part.written());
         }
         self.batch.barrier();
