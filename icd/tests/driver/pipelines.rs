@@ -198,11 +198,15 @@ fn check_memory_is_flat(threads: u32, count: u32, slack_kib: u64) {
     let gpu = Gpu::new();
     let program = gpu.adder();
     churn(&gpu, &program, threads, count / 5);
-    let before = process_kib("VmRSS");
-    churn(&gpu, &program, threads, count);
-    let after = process_kib("VmRSS");
-    println!("resident: {before} KiB, then {after} KiB");
-    assert!(after < before + slack_kib);
+    let is_flat = |_| {
+        let before = process_kib("VmRSS");
+        churn(&gpu, &program, threads, count);
+        let after = process_kib("VmRSS");
+        println!("resident: {before} KiB, then {after} KiB");
+        after < before + slack_kib
+    };
+    // A leak shows in every round. Where threads compile in the background, the heap may also grow once.
+    assert!((0..3).any(is_flat));
 }
 
 #[test]
