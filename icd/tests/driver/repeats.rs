@@ -187,3 +187,57 @@ fn each_of_several_large_dispatches_runs_every_invocation_once() {
         assert!(data.read().into_iter().eq((0..256 * GROUPS).map(|id| id * times)));
     }
 }
+
+/// On CUDA, twice the workgroups can be as many blocks of twice the threads.
+#[test]
+fn a_submission_that_comes_again_with_a_larger_grid_runs_all_of_it() {
+    const MOST_GROUPS: u32 = 1 << 16;
+    let gpu = Gpu::new();
+    let shader = glsl(
+        "
+        layout(local_size_x = 32) in;
+        layout(binding = 0) buffer Counts { uint counts[]; };
+        void main() { atomicAdd(counts[gl_WorkGroupID.x], 1); }",
+    );
+    let program = gpu.program(&shader, &[binding(0, STORAGE, 1)]);
+    let mut expected = vec![0; MOST_GROUPS as usize];
+    let counts = gpu.buffer(&expected);
+    let set = gpu.set(&program, &[&counts]);
+    for groups in (0..8).rev().flat_map(|halvings| [MOST_GROUPS >> halvings; 3]) {
+        gpu.run(|commands| unsafe {
+            gpu.bind(commands, &program, set, &[]);
+            for _ in 0..3 {
+                gpu.cmd_dispatch(commands, groups, 1, 1);
+                gpu.barrier(commands);
+            }
+        });
+        expected[..groups as usize].iter_mut().for_each(|count| *count += 3 * 32);
+        assert!(counts.read() == expected, "with {groups} workgroups");
+    }
+}
+
+#[test]
+fn every_step_of_long_submissions_gets_its_own_number() {
+    let gpu = Gpu::new();
+    let shader = glsl(
+        "
+        layout(binding = 0) buffer State { uint state; };
+        layout(push_constant) uniform Step { uint step; };
+        void main() { state = 3 * state + step; }",
+    );
+    let (program, state) = (gpu.program(&shader, &[binding(0, STORAGE, 1)]), gpu.buffer(&[0]));
+    let (set, mut steps) = (gpu.set(&program, &[&state]), 0..0);
+    for count in [3000, 3000].into_iter().chain([10; 40]) {
+        steps = steps.end..steps.end + count;
+        gpu.run(|commands| unsafe {
+            for step in steps.clone() {
+                gpu.bind(commands, &program, set, &[step]);
+                gpu.cmd_dispatch(commands, 1, 1, 1);
+                gpu.barrier(commands);
+            }
+        });
+    }
+    let expected =
+        (0..steps.end).fold(0u32, |state, step| state.wrapping_mul(3).wrapping_add(step));
+    assert_eq!(state.read(), [expected]);
+}

@@ -114,7 +114,7 @@ impl Chain {
         (0..self.links.len()).filter(move |&index| {
             let (ours, theirs) = (&self.links[index], &old.links[index]);
             !ours.has_kernel_of(theirs)
-                || ours.blocks != theirs.blocks
+                || (ours.blocks, ours.threads) != (theirs.blocks, theirs.threads)
                 || self.parameter(ours) != old.parameter(theirs)
         })
     }
@@ -160,6 +160,22 @@ pub mod tests {
         chain.arrange(lanes);
         let bits = |link| bytemuck::pod_read_unaligned(chain.parameter(link));
         chain.links.iter().map(|link| (link.after.clone(), bits(link))).collect()
+    }
+
+    #[test]
+    fn all_that_a_launch_is_given_counts_as_a_change() {
+        let [kernel, other] = [(); 2].map(|()| Arc::new(Idle) as Arc<dyn Kernel>);
+        let plain = link(&kernel, 0..1);
+        let links = vec![
+            plain.clone(),
+            Link { kernel: other, ..plain.clone() },
+            Link { blocks: [2, 1, 1], ..plain.clone() },
+            Link { threads: [1, 1, 2], ..plain.clone() },
+            Link { parameter: 1..2, ..plain.clone() },
+        ];
+        let old = Chain { links: vec![plain; 5], parameters: vec![0, 1], multiprocessors: 0 };
+        let new = Chain { links, ..old.clone() };
+        assert_eq!(Vec::from_iter(new.changes_from(&old)), [1, 2, 3, 4]);
     }
 
     #[test]
