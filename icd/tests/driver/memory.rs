@@ -56,7 +56,8 @@ fn freed_memory_serves_later_allocations_of_any_size() {
     // Each thread maps its arena when it first runs: the queue's, and the one that starts the compiler.
     gpu.run(|_| {});
     let _compiled = gpu.adder();
-    leave_room(150);
+    // The blocks add up to 853 MiB. CUDA takes more addresses than it gives.
+    leave_room(if gpu.is_cpu() { 150 } else { 400 });
     for mib in (1..100).step_by(7).chain([3, 99, 1]) {
         let memory = gpu.memory(mib << 20);
         let buffer = gpu.buffer_in(memory, 1024);
