@@ -65,12 +65,14 @@ impl Link {
         Arc::ptr_eq(&self.kernel, &other.kernel)
     }
 
+    /// Whether it is of the same pipeline as `old`, and can take its place in a graph.
+    pub fn is_akin_to(&self, old: &Self) -> bool {
+        self.origin.general == old.origin.general && self.starts_early() == old.starts_early()
+    }
+
     /// Whether it has the specialized kernel that was not ready for `old`.
     pub fn succeeds(&self, old: &Self) -> bool {
-        self.origin.general == old.origin.general
-            && self.origin.is_specialized
-            && !old.origin.is_specialized
-            && self.starts_early() == old.starts_early()
+        self.is_akin_to(old) && self.origin.is_specialized && !old.origin.is_specialized
     }
 }
 

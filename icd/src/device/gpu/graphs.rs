@@ -3,6 +3,9 @@
 //! Programs record nearly the same commands for each token or frame. A chain is taken for an earlier
 //! one if it has the same kernels and few links differ, and only those links are changed. A
 //! graph also takes specialized kernels as they become ready, which is much quicker than a new one.
+//!
+//! Where most links have a time or a counter, no chain comes again. Such chains *drift*, and those of
+//! one form share a graph, since changing a link is quicker than launching it.
 
 use super::chain::{Chain, Link};
 use super::runtime::{Graph, Stream};
@@ -13,12 +16,17 @@ use std::collections::VecDeque;
 const FEWEST_LINKS: usize = 3;
 
 /// The chains that are remembered, and the links in all of them.
-const MOST_CHAINS: usize = 256;
+const MOST_CHAINS: usize = 512;
 const MOST_LINKS: usize = 1 << 16;
 
 /// One in so many links may differ. With more, it is another part of the program, such as the next
 /// layers of a network, and the two would change one graph back and forth.
 const LINKS_PER_CHANGE: usize = 3;
+
+/// A form drifts once so many of its chains have not come again. Only one new chain in so many is
+/// then remembered, as each later one is compared with them all. That is a prime, so that a program
+/// which repeats after all does not keep in step with it.
+const MOST_STRANGERS: usize = 17;
 
 /// The branches of a graph that run side by side. A barrier costs their square in edges.
 const LANES: usize = 4;
@@ -29,14 +37,19 @@ pub fn launch_in_a_row(chain: &mut Chain, stream: &mut dyn Stream) -> Result {
     stream.launch(chain)
 }
 
-/// The latest comes last.
 #[derive(Default)]
-pub struct Graphs(VecDeque<Known>);
+pub struct Graphs {
+    /// The latest comes last.
+    known: VecDeque<Known>,
+    new_chains: usize,
+}
 
 struct Known {
     /// `None` until the chain comes a second time.
     graph: Option<Box<dyn Graph>>,
     chain: Chain,
+    /// Whether it serves all new chains of its form.
+    is_shared: bool,
 }
 
 impl Graphs {
@@ -49,9 +62,8 @@ impl Graphs {
         let known = self.take_nearest(chain, Link::has_kernel_of).or_else(|| {
             self.take_nearest(chain, |new, old| new.has_kernel_of(old) || new.succeeds(old))
         });
-        let Some(mut known) = known else {
+        let Some(mut known) = known.or_else(|| self.meet(chain)) else {
             log::trace!("a new chain of {} launches", chain.links.len());
-            self.remember(Known { graph: None, chain: chain.clone() });
             return launch_in_a_row(chain, stream);
         };
         let changes: Vec<_> = chain.changes_from(&known.chain).collect();
@@ -69,7 +81,7 @@ impl Graphs {
         if !changes.is_empty() {
             known.chain.clone_from(chain);
         }
-        self.0.push_back(known);
+        self.known.push_back(known);
         Ok(())
     }
 
@@ -80,7 +92,7 @@ impl Graphs {
     ) -> Option<Known> {
         let mut nearest = None;
         let mut most_changes = chain.links.len() / LINKS_PER_CHANGE;
-        for (index, known) in self.0.iter().enumerate().rev() {
+        for (index, known) in self.known.iter().enumerate().rev() {
             if !chain.has_form_of(&known.chain, &fits) {
                 continue;
             }
@@ -90,21 +102,41 @@ impl Graphs {
                 new.has_kernel_of(old) || chain.parameter(new) != known.chain.parameter(old)
             };
             match chain.changes_from(&known.chain).filter(recurs).take(most_changes + 1).count() {
-                0 => return self.0.remove(index),
+                0 => return self.known.remove(index),
                 changes if changes <= most_changes => {
                     (nearest, most_changes) = (Some(index), changes - 1);
                 }
                 _ => {}
             }
         }
-        self.0.remove(nearest?)
+        self.known.remove(nearest?)
+    }
+
+    /// Takes note of a new chain, and gives the graph that it shares if its form drifts.
+    fn meet(&mut self, chain: &Chain) -> Option<Known> {
+        let is_akin = |known: &Known| chain.has_form_of(&known.chain, Link::is_akin_to);
+        let new = |is_shared| Known { graph: None, chain: chain.clone(), is_shared };
+        let shared = self.known.iter().rposition(|it| it.is_shared && is_akin(it));
+        let shared = shared.and_then(|at| self.known.remove(at));
+
+        let is_stranger = |&at: &usize| self.known[at].graph.is_none() && is_akin(&self.known[at]);
+        let strangers: Vec<_> = (0..self.known.len()).filter(is_stranger).collect();
+        let drifts = strangers.len() >= MOST_STRANGERS;
+        self.new_chains += 1;
+        if !drifts {
+            self.remember(new(false));
+        } else if self.new_chains.is_multiple_of(MOST_STRANGERS) {
+            self.known.remove(strangers[0]);
+            self.remember(new(false));
+        }
+        shared.or_else(|| drifts.then(|| new(true)))
     }
 
     fn remember(&mut self, known: Known) {
-        self.0.push_back(known);
-        let mut links: usize = self.0.iter().map(|it| it.chain.links.len()).sum();
-        while self.0.len() > MOST_CHAINS || links > MOST_LINKS {
-            links -= self.0.pop_front().map_or(0, |oldest| oldest.chain.links.len());
+        self.known.push_back(known);
+        let mut links: usize = self.known.iter().map(|it| it.chain.links.len()).sum();
+        while self.known.len() > MOST_CHAINS || links > MOST_LINKS {
+            links -= self.known.pop_front().map_or(0, |oldest| oldest.chain.links.len());
         }
     }
 }
@@ -176,9 +208,13 @@ mod tests {
     }
 
     /// Launches a chain for each text, with a link for each byte, and checks what ran.
-    fn launch_all(kernels: &[&(Arc<dyn Kernel>, Origin)], chains: &[&str]) -> (Vec<bool>, usize) {
+    fn launch_all(
+        kernels: &[&(Arc<dyn Kernel>, Origin)],
+        chains: &[impl AsRef<str>],
+    ) -> (Vec<bool>, usize) {
         let (mut graphs, mut log) = (Graphs::default(), Log::default());
-        for (text, (kernel, origin)) in chains.iter().zip(kernels.iter().cycle()) {
+        for (text, (kernel, origin)) in chains.iter().map(AsRef::as_ref).zip(kernels.iter().cycle())
+        {
             let links =
                 (0..text.len()).map(|at| Link { origin: *origin, ..link(kernel, at..at + 1) });
             let (links, parameters) = (links.collect(), text.as_bytes().into());
@@ -205,6 +241,27 @@ mod tests {
     fn chains_that_take_turns_each_get_a_graph() {
         let ran = launch_all(&[&pipeline()[0]], &["abc", "xyz"].repeat(3));
         assert_eq!(ran, (vec![false, false, true, true, true, true], 2));
+    }
+
+    /// Chains of three links that all have one number.
+    fn steps(numbers: impl Iterator<Item = u8>) -> Vec<String> {
+        numbers.map(|number| char::from(number).to_string().repeat(3)).collect()
+    }
+
+    #[test]
+    fn chains_that_drift_share_a_graph_whatever_their_pipelines_kernels() {
+        let (is_graph, graphs) = launch_all(&pipeline().each_ref(), &steps(0..100));
+        assert!(is_graph.into_iter().eq((0..100).map(|at| at >= MOST_STRANGERS)));
+        assert_eq!(graphs, 1);
+    }
+
+    #[test]
+    fn many_chains_that_take_turns_after_a_drift_each_get_a_graph_in_the_end() {
+        for turns in [2, 60] {
+            let numbers = (60..120).chain((0..turns).cycle().take(2000));
+            let (_, graphs) = launch_all(&[&pipeline()[0]], &steps(numbers));
+            assert!(graphs >= turns.into(), "{graphs} graphs for {turns} chains");
+        }
     }
 
     #[test]

@@ -2,7 +2,7 @@
 //!
 //! A submission is one chain, unless the host has to act in the middle of it: for an indirect
 //! dispatch, a wait, a copy of queries, a compressed image or a tiled copy. A long one is also cut
-//! so that an idle GPU can start.
+//! so that an idle GPU can start, and so that the rounds of a loop in it can share a graph.
 
 mod dispatch;
 mod images;
@@ -29,6 +29,10 @@ use std::sync::Arc;
 
 /// A longer chain would keep the GPU waiting for its first link.
 const MOST_LINKS: usize = 2048;
+
+/// A long submission is cut into chains of so many links. Many numbers divide it, so that the chains of
+/// a loop with a short body are alike.
+const USUAL_LINKS: usize = 120;
 
 /// An idle GPU gets so many links of a long submission ahead of the rest. It runs each such chain
 /// while the next is prepared, which may be so many times as long.
@@ -139,7 +143,7 @@ impl Executor {
         self.drop_retired_copies()?;
         self.batch.barrier();
         recording.sets.iter().for_each(|set| set.fetch());
-        let mut lead = if self.completion.is_idle() { FIRST_LINKS } else { MOST_LINKS };
+        let mut lead = if self.completion.is_idle() { FIRST_LINKS } else { USUAL_LINKS };
         for (done, command) in recording.commands.iter().enumerate() {
             let links = self.batch.chain.links.len();
             // Each chain would send its own block.
@@ -151,7 +155,7 @@ impl Executor {
                 break;
             } else if ends_lead || links >= MOST_LINKS {
                 self.launch()?;
-                lead = MOST_LINKS.min(LEAD_GROWTH * lead);
+                lead = USUAL_LINKS.min(LEAD_GROWTH * lead);
             }
             self.run_command(command, recording)?;
         }
