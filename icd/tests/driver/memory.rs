@@ -57,7 +57,8 @@ fn freed_memory_serves_later_allocations_of_any_size() {
     gpu.run(|_| {});
     let _compiled = gpu.adder();
     // The blocks add up to 853 MiB. CUDA takes more addresses than it gives.
-    leave_room(if gpu.is_cpu() { 150 } else { 400 });
+    let is_cuda = std::env::var("LLPC_DEVICE").is_ok_and(|device| device == "cuda");
+    leave_room(if is_cuda { 400 } else { 150 });
     for mib in (1..100).step_by(7).chain([3, 99, 1]) {
         let memory = gpu.memory(mib << 20);
         let buffer = gpu.buffer_in(memory, 1024);
